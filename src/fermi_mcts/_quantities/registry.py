@@ -1,0 +1,76 @@
+"""The one door to Pint. Only single names pass it, so Pint's evaluator never sees outside text."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fermi_mcts._quantities.dimensions import COUNT, Dimension
+from fermi_mcts._quantities.vocabulary import CURRENCIES
+
+if TYPE_CHECKING:
+    from pint import UnitRegistry
+
+# Pint's root units, as ours. Its other roots (radian, count) have no dimension.
+_BASES = {
+    "gram": "kg",
+    "meter": "m",
+    "second": "s",
+    "ampere": "A",
+    "kelvin": "K",
+    "mole": "mol",
+    "candela": "cd",
+    "bit": "bit",
+}
+
+
+class Measure(NamedTuple):
+    """A unit in SI terms: `si = value * scale + offset`. Only temperatures have an offset."""
+
+    scale: float
+    dimension: Dimension
+    offset: float = 0.0
+
+
+@cache
+def _registry() -> UnitRegistry[Any]:
+    from pint import UnitRegistry  # slow to import and to build, so left until it is needed
+
+    return UnitRegistry()
+
+
+@lru_cache(maxsize=1024)
+def measure_symbol(symbol: str) -> Measure:
+    """The size and dimension of one canonical symbol."""
+    if symbol in CURRENCIES:
+        return Measure(1.0, Dimension(((symbol, 1.0),)))
+    if symbol == "cent":
+        return Measure(0.01, measure_symbol("USD").dimension)
+    if symbol == "percent":
+        return Measure(0.01, COUNT)
+    from pint.util import to_units_container
+
+    factor, root = _registry().get_root_units(symbol, check_nonmult=False)
+    roots = {name: float(power) for name, power in to_units_container(root).items()}  # type: ignore[arg-type]
+    powers = tuple((_BASES[name], power) for name, power in roots.items() if name in _BASES)
+    scale = float(factor) / 1000 ** roots.get("gram", 0)
+    offset = {"degC": 273.15, "degF": 459.67 * 5 / 9}.get(symbol, 0.0)
+    return Measure(scale, Dimension.of(powers), offset)
+
+
+@lru_cache(maxsize=1024)
+def rare_unit(word: str) -> str | None:
+    """Pint's name for a unit outside our vocabulary, if `word` spells that name out in full."""
+    if not (word.isascii() and word.isidentifier()):
+        return None
+    spelling = word.lower().replace("metre", "meter").replace("litre", "liter")
+    for prefix, name, _ in _registry().parse_unit_name(spelling):
+        full_name: str = prefix + name
+        if spelling in (full_name, full_name + "s") and _is_proportional(name):
+            return full_name
+    return None
+
+
+def _is_proportional(name: str) -> bool:
+    """Decibels and the like have no scale to multiply by."""
+    return _registry().get_root_units(name)[0] is not None and not name.startswith("degree_")

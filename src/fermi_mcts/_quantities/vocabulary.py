@@ -1,0 +1,244 @@
+"""The units that people write, and their canonical symbols.
+
+The list is curated because Pint's own guessing reads "cats" as a pressure and "pins" as a length.
+Pint still supplies the size and dimension of every symbol.
+"""
+
+from collections.abc import Iterator
+
+from fermi_mcts._quantities.dimensions import Powers
+
+# canonical | symbols, case-sensitive | names, singular | Japanese, the printed form first
+_UNITS = """
+m | m | metre, meter | メートル
+km | km Km KM kms ㎞ | | キロメートル
+cm | cm cms ㎝ | | センチメートル センチ
+mm | mm ㎜ | | ミリメートル
+um | | micron | マイクロメートル ミクロン
+nm | | | ナノメートル
+angstrom | Å | angstrom, ångström | オングストローム
+inch | in | inch | インチ
+ft | ft | foot, feet | フィート
+yard | yd yds | yard | ヤード
+mile | mi | mile, statute mile | マイル
+nautical_mile | nmi | nautical mile | 海里
+furlong | | furlong |
+fathom | | fathom |
+au | au AU | astronomical unit | 天文単位
+light_year | ly | light year, lightyear | 光年
+parsec | | parsec | パーセク
+planck_length | | planck length |
+hectare | ha | hectare | ヘクタール
+acre | | acre | エーカー
+m**2 | sqm ㎡ | | 平米
+km**2 | sqkm ㎢ | | 平方キロメートル 平方キロ
+ft**2 | sqft | |
+m**3 | ㎥ | | 立米
+cm**3 | cc | |
+L | L l ℓ | litre, liter | リットル
+mL | ml ㎖ | | ミリリットル
+kL | kl | | キロリットル
+cL | cl | |
+dL | dl | |
+gallon | gal | gallon, us gallon | ガロン
+imperial_gallon | | imperial gallon, uk gallon |
+quart | qt | quart |
+pint | | pint, us pint |
+imperial_pint | | imperial pint, uk pint |
+cup | | cup, us cup |
+fluid_ounce | floz | fluid ounce, fl oz |
+tablespoon | tbsp | tablespoon |
+teaspoon | tsp | teaspoon |
+oil_barrel | bbl | barrel, oil barrel | バレル
+bushel | | bushel |
+g | g | gram, gramme | グラム
+kg | kgs Kg KG ㎏ | kilo | キログラム
+mg | ㎎ | | ミリグラム
+ug | mcg | | マイクログラム
+tonne | t | tonne, ton, metric ton, metric tonne | トン
+kilotonne | kt | kilotonne, kiloton |
+megatonne | Mt | megatonne, megaton |
+gigatonne | Gt | gigatonne, gigaton |
+short_ton | | short ton, us ton, us short ton |
+long_ton | | long ton, imperial ton |
+lb | lb lbs | pound | ポンド
+oz | oz | ounce | オンス
+troy_ounce | ozt | troy ounce |
+stone | | stone |
+carat | | carat | カラット
+dalton | Da amu | dalton, atomic mass unit |
+planck_mass | | planck mass |
+s | s sec secs | second | 秒 秒間
+ms | | | ミリ秒
+minute | min mins | minute | 分 分間
+hour | h hr hrs | hour | 時間
+day | d | day, workday | 日 日間
+week | wk wks | week | 週間 週
+fortnight | | fortnight |
+month | mo | month | か月 ヶ月 カ月 ヵ月 ケ月 か月間 ヶ月間 カ月間
+year | yr yrs y | year, annum | 年 年間
+decade | | decade |
+century | | century, centuries | 世紀
+millennium | | millennium, millennia, millenia |
+planck_time | | planck time |
+mile/hour | mph MPH | |
+km/hour | kph kmh kmph KPH | |
+knot | | knot | ノット
+mile/gallon | mpg MPG | |
+1/minute | rpm RPM bpm BPM | |
+1/s | fps FPS | |
+Hz | Hz hz | hertz | ヘルツ
+J | J | joule | ジュール
+kJ | KJ kj | | キロジュール
+Wh | Wh | watt hour | ワット時
+kWh | kwh KWh KWH kWhr | | キロワット時
+cal | cal | small calorie |
+kcal | kcal Kcal Cal kcals | calorie, kilocalorie, food calorie | キロカロリー カロリー
+eV | eV | electronvolt, electron volt | 電子ボルト
+Btu | Btu BTU BTUs btu | british thermal unit |
+therm | | therm |
+erg | | erg |
+ton_TNT | | ton of tnt, tons of tnt, tonnes of tnt |
+kiloton_TNT | | kiloton of tnt, kilotons of tnt |
+megaton_TNT | | megaton of tnt, megatons of tnt |
+W | W | watt | ワット
+kW | kw KW | | キロワット
+MW | | | メガワット
+GW | | | ギガワット
+hp | hp | horsepower | 馬力
+N | N | newton | ニュートン
+lbf | lbf | pound force, pounds force |
+dyne | | dyne |
+Pa | Pa | pascal | パスカル
+bar | bar | |
+mbar | mbar | millibar |
+atm | atm | atmosphere | 気圧
+psi | psi PSI | |
+mmHg | mmHg | |
+torr | | torr |
+V | V | volt | ボルト
+A | A | ampere, amp | アンペア
+Ah | Ah | ampere hour, amp hour |
+coulomb | C | coulomb | クーロン
+farad | F | farad |
+ohm | Ω | ohm | オーム
+tesla | T | tesla |
+K | K °K | kelvin, degree kelvin, degrees kelvin | ケルビン
+degC | °C ℃ degC | celsius, degree celsius, degrees celsius, degrees c, centigrade | ℃
+degF | °F ℉ degF | fahrenheit, degree fahrenheit, degrees fahrenheit, degrees f |
+degree | ° deg | degree |
+radian | rad | radian |
+mol | mol | mole | モル
+cd | cd | candela |
+lumen | lm | lumen | ルーメン
+lux | lx | lux | ルクス
+Sv | Sv | sievert | シーベルト
+Bq | Bq | becquerel | ベクレル
+bit | bit | bit | ビット
+byte | B | byte | バイト
+kB | KB kb | | キロバイト
+MB | mb | | メガバイト
+GB | gb | | ギガバイト
+TB | tb | | テラバイト
+KiB | KiB | kibibyte |
+MiB | MiB | mebibyte |
+GiB | GiB | gibibyte |
+TiB | TiB | tebibyte |
+Mbit | Mb | |
+Gbit | Gb | |
+bit/s | bps | |
+kbit/s | kbps Kbps | |
+Mbit/s | Mbps mbps | |
+Gbit/s | Gbps gbps | |
+Tbit/s | Tbps | |
+percent | % pct | percent, per cent, percentage | % パーセント
+ppm | ppm | parts per million |
+USD | $ US$ usd | dollar, us dollar, american dollar, buck | ドル 米ドル
+cent | ¢ | cent | セント
+EUR | € eur | euro | ユーロ
+GBP | £ gbp | pound sterling, pounds sterling, british pound, quid | 英ポンド
+JPY | ¥ jpy | yen, japanese yen | 円
+CNY | RMB | yuan, renminbi, chinese yuan | 人民元
+INR | ₹ Rs | rupee, indian rupee | ルピー
+KRW | ₩ | korean won | ウォン
+CAD | C$ CA$ | canadian dollar |
+AUD | A$ AU$ | australian dollar |
+CHF | | swiss franc |
+BRL | R$ | |
+RUB | ₽ | rouble, ruble |
+"""
+
+CURRENCIES = frozenset(
+    """USD EUR GBP JPY CNY INR KRW CAD AUD CHF BRL RUB NZD HKD SGD TWD SEK NOK DKK ISK PLN CZK
+    HUF RON UAH TRY ILS AED SAR QAR EGP NGN KES ZAR MXN ARS CLP COP IDR MYR THB VND PHP PKR
+    BDT""".split()
+)
+
+# Words that may stand in a unit and mean nothing but "one of the things counted".
+COUNTED = frozenset(
+    """count number dimensionless unitless ratio fraction share probability none each time item
+    unit thing piece people person capita head adult child children resident user customer
+    employee worker student passenger household home house family car vehicle trip visit event
+    request call page word token step beat breath cycle revolution turn serving meal grain drop
+    pin point dot pixel bag atom molecule particle cell flop""".split()
+)
+
+# These are units where a unit is expected, and usually something else in running text.
+NOT_IN_PROSE = frozenset("cup stone degree tesla percentage deg d y B T C F pm cd rad °".split())
+
+_PREFIXES = dict(
+    zip(
+        "f p n u m c d h k M G T P E Z".split(),
+        "femto pico nano micro milli centi deci hecto kilo mega giga tera peta exa zetta".split(),
+        strict=True,
+    )
+)
+# canonical -> the prefixes that it takes in practice
+_PREFIXED = {
+    "m": "fpnumcdk",
+    "g": "pnumk",
+    "s": "fpnum",
+    "L": "numcdhkMG",
+    "J": "numkMGTPEZ",
+    "W": "numkMGTP",
+    "Wh": "kMGTP",
+    "eV": "kMGT",
+    "Hz": "kMGT",
+    "Pa": "hkMG",
+    "N": "kM",
+    "V": "mkM",
+    "A": "umk",
+    "Ah": "m",
+    "mol": "umk",
+    "Sv": "um",
+    "bit": "kMGTP",
+    "byte": "kMGTPEZ",
+}
+
+
+def _powers(canonical: str) -> Powers:
+    above, _, below = canonical.partition("/")
+    symbol, _, exponent = above.partition("**")
+    powers = () if symbol == "1" else ((symbol, float(exponent or 1)),)
+    return (*powers, (below, -1.0)) if below else powers
+
+
+def _rows() -> Iterator[tuple[str, list[str], list[str], list[str]]]:
+    """Every unit's canonical text, symbols, names and Japanese names."""
+    for line in _UNITS.strip().splitlines():
+        canonical, symbols, listed, japanese = (cell.strip() for cell in line.split("|"))
+        names = listed.split(", ") if listed else []
+        yield canonical, symbols.split(), names, japanese.split()
+        for prefix in _PREFIXED.get(canonical, ""):
+            symbol = prefix + symbols.split()[0]
+            spellings = [symbol, "µ" + symbol[1:]] if prefix == "u" else [symbol]
+            yield symbol, spellings, [_PREFIXES[prefix] + name for name in names], []
+    for code in CURRENCIES:
+        yield code, [code], [], []
+
+
+_ROWS = list(_rows())
+SYMBOLS = {symbol: _powers(unit) for unit, symbols, _, _ in _ROWS for symbol in symbols}
+NAMES = {name: _powers(unit) for unit, _, names, _ in _ROWS for name in names}
+JAPANESE = {name: _powers(unit) for unit, _, _, names in _ROWS for name in names}
+JAPANESE_NAME = {unit: names[0] for unit, _, _, names in _ROWS if names}
