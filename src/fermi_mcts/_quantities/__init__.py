@@ -18,7 +18,13 @@ from fermi_mcts._quantities.formula import (
     unknowns,
 )
 from fermi_mcts._quantities.formula_parser import parse_formula
+from fermi_mcts._quantities.language import detect_language
+from fermi_mcts._quantities.mentions import Mention, find_quantities
+from fermi_mcts._quantities.natural import natural_unit
+from fermi_mcts._quantities.printing import format_number, format_quantity
 from fermi_mcts._quantities.quantity import Quantity
+from fermi_mcts._quantities.questions import Wanted, wanted_unit
+from fermi_mcts._quantities.reading import parse_quantity, parse_range
 from fermi_mcts._quantities.units import (
     conversion_factor,
     describe_dimension,
@@ -35,26 +41,36 @@ __all__ = [
     "Formula",
     "FormulaError",
     "Literal",
+    "Mention",
     "Negation",
     "Operation",
     "Pi",
     "Quantity",
     "UnitError",
     "Unknown",
+    "Wanted",
     "conversion_factor",
     "describe_dimension",
+    "detect_language",
     "dimension_of",
     "divide_units",
     "evaluate",
     "evaluate_draws",
+    "find_quantities",
     "format_formula",
+    "format_number",
+    "format_quantity",
     "formula_unit",
     "literals",
     "multiply_units",
+    "natural_unit",
     "parse_formula",
+    "parse_quantity",
+    "parse_range",
     "parse_unit",
     "product_terms",
     "si_unit",
     "substitute",
     "unknowns",
+    "wanted_unit",
 ]

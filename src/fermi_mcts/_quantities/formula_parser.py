@@ -150,7 +150,9 @@ class _Parser:
         if unknown := self._take(_UNKNOWN):
             return self._unknown(unknown)
         if number := self._take(_NUMBER):
-            value = shifted(float(number["digits"]), _SCALES.get(number["scale"], 0))
+            value = shifted(
+                float(number["digits"].replace(",", "")), _SCALES.get(number["scale"], 0)
+            )
             currency, unit = number["currency"] or "", self._unit()
             if currency and parse_unit(currency) != unit:  # "$20 USD" names it twice
                 unit = multiply_units(currency, unit)

@@ -98,9 +98,9 @@ eV | eV | electronvolt, electron volt | 電子ボルト
 Btu | Btu BTU BTUs btu | british thermal unit |
 therm | | therm |
 erg | | erg |
-ton_TNT | | ton of tnt, tons of tnt, tonnes of tnt |
-kiloton_TNT | | kiloton of tnt, kilotons of tnt |
-megaton_TNT | | megaton of tnt, megatons of tnt |
+ton_TNT | ton_TNT | ton of tnt, tons of tnt, tonnes of tnt |
+kiloton_TNT | kiloton_TNT | kiloton of tnt, kilotons of tnt |
+megaton_TNT | megaton_TNT | megaton of tnt, megatons of tnt |
 W | W | watt | ワット
 kW | kw KW | | キロワット
 MW | | | メガワット

@@ -1,0 +1,241 @@
+"""Find every quantity in a question or a passage."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._quantities.characters import plain
+from fermi_mcts._quantities.dimensions import Powers, write_powers
+from fermi_mcts._quantities.errors import UnitError
+from fermi_mcts._quantities.number_words import FIRST_WORDS, KANJI_NUMERALS, Number
+from fermi_mcts._quantities.numerals import VULGAR_FRACTIONS, match_number
+from fermi_mcts._quantities.prose_units import match_unit_phrase
+from fermi_mcts._quantities.quantity import Quantity
+from fermi_mcts._quantities.units import conversion_factor, unit_powers
+from fermi_mcts._quantities.vocabulary import CURRENCIES
+from fermi_mcts._quantities.years import is_year, match_date
+
+MAX_TEXT_LENGTH = 100_000
+
+_CURRENCY = rf"(?:US|CA|AU|[CAR])?\$|[€£¥₹₩₽]|(?:{'|'.join(sorted(CURRENCIES))}) ?\$?|Rs\.?"
+_START = re.compile(
+    r"(?P<sign>(?<![^\s(\[*=:~≈はが約])-|\b(?i:minus|negative) |マイナス)?"
+    rf"(?:(?<![A-Za-z])(?P<currency>{_CURRENCY}) ?)?"
+    rf"(?P<number>(?<![0-9.])\.?[0-9]|[0-9]|[{VULGAR_FRACTIONS}{KANJI_NUMERALS}]"
+    rf"|\b(?i:{'|'.join(sorted(FIRST_WORDS))})\b)"
+)
+_NAME_BEFORE = re.compile(r"(?:[A-Za-z][-_]?|[#何数幾])$")
+_REST_OF_NAME = re.compile(r"[A-Za-z0-9]+(?:[.,][0-9]+)*|.", re.S)
+_LATIN = re.compile(r"(?!x\b|ish\b)[A-Za-z]|\.[0-9]")
+_LIST_MARKER = re.compile(r"(?:(?<![^\n])|(?<=[Ss]tep ))[0-9]{1,2}[.):] +\S")
+_PRONOUN = re.compile(r"\b(?:no|the|this|that|each|which|any|every|some) one$", re.I)
+_PRONOUN_AFTER = re.compile(r" (?:of|another|can|could|would|might|must|may)\b|'s")
+_COUNTER = re.compile(r"[人個台本枚杯回件軒校頭匹羽冊歳つ名店粒倍世]|$|[。、\s]")
+_OUT_OF = re.compile(r"[ -](?:in|out of)(?: every)?[ -]")
+_PARTS_OF = re.compile(r"分の")
+_TENTHS = re.compile(r"割(?:([0-9])分)?")
+_AND_HALF = re.compile(r" and a half\b|半")
+_COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
+_COMPOUND_UNITS = frozenset("year month week day hour minute s ft inch lb oz".split())
+_FEET_AND_INCHES = re.compile(r"([0-9]{1,2})' ?([0-9]{1,2})(?:\"|''|”)")
+_JAPANESE_RATE = re.compile(
+    r"(?:(?:毎|1|一)(秒|分|時|日|週|月|年)間?(?:あたり|当たり|に)?|(年間|時速|秒速|分速))約?$"
+)
+_JAPANESE_PERIODS = dict(
+    zip("秒分時日週月年", "s minute hour day week month year".split(), strict=True)
+)
+
+RANGE_JOINT = re.compile(r" ?[-–—~] ?| (?:to|or) |から")
+ERROR_JOINT = re.compile(r" ?(?:±|\+/?-|plus or minus) ?")
+_BETWEEN = re.compile(r"between (?:about |roughly |approximately )?$", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A quantity at `text[start:end]`."""
+
+    quantity: Quantity
+    start: int
+    end: int
+    is_year: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    """A mention in its parts, since the low end of "2-8 million kg" borrows from the high end."""
+
+    value: float
+    scale: float
+    powers: Powers
+    factor: float
+    start: int
+    end: int
+    is_year: bool = False
+
+    @property
+    def unit(self) -> str:
+        return write_powers(self.powers)
+
+
+def find_quantities(text: str) -> list[Mention]:
+    """All quantities, in order. Each end of a range is a mention of its own."""
+    check_length(text)
+    text = plain(text)
+    readings = _join_compounds(text, list(_scan(text)))
+    for index, (low, high) in enumerate(pairwise(readings)):
+        if is_range(text, low, high) or ERROR_JOINT.fullmatch(text, low.end, high.start):
+            readings[index : index + 2] = _share(low, high)
+    return [mention for reading in readings if (mention := _finish(reading))]
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise InputError(f"Text may have at most {MAX_TEXT_LENGTH:,} characters.")
+
+
+def is_range(text: str, low: Mention | _Reading, high: Mention | _Reading) -> bool:
+    joint = text[low.end : high.start]
+    if joint == " and ":
+        return bool(_BETWEEN.search(text, max(0, low.start - 30), low.start))
+    return bool(RANGE_JOINT.fullmatch(joint))
+
+
+def _scan(text: str) -> Iterator[_Reading]:
+    position = previous_end = 0
+    while opening := _START.search(text, position):
+        if date := match_date(text, opening.start("number")):
+            year, position = date
+            if year:
+                yield _Reading(float(year[0]), 1, (), 1, year.start(), year.end(), is_year=True)
+        elif reading := _read(
+            text, opening, follows_number=0 <= opening.start() - previous_end <= 1
+        ):
+            yield reading
+            position = previous_end = reading.end
+        else:
+            rest = _REST_OF_NAME.match(text, opening.start("number"))
+            position = rest.end() if rest else opening.end()
+
+
+def _read(text: str, opening: re.Match[str], follows_number: bool) -> _Reading | None:
+    start, digits = opening.start(), opening.start("number")
+    in_name = _NAME_BEFORE.search(text, max(0, start - 2), start) and not opening["currency"]
+    if (in_name and not (follows_number and start > 1)) or _LIST_MARKER.match(text, start):
+        return None
+    if height := _FEET_AND_INCHES.match(text, digits):
+        inches = 12.0 * int(height[1]) + int(height[2])
+        return _Reading(inches, 1, unit_powers("inch"), 1, start, height.end())
+    if not (number := match_number(text, digits, money=bool(opening["currency"]))):
+        return None
+    number = _match_ratio(text, number)
+    currency = _currency(opening["currency"]) if opening["currency"] else ()
+    powers, end, factor = match_unit_phrase(text, number.end, currency)
+    has_unit = any(power > 0 for _, power in powers)
+    if not currency and is_year(text, digits, number.end, has_unit=has_unit):
+        return _Reading(number.value, 1, (), 1, digits, number.end, is_year=True)
+    if end == number.end and not currency and _is_no_number(text, digits, end):
+        return None
+    value = number.value
+    if end > number.end and (half := _AND_HALF.match(text, end)):
+        value, end = value + 0.5, half.end()
+    if rate := _JAPANESE_RATE.search(text, max(0, start - 8), start):
+        powers += ((_JAPANESE_PERIODS[(rate[1] or rate[2])[0]], -1.0),)
+    return _Reading(-value if opening["sign"] else value, number.scale, powers, factor, start, end)
+
+
+def _currency(sign: str) -> Powers:
+    return unit_powers(sign[:3] if sign[:3] in CURRENCIES else sign)
+
+
+def _match_ratio(text: str, number: Number) -> Number:
+    """Shares: "1 in 500", "3分の1" and "3割"."""
+    if tenths := _TENTHS.match(text, number.end):
+        return Number((10 * number.value + int(tenths[1] or 0)) / 100, tenths.end(), 0.1)
+    if (joint := _PARTS_OF.match(text, number.end)) and (part := match_number(text, joint.end())):
+        return Number(part.value / number.value if number.value else math.nan, part.end)
+    if (joint := _OUT_OF.match(text, number.end)) and (whole := match_number(text, joint.end())):
+        is_date = number.value != 1 and is_year(text, joint.end(), whole.end)
+        is_measure = match_unit_phrase(text, whole.end).powers  # "3 in 10 minutes"
+        if 0 <= number.value < whole.value and not is_date and not is_measure:
+            return Number(number.value / whole.value, whole.end)
+    return number
+
+
+def _is_no_number(text: str, start: int, end: int) -> bool:
+    """Whether what reads as a bare count is really a name ("3D"), a pronoun or part of a word."""
+    if text[start:end].lower() == "one":
+        return bool(
+            _PRONOUN.search(text, max(0, start - 6), end) or _PRONOUN_AFTER.match(text, end)
+        )
+    if text[start] in KANJI_NUMERALS and end - start == 1:  # 一般, 九州, 千葉
+        return not _COUNTER.match(text, end)
+    return bool(_LATIN.match(text, end))
+
+
+def _join_compounds(text: str, readings: list[_Reading]) -> list[_Reading]:
+    """Make one quantity of "5 ft 10 in" and of "2 hours 30 minutes"."""
+    joined: list[_Reading] = []
+    for reading in readings:
+        whole = joined[-1] if joined else None
+        if whole and _COMPOUND_JOINT.fullmatch(text, whole.end, reading.start):
+            part = _as_part_of(whole, reading)
+            if part is not None:
+                value = whole.value + part
+                joined[-1] = replace(
+                    whole,
+                    value=value,
+                    powers=whole.powers[:1] + reading.powers[1:],
+                    end=reading.end,
+                )
+                continue
+        joined.append(reading)
+    return joined
+
+
+def _as_part_of(whole: _Reading, part: _Reading) -> float | None:
+    """`part` in the unit of `whole`, if it is the smaller change that such a unit comes with."""
+    unit = write_powers(part.powers[:1])
+    if whole.unit == unit or not {whole.unit, unit} <= _COMPOUND_UNITS:
+        return None
+    if not Quantity(1, unit).fits(whole.unit):
+        return None
+    value = part.value * conversion_factor(unit, whole.unit)
+    return value if 0 <= value < 1 else None
+
+
+def _share(low: _Reading, high: _Reading) -> tuple[_Reading, _Reading]:
+    """Lend a scale and a unit that were written once to the other end of a range."""
+    if low.is_year and not high.powers and (high.is_year or high.value > low.value % 100):
+        if high.is_year or high.value < 2200:  # 2021–22
+            century = low.value // 100 * 100 if high.value < 100 else 0
+            return low, replace(high, value=century + high.value, is_year=True)
+    if low.is_year or high.is_year:
+        low, high = replace(low, is_year=False), replace(high, is_year=False)
+    is_bare = low.scale == 1 and low.powers == high.powers[: len(low.powers)]
+    if is_bare and high.scale != 1 and low.value * high.scale <= high.value:
+        low = replace(low, value=low.value * high.scale)
+    if low.powers == high.powers[: len(low.powers)]:
+        return replace(low, powers=high.powers, factor=high.factor), high
+    if all(power < 0 for _, power in high.powers):  # "$20-30", "$20 to 30 a month"
+        powers = low.powers + high.powers
+        if low.scale == 1 and high.scale != 1 and low.value * high.scale <= high.value:
+            low = replace(low, value=low.value * high.scale)
+        return replace(low, powers=powers, factor=high.factor), replace(high, powers=powers)
+    return low, high
+
+
+def _finish(reading: _Reading) -> Mention | None:
+    value, powers = reading.value * reading.factor, reading.powers
+    if powers[:1] == (("percent", 1),):
+        value, powers = value / 100, powers[1:]
+    elif powers[:1] == (("cent", 1),):
+        value, powers = value / 100, (("USD", 1.0), *powers[1:])
+    try:
+        quantity = Quantity(value, write_powers(unit_powers(write_powers(powers))))
+        is_finite = math.isfinite(quantity.si)
+    except UnitError:  # powers past the limit, such as m^9·m^9
+        return None
+    return Mention(quantity, reading.start, reading.end, reading.is_year) if is_finite else None

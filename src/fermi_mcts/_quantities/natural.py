@@ -1,0 +1,82 @@
+"""Choose the unit that a person would use: 2.1 years, not 66 million seconds."""
+
+from functools import cache
+
+from fermi_mcts._quantities.dimensions import COUNT, TIME, Dimension
+from fermi_mcts._quantities.quantity import Quantity
+from fermi_mcts._quantities.units import dimension_of, divide_units, measure
+
+# Units in rising order, each with the least amount of it that is worth saying.
+_Ladder = tuple[tuple[str, float], ...]
+
+
+def _ladder(*rungs: str | tuple[str, float]) -> _Ladder:
+    return tuple((rung, 1) if isinstance(rung, str) else rung for rung in rungs)
+
+
+_LADDERS = (
+    _ladder("ns", "us", "ms", "s", ("minute", 2), ("hour", 1.5), ("day", 2), "year"),
+    _ladder("nm", "um", "mm", "cm", "m", "km", ("light_year", 0.1)),
+    _ladder("mm**2", "cm**2", ("m**2", 0.1), "hectare", "km**2"),
+    _ladder("mL", "L", ("m**3", 1e6), "km**3"),
+    _ladder("ug", "mg", "g", "kg", "tonne"),
+    _ladder("J", "kJ", ("kWh", 0.1), "MWh", "GWh", "TWh", ("J", 1e22)),
+    _ladder("mW", "W", "kW", "MW", "GW", "TW", ("W", 1e15)),
+    _ladder("byte", "kB", "MB", "GB", "TB", "PB", "EB"),
+    _ladder("bit/s", "kbit/s", "Mbit/s", "Gbit/s", "Tbit/s"),
+    _ladder("mm/year", "cm/day", "m/hour", ("km/hour", 0.1), ("km/s", 3)),
+    _ladder("N", "kN", "MN"),
+    _ladder("Pa", "kPa", "MPa", "GPa"),
+    _ladder("V"),
+    _ladder("coulomb"),
+    _ladder("kg/m**3"),
+    _ladder("m/s**2"),
+    _ladder("MJ/kg"),
+    _ladder("J/kg/K"),
+    _ladder("W/m**2"),
+)
+_PER = ("kg", "L", "km", "m**2", "kWh", "GB")
+_SMALLEST_WORTH_A_PREFIX = 1e-3
+
+
+@cache
+def _ladders() -> dict[Dimension, _Ladder]:
+    return {dimension_of(ladder[0][0]): ladder for ladder in _LADDERS}
+
+
+def natural_unit(quantity: Quantity) -> Quantity:
+    """The same quantity, in a unit that suits its dimension and its size."""
+    dimension, size = quantity.dimension, abs(quantity.si)
+    if dimension == COUNT:  # "percent" and "hour/day" already say it best
+        return quantity
+    if unit := _amount_unit(dimension, size):
+        return quantity.to(unit)
+    if dimension == TIME**-1:
+        per_day = size * measure("day").scale
+        return quantity.to("1/s" if size >= 1e3 else "1/day" if per_day >= 1 else "1/year")
+    period = "year" if _is_money(dimension * TIME) else "day"
+    for per in (period, *_PER):
+        if unit := _amount_unit(dimension * dimension_of(per), size * measure(per).scale):
+            return quantity.to(divide_units(unit, per))
+    if dimension == dimension_of("1/m**2"):
+        return quantity.to("1/km**2" if size < 0.1 else "1/m**2")
+    return quantity
+
+
+def _is_money(dimension: Dimension) -> bool:
+    return len(dimension.unit) == 3 and dimension.unit.isupper()
+
+
+def _amount_unit(dimension: Dimension, size: float) -> str | None:
+    if _is_money(dimension) or dimension.unit in ("K", "mol", "A"):
+        return dimension.unit
+    if not (ladder := _ladders().get(dimension)):
+        return None
+    reached = [unit for unit, least in ladder if size >= least * measure(unit).scale * (1 - 1e-9)]
+    if reached:
+        return reached[-1]
+    smallest = ladder[0][0]
+    if size >= _SMALLEST_WORTH_A_PREFIX * measure(smallest).scale:
+        return smallest
+    # Far off the ladder, as for an electron's mass, a prefix only hides the figure.
+    return next((unit for unit, _ in ladder if measure(unit).scale == 1), smallest)

@@ -1,0 +1,140 @@
+"""Print numbers and quantities as a person would, in text that `parse_quantity` reads back."""
+
+import math
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from fermi_mcts._quantities.characters import TO_SUPERSCRIPT
+from fermi_mcts._quantities.dimensions import Powers
+from fermi_mcts._quantities.quantity import Quantity
+from fermi_mcts._quantities.units import unit_powers
+from fermi_mcts._quantities.vocabulary import JAPANESE_NAME
+
+_SCALES = {
+    "en": {12: " trillion", 9: " billion", 6: " million"},
+    "ja": {12: "兆", 8: "億", 4: "万"},
+}
+_FIRST_SCIENTIFIC = {"en": 15, "ja": 16}
+_SMALLEST_DECIMAL = -4
+
+_CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+_SIGNS = {"degC": "°C", "degF": "°F", "um": "µm", "ug": "µg", "us": "µs", "uL": "µL"}
+_SHORT = {"hour": "h", "minute": "min"}
+# Units printed as words, where the word is not the canonical symbol.
+_WORDS = {
+    "L": "litre",
+    "s": "second",
+    "ft": "foot",
+    "cup": "US cup",
+    "light_year": "light-year",
+    "oil_barrel": "barrel",
+    "planck_length": "Planck length",
+    "planck_time": "Planck time",
+    "planck_mass": "Planck mass",
+    "ton_TNT": "ton of TNT",
+    "kiloton_TNT": "kiloton of TNT",
+    "megaton_TNT": "megaton of TNT",
+    "bit": "bit",
+    "day": "day",
+}
+_PLURALS = {"foot": "feet", "century": "centuries", "millennium": "millennia"}
+_NOT_WORDS = frozenset("kcal kbit mbar mmol umol kmol torr".split())
+
+
+def format_number(value: float, *, language: str = "en", figures: int = 2) -> str:
+    """Such as "3.4 million", "900,000", "0.0035" or "6.0 × 10^23"; in Japanese, "340万"."""
+    if not math.isfinite(value) or value == 0:
+        return f"{value + 0.0:g}"
+    language = language if language in _SCALES else "en"
+    figures = max(figures, 1)
+    rounded = Context(figures, ROUND_HALF_UP).create_decimal(repr(float(value)))
+    magnitude = rounded.adjusted()
+    if not _SMALLEST_DECIMAL <= magnitude < _FIRST_SCIENTIFIC[language]:
+        return f"{rounded.scaleb(-magnitude):.{figures - 1}f} × 10^{magnitude}"
+    power = next((power for power in _SCALES[language] if magnitude >= power), 0)
+    return _decimal(rounded.scaleb(-power), language) + _SCALES[language].get(power, "")
+
+
+def _decimal(number: Decimal, language: str) -> str:
+    return format(number.normalize(), "f" if language == "ja" else ",f")
+
+
+def format_quantity(quantity: Quantity, *, language: str = "en", figures: int = 2) -> str:
+    """The quantity in its own unit: "3.4 million litres", "$4.2 million", "1.2 per day"."""
+    number = format_number(quantity.value, language=language, figures=figures)
+    powers = unit_powers(quantity.unit)
+    above = tuple((symbol, power) for symbol, power in powers if power > 0)
+    below = tuple((symbol, -power) for symbol, power in powers if power < 0)
+    if language == "ja":
+        return _japanese(number, above, below)
+    only = above[0][0] if len(above) == 1 and above[0][1] == 1 else None
+    if only in _CURRENCY_SIGNS:
+        sign = "-" if number.startswith("-") else ""
+        amount = sign + _CURRENCY_SIGNS[only] + _with_cents(number.removeprefix("-"))
+    elif only == "percent":
+        amount = f"{number}%"
+    elif _reads_as_symbols(above, below):
+        return f"{number} {_symbols(above, _SIGNS)}" + "".join(
+            f"/{_symbols((power,), _SIGNS | _SHORT)}" for power in below
+        )
+    elif above:
+        amount = f"{number} {_name(above, plural=number != '1')}"
+    else:
+        amount = number
+    return amount + "".join(f" per {_name((power,), plural=False)}" for power in below)
+
+
+def _with_cents(number: str) -> str:
+    """$3.50, not $3.5."""
+    return number + "0" if number[-2:-1] == "." else number
+
+
+def _is_word(symbol: str) -> bool:
+    return symbol in _WORDS or (len(symbol) > 3 and symbol.islower() and symbol not in _NOT_WORDS)
+
+
+def _reads_as_symbols(above: Powers, below: Powers) -> bool:
+    """km/h and kg/m³, but "litres per day" and "kg per year"."""
+    if not above or any(_is_word(symbol) for symbol, _ in above):
+        return False
+    is_speed = above == (("km", 1),) and below == (("hour", 1),)
+    return is_speed or all(symbol in ("s", "L") or not _is_word(symbol) for symbol, _ in below)
+
+
+def _name(powers: Powers, *, plural: bool) -> str:
+    symbol, power = powers[0]
+    if len(powers) > 1 or not _is_word(symbol):
+        return _symbols(powers, _SIGNS)
+    word = _WORDS.get(symbol, symbol.replace("_", " "))
+    if plural:
+        noun, of, rest = word.partition(" of ")
+        word = _PLURALS.get(noun, noun + ("es" if noun.endswith(("ch", "s")) else "s")) + of + rest
+    if power == 1:
+        return word
+    if power in (2, 3) and symbol in ("ft", "inch", "yard", "mile", "light_year"):
+        return f"{'square' if power == 2 else 'cubic'} {word}"
+    return _symbols(powers, _SIGNS)
+
+
+def _symbols(powers: Powers, spellings: dict[str, str]) -> str:
+    return "·".join(spellings.get(symbol, symbol) + _exponent(power) for symbol, power in powers)
+
+
+def _exponent(power: float) -> str:
+    if power == 1:
+        return ""
+    return f"{power:g}".translate(TO_SUPERSCRIPT) if power == int(power) else f"^{power:g}"
+
+
+def _japanese(number: str, above: Powers, below: Powers) -> str:
+    unit = "/".join([_japanese_name(above), *(_japanese_name((power,)) for power in below)])
+    needs_space = unit[:1].isascii() and unit[:1].isalpha()
+    return f"{number} {unit}" if needs_space else number + unit
+
+
+def _japanese_name(powers: Powers) -> str:
+    """Words and money in Japanese. Symbols such as km are the same in both languages."""
+    if len(powers) == 1 and powers[0][1] == 1:
+        symbol = powers[0][0]
+        if symbol in JAPANESE_NAME and (_is_word(symbol) or symbol in _CURRENCY_SIGNS):
+            return JAPANESE_NAME[symbol]
+    return _symbols(powers, _SIGNS)
