@@ -1,4 +1,4 @@
-"""The many ways to type one character."""
+"""Small tools for text: typographic variants, superscripts and word lists."""
 
 SUPERSCRIPT_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 SUPERSCRIPT = rf"[⁻⁺]?[{SUPERSCRIPT_DIGITS}]+"
@@ -16,3 +16,8 @@ _PLAIN_FORMS = {
 def plain(text: str) -> str:
     """Fold typographic variants. Unlike NFKC, this keeps offsets, superscripts and fractions."""
     return text.translate(_PLAIN_FORMS)
+
+
+def words(listing: str) -> tuple[str, ...]:
+    """A word list, written as running text to keep it short."""
+    return tuple(listing.split())

@@ -1,6 +1,7 @@
 """Find the part of a question that asks, as against the parts that give facts."""
 
 import re
+from itertools import pairwise
 
 _SENTENCE_END = re.compile(
     r"(?<![A-Z])(?<!\bSt)(?<!\bMt)(?<!\b[DM]r)(?<!\bvs)[.?!;] +(?=[^a-z\[(])|[。\n]"
@@ -8,20 +9,24 @@ _SENTENCE_END = re.compile(
 _STRONG_ASK = re.compile(
     r"\bhow (?:many|much|long|far|tall|high|deep|wide|thick|heavy|massive|fast|quickly|big|large"
     r"|old|often|hot|cold|likely|expensive|dense|powerful)\b|\bwhat\b|何|いくら|いくつ|どの[くぐ]らい|どれ[くぐだ]",
-    re.I,
+    re.IGNORECASE,
 )
-_WEAK_ASK = re.compile(r"\b(?:estimate|calculate|compute|find|guess|determine|give)\b|\?", re.I)
+_WEAK_ASK = re.compile(
+    r"\b(?:estimate|calculate|compute|find|guess|determine|give)\b|\?", re.IGNORECASE
+)
 _CONDITION = re.compile(
-    r",? \b(?:if|assuming|given that|when|supposing|provided|knowing that|where)\b", re.I
+    r",? \b(?:if|assuming|given that|when|supposing|provided|knowing that|where)\b", re.IGNORECASE
 )
 # A lead-in that belongs to the ask: "In milliseconds, how long", "Each year, on average, how many"
-_LEAD_IN = re.compile(r"(?:in|within|per|each|every|on|over|during|annually|daily)\b.{0,30}", re.I)
+_LEAD_IN = re.compile(
+    r"(?:in|within|per|each|every|on|over|during|annually|daily)\b.{0,30}", re.IGNORECASE
+)
 
 
 def asking_sentence(question: str) -> tuple[str, str]:
     """The sentence that asks, and whatever follows it, which may name a unit."""
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(question)), len(question)]
-    spans = list(zip(ends, ends[1:], strict=False))
+    spans = list(pairwise(ends))
     for cue in (_STRONG_ASK, _WEAK_ASK):
         for start, end in reversed(spans):
             if cue.search(question, start, end):

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from fermi_mcts._quantities.characters import words
+
 Powers = tuple[tuple[str, float], ...]
 """Unit symbols with their exponents: `(("km", 1), ("hour", -1))`."""
 
 # Currencies are base units too, and sort before these.
-_BASE_ORDER = {base: rank for rank, base in enumerate("bit kg m s A K mol cd".split(), start=1)}
+_BASE_ORDER = {base: rank for rank, base in enumerate(words("bit kg m s A K mol cd"), start=1)}
 
 
 def combine(powers: Iterable[tuple[str, float]]) -> Powers:

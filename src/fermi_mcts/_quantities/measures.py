@@ -54,7 +54,7 @@ _JAPANESE = {
     "": "何[人個台本枚杯回件軒校頭匹羽冊名店粒倍割世]|いくつ|人口|数[はを]|割合|確率",
 }
 
-_OPENING = (
+OPENING = (
     r"(?:what(?:'s| is| was| are| would be| will be)?|estimate|calculate|compute|find|determine)?"
     r" ?(?:(?:the|an?|their|its|total|average|typical|approximate|combined|annual|yearly|daily"
     r"|monthly|weekly|global|maximum|minimum|mean|surface|kinetic|potential|thermal|land|net|top"
@@ -66,12 +66,15 @@ _CLOSING = (
 )
 
 _RULES = [
-    *((re.compile(rf"how (?:{words})\b", re.I), unit) for unit, words in _ADJECTIVES.items()),
-    *((re.compile(rf"how (?:{words})\b", re.I), unit) for unit, words in _VERBS.items()),
-    (re.compile(r"what (?:would|does|will|did) (?:\S+ ){1,25}?cost\b", re.I), MONEY),
-    (re.compile(rf"{_OPENING}volume of (?:\w+ )?(?:sales|traffic|data|trade)", re.I), None),
     *(
-        (re.compile(rf"{_OPENING}(?:{words}){_CLOSING}", re.I), unit)
+        (re.compile(rf"how (?:{words})\b", re.IGNORECASE), unit)
+        for unit, words in _ADJECTIVES.items()
+    ),
+    *((re.compile(rf"how (?:{words})\b", re.IGNORECASE), unit) for unit, words in _VERBS.items()),
+    (re.compile(r"what (?:would|does|will|did) (?:\S+ ){1,25}?cost\b", re.IGNORECASE), MONEY),
+    (re.compile(rf"{OPENING}volume of (?:\w+ )?(?:sales|traffic|data|trade)", re.IGNORECASE), None),
+    *(
+        (re.compile(rf"{OPENING}(?:{words}){_CLOSING}", re.IGNORECASE), unit)
         for unit, words in _NOUNS.items()
     ),
     *((re.compile(rf".*?(?:{words})"), unit) for unit, words in _JAPANESE.items()),

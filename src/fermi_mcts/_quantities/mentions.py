@@ -7,16 +7,23 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._quantities.characters import plain
+from fermi_mcts._quantities.characters import plain, words
 from fermi_mcts._quantities.dimensions import Powers, write_powers
 from fermi_mcts._quantities.errors import UnitError
-from fermi_mcts._quantities.number_words import FIRST_WORDS, KANJI_NUMERALS, Number
+from fermi_mcts._quantities.japanese import (
+    KANJI_NUMERALS,
+    is_basis_of_rate,
+    is_part_of_word,
+    rate_before,
+)
+from fermi_mcts._quantities.number_words import FIRST_WORDS
 from fermi_mcts._quantities.numerals import VULGAR_FRACTIONS, match_number
 from fermi_mcts._quantities.prose_units import match_unit_phrase
 from fermi_mcts._quantities.quantity import Quantity
+from fermi_mcts._quantities.scales import Number
 from fermi_mcts._quantities.units import conversion_factor, unit_powers
 from fermi_mcts._quantities.vocabulary import CURRENCIES
-from fermi_mcts._quantities.years import is_year, match_date
+from fermi_mcts._quantities.years import LAST_YEAR, is_year, match_date
 
 MAX_TEXT_LENGTH = 100_000
 
@@ -28,29 +35,23 @@ _START = re.compile(
     rf"|\b(?i:{'|'.join(sorted(FIRST_WORDS))})\b)"
 )
 _NAME_BEFORE = re.compile(r"(?:[A-Za-z][-_]?|[#何数幾])$")
-_REST_OF_NAME = re.compile(r"[A-Za-z0-9]+(?:[.,][0-9]+)*|.", re.S)
-_LATIN = re.compile(r"(?!x\b|ish\b)[A-Za-z]|\.[0-9]")
+_REST_OF_NAME = re.compile(r"[A-Za-z0-9]+(?:[.,][0-9]+)*|.", re.DOTALL)
+_LATIN = re.compile(r"(?!x(?![A-Za-z])|ish\b)[A-Za-z]|\.[0-9]")
+_MODEL_NAME = re.compile(r"\b(?:[Aa]n?|[Tt]he) (?:i?[A-Z][a-z]+ )$")
 _LIST_MARKER = re.compile(r"(?:(?<![^\n])|(?<=[Ss]tep ))[0-9]{1,2}[.):] +\S")
-_PRONOUN = re.compile(r"\b(?:no|the|this|that|each|which|any|every|some) one$", re.I)
+_PRONOUN = re.compile(r"\b(?:no|the|this|that|each|which|any|every|some) one$", re.IGNORECASE)
 _PRONOUN_AFTER = re.compile(r" (?:of|another|can|could|would|might|must|may)\b|'s")
-_COUNTER = re.compile(r"[人個台本枚杯回件軒校頭匹羽冊歳つ名店粒倍世]|$|[。、\s]")
 _OUT_OF = re.compile(r"[ -](?:in|out of)(?: every)?[ -]")
 _PARTS_OF = re.compile(r"分の")
 _TENTHS = re.compile(r"割(?:([0-9])分)?")
 _AND_HALF = re.compile(r" and a half\b|半")
 _COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
-_COMPOUND_UNITS = frozenset("year month week day hour minute s ft inch lb oz".split())
+_COMPOUND_UNITS = frozenset(words("year month week day hour minute s ft inch lb oz"))
 _FEET_AND_INCHES = re.compile(r"([0-9]{1,2})' ?([0-9]{1,2})(?:\"|''|”)")
-_JAPANESE_RATE = re.compile(
-    r"(?:(?:毎|1|一)(秒|分|時|日|週|月|年)間?(?:あたり|当たり|に)?|(年間|時速|秒速|分速))約?$"
-)
-_JAPANESE_PERIODS = dict(
-    zip("秒分時日週月年", "s minute hour day week month year".split(), strict=True)
-)
 
 RANGE_JOINT = re.compile(r" ?[-–—~] ?| (?:to|or) |から")
 ERROR_JOINT = re.compile(r" ?(?:±|\+/?-|plus or minus) ?")
-_BETWEEN = re.compile(r"between (?:about |roughly |approximately )?$", re.I)
+_BETWEEN = re.compile(r"between (?:about |roughly |approximately )?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +87,10 @@ def find_quantities(text: str) -> list[Mention]:
     text = plain(text)
     readings = _join_compounds(text, list(_scan(text)))
     for index, (low, high) in enumerate(pairwise(readings)):
-        if is_range(text, low, high) or ERROR_JOINT.fullmatch(text, low.end, high.start):
+        if is_range(text, low, high):
             readings[index : index + 2] = _share(low, high)
+        elif ERROR_JOINT.fullmatch(text, low.end, high.start):
+            readings[index] = _share_with_error(low, high)
     return [mention for reading in readings if (mention := _finish(reading))]
 
 
@@ -104,15 +107,13 @@ def is_range(text: str, low: Mention | _Reading, high: Mention | _Reading) -> bo
 
 
 def _scan(text: str) -> Iterator[_Reading]:
-    position = previous_end = 0
+    position, previous_end = 0, -math.inf
     while opening := _START.search(text, position):
         if date := match_date(text, opening.start("number")):
             year, position = date
             if year:
                 yield _Reading(float(year[0]), 1, (), 1, year.start(), year.end(), is_year=True)
-        elif reading := _read(
-            text, opening, follows_number=0 <= opening.start() - previous_end <= 1
-        ):
+        elif reading := _read(text, opening, follows_number=opening.start() <= previous_end + 1):
             yield reading
             position = previous_end = reading.end
         else:
@@ -122,8 +123,10 @@ def _scan(text: str) -> Iterator[_Reading]:
 
 def _read(text: str, opening: re.Match[str], follows_number: bool) -> _Reading | None:
     start, digits = opening.start(), opening.start("number")
-    in_name = _NAME_BEFORE.search(text, max(0, start - 2), start) and not opening["currency"]
-    if (in_name and not (follows_number and start > 1)) or _LIST_MARKER.match(text, start):
+    # The 3 of "5x3" and the 8 of "2kg-8kg" follow a letter, but are in no name.
+    after_letter = _NAME_BEFORE.search(text, max(0, start - 2), start)
+    in_name = after_letter and not (opening["currency"] or follows_number)
+    if in_name or _LIST_MARKER.match(text, start) or is_basis_of_rate(text, start):
         return None
     if height := _FEET_AND_INCHES.match(text, digits):
         inches = 12.0 * int(height[1]) + int(height[2])
@@ -141,8 +144,7 @@ def _read(text: str, opening: re.Match[str], follows_number: bool) -> _Reading |
     value = number.value
     if end > number.end and (half := _AND_HALF.match(text, end)):
         value, end = value + 0.5, half.end()
-    if rate := _JAPANESE_RATE.search(text, max(0, start - 8), start):
-        powers += ((_JAPANESE_PERIODS[(rate[1] or rate[2])[0]], -1.0),)
+    powers += rate_before(text, start)
     return _Reading(-value if opening["sign"] else value, number.scale, powers, factor, start, end)
 
 
@@ -170,9 +172,9 @@ def _is_no_number(text: str, start: int, end: int) -> bool:
         return bool(
             _PRONOUN.search(text, max(0, start - 6), end) or _PRONOUN_AFTER.match(text, end)
         )
-    if text[start] in KANJI_NUMERALS and end - start == 1:  # 一般, 九州, 千葉
-        return not _COUNTER.match(text, end)
-    return bool(_LATIN.match(text, end))
+    if text[start:end].isdigit() and _MODEL_NAME.search(text, max(0, start - 24), start):
+        return True  # a Boeing 747
+    return is_part_of_word(text, start, end) or bool(_LATIN.match(text, end))
 
 
 def _join_compounds(text: str, readings: list[_Reading]) -> list[_Reading]:
@@ -208,23 +210,32 @@ def _as_part_of(whole: _Reading, part: _Reading) -> float | None:
 
 def _share(low: _Reading, high: _Reading) -> tuple[_Reading, _Reading]:
     """Lend a scale and a unit that were written once to the other end of a range."""
-    if low.is_year and not high.powers and (high.is_year or high.value > low.value % 100):
-        if high.is_year or high.value < 2200:  # 2021–22
-            century = low.value // 100 * 100 if high.value < 100 else 0
-            return low, replace(high, value=century + high.value, is_year=True)
-    if low.is_year or high.is_year:
-        low, high = replace(low, is_year=False), replace(high, is_year=False)
-    is_bare = low.scale == 1 and low.powers == high.powers[: len(low.powers)]
-    if is_bare and high.scale != 1 and low.value * high.scale <= high.value:
-        low = replace(low, value=low.value * high.scale)
-    if low.powers == high.powers[: len(low.powers)]:
-        return replace(low, powers=high.powers, factor=high.factor), high
-    if all(power < 0 for _, power in high.powers):  # "$20-30", "$20 to 30 a month"
+    if low.is_year and high.is_year:
+        return low, high
+    if low.is_year and not high.powers:
+        last = high.value + (low.value // 100 * 100 if high.value < 100 else 0)  # 2021–22
+        if low.value < last <= LAST_YEAR:
+            return low, replace(high, value=last, is_year=True)
+    low, high = replace(low, is_year=False), replace(high, is_year=False)
+    if high.powers[: len(low.powers)] == low.powers:  # "2-8 kg", "2 kg to 8 kg a day"
+        powers = high.powers
+    elif all(power < 0 for _, power in high.powers):  # "$20-30", "$20 to 30 a month"
         powers = low.powers + high.powers
-        if low.scale == 1 and high.scale != 1 and low.value * high.scale <= high.value:
-            low = replace(low, value=low.value * high.scale)
-        return replace(low, powers=powers, factor=high.factor), replace(high, powers=powers)
-    return low, high
+    else:
+        return low, high
+    # "2-8 million" starts at 2 million, and "500 to 2 million" at 500.
+    if low.scale == 1 and 0 < low.value * high.scale <= high.value:
+        low = replace(low, value=low.value * high.scale)
+    return replace(low, powers=powers, factor=high.factor), replace(high, powers=powers)
+
+
+def _share_with_error(middle: _Reading, error: _Reading) -> _Reading:
+    """The scale and unit of "5 ± 1 million kg" belong to the 5 as well."""
+    if middle.powers or middle.scale != 1:
+        return middle
+    is_relative = error.unit == "percent" and middle.value > 100
+    powers = () if is_relative else error.powers
+    return replace(middle, value=middle.value * error.scale, powers=powers, is_year=False)
 
 
 def _finish(reading: _Reading) -> Mention | None:

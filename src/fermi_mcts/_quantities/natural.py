@@ -19,7 +19,7 @@ _LADDERS = (
     _ladder("nm", "um", "mm", "cm", "m", "km", ("light_year", 0.1)),
     _ladder("mm**2", "cm**2", ("m**2", 0.1), "hectare", "km**2"),
     _ladder("mL", "L", ("m**3", 1e6), "km**3"),
-    _ladder("ug", "mg", "g", "kg", "tonne"),
+    _ladder("ug", "mg", "g", "kg", "tonne", ("kg", 1e18)),
     _ladder("J", "kJ", ("kWh", 0.1), "MWh", "GWh", "TWh", ("J", 1e22)),
     _ladder("mW", "W", "kW", "MW", "GW", "TW", ("W", 1e15)),
     _ladder("byte", "kB", "MB", "GB", "TB", "PB", "EB"),
@@ -47,7 +47,8 @@ def _ladders() -> dict[Dimension, _Ladder]:
 def natural_unit(quantity: Quantity) -> Quantity:
     """The same quantity, in a unit that suits its dimension and its size."""
     dimension, size = quantity.dimension, abs(quantity.si)
-    if dimension == COUNT:  # "percent" and "hour/day" already say it best
+    # These already say it best: "percent", "hour/day", "degC" and "kHz".
+    if dimension == COUNT or measure(quantity.unit).offset or quantity.unit.endswith("Hz"):
         return quantity
     if unit := _amount_unit(dimension, size):
         return quantity.to(unit)

@@ -1,58 +1,58 @@
-"""Numbers spelt out: "one and a half million", "two thirds", "十二万", "1億2000万"."""
+"""Numbers spelt out: "one and a half million", "two thirds"."""
 
 import re
-from typing import NamedTuple
 
-from fermi_mcts._quantities.scales import ENGLISH_SCALES, JAPANESE_SCALES, shifted
+from fermi_mcts._quantities.characters import words
+from fermi_mcts._quantities.scales import ENGLISH_SCALES, Number, shifted
 
-
-class Number(NamedTuple):
-    value: float
-    end: int
-    scale: float = 1.0  # of a closing word such as "million", which a range's ends may share
-
-
-_ONES = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen""".split()
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_ONES = words("""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen""")
+_TENS = words("twenty thirty forty fifty sixty seventy eighty ninety")
 _CARDINALS = {word: n for n, word in enumerate(_ONES)} | {
     word: 10 * n for n, word in enumerate(_TENS, start=2)
 }
 _MULTIPLIERS = {word: 10.0**power for word, power in ENGLISH_SCALES.items()} | {"dozen": 12.0}
-_PARTS = {
-    **{"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8},
-    **{"tenth": 10, "hundredth": 100, "thousandth": 1e3, "millionth": 1e6, "billionth": 1e9},
-}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
+_PARTS |= {"tenth": 10, "hundredth": 100, "thousandth": 1000, "millionth": 10**6}
+_TIMES = {"once": 1, "twice": 2, "thrice": 3}
 _VAGUE = {"couple": 2, "few": 3, "several": 5}
 
 _DIGIT = "|".join(_ONES[:10])
 _MULTIPLIER = "|".join(_MULTIPLIERS)
 _PART = "|".join(_PARTS)
-FIRST_WORDS = frozenset({*_CARDINALS, *_MULTIPLIERS, *_VAGUE, "a", "half"})
+FIRST_WORDS = frozenset({*_CARDINALS, *_MULTIPLIERS, *_VAGUE, *_TIMES, "a", "an", "half"})
 
 _CARDINAL = re.compile(
     rf"(?:({'|'.join(_TENS)})[ -]({_DIGIT})|({'|'.join(_CARDINALS)}))\b"
     rf"(?: point((?: (?:{_DIGIT})\b){{1,9}}))?",
-    re.I | re.A,
+    re.IGNORECASE | re.ASCII,
 )
 # "a" and its like are numbers only before a word such as "million".
 _ARTICLE = re.compile(
     rf"(?:a )?(?:(couple|few|several)(?: of)? )(?=(?:{_MULTIPLIER})\b)"
     rf"|a(?= (?:{_MULTIPLIER})\b| (?:{_PART})(?:$|[^ \w-]| of\b| an?\b| (?:{_MULTIPLIER})\b))"
-    rf"|(?=(?:{_MULTIPLIER})\b)",
-    re.I | re.A,
+    rf"|an?(?= [a-z]{{2,12}} and a half\b)|(?=(?:{_MULTIPLIER})\b)",
+    re.IGNORECASE | re.ASCII,
 )
-_HALF = re.compile(r"(?:a )?half\b(?![ -]li[fv]e|-(?!an?\b))", re.I | re.A)
-_FRACTION = re.compile(rf"[ -]({_PART})s?\b", re.I | re.A)
-_AND_A_PART = re.compile(r"[ -]and[ -](?:a|one)[ -](half|quarter|third)\b", re.I | re.A)
-_SCALE = re.compile(rf"(?: of)?(?: an?)?[ -]?({_MULTIPLIER})s?\b", re.I | re.A)
-_CONTINUES = re.compile(r",?(?: and)? ", re.I)
+_FREQUENCY = re.compile(
+    r"(once|twice|thrice)(?= (?:an?|per|each|every|daily|weekly)\b)", re.IGNORECASE | re.ASCII
+)
+_OF_A = re.compile(r"(?: of)? an?(?= )", re.IGNORECASE)
+_HALF = re.compile(r"(?:a )?half\b(?![ -]li[fv]e|-(?!an?\b))", re.IGNORECASE | re.ASCII)
+_FRACTION = re.compile(rf"[ -]({_PART})s?\b", re.IGNORECASE | re.ASCII)
+_AND_A_PART = re.compile(
+    r"[ -]and[ -](?:a|one)[ -](half|quarter|third)\b", re.IGNORECASE | re.ASCII
+)
+_SCALE = re.compile(rf"(?: of)?(?: an?)?[ -]?({_MULTIPLIER})s?\b", re.IGNORECASE | re.ASCII)
+_CONTINUES = re.compile(r",?(?: and)? ", re.IGNORECASE)
 
 
 def match_words(text: str, start: int) -> Number | None:
     """An English number at `start`."""
     if half := _HALF.match(text, start):
-        return match_scales(text, Number(0.5, half.end()))
+        return _fraction_of(text, Number(0.5, half.end()))
+    if frequency := _FREQUENCY.match(text, start):
+        return Number(_TIMES[frequency[1].lower()], frequency.end())
     if article := _ARTICLE.match(text, start):
         number = Number(_VAGUE.get((article[1] or "").lower(), 1), article.end())
     elif cardinal := _match_cardinal(text, start):
@@ -60,7 +60,7 @@ def match_words(text: str, start: int) -> Number | None:
     else:
         return None
     if (part := _FRACTION.match(text, number.end)) and number.value < _PARTS[part[1].lower()]:
-        return match_scales(text, Number(number.value / _PARTS[part[1].lower()], part.end()))
+        return _fraction_of(text, Number(number.value / _PARTS[part[1].lower()], part.end()))
     return _add_groups(text, match_scales(text, number), below=float("inf"))
 
 
@@ -76,6 +76,13 @@ def match_scales(text: str, number: Number) -> Number:
         value = value * 12 if name == "dozen" else shifted(value, ENGLISH_SCALES[name])
         end, scale = word.end(), scale * _MULTIPLIERS[name]
     return Number(value, end, scale)
+
+
+def _fraction_of(text: str, fraction: Number) -> Number:
+    """Take in the article of "half an hour", which would otherwise read as "per hour"."""
+    number = match_scales(text, fraction)
+    article = _OF_A.match(text, number.end) if number == fraction else None
+    return Number(number.value, article.end()) if article else number
 
 
 def _match_cardinal(text: str, start: int) -> Number | None:
@@ -106,36 +113,3 @@ def _add_tens(text: str, number: Number) -> Number:
     ):  # "one hundred and two hundred"
         return number
     return match_scales(text, Number(number.value + tens.value, tens.end))
-
-
-KANJI_DIGITS = "〇一二三四五六七八九"
-_KANJI_TENS = {"十": 1, "百": 2, "千": 3}
-KANJI_NUMERALS = KANJI_DIGITS + "".join(_KANJI_TENS)
-_FROM_KANJI = str.maketrans(KANJI_DIGITS, "0123456789", ",")
-_JAPANESE_TERM = re.compile(
-    rf"([0-9]{{1,16}}(?:,[0-9]{{3}})*(?:\.[0-9]+)?|[{KANJI_DIGITS}]{{1,16}})?"
-    rf"(?: ?([十百千])?([{''.join(JAPANESE_SCALES)}])?(?<! ))?"
-)
-
-
-def match_japanese(text: str, start: int) -> Number | None:
-    """A number in kanji, or in digits with kanji multipliers."""
-    total = group = 0.0  # `group` is the part below 10,000 that awaits its 万 or 億
-    end, scale = start, 1.0
-    while end - start < 60 and (term := _JAPANESE_TERM.match(text, end)):
-        digits, tens, myriad = term.groups()
-        if not (digits or tens or (myriad and total and end == term.start(3))):
-            break
-        if digits or tens:
-            group += shifted(
-                float((digits or "1").translate(_FROM_KANJI)), _KANJI_TENS.get(tens, 0)
-            )
-        else:  # 万億: a second multiplier applies to all that came before
-            total, group = 0.0, total
-        end, scale = term.end(), 1.0
-        if myriad:
-            scale = 10.0 ** JAPANESE_SCALES[myriad]
-            total, group = total + shifted(group, JAPANESE_SCALES[myriad]), 0.0
-        elif not tens:
-            break
-    return Number(total + group, end, scale) if end > start else None

@@ -5,14 +5,9 @@ import re
 import unicodedata
 
 from fermi_mcts._quantities.characters import FROM_SUPERSCRIPT, SUPERSCRIPT
-from fermi_mcts._quantities.number_words import (
-    KANJI_NUMERALS,
-    Number,
-    match_japanese,
-    match_scales,
-    match_words,
-)
-from fermi_mcts._quantities.scales import shifted
+from fermi_mcts._quantities.japanese import KANJI_NUMERALS, match_japanese
+from fermi_mcts._quantities.number_words import match_scales, match_words
+from fermi_mcts._quantities.scales import Number, shifted
 
 VULGAR_FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 
@@ -26,7 +21,7 @@ _DIGITS = re.compile(
                  | \d+,\d+ ) (?![.,]?\d)
     | (?P<plain>   \d+ (?:\.\d+)? | \.\d+ )
     ) (?:[eE](?P<exponent>[+-]?\d+))?""",
-    re.X | re.A,
+    re.VERBOSE | re.ASCII,
 )
 _EXPONENT = r"(?:\^|\*\*) ?[({]? ?([+-]?[0-9]+(?:\.[0-9]+)?)(?: ?[)}])?"
 _POWER = re.compile(rf" ?{_EXPONENT}|({SUPERSCRIPT})|の(-?[0-9]+)乗")
@@ -61,7 +56,7 @@ def match_number(text: str, start: int, *, money: bool = False) -> Number | None
     if suffix := suffix or _SUFFIX.match(text, number.end):
         power = _SUFFIX_POWERS[suffix[0].strip()[0].lower()]
         return Number(shifted(number.value, power), suffix.end(), 10.0**power)
-    return match_scales(text, number)
+    return match_scales(text, number) if math.isfinite(number.value) else number
 
 
 def _match_digits(text: str, start: int) -> Number | None:
@@ -91,7 +86,7 @@ def _match_powers(text: str, number: Number) -> Number:
     end = power.end()
     while tower := _POWER.match(text, end):
         value, end = math.nan, tower.end()
-    return Number(value, end)
+    return Number(value, end, value / mantissa if times_ten and mantissa else 1.0)
 
 
 def _match_fraction(text: str, number: Number) -> Number:

@@ -2,7 +2,8 @@
 
 import re
 
-from fermi_mcts._quantities.mentions import find_quantities
+from fermi_mcts._quantities.japanese import PERIODS
+from fermi_mcts._quantities.mentions import Mention, find_quantities
 from fermi_mcts._quantities.numerals import match_number
 from fermi_mcts._quantities.prose_units import PERIOD_ADVERBS, is_time
 from fermi_mcts._quantities.quantity import Quantity
@@ -13,22 +14,16 @@ _CUE = re.compile(
     r"\b(?:(?P<per>per|each|every)|(?:in|within|over|during|on) (?:the course of )?"
     r"(?:an?|one|1)|an?|last|this) (?:(?:single|typical|average|normal|given|full|whole|calendar) )?"
     rf"|/|\b(?P<adjective>{'|'.join(_ADJECTIVES)})\b",
-    re.I | re.A,
+    re.IGNORECASE | re.ASCII,
 )
-_DAYS = re.compile(r"(?:weekday|night|morning|(?:work(?:ing)?|school|business) day)\b", re.I)
-# "a second coat", "a day's pay", "a year ago", "each day take"
+_DAYS = re.compile(
+    r"(?:weekday|night|morning|(?:work(?:ing)?|school|business) day)\b", re.IGNORECASE
+)
+# "a day's pay", "a year ago"
 _NO_PERIOD = re.compile(r"'s|-| (?:ago|old|later|earlier|long)\b")
-_AS_OBJECT = re.compile(r"\b(?:are|is|there|make|makes|up|of|for|than|to|into|equal) $", re.I)
+_RELATIVE = re.compile(r"(?: [\w-]+){0,3},? (?:who|which|that|each)\b")
+_AS_OBJECT = re.compile(r"\b(?:up|of|for|than|to|into|equal) $", re.IGNORECASE)
 
-_JAPANESE_PERIODS = {
-    "秒": "s",
-    "分": "minute",
-    "時": "hour",
-    "日": "day",
-    "週": "week",
-    "月": "month",
-    "年": "year",
-}
 _JAPANESE = re.compile(
     r"(?:毎|(?<![0-9十.月])[1一][かヶカヵケ]?)([秒分時日週月年])(?![生目前後]|間?[はっ])|(?<![0-9何一-鿿])([年月])間"
 )
@@ -37,16 +32,22 @@ _JAPANESE = re.compile(
 def find_period(clause: str) -> Quantity | None:
     """The period of the amount that `clause` asks for. Periods of given amounts are passed over."""
     if japanese := _JAPANESE.search(clause):
-        return Quantity(1, _JAPANESE_PERIODS[japanese[1] or japanese[2]])
+        return Quantity(1, PERIODS[japanese[1] or japanese[2]])
     givens = [mention for mention in find_quantities(clause) if not mention.is_year]
     periods = [
         (not cue["per"], period)
         for cue in _CUE.finditer(clause)
-        if not any(given.start < cue.start() < given.end for given in givens)
+        if not any(_belongs_to(given, clause, cue.start()) for given in givens)
         and (period := _read_period(clause, cue))
     ]
     # "per day" outranks "last year" and "in a year"; among equals, the first stands.
     return min(periods, key=lambda found: found[0])[1] if periods else None
+
+
+def _belongs_to(given: Mention, clause: str, cue: int) -> bool:
+    """As in "150 scans a year", and in "80 men who each get a haircut every 5 weeks"."""
+    relative = _RELATIVE.match(clause, given.end)
+    return given.start < cue < given.end or bool(relative and relative.end() < cue)
 
 
 def _read_period(clause: str, cue: re.Match[str]) -> Quantity | None:
@@ -59,7 +60,7 @@ def _read_period(clause: str, cue: re.Match[str]) -> Quantity | None:
     if unit is None or not is_time(unit.powers) or _NO_PERIOD.match(clause, unit.end):
         return None
     if not cue["per"] and _AS_OBJECT.search(clause, max(0, cue.start() - 8), cue.start()):
-        return None  # "how many seconds are in a year" asks for a length of time
+        return None  # "enough for a year" is a given, not the period of the answer
     if number and not 0 < number.value < 1e12:
         return None
     return Quantity(number.value if number else 1, unit.powers[0][0])

@@ -3,7 +3,7 @@
 import math
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from fermi_mcts._quantities.characters import TO_SUPERSCRIPT
+from fermi_mcts._quantities.characters import TO_SUPERSCRIPT, words
 from fermi_mcts._quantities.dimensions import Powers
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.units import unit_powers
@@ -24,7 +24,13 @@ _WORDS = {
     "L": "litre",
     "s": "second",
     "ft": "foot",
+    "decayear": "decade",
+    "picometer": "picometre",
+    "cd": "candela",
+    # The bare names of these three would read back as counted things.
     "cup": "US cup",
+    "stone": "imperial stone",
+    "degree": "angular degree",
     "light_year": "light-year",
     "oil_barrel": "barrel",
     "planck_length": "Planck length",
@@ -37,7 +43,7 @@ _WORDS = {
     "day": "day",
 }
 _PLURALS = {"foot": "feet", "century": "centuries", "millennium": "millennia"}
-_NOT_WORDS = frozenset("kcal kbit mbar mmol umol kmol torr".split())
+_NOT_WORDS = frozenset(words("kcal kbit mbar mmol umol kmol torr"))
 
 
 def format_number(value: float, *, language: str = "en", figures: int = 2) -> str:
@@ -137,4 +143,5 @@ def _japanese_name(powers: Powers) -> str:
         symbol = powers[0][0]
         if symbol in JAPANESE_NAME and (_is_word(symbol) or symbol in _CURRENCY_SIGNS):
             return JAPANESE_NAME[symbol]
+        return _name(powers, plural=False)
     return _symbols(powers, _SIGNS)

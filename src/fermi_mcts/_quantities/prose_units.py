@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
+from fermi_mcts._quantities.characters import words
 from fermi_mcts._quantities.dimensions import TIME, Powers, combine, raised, write_powers
+from fermi_mcts._quantities.japanese import kilo
 from fermi_mcts._quantities.numerals import match_number
 from fermi_mcts._quantities.unit_names import UnitMatch, match_unit
 from fermi_mcts._quantities.units import dimension_of
@@ -21,22 +23,24 @@ PERIOD_ADVERBS = {
     "annually": "year",
 }
 
-_FUNCTION_WORDS = """a an and are as at be but by can could did do does each every for from had has
+_FUNCTION_WORDS = words("""a an and are as at be but by can could did do does each every for from had has
     have if in into is of on or over per than that the then to was were which who will with within
-    would""".split()
+    would""")
 _NOUN = rf"(?!(?:{'|'.join([*_FUNCTION_WORDS, *PERIOD_ADVERBS])})\b)[A-Za-z][A-Za-z0-9₂'-]{{0,30}}"
 _THINGS = re.compile(rf"(?: {_NOUN}){{0,3}}(?: of(?: them)?(?: {_NOUN}){{0,3}})?")
 _JAPANESE_COUNTER = re.compile(r"[一-鿿]{1,2}?(?=[/毎])")
 _ONE_THING = re.compile(rf"{_NOUN}(?: {_NOUN}(?= per |/))?|[人個台世帯本回件]{{1,2}}")
 _PER = re.compile(r" ?/ ?|[ -](?i:per)[ -]|毎|(?P<loose>(?: each)? (?:a|an|each|every) )")
 _ADVERB = re.compile(rf" ({'|'.join(PERIOD_ADVERBS)})\b")
-_TIMES = re.compile(r"[·*-]")
+_TIMES = re.compile(r"[·*-](?!in\b)|(?=°)")
+_NEGATIVE_POWER = re.compile(r" [A-Za-z]{1,4}(?:\^[({]?-|\*\*-|⁻)")
 _GAP = re.compile(r"(?:\*\*)?(?: {1,3}|-)?")
 # GPU-hours and passenger-km are hours and kilometres.
 _AGENT = re.compile(r"[A-Za-z]{2,20}-(?=(?:hour|day|week|month|year|minute|mile|km|kilomet))")
 _DEGREES = re.compile(r"(?:° ?|deg(?:rees?)? )?([CF])\b(?![$-])")
 _FALSE_FRIEND = re.compile(
-    r"in(?: ?[^\s\d.,;:)?!/^*²³]|-| +[\d(])|seconds?[ -]hand|A [a-z]+ [a-z]|[A-Za-z]['-][A-Za-z]{3}"
+    r"in(?:-| +[\w(\"'$€£*])"  # 25 in a classroom
+    r"|seconds?[ -]hand|A [a-z]+ [a-z]|[A-Za-z]['-](?:s\b|[A-Za-z]{4})"  # T-shirts, d'Artagnan
 )
 
 
@@ -68,10 +72,10 @@ def match_product(text: str, start: int) -> UnitMatch | None:
     if unit is None or _FALSE_FRIEND.match(text, start):
         return None
     for _ in range(MAX_FACTORS):
-        if not _TIMES.match(text, unit.end):
+        times = _TIMES.match(text, unit.end)
+        if not (times or _NEGATIVE_POWER.match(text, unit.end)):  # m s^-2
             break
-        factor = match_unit(text, unit.end + 1, prose=True)
-        if factor is None or text.startswith("-in", unit.end):
+        if not (factor := match_unit(text, times.end() if times else unit.end + 1, prose=True)):
             break
         unit = UnitMatch(unit.powers + factor.powers, factor.end)
     return unit
@@ -89,7 +93,10 @@ def _match_head(text: str, start: int) -> UnitMatch | None:
     position = gap.end() if (gap := _GAP.match(text, start)) else start
     if degrees := _DEGREES.match(text, position):
         return UnitMatch(((f"deg{degrees[1]}", 1.0),), degrees.end())
-    return match_product(text, position)
+    unit = match_product(text, position)
+    if unit is None and text.startswith("キロ", position):
+        return UnitMatch(kilo(text[max(0, start - 12) : start + 6]), position + 2)
+    return unit
 
 
 def _match_divisor(text: str, phrase: UnitPhrase) -> UnitPhrase | None:
@@ -115,12 +122,16 @@ def _match_divisor(text: str, phrase: UnitPhrase) -> UnitPhrase | None:
 
 
 def _match_amount(text: str, start: int) -> UnitPhrase | None:
-    """What a rate is per: "day", "100 km" or "1,000 people"."""
+    """What a rate is per: "day", "(kg·K)", "100 km" or "1,000 people"."""
+    if text.startswith("(", start):
+        unit = match_product(text, start + 1)
+        closed = unit and text.startswith(")", unit.end)
+        return UnitPhrase(unit.powers, unit.end + 1) if unit and closed else None
     number = match_number(text, start)
     if number is None:
         unit = match_product(text, start)
         return UnitPhrase(*unit) if unit else None
-    if not number.value > 0:
+    if not 1e-30 < number.value < 1e30:
         return None
     unit = _match_head(text, number.end)
     things = _ONE_THING.match(text, number.end + 1) if text.startswith(" ", number.end) else None

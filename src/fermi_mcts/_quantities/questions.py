@@ -16,13 +16,15 @@ from fermi_mcts._quantities.dimensions import (
     write_powers,
 )
 from fermi_mcts._quantities.errors import UnitError
-from fermi_mcts._quantities.measures import MONEY, implied_unit
+from fermi_mcts._quantities.japanese import PERIODS, kilo
+from fermi_mcts._quantities.measures import MONEY, OPENING, implied_unit
 from fermi_mcts._quantities.mentions import find_quantities
 from fermi_mcts._quantities.periods import find_period
 from fermi_mcts._quantities.prose_units import MAX_FACTORS, is_money, is_time, match_product
 from fermi_mcts._quantities.quantity import Quantity
-from fermi_mcts._quantities.unit_names import UnitMatch, match_unit
-from fermi_mcts._quantities.units import dimension_of, parse_unit, unit_powers
+from fermi_mcts._quantities.unit_names import UnitMatch
+from fermi_mcts._quantities.units import dimension_of, unit_powers
+from fermi_mcts._quantities.vocabulary import NAMES
 
 MAX_QUESTION_LENGTH = 4000
 
@@ -33,20 +35,33 @@ _MODIFIERS = (
     "more|fewer|less|total|extra|additional|whole|full|working|work|business|calendar|earth|metric"
     "|standard|billable|man|person|labou?r|GPU|CPU|liquid"
 )
-_HOW_MANY = re.compile(rf"\b(?:how many|number of) (?:(?:{_MODIFIERS}) ){{0,2}}", re.I)
-_IN = re.compile(r"\b(?:in|into) (?:(?:units|terms) of |(?:19|20)[0-9]{2} |earth )?", re.I)
-_PERCENTAGE = re.compile(r"\b(?:what|which|the|a|in) (?:percent(?:age)?|per cent|%)", re.I)
-_JAPANESE_ASK = re.compile(r"何[十百千万億兆]*")
-_JAPANESE_SPEED = {"時速": "hour", "分速": "minute", "秒速": "s"}
+_HOW_MANY = re.compile(
+    rf"(?:how many |{OPENING}number of )(?:(?:{_MODIFIERS}) ){{0,2}}", re.IGNORECASE
+)
+_OPENING = re.compile(OPENING, re.IGNORECASE)
+_IN = re.compile(r"\b(?:in|into) (?:(?:units|terms) of |(?:19|20)[0-9]{2} |earth )?", re.IGNORECASE)
+_PERCENTAGE = re.compile(r"\b(?:what|which|the|a|in) (?:percent(?:age)?|per cent|%)", re.IGNORECASE)
+_JAPANESE_ASK = re.compile(r"(?:([秒分時])速)?何[十百千万億兆]*")
 _PER = re.compile(r" ?/ ?| per |毎")
 _ARTICLE = re.compile(r" an? ")
 # After these, "foot" or "light" begins a longer noun: "how many second graders".
 _ENDS_PHRASE = re.compile(
     r"$|[^\w -]| [\[(]| (?:of|in|is|are|was|were|do|does|did|would|will|can|could|should|has|have"
-    r"|per|an?|to|for|that|from|at|on|if|and|or|how|what|needed|required|each|every)\b",
-    re.I,
+    r"|per|an?|to|for|that|from|at|on|if|and|or|how|what|[a-z]+ed|each|every|long|tall|high|deep|wide|thick|away|old)\b",
+    re.IGNORECASE,
 )
-_OBJECT = re.compile(r"(?:, | \()in (?:terms of |units of )?(?:[a-z'-]+ ){0,3}[a-z-]+s\)?[?.]?$")
+# The measure is a thing, so the answer is a count of it.
+_THINGS = r"(?:[a-z'-]+ ){0,3}[a-z-]+[^s]s\)?[?.]?$"
+_OBJECT = re.compile(
+    rf"(?:, | \(|\bweigh |\bmeasured |\bexpressed )in (?!the |its |their ){_THINGS}"
+    rf"|\bin terms of (?:the |an? |{_THINGS})|\bin (?:units|multiples) of "
+    r"|\bas a (?:multiple|fraction) of |\bin (?:[\w-]+ ){1,3}(?:widths|lengths|masses|radii)\b"
+    r"|\bby what factor\b",
+)
+_AS_A_RATE = re.compile(
+    r"\b(?:rate|flow|speed|velocity|fast|throughput)\b|/(?:h|min)", re.IGNORECASE
+)
+_WITHIN = re.compile(r"how many \w+ (?:are |is )?(?:there )?in an? \w+\??$", re.IGNORECASE)
 _RATES = {LENGTH / TIME, ENERGY / TIME, INFORMATION / TIME, LENGTH**3 / TIME}
 
 
@@ -64,7 +79,9 @@ class Wanted:
 
 
 def wanted_unit(question: str) -> Wanted:
-    text = " ".join(plain(question[-MAX_QUESTION_LENGTH:]).replace("U.S.", "US").split())
+    """The unit, or the dimension, that the asking clause calls for; the givens are passed over."""
+    text = plain(question[-MAX_QUESTION_LENGTH:]).replace("U.S.", "US").replace("\u200b", "")
+    text = " ".join(text.split())
     sentence, afterwards = asking_sentence(text)
     lead_in, ask = asking_clause(sentence)
     period = find_period(f"{lead_in.rstrip(', ')} {ask}")
@@ -75,14 +92,16 @@ def wanted_unit(question: str) -> Wanted:
     if named is None and (_PERCENTAGE.search(f"{lead_in} {ask}") and implied in (None, "")):
         named = unit_powers("percent")
     if named:
-        return _named(_in_context(named, implied, text), period)
+        if is_time(named) and _WITHIN.match(ask):  # "how many seconds are in a year" converts
+            period = None
+        return _named(_in_context(named, implied, text), period, ask)
     if named is not None or (implied != "" and _OBJECT.search(sentence)):
         return Wanted("", False, period)
     unit = _currency(text) if implied == MONEY else implied
     return Wanted(unit, False, None if unit in ("m/s", "W") else period)
 
 
-def _named(powers: Powers, period: Quantity | None) -> Wanted:
+def _named(powers: Powers, period: Quantity | None, ask: str) -> Wanted:
     """Split "litres per day" into litres and a day, and leave km/h and Mbit/s whole."""
     unit = write_powers(powers)
     per = next(
@@ -92,7 +111,7 @@ def _named(powers: Powers, period: Quantity | None) -> Wanted:
         return Wanted(unit, True, None if dimension_of(unit) in _RATES else period)
     is_speed = dimension_of(unit) == LENGTH / TIME and per in ("hour", "minute")
     amount = write_powers(combine((*powers, (per, 1))))
-    if per == "s" or is_speed or not amount:
+    if per == "s" or is_speed or _AS_A_RATE.search(ask) or not amount:
         return Wanted(unit, True, None)
     return Wanted(amount, True, Quantity(1, per))
 
@@ -112,63 +131,34 @@ def _bracketed(text: str) -> Powers | None:
 
 
 def _counted_unit(ask: str) -> Powers | None:
-    """The unit in "how many litres" or 何リットル."""
-    if (cue := _HOW_MANY.search(ask)) and not _is_ratio(ask, cue):
+    """The unit in "how many litres", "estimate the tonnes of" or 何リットル."""
+    if (cue := _HOW_MANY.match(ask)) and (unit := _match_compound(ask, cue.end())):
+        written = ask[cue.end() : unit.end].lower()
+        # A singular name before a noun only describes it: "how many gallon jugs".
+        is_singular = written in NAMES and written != "feet"
+        return unit.powers if not is_singular or _ENDS_PHRASE.match(ask, unit.end) else None
+    if (cue := _OPENING.match(ask)) and (unit := _match_compound(ask, cue.end())):
+        is_singular = ask[cue.end() : unit.end].lower() in NAMES  # "a litre of milk costs"
+        return unit.powers if not is_singular and ask.startswith(" of ", unit.end) else None
+    for cue in _JAPANESE_ASK.finditer(ask):
         unit = _match_compound(ask, cue.end())
-        if unit and (
-            _is_plural_or_symbol(ask[cue.end() : unit.end]) or _ENDS_PHRASE.match(ask, unit.end)
-        ):
-            return unit.powers
-    if cue := _JAPANESE_ASK.search(ask):
-        unit = _match_compound(ask, cue.end())
-        powers = (
-            unit.powers
-            if unit
-            else unit_powers("km")
-            if "何キロ" in ask and "重" not in ask
-            else None
-        )
-        per = _JAPANESE_SPEED.get(ask[max(0, cue.start() - 2) : cue.start()])
-        return (*powers, (per, -1)) if powers and per else powers
+        if unit or ask.startswith("キロ", cue.end()):
+            powers = unit.powers if unit else kilo(ask)
+            return (*powers, (PERIODS[cue[1]], -1)) if cue[1] else powers
     return None
-
-
-def _is_ratio(ask: str, cue: re.Match[str]) -> bool:
-    """Whether "number of" is only part of what is asked: "the ratio of the number of hours to"."""
-    return (
-        cue[0].lower().startswith("number")
-        and implied_unit(ask[: cue.end()]) is None
-        or (
-            cue.start() > 0
-            and bool(re.search(r"\b(?:ratio|fraction|how)\b", ask[: cue.start()], re.I))
-        )
-    )
-
-
-def _is_plural_or_symbol(written: str) -> bool:
-    first = written.split(" per ")[0]
-    return first.endswith(("s", "feet", "hertz", "power", "yen", "millennia")) or not (
-        first.islower()
-        and len(first) > 4
-        or first in ("foot", "day", "year", "hour", "yard", "bar", "mile", "ton", "bit", "inch")
-    )
 
 
 def _unit_after_in(sentence: str, lead_in: str, ask: str, afterwards: str) -> Powers | None:
     """The unit in "in km". A given's unit follows a number or "a", so it is never taken."""
-    for text in (afterwards, lead_in, ask, sentence[sentence.find(ask) + len(ask) :]):
+    conditions = sentence.partition(ask)[2] if ask else ""
+    if ask.lower().startswith("how many"):  # "how many trees grow in yards" still counts trees
+        ask, conditions = ask.partition(",")[2], ""
+    for text in (afterwards, lead_in, ask, conditions):
         for cue in _IN.finditer(text):
+            if text.startswith("cups", cue.end()):
+                return unit_powers("cup")
             unit = _match_compound(text, cue.end())
-            if unit is None and re.match(r"cups\b", text[cue.end() :]):
-                unit = match_unit(text, cue.end(), prose=False)
-            if unit is None or not _ENDS_PHRASE.match(text, unit.end):
-                continue
-            # "How many atoms are in grams of salt" still counts atoms.
-            if not (
-                text is ask
-                and ask.lower().startswith("how many")
-                and "," not in text[: cue.start()]
-            ):
+            if unit and _ENDS_PHRASE.match(text, unit.end):
                 return unit.powers
     return None
 
@@ -202,5 +192,5 @@ def _currency(question: str) -> str:
     for mention in find_quantities(question):
         powers = unit_powers(mention.quantity.unit)
         if is_money(powers[:1]):
-            return parse_unit(powers[0][0])
+            return powers[0][0]
     return "JPY" if re.search(r"[ぁ-ゖ]", question) else "USD"

@@ -32,11 +32,13 @@ _LATEX = [
         (r"\\([%$])", r"\1"),
     ]
 ]
-_CONCLUSION = re.compile(r"=|\banswer(?: is|:|\*\*)|答えは?", re.I)
+_CONCLUSION = re.compile(r"=|\banswer(?: is|:|\*\*)|答えは?", re.IGNORECASE)
 _BOLD = re.compile(r"(?<![0-9A-Za-z)])\*\*[^*\n]{1,80}\*\*")
-_HEDGE = re.compile(r"(?:\b(?:about|approximately|around|roughly|nearly|between) |[≈~約] ?)$", re.I)
+_HEDGE = re.compile(
+    r"(?:\b(?:about|approximately|around|roughly|nearly|between) |[≈~約] ?)$", re.IGNORECASE
+)
 _CLAUSE_BREAK = re.compile(r"[,;(\n。]|\. | or ")
-_ARTICLE = re.compile(r"\ban?\b(?= )", re.I)
+_ARTICLE = re.compile(r"\ban?\b(?= )", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)
@@ -70,7 +72,9 @@ def _read(written: str) -> tuple[Quantity, Quantity, Quantity]:
     if index + 1 < len(mentions):
         second = mentions[index + 1]
         if ERROR_JOINT.fullmatch(text, first.end, second.start):
-            is_relative = text[: second.end].endswith("%") and not 0 < value.value <= 1
+            is_relative = text[second.end - 1] == "%" and not (
+                0 < value.value <= 1 and not value.unit
+            )
             return _around(value, second.quantity, is_relative)
         if is_range(text, first, second):
             return _between(value, second.quantity)

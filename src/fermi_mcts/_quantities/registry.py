@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from fermi_mcts._quantities.dimensions import COUNT, Dimension
 from fermi_mcts._quantities.vocabulary import CURRENCIES
@@ -51,9 +51,9 @@ def measure_symbol(symbol: str) -> Measure:
     from pint.util import to_units_container
 
     factor, root = _registry().get_root_units(symbol, check_nonmult=False)
-    roots = {name: float(power) for name, power in to_units_container(root).items()}  # type: ignore[arg-type]
-    powers = tuple((_BASES[name], power) for name, power in roots.items() if name in _BASES)
-    scale = float(factor) / 1000 ** roots.get("gram", 0)
+    roots: dict[str, Any] = dict(to_units_container(root))
+    powers = tuple((_BASES[name], float(power)) for name, power in roots.items() if name in _BASES)
+    scale = cast(float, factor) / 1000 ** roots.get("gram", 0)
     offset = {"degC": 273.15, "degF": 459.67 * 5 / 9}.get(symbol, 0.0)
     return Measure(scale, Dimension.of(powers), offset)
 
@@ -72,5 +72,8 @@ def rare_unit(word: str) -> str | None:
 
 
 def _is_proportional(name: str) -> bool:
-    """Decibels and the like have no scale to multiply by."""
-    return _registry().get_root_units(name)[0] is not None and not name.startswith("degree_")
+    """Decibels and the rarer temperature scales have no one factor to multiply by."""
+    try:
+        return bool(_registry().Quantity(0.0, name).to_root_units().magnitude == 0)
+    except (ArithmeticError, TypeError, ValueError):
+        return False

@@ -1,6 +1,7 @@
 """The words that multiply a number, as powers of ten."""
 
 from decimal import Decimal
+from typing import NamedTuple
 
 ENGLISH_SCALES = {
     "hundred": 2,
@@ -19,6 +20,14 @@ ENGLISH_SCALES = {
     "decillion": 33,
 }
 JAPANESE_SCALES = {"万": 4, "億": 8, "兆": 12, "京": 16}
+
+
+class Number(NamedTuple):
+    """A number read from a text, and where it ends."""
+
+    value: float
+    end: int
+    scale: float = 1.0  # of a closing word such as "million", which a range's ends may share
 
 
 def shifted(value: float, places: int) -> float:

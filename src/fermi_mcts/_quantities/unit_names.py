@@ -11,13 +11,17 @@ from fermi_mcts._quantities.vocabulary import COUNTED, JAPANESE, NAMES, NOT_IN_P
 MAX_UNIT_POWER = 12
 
 _LETTERS = r"[A-Za-zµÅåöΩℓ]{1,30}"
-_WORDS = re.compile(rf"({_LETTERS})(?:[ _-]({_LETTERS}))?(?:[ _-]({_LETTERS}))?")
+_WORDS = re.compile(rf"({_LETTERS})(?:(?:[ _-]|(?<=fl)\. ?)({_LETTERS}))?(?:[ _-]({_LETTERS}))?")
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z_]{0,40}")
+_PREFIX = re.compile(
+    r"quecto|ronto|yocto|zepto|atto|femto|pico|nano|micro|milli|centi|deci|deca|hecto|kilo|mega"
+    r"|giga|tera|peta|exa|zetta|yotta|ronna|quetta"
+)
 _SIGNS = {text: powers for text, powers in SYMBOLS.items() if not re.fullmatch(_LETTERS, text)}
 _SIGNS |= JAPANESE
 _SIGN = re.compile("|".join(map(re.escape, sorted(_SIGNS, key=len, reverse=True))))
 _POWER_BEFORE = re.compile(
-    r"(?P<square>(?:square|sq\.?)[ _-]|平方)|(?:cubic|cu\.?)[ _-]|立方", re.I
+    r"(?P<square>(?:square|sq\.?)[ _-]|平方)|(?:cubic|cu\.?)[ _-]|立方", re.IGNORECASE
 )
 _EXPONENT = r"-?[0-9]{1,3}(?:\.[0-9]{1,9})?"
 _POWER_AFTER = re.compile(
@@ -72,9 +76,17 @@ def _match_name(text: str, start: int, prose: bool) -> UnitMatch | None:
         if phrase in SYMBOLS and not (prose and phrase in NOT_IN_PROSE):
             return UnitMatch(SYMBOLS[phrase], end)
         for name in _singulars(phrase):
-            if name in NAMES and not (prose and name in NOT_IN_PROSE):
+            if name in NAMES and not (prose and NOT_IN_PROSE.intersection((name, phrase))):
                 return UnitMatch(NAMES[name], end)
-    return None
+    return _match_prefixed(words[0].lower(), match.end(1))
+
+
+def _match_prefixed(word: str, end: int) -> UnitMatch | None:
+    """Any prefix, spelt out, before a known name: "petalitres", "kiloparsecs"."""
+    prefix = _PREFIX.match(word)
+    is_known = prefix and any(name in NAMES for name in _singulars(word[prefix.end() :]))
+    name = rare_unit(word) if is_known else None
+    return UnitMatch(((name, 1.0),), end) if name else None
 
 
 def _match_rare_name(text: str, start: int) -> UnitMatch | None:

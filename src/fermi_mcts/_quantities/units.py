@@ -19,7 +19,7 @@ from fermi_mcts._quantities.unit_names import MAX_UNIT_POWER, UnitMatch, match_p
 
 MAX_UNIT_LENGTH = 100
 
-_DIVIDE = re.compile(r" ?/ ?|[ -]?\b(?:per|a|an|each|every)[ -]|毎")
+_DIVIDE = re.compile(r" ?/ ?|[ -]?\b(?:per(?! cent$)|a|an|each|every)[ -]|毎")
 _MULTIPLY = re.compile(r" ?[*·×・] ?|[ .-]")
 _ONE = re.compile(r"[1#](?![0-9.])")
 

@@ -6,8 +6,10 @@ Pint still supplies the size and dimension of every symbol.
 
 from collections.abc import Iterator
 
+from fermi_mcts._quantities.characters import words
 from fermi_mcts._quantities.dimensions import Powers
 
+# A decade is `decayear`, since Pint's `decade` is a logarithmic ratio.
 # canonical | symbols, case-sensitive | names, singular | Japanese, the printed form first
 _UNITS = """
 m | m | metre, meter | メートル
@@ -16,6 +18,7 @@ cm | cm cms ㎝ | | センチメートル センチ
 mm | mm ㎜ | | ミリメートル
 um | | micron | マイクロメートル ミクロン
 nm | | | ナノメートル
+picometer | pm | picometre, picometer |
 angstrom | Å | angstrom, ångström | オングストローム
 inch | in | inch | インチ
 ft | ft | foot, feet | フィート
@@ -64,7 +67,7 @@ long_ton | | long ton, imperial ton |
 lb | lb lbs | pound | ポンド
 oz | oz | ounce | オンス
 troy_ounce | ozt | troy ounce |
-stone | | stone |
+stone | | stone, imperial stone |
 carat | | carat | カラット
 dalton | Da amu | dalton, atomic mass unit |
 planck_mass | | planck mass |
@@ -77,7 +80,7 @@ week | wk wks | week | 週間 週
 fortnight | | fortnight |
 month | mo | month | か月 ヶ月 カ月 ヵ月 ケ月 か月間 ヶ月間 カ月間
 year | yr yrs y | year, annum | 年 年間
-decade | | decade |
+decayear | | decade |
 century | | century, centuries | 世紀
 millennium | | millennium, millennia, millenia |
 planck_time | | planck time |
@@ -97,6 +100,7 @@ kcal | kcal Kcal Cal kcals | calorie, kilocalorie, food calorie | キロカロ�
 eV | eV | electronvolt, electron volt | 電子ボルト
 Btu | Btu BTU BTUs btu | british thermal unit |
 therm | | therm |
+quad | | quad |
 erg | | erg |
 ton_TNT | ton_TNT | ton of tnt, tons of tnt, tonnes of tnt |
 kiloton_TNT | kiloton_TNT | kiloton of tnt, kilotons of tnt |
@@ -126,7 +130,7 @@ tesla | T | tesla |
 K | K °K | kelvin, degree kelvin, degrees kelvin | ケルビン
 degC | °C ℃ degC | celsius, degree celsius, degrees celsius, degrees c, centigrade | ℃
 degF | °F ℉ degF | fahrenheit, degree fahrenheit, degrees fahrenheit, degrees f |
-degree | ° deg | degree |
+degree | ° deg | degree, angular degree |
 radian | rad | radian |
 mol | mol | mole | モル
 cd | cd | candela |
@@ -163,39 +167,46 @@ INR | ₹ Rs | rupee, indian rupee | ルピー
 KRW | ₩ | korean won | ウォン
 CAD | C$ CA$ | canadian dollar |
 AUD | A$ AU$ | australian dollar |
+NZD | | new zealand dollar |
+HKD | | hong kong dollar |
+SGD | | singapore dollar |
+TWD | | taiwan dollar, new taiwan dollar |
+MXN | | mexican peso |
 CHF | | swiss franc |
 BRL | R$ | |
 RUB | ₽ | rouble, ruble |
 """
 
 CURRENCIES = frozenset(
-    """USD EUR GBP JPY CNY INR KRW CAD AUD CHF BRL RUB NZD HKD SGD TWD SEK NOK DKK ISK PLN CZK
+    words("""USD EUR GBP JPY CNY INR KRW CAD AUD CHF BRL RUB NZD HKD SGD TWD SEK NOK DKK ISK PLN CZK
     HUF RON UAH TRY ILS AED SAR QAR EGP NGN KES ZAR MXN ARS CLP COP IDR MYR THB VND PHP PKR
-    BDT""".split()
+    BDT""")
 )
 
 # Words that may stand in a unit and mean nothing but "one of the things counted".
 COUNTED = frozenset(
-    """count number dimensionless unitless ratio fraction share probability none each time item
+    words("""count number dimensionless unitless ratio fraction share probability none each time item
     unit thing piece people person capita head adult child children resident user customer
     employee worker student passenger household home house family car vehicle trip visit event
     request call page word token step beat breath cycle revolution turn serving meal grain drop
-    pin point dot pixel bag atom molecule particle cell flop""".split()
+    pin point dot pixel bag atom molecule particle cell flop""")
 )
 
 # These are units where a unit is expected, and usually something else in running text.
-NOT_IN_PROSE = frozenset("cup stone degree tesla percentage deg d y B T C F pm cd rad °".split())
+NOT_IN_PROSE = frozenset(
+    words("cup stone degree Tesla Teslas percentage deg d y B T C F pm cd rad °")
+)
 
 _PREFIXES = dict(
     zip(
-        "f p n u m c d h k M G T P E Z".split(),
-        "femto pico nano micro milli centi deci hecto kilo mega giga tera peta exa zetta".split(),
+        words("f p n u m c d h k M G T P E Z"),
+        words("femto pico nano micro milli centi deci hecto kilo mega giga tera peta exa zetta"),
         strict=True,
     )
 )
 # canonical -> the prefixes that it takes in practice
 _PREFIXED = {
-    "m": "fpnumcdk",
+    "m": "fnumcdk",
     "g": "pnumk",
     "s": "fpnum",
     "L": "numcdhkMG",

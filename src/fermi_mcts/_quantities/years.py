@@ -2,11 +2,13 @@
 
 import re
 
+LAST_YEAR = 2100
+
 _MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
     r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b\.?"
 )
-_YEAR = re.compile(r"1[0-9]{3}|20[0-9]{2}|2100")
+_YEAR = re.compile(rf"1[0-9]{{3}}|20[0-9]{{2}}|{LAST_YEAR}")
 _DAY = r"[0-3]?[0-9](?:st|nd|rd|th)?\b"
 _DATE = re.compile(
     rf"[0-9]{{4}}-[01][0-9]-[0-3][0-9]\b|[0-9]{{1,2}}/[0-9]{{1,2}}/[0-9]{{2,4}}\b"
@@ -19,7 +21,7 @@ _CUE_BEFORE = re.compile(
     rf"(?:\b(?:(?i:in|since|by|until|till|during|before|after|year|as of|from|for|circa|early|late"
     rf"|mid|between|through|end of|start of)|{_MONTH}(?: {_DAY},?)?|AD)[ -]|\()$"
 )
-_DETERMINER = re.compile(r"(?:\b(?:the|a|its|their)|'s) $", re.I)
+_DETERMINER = re.compile(r"(?:\b(?:the|a|its|their)|'s) $", re.IGNORECASE)
 _PROPER_NOUN = re.compile(r" [A-Z][a-z]+\b| census\b|: ")
 _CUE_AFTER = re.compile(r"'?s\b| ?(?:AD|BCE?|CE)\b|年(?!間)")
 _PLURAL = re.compile(r" (?!(?:was|is|has|as|does|its|this|across)\b)(?:[a-z]+s|people|children)\b")
