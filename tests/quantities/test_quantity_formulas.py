@@ -64,7 +64,8 @@ def test_units_are_converted() -> None:
 )
 def test_evaluate(text: str, value: float, unit: str) -> None:
     result = evaluate(parse_formula(text), {})
-    assert (result.value, result.unit) == (pytest.approx(value), unit)
+    assert result.value == pytest.approx(value)
+    assert result.unit == unit
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,8 @@ def test_every_shared_spelling() -> None:
 )
 def test_parse_quantity(text: str, value: float, unit: str) -> None:
     quantity = parse_quantity(text)
-    assert (quantity.value, quantity.unit) == (pytest.approx(value), unit)
+    assert quantity.value == pytest.approx(value, rel=1e-9, abs=0)
+    assert quantity.unit == unit
 
 
 @pytest.mark.parametrize(

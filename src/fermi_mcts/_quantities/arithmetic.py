@@ -40,7 +40,7 @@ _UFUNCS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "^": "po
 
 
 def formula_unit(formula: Formula, units: Mapping[str, str] | None = None) -> str:
-    """The SI unit of the result. `units` overrides declarations; with neither, a name is a count."""
+    """The result's SI unit. `units` overrides declarations, and the default is a count."""
     declared = {unknown.name: unknown.unit or "" for unknown in unknowns(formula)}
     dimensions = {
         name: dimension_of((units or {}).get(name, unit)) for name, unit in declared.items()

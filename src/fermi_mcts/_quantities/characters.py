@@ -5,7 +5,7 @@ SUPERSCRIPT = rf"[⁻⁺]?[{SUPERSCRIPT_DIGITS}]+"
 TO_SUPERSCRIPT = str.maketrans("0123456789-+", SUPERSCRIPT_DIGITS + "⁻⁺")
 FROM_SUPERSCRIPT = str.maketrans(SUPERSCRIPT_DIGITS + "⁻⁺", "0123456789-+")
 
-_PLAIN_FORMS = {
+_PLAIN_FORMS: dict[int, str | int] = {
     **{code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
     **dict.fromkeys(map(ord, "\t\u00a0\u2007\u2009\u202f\u3000"), " "),
     **dict.fromkeys(map(ord, "\u2212\u2010\u2011"), "-"),

@@ -10,18 +10,22 @@ _CHINESE = re.compile(r"多少|[几幾]个|[的吗嗎么麼这這们們是有]")
 _WORD = re.compile(r"[^\W\d_]+")
 
 _ENGLISH = frozenset(
-    words("""the how what many much is are of and to does would there for with number that it be by from
-    if which estimate total""")
+    words("""
+    the how what many much is are of and to does would there for with number that it be by from
+    if which estimate total
+""")
 )
 # Function words of Spanish, Portuguese, French, Italian, German, Dutch, the Nordic languages,
 # Polish, Turkish, Indonesian and Vietnamese that are not also common in English.
 _FOREIGN = frozenset(
-    words("""cuántos cuántas cuánto cuánta cuantos cuantas cuanto cuál qué cómo hay el los las una del que
-    en de la por es quantos quantas quanto quanta existem há em um uma são não da dos combien quel
-    quelle les le des du est sont il dans une et au aux quanti quante ci sono di che della nel gli
-    wie viele viel gibt der das ist sind ein eine und im wieviel hoeveel het een zijn er hur många
-    finns det hvor mange ile jest się kaç ne kadar bir var berapa banyak yang ada bao nhiêu
-    có""")
+    words("""
+    cuántos cuántas cuánto cuánta cuantos cuantas cuanto cuál qué cómo hay el los las una del
+    que en de la por es quantos quantas quanto quanta existem há em um uma são não da dos
+    combien quel quelle les le des du est sont il dans une et au aux quanti quante ci sono di
+    che della nel gli wie viele viel gibt der das ist sind ein eine und im wieviel hoeveel het
+    een zijn er hur många finns det hvor mange ile jest się kaç ne kadar bir var berapa banyak
+    yang ada bao nhiêu có
+""")
 )
 
 

@@ -6,7 +6,7 @@ MONEY = "money"
 
 _NOUNS = {
     "": "number|count|population|fraction|proportion|ratio|share|probability|chances?|odds"
-    "|likelihood",
+    "|likelihood|portion",
     "kg": "mass|weight|biomass",
     "m": "distance|height|width|depth|thickness|diameter|radius|circumference|perimeter|altitude"
     "|wavelength|wingspan",
@@ -29,15 +29,16 @@ _ADJECTIVES = {
     "m": "far|tall|high|deep|wide|thick",
     "s": "old|much (?:more |less )?time|long (?:ago|until|before|to|since)"
     r"|long (?:\w+ ){1,12}?(?:take|takes|last|live|survive|wait|spend|run)",
-    "m/s": r"fast (?:\w+ ){1,12}?(?:travel|move|go|run|fly|swim|fall|drive|orbit)\w*|fast (?:is|are)",
+    "m/s": r"fast (?:\w+ ){1,12}?(?:travel|move|go|run|fly|swim|fall|drive|orbit)\w*"
+    "|fast (?:is|are)",
     "J": r"much (?:\w+ )?(?:energy|electricity)",
-    "W": "much power|powerful",
+    "W": r"much (?:\w+al )?power|powerful",
     "N": "much force",
     "Pa": "much pressure",
     "K": "hot|cold",
     "m**2": "much (?:land|(?:surface )?area)",
     "m**3": "much volume",
-    "bit": "much (?:data|information)",
+    "bit": "much (?:data|information|memory)",
     MONEY: "expensive|much (?:money|revenue|profit|cash|income|tax)",
 }
 _VERBS = {
@@ -58,11 +59,12 @@ OPENING = (
     r"(?:what(?:'s| is| was| are| would be| will be)?|estimate|calculate|compute|find|determine)?"
     r" ?(?:(?:the|an?|their|its|total|average|typical|approximate|combined|annual|yearly|daily"
     r"|monthly|weekly|global|maximum|minimum|mean|surface|kinetic|potential|thermal|land|net|top"
-    r"|gravitational|estimated|[\w.]+'s) )*"
+    r"|US|world|gravitational|estimated|[\w.]+'s) )*"
 )
 # The noun must end its phrase: "the mass of", but not "the mass extinction" or "the energy bill".
 _CLOSING = (
-    r"(?= (?:of|in|from|between|to|at|on|for|that|would|does|is|it|per|\w+ed)\b|[?.,]|$| [\[(])"
+    r"(?= (?:of|in|from|between|to|at|on|for|that|will|can|do|would|does|is|it|per|\w+ed)\b"
+    r"|[?.,]|$| [\[(])"
 )
 
 _RULES = [

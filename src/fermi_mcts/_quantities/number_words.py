@@ -5,8 +5,10 @@ import re
 from fermi_mcts._quantities.characters import words
 from fermi_mcts._quantities.scales import ENGLISH_SCALES, Number, shifted
 
-_ONES = words("""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen""")
+_ONES = words("""
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen
+""")
 _TENS = words("twenty thirty forty fifty sixty seventy eighty ninety")
 _CARDINALS = {word: n for n, word in enumerate(_ONES)} | {
     word: 10 * n for n, word in enumerate(_TENS, start=2)

@@ -12,7 +12,8 @@ from fermi_mcts._quantities.unit_names import match_unit
 _ADJECTIVES = PERIOD_ADVERBS | {"annual": "year"}
 _CUE = re.compile(
     r"\b(?:(?P<per>per|each|every)|(?:in|within|over|during|on) (?:the course of )?"
-    r"(?:an?|one|1)|an?|last|this) (?:(?:single|typical|average|normal|given|full|whole|calendar) )?"
+    r"(?:an?|one|1)|an?|last|this) "
+    r"(?:(?:single|typical|average|normal|given|full|whole|calendar) )?"
     rf"|/|\b(?P<adjective>{'|'.join(_ADJECTIVES)})\b",
     re.IGNORECASE | re.ASCII,
 )

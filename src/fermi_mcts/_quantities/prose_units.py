@@ -23,9 +23,10 @@ PERIOD_ADVERBS = {
     "annually": "year",
 }
 
-_FUNCTION_WORDS = words("""a an and are as at be but by can could did do does each every for from had has
-    have if in into is of on or over per than that the then to was were which who will with within
-    would""")
+_FUNCTION_WORDS = words("""
+    a an and are as at be but by can could did do does each every for from had has have if in
+    into is of on or over per than that the then to was were which who will with within would
+""")
 _NOUN = rf"(?!(?:{'|'.join([*_FUNCTION_WORDS, *PERIOD_ADVERBS])})\b)[A-Za-z][A-Za-z0-9₂'-]{{0,30}}"
 _THINGS = re.compile(rf"(?: {_NOUN}){{0,3}}(?: of(?: them)?(?: {_NOUN}){{0,3}})?")
 _JAPANESE_COUNTER = re.compile(r"[一-鿿]{1,2}?(?=[/毎])")
@@ -133,6 +134,7 @@ def _match_amount(text: str, start: int) -> UnitPhrase | None:
         return UnitPhrase(*unit) if unit else None
     if not 1e-30 < number.value < 1e30:
         return None
-    unit = _match_head(text, number.end)
+    if unit := _match_head(text, number.end):
+        return UnitPhrase(unit.powers, unit.end, number.value)
     things = _ONE_THING.match(text, number.end + 1) if text.startswith(" ", number.end) else None
-    return UnitPhrase(*(unit or ((), things.end() if things else number.end)), number.value)
+    return UnitPhrase((), things.end() if things else number.end, number.value)

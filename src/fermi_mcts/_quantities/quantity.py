@@ -10,7 +10,7 @@ from fermi_mcts._quantities.units import conversion_factor, dimension_of, measur
 
 @dataclass(frozen=True, slots=True)
 class Quantity:
-    """`unit` is empty for a count; otherwise it is text that Pint reads, with ISO currency codes."""
+    """`unit` is empty for a count; otherwise text that Pint reads, with ISO currency codes."""
 
     value: float
     unit: str = ""

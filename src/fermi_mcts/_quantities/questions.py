@@ -36,7 +36,11 @@ _MODIFIERS = (
     "|standard|billable|man|person|labou?r|GPU|CPU|liquid"
 )
 _HOW_MANY = re.compile(
-    rf"(?:how many |{OPENING}number of )(?:(?:{_MODIFIERS}) ){{0,2}}", re.IGNORECASE
+    rf"(?:how (?:many|much) |{OPENING}number of )(?:(?:{_MODIFIERS}) ){{0,2}}", re.IGNORECASE
+)
+# Driving hours and sick days are still hours and days.
+_KIND_OF_TIME = re.compile(
+    r"(?!leap|dog|light)[a-z]+(?<!s) (?=(?:minute|hour|day|week|month|year)s\b)"
 )
 _OPENING = re.compile(OPENING, re.IGNORECASE)
 _IN = re.compile(r"\b(?:in|into) (?:(?:units|terms) of |(?:19|20)[0-9]{2} |earth )?", re.IGNORECASE)
@@ -53,14 +57,18 @@ _ENDS_PHRASE = re.compile(
 # The measure is a thing, so the answer is a count of it.
 _THINGS = r"(?:[a-z'-]+ ){0,3}[a-z-]+[^s]s\)?[?.]?$"
 _OBJECT = re.compile(
-    rf"(?:, | \(|\bweigh |\bmeasured |\bexpressed )in (?!the |its |their ){_THINGS}"
+    rf"(?:, | \(|\b(?:weigh|mass|weight) |\bmeasured |\bexpressed )in (?!the |its |their ){_THINGS}"
     rf"|\bin terms of (?:the |an? |{_THINGS})|\bin (?:units|multiples) of "
     r"|\bas a (?:multiple|fraction) of |\bin (?:[\w-]+ ){1,3}(?:widths|lengths|masses|radii)\b"
-    r"|\bby what factor\b",
+    r"|\bby what factor\b|(?:^R|, r)elative to\b",
 )
 _AS_A_RATE = re.compile(
-    r"\b(?:rate|flow|speed|velocity|fast|throughput)\b|/(?:h|min)", re.IGNORECASE
+    r"\b(?:rate|flow|speed|velocity|fast|throughput)\b"
+    r"|(?<![0-9] )(?<![^ (\[])[^\s0-9$€£]\S*/(?:h|min|day|week|month|y)",
+    re.IGNORECASE,
 )
+_TNT = re.compile(" of tnt", re.IGNORECASE)
+_PRICED = re.compile(r"£|\b(?:cost|price|budget|revenue)", re.IGNORECASE)
 _WITHIN = re.compile(r"how many \w+ (?:are |is )?(?:there )?in an? \w+\??$", re.IGNORECASE)
 _RATES = {LENGTH / TIME, ENERGY / TIME, INFORMATION / TIME, LENGTH**3 / TIME}
 
@@ -91,7 +99,7 @@ def wanted_unit(question: str) -> Wanted:
         named = _counted_unit(ask) or _unit_after_in(sentence, lead_in, ask, afterwards)
     if named is None and (_PERCENTAGE.search(f"{lead_in} {ask}") and implied in (None, "")):
         named = unit_powers("percent")
-    if named:
+    if named and combine(named):
         if is_time(named) and _WITHIN.match(ask):  # "how many seconds are in a year" converts
             period = None
         return _named(_in_context(named, implied, text), period, ask)
@@ -103,6 +111,7 @@ def wanted_unit(question: str) -> Wanted:
 
 def _named(powers: Powers, period: Quantity | None, ask: str) -> Wanted:
     """Split "litres per day" into litres and a day, and leave km/h and Mbit/s whole."""
+    powers = combine(powers)
     unit = write_powers(powers)
     per = next(
         (symbol for symbol, power in powers if power == -1 and is_time(((symbol, 1),))), None
@@ -122,23 +131,25 @@ def _bracketed(text: str) -> Powers | None:
         # Round brackets also hold abbreviations, so there a lone capital is no unit.
         if match[0][0] == "(" and match[1] in ("A", "B", "C", "F", "T", "s", "a", "d", "1"):
             continue
-        try:
-            dimension_of(match[1])
-        except UnitError:
-            continue
-        return unit_powers(match[1])
+        if _is_usable(match[1]):
+            return unit_powers(match[1])
     return None
 
 
 def _counted_unit(ask: str) -> Powers | None:
     """The unit in "how many litres", "estimate the tonnes of" or 何リットル."""
-    if (cue := _HOW_MANY.match(ask)) and (unit := _match_compound(ask, cue.end())):
-        written = ask[cue.end() : unit.end].lower()
+    if cue := _HOW_MANY.match(ask):
+        kind = _KIND_OF_TIME.match(ask, cue.end())
+        unit = _match_compound(ask, cue.end()) or (kind and _match_compound(ask, kind.end()))
+        if unit and _TNT.search(ask, cue.end(), unit.end):  # an amount of the explosive itself
+            return unit_powers(ask[cue.end() : unit.end].split()[0])
         # A singular name before a noun only describes it: "how many gallon jugs".
-        is_singular = written in NAMES and written != "feet"
-        return unit.powers if not is_singular or _ENDS_PHRASE.match(ask, unit.end) else None
+        if unit and (
+            not _is_singular(ask[cue.end() : unit.end]) or _ENDS_PHRASE.match(ask, unit.end)
+        ):
+            return unit.powers
     if (cue := _OPENING.match(ask)) and (unit := _match_compound(ask, cue.end())):
-        is_singular = ask[cue.end() : unit.end].lower() in NAMES  # "a litre of milk costs"
+        is_singular = _is_singular(ask[cue.end() : unit.end])  # "a litre of milk costs"
         return unit.powers if not is_singular and ask.startswith(" of ", unit.end) else None
     for cue in _JAPANESE_ASK.finditer(ask):
         unit = _match_compound(ask, cue.end())
@@ -146,6 +157,10 @@ def _counted_unit(ask: str) -> Powers | None:
             powers = unit.powers if unit else kilo(ask)
             return (*powers, (PERIODS[cue[1]], -1)) if cue[1] else powers
     return None
+
+
+def _is_singular(written: str) -> bool:
+    return written.lower() in NAMES and written.lower() != "feet"
 
 
 def _unit_after_in(sentence: str, lead_in: str, ask: str, afterwards: str) -> Powers | None:
@@ -174,16 +189,23 @@ def _match_compound(text: str, start: int) -> UnitMatch | None:
         divisor = match_product(text, per.end()) if per else None
         if divisor is None or (article and not is_time(divisor.powers)):
             break
-        unit = UnitMatch(unit.powers + raised(divisor.powers, -1), divisor.end)
+        unit = UnitMatch(combine(unit.powers + raised(divisor.powers, -1)), divisor.end)
+    return unit if unit and _is_usable(write_powers(unit.powers)) else None
+
+
+def _is_usable(unit: str) -> bool:
     try:
-        return unit and UnitMatch(unit_powers(write_powers(unit.powers)), unit.end)
+        dimension_of(unit)
     except UnitError:
-        return None
+        return False
+    return True
 
 
 def _in_context(powers: Powers, implied: str | None, question: str) -> Powers:
     """Pounds are money when the question asks for a cost."""
-    if powers[0][0] == "lb" and (implied == MONEY or ("£" in question and implied != "kg")):
+    if powers[0][0] == "lb" and (
+        implied == MONEY or (implied is None and _PRICED.search(question))
+    ):
         return (("GBP", 1.0), *powers[1:])
     return powers
 

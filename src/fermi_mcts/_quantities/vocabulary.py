@@ -102,6 +102,7 @@ Btu | Btu BTU BTUs btu | british thermal unit |
 therm | | therm |
 quad | | quad |
 erg | | erg |
+foot_pound | | foot pound, ft lb |
 ton_TNT | ton_TNT | ton of tnt, tons of tnt, tonnes of tnt |
 kiloton_TNT | kiloton_TNT | kiloton of tnt, kilotons of tnt |
 megaton_TNT | megaton_TNT | megaton of tnt, megatons of tnt |
@@ -178,18 +179,21 @@ RUB | ₽ | rouble, ruble |
 """
 
 CURRENCIES = frozenset(
-    words("""USD EUR GBP JPY CNY INR KRW CAD AUD CHF BRL RUB NZD HKD SGD TWD SEK NOK DKK ISK PLN CZK
-    HUF RON UAH TRY ILS AED SAR QAR EGP NGN KES ZAR MXN ARS CLP COP IDR MYR THB VND PHP PKR
-    BDT""")
+    words("""
+    USD EUR GBP JPY CNY INR KRW CAD AUD CHF BRL RUB NZD HKD SGD TWD SEK NOK DKK ISK PLN CZK HUF
+    RON UAH TRY ILS AED SAR QAR EGP NGN KES ZAR MXN ARS CLP COP IDR MYR THB VND PHP PKR BDT
+""")
 )
 
 # Words that may stand in a unit and mean nothing but "one of the things counted".
 COUNTED = frozenset(
-    words("""count number dimensionless unitless ratio fraction share probability none each time item
+    words("""
+    count number dimensionless unitless ratio fraction share probability none each time item
     unit thing piece people person capita head adult child children resident user customer
     employee worker student passenger household home house family car vehicle trip visit event
     request call page word token step beat breath cycle revolution turn serving meal grain drop
-    pin point dot pixel bag atom molecule particle cell flop""")
+    pin point dot pixel bag atom molecule particle cell flop
+""")
 )
 
 # These are units where a unit is expected, and usually something else in running text.
