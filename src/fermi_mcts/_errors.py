@@ -1,0 +1,17 @@
+"""The errors that users see. Each message is one line that names the cause."""
+
+
+class FermiError(Exception):
+    """Something failed that the caller could not have known beforehand. Exit status 1."""
+
+
+class InputError(FermiError, ValueError):
+    """The call was wrong: a bad question, unit, setting or name. Exit status 2."""
+
+
+class ModelError(FermiError):
+    """The model could not be loaded or reached."""
+
+
+class NoAnswerError(FermiError):
+    """The method ran, and found no figure to give."""

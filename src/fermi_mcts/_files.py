@@ -1,0 +1,38 @@
+"""Writing files so that a crash or a full disk never leaves half of one."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from fermi_mcts._errors import FermiError
+
+
+def cache_folder() -> Path:
+    """Where everything that can be rebuilt is kept."""
+    return Path(os.environ.get("FERMI_CACHE") or platformdirs.user_cache_dir("fermi-mcts"))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path to write, which takes the place of `path` only once it is whole."""
+    scratch = path.parent / f".{path.stem[:64]}.{uuid.uuid4().hex[:8]}{path.suffix}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise FermiError(f"Could not write {path}: {error.strerror or error}.") from error
+    finally:
+        if os.path.exists(scratch):
+            scratch.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")

@@ -1,0 +1,12 @@
+"""Keeping users' and models' text harmless."""
+
+import re
+
+_CONTROL = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def one_line(text: str) -> str:
+    """Without line breaks, terminal escapes or other control characters."""
+    return " ".join(_CONTROL.sub(" ", text).split())
