@@ -1,0 +1,37 @@
+"""Gaussian kernel densities. Every point and bandwidth here is a base-10 logarithm: a decade."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from numpy.typing import ArrayLike, NDArray
+
+_NODES, _NODE_WEIGHTS = hermegauss(48)
+
+
+def density(
+    at: ArrayLike, points: Sequence[float], bandwidth: float, weights: Sequence[float] | None = None
+) -> NDArray[np.float64]:
+    distances = (np.asarray(at, dtype=float)[..., None] - np.asarray(points)) / bandwidth
+    kernels = np.exp(-0.5 * distances**2) / (bandwidth * np.sqrt(2 * np.pi))
+    return np.asarray(np.average(kernels, axis=-1, weights=weights))
+
+
+def densest(
+    points: Sequence[float], bandwidth: float, weights: Sequence[float] | None = None
+) -> int:
+    """The index of the point where the density is highest; the first, in a tie."""
+    return int(np.argmax(density(points, points, bandwidth, weights).round(12)))
+
+
+def excess_entropy(points: Sequence[float], bandwidth: float) -> float:
+    """The density's entropy less a single kernel's, in nats: 0 if all agree, at most ln n."""
+    around_each = np.asarray(points)[:, None] + bandwidth * _NODES
+    surprise = -np.log(density(around_each, points, bandwidth))
+    entropy = np.average(surprise.mean(axis=0), weights=_NODE_WEIGHTS)
+    return max(0.0, float(entropy - np.log(bandwidth * np.sqrt(2 * np.pi * np.e))))
+
+
+def quantile(points: Sequence[float], weights: Sequence[float], share: float) -> float:
+    """The lowest point with at least `share` of the weight at or below it."""
+    return float(np.quantile(points, share, weights=weights, method="inverted_cdf"))
