@@ -1,0 +1,1 @@
+"""Training the small weights that ride on a frozen model."""

@@ -1,0 +1,56 @@
+import json
+import re
+
+from fermi_mcts._quantities import dimension_of, formula_unit, parse_formula, parse_unit, unknowns
+from fermi_mcts._training.worked import worked_questions
+
+FUNCTION_WORDS = re.compile(
+    r"\b(a|an|the|of|in|on|to|is|are|do|does|how|many|much|what|would|it|there|for|by|s|be)\b"
+)
+NEAR_COPY = 0.7
+
+
+def content_words(question):
+    words = re.findall(r"\w+", FUNCTION_WORDS.sub(" ", question.lower()))
+    return frozenset(word.removesuffix("s") for word in words)
+
+
+def near_copies(ours, theirs):
+    """Those of our questions that share most of their content words with one of theirs."""
+    others = [content_words(question) for question in theirs]
+    return [
+        question
+        for question in ours
+        if (words := content_words(question))
+        and any(len(words & other) >= NEAR_COPY * len(words | other) for other in others)
+    ]
+
+
+def has_its_dimension(line):
+    unit, text = line.split(" = ")
+    formula = parse_formula(text)
+    units = {unknown.name: unknown.unit or "" for unknown in unknowns(formula)}
+    return dimension_of(formula_unit(formula, units)) == dimension_of(parse_unit(unit))
+
+
+def test_there_are_two_thousand_distinct_questions():
+    assert len({each.question for each in worked_questions()}) >= 2000
+
+
+def test_every_formula_has_the_dimension_of_its_unit():
+    lines = [each.line for each in worked_questions() if each.line != "none"]
+    assert [line for line in lines if not has_its_dimension(line)] == []
+
+
+def test_a_reworded_question_counts_as_a_near_copy():
+    ours = ["What is the number of llamas in Peru?", "How many llamas could carry a piano?"]
+    assert near_copies(ours, ["Number of llamas in Peru"]) == ours[:1]
+
+
+def test_none_is_a_near_copy_of_an_evaluation_question(shared_data):
+    files = [*shared_data.glob("*_dev.jsonl"), shared_data / "fermi_test.jsonl"]
+    rows = [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
+    for file in (shared_data / "fermi").glob("*.json"):
+        rows += json.loads(file.read_text("utf-8"))
+    ours = [each.question for each in worked_questions()]
+    assert near_copies(ours, {row["question"] for row in rows}) == []
