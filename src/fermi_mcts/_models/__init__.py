@@ -1,0 +1,15 @@
+"""Text in, text out: the embedded engine, a server, and a cache around either."""
+
+from fermi_mcts._models.loading import DEFAULT_MODEL, ModelOptions, open_model
+from fermi_mcts._models.protocol import Cost, Model, Prompt, Reply, Request
+
+__all__ = [
+    "DEFAULT_MODEL",
+    "Cost",
+    "Model",
+    "ModelOptions",
+    "Prompt",
+    "Reply",
+    "Request",
+    "open_model",
+]

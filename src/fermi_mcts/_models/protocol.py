@@ -1,0 +1,103 @@
+"""What every model is: a batch of requests in, texts and their cost out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A few-shot prompt, kept in parts so that it can be laid out as plain text or as a chat."""
+
+    instruction: str = ""
+    examples: tuple[tuple[str, str], ...] = ()
+    """Pairs of a query and its reply."""
+    query: str = ""
+    lead: str = ""
+    """The start of the reply, already written. A sample is what follows it."""
+
+    def asking(self, query: str, lead: str = "") -> Prompt:
+        return Prompt(self.instruction, self.examples, query, lead)
+
+    @property
+    def prefix(self) -> str:
+        """The part of the text that is the same for every question."""
+        gap = "\n\n" if any("\n" in query + reply for query, reply in self.examples) else "\n"
+        heading = f"{self.instruction}\n\n" if self.instruction else ""
+        return heading + "".join(_join(query, reply) + gap for query, reply in self.examples)
+
+    @property
+    def text(self) -> str:
+        return self.prefix + _join(self.query, self.lead)
+
+
+def _join(query: str, reply: str) -> str:
+    return f"{query} {reply}" if reply and not query.endswith("\n") else query + reply
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Prompt
+    samples: int = 1
+    stop: tuple[str, ...] = ("\n",)
+    limit: int = 32
+    """The most tokens in one sample."""
+    temperature: float = 0.6
+    seed: int = 0
+    adapted: bool = False
+    """Whether to apply the model's adapter."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    prompt_tokens: int = 0
+    """Prompt text that had to be computed."""
+    generated_tokens: int = 0
+    """The length of all samples."""
+    computed_tokens: int = 0
+    """Rows that went through the model. Only the embedded engine knows."""
+
+    @property
+    def tokens(self) -> int:
+        """What budgets and comparisons count."""
+        return self.computed_tokens or self.prompt_tokens + self.generated_tokens
+
+    def __add__(self, other: Cost) -> Cost:
+        return Cost(
+            self.prompt_tokens + other.prompt_tokens,
+            self.generated_tokens + other.generated_tokens,
+            self.computed_tokens + other.computed_tokens,
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    texts: tuple[str, ...]
+    """One per sample, without its stop string. One that failed or met the limit is empty."""
+    cost: Cost = Cost()
+    notes: tuple[str, ...] = ()
+    """What the user should know, such as a parameter that a server refused."""
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str:
+        """As the user would write it."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs whenever the replies could: other weights, precision or server."""
+
+    @property
+    def adapter(self) -> str | None:
+        """The fingerprint of the formula adapter, if the model has one."""
+
+    def generate(self, requests: Sequence[Request]) -> list[Reply]: ...
+
+    def most_tokens(self, request: Request) -> int:
+        """An upper bound on `cost.tokens` of the reply."""
+
+    def reset(self) -> None:
+        """Forget the last question, so that no answer depends on what was asked before it."""

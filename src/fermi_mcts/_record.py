@@ -1,0 +1,142 @@
+"""An estimate, as the library returns it, `--json` prints it and a run file stores it."""
+
+from __future__ import annotations
+
+import json
+import os
+import pathlib
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
+
+from fermi_mcts._errors import FermiError
+from fermi_mcts._files import write_text
+
+FORMAT = 1
+LARGEST_RUN_FILE = 50_000_000
+
+Source = Literal["model", "question", "document", "user", "constant", "almanac"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Interval(Record):
+    low: float
+    high: float
+    level: float
+    kind: Literal["calibrated", "spread", "propagated"] = "spread"
+    """Calibrated on known answers, the bare spread of the paths, or carried from the factors."""
+
+
+class Citation(Record):
+    document: str
+    quote: str
+
+
+class Factor(Record):
+    name: str
+    value: float
+    unit: str
+    low: float
+    high: float
+    """With `low`, the 5th and 95th percentiles. Both equal `value` for an exact figure."""
+    source: Source
+    confidence: float | None = None
+    """The step reward of a guess, from 0 to 1."""
+    citation: Citation | None = None
+
+
+class Path(Record):
+    value: float | None
+    """None if the path ended without an answer."""
+    unit: str
+    reward: float
+    steps: tuple[str, ...]
+    votes: float = 1.0
+    """The path weighs `votes * reward` in the answer."""
+    formula: str | None = None
+    factors: tuple[Factor, ...] = ()
+    tokens: int = 0
+    """What the question had cost when this path was finished."""
+
+
+class Branch(Record):
+    step: str
+    visits: int
+    mean_reward: float
+    step_reward: float
+    children: tuple[Branch, ...] = ()
+
+
+class Usage(Record):
+    prompt_tokens: int = 0
+    generated_tokens: int = 0
+    computed_tokens: int = 0
+    requests: int = 0
+    seconds: float = 0.0
+
+    @property
+    def tokens(self) -> int:
+        """What budgets and comparisons count."""
+        return self.computed_tokens or self.prompt_tokens + self.generated_tokens
+
+
+class Estimate(Record):
+    """A figure, its range, and how it came about. `unit` is empty for a plain count."""
+
+    format: int = FORMAT
+    question: str
+    value: float
+    unit: str
+    interval: Interval
+    basis: Literal["formula", "guess", "prose"]
+    """What `value` rests on. Beside a direct guess, `formula` is only a cross-check."""
+    formula: str | None = None
+    """Over the names of `factors`, in square brackets."""
+    factors: tuple[Factor, ...] = ()
+    paths: tuple[Path, ...] = ()
+    chosen: int | None = None
+    """The index of the path that gave `value`; None once edited."""
+    doubt: float = 0.0
+    """How far the paths and their guesses scatter, in decades. Calibration scales it."""
+    tree: Branch | None = None
+    warnings: tuple[str, ...] = ()
+    usage: Usage = Usage()
+    model: str
+    method: str
+    seed: int
+    settings: dict[str, JsonValue]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a run file, atomically."""
+        write_text(pathlib.Path(path), self.model_dump_json(indent=2) + "\n")
+
+
+def load(path: str | os.PathLike[str]) -> Estimate:
+    """Open a run file."""
+    try:
+        with open(path, "rb") as file:
+            return parse_run(file.read(LARGEST_RUN_FILE + 1), str(path))
+    except OSError as error:
+        raise FermiError(f"Could not read {path}: {error.strerror}.") from error
+
+
+def parse_run(content: bytes, name: str) -> Estimate:
+    if len(content) > LARGEST_RUN_FILE:
+        raise FermiError(f"{name} is over {LARGEST_RUN_FILE:,} bytes, too large for a run file.")
+    try:
+        fields = json.loads(content)  # Given bytes, it finds the encoding and skips a BOM.
+    except (ValueError, RecursionError) as error:
+        raise FermiError(f"{name} is damaged, or not a run file: {error}.") from error
+    if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
+        raise FermiError(f"{name} is not a run file: it states no format.")
+    if fields["format"] > FORMAT:
+        raise FermiError(f"{name} has the newer format {fields['format']}. Upgrade fermi-mcts.")
+    try:
+        return Estimate.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise FermiError(f"{name} is damaged at {place}: {fault['msg']}.") from error
