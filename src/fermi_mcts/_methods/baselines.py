@@ -1,0 +1,124 @@
+"""The paper's baselines that need no retrieval, and two controls that it lacks."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from fermi_mcts._models import Prompt, Request
+from fermi_mcts._reasoning import prose
+from fermi_mcts._reasoning.direct import direct_request
+from fermi_mcts._reasoning.inquiry import Findings, Inquiry
+from fermi_mcts._reasoning.prose import Steps
+from fermi_mcts._reasoning.replies import read_quantity
+from fermi_mcts._reasoning.step_rewards import NEUTRAL
+from fermi_mcts._record import Path
+from fermi_mcts._text import one_line
+
+CONSTANT_GUESS = 1000.0
+TOKENS_PER_STEP = 32
+CHAINS_PER_BATCH = 8
+
+_RATING = Prompt(
+    "Rate from 1 to 10 how likely the steps are to lead to an accurate answer.",
+    (
+        (
+            "Question: How many crates fit in a van?\nVolume of a van = 9 m^3\n"
+            "Volume of a crate = 0.06 m^3\nRating:",
+            "9",
+        ),
+        ("Question: How far does a postman walk in a week?\nMass of a letter = 3 kg\nRating:", "1"),
+        (
+            "Question: How much flour does a bakery use in a day?\nLoaves baked per day = 20\n"
+            "Rating:",
+            "5",
+        ),
+    ),
+)
+
+
+def constant(inquiry: Inquiry) -> Iterator[Findings]:
+    unit = inquiry.wanted.unit or ""
+    yield Findings([Path(value=CONSTANT_GUESS, unit=unit, reward=1.0, steps=("a fixed guess",))])
+
+
+def direct(inquiry: Inquiry) -> Iterator[Findings]:
+    [texts] = inquiry.ask([direct_request(inquiry, inquiry.settings.iterations)])
+    yield Findings(_paths(inquiry, [(f"{prose.ANSWER} {one_line(text)}",) for text in texts]))
+
+
+def chains(inquiry: Inquiry) -> Iterator[Findings]:
+    """N chains of thought. One is `cot`; a vote among many is `cot-sc`."""
+    paths: list[Path] = []
+    while missing := inquiry.settings.iterations - len(paths):
+        paths = paths + _sample_chains(inquiry, min(missing, CHAINS_PER_BATCH))
+        yield Findings(paths)
+
+
+def chains_to_budget(inquiry: Inquiry) -> Iterator[Findings]:
+    """As many chains as `match_tokens` pays for, judging by those so far."""
+    paths: list[Path] = []
+    count = 2
+    while count > 0 and len(paths) < inquiry.settings.iterations:
+        paths = paths + _sample_chains(inquiry, min(count, CHAINS_PER_BATCH))
+        yield Findings(paths)
+        spent = max(inquiry.cost.tokens, 1)
+        count = round((inquiry.settings.match_tokens - spent) / (spent / len(paths)))
+
+
+def tree_of_thoughts(inquiry: Inquiry) -> Iterator[Findings]:
+    """Breadth first: the best-rated states of each level go on, until N paths are finished."""
+    settings = inquiry.settings
+    paths: list[Path] = []
+    frontier: list[Steps] = [()]
+    for level in range(settings.depth + 1):
+        proposed = prose.next_steps(inquiry, frontier) if level < settings.depth else []
+        grown = [(*s, line) for s, lines in zip(frontier, proposed, strict=False) for line in lines]
+        states = grown or prose.with_answers(inquiry, frontier)
+        rated = zip(states, _rate(inquiry, states), strict=True)
+        best = sorted(rated, key=lambda pair: -pair[1])[: settings.iterations - len(paths)]
+        frontier = [steps for steps, _ in best if not prose.is_solved(steps)]
+        paths = paths + [
+            prose.prose_path(inquiry, steps, rating, inquiry.cost.tokens)
+            for steps, rating in best
+            if prose.is_solved(steps)
+        ]
+        yield Findings(paths)
+        if not frontier:
+            return
+
+
+def _sample_chains(inquiry: Inquiry, count: int) -> list[Path]:
+    settings = inquiry.settings
+    request = Request(
+        prose.solution_so_far(inquiry.question, ()),
+        count,
+        stop=("\n\nQuestion", "\nQuestion"),
+        limit=TOKENS_PER_STEP * (settings.depth + 1),
+        temperature=settings.temperature,
+    )
+    [texts] = inquiry.ask([request])
+    return _paths(inquiry, prose.with_answers(inquiry, [_steps(text) for text in texts]))
+
+
+def _steps(chain: str) -> Steps:
+    """The chain's lines, up to its first answer."""
+    lines = [line for line in map(one_line, chain.splitlines()) if line]
+    end = next((index + 1 for index, line in enumerate(lines) if prose.is_answer(line)), None)
+    return tuple(islice(lines, end))
+
+
+def _paths(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[Path]:
+    return [prose.prose_path(inquiry, steps, 1.0, inquiry.cost.tokens) for steps in solutions]
+
+
+def _rate(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[float]:
+    requests = [
+        Request(
+            _RATING.asking("\n".join([f"Question: {inquiry.question}", *steps, "Rating:"])),
+            stop=("\n", "/", " out"),
+            limit=8,
+            temperature=0,
+        )
+        for steps in solutions
+    ]
+    ratings = [read_quantity(text) for (text,) in inquiry.ask(requests)]
+    return [min(1.0, max(0.0, each.value / 10)) if each else NEUTRAL for each in ratings]

@@ -1,0 +1,81 @@
+"""From a method's paths to the estimate: the figure, its unit, its range and its formula."""
+
+import math
+
+from fermi_mcts._errors import NoAnswerError
+from fermi_mcts._methods.calibration import doubt_of, interval_around
+from fermi_mcts._methods.job import Job
+from fermi_mcts._methods.table import METHODS
+from fermi_mcts._quantities import Quantity, natural_unit
+from fermi_mcts._reasoning.inquiry import Findings, Inquiry
+from fermi_mcts._reasoning.selection import SELECTIONS, Ballot, ballot_of
+from fermi_mcts._record import Estimate, Path
+
+WEAK_SPAN = 4
+"""A range over more powers of ten than this is called a weak guess."""
+
+
+def conclude(job: Job, inquiry: Inquiry, findings: Findings) -> Estimate:
+    settings, paths = job.settings, findings.paths
+    ballot = ballot_of(paths, job.wanted)
+    if ballot is None:
+        raise NoAnswerError(
+            "No path gave a usable answer. Try rewording the question, or naming its unit."
+        )
+    place = SELECTIONS[settings.selection](ballot, settings.bandwidth)
+    winner = paths[ballot.indices[place]]
+    figure = Quantity(winner.value or 0.0, winner.unit)
+    named = job.wanted.unit if job.wanted.named else None
+    figure = natural_unit(figure) if named is None else figure.to(named)
+    shown = winner if winner.formula else _nearest_formula(findings, ballot, ballot.logs[place])
+    doubt = doubt_of(ballot, place, winner)
+    interval = interval_around(figure, ballot, place, doubt, job, inquiry.model.name)
+
+    warnings = [note if n == 1 else f"{note} ({n} times)" for note, n in inquiry.notes.items()]
+    if not any(ballot.rewards):
+        warnings.append("No path passed the unit check, so all count equally.")
+    if interval.low > 0 and math.log10(interval.high / interval.low) > WEAK_SPAN:
+        warnings.append("This is a weak guess: the range spans more than four powers of ten.")
+    used = {factor.value for factor in winner.factors if factor.source == "user"}
+    warnings += [
+        f"The answer does not use your figure for {name}."
+        for name, factor in job.given.items()
+        if factor.value not in used
+    ]
+    return Estimate(
+        question=job.question,
+        value=figure.value,
+        unit=figure.unit,
+        interval=interval,
+        basis="formula" if winner.formula else "guess" if METHODS[job.method].typed else "prose",
+        formula=shown.formula if shown else None,
+        factors=shown.factors if shown else (),
+        paths=tuple(_in_unit(path, figure.unit) for path in paths),
+        chosen=ballot.indices[place],
+        doubt=doubt,
+        tree=findings.tree,
+        warnings=tuple(warnings),
+        usage=inquiry.usage,
+        model=inquiry.model.name,
+        method=job.method,
+        seed=job.seed,
+        settings=settings.model_dump(mode="json"),
+    )
+
+
+def _nearest_formula(findings: Findings, ballot: Ballot, log: float) -> Path | None:
+    """The cross-check of a direct guess: a formula with much weight that lands near it."""
+    rivals = zip(ballot.indices, ballot.logs, ballot.weights, strict=True)
+    merits = {
+        index: weight / (1 + (other - log) ** 2)
+        for index, other, weight in rivals
+        if findings.paths[index].formula
+    }
+    return findings.paths[max(merits, key=merits.__getitem__)] if merits else None
+
+
+def _in_unit(path: Path, unit: str) -> Path:
+    if path.value is None or not (answer := Quantity(path.value, path.unit)).fits(unit):
+        return path
+    value = answer.to(unit).value
+    return path.model_copy(update={"value": value, "unit": unit}) if math.isfinite(value) else path

@@ -1,0 +1,105 @@
+"""Running a method on a question, until it ends or has to stop."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from fermi_mcts._errors import ModelError, NoAnswerError
+from fermi_mcts._methods.conclusion import conclude
+from fermi_mcts._methods.job import Job, check_language, prepare
+from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
+from fermi_mcts._models import DEFAULT_MODEL, Model, ModelOptions, open_model
+from fermi_mcts._reasoning.inquiry import Findings, Halted, Inquiry
+from fermi_mcts._reasoning.screening import screen_by_model
+from fermi_mcts._reasoning.selection import ballot_of
+from fermi_mcts._record import Estimate, Usage
+
+_ONE_AT_A_TIME = threading.Lock()
+_open_once = lru_cache(maxsize=1)(open_model)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Sent before each batch of model requests."""
+
+    usage: Usage
+    best: Estimate | None
+    """The answer from the paths that are finished, if there is one yet."""
+
+
+def load_model(model: str | None = None, **options: Any) -> Model:
+    """Load a model for `estimate`. The options are those of the command's "Model" flags."""
+    return open_model(ModelOptions.checked(model=model, **options))
+
+
+def estimate(
+    question: str,
+    *,
+    model: str | Model | None = None,
+    method: str = DEFAULT_METHOD,
+    unit: str | None = None,
+    seed: int = 0,
+    given: Mapping[str, str | float] | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **settings: Any,
+) -> Estimate:
+    """Answer a Fermi question.
+
+    `model` is a name, a folder, or the result of `load_model`; a named model stays loaded for the
+    next call. `given` pins facts, as in `{"population of Chicago": "2.7 million"}`. Every flag of
+    the command is a keyword, and so are the paper's letters `c`, `N`, `L`, `K` and `m`.
+    """
+    options = {name: settings.pop(name) for name in ModelOptions.model_fields.keys() & settings}
+    job = prepare(question, method=method, unit=unit, seed=seed, given=given, settings=settings)
+    if model is None or isinstance(model, str):
+        check_language(job.question, model or DEFAULT_MODEL)
+        with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
+            return answer(
+                job, _open_once(ModelOptions.checked(model=model, **options)), on_progress
+            )
+    return answer(job, model, on_progress)
+
+
+def answer(
+    job: Job,
+    model: Model,
+    on_progress: Callable[[Progress], None] | None = None,
+    *,
+    salvage: bool = True,
+) -> Estimate:
+    """Run a prepared job. `on_progress` may raise `Halted` to end it early.
+
+    With `salvage`, Ctrl-C or a model's fault gives the best answer so far. Long runs turn that
+    off, and ask the question again when they resume.
+    """
+    check_language(job.question, model.name)
+    model.reset()
+    inquiry = Inquiry(job.question, job.wanted, job.settings, model, job.seed, job.given)
+    findings = Findings([])
+
+    def has_answer() -> bool:
+        return ballot_of(findings.paths, job.wanted) is not None
+
+    def before_batch() -> None:
+        if on_progress:
+            best = conclude(job, inquiry, findings) if has_answer() else None
+            on_progress(Progress(inquiry.usage, best))
+        if job.settings.time and inquiry.usage.seconds > job.settings.time and has_answer():
+            raise Halted(f"the time limit of {job.settings.time:g} s had passed")
+
+    inquiry.before_batch = before_batch
+    try:
+        screen_by_model(inquiry)
+        for findings in METHODS[job.method].run(inquiry):  # noqa: B007
+            pass
+    except Halted as reason:
+        if not has_answer():
+            raise NoAnswerError(f"No path was finished when {reason}.") from None
+        inquiry.notes[f"Stopped early: {reason}."] += 1
+    except (KeyboardInterrupt, ModelError) as fault:
+        if not (salvage and has_answer()):
+            raise
+        inquiry.notes[f"Stopped early: {str(fault) or 'interrupted.'}"] += 1
+    return conclude(job, inquiry, findings)

@@ -1,0 +1,98 @@
+"""Checking a call, so that whatever is wrong with it is said before a model loads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
+from fermi_mcts._quantities import (
+    Wanted,
+    describe_dimension,
+    detect_language,
+    dimension_of,
+    parse_range,
+    parse_unit,
+    wanted_unit,
+)
+from fermi_mcts._reasoning.screening import screen_by_rule
+from fermi_mcts._reasoning.settings import Settings
+from fermi_mcts._record import Factor
+from fermi_mcts._text import one_line
+
+LONGEST_QUESTION = 2000
+
+
+@dataclass(frozen=True)
+class Job:
+    question: str
+    wanted: Wanted
+    method: str
+    settings: Settings
+    seed: int
+    given: Mapping[str, Factor]
+
+
+def prepare(
+    question: str,
+    *,
+    method: str = DEFAULT_METHOD,
+    unit: str | None = None,
+    seed: int = 0,
+    given: Mapping[str, str | float] | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Job:
+    question = checked_question(question)
+    checked = settings_for(method, settings or {})
+    if given and not METHODS[method].typed:
+        raise InputError(f"Given facts need typed steps, which {method} lacks.")
+    wanted = _wanted(question, unit)
+    if not wanted.named:
+        screen_by_rule(question)
+    pinned = [user_factor(name, value) for name, value in (given or {}).items()]
+    return Job(question, wanted, method, checked, seed, {each.name: each for each in pinned})
+
+
+def checked_question(question: str) -> str:
+    if len(question) > LONGEST_QUESTION:
+        raise InputError(
+            f"The question has {len(question):,} characters; the limit is {LONGEST_QUESTION:,}."
+        )
+    if not (question := one_line(question)):
+        raise InputError("The question is empty.")
+    return question
+
+
+def check_language(question: str, model: str) -> None:
+    if "smollm2" in model.lower() and detect_language(question) != "en":
+        raise InputError(
+            f"{model} knows only English. Ask in English, or choose a multilingual model, "
+            "such as --model Qwen/Qwen2.5-1.5B-Instruct."
+        )
+
+
+def user_factor(name: str, value: str | float) -> Factor:
+    """A figure or a range ("20 to 60 kg") that the user states."""
+    name = one_line(name)
+    if not name or set(name) & set("[]:"):
+        raise InputError(f"{name!r} cannot be a name: it must be text without brackets or colons.")
+    low, high = parse_range(str(value))
+    if low != high and low.value <= 0:
+        raise InputError(f"The range of {name} needs a positive low end, such as 1 rather than 0.")
+    middle = low.value if low == high else low.value**0.5 * high.value**0.5
+    return Factor(
+        name=name, value=middle, unit=low.unit, low=low.value, high=high.value, source="user"
+    )
+
+
+def _wanted(question: str, unit: str | None) -> Wanted:
+    wanted = wanted_unit(question)
+    if unit is None:
+        return wanted
+    unit = parse_unit(unit)
+    if wanted.named and wanted.unit and not wanted.period:
+        if dimension_of(unit) != dimension_of(wanted.unit):
+            raise InputError(
+                f"The question asks for {describe_dimension(wanted.unit)}, "
+                f"but the unit {unit or 'count'} is {describe_dimension(unit)}."
+            )
+    return Wanted(unit, True, None if "/" in unit else wanted.period)

@@ -1,0 +1,93 @@
+"""The table of named methods. A new method is one more row."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._methods import baselines
+from fermi_mcts._reasoning.inquiry import Findings, Inquiry
+from fermi_mcts._reasoning.paper import PaperReasoner
+from fermi_mcts._reasoning.searching import search
+from fermi_mcts._reasoning.settings import SYMBOLS, Settings
+from fermi_mcts._reasoning.typed.reasoner import TypedReasoner
+
+DEFAULT_METHOD = "fermi-mcts"
+
+
+@dataclass(frozen=True)
+class Method:
+    run: Callable[[Inquiry], Iterator[Findings]]
+    """Yields all that it has found, whenever that grows."""
+    forecast: Callable[[Settings], tuple[int, int]]
+    """Roughly the requests and tokens that a question will take."""
+    defaults: Mapping[str, object] = field(default_factory=dict)
+    """Where its settings differ from the published ones."""
+    efforts: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    typed: bool = False
+
+
+def _paper_forecast(settings: Settings) -> tuple[int, int]:
+    expansions = settings.iterations * min(settings.depth, 3)
+    steps = expansions * settings.candidates
+    return expansions + steps + settings.iterations, steps * (14 + 2 * settings.samples)
+
+
+def _tree_forecast(settings: Settings) -> tuple[int, int]:
+    steps = settings.iterations * min(settings.depth, 3) * settings.candidates
+    return steps + steps // settings.candidates, 30 * steps
+
+
+def _chains_forecast(settings: Settings) -> tuple[int, int]:
+    return -(-settings.iterations // baselines.CHAINS_PER_BATCH), 100 * settings.iterations
+
+
+METHODS: dict[str, Method] = {
+    DEFAULT_METHOD: Method(
+        lambda inquiry: search(inquiry, TypedReasoner(inquiry)),
+        lambda settings: (2 * settings.iterations, 80 * settings.iterations),
+        {
+            "samples": 8,
+            "temperature": 0.7,
+            "branching": 16,
+            "wave": 9,
+            "path_reward": "dimensions",
+            "early_stop": True,
+            "adapter": True,
+            "facts": True,
+        },
+        {
+            "low": {"iterations": 5, "candidates": 4},
+            "medium": {"iterations": 18},
+            "high": {"iterations": 54, "branching": 32, "samples": 16},
+        },
+        typed=True,
+    ),
+    "paper": Method(lambda inquiry: search(inquiry, PaperReasoner(inquiry)), _paper_forecast),
+    "direct": Method(baselines.direct, lambda _: (1, 40), {"iterations": 1}),
+    "cot": Method(baselines.chains, _chains_forecast, {"iterations": 1}),
+    "cot-sc": Method(baselines.chains, _chains_forecast, {"selection": "vote"}),
+    "tot": Method(baselines.tree_of_thoughts, _tree_forecast, {"selection": "reward"}),
+    "constant": Method(baselines.constant, lambda _: (0, 0)),
+    "cot-median": Method(
+        baselines.chains_to_budget,
+        lambda settings: (1 + settings.match_tokens // 800, settings.match_tokens),
+        {"selection": "median", "iterations": 4096},
+    ),
+}
+
+
+def settings_for(method: str, changes: Mapping[str, object]) -> Settings:
+    """The method's own settings, with the user's changes. None means no change."""
+    if method not in METHODS:
+        raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+    row = METHODS[method]
+    chosen = {SYMBOLS.get(key, key): value for key, value in changes.items() if value is not None}
+    effort = row.efforts.get(str(chosen.get("effort", "medium")), {})
+    settings = Settings.checked(**{**row.defaults, **effort, **chosen})
+    if not row.typed and (
+        settings.adapter or settings.facts or settings.path_reward == "dimensions"
+    ):
+        raise InputError(
+            f"The adapter, facts and dimension check need typed steps, which {method} lacks."
+        )
+    return settings
