@@ -1,0 +1,3 @@
+from fermi_mcts._cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,67 @@
+"""The `fermi` command: parse arguments, call the library, show the result."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+import typer
+
+from fermi_mcts._cli import asking, editing, evaluating, grounding, serving, showing
+from fermi_mcts._cli.terminal import complain
+from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._version import __version__
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "ask": asking.ask,
+    "show": showing.show,
+    **editing.COMMANDS,
+    **serving.COMMANDS,
+    **evaluating.COMMANDS,
+    **grounding.COMMANDS,
+}
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name, _command in COMMANDS.items():
+    app.command(_name)(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"fermi-mcts {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _fermi(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    """Answer a Fermi question with a number, a range and the arithmetic behind it.
+
+    fermi "How many piano tuners work in Chicago?"
+
+    That is short for `fermi ask`, whose --help lists every setting.
+    With no question, it opens a prompt that keeps the model loaded.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command. The status is 0 for an answer, 1 for a failure and 2 for a wrong call."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        words.insert(0, "ask")
+    try:
+        app(words, prog_name="fermi")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except (FermiError, OSError, MemoryError) as error:
+        if os.environ.get("FERMI_TRACEBACK"):
+            raise
+        complain(str(error) or "Out of memory.")
+        return 2 if isinstance(error, InputError) else 1
+    return 0

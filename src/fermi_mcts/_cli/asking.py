@@ -1,0 +1,111 @@
+"""`fermi ask`: the main job, for one question or at a prompt."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fermi_mcts import _summary as summary
+from fermi_mcts._cli.display import print_estimate
+from fermi_mcts._cli.flags import (
+    JsonFlag,
+    MethodFlag,
+    SeedFlag,
+    assignments,
+    with_model_options,
+    with_settings,
+)
+from fermi_mcts._cli.terminal import complain, err, out, remark
+from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._methods import DEFAULT_METHOD, METHODS, Job, Progress, answer, prepare
+from fermi_mcts._methods.job import check_language
+from fermi_mcts._models import DEFAULT_MODEL, Model, ModelOptions, open_model
+from fermi_mcts._record import Estimate
+
+LONG_RUN = 10_000
+"""A question forecast to take more tokens than this says so first."""
+
+
+@with_model_options
+@with_settings
+def ask(
+    question: Annotated[str | None, typer.Argument(help="Leave it out for a prompt.")] = None,
+    *,
+    unit: Annotated[str | None, typer.Option(help="The answer's unit, such as km or USD.")] = None,
+    given: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A fact to build on. Repeatable.")
+    ] = None,
+    method: MethodFlag = DEFAULT_METHOD,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+    save: Annotated[Path | None, typer.Option(help="Write the run to this file.")] = None,
+    settings: dict[str, object],
+    options: ModelOptions,
+) -> None:
+    """Answer a question. A setting that is left out takes the method's own default."""
+    facts = assignments(given)
+
+    def job_for(text: str) -> Job:
+        job = prepare(text, method=method, unit=unit, seed=seed, given=facts, settings=settings)
+        check_language(job.question, options.model or DEFAULT_MODEL)
+        return job
+
+    def deliver(estimate: Estimate) -> None:
+        print_estimate(estimate, as_json=as_json)
+        if save:
+            estimate.save(save)
+
+    if question is not None:
+        deliver(answer_live(job_for(question), open_model(options)))
+    elif save:
+        raise InputError("--save needs a question: at the prompt, each would overwrite the last.")
+    else:
+        job_for("How many?")  # A wrong flag is refused before the model loads.
+        _converse(open_model(options), job_for, deliver)
+
+
+def answer_live(job: Job, model: Model) -> Estimate:
+    """Answer with a line of live progress on standard error."""
+    requests, tokens = METHODS[job.method].forecast(job.settings)
+    if tokens > LONG_RUN:
+        remark(
+            f"Expect about {requests:,} requests and {tokens:,} tokens: minutes, on a CPU. "
+            "--time or Ctrl-C gives the best answer so far."
+        )
+    with err.status("Thinking") as status:
+
+        def show(progress: Progress) -> None:
+            best = progress.best
+            so_far = (
+                f"{summary.headline(best)} from {len(best.paths)} paths" if best else "Thinking"
+            )
+            status.update(f"{so_far}, {progress.usage.tokens:,} tokens")
+
+        return answer(job, model, show)
+
+
+def _converse(
+    model: Model, job_for: Callable[[str], Job], deliver: Callable[[Estimate], None]
+) -> None:
+    for question in _typed_questions():
+        try:
+            deliver(answer_live(job_for(question), model))
+        except FermiError as error:
+            complain(str(error))
+        except KeyboardInterrupt:
+            remark("Interrupted.")
+        out.line(int(sys.stdin.isatty()))
+
+
+def _typed_questions() -> Iterator[str]:
+    if at_keyboard := sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401  Importing it gives input() history and editing.
+        remark("Ask a question. Ctrl-D or quit leaves.")
+    with suppress(EOFError, KeyboardInterrupt):
+        while (line := input("fermi> " if at_keyboard else "").strip()) not in ("quit", "exit"):
+            if line:
+                yield line

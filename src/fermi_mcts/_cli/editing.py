@@ -1,0 +1,3 @@
+from collections.abc import Callable
+
+COMMANDS: dict[str, Callable[..., None]] = {}

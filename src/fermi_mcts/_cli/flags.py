@@ -1,0 +1,71 @@
+"""Flags made from the fields of `Settings` and `ModelOptions`, so that each is defined once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from pydantic.fields import FieldInfo
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._methods import METHODS
+from fermi_mcts._models import ModelOptions
+from fermi_mcts._reasoning.settings import SYMBOLS, Settings
+
+Command = Callable[..., None]
+
+MethodFlag = Annotated[str, typer.Option("--method", help=f"One of: {', '.join(METHODS)}.")]
+SeedFlag = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
+
+_LETTERS = {name: f"-{letter}" for letter, name in SYMBOLS.items()}
+
+
+def with_settings(command: Command) -> Command:
+    """Turn the parameter `settings` into flags. It receives a dict of those that were given."""
+    return _spread(command, "settings", Settings.model_fields, "Settings", dict)
+
+
+def with_model_options(command: Command) -> Command:
+    """Turn the parameter `options` into flags. It receives a `ModelOptions`."""
+    return _spread(command, "options", ModelOptions.model_fields, "Model", ModelOptions.checked)
+
+
+def assignments(texts: list[str] | None) -> dict[str, str]:
+    """Read repeated `NAME=VALUE` flags."""
+    pairs = [text.partition("=") for text in texts or []]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise InputError(f'{name!r} needs a value, as in "population of Chicago=2.7 million".')
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _spread(
+    command: Command,
+    parameter: str,
+    fields: dict[str, FieldInfo],
+    panel: str,
+    collect: Callable[..., object],
+) -> Command:
+    @functools.wraps(command)
+    def gathered(**values: Any) -> None:
+        given = {name: value for name in fields if (value := values.pop(name)) is not None}
+        command(**values, **{parameter: collect(**given)})
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
+    parameters = own + [_flag(name, field, panel) for name, field in fields.items()]
+    vars(gathered)["__signature__"] = inspect.Signature(parameters)
+    gathered.__annotations__ = {each.name: each.annotation for each in parameters}
+    return gathered
+
+
+def _flag(name: str, field: FieldInfo, panel: str) -> inspect.Parameter:
+    flag = name.replace("_", "-")
+    spellings = [f"--{flag}/--no-{flag}" if field.annotation is bool else f"--{flag}"]
+    spellings += [_LETTERS[name]] if name in _LETTERS else []
+    option = typer.Option(None, *spellings, help=field.description, rich_help_panel=panel)
+    kind: Any = field.annotation
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None
+    )

@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import pytest
+from scripted import TUNERS, ScriptedModel
+
+from fermi_mcts import estimate, load_model
+from fermi_mcts._cli import main
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    """No test reads the user's cache, config or server settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FERMI_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("FERMI_CONFIG", str(tmp_path_factory.mktemp("config") / "config.toml"))
+        patch.delenv("OPENAI_BASE_URL", raising=False)
+        patch.delenv("OPENAI_API_KEY", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("needs the question files in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    return load_model(SMALL_MODEL)
+
+
+@pytest.fixture
+def tuners():
+    """A finished estimate of 90, from the scripted model."""
+    return estimate(TUNERS, model=ScriptedModel(), facts=False)
+
+
+@pytest.fixture
+def fermi(capsys):
+    """Run the command in this process, and get its status, standard output and standard error."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
