@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from fermi_mcts._models.cache import CachedModel
 from fermi_mcts._models.protocol import Model
 from fermi_mcts._options import Options
 
@@ -30,9 +31,22 @@ class ModelOptions(Options):
         4096, ge=256, le=32768, description="Tokens whose keys and values are kept in memory."
     )
     adapter_file: Path | None = Field(None, description="An adapter from `fermi train-adapter`.")
+    cache: Path | None = Field(
+        None, description="An SQLite file of model outputs. A repeated request is free."
+    )
+
+
+def model_name(options: ModelOptions) -> str:
+    """The name of the model that `open_model` would give, without loading it."""
+    return options.model or DEFAULT_MODEL
 
 
 def open_model(options: ModelOptions) -> Model:
+    model = _open_here(options)
+    return CachedModel(model, options.cache) if options.cache else model
+
+
+def _open_here(options: ModelOptions) -> Model:
     from fermi_mcts._models.embedded import open_embedded
 
     name = options.model or DEFAULT_MODEL

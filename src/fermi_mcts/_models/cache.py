@@ -1,0 +1,116 @@
+"""A model's replies kept in SQLite, so that a repeated request is free."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from fermi_mcts._errors import InputError, ModelError
+from fermi_mcts._models.protocol import Cost, Model, Reply, Request
+
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"FRMI")
+LOCK_SECONDS = 60
+
+
+class CachedModel:
+    """A replayed reply carries its original cost, so a replayed run keeps its budget and usage."""
+
+    def __init__(self, model: Model, path: Path) -> None:
+        self._model = model
+        self._store = _Store(path.expanduser().absolute())
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    @property
+    def fingerprint(self) -> str:
+        return self._model.fingerprint
+
+    @property
+    def adapter(self) -> str | None:
+        return self._model.adapter
+
+    def generate(self, requests: Sequence[Request]) -> list[Reply]:
+        keys = [self._key(request) for request in requests]
+        replies = self._store.read(keys)
+        new = {key: each for key, each in zip(keys, requests, strict=True) if key not in replies}
+        if new:
+            self._store.add(dict(zip(new, self._model.generate(list(new.values())), strict=True)))
+            # Read back: if another process stored a reply first, both go on from that one.
+            replies |= self._store.read(new)
+        return [replies[key] for key in keys]
+
+    def most_tokens(self, request: Request) -> int:
+        key = self._key(request)
+        stored = self._store.read([key]).get(key, Reply(()))
+        return max(self._model.most_tokens(request), stored.cost.tokens)
+
+    def reset(self) -> None:
+        self._model.reset()
+
+    def _key(self, request: Request) -> str:
+        adapter = self.adapter if request.adapted else None
+        asked = asdict(request) | {"temperature": float(request.temperature)}
+        text = json.dumps([self.fingerprint, adapter, asked], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+
+class _Store:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._transaction("IMMEDIATE" if self._is_new() else "DEFERRED") as database:
+            if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                database.execute("CREATE TABLE replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)")
+                database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                database.execute(f"PRAGMA user_version = {FORMAT}")
+            [application] = database.execute("PRAGMA application_id").fetchone()
+            [version] = database.execute("PRAGMA user_version").fetchone()
+        if application != APPLICATION_ID:
+            raise InputError(f"{path} is another program's database, not a cache of model outputs.")
+        if version > FORMAT:
+            raise InputError(
+                f"The cache {path} has format {version}, and this release reads up to {FORMAT}. "
+                "Upgrade fermi-mcts, or name another file."
+            )
+
+    def read(self, keys: Iterable[str]) -> dict[str, Reply]:
+        with self._transaction("DEFERRED") as database:
+            return {
+                key: _decoded(text)
+                for key in keys
+                for (text,) in database.execute("SELECT reply FROM replies WHERE key = ?", [key])
+            }
+
+    def add(self, replies: Mapping[str, Reply]) -> None:
+        rows = [(key, json.dumps(asdict(reply))) for key, reply in replies.items()]
+        with self._transaction("IMMEDIATE") as database:
+            database.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", rows)
+
+    def _is_new(self) -> bool:
+        return not self._path.is_file() or not self._path.stat().st_size
+
+    @contextmanager
+    def _transaction(self, mode: str) -> Iterator[sqlite3.Connection]:
+        """On a connection of its own, so that any thread or forked process may call."""
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self._path, LOCK_SECONDS)) as database, database:
+                database.execute(f"BEGIN {mode}")
+                yield database
+        except (OSError, sqlite3.OperationalError) as error:
+            raise ModelError(f"Could not use the cache {self._path}: {error}.") from error
+        except (sqlite3.DatabaseError, ValueError, KeyError, TypeError) as error:
+            raise ModelError(
+                f"{self._path} is damaged, or is not a cache of model outputs. "
+                "Delete it, or name another file."
+            ) from error
+
+
+def _decoded(text: str) -> Reply:
+    fields = json.loads(text)
+    return Reply(tuple(fields["texts"]), Cost(**fields["cost"]), tuple(fields["notes"]))
