@@ -1,0 +1,1 @@
+"""The two reasoners, their rewards and prompts, and the choice of an answer."""

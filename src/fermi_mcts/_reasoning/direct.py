@@ -1,0 +1,24 @@
+"""Asking for the answer outright, with no reasoning."""
+
+from fermi_mcts._models import Prompt, Request
+from fermi_mcts._reasoning.inquiry import Inquiry
+
+NUMBER_STOPS = ("\n", " (", ", ", ". ")
+"""What follows these is commentary, and costs tokens."""
+
+_DIRECT = Prompt(
+    "Give your best estimate for each question: one number, with its unit.",
+    (
+        ("Q: How many people live in Portugal?\nA:", "10 million"),
+        ("Q: How much does a plum weigh?\nA:", "50 g"),
+        ("Q: How many bricks are in a two-storey house?\nA:", "12,000"),
+        ("Q: How many litres of milk does a dairy cow give in a year?\nA:", "8,000 litres"),
+        ("Q: How many atoms are in a steel nail?\nA:", "3e22"),
+        ("Q: What do Americans spend on pet food each year?\nA:", "$55 billion"),
+    ),
+)
+
+
+def direct_request(inquiry: Inquiry, samples: int) -> Request:
+    prompt = _DIRECT.asking(f"Q: {inquiry.question}\nA:")
+    return Request(prompt, samples, NUMBER_STOPS, 24, inquiry.settings.temperature)

@@ -1,0 +1,96 @@
+"""Solutions in prose, a step to a line, as the paper's method and the baselines write them."""
+
+from collections.abc import Sequence
+
+from fermi_mcts._models import Prompt, Request
+from fermi_mcts._reasoning.inquiry import Inquiry
+from fermi_mcts._reasoning.replies import read_answer
+from fermi_mcts._record import Path
+from fermi_mcts._text import one_line
+
+Steps = tuple[str, ...]
+
+ANSWER = "Answer ="
+STEP_LIMIT = 64
+NUMBER_LIMIT = 24
+
+_WORKED = Prompt(
+    "Solve each estimation question in short steps, one to a line. A step either assumes one "
+    "realistic number or does one calculation, and ends in = and its result, with its unit. "
+    "The last line starts with Answer = and gives one number, with its unit.",
+    (
+        (
+            "Question: How many vets work in Madrid?\n",
+            "Population of Madrid = 3.3 million\n"
+            "Pets per person in Spain = 0.3\n"
+            "Pets in Madrid: 3.3 million * 0.3 = 1 million\n"
+            "Pets looked after by one vet = 1,000\n"
+            "Vets needed: 1 million / 1,000 = 1,000\n"
+            "Answer = 1,000",
+        ),
+        (
+            "Question: How many plums weigh as much as a tractor?\n",
+            "Mass of a tractor = 4,000 kg\n"
+            "Mass of a plum = 0.05 kg\n"
+            "Plums: 4,000 kg / 0.05 kg = 80,000\n"
+            "Answer = 80,000",
+        ),
+        (
+            "Question: How long would a tortoise take to walk 30 km?\n",
+            "Speed of a tortoise = 0.3 km/h\nTime: 30 km / 0.3 km/h = 100 hours\nAnswer = 100 hours",
+        ),
+    ),
+)
+
+
+def solution_so_far(question: str, steps: Steps, start: str = "") -> Prompt:
+    """The prompt that goes on from `steps`, and from the `start` of the next line."""
+    return _WORKED.asking(f"Question: {question}\n", "".join(f"{s}\n" for s in steps) + start)
+
+
+def is_answer(step: str) -> bool:
+    return step.lower().lstrip("*# ").removeprefix("final ").startswith("answer")
+
+
+def is_solved(steps: Steps) -> bool:
+    return bool(steps) and is_answer(steps[-1])
+
+
+def next_steps(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[list[str]]:
+    """Up to K distinct next steps for each solution."""
+    settings = inquiry.settings
+    requests = [
+        Request(
+            solution_so_far(inquiry.question, steps),
+            settings.candidates,
+            limit=STEP_LIMIT,
+            temperature=settings.temperature,
+        )
+        for steps in solutions
+    ]
+    return [
+        [line for line in dict.fromkeys(map(one_line, lines)) if line and line not in steps]
+        for steps, lines in zip(solutions, inquiry.ask(requests), strict=True)
+    ]
+
+
+def with_answers(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[Steps]:
+    """Ask once for the final answer of each solution that has none."""
+    requests = [
+        Request(
+            solution_so_far(inquiry.question, steps, ANSWER),
+            limit=NUMBER_LIMIT,
+            temperature=inquiry.settings.temperature,
+        )
+        for steps in solutions
+        if not is_solved(steps)
+    ]
+    answers = (f"{ANSWER} {one_line(text)}" for (text,) in inquiry.ask(requests))
+    return [steps if is_solved(steps) else (*steps, next(answers)) for steps in solutions]
+
+
+def prose_path(inquiry: Inquiry, steps: Steps, reward: float, tokens: int) -> Path:
+    answer = read_answer(steps[-1], inquiry.wanted)
+    if answer is None:
+        return Path(value=None, unit="", reward=0.0, steps=steps, tokens=tokens)
+    return Path(value=answer.value, unit=answer.unit, reward=reward, steps=steps, tokens=tokens)

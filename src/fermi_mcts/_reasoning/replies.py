@@ -1,0 +1,34 @@
+"""Reading what a model wrote. Its text is data: whatever cannot be read is simply None."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from fermi_mcts._quantities import Quantity, Wanted, multiply_units, parse_quantity
+
+
+def read_quantity(text: str) -> Quantity | None:
+    try:
+        return parse_quantity(text)
+    except ValueError:
+        return None
+
+
+def read_answer(text: str, wanted: Wanted) -> Quantity | None:
+    """An answer to the question: a bare number is in the unit named, a rate covers its period."""
+    answer = read_quantity(text.rpartition("=")[2])
+    if answer is None:
+        return None
+    if wanted.named and wanted.unit and not answer.unit and "%" not in text:
+        return Quantity(answer.value, wanted.unit)
+    per = answer.unit.rpartition("/")[2]
+    if wanted.period and "/" in answer.unit and wanted.period.fits(per):
+        periods = wanted.period.to(per).value
+        return Quantity(answer.value * periods, multiply_units(answer.unit, per))
+    return answer
+
+
+def in_one_unit(quantities: Sequence[Quantity | None]) -> tuple[float | None, ...]:
+    """SI magnitudes of the commonest dimension. Any other counts as unreadable."""
+    dimensions = Counter(each.dimension for each in quantities if each)
+    usual = max(dimensions, key=dimensions.__getitem__, default=None)
+    return tuple(each.si if each and each.dimension == usual else None for each in quantities)

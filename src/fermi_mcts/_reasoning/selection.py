@@ -1,0 +1,88 @@
+"""Choosing the answer: the path where the reward-weighted density peaks, or a variant."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from fermi_mcts._density import densest, quantile
+from fermi_mcts._quantities import Dimension, Quantity, Wanted, dimension_of
+from fermi_mcts._record import Path
+
+AGREEMENT = math.log10(3)
+"""Answers within this many decades of each other agree."""
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """The paths whose answers can be compared: positive, and of one dimension."""
+
+    indices: list[int]
+    logs: list[float]
+    """Of each answer, in SI units."""
+    rewards: list[float]
+    weights: list[float]
+
+    def support(self, log: float) -> float:
+        """The share of the weight that agrees with an answer."""
+        votes = zip(self.logs, self.weights, strict=True)
+        agreeing = sum(weight for other, weight in votes if abs(other - log) <= AGREEMENT)
+        return agreeing / sum(self.weights)
+
+
+def ballot_of(paths: Sequence[Path], wanted: Wanted) -> Ballot | None:
+    by_dimension: dict[Dimension, dict[int, float]] = defaultdict(dict)
+    for index, path in enumerate(paths):
+        if path.value is not None and 0 < (size := Quantity(path.value, path.unit).si) < math.inf:
+            by_dimension[dimension_of(path.unit)][index] = math.log10(size)
+
+    def weight(index: int) -> float:
+        return paths[index].votes * paths[index].reward
+
+    answers = None if wanted.unit is None else by_dimension.get(dimension_of(wanted.unit))
+    if not answers:
+        if wanted.named or not by_dimension:
+            return None
+        answers = max(by_dimension.values(), key=lambda each: (sum(map(weight, each)), len(each)))
+    weights = [weight(index) for index in answers]
+    return Ballot(
+        list(answers),
+        list(answers.values()),
+        [paths[index].reward for index in answers],
+        weights if any(weights) else [1.0] * len(answers),
+    )
+
+
+def _by_density(ballot: Ballot, bandwidth: float) -> int:
+    return densest(ballot.logs, bandwidth, ballot.weights)
+
+
+def _by_reward(ballot: Ballot, _: float) -> int:
+    return ballot.rewards.index(max(ballot.rewards))
+
+
+def _by_vote(ballot: Ballot, _: float) -> int:
+    answers = [round(log, 9) for log in ballot.logs]
+    tally: dict[float, float] = defaultdict(float)
+    for answer, weight in zip(answers, ballot.weights, strict=True):
+        tally[answer] += weight
+    return answers.index(max(tally, key=tally.__getitem__))
+
+
+def _by_median(ballot: Ballot, _: float) -> int:
+    return ballot.logs.index(quantile(ballot.logs, ballot.weights, 0.5))
+
+
+SELECTIONS: dict[str, Callable[[Ballot, float], int]] = {
+    "density": _by_density,
+    "reward": _by_reward,
+    "vote": _by_vote,
+    "median": _by_median,
+}
+"""Each takes a ballot and a bandwidth, and gives the winner's place in the ballot."""
+
+
+def choose(paths: Sequence[Path], wanted: Wanted, selection: str, bandwidth: float) -> int | None:
+    """The index of the path that answers, or None if none can."""
+    ballot = ballot_of(paths, wanted)
+    return ballot.indices[SELECTIONS[selection](ballot, bandwidth)] if ballot else None

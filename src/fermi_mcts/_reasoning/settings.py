@@ -1,0 +1,53 @@
+"""Every setting of every method. Each field is a keyword of `estimate` and a flag."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from fermi_mcts._options import Options
+
+SYMBOLS = {"N": "iterations", "L": "depth", "K": "candidates", "m": "samples", "c": "exploration"}
+"""The paper's letters, which serve as keywords and short flags too."""
+
+
+class Settings(Options):
+    """The defaults here are the published ones. A method states those that it changes."""
+
+    effort: Literal["low", "medium", "high"] = Field(
+        "medium", description="Trades time for accuracy, in the default method."
+    )
+    iterations: int = Field(32, ge=1, le=4096, description="Paths to follow, or chains to sample.")
+    depth: int = Field(8, ge=1, le=32, description="The most steps in a path.")
+    candidates: int = Field(8, ge=1, le=64, description="Steps proposed in each expansion.")
+    samples: int = Field(16, ge=1, le=256, description="Samples of each step's number.")
+    exploration: float = Field(2.0, ge=0, le=100, description="The UCT constant.")
+    temperature: float = Field(0.6, ge=0, le=2, description="Of every sampled request.")
+    bandwidth: float = Field(1.0, ge=0.01, le=10, description="Of the answer density, in decades.")
+    step_bandwidth: float = Field(
+        0.3, ge=0.01, le=10, description="Of a step's density, in decades."
+    )
+    branching: int = Field(4, ge=1, le=256, description="The most children of a node.")
+    wave: int = Field(4, ge=1, le=256, description="Paths advanced in one batch.")
+    step_reward: Literal["entropy", "confidence", "range", "agreement", "none"] = Field(
+        "entropy", description="How candidate steps are ranked."
+    )
+    path_reward: Literal["judge", "dimensions", "none"] = Field(
+        "judge", description="How finished paths are graded. Only typed steps have dimensions."
+    )
+    selection: Literal["density", "reward", "vote", "median"] = Field(
+        "density", description="How the answer is chosen from the paths."
+    )
+    early_stop: bool = Field(False, description="Stop as soon as the paths agree.")
+    adapter: bool = Field(False, description="Write formulas with the model's trained adapter.")
+    facts: bool = Field(False, description="Use physical constants and the almanac.")
+    index: Path | None = Field(None, description="Look figures up in this `fermi index` folder.")
+    level: float = Field(0.8, ge=0.5, le=0.95, description="The share that the range should hold.")
+    calibration: Path | None = Field(None, description="A file from `fermi calibrate`.")
+    time: float | None = Field(
+        None, gt=0, description="Give the best answer found within this many seconds."
+    )
+    max_tokens: int | None = Field(None, ge=1, description="A hard token budget for a question.")
+    match_tokens: int = Field(
+        2000, ge=1, le=10_000_000, description="The tokens that cot-median spends on chains."
+    )

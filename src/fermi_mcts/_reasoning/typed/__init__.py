@@ -1,0 +1,1 @@
+"""The default reasoner: the model names and guesses, and code does the arithmetic."""

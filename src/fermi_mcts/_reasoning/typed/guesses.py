@@ -1,0 +1,146 @@
+"""Putting a value on an unknown. Each is sampled once per question, however many paths use it."""
+
+import math
+import re
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from fermi_mcts._density import densest
+from fermi_mcts._facts import find_fact, related_facts
+from fermi_mcts._models import Request
+from fermi_mcts._quantities import Quantity, Unknown, divide_units, format_quantity
+from fermi_mcts._reasoning.direct import NUMBER_STOPS
+from fermi_mcts._reasoning.inquiry import Inquiry
+from fermi_mcts._reasoning.replies import read_quantity
+from fermi_mcts._reasoning.step_rewards import Assumption, entropy_reward, step_rewards
+from fermi_mcts._reasoning.typed.givens import Givens
+from fermi_mcts._reasoning.typed.prompts import guess_prompt
+from fermi_mcts._record import Factor
+
+RELATED_FACTS = 2
+LEAST_SPREAD = 0.1
+"""In decades, as a standard deviation: samples that all agree can still be a little off."""
+Z_95 = 1.645
+
+
+@dataclass(frozen=True)
+class Guess:
+    factor: Factor
+    reward: float = 1.0
+
+
+@dataclass
+class Guesser:
+    inquiry: Inquiry
+    givens: Givens
+    known: dict[Unknown, Guess | None] = field(default_factory=dict)
+    """None for an unknown that no sample gave a usable value."""
+
+    def learn(self, unknowns: Iterable[Unknown]) -> None:
+        inquiry, settings = self.inquiry, self.inquiry.settings
+        unsure = []
+        for unknown in dict.fromkeys(each for each in unknowns if each not in self.known):
+            if factor := self.givens.pinned(unknown) or self._fact(unknown):
+                self.known[unknown] = Guess(factor)
+            else:
+                unsure.append(unknown)
+        requests = [
+            Request(
+                guess_prompt(each, related_facts(each.name, each.unit, self._related)),
+                settings.samples,
+                NUMBER_STOPS,
+                limit=20,
+                temperature=settings.temperature,
+            )
+            for each in unsure
+        ]
+        samples = {
+            unknown: [read_sample(text, unknown) for text in texts]
+            for unknown, texts in zip(unsure, inquiry.ask(requests), strict=True)
+        }
+        self.known |= guesses_from(inquiry, samples)
+
+    @property
+    def _related(self) -> int:
+        return RELATED_FACTS if self.inquiry.settings.facts else 0
+
+    def _fact(self, unknown: Unknown) -> Factor | None:
+        fact = find_fact(unknown.name, unknown.unit) if self.inquiry.settings.facts else None
+        if fact is None:
+            return None
+        spread = 0.0 if fact.source == "constant" else LEAST_SPREAD / 2
+        return spread_factor(unknown.name, fact.quantity, spread, source=fact.source)
+
+
+def guesses_from(
+    inquiry: Inquiry, samples: dict[Unknown, list[Quantity | None]]
+) -> dict[Unknown, Guess | None]:
+    """Each unknown's mode, with its step reward."""
+    factors, assumptions = {}, []
+    for unknown, values in samples.items():
+        if factor := _mode(unknown.name, values, inquiry.settings.step_bandwidth):
+            factors[unknown] = factor
+            assumptions.append(Assumption(statement(factor), _sizes(values)))
+    rewards = step_rewards(inquiry, assumptions)
+    guesses = dict(zip(factors, map(Guess, factors.values(), rewards), strict=True))
+    return {unknown: guesses.get(unknown) for unknown in samples}
+
+
+def statement(factor: Factor) -> str:
+    return f"{factor.name} = {format_quantity(Quantity(factor.value, factor.unit), figures=3)}"
+
+
+def read_sample(text: str, unknown: Unknown) -> Quantity | None:
+    """The sample as a value of the unknown, or None if it cannot be one."""
+    sample = read_quantity(text.rpartition("=")[2])
+    value = sample and _in_dimension(sample, unknown)
+    if value is None or not 0 < value.si < math.inf:
+        return None
+    return None if unknown.name.startswith("share of") and value.si > 1 else value
+
+
+def _in_dimension(sample: Quantity, unknown: Unknown) -> Quantity | None:
+    unit = unknown.unit or ""
+    if "/" in unit and "/" not in sample.unit:
+        # "Water drunk per day: 2 L" leaves the "per day" to the name, which outranks the unit.
+        above, _, below = unit.rpartition("/")
+        named = re.search(r"\bper (second|minute|hour|day|week|month|year)\b", unknown.name)
+        per = named[1] if named and Quantity(1, named[1]).fits(below) else below
+        if sample.fits(above):
+            return Quantity(sample.value, divide_units(sample.unit, per))
+        if not sample.unit and Quantity(1, above).fits("s") and f"{above}s" in unknown.name:
+            return Quantity(sample.value, divide_units(above, per))
+    if sample.fits(unit):
+        return sample
+    if not unit and re.search(rf"\b{re.escape(sample.unit)}s\b", unknown.name):
+        return Quantity(sample.value)  # "Number of years in a reign: 20 years" is a count.
+    return None
+
+
+def spread_factor(name: str, value: Quantity, spread: float, **about: object) -> Factor:
+    """A factor to three figures, lognormal with a standard deviation of `spread` decades."""
+    middle = float(f"{value.value:.3g}") if spread else value.value
+    reach = 10 ** (Z_95 * min(spread, 10))
+    high = (
+        min(middle * reach, 1.0) if name.startswith("share of") and middle <= 1 else middle * reach
+    )
+    bounds = {"low": middle / reach, "high": high}
+    return Factor.model_validate(
+        {"name": name, "value": middle, "unit": value.unit, **bounds, **about}
+    )
+
+
+def _mode(name: str, samples: Sequence[Quantity | None], bandwidth: float) -> Factor | None:
+    usable = [sample for sample in samples if sample and 1e-200 < sample.si < 1e200]
+    if not usable:
+        return None
+    logs = [math.log10(sample.si) for sample in usable]
+    mode = densest(logs, bandwidth)
+    spread = math.hypot(statistics.fmean(abs(log - logs[mode]) for log in logs), LEAST_SPREAD)
+    confidence = round(entropy_reward(_sizes(samples), bandwidth), 3)
+    return spread_factor(name, usable[mode], spread, source="model", confidence=confidence)
+
+
+def _sizes(samples: Sequence[Quantity | None]) -> tuple[float | None, ...]:
+    return tuple(sample.si if sample else None for sample in samples)

@@ -1,0 +1,86 @@
+"""The prompts of typed steps. All examples are our own."""
+
+from collections.abc import Sequence
+
+from fermi_mcts._facts import Fact
+from fermi_mcts._models import Prompt
+from fermi_mcts._quantities import Unknown, format_quantity
+
+_FORMULAS = Prompt(
+    "Turn each question into one line, UNIT = FORMULA, and write nothing else. UNIT is the "
+    "answer's unit, or count. The formula combines two to five easier unknowns, each written "
+    "[name: unit], or [name] for a count or share. A name must make sense without the question, "
+    "and be in the question's language. Give no values for unknowns. Write the question's own "
+    "numbers as they are, with their units. Never convert units. Multiply a rate by the period "
+    "asked about. If no quantity is asked for, write none.",
+    (
+        (
+            "Q: How many vets work in Madrid?\nF:",
+            "count = [population of Madrid] * [pets per person in Spain] / [pets per vet]",
+        ),
+        (
+            "Q: How many litres of tea does Dublin drink in a week?\nF:",
+            "L = [population of Dublin] * [tea drunk per person per day: L/day] * 1 week",
+        ),
+        (
+            "Q: How many plums weigh as much as a tractor?\nF:",
+            "count = [mass of a tractor: kg] / [mass of a plum: g]",
+        ),
+        ("Q: Who wrote Middlemarch?\nF:", "none"),
+        (
+            "Q: How long would a tortoise take to walk 30 km?\nF:",
+            "hour = 30 km / [speed of a tortoise: km/hour]",
+        ),
+        (
+            "Q: What does a fleet of 40 vans spend on fuel in a year?\nF:",
+            "USD = 40 * [distance driven by a van per day: km/day] * [fuel use of a van: L/km]"
+            " * [price of diesel: USD/L] * 1 year",
+        ),
+        (
+            "Q: Estimate: volume of a barn (m^3)\nF:",
+            "m^3 = [floor area of a barn: m^2] * [height of a barn: m]",
+        ),
+    ),
+)
+
+_GUESSES = Prompt(
+    "Typical real-world values. Each is one best estimate: a number, with its unit.",
+    (
+        ("population of Portugal:", "10 million"),
+        ("mass of a plum:", "50 g"),
+        ("volume of a wheelie bin:", "240 L"),
+        ("share of adults who wear glasses:", "60%"),
+        ("thickness of a soap bubble wall:", "500 nm"),
+        ("milk given by a dairy cow per day:", "25 L"),
+        ("area of Lake Geneva:", "580 km^2"),
+        ("people per pharmacy in France:", "3,200"),
+        ("mass of the planet Mercury:", "3.3e23 kg"),
+        ("price of a cinema ticket:", "$11"),
+        ("dentist visits per person per year:", "1.5"),
+        ("power of a toaster:", "900 W"),
+    ),
+)
+
+
+def adapter_prompt(question: str) -> str:
+    """The adapter was trained on exactly this, and needs no examples."""
+    return f"Q: {question}\nF:"
+
+
+def formula_prompt(question: str, unit: str | None, *, adapted: bool) -> Prompt:
+    """A unit that is already known is written for the model, which then cannot slip on it."""
+    lead = "" if unit is None else f"{_written(unit) or 'count'} ="
+    return (Prompt() if adapted else _FORMULAS).asking(adapter_prompt(question), lead)
+
+
+def subquestion(unknown: Unknown) -> str:
+    return f"Estimate: {unknown.name}" + (f" ({_written(unknown.unit)})" if unknown.unit else "")
+
+
+def guess_prompt(unknown: Unknown, related: Sequence[Fact]) -> Prompt:
+    known = "".join(f"{fact.name}: {format_quantity(fact.quantity)}\n" for fact in related)
+    return _GUESSES.asking(f"{known}{unknown.name}:")
+
+
+def _written(unit: str) -> str:
+    return unit.replace("**", "^")
