@@ -1,12 +1,14 @@
 """An estimate in words, shared by the terminal, the page and the exports."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fermi_mcts._quantities import (
     Formula,
     FormulaError,
     Literal,
+    Operation,
     Quantity,
     Unknown,
     detect_language,
@@ -18,17 +20,22 @@ from fermi_mcts._quantities import (
     product_terms,
     unknowns,
 )
-from fermi_mcts._record import Estimate, Factor
+from fermi_mcts._record import Estimate, Factor, Interval
+from fermi_mcts._text import one_line
 
 _SIGNS = {"*": "×", "/": "÷"}
 _SOURCES = {
-    "question": "from the question",
-    "user": "yours",
-    "document": "cited",
-    "constant": "constant",
-    "almanac": "almanac",
+    "question": ("from the question", "問題文より"),
+    "user": ("yours", "入力値"),
+    "document": ("cited", "出典あり"),
+    "constant": ("constant", "定数"),
+    "almanac": ("almanac", "資料値"),
 }
-_SURENESS = ((0.8, "sure"), (0.55, "fairly sure"), (0.0, "unsure"))
+_GUESSES = (
+    (0.8, ("guess, sure", "推測・確度高")),
+    (0.55, ("guess, fairly sure", "推測・確度中")),
+    (-math.inf, ("guess, unsure", "推測・確度低")),
+)
 
 
 @dataclass(frozen=True)
@@ -39,42 +46,92 @@ class Line:
     name: str
     amount: str = ""
     standing: str = ""
+    factor: Factor | None = None
+
+
+def language(estimate: Estimate) -> str:
+    return "ja" if detect_language(estimate.question) == "ja" else "en"
+
+
+def speaker(estimate: Estimate) -> Callable[[str, str], str]:
+    """Picks, from an English and a Japanese phrase, the one in the question's language."""
+    in_japanese = language(estimate) == "ja"
+    return lambda english, japanese: japanese if in_japanese else english
 
 
 def amount(estimate: Estimate, value: float, unit: str | None = None, figures: int = 2) -> str:
     """A value in the question's language, and by default in the answer's unit."""
     quantity = Quantity(value, estimate.unit if unit is None else unit)
-    return format_quantity(quantity, language=_language(estimate), figures=figures)
+    return format_quantity(quantity, language=language(estimate), figures=figures)
 
 
 def headline(estimate: Estimate) -> str:
     figure = amount(estimate, estimate.value)
-    return f"約{figure}" if _language(estimate) == "ja" else f"About {figure}"
+    return speaker(estimate)(f"About {figure}", f"約{figure}")
 
 
-def range_text(estimate: Estimate) -> str:
-    interval = estimate.interval
+def span(estimate: Estimate, low: float, high: float) -> str:
+    """Two ends, such as "20 to 60", whose unit is left to the figure beside them."""
+    ends = [format_number(end, language=language(estimate)) for end in (low, high)]
+    if ends[0] == ends[1]:
+        ends = [format_number(end, language=language(estimate), figures=4) for end in (low, high)]
+    return speaker(estimate)(" to ", "〜").join(ends)
+
+
+def range_text(estimate: Estimate, interval: Interval | None = None) -> str:
+    """The estimate's own range, or another, with what kind of range it is."""
+    say, interval = speaker(estimate), interval or estimate.interval
     if interval.low == interval.high:
-        return "no range: nothing varies" if interval.kind == "propagated" else "no range"
-    low, high = (
-        format_number(bound, language=_language(estimate))
-        if estimate.unit
-        else amount(estimate, bound)
-        for bound in (interval.low, interval.high)
-    )
+        if interval.kind == "propagated":
+            return say("no range: nothing varies", "範囲なし（すべて確定値）")
+        return say("no range", "範囲なし")
+    ends, level = span(estimate, interval.low, interval.high), f"{interval.level:.0%}"
     return {
-        "calibrated": f"{interval.level:.0%} range {low} to {high}",
-        "spread": f"spread of the paths {low} to {high} (uncalibrated)",
-        "propagated": f"{interval.level:.0%} range from the factors alone {low} to {high}",
+        "calibrated": say(f"{level} range {ends}", f"{level}範囲 {ends}"),
+        "spread": say(f"spread of the paths {ends} (uncalibrated)", f"経路の幅 {ends}（未較正）"),
+        "propagated": say(
+            f"{level} range {ends} (factors alone)", f"{level}範囲 {ends}（要素の幅のみ）"
+        ),
     }[interval.kind]
 
 
-def standing(factor: Factor) -> str:
-    """Where a factor came from or, for a guess, how well its samples agreed."""
-    if factor.source != "model":
-        return _SOURCES[factor.source]
-    sureness = next(word for least, word in _SURENESS if (factor.confidence or 0) >= least)
-    return f"guess, {sureness}"
+def standing(factor: Factor, estimate: Estimate | None = None) -> str:
+    """Where a factor came from or, for a guess, how well its samples agreed.
+
+    It is in the language of the estimate, if one is given.
+    """
+    if factor.source == "model":
+        phrases = next(each for least, each in _GUESSES if (factor.confidence or 0) >= least)
+    else:
+        phrases = _SOURCES[factor.source]
+    return speaker(estimate)(*phrases) if estimate else phrases[0]
+
+
+def percentage(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def advice(estimate: Estimate, name: str, share: float) -> str:
+    name, percent = one_line(name), percentage(share)
+    return speaker(estimate)(
+        f"Look up first: {name} ({percent} of the uncertainty).",
+        f"まず調べるもの：{name}（不確かさの{percent}）。",
+    )
+
+
+def citations(estimate: Estimate) -> list[str]:
+    return [
+        one_line(f'{factor.name}: "{cited.quote}" ({cited.document})')
+        for factor in estimate.factors
+        if (cited := factor.citation)
+    ]
+
+
+def prose_steps(estimate: Estimate) -> list[str]:
+    """The model's own working, where the figure rests on that rather than on a formula."""
+    if estimate.basis != "prose" or estimate.chosen is None:
+        return []
+    return [one_line(step) for step in estimate.paths[estimate.chosen].steps]
 
 
 def arithmetic(estimate: Estimate) -> list[Line]:
@@ -87,7 +144,7 @@ def arithmetic(estimate: Estimate) -> list[Line]:
     def factor_line(sign: str, name: str, indent: str = "") -> Line:
         factor = factors[name]
         value = amount(estimate, factor.value, factor.unit, figures=4)
-        return Line(sign, indent + name, value, standing(factor))
+        return Line(sign, indent + one_line(name), value, standing(factor, estimate), factor)
 
     lines: list[Line] = []
     for operator, term in product_terms(formula):
@@ -98,25 +155,53 @@ def arithmetic(estimate: Estimate) -> list[Line]:
             case Literal(quantity):
                 lines.append(Line(sign, amount(estimate, quantity.value, quantity.unit, figures=6)))
             case _:
-                lines.append(Line(sign, format_formula(term).replace(" * ", " × ")))
+                lines.append(Line(sign, _term(term)))
                 lines += [factor_line("", part.name, "  ") for part in unknowns(term)]
     return [*lines, Line("=", _result(estimate, formula))]
 
 
 def remarks(estimate: Estimate) -> list[str]:
     """How the figure came about, and how well the paths agree."""
-    said = []
-    if estimate.basis == "guess":
-        check = "; the formula is a cross-check" if estimate.formula else ""
-        said.append(f"The figure is the model's direct guess{check}.")
+    say, said = speaker(estimate), []
+    if estimate.basis == "guess" and estimate.formula:
+        said.append(
+            say(
+                "The figure is the model's direct guess; the formula is a cross-check.",
+                "この値はモデルが直接推測したもので、式は検算用です。",
+            )
+        )
+    elif estimate.basis == "guess":
+        said.append(
+            say("The figure is the model's direct guess.", "この値はモデルが直接推測したものです。")
+        )
     values = [p.value for p in estimate.paths if p.value and p.unit == estimate.unit]
     if estimate.chosen is not None and len(values) > 1:
-        near = sum(1 / 3 <= value / estimate.value <= 3 for value in values)
+        near = sum(1 / 3 <= estimate.value / value <= 3 for value in values)
         verb = "agrees" if near == 1 else "agree"
-        said.append(f"{near} of {len(values)} paths {verb} within a factor of 3.")
-    if estimate.basis == "formula" and estimate.settings.get("path_reward") == "dimensions":
-        said.append("Units check out.")
+        said.append(
+            say(
+                f"{near} of {len(values)} paths {verb} within a factor of 3.",
+                f"{len(values)}本の経路のうち{near}本が3倍以内で一致しています。",
+            )
+        )
+    recomputed = estimate.interval.kind == "propagated"
+    if recomputed and estimate.interval.low != estimate.interval.high:
+        said.append(
+            say(
+                "The range does not allow for a wrong formula.",
+                "この範囲は、式そのものの誤りを見込んでいません。",
+            )
+        )
+    checked = recomputed or estimate.settings.get("path_reward") == "dimensions"
+    if estimate.basis == "formula" and checked:
+        said.append(say("Units check out.", "単位は合っています。"))
     return said
+
+
+def _term(term: Formula) -> str:
+    """A term that is more than one factor. A sum keeps its brackets, as a product's term."""
+    text = one_line(format_formula(term)).replace(" * ", " × ")
+    return f"({text})" if isinstance(term, Operation) and term.operator in "+-" else text
 
 
 def _result(estimate: Estimate, formula: Formula) -> str:
@@ -126,10 +211,9 @@ def _result(estimate: Estimate, formula: Formula) -> str:
     except FormulaError as error:
         return str(error)
     if not result.fits(estimate.unit):
-        return f"{amount(estimate, result.value, result.unit)}, which is not the unit asked for"
+        figure = amount(estimate, result.value, result.unit)
+        return speaker(estimate)(
+            f"{figure}, which is not the unit asked for", f"{figure}（求める単位と異なります）"
+        )
     value = result.to(estimate.unit).value
     return amount(estimate, estimate.value if math.isclose(value, estimate.value) else value)
-
-
-def _language(estimate: Estimate) -> str:
-    return "ja" if detect_language(estimate.question) == "ja" else "en"

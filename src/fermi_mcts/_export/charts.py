@@ -1,0 +1,148 @@
+"""Two small SVG charts. They draw in `currentColor`, so they suit a light page and a dark one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rich.cells import cell_len, set_cell_size
+
+from fermi_mcts import _summary as summary
+from fermi_mcts._density import density
+from fermi_mcts._export.templating import fill
+from fermi_mcts._quantities import format_number
+from fermi_mcts._record import Estimate
+from fermi_mcts._text import one_line
+from fermi_mcts._worksheet import uncertainty
+from fermi_mcts._worksheet.propagation import simulate
+from fermi_mcts._worksheet.sheet import sheet_of
+
+WIDTH = 440
+MARGIN = 36
+CURVE_HEIGHT = 90
+MOST_BARS = 10
+MOST_TICKS = 5
+LONGEST_LABEL = 56
+"""In half-width characters."""
+SMOOTHING = 0.04
+"""The bandwidth of the drawn curve, as a share of the axis."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Logarithmic, unless a value on it is not positive."""
+
+    start: float
+    end: float
+    logarithmic: bool
+
+    @staticmethod
+    def around(values: Sequence[float], padding: float) -> Axis:
+        logarithmic = min(values) > 0
+        places = [math.log10(value) if logarithmic else value for value in values]
+        low, high = (max(-1e300, min(end, 1e300)) for end in (min(places), max(places)))
+        reach = padding * (high - low) or (0.5 if logarithmic else abs(high) or 1)
+        return Axis(low - reach, high + reach, logarithmic)
+
+    def share(self, value: float) -> float:
+        """How far along a value lies, from 0 to 1."""
+        place = math.log10(value) if self.logarithmic else value
+        return max(0, min((place - self.start) / (self.end - self.start), 1))
+
+    def x(self, value: float) -> float:
+        return round(MARGIN + self.share(value) * (WIDTH - 2 * MARGIN), 1)
+
+    def ticks(self, language: str) -> list[tuple[float, str]]:
+        return [
+            (self.x(value), format_number(value, language=language, figures=3))
+            for value in self._round_values()
+        ]
+
+    def _round_values(self) -> list[float]:
+        low, high = self.start, self.end
+        if self.logarithmic:
+            low, high = (10 ** max(-300, min(end, 300)) for end in (low, high))
+        if self.logarithmic and high > 10 * low:
+            powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+            digits = (1, 3) if high < 300 * low else (1,)
+            values = [digit * 10.0**power for power in powers for digit in digits]
+        elif high > low:
+            least = (high - low) / MOST_TICKS
+            power = 10.0 ** math.floor(math.log10(least))
+            step = next(digit * power for digit in (1, 2, 5, 10, 20) if digit * power >= least)
+            values = [(math.ceil(low / step) + count) * step for count in range(MOST_TICKS + 1)]
+        else:
+            return []
+        values = [value for value in values if low <= value <= high]
+        return values[:: -(-len(values) // MOST_TICKS) or 1]
+
+
+def tornado_svg(estimate: Estimate) -> str:
+    """A bar for how far each factor's range moves the answer. Empty if nothing varies."""
+    sheet, found = sheet_of(estimate), uncertainty(estimate)
+    if sheet is None or found is None or found.look_up_first is None:
+        return ""
+    middle, influences = sheet.value_in(estimate.unit), found.influences[:MOST_BARS]
+    axis = Axis.around([middle, *(end for i in influences for end in (i.low, i.high))], 0.03)
+    bars = [
+        {
+            "label": _shortened(one_line(each.name)),
+            "share": summary.percentage(each.share),
+            "title": f"{one_line(each.name)}: {summary.span(estimate, each.low, each.high)}",
+            "ends": sorted([axis.x(each.low), axis.x(each.high)]),
+        }
+        for each in influences
+    ]
+    title = summary.speaker(estimate)(
+        "How far each factor moves the answer", "各要素が答えを動かす幅"
+    )
+    return _chart("tornado.svg", estimate, axis, title, bars=bars, middle=axis.x(middle))
+
+
+def density_svg(estimate: Estimate) -> str:
+    """Where the paths' answers lie or, once edited, the factors' draws. Empty if all is exact."""
+    say, interval = summary.speaker(estimate), estimate.interval
+    sheet = sheet_of(estimate)
+    if sheet and estimate.chosen is None:
+        draws = simulate(sheet, estimate.unit, estimate.seed)
+        if interval.low == interval.high or not (usable := draws[np.isfinite(draws)]).size:
+            return ""
+        answers = np.quantile(usable, np.linspace(0.005, 0.995, 200), method="nearest").tolist()
+        weights, dots = [1.0] * len(answers), []
+        title = say("Where the answer lies, given the factors", "要素の幅から見た答えの分布")
+    else:
+        paths = [path for path in estimate.paths if path.value and path.unit == estimate.unit]
+        if not paths:
+            return ""
+        answers = dots = [path.value for path in paths]
+        weights = [min(path.votes * path.reward, 1e9) + 1e-9 for path in paths]
+        title = say("Where the paths' answers lie", "各経路の答えの分布")
+    axis = Axis.around([*answers, estimate.value, interval.low, interval.high], 0.15)
+    along = np.linspace(0, 1, 93)
+    heights = density(along, [axis.share(answer) for answer in answers], SMOOTHING, weights)
+    xs, ys = MARGIN + along * (WIDTH - 2 * MARGIN), -CURVE_HEIGHT * heights / heights.max()
+    return _chart(
+        "density.svg",
+        estimate,
+        axis,
+        title,
+        curve=" ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True)),
+        peak=CURVE_HEIGHT,
+        dots=sorted({axis.x(dot) for dot in dots}),
+        band=(axis.x(interval.low), axis.x(interval.high)),
+        middle=axis.x(estimate.value),
+        headline=summary.headline(estimate),
+    )
+
+
+def _chart(template: str, estimate: Estimate, axis: Axis, title: str, **marks: object) -> str:
+    if estimate.unit:
+        title += f" ({one_line(estimate.unit).replace('**', '^')})"
+    ticks = axis.ticks(summary.language(estimate))
+    return fill(template, title=title, ticks=ticks, width=WIDTH, margin=MARGIN, **marks)
+
+
+def _shortened(name: str) -> str:
+    return name if cell_len(name) <= LONGEST_LABEL else set_cell_size(name, LONGEST_LABEL) + "…"

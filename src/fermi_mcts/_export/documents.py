@@ -1,0 +1,25 @@
+"""An estimate to read: as Markdown, as a page, and in a notebook."""
+
+from fermi_mcts import _summary as summary
+from fermi_mcts._export.charts import density_svg, tornado_svg
+from fermi_mcts._export.report import Report, report_of
+from fermi_mcts._export.templating import fill
+from fermi_mcts._record import Estimate
+
+
+def markdown(report: Report) -> str:
+    return fill("report.md", report=report, summary=summary)
+
+
+def html_page(report: Report) -> str:
+    return _html("page.html", report)
+
+
+def notebook_html(estimate: Estimate) -> str:
+    """A fragment with the table and the charts, whose styles reach nothing outside it."""
+    return _html("report.html", report_of(estimate))
+
+
+def _html(template: str, report: Report) -> str:
+    tornado, density = tornado_svg(report.estimate), density_svg(report.estimate)
+    return fill(template, report=report, summary=summary, tornado=tornado, density=density)

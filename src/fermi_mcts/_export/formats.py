@@ -1,0 +1,39 @@
+"""The table of export formats."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._export.documents import html_page, markdown
+from fermi_mcts._export.report import Report, report_of
+from fermi_mcts._export.squiggle import squiggle
+from fermi_mcts._export.workbook import workbook
+from fermi_mcts._files import replacing
+from fermi_mcts._record import Estimate
+
+FORMATS: dict[str, Callable[[Report], str | bytes]] = {
+    ".xlsx": workbook,
+    ".md": markdown,
+    ".html": html_page,
+    ".squiggle": squiggle,
+}
+
+
+def export(estimate: Estimate, path: str | os.PathLike[str]) -> None:
+    """Write the estimate in the format that the path ends with.
+
+    `.xlsx` is a workbook with live formulas, `.md` is Markdown, `.html` is one self-contained
+    page, and `.squiggle` is Squiggle source.
+    """
+    content = render(estimate, Path(path).suffix)
+    with replacing(Path(path)) as scratch:
+        scratch.write_bytes(content)
+
+
+def render(estimate: Estimate, suffix: str) -> bytes:
+    """The content of the file that `export` would write for a suffix such as ".md"."""
+    if suffix.lower() not in FORMATS:
+        raise InputError(f"There is no format {suffix!r}. Choose from {', '.join(FORMATS)}.")
+    content = FORMATS[suffix.lower()](report_of(estimate))
+    return content.encode() if isinstance(content, str) else content
