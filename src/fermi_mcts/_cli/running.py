@@ -1,0 +1,81 @@
+"""What eval, batch and reproduce share: their workers, and their progress on standard error."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+from fermi_mcts._cli.asking import LONG_RUN
+from fermi_mcts._cli.terminal import err, remark
+from fermi_mcts._errors import InputError
+from fermi_mcts._evaluation.configuration import Trial
+from fermi_mcts._evaluation.log import Entry
+from fermi_mcts._evaluation.runner import Watcher
+from fermi_mcts._evaluation.workers import Crew, Worker
+from fermi_mcts._models import ModelOptions, open_model
+
+SECONDS_BETWEEN_LINES = 30
+"""Of progress, where standard error is a file and cannot hold a bar."""
+
+LimitFlag = Annotated[int | None, typer.Option(min=1, help="Only the first N questions.")]
+RayFlag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="Run on a Ray cluster, or `local`.", rich_help_panel="Ray"
+    ),
+]
+WorkersFlag = Annotated[
+    int | None,
+    typer.Option(min=1, max=4096, help="Copies of the model. Default: 1.", rich_help_panel="Ray"),
+]
+GpusFlag = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, help="The share of a GPU for each worker.", rich_help_panel="Ray"),
+]
+
+
+@contextmanager
+def hired(
+    options: ModelOptions, ray: str | None, workers: int | None, gpus: float | None
+) -> Iterator[Crew]:
+    if ray is None:
+        if gpus or (workers or 1) > 1:
+            raise InputError("--workers and --gpus need --ray, such as --ray local.")
+        yield Worker(options, open_model)
+        return
+    from fermi_mcts._evaluation.cluster import Cluster
+
+    if gpus is None:
+        gpus = float(options.device == "cuda")
+    with Cluster(options, open_model, ray, workers or 1, gpus) as cluster:
+        yield cluster
+
+
+def watcher(trial: Trial, label: str) -> Watcher:
+    def watch(entries: Iterable[Entry], done: int, total: int) -> Iterator[Entry]:
+        if done:
+            remark(f"{label}: resuming, with {done:,} of {total:,} questions done.")
+        requests, tokens = trial.forecast(total - done)
+        if tokens > LONG_RUN:
+            remark(f"{label}: expect about {requests:,} requests and {tokens:,} tokens.")
+        columns = TextColumn(label, markup=False), BarColumn(), MofNCompleteColumn()
+        status = TextColumn("{task.description}")
+        started = printed = time.monotonic()
+        with Progress(*columns, status, console=err, disable=not err.is_terminal) as bar:
+            task = bar.add_task("", total=total, completed=done)
+            for count, entry in enumerate(entries, 1):
+                yield entry
+                if entry.failure:
+                    remark(f"Question {entry.row} failed: {entry.failure.reason}")
+                now = time.monotonic()
+                left = timedelta(seconds=round((now - started) / count * (total - done - count)))
+                bar.update(task, advance=1, description=f"{left} left")
+                if bar.disable and (count == 1 or now - printed > SECONDS_BETWEEN_LINES):
+                    remark(f"{label}: {done + count:,} of {total:,}, {left} left")
+                    printed = now
+
+    return watch

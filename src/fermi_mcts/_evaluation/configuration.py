@@ -1,0 +1,129 @@
+"""What decides a run's results, so that two kinds of result are never mixed."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, JsonValue
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._evaluation.stored import FORMAT
+from fermi_mcts._methods import METHODS, settings_for
+from fermi_mcts._models import Model, ModelOptions
+from fermi_mcts._models.loading import model_name
+from fermi_mcts._reasoning.settings import Settings
+from fermi_mcts._record import Record
+
+CONFIGURATION = "configuration.json"
+SAMPLED_BYTES = 1 << 20
+"""Of each end of a file. An index can run to gigabytes, and is known by less."""
+
+_NAMING_OPTIONS = {"precision", "device", "adapter_file"}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How every question of a run is asked."""
+
+    method: str
+    settings: Settings
+    seed: int = 0
+
+    @classmethod
+    def of(cls, method: str, changes: Mapping[str, object], seed: int = 0) -> Trial:
+        return cls(method, settings_for(method, changes), seed)
+
+    def forecast(self, questions: int) -> tuple[int, int]:
+        """Roughly the requests and tokens that so many questions will take."""
+        requests, tokens = METHODS[self.method].forecast(self.settings)
+        return questions * requests, questions * min(tokens, self.settings.max_tokens or tokens)
+
+
+class ModelIdentity(Record):
+    name: str
+    fingerprint: str
+    adapter: str | None = None
+
+    @classmethod
+    def of(cls, model: Model, trial: Trial) -> ModelIdentity:
+        adapter = model.adapter if trial.settings.adapter else None
+        return cls(name=model.name, fingerprint=model.fingerprint, adapter=adapter)
+
+
+class Configuration(Record):
+    format: int = FORMAT
+    id: str
+    """Given once, and repeated in every line of the log."""
+    method: str
+    seed: int
+    settings: dict[str, JsonValue]
+    model: ModelIdentity
+    model_options: dict[str, JsonValue] = {}
+    """How the model was named. While that stays the same, a finished run need not load it."""
+    questions: str = ""
+    """The file's or set's name, for reports."""
+
+    @classmethod
+    def of(
+        cls, trial: Trial, model: ModelIdentity, options: ModelOptions, questions: str
+    ) -> Configuration:
+        settings = portable(trial.settings)
+        content = json.dumps([trial.method, trial.seed, settings, model.model_dump()])
+        return cls(
+            id=hashlib.sha256(content.encode()).hexdigest()[:12],
+            method=trial.method,
+            seed=trial.seed,
+            settings=settings,
+            model=model,
+            model_options=naming(options),
+            questions=questions,
+        )
+
+    def defaults(self) -> dict[str, JsonValue]:
+        """The method's own settings, at this run's effort."""
+        if self.method not in METHODS:
+            return self.settings
+        return portable(settings_for(self.method, {"effort": self.settings.get("effort")}))
+
+    def departures(self, trial: Trial) -> list[str]:
+        """How a trial differs. A setting newer than this run counts as having had its default."""
+        if trial.method != self.method:
+            return _changes({"method": self.method}, {"method": trial.method})
+        then = {"seed": self.seed, **self.defaults(), **self.settings}
+        return _changes(then, {"seed": trial.seed, **portable(trial.settings)})
+
+    def model_departures(self, model: ModelIdentity) -> list[str]:
+        changes = _changes(self.model.model_dump(), model.model_dump())
+        return [f"the model's {change}" for change in changes]
+
+
+def naming(options: ModelOptions) -> dict[str, JsonValue]:
+    named = portable(options, _NAMING_OPTIONS) | {"model": model_name(options)}
+    return {name: value for name, value in named.items() if value is not None}
+
+
+def portable(options: BaseModel, names: set[str] | None = None) -> dict[str, JsonValue]:
+    """As JSON, with each file or folder known by its content rather than its place."""
+    fields = options.model_dump(mode="json", include=names)
+    return fields | {k: _digest(v) for k, v in options if k in fields and isinstance(v, Path)}
+
+
+def _changes(then: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
+    return [f"{name} was {then[name]}, not {new}" for name, new in now.items() if then[name] != new]
+
+
+def _digest(path: Path) -> str:
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
+    digest = hashlib.sha256()
+    for part in sorted(path.rglob("[!.]*")) if path.is_dir() else [path]:
+        if part.is_file() and (size := part.stat().st_size):
+            with part.open("rb") as file:
+                digest.update(b"%d " % size + file.read(SAMPLED_BYTES))
+                file.seek(max(size - SAMPLED_BYTES, 0))
+                digest.update(file.read())
+    return f"sha256:{digest.hexdigest()[:12]}"

@@ -1,0 +1,118 @@
+"""Each question's result in one short row: enough to score and resume a run, and fit to commit."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+from fermi_mcts._errors import FermiError
+from fermi_mcts._evaluation.keys import comparable, read_key
+from fermi_mcts._evaluation.log import Entry
+from fermi_mcts._evaluation.stored import FORMAT, parse_fields
+from fermi_mcts._quantities import Quantity
+from fermi_mcts._record import Record
+from fermi_mcts._scoring import fp_score
+from fermi_mcts._tables import decode, read_rows
+
+RESULTS = "results.csv"
+DECADES = (3, 5, 10)
+"""The k of each fp@k."""
+
+Scores = tuple[float, ...]
+"""One question's fp@k, for each of `DECADES`."""
+
+
+class Result(Record):
+    format: int = FORMAT
+    id: str
+    row: int
+    source: str = ""
+    value: float | None = None
+    """None for a failure."""
+    unit: str = ""
+    low: float | None = None
+    high: float | None = None
+    doubt: float | None = None
+    error: float | None = None
+    """log10 of the estimate over the key. None where that does not exist."""
+    fp3: float = 0.0
+    fp5: float = 0.0
+    fp10: float = 0.0
+    covered: bool = False
+    mismatch: bool = False
+    """Whether the key has a unit of another dimension."""
+    tokens: int
+    seconds: float
+
+    @property
+    def scores(self) -> Scores:
+        return self.fp3, self.fp5, self.fp10
+
+
+def scores_of(figure: Quantity, key: Quantity) -> Scores:
+    return tuple(round(fp_score(comparable(figure, key), key.si, k), 6) for k in DECADES)
+
+
+def result_of(entry: Entry) -> Result:
+    fields: dict[str, object] = entry.model_dump(include={"id", "row", "source"})
+    fields |= {"tokens": entry.usage.tokens, "seconds": entry.usage.seconds}
+    if estimate := entry.estimate:
+        figure = Quantity(estimate.value, estimate.unit)
+        low, high = estimate.interval.low, estimate.interval.high
+        numbers = {"value": figure.value, "low": low, "high": high, "doubt": estimate.doubt}
+        fields |= {name: float(f"{number:.6g}") for name, number in numbers.items()}
+        fields["unit"] = figure.unit
+        if entry.key is not None:
+            fields |= _against(read_key(entry.key), figure, low, high)
+    return Result.model_validate(fields)
+
+
+def _against(key: Quantity, figure: Quantity, low: float, high: float) -> dict[str, object]:
+    predicted, least, most = (
+        comparable(Quantity(value, figure.unit), key) for value in (figure.value, low, high)
+    )
+    fields: dict[str, object] = {
+        "covered": least * (1 - 1e-9) <= key.si <= most * (1 + 1e-9),
+        "mismatch": bool(key.unit) and not figure.fits(key.unit),
+    }
+    if 0 < predicted < math.inf and 0 < key.si < math.inf:
+        fields["error"] = round(math.log10(predicted) - math.log10(key.si), 6)
+    return fields | {f"fp{k}": fp for k, fp in zip(DECADES, scores_of(figure, key), strict=True)}
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """CSV in which no text can become a spreadsheet's formula."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return int(value) if isinstance(value, bool) else value
+
+
+def results_text(results: Iterable[Result], *, header: bool = True) -> str:
+    rows = [list(result.model_dump().values()) for result in results]
+    return csv_text([list(Result.model_fields), *rows] if header else rows)
+
+
+def read_results(path: Path) -> list[Result]:
+    """Without a last row that a crash tore."""
+    text = decode(path.read_bytes(), str(path))
+    rows = list(read_rows(text, str(path)))
+    if not rows:
+        return []
+    columns = rows[0].cells
+    results = []
+    for row in rows[1:]:
+        cells = zip(columns, row.cells, strict=False)
+        fields = {column: cell.removeprefix("'") for column, cell in cells if cell}
+        try:
+            results.append(parse_fields(Result, fields, f"{path}, line {row.line},"))
+        except FermiError:
+            if row is not rows[-1] or text.endswith("\n"):
+                raise
+    return results
