@@ -1,5 +1,6 @@
 """The `fermi` command: parse arguments, call the library, show the result."""
 
+import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -7,7 +8,7 @@ from collections.abc import Callable, Sequence
 import typer
 
 from fermi_mcts._cli import asking, editing, evaluating, grounding, serving, showing
-from fermi_mcts._cli.terminal import complain
+from fermi_mcts._cli.terminal import Remarks, complain
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._version import __version__
 
@@ -55,6 +56,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
         words.insert(0, "ask")
+    log = logging.getLogger("fermi_mcts")
+    log.handlers = [Remarks()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
     try:
         app(words, prog_name="fermi")
     except SystemExit as ending:

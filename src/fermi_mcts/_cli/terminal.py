@@ -1,5 +1,7 @@
 """The two streams. Results go to standard output, and all else to standard error."""
 
+import logging
+
 from rich.console import Console
 
 from fermi_mcts._text import one_line
@@ -15,3 +17,10 @@ def complain(message: str) -> None:
 
 def remark(message: str) -> None:
     err.print(one_line(message), style="dim", soft_wrap=True)
+
+
+class Remarks(logging.Handler):
+    """Shows the library's notices, such as a download, as remarks."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        remark(record.getMessage())

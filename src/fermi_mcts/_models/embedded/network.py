@@ -1,0 +1,120 @@
+"""The forward pass, over any set of trie nodes. A mask lets each see its ancestors alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from fermi_mcts._models.embedded.trie import Node
+from fermi_mcts._models.embedded.weights import Layer, Weights
+
+WORTH_GATHERING = 0.5
+"""If less than this share of a range of slots is attended to, those are copied out of it."""
+
+
+class Network:
+    def __init__(self, weights: Weights, capacity: int, dtype: torch.dtype, device: str) -> None:
+        self.weights = weights
+        self._shape = shape = weights.folding.shape
+        self._device = device
+        self._frequencies = torch.tensor(shape.frequencies)
+        # Untouched slots take no memory.
+        self._pool = torch.empty(
+            (shape.layers, 2, shape.key_heads, capacity, shape.head_width),
+            dtype=dtype,
+            device=device,
+        )
+        self._outputs = torch.empty((capacity, shape.width), device=device)
+        self._sees = np.zeros((capacity, capacity), dtype=bool)
+
+    def with_capacity(self, capacity: int) -> "Network":
+        """The same weights, over a new pool."""
+        return Network(self.weights, capacity, self._pool.dtype, self._device)
+
+    @torch.no_grad()
+    def compute(self, rows: Sequence[Node]) -> None:
+        slots = self._link(rows)
+        visible, mask = self._visible(slots)
+        written = torch.tensor(slots, device=self._device)
+        angles = torch.tensor([row.position for row in rows])[:, None, None] * self._frequencies
+        turns = torch.polar(torch.ones_like(angles), angles).to(self._device)
+        flags = [[float(row.adapted)] for row in rows]
+        adapted = torch.tensor(flags, device=self._device) if [1.0] in flags else None
+
+        folding = self.weights.folding
+        x = folding.stream(self.weights.embeddings[[row.token for row in rows]].float())
+        x = x.to(self._device)
+        for layer, pool in zip(self.weights.layers, self._pool, strict=True):
+            queries, keys_and_values = self._heads(layer, self._norm(x), turns, adapted)
+            pool.index_copy_(2, written, keys_and_values)
+            x += layer.o(self._attend(queries, pool[:, :, visible], mask), adapted)
+            gate, up = layer.gate_up(self._norm(x), adapted).chunk(2, dim=1)
+            x += layer.down(folding.inner(functional.silu(gate).mul_(up)), adapted)
+        self._outputs[written] = self._norm(x)
+
+    @torch.no_grad()
+    def logits(self, nodes: Sequence[Node]) -> NDArray[np.float32]:
+        return self.weights.head(self._outputs[_slots(nodes)]).cpu().numpy()
+
+    def snapshot(self, rows: Sequence[Node]) -> dict[str, Tensor]:
+        """What `compute` left for these rows."""
+        slots = _slots(rows)
+        return {"pool": self._pool[:, :, :, slots].cpu(), "outputs": self._outputs[slots].cpu()}
+
+    def restore(self, rows: Sequence[Node], snapshot: dict[str, Tensor]) -> None:
+        """Take the place of `compute`. The rows are the last ones of the snapshot."""
+        slots = torch.tensor(self._link(rows), device=self._device)
+        self._pool.index_copy_(3, slots, snapshot["pool"][:, :, :, -len(rows) :].to(self._device))
+        self._outputs[slots] = snapshot["outputs"][-len(rows) :].to(self._device)
+
+    def _link(self, rows: Sequence[Node]) -> list[int]:
+        """Record which slots each row sees: its parent's, and its own."""
+        slots = _slots(rows)
+        for row, slot in zip(rows, slots, strict=True):
+            parent = row.parent.slot if row.parent else None
+            self._sees[slot] = False if parent is None else self._sees[parent]
+            self._sees[slot, slot] = True
+        return slots
+
+    def _visible(self, slots: list[int]) -> tuple[slice | Tensor, Tensor]:
+        """The slots that any row sees, and the additive mask of each row over them."""
+        sees = self._sees[slots]
+        seen = np.flatnonzero(sees.any(axis=0))
+        span = slice(seen[0], seen[-1] + 1)
+        gather = len(seen) < WORTH_GATHERING * (span.stop - span.start)
+        mask = torch.from_numpy(np.where(sees[:, seen if gather else span], 0, -np.inf))
+        visible = torch.from_numpy(seen).to(self._device) if gather else span
+        groups = self._shape.heads // self._shape.key_heads
+        return visible, mask.to(self._pool.dtype).repeat(groups, 1).to(self._device)
+
+    def _heads(
+        self, layer: Layer, x: Tensor, turns: Tensor, adapted: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """Queries as [head, row, width]; keys and values as [2, key head, row, width]."""
+        shape = self._shape
+        heads = layer.qkv(x, adapted).view(len(x), -1, shape.head_width)
+        positioned = heads[:, : shape.heads + shape.key_heads]
+        if layer.head_gains is not None:
+            positioned.copy_(self._norm(positioned) * layer.head_gains)
+        torch.view_as_complex(positioned.unflatten(2, (-1, 2))).mul_(turns)
+        heads = heads.to(self._pool.dtype).transpose(0, 1)
+        return heads[: shape.heads], heads[shape.heads :].unflatten(0, (2, -1))
+
+    def _attend(self, queries: Tensor, pool: Tensor, mask: Tensor) -> Tensor:
+        # Heads that share keys are stacked as further rows, so that the keys are read once.
+        stacked = queries.reshape(1, self._shape.key_heads, -1, self._shape.head_width)
+        mixed = functional.scaled_dot_product_attention(stacked, pool[:1], pool[1:], mask)
+        return mixed.reshape(queries.shape).transpose(0, 1).flatten(1).float()
+
+    def _norm(self, x: Tensor) -> Tensor:
+        mean_square = torch.linalg.vecdot(x, x).div_(x.shape[-1]).add_(self._shape.epsilon)
+        return x * mean_square.rsqrt_().unsqueeze_(-1)
+
+
+def _slots(nodes: Sequence[Node]) -> list[int]:
+    slots = [node.slot for node in nodes if node.slot is not None]
+    assert len(slots) == len(nodes)
+    return slots

@@ -1,0 +1,72 @@
+"""Small random-weight models with the real tokenizer, and ways to get logits from both sides."""
+
+import numpy as np
+import torch
+import transformers
+from conftest import SMALL_MODEL
+
+from fermi_mcts._models.embedded.source import locate
+from fermi_mcts._models.embedded.trie import Trie
+
+SIZES = {
+    "vocab_size": 49152,
+    "hidden_size": 96,
+    "intermediate_size": 160,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 6,
+    "num_key_value_heads": 2,
+    "initializer_range": 0.1,
+    "eos_token_id": 2,
+}
+LLAMA3_ROPE = {
+    "rope_type": "llama3",
+    "rope_theta": 500.0,
+    "factor": 8.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 32,
+}
+CONFIGS = {
+    "llama": lambda: transformers.LlamaConfig(**SIZES, tie_word_embeddings=True),
+    "llama3": lambda: transformers.LlamaConfig(**SIZES, rope_parameters=LLAMA3_ROPE),
+    "biased": lambda: transformers.LlamaConfig(**SIZES, attention_bias=True, mlp_bias=True),
+    "qwen2": lambda: transformers.Qwen2Config(**SIZES),
+    "qwen3": lambda: transformers.Qwen3Config(**SIZES, head_dim=32),
+    "gpt2": lambda: transformers.GPT2Config(vocab_size=49152, n_embd=32, n_layer=2, n_head=2),
+}
+
+
+def build(kind, folder):
+    torch.manual_seed(0)
+    model = transformers.AutoModelForCausalLM.from_config(CONFIGS[kind]()).eval()
+    with torch.no_grad():
+        for weight in model.parameters():
+            if weight.ndim == 1:  # Gains of one and biases of zero would hide a folding fault.
+                weight += 0.3 * torch.randn_like(weight)
+    model.save_pretrained(folder)
+    for name in ("tokenizer.json", "tokenizer_config.json"):
+        (folder / name).write_bytes((locate(SMALL_MODEL) / name).read_bytes())
+    return model
+
+
+def our_logits(engine, sequences, adapted=None):
+    """After every token of each sequence, all computed in the same passes."""
+    trie = Trie(engine.trie.capacity)
+    pairs = list(zip(sequences, adapted or [False] * len(sequences), strict=True))
+    tips = [trie.node(tokens, flag) for tokens, flag in pairs]
+    while any(tip.slot is None for tip in tips):
+        engine.network.compute([row for rows in trie.plan(tips, 17) for row in rows])
+    return [
+        engine.network.logits([trie.node(tokens[: i + 1], flag) for i in range(len(tokens))])
+        for tokens, flag in pairs
+    ]
+
+
+@torch.no_grad()
+def their_logits(model, tokens):
+    return model(torch.tensor([tokens])).logits[0].float().numpy()
+
+
+def mean_kl(reference, other):
+    p, q = (torch.from_numpy(np.asarray(x)).log_softmax(-1) for x in (reference, other))
+    return float((p.exp() * (p - q)).sum(-1).mean())
