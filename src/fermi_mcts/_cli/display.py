@@ -1,7 +1,6 @@
 """An estimate in the terminal."""
 
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
@@ -10,56 +9,102 @@ from fermi_mcts import _summary as summary
 from fermi_mcts._cli.terminal import out
 from fermi_mcts._record import Branch, Estimate
 from fermi_mcts._text import one_line
+from fermi_mcts._worksheet import Feedback, alternatives, check_run, uncertainty
+
+WIDTH = 80
+INDENT = 2
+HEADLINE_GAP = " " * 8
 
 
 def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
+    check_run(estimate)
     if as_json:
         print(estimate.model_dump_json(ensure_ascii=True))
         return
-    headline = (summary.headline(estimate), "bold")
-    out.print(Text.assemble(headline, " " * 8, summary.range_text(estimate)), "", sep="\n")
-    if working := _working(estimate):
-        _print_indented(working)
-        out.print()
-    for factor in estimate.factors:
-        if cited := factor.citation:
-            _print_indented(one_line(f'{factor.name}: "{cited.quote}" ({cited.document})'), "dim")
+    found = uncertainty(estimate)
+    shares = {each.name: each.share for each in found.influences} if found else {}
+    _print(_headline(estimate))
+    out.line()
+    if working := _working(estimate, shares):
+        _print(working, INDENT)
+        out.line()
+    for citation in summary.citations(estimate):
+        _print(Text(citation, "dim"), INDENT)
     if remarks := summary.remarks(estimate):
-        _print_indented(" ".join(remarks))
+        _print(summary.speaker(estimate)(" ", "").join(remarks), INDENT)
+    if found and (name := found.look_up_first):
+        _print(summary.advice(estimate, name, shares[name]), INDENT)
     for warning in estimate.warnings:
-        _print_indented(one_line(warning), "yellow")
+        _print(Text(one_line(warning), "yellow"), INDENT)
 
 
 def print_paths(estimate: Estimate) -> None:
     for index, path in enumerate(estimate.paths):
-        value = (
-            "no answer" if path.value is None else summary.amount(estimate, path.value, path.unit)
-        )
-        mark = ", chosen" if index == estimate.chosen else ""
-        about = f"  reward {path.reward:.2f}, votes {path.votes:.3g}{mark}"
-        out.print(Text.assemble(f"\nPath {index + 1}: ", (value, "bold"), (about, "dim")))
-        _print_indented("\n".join(map(one_line, path.steps)))
+        _print(_path_heading(estimate, index))
+        _print("\n".join(map(one_line, path.steps)), INDENT)
+
+
+def print_alternatives(estimate: Estimate) -> None:
+    check_run(estimate)
+    numbers = alternatives(estimate)
+    _print("Take one of these with --path N." if numbers else "No path of this run has a formula.")
+    for number in numbers:
+        _print(_path_heading(estimate, number - 1))
+        _print(one_line(estimate.paths[number - 1].formula or ""), INDENT)
+
+
+def print_feedback(feedback: Feedback) -> None:
+    _print("\n".join(map(one_line, feedback.sentences)))
+    out.line()
 
 
 def print_tree(estimate: Estimate) -> None:
-    out.print()
-    out.print(
-        _tree(estimate.tree) if estimate.tree else f"{one_line(estimate.method)} has no tree."
-    )
+    out.line()
+    _print(_tree(estimate.tree) if estimate.tree else f"{one_line(estimate.method)} has no tree.")
 
 
-def _working(estimate: Estimate) -> RenderableType | None:
-    if estimate.basis == "prose" and estimate.chosen is not None:
-        return "\n".join(map(one_line, estimate.paths[estimate.chosen].steps))
-    table = Table.grid(padding=(0, 3))
-    for style in ("", "", "dim"):
-        table.add_column(style=style, overflow="fold")
-    for line in summary.arithmetic(estimate):
-        indent = "  " if line.name.startswith(" ") else ""
-        table.add_row(
-            f"{line.sign or ' '} {indent}{one_line(line.name)}", line.amount, line.standing
-        )
-    return table if table.rows else None
+def _headline(estimate: Estimate) -> Text:
+    figure, spread = Text(summary.headline(estimate), "bold"), Text(summary.range_text(estimate))
+    fits = figure.cell_len + len(HEADLINE_GAP) + spread.cell_len <= _width()
+    return Text(HEADLINE_GAP if fits else "\n").join([figure, spread])
+
+
+def _working(estimate: Estimate, shares: dict[str, float]) -> RenderableType | None:
+    if steps := summary.prose_steps(estimate):
+        return "\n".join(steps)
+    if not (lines := summary.arithmetic(estimate)):
+        return None
+    table = Table.grid(padding=(0, 2))
+    table.add_column(overflow="fold")
+    table.add_column(overflow="fold")
+    table.add_column(overflow="fold", style="dim")
+    table.add_column(justify="right", style="dim", no_wrap=True)
+    for line in lines:
+        standing, share = line.standing, ""
+        if (factor := line.factor) and factor.name in shares:
+            share = summary.percentage(shares[factor.name])
+            if factor.source == "user":
+                standing += f", {summary.span(estimate, factor.low, factor.high)}"
+        table.add_row(_signed(line), line.amount, standing, share)
+    return table
+
+
+def _signed(line: summary.Line) -> Table:
+    """The sign in a column of its own, so that a long name wraps under itself."""
+    name = line.name.lstrip()
+    cell = Table.grid()
+    cell.add_column(width=2 + len(line.name) - len(name))
+    cell.add_column(overflow="fold")
+    cell.add_row(line.sign, name)
+    return cell
+
+
+def _path_heading(estimate: Estimate, index: int) -> Text:
+    path = estimate.paths[index]
+    value = "no answer" if path.value is None else summary.amount(estimate, path.value, path.unit)
+    mark = ", chosen" if index == estimate.chosen else ""
+    about = f"  reward {path.reward:.2f}, votes {path.votes:.3g}{mark}"
+    return Text.assemble(f"\nPath {index + 1}: ", (value, "bold"), (about, "dim"))
 
 
 def _tree(branch: Branch) -> Tree:
@@ -71,5 +116,14 @@ def _tree(branch: Branch) -> Tree:
     return tree
 
 
-def _print_indented(content: RenderableType, style: str = "") -> None:
-    out.print(Padding(content, (0, 0, 0, 2), expand=False), style=style)
+def _print(content: RenderableType, indent: int = 0) -> None:
+    """Print within the width, without the spaces that Rich pads lines with."""
+    options = out.options.update(width=max(_width() - indent, 1))
+    for segments in out.render_lines(content, options, pad=False):
+        line = Text.assemble(" " * indent, *((each.text, each.style or "") for each in segments))
+        line.rstrip()
+        out.print(line, soft_wrap=True)
+
+
+def _width() -> int:
+    return min(out.width, WIDTH)

@@ -1,3 +1,117 @@
-from collections.abc import Callable
+"""`fermi edit`, `refine` and `export`: what is done with a saved run."""
 
-COMMANDS: dict[str, Callable[..., None]] = {}
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fermi_mcts import _export, _worksheet
+from fermi_mcts._cli.display import print_alternatives, print_estimate
+from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options, with_settings
+from fermi_mcts._cli.practising import practice
+from fermi_mcts._cli.terminal import err, remark
+from fermi_mcts._errors import InputError
+from fermi_mcts._models import ModelOptions
+from fermi_mcts._record import Estimate, load
+
+RunArgument = Annotated[Path, typer.Argument(help="A run file, from --save.")]
+SaveFlag = Annotated[Path | None, typer.Option(help="Write the result to another file.")]
+OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace the run file.")]
+
+
+def edit(
+    run: RunArgument,
+    *,
+    values: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A figure or a 90% range. Repeatable."),
+    ] = None,
+    formula: Annotated[
+        str | None, typer.Option(help="Your own formula, with names in square brackets.")
+    ] = None,
+    path: Annotated[int | None, typer.Option(help="Take the formula of this path.")] = None,
+    listing: Annotated[
+        bool, typer.Option("--list", help="List the formulas that --path can take.")
+    ] = False,
+    as_json: JsonFlag = False,
+    save: SaveFlag = None,
+    overwrite: OverwriteFlag = False,
+) -> None:
+    """Recompute a run with your own figures or formula. No model is loaded."""
+    estimate = load(run)
+    changes = bool(values) or formula is not None or path is not None
+    if listing:
+        if changes or as_json or save or overwrite:
+            raise InputError("--list only lists the formulas, so it takes no other flag.")
+        print_alternatives(estimate)
+        return
+    if not changes:
+        raise InputError("Nothing to change: give --set, --formula or --path, or see --list.")
+    if formula is not None and path is not None:
+        raise InputError("Give either --formula or --path, not both.")
+    destination = _destination(run, save, overwrite)
+    edited = _worksheet.edit(
+        estimate, assignments(values), formula=path if formula is None else formula
+    )
+    _deliver(edited, destination, as_json)
+
+
+@with_model_options
+@with_settings
+def refine(
+    run: RunArgument,
+    name: Annotated[str, typer.Argument(help="The factor to split.")],
+    *,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+    save: SaveFlag = None,
+    overwrite: OverwriteFlag = False,
+    settings: dict[str, object],
+    options: ModelOptions,
+) -> None:
+    """Have the model split one factor of a run further."""
+    estimate = load(run)
+    destination = _destination(run, save, overwrite)
+    keywords = options.model_dump(exclude_unset=True) | settings
+    with err.status("Thinking"):
+        refined = _worksheet.refine(estimate, name, seed=seed, **keywords)
+    _deliver(refined, destination, as_json)
+
+
+def export(
+    run: RunArgument,
+    out: Annotated[Path, typer.Argument(help=f"Ends in one of: {', '.join(_export.FORMATS)}.")],
+) -> None:
+    """Write a run as a workbook with live formulas, Markdown, a page or Squiggle source."""
+    estimate = load(run)
+    if _is_same_file(run, out):
+        raise InputError(f"{out} is the run file itself. Export to another name.")
+    _export.export(estimate, out)
+    remark(f"Wrote {out}.")
+
+
+def _destination(run: Path, save: Path | None, overwrite: bool) -> Path | None:
+    if save and _is_same_file(run, save) and not overwrite:
+        raise InputError(f"{save} is the run file itself. Add --overwrite to replace it.")
+    return save or (run if overwrite else None)
+
+
+def _is_same_file(run: Path, other: Path) -> bool:
+    return other.exists() and other.samefile(run)
+
+
+def _deliver(estimate: Estimate, destination: Path | None, as_json: bool) -> None:
+    print_estimate(estimate, as_json=as_json)
+    if destination:
+        estimate.save(destination)
+    elif not as_json:
+        remark("Not saved: add --save FILE or --overwrite to keep this.")
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "edit": edit,
+    "refine": refine,
+    "export": export,
+    "practice": practice,
+}

@@ -53,7 +53,7 @@ class Sheet:
         return value
 
     def over_period(self, question: str, unit: str) -> Sheet:
-        """Litres per day answer "How many litres a day?". Bring in the period if `unit` needs it."""
+        """Litres per day answer "How many litres a day?". Add the period if `unit` needs it."""
         result = self.result()
         if not result.fits(unit) and (period := wanted_unit(question).period):
             for operator in "*/":
