@@ -1,0 +1,79 @@
+"""What a request may hold. Nothing here names a file, a model or an address."""
+
+import json
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._methods.job import LONGEST_QUESTION
+from fermi_mcts._record import Estimate, parse_run
+from fermi_mcts._worksheet import check_run
+
+MOST_ITERATIONS = 64
+LONGEST_SEARCH = 300.0
+
+Figure = Annotated[str, Field(max_length=200)] | float
+Figures = Annotated[
+    dict[Annotated[str, Field(max_length=200)], Figure],
+    Field(max_length=100, description='By name, each a figure or a range: "20 to 60 kg".'),
+]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Unit = Annotated[str | None, Field(description="The answer's unit, such as km or USD.")]
+
+
+def read_run(content: bytes) -> Estimate:
+    """A run that a client sent, where any damage is the request's fault."""
+    try:
+        run = parse_run(content, "The run")
+        check_run(run)
+        run.model_dump_json()
+    except FermiError as error:
+        raise InputError(str(error)) from error
+    except ValueError as error:
+        raise InputError("The run is damaged: it holds text that is not Unicode.") from error
+    return run
+
+
+Run = Annotated[Estimate, BeforeValidator(lambda fields: read_run(json.dumps(fields).encode()))]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Question(Body):
+    question: str = Field(max_length=LONGEST_QUESTION)
+    unit: Unit = None
+    given: Figures = {}
+    seed: Seed = 0
+    effort: Literal["low", "medium", "high"] | None = None
+    iterations: int | None = Field(None, ge=1, le=MOST_ITERATIONS)
+    time: float | None = Field(
+        None, gt=0, le=LONGEST_SEARCH, description="Give the best answer within these seconds."
+    )
+
+
+class Breakdown(Body):
+    formula: str = Field(description="With each unknown in square brackets.")
+    values: Figures = {}
+
+
+class Worksheet(Breakdown):
+    unit: Unit = None
+    question: str = Field("", max_length=LONGEST_QUESTION)
+    seed: Seed = 0
+
+
+class Attempt(Breakdown):
+    run: Run
+
+
+class Edit(Body):
+    run: Run
+    values: Figures = {}
+    formula: str | int | None = Field(None, description="A formula, or a path's number from 1.")
+
+
+class Refusal(BaseModel):
+    detail: str

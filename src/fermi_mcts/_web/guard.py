@@ -1,0 +1,108 @@
+"""Who may talk to the server, and how much they may send."""
+
+import ipaddress
+import re
+import secrets
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from fermi_mcts._errors import InputError
+
+LARGEST_BODY = 2_000_000
+SHORTEST_TOKEN = 16
+
+SAFETY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
+
+
+def is_loopback(host: str) -> bool:
+    """By its spelling alone, since whoever owns a name decides what it resolves to."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def check_exposure(host: str, token: str | None) -> None:
+    if token is None and not is_loopback(host):
+        raise InputError(
+            f"Other machines could reach {host!r}, so it needs a token: set FERMI_TOKEN or --token."
+        )
+    if token is not None and not re.fullmatch(rf"[\w.~+/=-]{{{SHORTEST_TOKEN},}}", token, re.ASCII):
+        raise InputError(
+            f"The token needs {SHORTEST_TOKEN} or more letters, digits or signs from -._~+/=."
+        )
+
+
+class Guard:
+    """Refuses a request before any route sees it, and adds the safety headers to each reply."""
+
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self.app = app
+        self.token = token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(SAFETY_HEADERS)
+            await send(message)
+
+        request = Request(scope, receive)
+        try:
+            self._check_site(request.headers)
+            self._check_token(request)
+            unread = [{"type": "http.request", "body": await _bounded_body(request)}]
+        except HTTPException as refusal:
+            reply = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+            return await reply(scope, receive, send_safely)
+        except ClientDisconnect:
+            return None
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self.app(scope, replay, send_safely)
+
+    def _check_site(self, headers: Headers) -> None:
+        host = headers.get("host", "")
+        # A site can point its own name at 127.0.0.1. It cannot know a token.
+        if self.token is None and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
+            raise HTTPException(403, "Without a token, the Host must be localhost or loopback.")
+        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
+            raise HTTPException(403, "Requests from other sites are refused.")
+
+    def _check_token(self, request: Request) -> None:
+        # All work is a POST. What can be fetched is the same for everyone, and holds no data.
+        if self.token is None or request.method in ("GET", "HEAD"):
+            return
+        offered = request.headers.get("authorization", "")
+        if not secrets.compare_digest(offered.encode(), f"Bearer {self.token}".encode()):
+            raise HTTPException(
+                401,
+                "This server needs its token: add #token=TOKEN to the page's address, "
+                "or send Authorization: Bearer TOKEN.",
+                {"WWW-Authenticate": "Bearer"},
+            )
+
+
+async def _bounded_body(request: Request) -> bytes:
+    too_large = HTTPException(413, f"The request is over the limit of {LARGEST_BODY:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_BODY:
+            raise too_large
+    return bytes(body)

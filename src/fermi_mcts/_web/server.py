@@ -1,0 +1,48 @@
+"""Listening on a port, and stopping cleanly."""
+
+import ipaddress
+import socket
+from contextlib import suppress
+
+import uvicorn
+
+from fermi_mcts._errors import FermiError
+from fermi_mcts._web.app import create_app
+from fermi_mcts._web.desk import Desk
+
+GRACE = 10
+"""Seconds that open requests get to finish, once the server is told to stop."""
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise FermiError(f"Could not listen on {host} port {port}: {error.strerror}.") from error
+
+
+def page_address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "localhost"
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+class Server(uvicorn.Server):
+    def __init__(self, desk: Desk, token: str | None = None) -> None:
+        app = create_app(desk, token)
+        config = uvicorn.Config(
+            app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=GRACE
+        )
+        super().__init__(config)
+        self._desk = desk
+
+    def serve_until_stopped(self, listener: socket.socket) -> None:
+        with suppress(KeyboardInterrupt):
+            self.run([listener])
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Uvicorn waits for open requests, so the searches behind them must end first.
+        self._desk.close()
+        await super().shutdown(sockets)

@@ -1,0 +1,333 @@
+import io
+import json
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import islice
+
+import httpx
+import openpyxl
+import pytest
+from scripted import TUNERS
+from served import PATIENCE, TOKEN, as_json, serving
+
+from fermi_mcts import ModelError
+from fermi_mcts._errors import InputError
+from fermi_mcts._web import check_exposure, listen
+from fermi_mcts._web.desk import LONGEST_LINE
+from fermi_mcts._web.guard import LARGEST_BODY
+
+LIVE = {"Accept": "application/x-ndjson"}
+ASK = {"question": TUNERS}
+
+
+def client_of(site):
+    return httpx.Client(base_url=site.url, timeout=PATIENCE, trust_env=False)
+
+
+@pytest.fixture
+def site():
+    with serving() as site:
+        yield site
+
+
+@pytest.fixture
+def client(site):
+    with client_of(site) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def web():
+    """One server for all the tests that leave its model alone."""
+    with serving() as site, client_of(site) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def run(web):
+    return web.post("/api/estimate", json=ASK).json()
+
+
+def test_the_answer_is_the_library_s(run, tuners):
+    assert run["value"] == pytest.approx(90)
+    for field in ("interval", "formula", "factors", "paths", "tree"):
+        assert run[field] == as_json(tuners)[field]
+
+
+def test_given_facts_are_built_on(web):
+    given = {"population of Chicago": "5.4 million"}
+    reply = web.post("/api/estimate", json=ASK | {"given": given, "seed": 3}).json()
+    [factor] = [each for each in reply["factors"] if each["source"] == "user"]
+    assert (factor["value"], reply["seed"]) == (5.4e6, 3)
+
+
+def test_a_live_answer_reports_progress_first(site, client):
+    site.model.hold()
+    with client.stream("POST", "/api/estimate", json=ASK, headers=LIVE) as reply:
+        events = map(json.loads, reply.iter_lines())
+        first = next(events)
+        site.model.free.set()
+        *_, last = events
+    assert (first["event"], first["ahead"], first["best"]) == ("progress", 0, None)
+    assert (last["event"], last["run"]["value"]) == ("answer", pytest.approx(90))
+
+
+def test_a_model_s_failure_is_one_line_and_the_server_goes_on(site, client):
+    def fail(requests):
+        raise ModelError("The model is out of reach.")
+
+    site.model.hold(fail)
+    whole = client.post("/api/estimate", json=ASK)
+    live = client.post("/api/estimate", json=ASK, headers=LIVE)
+    assert (whole.status_code, whole.json()) == (503, {"detail": "The model is out of reach."})
+    assert json.loads(live.text.splitlines()[-1]) == {"event": "error", **whole.json()}
+    site.model.hold(lambda requests: False)
+    assert client.post("/api/estimate", json=ASK).status_code == 200
+
+
+def test_edit(web, run):
+    edited = web.post("/api/edit", json={"run": run, "values": {"pianos per tuner": 300}}).json()
+    assert edited["value"] == pytest.approx(180)
+    assert edited["interval"]["kind"] == "propagated"
+    other = web.post("/api/edit", json={"run": run, "formula": 2}).json()
+    assert other["value"] == pytest.approx(135)
+
+
+def test_a_wrong_name_gets_the_nearest(web, run):
+    reply = web.post("/api/edit", json={"run": run, "values": {"piano per tuner": 300}})
+    assert reply.status_code == 422
+    assert "pianos per tuner" in reply.json()["detail"]
+
+
+def test_worksheet(web):
+    sheet = {"formula": "[cups] * [cup]", "values": {"cups": 12, "cup": "250 mL"}, "unit": "L"}
+    reply = web.post("/api/worksheet", json=sheet).json()
+    assert (reply["value"], reply["unit"]) == (pytest.approx(3), "L")
+
+
+def test_compare(web, run):
+    attempt = {"run": run, "formula": "[shops] * 3", "values": {"shops": 3000}}
+    feedback = web.post("/api/compare", json=attempt).json()
+    assert (feedback["units_ok"], feedback["decades"]) == (True, pytest.approx(2))
+    assert "You get 9,000, and we get 90." in feedback["sentences"]
+
+
+def test_a_hostile_question_stays_text_in_downloads(web, run):
+    question = '=HYPERLINK("x") <script>alert(1)</script>'
+    hostile = run | {"question": question}
+    page = web.post("/api/export/html", json=hostile)
+    assert page.headers["content-disposition"] == 'attachment; filename="estimate.html"'
+    assert "<script>alert" not in page.text
+    book = openpyxl.load_workbook(io.BytesIO(web.post("/api/export/xlsx", json=hostile).content))
+    cells = [cell for row in book.active.iter_rows() for cell in row if cell.value == question]
+    assert [cell.data_type for cell in cells] == ["s"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_run_file_opens_however_it_was_saved(web, run, encoding):
+    view = web.post("/page/view", content=json.dumps(run).encode(encoding)).json()
+    assert view["headline"] == "About 90"
+
+
+def test_calibrated_and_propagated_ranges_are_told_apart(web, run):
+    interval = {"low": 20, "high": 400, "level": 0.8, "kind": "calibrated"}
+    calibrated, propagated = web.post("/page/view", json=run | {"interval": interval}).json()[
+        "ranges"
+    ]
+    assert calibrated["text"] == "80% range 20 to 400"
+    assert calibrated["meaning"].startswith("Calibrated")
+    assert "factors alone" in propagated["text"]
+    assert propagated["meaning"].startswith("Propagated")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"format": 99},
+        {"value": "many"},
+        {"factors": []},
+        {"formula": "[a] +"},
+        {"unit": "wibbles^"},
+        {"basis": "prose", "chosen": 99},
+        {"question": "\ud800"},
+    ],
+    ids=ascii,
+)
+def test_a_damaged_run_is_refused_everywhere(web, run, damage):
+    damaged = run | damage
+    for route, body in {
+        "/page/view": damaged,
+        "/api/export/md": damaged,
+        "/api/edit": {"run": damaged},
+        "/api/compare": {"run": damaged, "formula": "3"},
+    }.items():
+        headers = {"Content-Type": "application/json"}
+        reply = web.post(route, content=json.dumps(body), headers=headers)
+        assert reply.status_code == 422, route
+        assert isinstance(reply.json()["detail"], str)
+
+
+@pytest.mark.parametrize(
+    "name", ["model", "base_url", "index", "calibration", "cache", "adapter_file", "settings"]
+)
+def test_a_request_cannot_name_a_file_model_or_address(web, name):
+    reply = web.post("/api/estimate", json=ASK | {name: "anything"})
+    assert reply.status_code == 422
+    assert name in reply.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"iterations": 65},
+        {"time": 301},
+        {"effort": "heroic"},
+        {"seed": -1},
+        {"question": "How many? " * 201},
+        {"question": " "},
+        {"unit": "wibbles"},
+        {"given": {str(n): 1 for n in range(101)}},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_past_a_limit_is_422(web, change):
+    reply = web.post("/api/estimate", json=ASK | change)
+    assert reply.status_code == 422
+    assert isinstance(reply.json()["detail"], str)
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"\xff\xfe\x00", b"[" * 100_000, b'{"time": NaN}'], ids=len
+)
+def test_a_body_that_is_not_json_is_refused(web, body):
+    for route in ("/api/estimate", "/page/view"):
+        reply = web.post(route, content=body, headers={"Content-Type": "application/json"})
+        assert reply.status_code in (400, 422)
+
+
+def test_a_request_can_shorten_the_server_s_time_but_not_lengthen_it():
+    with serving(time=100) as site, client_of(site) as client:
+        replies = [client.post("/api/estimate", json=ASK | {"time": t}) for t in (50, 200, None)]
+    assert [reply.json()["settings"]["time"] for reply in replies] == [50, 100, 100]
+
+
+def test_a_large_body_is_413_whether_or_not_it_states_its_length(web):
+    body = b" " * (LARGEST_BODY + 1)
+    assert web.post("/api/estimate", content=body).status_code == 413
+    assert web.post("/api/estimate", content=iter([body])).status_code == 413
+
+
+def test_twenty_clients_each_get_their_own_answer_or_429(site, client):
+    site.model.hold()
+    with ThreadPoolExecutor(20) as clients:
+        calls = [
+            clients.submit(client.post, "/api/estimate", json=ASK | {"seed": seed})
+            for seed in range(20)
+        ]
+        for call in islice(as_completed(calls, PATIENCE), 20 - LONGEST_LINE):
+            assert call.result().status_code == 429
+            assert call.result().headers["retry-after"] == "5"
+        assert client.get("/").status_code == 200
+        assert client.post("/api/worksheet", json={"formula": "6 * 7"}).json()["value"] == 42
+        site.model.free.set()
+    answers = {
+        seed: call.result().json() for seed, call in enumerate(calls) if call.result().is_success
+    }
+    assert len(answers) == LONGEST_LINE
+    assert all(answer["seed"] == seed for seed, answer in answers.items())
+
+
+def test_clients_that_hang_up_free_the_model_and_their_places(site, client):
+    site.model.hold()
+    with pytest.raises(httpx.ReadTimeout):
+        client.post("/api/estimate", json=ASK, timeout=1)
+    assert site.model.held.wait(PATIENCE)
+    with client.stream("POST", "/api/estimate", json=ASK, headers=LIVE) as waiting:
+        next(waiting.iter_lines())
+    site.wait_for_line(0)
+    batches = []
+    site.model.hold(batches.append)
+    site.model.free.set()
+    site.wait_until_idle()
+    assert batches == []
+
+
+def test_stopping_the_server_ends_the_search(site, client):
+    site.model.hold()
+    with client.stream("POST", "/api/estimate", json=ASK, headers=LIVE) as reply:
+        assert site.model.held.wait(PATIENCE)
+        site.desk.close()
+        site.model.free.set()
+        *_, last = reply.iter_lines()
+    assert "the server was stopped" in last
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:8000"}, 200),
+        ({"Host": "[::1]:8000", "Origin": "http://[::1]:8000"}, 200),
+        ({"Host": "rebound.invalid"}, 403),
+        ({"Host": "127.0.0.1.rebound.invalid:8000"}, 403),
+        ({"Origin": "http://other.invalid"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Host": "localhost:8000", "Origin": "http://localhost:8001"}, 403),
+    ],
+)
+def test_host_and_origin(web, headers, status):
+    assert web.post("/api/worksheet", json={"formula": "2"}, headers=headers).status_code == status
+
+
+def test_a_token_guards_all_work_and_allows_any_host():
+    with serving(TOKEN) as site, client_of(site) as client:
+
+        def status(route="/api/worksheet", **headers):
+            return client.post(route, json={"formula": "2"}, headers=headers).status_code
+
+        bearer = f"Bearer {TOKEN}"
+        assert status() == status("/page/view") == status(Authorization=bearer + "x") == 401
+        assert status(Authorization=bearer, Host="office.invalid") == 200
+        assert status(Authorization=bearer, Origin="http://other.invalid") == 403
+        assert client.get("/").status_code == 200
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "localhost.invalid"])
+def test_only_loopback_goes_without_a_token(host):
+    with pytest.raises(InputError, match="needs a token"):
+        check_exposure(host, None)
+    check_exposure(host, TOKEN)
+
+
+def test_the_command_refuses_before_it_listens(fermi, monkeypatch):
+    monkeypatch.delenv("FERMI_TOKEN", raising=False)
+    monkeypatch.setattr("fermi_mcts._web.listen", lambda *_: pytest.fail("it listened"))
+    for flags, cause in [
+        (["--host", "0.0.0.0"], "needs a token"),
+        (["--token", "short"], "16 or more"),
+        (["--method", "guesswork"], "no method"),
+    ]:
+        status, _, err = fermi("serve", *flags)
+        assert (status, cause in err) == (2, True)
+
+
+def test_a_busy_port_is_one_line(fermi):
+    with listen("127.0.0.1", 0) as taken:
+        status, _, err = fermi("serve", "--port", taken.getsockname()[1])
+    assert (status, err.count("\n")) == (1, 1)
+    assert "Could not listen" in err
+
+
+def test_the_public_routes(web):
+    assert sorted(web.get("/openapi.json").json()["paths"]) == [
+        "/api/compare",
+        "/api/edit",
+        "/api/estimate",
+        "/api/export/{kind}",
+        "/api/worksheet",
+    ]
+    assert web.get("/docs").status_code == 404
+
+
+def test_the_page_may_load_only_its_own_files(web):
+    policy = web.get("/").headers["content-security-policy"]
+    assert policy.startswith("default-src 'none'; script-src 'self'; style-src 'self';")
+    assert "javascript" in web.get("/static/main.js").headers["content-type"]
