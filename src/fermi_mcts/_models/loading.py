@@ -1,19 +1,23 @@
 """From the user's options to a model. Heavy imports wait until their model is chosen."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
+from fermi_mcts._errors import InputError
 from fermi_mcts._models.cache import CachedModel
+from fermi_mcts._models.config import Server, ServerOptions, named_url, read_config, server_at
 from fermi_mcts._models.protocol import Model
-from fermi_mcts._options import Options
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SHIPPED_ADAPTER = Path(__file__).parent / "formulas.safetensors"
 
+_EMBEDDED_ONLY = ("precision", "device", "adapter_file")
 
-class ModelOptions(Options):
+
+class ModelOptions(ServerOptions):
     """Which model to use, and how. Each field is also a flag."""
 
     model: str | None = Field(
@@ -38,17 +42,43 @@ class ModelOptions(Options):
 
 def model_name(options: ModelOptions) -> str:
     """The name of the model that `open_model` would give, without loading it."""
-    return options.model or DEFAULT_MODEL
+    chosen = _choose(options)
+    return chosen.model if isinstance(chosen, Server) else chosen
 
 
 def open_model(options: ModelOptions) -> Model:
-    model = _open_here(options)
+    chosen = _choose(options)
+    model = _open_remote(chosen) if isinstance(chosen, Server) else _open_here(chosen, options)
     return CachedModel(model, options.cache) if options.cache else model
 
 
-def _open_here(options: ModelOptions) -> Model:
+def _choose(options: ModelOptions) -> Server | str:
+    """A server's model if the user has named both, and otherwise the name of one to run here."""
+    config = read_config()
+    name = options.model or config.model
+    embedded_only = [each for each in _EMBEDDED_ONLY if getattr(options, each)]
+    if options.base_url is not None:
+        if embedded_only:
+            raise InputError(f"The setting {embedded_only[0]} is not for a server's model.")
+        if name is None:
+            raise InputError("--base-url needs --model, the name that the server knows it by.")
+        return server_at(options.base_url, name, options, config)
+    url = named_url(options.model, config)
+    if url is None or name is None:
+        return name or DEFAULT_MODEL
+    if embedded_only or os.path.isdir(options.model or ""):
+        return options.model or DEFAULT_MODEL
+    return server_at(url, name, options, config)
+
+
+def _open_remote(server: Server) -> Model:
+    from fermi_mcts._models.server import ServerModel
+
+    return ServerModel(server)
+
+
+def _open_here(name: str, options: ModelOptions) -> Model:
     from fermi_mcts._models.embedded import open_embedded
 
-    name = options.model or DEFAULT_MODEL
     adapter = options.adapter_file or (SHIPPED_ADAPTER if name == DEFAULT_MODEL else None)
     return open_embedded(name, options.precision, options.device, options.pool, adapter)

@@ -1,0 +1,203 @@
+"""An OpenAI-compatible server on loopback that plays other servers' quirks and faults."""
+
+import json
+import random
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MODEL = "stand-in"
+THOUGHT = "Let me think.\nIt could be 3, or 7. " * 20
+THINGS = ["homes", "shops", "schools", "clubs", "offices", "streets"]
+
+
+def plausible(last_turn, chance):
+    """A reply of the kind that the turn asks for."""
+    if "\nF:" in last_turn:
+        thing = chance.choice(THINGS)
+        return f"count = [{thing} in the town] * [items in each of its {thing}]"
+    if "Verdict:" in last_turn:
+        return 'A count, as asked. {"score": 1.0}</answer> Anything else?'
+    if last_turn.startswith("Question:"):
+        homes = chance.choice([200, 300, 400])
+        return f"Homes = {homes}\nItems per home = 2\nAnswer = {2 * homes}"
+    return chance.choice(["20", "25", "30", "40"])
+
+
+@dataclass
+class Answer:
+    status: int = 200
+    body: object = None
+    headers: dict = field(default_factory=dict)
+
+
+def error(status, message, headers=None, **fields):
+    return Answer(status, {"error": {"message": message, **fields}}, headers or {})
+
+
+HANG, CUT_OFF = Answer(-1), Answer(-2)
+FAULTS = [error(429, "Slow down", {"retry-after-ms": "5"}), error(500, "Oops"), HANG, CUT_OFF]
+
+
+@dataclass
+class StandIn:
+    """A word or a sign is one token. Choice i is drawn with the seed plus i."""
+
+    write: Callable = plausible
+    owner: str = "someone"
+    """With "llamacpp" or "ollama", that server's ways of reporting."""
+    lists_models: bool = True
+    key: str | None = None
+    most_choices: int = 128
+    """Further ones are silently left out."""
+    slots: int = 128
+    """More choices are refused."""
+    refuses: tuple = ()
+    thinking: str | None = None
+    """Where thoughts go: "inline", or a field of the message."""
+    can_stop_thinking: bool = False
+    usage: bool = True
+    context: int = 100_000
+    latency: float = 0.0
+    failure_rate: float = 0.0
+    fault: Callable = lambda body: None
+    """May return an `Answer` to send instead."""
+
+    def __enter__(self):
+        self.bodies, self.keys, self.failures = [], set(), []
+        self.peak = self._busy = 0
+        self._attempts = Counter()
+        self._lock, self._closing = threading.Lock(), threading.Event()
+        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http.stand_in = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        threading.Thread(target=self._http.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._closing.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+    def answer(self, path, key, body):
+        self.keys.add(key)
+        if self.key and key != self.key:
+            return error(401, f"Incorrect API key provided: {key}")
+        if path == "/v1/models" and self.lists_models:
+            return Answer(body={"data": [{"id": MODEL, "owned_by": self.owner}]})
+        if path != "/v1/chat/completions":
+            return Answer(404, "404 page not found")
+        with self._lock:
+            self.bodies.append(body)
+            self._busy += 1
+            self.peak = max(self.peak, self._busy)
+        self._closing.wait(self.latency)
+        with self._lock:
+            self._busy -= 1
+        answer = self.fault(body) or self._failure(body) or self._refusal(body)
+        if answer is HANG:
+            self._closing.wait()
+        return answer or Answer(body=self._completion(body))
+
+    def _failure(self, body):
+        text = json.dumps(body)
+        self._attempts[text] += 1
+        chance = random.Random(f"{self._attempts[text]} {text}")
+        if chance.random() >= self.failure_rate:
+            return None
+        self.failures.append(fault := chance.choice(FAULTS))
+        return fault
+
+    def _refusal(self, body):
+        if body["model"] != MODEL and self.owner != "llamacpp":
+            return error(404, f"model '{body['model']}' not found")
+        for name in body:
+            if name in self.refuses:
+                return error(400, f"Unsupported parameter: '{name}'.")
+        if body.get("n", 1) > self.slots:
+            return error(400, "n_cmpl cannot be greater than the number of slots")
+        if len(body.get("stop", [])) > 4:
+            return error(400, "Too many sequences", param="stop")
+        roles = [message["role"] for message in body["messages"]]
+        if roles != ["user", "assistant"] * (len(roles) // 2) + ["user"]:
+            return error(400, "Roles must alternate, and end with the user")
+        if _prompt_tokens(body) > self.context and self.owner != "ollama":
+            return error(400, "The request is too long", type="exceed_context_size_error")
+        return None
+
+    def _completion(self, body):
+        choices = [self._choice(body, i) for i in range(min(body.get("n", 1), self.most_choices))]
+        lengths = [choice.pop("tokens") for choice in choices]
+        usage = {"prompt_tokens": _prompt_tokens(body), "completion_tokens": sum(lengths)}
+        completion = {"choices": choices, "usage": usage if self.usage else None}
+        if self.owner == "llamacpp":
+            usage["completion_tokens"] = lengths[0]
+            completion["timings"] = {"cache_n": 2}
+        elif self.owner == "ollama":
+            completion["system_fingerprint"] = "fp_ollama"
+            if usage["prompt_tokens"] > self.context:
+                usage["prompt_tokens"] = self.context // 2
+        else:
+            usage["prompt_tokens_details"] = {"cached_tokens": 0}
+        return completion
+
+    def _choice(self, body, index):
+        chance = random.Random(body.get("seed", 0) + index)
+        text = self.write(body["messages"][-1]["content"], chance)
+        silenced = self.can_stop_thinking and body.get("reasoning_effort") == "none"
+        if thinks := self.thinking and not silenced:
+            text = f"<think>{THOUGHT}</think>\n\n{text}"
+        for stop in body.get("stop", []):
+            text = text.partition(stop)[0]
+        tokens, limit = _tokens(text), body.get("max_tokens") or body["max_completion_tokens"]
+        message = {"content": "".join(tokens[:limit])}
+        if thinks and self.thinking != "inline":
+            thought, _, content = message["content"].removeprefix("<think>").partition("</think>")
+            message = {self.thinking: thought, "content": content or None}
+        return {
+            "index": index,
+            "message": message,
+            "finish_reason": "length" if len(tokens) > limit else "stop",
+            "tokens": min(len(tokens), limit),
+        }
+
+
+def _tokens(text):
+    return re.findall(r" ?\w+|[^\w]", text)
+
+
+def _prompt_tokens(body):
+    return sum(4 + len(_tokens(message["content"])) for message in body["messages"])
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        key = self.headers.get("Authorization", "").removeprefix("Bearer ")
+        answer = self.server.stand_in.answer(self.path, key, body)
+        if answer is HANG:
+            return
+        data = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
+        length = len(data)
+        if answer is CUT_OFF:
+            answer, data, length = Answer(), b'{"choices": [{"mess', 500
+        with suppress(ConnectionError):
+            self.send_response(answer.status)
+            headers = {"Content-Type": "application/json", "Content-Length": length}
+            for name, value in (headers | answer.headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(data)
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass

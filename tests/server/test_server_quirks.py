@@ -1,0 +1,202 @@
+from dataclasses import replace
+
+import pytest
+from stand_in import MODEL, error, plausible
+
+from fermi_mcts import ModelError, estimate, load_model
+from fermi_mcts._models import Cost, Prompt, Request
+from fermi_mcts._models.server import metering
+from fermi_mcts._models.server.model import LOST_IN_THOUGHT, SHORT
+
+pytest_plugins = ["server_fixtures"]
+
+QUESTION = "How many kettles are there in Bath?"
+REQUEST = Request(Prompt(query="kettles in Bath:"), samples=8, stop=("\n", ", "))
+
+
+def any_number(_, chance):
+    return str(chance.randrange(10**9))
+
+
+def ask(model, **changes):
+    [reply] = model.generate([replace(REQUEST, **changes)])
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("quirk", "calls"),
+    [({"most_choices": 1}, 8), ({"slots": 4}, 2), ({"slots": 1}, 8), ({"refuses": ("n",)}, 8)],
+)
+def test_samples_are_the_same_however_n_is_treated(serve, connect, quirk, calls):
+    server = serve(write=any_number, **quirk)
+    texts = ask(connect(server)).texts
+    assert texts == ask(connect(serve(write=any_number))).texts
+    assert len(set(texts)) == 8
+    assert len(server.bodies) == calls
+
+
+def test_a_short_reply_is_topped_up_within_the_bound(serve, connect):
+    server = serve(write=any_number)
+    model = connect(server)
+    whole = ask(model).texts
+    server.most_choices = 3
+    assert ask(model).texts == whole
+
+    server.most_choices = 1
+    wordy = replace(REQUEST, prompt=Prompt(query="?" * 3000))
+    [reply] = model.generate([wordy])
+    assert [bool(text) for text in reply.texts] == [True] * 2 + [False] * 6
+    assert SHORT in reply.notes
+    assert reply.cost.tokens <= model.most_tokens(wordy)
+
+
+def test_neighbouring_seeds_share_no_samples(serve, connect):
+    server = serve(write=any_number)
+    model = connect(server)
+    assert not set(ask(model, seed=1).texts) & set(ask(model, seed=2).texts)
+    assert all(0 <= body["seed"] < 2**31 - 8 for body in server.bodies)
+
+
+@pytest.mark.parametrize(
+    ("owner", "expected"), [("llamacpp", 0), ("vllm", 0), ("ollama", None), ("openai", None)]
+)
+def test_hidden_sampler_defaults_are_overridden_where_possible(serve, connect, owner, expected):
+    server = serve(owner=owner)
+    ask(connect(server), temperature=0.7)
+    [body] = server.bodies
+    assert (body["temperature"], body["top_p"]) == (0.7, 1)
+    assert body.get("top_k") == body.get("min_p") == expected
+
+
+def test_four_stops_are_sent_and_all_are_applied(serve, connect):
+    server = serve(write=lambda *_: "12 kg<stop 5> and more")
+    stops = (", ", *(f"<stop {number}>" for number in range(6)))
+    assert ask(connect(server), stop=stops, samples=1).texts == ("12 kg",)
+    assert server.bodies[0]["stop"] == list(stops[1:5])
+
+
+@pytest.mark.parametrize("place", ["inline", "reasoning", "reasoning_content"])
+def test_a_model_that_must_think_gets_room_to(serve, connect, place):
+    reply = ask(connect(serve(thinking=place, write=lambda *_: "12 kg")), samples=2)
+    assert reply.texts == ("12 kg", "12 kg")
+    assert reply.notes == ("The model's thinking could not be turned off, and costs tokens.",)
+
+
+def test_thinking_is_turned_off_where_it_can_be(serve, connect):
+    server = serve(thinking="reasoning", can_stop_thinking=True, write=lambda *_: "12 kg")
+    model = connect(server)
+    reply = ask(model, samples=1)
+    assert (reply.texts, reply.cost.generated_tokens, reply.notes) == (("12 kg",), 2, ())
+
+    server.can_stop_thinking = False
+    reply = ask(model, samples=1)
+    assert (reply.texts, reply.notes) == (("",), (LOST_IN_THOUGHT,))
+
+
+def test_refused_parameters_are_dropped_and_reported(serve, connect):
+    server = serve(refuses=("temperature", "stop", "max_tokens", "reasoning_effort"))
+    reply = ask(connect(server))
+    assert all(reply.texts)
+    assert reply.notes == tuple(
+        f"The server refused the parameter {name}, so it was left out."
+        for name in ("temperature", "stop")
+    )
+    assert server.bodies[0]["max_completion_tokens"] == 64
+
+
+def test_the_limit_on_output_is_never_dropped(serve, connect):
+    with pytest.raises(ModelError, match="Unsupported parameter: 'max_completion_tokens'"):
+        connect(serve(refuses=("max_tokens", "max_completion_tokens")))
+
+
+def test_a_server_without_a_list_of_models_works(serve, connect):
+    assert all(ask(connect(serve(lists_models=False))).texts)
+
+
+def test_a_prompt_that_ollama_would_cut_is_not_sent(serve, connect):
+    server, long = serve(owner="ollama", context=4096), Prompt(query="1, " * 2500)
+    with pytest.raises(ModelError, match=r"4,096.*OLLAMA_CONTEXT_LENGTH"):
+        ask(connect(server), prompt=long)
+    assert server.bodies == []
+    server.context = 2048
+    assert metering.TRUNCATED in ask(connect(server, context=16384), prompt=long).notes
+
+
+def test_an_overflow_is_not_retried(serve, connect):
+    server = serve(context=100)
+    with pytest.raises(ModelError, match="larger context"):
+        ask(connect(server), prompt=Prompt(query="word " * 200))
+    assert len(server.bodies) == 1
+
+
+@pytest.mark.parametrize(
+    ("quirk", "cost", "notes"),
+    [
+        ({}, Cost(8, 16), ()),
+        ({"owner": "ollama"}, Cost(8, 16), (metering.CACHE_UNKNOWN,)),
+        ({"owner": "llamacpp"}, Cost(6, 2 + 7 * 4), (metering.UNDERCOUNT,)),
+        ({"usage": False}, Cost(11, 8 * 4), (metering.NO_USAGE,)),
+    ],
+)
+def test_doubtful_usage_is_estimated_and_said(serve, connect, quirk, cost, notes):
+    reply = ask(connect(serve(write=lambda *_: "12 kg", **quirk)))
+    assert (reply.cost, reply.notes) == (cost, notes)
+
+
+@pytest.mark.parametrize(
+    "quirk",
+    [{}, {"most_choices": 1}, {"owner": "llamacpp"}, {"usage": False}, {"thinking": "inline"}],
+)
+def test_most_tokens_holds_when_every_byte_is_a_token(serve, connect, quirk):
+    model = connect(serve(write=lambda *_: "!" * 5000, **quirk))
+    request = replace(REQUEST, prompt=Prompt("?" * 99, (("?", "!"),) * 9, "?" * 500, "!" * 50))
+    [reply] = model.generate([request])
+    assert reply.texts == ("",) * 8
+    assert 1000 < reply.cost.tokens <= model.most_tokens(request)
+
+
+def test_max_tokens_is_a_hard_budget(serve, connect):
+    model = connect(serve())
+    result = estimate(QUESTION, model=model, method="cot-sc", N=400, max_tokens=7000)
+    assert result.usage.tokens <= 7000
+    assert 0 < len(result.paths) < 400
+
+
+@pytest.mark.parametrize("method", ["fermi-mcts", "paper", "direct", "cot", "cot-sc", "tot"])
+def test_a_chatty_model_gives_the_answers_of_a_terse_one(serve, connect, method):
+    def terse(turn, _):
+        if "\nF:" in turn:
+            return "count = [homes in the town] * [kettles per home]"
+        if "Verdict:" in turn:
+            return plausible(turn, _)
+        return "Homes = 20\nAnswer = 400" if turn.startswith("Question:") else "20"
+
+    def chatty(turn, chance):
+        if (text := terse(turn, chance)) == "20":
+            return "Sure, that is about **20**. Anything else?"
+        return f"\nCertainly! Here it is:\n\n```\n{text}\n```\nHope that helps."
+
+    plain, wordy = (
+        estimate(QUESTION, model=connect(serve(write=write)), method=method, N=3, K=2, m=2)
+        for write in (terse, chatty)
+    )
+    assert plain.value == wordy.value
+    assert {path.value for path in wordy.paths} <= {20, 400}
+    assert [path.value for path in wordy.paths] == [path.value for path in plain.paths]
+
+
+def test_a_parameter_named_only_in_its_own_field_is_dropped(serve, connect):
+    server = serve(fault=lambda body: "seed" in body and error(400, "Not here", param="seed"))
+    assert ask(connect(server)).notes == (
+        "The server refused the parameter seed, so it was left out.",
+    )
+
+
+def test_the_cache_replays_a_server(serve, tmp_path):
+    server = serve()
+    options = {"base_url": server.url, "cache": tmp_path / "outputs.sqlite"}
+    first = estimate(QUESTION, model=load_model(MODEL, **options))
+    model = load_model(MODEL, **options)
+    server.bodies.clear()
+    assert estimate(QUESTION, model=model).paths == first.paths
+    assert server.bodies == []
