@@ -1,3 +1,84 @@
-from collections.abc import Callable
+"""`fermi index` and `fermi train-spring`: what is prepared for answering from documents."""
 
-COMMANDS: dict[str, Callable[..., None]] = {}
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import Progress
+
+from fermi_mcts._cli.terminal import complain, err, out, remark
+from fermi_mcts._models import DEFAULT_MODEL
+from fermi_mcts._text import one_line
+
+SKIPPED_NAMED = 5
+INTERRUPTED = 130
+
+
+def index(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Text, Markdown, CSV or JSON Lines files, or folders.")
+    ],
+    folder: Annotated[Path, typer.Option("--out", help="The index's folder.")],
+) -> None:
+    """Index documents, so that --index can cite figures from them."""
+    from fermi_mcts._retrieval import build_index, find_sources
+
+    sources, skipped = find_sources(paths)
+    if skipped := [path for path in skipped if path.parent.resolve() != folder.resolve()]:
+        more = f" and {len(skipped) - SKIPPED_NAMED:,} more" if skipped[SKIPPED_NAMED:] else ""
+        names = ", ".join(map(str, skipped[:SKIPPED_NAMED]))
+        remark(f"Skipping what is not text, Markdown, CSV or JSON Lines: {names}{more}.")
+    try:
+        with Progress(console=err, transient=True) as progress:
+            task = progress.add_task("Indexing", total=sum(source.size for source in sources))
+            count = build_index(sources, folder, lambda size: progress.advance(task, size))
+    except KeyboardInterrupt:
+        complain(f"Interrupted. {folder} is as it was before.")
+        raise typer.Exit(INTERRUPTED) from None
+    _report(f"Indexed {_of(count, 'passage')} from {_of(len(sources), 'file')} in {folder}.")
+
+
+def train_spring(
+    data: Annotated[Path, typer.Argument(help="JSON Lines of question, answer and passages.")],
+    checkpoint: Annotated[Path, typer.Option("--out", help="The .safetensors file to write.")],
+    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = DEFAULT_MODEL,
+    limit: Annotated[int | None, typer.Option(min=2, help="Use only the first rows.")] = None,
+    epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the rows.")] = 3,
+    learning_rate: Annotated[float, typer.Option(min=1e-8, max=1, help="Of AdamW.")] = 1e-4,
+) -> None:
+    """Learn the virtual tokens of --method spring. Run it again to resume."""
+    from fermi_mcts._training import spring
+
+    rows = spring.read_examples(data, limit)
+    try:
+        with Progress(console=err, transient=True) as progress:
+            task = progress.add_task("Training", total=None)
+
+            def show(step: int, steps: int, loss: float) -> None:
+                about = f"Step {step} of {steps}, loss {loss:.3f}"
+                progress.update(task, completed=step, total=steps, description=about)
+                if not err.is_terminal:
+                    remark(about)
+
+            outcome = spring.train_spring(
+                model, rows, checkpoint, epochs=epochs, learning_rate=learning_rate, on_step=show
+            )
+    except KeyboardInterrupt:
+        complain("Interrupted. The same command resumes the training.")
+        raise typer.Exit(INTERRUPTED) from None
+    _report(
+        f"Loss on {_of(outcome.held_out, 'held-out row')}: {outcome.loss_before:.3f} before, "
+        f"{outcome.loss_after:.3f} after. Wrote {checkpoint}."
+    )
+
+
+def _of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _report(message: str) -> None:
+    out.print(one_line(message), soft_wrap=True)
+
+
+COMMANDS: dict[str, Callable[..., None]] = {"index": index, "train-spring": train_spring}

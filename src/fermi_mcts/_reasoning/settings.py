@@ -42,6 +42,7 @@ class Settings(Options):
     adapter: bool = Field(False, description="Write formulas with the model's trained adapter.")
     facts: bool = Field(False, description="Use physical constants and the almanac.")
     index: Path | None = Field(None, description="Look figures up in this `fermi index` folder.")
+    checkpoint: Path | None = Field(None, description="A file from `fermi train-spring`.")
     level: float = Field(0.8, ge=0.5, le=0.95, description="The share that the range should hold.")
     calibration: Path | None = Field(None, description="A file from `fermi calibrate`.")
     time: float | None = Field(

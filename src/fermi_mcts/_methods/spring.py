@@ -1,0 +1,55 @@
+"""The SPRING baseline: retrieved passages, trained virtual tokens, the question, one answer."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._reasoning import prose
+from fermi_mcts._reasoning.inquiry import Findings, Halted, Inquiry
+from fermi_mcts._reasoning.settings import Settings
+from fermi_mcts._retrieval import Index, open_index
+from fermi_mcts._text import one_line
+
+PASSAGES = 3
+
+
+def spring_inputs(settings: Settings) -> tuple[Index, Path]:
+    """The index and the checkpoint, or an error that needs no model to tell."""
+    if settings.checkpoint is None:
+        raise InputError("spring needs --checkpoint, a file that `fermi train-spring` writes.")
+    if not settings.checkpoint.is_file():
+        raise InputError(f"There is no checkpoint {settings.checkpoint}.")
+    if settings.index is None:
+        raise InputError("spring needs --index, a folder that `fermi index` writes.")
+    return open_index(settings.index), settings.checkpoint
+
+
+def spring(inquiry: Inquiry) -> Iterator[Findings]:
+    index, checkpoint = spring_inputs(inquiry.settings)
+    name = inquiry.model.name
+    if not inquiry.model.fingerprint.startswith("embedded"):
+        raise InputError(
+            "spring cannot run on a server: it feeds the model embeddings, and a server takes "
+            "only text. Use a Hugging Face name or a folder."
+        )
+
+    import torch
+
+    from fermi_mcts._models.spring import ANSWER_LIMIT, load_frozen, load_tokens
+
+    virtual = load_tokens(checkpoint, name)
+    model = load_frozen(name)
+    passages = index.search(inquiry.question, PASSAGES)
+    context = model.context([passage.titled for passage in passages])
+    if virtual.shape[1] != context.shape[1]:
+        raise InputError(f"{checkpoint} was trained for another model than {name} now is.")
+    prompt = torch.cat([context, model.query(virtual, inquiry.question)])
+
+    inquiry.before_batch()
+    budget = inquiry.settings.max_tokens
+    if budget and inquiry.cost.tokens + len(prompt) + ANSWER_LIMIT > budget:
+        raise Halted(f"the next request could have passed the budget of {budget:,} tokens")
+    text, cost = model.answer(prompt)
+    inquiry.cost += cost
+    steps = (*(f"Read: {each.document}" for each in passages), f"{prose.ANSWER} {one_line(text)}")
+    yield Findings([prose.prose_path(inquiry, steps, 1.0, inquiry.cost.tokens)])

@@ -1,0 +1,117 @@
+"""SPRING (Zhu et al., 2025): virtual tokens between the passages and the question.
+
+They are embeddings that stand for no word, so this runs on Transformers and not on our engine.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from fermi_mcts._errors import InputError, ModelError
+from fermi_mcts._files import replacing
+from fermi_mcts._models.protocol import Cost
+
+FORMAT = 1
+KIND = "fermi-mcts-spring"
+VIRTUAL_TOKENS = 50
+LONGEST_PASSAGE = 256
+"""In tokens. Five of them, the virtual tokens and a question fit a context of 2,048."""
+ANSWER_LIMIT = 24
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """A model whose weights never change, and the layout of its input."""
+
+    network: Any
+    tokenizer: Any
+
+    def encode(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False))
+
+    def embed(self, tokens: Sequence[int]) -> torch.Tensor:
+        ids = torch.tensor(tokens, dtype=torch.long, device=self.network.device)
+        embeddings: torch.Tensor = self.network.get_input_embeddings()(ids)
+        return embeddings
+
+    def context(self, passages: Sequence[str]) -> torch.Tensor:
+        """What comes before the virtual tokens."""
+        tokens = list(self.tokenizer.encode("Passages:\n"))
+        for passage in passages:
+            tokens += self.encode(passage)[:LONGEST_PASSAGE] + self.encode("\n")
+        return self.embed(tokens)
+
+    def query(self, virtual: torch.Tensor, question: str) -> torch.Tensor:
+        """The virtual tokens and the question, up to where the answer starts."""
+        asked = self.embed(self.encode(f"\nQuestion: {question}\nAnswer:"))
+        return torch.cat([virtual.to(asked), asked])
+
+    @torch.inference_mode()
+    def answer(self, prompt: torch.Tensor) -> tuple[str, Cost]:
+        """One greedy line. As from any model, a line that meets the limit is empty."""
+        tokens: list[int] = []
+        text, rows, cache = "", prompt, None
+        while len(tokens) < ANSWER_LIMIT:
+            output = self.network(
+                inputs_embeds=rows[None], past_key_values=cache, use_cache=True, logits_to_keep=1
+            )
+            tokens.append(int(output.logits[0, -1].argmax()))
+            written = self.tokenizer.decode(tokens, skip_special_tokens=True).lstrip()
+            if "\n" in written or tokens[-1] == self.tokenizer.eos_token_id:
+                text = written.partition("\n")[0]
+                break
+            rows, cache = self.embed(tokens[-1:]), output.past_key_values
+        return text, Cost(len(prompt), len(tokens), len(prompt) + len(tokens) - 1)
+
+
+@lru_cache(maxsize=1)
+def load_frozen(name: str) -> Frozen:
+    from fermi_mcts._models.embedded.source import locate
+
+    folder = locate(name)
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        network: Any = transformers.AutoModelForCausalLM.from_pretrained(
+            folder, dtype="auto", use_safetensors=True
+        )
+    except (OSError, ValueError, SafetensorError) as error:
+        raise ModelError(f"Could not load {name}: {error}") from error
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    return Frozen(network.to(device).eval().requires_grad_(False), tokenizer)
+
+
+def save_tokens(path: Path, model: str, virtual: torch.Tensor) -> None:
+    about = {"kind": KIND, "format": str(FORMAT), "model": _identity(model)}
+    with replacing(path) as scratch:
+        scratch.write_bytes(save({"tokens": virtual.detach().float().cpu()}, about))
+
+
+def load_tokens(path: Path, model: str) -> torch.Tensor:
+    """The `[50, hidden]` tensor of a checkpoint that was trained for `model`."""
+    try:
+        with safe_open(path, "pt") as file:
+            about = file.metadata() or {}
+            if about.get("kind") != KIND:
+                raise InputError(f"{path} is not a checkpoint from `fermi train-spring`.")
+            if about.get("format") != str(FORMAT):
+                raise InputError(f"{path} has a newer format. Upgrade fermi-mcts.")
+            virtual: torch.Tensor = file.get_tensor("tokens")
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"Could not read the checkpoint {path}: {error}.") from error
+    if about.get("model") != _identity(model):
+        raise InputError(f"{path} was trained for {about.get('model')}, not for {model}.")
+    if virtual.ndim != 2 or not virtual.isfinite().all():
+        raise InputError(f"{path} is damaged. Train it again with `fermi train-spring`.")
+    return virtual
+
+
+def _identity(model: str) -> str:
+    """A folder is the same model however its path is written."""
+    return str(Path(model).resolve()) if Path(model).is_dir() else model

@@ -1,0 +1,119 @@
+"""Finding the files to index, and reading their lines."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._tables import decode
+
+WHOLE_FILE = 50_000_000
+"""A file of up to this many bytes is read at once, so that its encoding can be told."""
+LONGEST_LINE = 10_000_000
+
+Kind = Literal["prose", "table", "records"]
+KINDS: dict[str, Kind] = {
+    ".txt": "prose",
+    ".md": "prose",
+    ".markdown": "prose",
+    ".csv": "table",
+    ".tsv": "table",
+    ".jsonl": "records",
+    ".ndjson": "records",
+}
+_READABLE = "text (.txt), Markdown, CSV or JSON Lines"
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    name: str
+    """What citations call it: its path from the folder that was named."""
+    kind: Kind
+    size: int
+
+    @property
+    def stem(self) -> str:
+        return Path(self.path.name.removesuffix(".gz")).stem
+
+    def lines(self, on_read: Callable[[int], None]) -> Iterator[str]:
+        """`on_read` is told of each further number of the file's bytes that is dealt with."""
+        try:
+            with self.path.open("rb") as file:
+                is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
+                content = gzip.GzipFile(fileobj=file) if is_gzipped else file
+                start = content.read(WHOLE_FILE + 1)
+                if len(start) <= WHOLE_FILE:
+                    yield from self._whole(start, on_read)
+                    return
+                content.seek(0)
+                done = 0
+                for line in self._streamed(content):
+                    yield line
+                    on_read(file.tell() - done)
+                    done = file.tell()
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{self.path} is a damaged gzip file: {error}.") from error
+        except OSError as error:
+            raise InputError(f"Could not read {self.path}: {error.strerror}.") from error
+
+    def _whole(self, content: bytes, on_read: Callable[[int], None]) -> Iterator[str]:
+        lines = decode(content, str(self.path)).split("\n")
+        each, rest = divmod(self.size, len(lines))
+        for line in lines:
+            yield line
+            on_read(each)
+        on_read(rest)
+
+    def _streamed(self, content: io.BufferedIOBase) -> Iterator[str]:
+        large = f"over {WHOLE_FILE // 10**6} MB"
+        if self.kind == "table":
+            raise InputError(f"{self.path} is a table {large}. Split it, or use JSON Lines.")
+        for number, line in enumerate(iter(lambda: content.readline(LONGEST_LINE + 1), b""), 1):
+            place = f"{self.path}, line {number}"
+            if len(line) > LONGEST_LINE:
+                raise InputError(f"{place}: longer than {LONGEST_LINE:,} bytes.")
+            try:
+                yield line.decode("utf-8-sig").rstrip("\r\n")
+            except UnicodeDecodeError:
+                raise InputError(f"{place}: not UTF-8, which a file {large} must be.") from None
+
+
+def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Path]]:
+    """The files to read, each once, and those in the folders that are of no kind that we read."""
+    sources: dict[Path, Source] = {}
+    skipped = []
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"There is no file or folder {path}.")
+        is_folder = path.is_dir()
+        found = {}
+        for file in _files_in(path) if is_folder else [path]:
+            kind = KINDS.get(Path(file.name.lower().removesuffix(".gz")).suffix)
+            if kind and file.is_file():
+                name = file.relative_to(path).as_posix() if is_folder else file.name
+                found[file.resolve()] = Source(file, name, kind, file.stat().st_size)
+            else:
+                skipped.append(file)
+        if not found:
+            raise InputError(f"{path} {'holds no' if is_folder else 'is not a'} {_READABLE} file.")
+        sources |= found
+    return list(sources.values()), skipped
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """In a fixed order, without hidden files and the lock files of office programs."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Could not read {error.filename}: {error.strerror}.")
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (
+            Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$"))
+        )

@@ -1,0 +1,176 @@
+import gzip
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from fermi_mcts._errors import FermiError
+from fermi_mcts._retrieval import build_index, find_sources, open_index, sentences, sources
+from fermi_mcts._retrieval.index import FILE_NAME
+from fermi_mcts._retrieval.passages import LONGEST_PASSAGE, pieces
+from fermi_mcts._retrieval.readers import read_passages
+
+NOTE = "Our café ships 4,200 parcels a day."
+RECORD = json.dumps({"docid": "7", "title": "Otter", "text": "An otter weighs 9 kg."})
+
+
+def read(tmp_path, name, content):
+    path = tmp_path / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    [source], _ = find_sources([path])
+    return list(read_passages(source, lambda _: None))
+
+
+def found(folder, query):
+    return [passage.text for passage in open_index(folder).search(query, 5)]
+
+
+@pytest.fixture
+def notes(tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "depot.txt").write_text(NOTE, encoding="utf-8")
+    return tmp_path / "notes"
+
+
+@pytest.fixture
+def index(notes, tmp_path):
+    build_index(find_sources([notes])[0], tmp_path / "index")
+    return tmp_path / "index"
+
+
+def test_every_kind_of_file_is_searchable(fermi, notes, tmp_path):
+    (notes / "wiki.jsonl.gz").write_bytes(gzip.compress(RECORD.encode()))
+    (notes / "fleet.csv").write_text('vehicle,Mass (kg)\nvan,"2,100"\n')
+    (notes / "倉庫.md").write_text("東京の倉庫には棚が三百ある。", encoding="utf-8")
+    (notes / "logo.png").write_bytes(b"\x89PNG")
+    status, out, err = fermi("index", notes, "--out", tmp_path / "index")
+    assert (status, "4 passages from 4 files" in out, "logo.png" in err) == (0, True, True)
+    assert found(tmp_path / "index", "shipped by the CAFE") == [NOTE]
+    assert found(tmp_path / "index", "vans") == ["vehicle: van; Mass (kg): 2,100"]
+    assert found(tmp_path / "index", "東京にある棚") == ["東京の倉庫には棚が三百ある。"]
+    [otter] = open_index(tmp_path / "index").search('otters" OR NEAR(*', 5)
+    assert (otter.document, otter.title) == ("Otter, wiki.jsonl.gz #7", "Otter")
+    assert found(tmp_path / "index", "?") == []
+
+
+def test_rare_terms_rank_first_and_common_ones_drop_out(notes, tmp_path, monkeypatch):
+    (notes / "depot.txt").write_text("Red van.\n\nRed bus.\n\nRed tram.\n\nBlue ferry.\n\nCab.")
+    build_index(find_sources([notes])[0], tmp_path / "index")
+    assert found(tmp_path / "index", "red ferry")[:2] == ["Blue ferry.", "Red van."]
+    monkeypatch.setattr("fermi_mcts._retrieval.index.MOST_POSTINGS", 2)
+    assert found(tmp_path / "index", "red ferry") == ["Blue ferry."]
+
+
+def test_markdown_is_unwrapped_and_keeps_its_headings(tmp_path):
+    text = (
+        "# Leeds\n## Fleet\nWe own **12** vans and\n3 [lorries](x.md).\n\n- Staff: 35\n"
+        "## Rent\n| site | rent |\n|---|---|\n| York | $900 |\n"
+    )
+    assert [(p.document, p.heading, p.text) for p in read(tmp_path, "ops.md", text)] == [
+        ("ops.md:3", "ops Leeds Fleet", "We own 12 vans and 3 lorries."),
+        ("ops.md:6", "ops Leeds Fleet", "Staff: 35"),
+        ("ops.md:10", "ops Leeds Rent", "site: York; rent: $900"),
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_other_encodings_read_alike(tmp_path, encoding):
+    assert [p.text for p in read(tmp_path, "a.txt", f"{NOTE}\r\n".encode(encoding))] == [NOTE]
+
+
+def test_a_table_may_have_a_title_semicolons_and_a_column_of_units(tmp_path):
+    [row] = read(tmp_path, "a.csv", "Fleet report;;\n;;\nitem;net_mass;unit\nvan;2100;kg\n")
+    assert (row.text, row.heading) == ("item: van; net mass: 2100 kg", "a Fleet report")
+
+
+def test_large_files_are_streamed(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "WHOLE_FILE", 100)
+    lines = f"{RECORD}\r\n".encode() * 9
+    assert len(read(tmp_path, "a.jsonl.gz", gzip.compress(lines))) == 9
+    with pytest.raises(FermiError, match="line 10: not UTF-8"):
+        read(tmp_path, "b.jsonl", lines + b"\xe9\n")
+    with pytest.raises(FermiError, match="Split it"):
+        read(tmp_path, "c.csv", "a,b\n" * 99)
+
+
+def test_long_text_is_cut_between_sentences():
+    text = "Mt. Fuji is approx. 3.8 km high. " * 100 + "x" * 3000
+    cut = list(pieces(text))
+    assert max(map(len, cut)) <= LONGEST_PASSAGE
+    assert sentences(cut[1])[0] == "Mt. Fuji is approx. 3.8 km high."
+    assert "".join("".join(cut).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", b"\x00\x01\x02\x00\x00\xff" * 9, "not a text file"),
+        ("a.txt", "Склад большой".encode("cp1251"), "line 1: damaged text or an unknown encoding"),
+        ("a.txt", b" \n", "nothing to index"),
+        ("a.pdf", b"%PDF-", "holds no text"),
+        ("a.jsonl", RECORD.encode() + b"\n{oops\n", "line 2: not JSON"),
+        ("a.jsonl", b"[1]\n", "line 1: expected an object"),
+        ("a.jsonl.gz", gzip.compress(RECORD.encode())[:-9], "damaged gzip"),
+        ("a.csv", b"site,parcels\nYork,900\nHull,80\nLeeds,4,200\n", "line 4: more cells"),
+        ("a.csv", b"York,900\nLeeds,42\n", "line 1: the columns need names"),
+    ],
+)
+def test_bad_input_is_named_and_the_index_survives(fermi, index, tmp_path, name, content, cause):
+    (tmp_path / "bad").mkdir()
+    (tmp_path / "bad" / name).write_bytes(content)
+    status, _, err = fermi("index", tmp_path / "bad", "--out", index)
+    assert (status, cause in err) == (2, True), err
+    assert found(index, "parcels") == [NOTE]
+    assert fermi("index", tmp_path / "bad", "--out", tmp_path / "new")[0] == 2
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_folder_that_is_no_index_is_left_alone(fermi, notes):
+    status, _, err = fermi("index", notes, "--out", notes)
+    assert (status, "is not an index" in err) == (2, True)
+    assert [path.name for path in notes.iterdir()] == ["depot.txt"]
+
+
+def test_an_open_index_survives_a_killed_build_and_sees_the_next(index, notes):
+    opened = open_index(index)
+    (notes / "depot.txt").write_text("We ship 9 parcels.")
+    dying = (
+        "import os, sys; from pathlib import Path; from fermi_mcts._retrieval import *;"
+        "build_index(find_sources([Path(sys.argv[1])])[0], Path(sys.argv[2]), lambda _: os._exit(9))"
+    )
+    assert subprocess.run([sys.executable, "-c", dying, notes, index]).returncode == 9
+    assert opened.search("parcels", 1)[0].text == NOTE
+    build_index(find_sources([notes])[0], index)
+    assert opened.search("parcels", 1)[0].text == "We ship 9 parcels."
+    assert [path.name for path in index.glob("*.sqlite")] == [FILE_NAME]
+
+
+def test_a_second_build_is_refused_while_one_runs(index, notes):
+    files, _ = find_sources([notes])
+    with pytest.raises(FermiError, match="Another"):
+        build_index(files, index, lambda _: build_index(files, index))
+
+
+@pytest.mark.parametrize("kept", [0, 50, 8192])
+def test_a_damaged_index_says_so_and_can_be_rebuilt(fermi, index, notes, kept):
+    (index / FILE_NAME).write_bytes((index / FILE_NAME).read_bytes()[:kept])
+    with pytest.raises(FermiError, match=r"is damaged .* Rebuild it"):
+        open_index(index)
+    assert fermi("index", notes, "--out", index)[0] == 0
+
+
+def test_a_missing_or_newer_index_is_refused(index, notes):
+    with pytest.raises(FermiError, match="There is no index"):
+        open_index(notes)
+    with closing(sqlite3.connect(index / FILE_NAME)) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(FermiError, match="newer format 2"):
+        open_index(index)
+
+
+def test_the_first_format_still_opens():
+    assert found(Path(__file__).parents[1] / "samples" / "index-1", "shipped") == [NOTE]
