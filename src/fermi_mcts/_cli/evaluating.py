@@ -9,13 +9,23 @@ import typer
 from rich.table import Table
 
 from fermi_mcts._cli.flags import JsonFlag, MethodFlag, SeedFlag, with_model_options, with_settings
-from fermi_mcts._cli.running import GpusFlag, LimitFlag, RayFlag, WorkersFlag, hired, watcher
+from fermi_mcts._cli.reporting import report, reproduce
+from fermi_mcts._cli.running import (
+    DataFlag,
+    GpusFlag,
+    LimitFlag,
+    QuestionsArgument,
+    RayFlag,
+    WorkersFlag,
+    hired,
+    watcher,
+)
 from fermi_mcts._cli.terminal import out as console
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._errors import FermiError
 from fermi_mcts._evaluation.answers import check_destination, write_answers
 from fermi_mcts._evaluation.configuration import Trial
-from fermi_mcts._evaluation.datasets import DATASETS, keyed_questions
+from fermi_mcts._evaluation.datasets import keyed_questions
 from fermi_mcts._evaluation.log import read_log
 from fermi_mcts._evaluation.questions import read_questions
 from fermi_mcts._evaluation.results import DECADES
@@ -30,15 +40,13 @@ SOURCES_SHOWN = 8
 @with_model_options
 @with_settings
 def evaluate(
-    file: Annotated[
-        str, typer.Argument(help=f"Questions with answers, or one of: {', '.join(DATASETS)}.")
-    ],
+    file: QuestionsArgument,
     *,
     out: Annotated[Path, typer.Option(help="The run's folder. A rerun goes on where it stopped.")],
     method: MethodFlag = DEFAULT_METHOD,
     limit: LimitFlag = None,
     seed: SeedFlag = 0,
-    data: Annotated[Path | None, typer.Option(help="A folder with a named set's files.")] = None,
+    data: DataFlag = None,
     as_json: JsonFlag = False,
     ray: RayFlag = None,
     workers: WorkersFlag = None,
@@ -121,4 +129,9 @@ def _or_dash(figure: float | None, style: str) -> str:
     return "–" if figure is None else format(figure, style)
 
 
-COMMANDS: dict[str, Callable[..., None]] = {"batch": batch, "eval": evaluate}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "batch": batch,
+    "eval": evaluate,
+    "report": report,
+    "reproduce": reproduce,
+}

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +14,7 @@ from fermi_mcts._cli.asking import LONG_RUN
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.configuration import Trial
+from fermi_mcts._evaluation.datasets import DATASETS
 from fermi_mcts._evaluation.log import Entry
 from fermi_mcts._evaluation.runner import Watcher
 from fermi_mcts._evaluation.workers import Crew, Worker
@@ -21,6 +23,10 @@ from fermi_mcts._models import ModelOptions, open_model
 SECONDS_BETWEEN_LINES = 30
 """Of progress, where standard error is a file and cannot hold a bar."""
 
+QuestionsArgument = Annotated[
+    str, typer.Argument(help=f"A file of questions and answers, or one of: {', '.join(DATASETS)}.")
+]
+DataFlag = Annotated[Path | None, typer.Option(help="A folder that holds a named set's files.")]
 LimitFlag = Annotated[int | None, typer.Option(min=1, help="Only the first N questions.")]
 RayFlag = Annotated[
     str | None,

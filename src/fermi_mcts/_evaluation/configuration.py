@@ -12,7 +12,7 @@ from pydantic import BaseModel, JsonValue
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.stored import FORMAT
-from fermi_mcts._methods import METHODS, settings_for
+from fermi_mcts._methods import METHODS, prepare, settings_for
 from fermi_mcts._models import Model, ModelOptions
 from fermi_mcts._models.loading import model_name
 from fermi_mcts._reasoning.settings import Settings
@@ -35,7 +35,8 @@ class Trial:
 
     @classmethod
     def of(cls, method: str, changes: Mapping[str, object], seed: int = 0) -> Trial:
-        return cls(method, settings_for(method, changes), seed)
+        """Whatever would be wrong for every question is refused here, not scored as failures."""
+        return cls(method, prepare("How many?", method=method, settings=changes).settings, seed)
 
     def forecast(self, questions: int) -> tuple[int, int]:
         """Roughly the requests and tokens that so many questions will take."""
@@ -62,7 +63,7 @@ class Configuration(Record):
     seed: int
     settings: dict[str, JsonValue]
     model: ModelIdentity
-    model_options: dict[str, JsonValue] = {}
+    model_options: dict[str, JsonValue]
     """How the model was named. While that stays the same, a finished run need not load it."""
     questions: str = ""
     """The file's or set's name, for reports."""
@@ -103,6 +104,8 @@ class Configuration(Record):
 
 def naming(options: ModelOptions) -> dict[str, JsonValue]:
     named = portable(options, _NAMING_OPTIONS) | {"model": model_name(options)}
+    if options.base_url:  # An address can hold a password.
+        named["server"] = hashlib.sha256(options.base_url.encode()).hexdigest()[:12]
     return {name: value for name, value in named.items() if value is not None}
 
 

@@ -1,0 +1,193 @@
+"""What a report says: which runs stand in which table, and what each is compared with."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+
+from fermi_mcts._evaluation.results import Scores
+from fermi_mcts._evaluation.runs import Run
+from fermi_mcts._evaluation.scores import Difference, paired_differences
+from fermi_mcts._evaluation.variants import (
+    CONTROL,
+    PUBLISHED_METHODS,
+    PUBLISHED_SELECTIONS,
+    SEARCHES,
+    VARIANTS,
+    Published,
+)
+
+SAME_COST = 1.25
+"""Token counts within this ratio count as the same budget."""
+
+_ORDER = ["constant", *PUBLISHED_METHODS, "fermi-mcts", CONTROL]
+_SELECTIONS = {"reward": "highest reward", "vote": "weighted vote", "density": "density"}
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    run: Run
+    scores: Mapping[str, Scores]
+    published: Published | None = None
+    reference: "Line | None" = None
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        return paired_differences(self.scores, self.reference.scores) if self.reference else []
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """Of its CSV file."""
+    title: str
+    note: str
+    lines: list[Line]
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    method: str
+    points: dict[int, list[float]]
+    """For each number of paths, every question's fp@3."""
+
+
+class Comparisons:
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs = sorted(runs, key=lambda run: (run.setting, _rank(run.method), run.budget))
+        self._whole = [run for run in self.runs if not run.variant]
+        self._searches = [run for run in self._whole if run.method in SEARCHES]
+        self._many_paths = [r for r in self._whole if r.method in (*SEARCHES, "tot", "cot-sc")]
+
+    def tables(self) -> list[Table]:
+        against = "Each difference is from the same search with nothing changed."
+        tables = [
+            Table("table1", "Table 1: methods", "", list(self._methods())),
+            Table("table2", "Table 2: rewards", against, list(self._variants(2, "both rewards"))),
+            Table(
+                "table3",
+                "Table 3: answer selection",
+                "The answer is chosen again from the same stored paths.",
+                list(self._selections()),
+            ),
+            Table("table4", "Table 4: step reward", against, list(self._variants(4, "entropy"))),
+            Table("variants", "Other variants", against, list(self._variants(None, "unchanged"))),
+            Table(
+                "same-cost",
+                "Search against sampling at the same cost",
+                f"`{CONTROL}` takes the median of as many chains as its tokens pay for.",
+                list(self._against_sampling()),
+            ),
+        ]
+        return [table for table in tables if table.lines]
+
+    def curves(self) -> list[Curve]:
+        return [self._curve(run) for run in self._many_paths if run.log]
+
+    def lacking_paths(self) -> list[Run]:
+        return [run for run in self._many_paths if not run.log]
+
+    def label(self, run: Run) -> str:
+        """Says whatever tells this run from the others."""
+        twins = [each for each in self.runs if self._plain_label(each) == self._plain_label(run)]
+        is_twin = sum(each.variant == run.variant for each in twins) > 1
+        return self._plain_label(run) + (f" in {run.folder.name}" if is_twin else "")
+
+    def _plain_label(self, run: Run) -> str:
+        parts = zip(*(each.setting for each in self.runs), strict=True)
+        questions, model, seed = run.setting
+        words = zip((questions, model, f"seed {seed}"), parts, strict=True)
+        details = [run.budget, *(word for word, values in words if len(set(values)) > 1)]
+        return (
+            f"{run.method} ({said})" if (said := ", ".join(filter(None, details))) else run.method
+        )
+
+    def _line(self, run: Run, name: str = "", published: Published | None = None) -> Line:
+        label = f"{self.label(run)}: {name}" if name else self.label(run)
+        return Line(label, run, run.scores, published)
+
+    def _methods(self) -> Iterator[Line]:
+        for run in self._whole:
+            line = self._line(run, published=PUBLISHED_METHODS.get(run.method))
+            search = next((each for each in self._searches if each.setting == run.setting), run)
+            yield line if search is run else replace(line, reference=self._line(search))
+
+    def _variants(self, table: int | None, unchanged: str) -> Iterator[Line]:
+        published = PUBLISHED_METHODS["paper"] if table else None
+        families = defaultdict(list)
+        for run in self.runs:
+            families[run.method, run.budget, run.setting].append(run)
+        for family in families.values():
+            base = next((run for run in family if not run.variant), None)
+            reference = base and self._line(base, unchanged, published)
+            varied = [(run.variant, run) for run in family if run.variant]
+            varied.sort(key=lambda pair: [*VARIANTS, pair[0]].index(pair[0]))
+            lines = [
+                replace(self._line(run, variant.name, variant.published), reference=reference)
+                for variant, run in varied
+                if variant.table == table
+            ]
+            yield from [*lines, reference] if lines and reference else lines
+
+    def _selections(self) -> Iterator[Line]:
+        for run in (each for each in self._searches if each.log):
+            *rivals, density = (
+                Line(
+                    f"{self.label(run)}: {name}", run, run.rescored(key), PUBLISHED_SELECTIONS[key]
+                )
+                for key, name in _SELECTIONS.items()
+            )
+            yield from (replace(line, reference=density) for line in rivals)
+            yield density
+
+    def _against_sampling(self) -> Iterator[Line]:
+        """Each search beside the control nearest to it in cost, on the questions that both have."""
+        for search in self._searches:
+            pairs = [
+                (self._on_shared(control, search), self._on_shared(search, control))
+                for control in self._whole
+                if (control.method, control.setting) == (CONTROL, search.setting)
+                and control.results.keys() & search.results.keys()
+            ]
+            if pairs:
+                control, line = min(pairs, key=lambda pair: abs(math.log(cost_ratio(*pair))))
+                yield from (control, replace(line, reference=control))
+
+    def _on_shared(self, run: Run, other: Run) -> Line:
+        scores = {id: each for id, each in run.scores.items() if id in other.results}
+        return Line(self.label(run), run, scores)
+
+    def _curve(self, run: Run) -> Curve:
+        most = max((len(e.estimate.paths) for e in run.log or () if e.estimate), default=1)
+        counts = sorted({min(2**power, most) for power in range(most.bit_length() + 1)})
+        points = {n: [each[0] for each in run.rescored(paths=n).values()] for n in counts}
+        return Curve(self.label(run), run.method, points)
+
+
+def tokens(line: Line) -> float:
+    return fmean(line.run.results[id].tokens for id in line.scores)
+
+
+def cost_ratio(line: Line, reference: Line) -> float:
+    return max(tokens(line), 1) / max(tokens(reference), 1)
+
+
+def conclusion(search: Line, control: Line) -> str:
+    """Search is called better only if the interval shows it, and it spent no more."""
+    difference, ratio = search.differences[0], cost_ratio(search, control)
+    cost = f"{tokens(search):,.0f} tokens a question against {tokens(control):,.0f}"
+    if difference.verdict not in ("better", "worse"):
+        finding = f"is not shown to differ from sampling on these {difference.pairs:,} questions"
+    elif ratio > SAME_COST if difference.verdict == "better" else ratio < 1 / SAME_COST:
+        finding = "scores differently from sampling, but the budgets are too unequal to say why"
+    else:
+        finding = f"is {difference.verdict} than sampling"
+    return f"{search.label} {finding}, at {cost}."
+
+
+def _rank(method: str) -> int:
+    return [*_ORDER, method].index(method)

@@ -1,0 +1,85 @@
+"""Every run behind the paper's tables."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from statistics import fmean
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._evaluation.configuration import Trial
+from fermi_mcts._evaluation.folder import read_configuration
+from fermi_mcts._evaluation.results import RESULTS, read_results
+from fermi_mcts._evaluation.variants import CONTROL, SEARCHES, VARIANTS, VARIED, WITH_INDEX
+from fermi_mcts._methods import METHODS
+
+SMALL_BUDGET = {"iterations": 8, "candidates": 3, "samples": 8}
+"""For the paper's methods. The typed search has no published budget, and keeps its own."""
+
+_SPENDS: dict[str, Collection[str]] = {
+    "cot-sc": ("iterations",),
+    "tot": ("iterations", "candidates"),
+    **dict.fromkeys(SEARCHES, SMALL_BUDGET),
+}
+
+
+def grid(
+    ablated: str, settings: Mapping[str, object], seed: int, *, full: bool
+) -> dict[str, Trial]:
+    """By the name of each run's folder, with Table 1 first. A search precedes its control."""
+    if ablated not in SEARCHES:
+        raise InputError(f"Only {' and '.join(SEARCHES)} have variants, not {ablated!r}.")
+    shared = dict(settings)
+    index, checkpoint = shared.pop("index", None), shared.pop("checkpoint", None)
+    if fixed := sorted(shared.keys() & (VARIED | {"match_tokens"})):
+        raise InputError(f"The grid varies {fixed[0]} itself. To set it, use `fermi eval`.")
+    if checkpoint and not index:
+        raise InputError("--checkpoint needs --index, from which spring takes its passages.")
+
+    def trial(method: str, **changes: object) -> Trial:
+        stated = shared if full or METHODS[method].typed else SMALL_BUDGET | shared
+        unused = SMALL_BUDGET.keys() - _SPENDS.get(method, ())
+        return Trial.of(
+            method, {k: v for k, v in stated.items() if k not in unused} | changes, seed
+        )
+
+    trials = {method: trial(method) for method in ("constant", "direct", "cot", "cot-sc", "tot")}
+    if index and "mcr" in METHODS:
+        trials["mcr"] = trial("mcr", index=index)
+    if checkpoint and "spring" in METHODS:
+        trials["spring"] = trial("spring", index=index, checkpoint=checkpoint)
+    for search in SEARCHES:
+        trials[search] = trial(search)
+        _, tokens = trials[search].forecast(1)
+        trials[f"{CONTROL}-for-{search}"] = trial(CONTROL, match_tokens=tokens)
+    typed = METHODS[ablated].typed
+    variants = {each.name: each.changes for each in VARIANTS if each.table or typed}
+    if index and typed:
+        variants[WITH_INDEX] = {"index": index}
+    for name, changes in variants.items():
+        trials[f"{ablated}-{name.replace(' ', '-')}"] = trial(ablated, **changes)
+    return trials
+
+
+def narrowed(trials: Mapping[str, Trial], names: Collection[str]) -> dict[str, Trial]:
+    for name in names:
+        if name not in trials:
+            raise InputError(f"The grid has no run {name!r}. Choose from {', '.join(trials)}.")
+    return {name: trial for name, trial in trials.items() if not names or name in names}
+
+
+def matched(name: str, trial: Trial, out: Path) -> Trial:
+    """A control gets the tokens that its search took, and keeps that budget once it has begun."""
+    if trial.method != CONTROL:
+        return trial
+    search = name.removeprefix(f"{CONTROL}-for-")
+    if (begun := read_configuration(out / name)) and _tokens(out / name):
+        budget = begun.settings["match_tokens"]
+    elif spent := _tokens(out / search):
+        budget = max(1, round(fmean(spent)))
+    else:
+        raise InputError(f"{name} takes its budget from the run {search}. Run that first.")
+    return Trial.of(CONTROL, dict(trial.settings) | {"match_tokens": budget}, trial.seed)
+
+
+def _tokens(folder: Path) -> list[int]:
+    path = folder / RESULTS
+    return [result.tokens for result in read_results(path)] if path.is_file() else []

@@ -1,0 +1,139 @@
+"""A report's files: Markdown to read, CSV to compute with, and the figure."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from fermi_mcts._evaluation.comparisons import Comparisons, Curve, Line, Table, conclusion, tokens
+from fermi_mcts._evaluation.figure import draw
+from fermi_mcts._evaluation.results import DECADES, csv_text
+from fermi_mcts._evaluation.runs import Run
+from fermi_mcts._evaluation.scores import FEWEST_PAIRS, standard_error, summarize
+from fermi_mcts._files import write_text
+from fermi_mcts._text import one_line
+
+_LEGEND = (
+    "Scores are means ± their standard errors, and a failure scores 0. A difference is in fp@3, on "
+    "the questions that both runs have, with a 95% paired bootstrap interval. It is called better "
+    f"or worse only if the interval leaves out 0 and there are at least {FEWEST_PAIRS} questions; "
+    "no allowance is made for the number of comparisons.\n\n"
+    "The published figures are Maruta and Kato's: on all 1,557 questions of their benchmark, with "
+    "Llama-3.1-8B-Instruct (MCR and SPRING used other models), N=32, K=8 and m=16. Those of a "
+    "variant are for the `paper` method. With another model, budget or set of questions, compare "
+    "the order of the rows and not their size."
+)
+_FIGURE_NOTE = (
+    "Each point chooses the answer from the first paths of the same stored run, which is not quite "
+    "a run with that budget: `tot` was as wide as its full budget, and a `fermi-mcts` path keeps "
+    "the votes that its formula got later."
+)
+
+
+def write_report(runs: Sequence[Run], out: Path) -> str:
+    """Returns the Markdown."""
+    comparisons = Comparisons(runs)
+    parts = ["# Results", _LEGEND]
+    for table in comparisons.tables():
+        write_text(out / f"{table.name}.csv", csv_text(_csv_rows(table)))
+        parts += [f"## {table.title}", table.note, _markdown(map(_cells, table.lines))]
+        if table.name == "same-cost":
+            said = (conclusion(each, each.reference) for each in table.lines if each.reference)
+            parts.append("\n".join(f"- {_escaped(sentence)}" for sentence in said))
+    if curves := comparisons.curves():
+        draw(curves, out / "figure2.png")
+        write_text(out / "figure2.csv", csv_text(_curve_rows(curves)))
+        picture = "![fp@3 against the number of paths](figure2.png)"
+        parts += ["## Figure 2: score against the number of paths", picture, _FIGURE_NOTE]
+    parts += ["## Runs", _markdown(map(_run_cells, comparisons.runs))]
+    if names := ", ".join(_escaped(run.folder.name) for run in comparisons.lacking_paths()):
+        parts.append(f"Table 3 and Figure 2 need stored paths. Left out, with no log: {names}.")
+    markdown = "\n\n".join(filter(None, parts)) + "\n"
+    write_text(out / "report.md", markdown)
+    return markdown
+
+
+def _columns(line: Line) -> Iterator[tuple[int, Sequence[float]]]:
+    return zip(DECADES, zip(*line.scores.values(), strict=True), strict=True)
+
+
+def _cells(line: Line) -> dict[str, str]:
+    cells = {"Method": line.label, "n": f"{len(line.scores):,}"}
+    for k, scores in _columns(line):
+        error = standard_error(scores)
+        cells[f"fp@{k}"] = f"{fmean(scores):.3f}" + ("" if error is None else f" ± {error:.3f}")
+    published = " / ".join(f"{each:.3f}" for each in line.published or () if each is not None)
+    cells |= {"Tokens": f"{tokens(line):,.0f}", "Published": published, "Difference": ""}
+    if line.reference and line.differences:
+        gap = line.differences[0]
+        cells["Difference"] = f"{gap.mean:+.3f} ({gap.low:+.3f} to {gap.high:+.3f}), {gap.verdict}"
+        if line.reference.run.method != line.run.method or not line.run.variant:
+            cells["From"] = line.reference.label.rpartition(": ")[2]
+        if gap.pairs < len(line.scores):
+            cells["Difference"] += f", on {gap.pairs:,}"
+    return cells
+
+
+def _run_cells(run: Run) -> dict[str, str]:
+    summary = summarize(list(run.results.values()))
+    questions, model, seed = run.setting
+    error, width = summary["median_error"], summary["median_width"]
+    return {
+        "Folder": run.folder.name,
+        "Questions": questions,
+        "Model": model,
+        "Seed": str(seed),
+        "Failed": f"{summary['failed']:,} of {summary['n']:,}",
+        "Median error, decades": "" if error is None else f"{error:.2f}",
+        "Within 10×": f"{summary['within_10x']:.0%}",
+        "Coverage": f"{summary['coverage']:.0%}",
+        "Width, decades": "" if width is None else f"{width:.2f}",
+        "Seconds": f"{summary['seconds_per_question']:.1f}",
+    }
+
+
+def _markdown(records: Iterable[dict[str, str]]) -> str:
+    """Without columns that are empty throughout."""
+    rows = list(records)
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = [name for name in names if any(row.get(name) for row in rows)]
+    body = ([_escaped(row.get(name, "")) for name in columns] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (columns, ["---"] * len(columns), *body))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>|&]|(?<!\w)_|_(?!\w)", r"\\\g<0>", one_line(text))
+
+
+def _csv_rows(table: Table) -> list[list[object]]:
+    records = [_csv_record(line) for line in table.lines]
+    columns = list(max(records, key=len))
+    return [list(columns), *([_rounded(each.get(name)) for name in columns] for each in records)]
+
+
+def _csv_record(line: Line) -> dict[str, object]:
+    record: dict[str, object] = {"method": line.label, "run": line.run.folder.name}
+    record |= {"n": len(line.scores), "tokens_per_question": tokens(line)}
+    published = line.published or (None,) * len(DECADES)
+    for (k, scores), figure in zip(_columns(line), published, strict=True):
+        record[f"fp@{k}"], record[f"fp@{k}_se"] = fmean(scores), standard_error(scores)
+        record[f"published_fp@{k}"] = figure
+    if line.reference and line.differences:
+        first = line.differences[0]
+        record |= {"reference": line.reference.label, "pairs": first.pairs}
+        for k, gap in zip(DECADES, line.differences, strict=True):
+            name = f"difference_fp@{k}"
+            record |= {name: gap.mean, f"{name}_low": gap.low, f"{name}_high": gap.high}
+    return record
+
+
+def _curve_rows(curves: Sequence[Curve]) -> Iterator[Sequence[object]]:
+    yield "method", "paths", "n", "fp@3", "fp@3_se"
+    for curve in curves:
+        for paths, scores in curve.points.items():
+            figures = map(_rounded, (fmean(scores), standard_error(scores)))
+            yield curve.label, paths, len(scores), *figures
+
+
+def _rounded(value: object) -> object:
+    return round(value, 4) if isinstance(value, float) else value

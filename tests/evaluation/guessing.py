@@ -1,0 +1,58 @@
+"""A scripted model that can play every method, and whose replies depend on the request's seed."""
+
+import random
+
+from scripted import ScriptedModel
+
+from fermi_mcts._evaluation import read_log
+from fermi_mcts._models import ModelOptions
+
+THINGS = [
+    "bakers",
+    "buses",
+    "cats",
+    "clocks",
+    "dentists",
+    "doors",
+    "lamps",
+    "taxis",
+    "trees",
+    "vets",
+]
+
+
+def _reply(request):
+    chance = random.Random(request.seed)
+    end = request.prompt.text.rsplit("\n", 1)[-1]
+
+    def sample():
+        number = round(10 ** chance.gauss(3, 0.7))
+        if end.startswith("F:"):
+            return f" [{chance.choice(THINGS)} per street] * {chance.randint(1, 3)}"
+        if end.startswith("Rating"):
+            return str(chance.randint(1, 10))
+        return str(number) if end else f"Answer: {number}"
+
+    return [sample() for _ in range(request.samples)]
+
+
+def open_guesser(options: ModelOptions):
+    model = ScriptedModel(_reply)
+    model.name = options.model or "guesser"
+    model.fingerprint = f"{model.name} {options.precision}"
+    return model
+
+
+def write_questions(path, count=12):
+    """Their keys run from 100 to 10,000."""
+    towns = ["Leeds", "York", "Bath", "Hull"]
+    rows = [f"How many {thing} are there in {town}?" for town in towns for thing in THINGS]
+    lines = [f"{text},{10 ** (2 + n % 3)},{'AB'[n % 2]}" for n, text in enumerate(rows[:count])]
+    path.write_text("\n".join(["question,answer,source", *lines, ""]))
+    return path
+
+
+def outcomes(folder):
+    """A log's entries in row order, without their timings."""
+    untimed = {"estimate": {"usage": {"seconds"}}, "failure": {"usage": {"seconds"}}}
+    return [e.model_dump(exclude=untimed) for e in sorted(read_log(folder), key=lambda e: e.row)]

@@ -1,0 +1,136 @@
+import json
+
+import pytest
+
+from fermi_mcts import InputError
+from fermi_mcts._evaluation.keys import read_key
+from fermi_mcts._evaluation.questions import read_questions
+from fermi_mcts._tables import decode, read_rows
+
+CLEAN = 'question,answer\n"How heavy is a café’s cat, in kg?",4.5\nHow many ants?,12000\n'
+EXPECTED = [("How heavy is a café’s cat, in kg?", 4.5), ("How many ants?", 12000)]
+CAT = EXPECTED[0][0]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_content(content, name="q.csv", keyed=True):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        found = read_questions(path, keyed=keyed)
+        return [(q.text, read_key(q.key).si) if keyed else q.text for q in found]
+
+    return from_content
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(CLEAN.encode(codec) for codec in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", "\n,\n\n")),
+        f"Questions\nfor Monday, 3 May\n\n{CLEAN}",
+        f"Question;ANSWER\n{CAT};4,5\nHow many ants?;12.000\n",
+        f"sep=;\nquestion;answer\n{CAT};4.5\nHow many ants?;12,000\n",
+        f" Answer \t Question \tnote\n4,5\t{CAT}\t\n1,2E+04\tHow many ants?\tx",
+        f'question, answer,\n"{CAT}", 4.5,\nquestion,answer\nHow many ants?,"12,000",\n',
+    ],
+)
+def test_a_spreadsheets_file_reads_like_a_clean_one(read, content):
+    assert read(content) == EXPECTED
+
+
+@pytest.mark.parametrize("codec", ["cp932", "utf-8", "utf-16-le"])
+def test_japanese_files(read, codec):
+    assert read("質問,答え\n東京の人口は何人?,1400万\n".encode(codec)) == [
+        ("東京の人口は何人?", 14e6)
+    ]
+
+
+def test_json_in_every_layout(read):
+    rows = [{"Question": text, "answer": value, "context": ["x"]} for text, value in EXPECTED]
+    assert read("\n\n".join(map(json.dumps, rows)), "q.jsonl") == EXPECTED
+    assert read(json.dumps(rows, indent=2).encode("utf-16"), "q.json") == EXPECTED
+    assert read(json.dumps({"questions": rows}), "q.txt") == EXPECTED
+
+
+def test_a_unit_column_completes_a_bare_key(read):
+    assert read("question,answer,unit\nHow far?,2,km\nHow long?,3 m,km\n") == [
+        ("How far?", 2000),
+        ("How long?", 3),
+    ]
+
+
+@pytest.mark.parametrize("name", ["q.txt", "q.csv"])
+@pytest.mark.parametrize("header", ["", "Question\r\n"])
+def test_a_batch_needs_no_header_and_keeps_its_commas(read, name, header):
+    texts = ["How many ants, roughly, in 1,000 nests?", "How many bees?"]
+    assert read(header + "\r\n\r\n".join(texts), name, keyed=False) == texts
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("", "q.jsonl", "holds no questions"),
+        (b"PK\x03\x04abc", "q.xlsx", "not a text file"),
+        (bytes(range(256)), "q.csv", "not a text file"),
+        ("question,answer\nСколько?,1".encode("cp1251"), "q.csv", "line 2: damaged text or an"),
+        ("How many?,5\n", "q.csv", "needs a header row"),
+        ("question,key\nHow many?,5\n", "q.csv", "line 1: the header has no answer column"),
+        ("question,answer,Answer\nHow many?,5,6\n", "q.csv", "more than one answer"),
+        (
+            "question,answer\n\nHow many?,lots\n,4\n",
+            "q.csv",
+            "line 3: There is no q.* line 4: The q",
+        ),
+        ("question,answer\nHow many?,1,500\n", "q.csv", "line 2: It has more cells"),
+        ("question;answer\nHow many?;1,500\n", "q.csv", "line 2: The answer 1,500 is ambiguous"),
+        ("question,answer\nHow many?,2024-01-02\n", "q.csv", "line 2: .* is a date"),
+        ('question,answer\n"How many?,5\nHow few?,6\n', "q.csv", "line 2: a quotation mark"),
+        ('{"question": "How many?", "answer": 1}\n{"question', "q.jsonl", "line 2: this is not"),
+        ('[\n{"question": "How many?", "answer": null}]', "q.json", "line 2: The answer is miss"),
+        ('[{"question": "How many?", "answer": 1},', "q.json", "cut short"),
+        pytest.param("[" * 100_000 + "]", "q.json", "nested too deeply", id="deep"),
+        pytest.param(f"question,answer\n{'x' * 2001},1", "q.csv", "limit is 2,000", id="long"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(read, content, name, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("text", "si", "unit"),
+    [
+        ("1516e+5 km", 1.516e11, "km"),
+        ("2.257000E+01 hour", 81252, "hour"),
+        ("$2000", 2000, "USD"),
+        ("$2000 hour**-1", 2000 / 3600, "USD/hour"),
+        ("2 miles ** 2", 2 * 1609.344**2, "mile**2"),
+        ("5 m** 3", 5, "m**3"),
+        ("4 person * kilometre **-2", 4e-6, "1/km**2"),
+        ("3 km ** 2 * person ** -1", 3e6, "km**2"),
+        ("2 kB", 16000, "kB"),
+        ("20e-3 M", 20, "mol/L"),
+        ("2.7M", 2.7e6, ""),
+        ("12.7 %", 0.127, "percent"),
+        ("36,066", 36066, ""),
+        ("25 scanners", 25, ""),
+    ],
+)
+def test_keys(text, si, unit):
+    assert (read_key(text).si, read_key(text).unit) == (pytest.approx(si), unit)
+
+
+def test_rows_know_their_lines():
+    text = decode(b'a;b\r\n\r\n"two\r\nlines";1,5\r\nx;y', "t.csv")
+    assert [(row.line, row.cells) for row in read_rows(text, "t.csv")] == [
+        (1, ["a", "b"]),
+        (3, ["two\nlines", "1,5"]),
+        (5, ["x", "y"]),
+    ]
+
+
+def test_every_shared_key_reads(shared_data):
+    files = [*shared_data.glob("*_dev.jsonl"), *shared_data.glob("fermi/*.json")]
+    files += [shared_data / "fermi_test.jsonl", shared_data / "japanese.jsonl"]
+    assert sum(len(read_questions(file, keyed=True)) for file in files) == 5524

@@ -1,0 +1,120 @@
+import csv
+import json
+
+import pytest
+from scripted import ScriptedModel
+
+from fermi_mcts._evaluation.grid import grid
+from fermi_mcts._evaluation.runs import load_runs
+from fermi_mcts._methods import METHODS
+
+pytestmark = pytest.mark.usefixtures("guesser")
+
+
+def table(folder, name):
+    with open(folder / f"{name}.csv", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_reproduce_fills_every_table_with_one_model(fermi, guesser, questions, tmp_path):
+    status, out, err = fermi("reproduce", questions, "--limit", 3, "--out", tmp_path / "grid")
+    assert (status, len(guesser)) == (0, 1)
+    assert err.startswith("The budget is N=8, K=3, m=8.\n15 runs of 3 questions: about")
+    report = tmp_path / "grid/report"
+    assert out == (report / "report.md").read_text("utf-8")
+    assert (report / "figure2.png").read_bytes().startswith(b"\x89PNG")
+    published = {
+        name: [row["published_fp@3"] for row in table(report, name)]
+        for name in ("table1", "table2", "table3", "table4")
+    }
+    assert published == {
+        "table1": ["", "0.146", "0.463", "0.466", "0.434", "0.489", "", "", ""],
+        "table2": ["0.434", "0.437", "0.484", "0.489"],
+        "table3": ["0.408", "0.428", "0.489"] * 2,
+        "table4": ["0.469", "0.46", "0.476", "0.489"],
+    }
+    control, search, *_ = table(report, "same-cost")
+    assert f"match_tokens={round(float(search['tokens_per_question']))}" in control["method"]
+
+    # More questions extend every run, though the search's mean cost moves.
+    assert fermi("reproduce", questions, "--limit", 4, "--out", tmp_path / "grid")[0] == 0
+    assert {row["n"] for row in table(report, "table1")} == {"4"}
+
+
+def test_the_typed_search_has_variants_of_its_own(fermi, questions, tmp_path):
+    only = "fermi-mcts,fermi-mcts-no-facts,fermi-mcts-no-adapter,fermi-mcts-no-step-reward"
+    flags = "--method", "fermi-mcts", "--only", only, "--effort", "low", "--limit", 2
+    assert fermi("reproduce", questions, *flags, "--out", tmp_path / "grid")[0] == 0
+    assert [row["method"] for row in table(tmp_path / "grid/report", "variants")] == [
+        f"fermi-mcts (effort=low): {name}" for name in ("no adapter", "no facts", "unchanged")
+    ]
+    assert len(table(tmp_path / "grid/report", "table2")) == 2
+
+
+def test_the_grids_budgets(fermi, guesser, questions, tmp_path):
+    def budget(trial):
+        return trial.settings.iterations, trial.settings.candidates, trial.settings.samples
+
+    small, full = grid("paper", {}, 0, full=False), grid("paper", {}, 0, full=True)
+    assert budget(small["paper-neither-reward"]) == (8, 3, 8)
+    assert budget(full["paper-neither-reward"]) == (32, 8, 16)
+    assert [budget(small[name])[0] for name in ("cot", "cot-sc", "tot")] == [1, 8, 8]
+    assert not {"mcr", "spring"} & full.keys()
+    status, out, _ = fermi("reproduce", questions, "--plan", "--out", tmp_path / "grid")
+    assert (status, len(out.splitlines()), guesser) == (0, 15, [])
+    assert (
+        "varies selection" in fermi("reproduce", questions, "--selection", "vote", "--out", "x")[2]
+    )
+
+
+def test_an_index_adds_the_retrieval_rows(fermi, tmp_path):
+    (tmp_path / "owls.txt").write_text("There are 4,000 barn owls in Britain.")
+    assert fermi("index", tmp_path / "owls.txt", "--out", tmp_path / "index")[0] == 0
+    trials = grid("fermi-mcts", {"index": tmp_path / "index"}, 0, full=False)
+    indexed = {name for name, trial in trials.items() if trial.settings.index}
+    assert indexed == {"fermi-mcts-with-an-index"} | ({"mcr"} & METHODS.keys())
+
+
+@pytest.mark.parametrize("selection", ["reward", "vote", "density"])
+def test_choosing_again_equals_running_again(fermi, questions, tmp_path, selection):
+    flags = "eval", questions, "--method", "paper", "-N", 6, "-K", 3, "-m", 2
+    fermi(*flags, "--out", tmp_path / "stored")
+    fermi(*flags, "--selection", selection, "--out", tmp_path / "again")
+    stored, again = load_runs([tmp_path / "stored", tmp_path / "again"])
+    assert stored.rescored(selection) == again.scores
+
+
+@pytest.mark.parametrize(
+    ("guesses", "budget", "finding"),
+    [
+        (["100"], 1, "paper (N=1, K=1) is better than sampling"),
+        (["1"], 1, "is worse than sampling"),
+        (["10"], 1, "is not shown to differ from sampling on these 10 questions"),
+        (["100"], 0.2, "the budgets are too unequal"),
+    ],
+)
+def test_search_is_better_only_if_shown(fermi, tmp_path, monkeypatch, guesses, budget, finding):
+    file = tmp_path / "q.csv"
+    file.write_text(
+        "question,answer\n" + "".join(f"How many owls in wood {n}?,100\n" for n in range(10))
+    )
+
+    def evaluate(replies, out, *flags):
+        model = ScriptedModel(lambda _: [f"Answer: {each}" for each in replies])
+        monkeypatch.setattr("fermi_mcts._cli.running.open_model", lambda _: model)
+        return json.loads(
+            fermi("eval", file, "--json", "--out", tmp_path / "runs" / out, *flags)[1]
+        )
+
+    spent = evaluate(guesses, "a", "--method", "paper", "-N", 1, "-K", 1)["tokens_per_question"]
+    evaluate(["10"], "b", "--method", "cot-median", "--match-tokens", round(spent * budget))
+    for log in tmp_path.glob("runs/*/log.jsonl"):
+        log.unlink()
+    status, out, _ = fermi("report", tmp_path / "runs", "--out", tmp_path / "report")
+    assert status == 0 and finding in out
+    assert "## Table 3" not in out and "Left out, with no log: a." in out
+
+
+def test_a_report_needs_runs(fermi, tmp_path):
+    status, _, err = fermi("report", tmp_path)
+    assert status == 2 and "holds no run" in err

@@ -1,0 +1,48 @@
+"""Runs the `fermi` command on a Ray cluster of two nodes, and kills one worker halfway.
+
+Its first argument is a folder, in which each worker leaves a note when it loads the model.
+"""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import ray
+from guessing import open_guesser
+from ray.cluster_utils import Cluster
+
+from fermi_mcts._cli import main, running
+from fermi_mcts._evaluation.cluster import without_dashboard
+
+NOTES = Path(sys.argv[1])
+
+
+def open_mortal(options):
+    node = ray.get_runtime_context().get_node_id()
+    with open(NOTES / "loads", "a") as loads:
+        print(node, os.getpid(), file=loads)
+    model = open_guesser(options)
+    generate = model.generate
+
+    def generate_or_die(requests):
+        if "lamps" in requests[0].prompt.query and not (NOTES / "killed").exists():
+            (NOTES / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return generate(requests)
+
+    model.generate = generate_or_die
+    return model
+
+
+if __name__ == "__main__":
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 80_000_000}
+    cluster = Cluster()
+    try:
+        with without_dashboard():
+            cluster.add_node(include_dashboard=False, **node)
+        cluster.add_node(**node)
+        running.open_model = open_mortal
+        sys.exit(main([*sys.argv[2:], "--ray", cluster.address, "--workers", "2"]))
+    finally:
+        cluster.shutdown()
