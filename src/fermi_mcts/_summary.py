@@ -75,6 +75,8 @@ def span(estimate: Estimate, low: float, high: float) -> str:
     ends = [format_number(end, language=language(estimate)) for end in (low, high)]
     if ends[0] == ends[1]:
         ends = [format_number(end, language=language(estimate), figures=4) for end in (low, high)]
+    if (scale := ends[1].split()[-1]).endswith("illion"):
+        ends[0] = ends[0].removesuffix(f" {scale}")  # "2 to 3 million"
     return speaker(estimate)(" to ", "〜").join(ends)
 
 

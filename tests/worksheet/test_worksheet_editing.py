@@ -38,6 +38,7 @@ def test_an_edit_recomputes_and_drops_what_is_stale(tuners):
         ("7 L/week", 7000),
         ("1 to 9", 21_000),
         ("1 to 9 L", 21_000),
+        ("3 ± 1 L", 21_000),
         (1e-7, 7e-4),
     ],
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -73,7 +73,7 @@ def refine(
     """Have the model split one factor of a run further."""
     estimate = load(run)
     destination = _destination(run, save, overwrite)
-    keywords = options.model_dump(exclude_unset=True) | settings
+    keywords: dict[str, Any] = options.model_dump(exclude_unset=True) | settings
     with err.status("Thinking"):
         refined = _worksheet.refine(estimate, name, seed=seed, **keywords)
     _deliver(refined, destination, as_json)

@@ -22,6 +22,7 @@ from fermi_mcts._worksheet.sheet import sheet_of
 WIDTH = 440
 MARGIN = 36
 CURVE_HEIGHT = 90
+CHARACTER_WIDTH = 7
 MOST_BARS = 10
 MOST_TICKS = 5
 LONGEST_LABEL = 56
@@ -55,18 +56,23 @@ class Axis:
         return round(MARGIN + self.share(value) * (WIDTH - 2 * MARGIN), 1)
 
     def ticks(self, language: str) -> list[tuple[float, str]]:
-        return [
-            (self.x(value), format_number(value, language=language, figures=3))
-            for value in self._round_values()
-        ]
+        """Round values with their labels, less those that would overlap the one before."""
+        ticks, taken = [], -math.inf
+        for value in self._round_values():
+            x, label = self.x(value), format_number(value, language=language, figures=3)
+            reach = CHARACTER_WIDTH * (cell_len(label) + 1) / 2
+            if x - reach >= taken:
+                ticks.append((x, label))
+                taken = x + reach
+        return ticks
 
     def _round_values(self) -> list[float]:
         low, high = self.start, self.end
         if self.logarithmic:
             low, high = (10 ** max(-300, min(end, 300)) for end in (low, high))
-        if self.logarithmic and high > 10 * low:
+        if self.logarithmic and high > 6 * low:
             powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-            digits = (1, 3) if high < 300 * low else (1,)
+            digits = (1, 2, 5) if high < 40 * low else (1, 3) if high < 300 * low else (1,)
             values = [digit * 10.0**power for power in powers for digit in digits]
         elif high > low:
             least = (high - low) / MOST_TICKS
@@ -105,18 +111,21 @@ def density_svg(estimate: Estimate) -> str:
     """Where the paths' answers lie or, once edited, the factors' draws. Empty if all is exact."""
     say, interval = summary.speaker(estimate), estimate.interval
     sheet = sheet_of(estimate)
+    dots: list[float] = []
     if sheet and estimate.chosen is None:
         draws = simulate(sheet, estimate.unit, estimate.seed)
-        if interval.low == interval.high or not (usable := draws[np.isfinite(draws)]).size:
+        # A few draws at zero, as of `1 - share`, should not cost the chart its log axis.
+        usable = draws[np.isfinite(draws) & ((draws > 0) | (interval.low <= 0))]
+        if interval.low == interval.high or not usable.size:
             return ""
         answers = np.quantile(usable, np.linspace(0.005, 0.995, 200), method="nearest").tolist()
-        weights, dots = [1.0] * len(answers), []
+        weights = [1.0] * len(answers)
         title = say("Where the answer lies, given the factors", "要素の幅から見た答えの分布")
     else:
         paths = [path for path in estimate.paths if path.value and path.unit == estimate.unit]
         if not paths:
             return ""
-        answers = dots = [path.value for path in paths]
+        answers = dots = [path.value for path in paths if path.value]
         weights = [min(path.votes * path.reward, 1e9) + 1e-9 for path in paths]
         title = say("Where the paths' answers lie", "各経路の答えの分布")
     axis = Axis.around([*answers, estimate.value, interval.low, interval.high], 0.15)

@@ -41,14 +41,15 @@ class Report:
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
-        influences, rows = self.influences, []
+        influences = self.influences
+        rows: list[tuple[str, ...]] = []
         for line in summary.arithmetic(self.estimate):
             ends = share = ""
             if (factor := line.factor) and factor.name in influences:
                 ends = summary.span(self.estimate, factor.low, factor.high)
                 share = summary.percentage(influences[factor.name].share)
             rows.append((line.sign, line.name, line.amount, ends, line.standing, share))
-        return list(rows)
+        return rows
 
     @property
     def advice(self) -> str | None:

@@ -13,6 +13,7 @@ from fermi_mcts._quantities import (
     divide_units,
     find_quantities,
     parse_formula,
+    parse_quantity,
     parse_range,
     substitute,
     unknowns,
@@ -78,8 +79,7 @@ def read_entry(name: str, value: str | float, unit: str | None) -> Factor:
     if len(figures) > (1 if factor.low == factor.high else 2):
         raise InputError(f'{name!r} takes one figure, or a range such as "20 to 60": not {text!r}.')
     entered = factor.unit if unit is None else _unit_meant(factor, text, unit)
-    # Twelve figures drop the rounding error of a geometric mean: 10 to 1000 gives just 100.
-    middle = factor.value if factor.low == factor.high else float(f"{factor.value:.12g}")
+    middle = parse_quantity(text).value  # Of "500 ± 50", that is 500 and no geometric mean.
     factor = factor.model_copy(update={"name": name, "unit": entered, "value": middle})
     if is_named_share(factor) and (factor.low < 0 or Quantity(factor.high, entered).si > 1):
         raise InputError(f"{name!r} is a share, so it lies between 0 and 100%: not {text!r}.")
