@@ -48,7 +48,8 @@ class Sheet:
                 f"The formula gives {describe_dimension(result.unit)}, "
                 f"but the answer is {describe_dimension(unit)}."
             )
-        if not math.isfinite(value := result.to(unit).value):
+        # Rounding drops the noise of the trip through SI units: 112, not 111.99999999999999.
+        if not math.isfinite(value := float(f"{result.to(unit).value:.14g}")):
             raise InputError(f"The formula's value is too large to state in {unit}.")
         return value
 
