@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from scripted import ScriptedModel
 
 from fermi_mcts._evaluation import read_log
@@ -56,3 +57,21 @@ def outcomes(folder):
     """A log's entries in row order, without their timings."""
     untimed = {"estimate": {"usage": {"seconds"}}, "failure": {"usage": {"seconds"}}}
     return [e.model_dump(exclude=untimed) for e in sorted(read_log(folder), key=lambda e: e.row)]
+
+
+@pytest.fixture
+def guesser(monkeypatch):
+    """Makes the commands open the guesser. Lists the models that they opened."""
+    opened = []
+
+    def opener(options):
+        opened.append(open_guesser(options))
+        return opened[-1]
+
+    monkeypatch.setattr("fermi_mcts._cli.running.open_model", opener)
+    return opened
+
+
+@pytest.fixture
+def questions(tmp_path):
+    return write_questions(tmp_path / "questions.csv")

@@ -1,3 +1,4 @@
+# ruff: noqa: F811  The imported names are fixtures.
 import csv
 import json
 import os
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from guessing import outcomes
+from guessing import guesser, outcomes, questions  # noqa: F401
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import ModelError

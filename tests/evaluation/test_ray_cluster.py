@@ -1,3 +1,4 @@
+# ruff: noqa: F811  The imported names are fixtures.
 import importlib.util
 import os
 import subprocess
@@ -5,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from guessing import outcomes
+from guessing import guesser, outcomes, questions  # noqa: F401
 
 HERE = Path(__file__).parent
 

@@ -1,7 +1,9 @@
+# ruff: noqa: F811  The imported names are fixtures.
 import csv
 import json
 
 import pytest
+from guessing import guesser, questions  # noqa: F401
 from scripted import ScriptedModel
 
 from fermi_mcts._evaluation.grid import grid

@@ -16,7 +16,11 @@ def entry(key, value=None, unit="", source=""):
     if value is None:
         return Entry(**known, failure=Failure(reason="None.", usage=Usage(prompt_tokens=40)))
     estimate = Estimate(
-        **{"question": "?", "basis": "guess", "model": "m", "method": "x", "settings": {}},
+        question="?",
+        basis="guess",
+        model="m",
+        method="x",
+        settings={},
         value=value,
         unit=unit,
         interval=Interval(low=value / 10, high=value * 10, level=0.8),

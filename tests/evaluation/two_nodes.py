@@ -6,6 +6,7 @@ Its first argument is a folder, in which each worker leaves a note when it loads
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import ray
@@ -22,6 +23,8 @@ def open_mortal(options):
     node = ray.get_runtime_context().get_node_id()
     with open(NOTES / "loads", "a") as loads:
         print(node, os.getpid(), file=loads)
+    while len((NOTES / "loads").read_text().splitlines()) < 2:  # So that both nodes take part.
+        time.sleep(0.1)
     model = open_guesser(options)
     generate = model.generate
 
