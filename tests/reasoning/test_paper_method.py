@@ -1,0 +1,124 @@
+"""The published method and the baselines, on scripted prose."""
+
+import pytest
+from scripted import ScriptedModel
+
+from fermi_mcts import InputError, NoAnswerError, estimate
+from fermi_mcts._methods import settings_for
+
+QUESTION = "How many owls live in Wales?"
+STEADY, WILD = "Woods in Wales = 500", "Mice in Wales = 9 million"
+
+
+def owls(request):
+    """One first step has a steady number and a sound ending; the other has neither."""
+    lead, query = request.prompt.lead, request.prompt.query
+    if query.endswith("Verdict:"):
+        return ['Sound. {"score": 1.0}' if STEADY in query else 'Not so. {"score": 0.0}']
+    if query.endswith("Rating:"):
+        return ["9" if STEADY in query else "2"]
+    if query.endswith(("Confidence:", "Range:")):
+        sure = "Mice" not in query
+        return [("90%" if sure else "10%") if "Conf" in query else "4 to 5" if sure else "1 to 900"]
+    if lead.endswith("="):
+        return ["10", "1e5", "1e9"] if lead.startswith("Mice in Wales =") else ["500"]
+    if lead:
+        return ["Answer = 2,000" if STEADY in lead else "Answer = 7"]
+    return [WILD, STEADY]
+
+
+def paper(script=owls, **settings):
+    return estimate(QUESTION, model=ScriptedModel(script), method="paper", **settings)
+
+
+def test_the_defaults_are_the_published_settings():
+    s = settings_for("paper", {})
+    assert (s.exploration, s.iterations, s.depth, s.candidates, s.samples) == (2, 32, 8, 8, 16)
+    assert (s.temperature, s.step_reward, s.path_reward) == (0.6, "entropy", "judge")
+    assert not (s.adapter or s.facts or s.early_stop)
+
+
+@pytest.mark.parametrize("reward", ["entropy", "agreement", "confidence", "range"])
+def test_the_step_reward_prefers_the_steady_step(reward):
+    assert paper(N=1, step_reward=reward).paths[0].steps == (STEADY, "Answer = 2,000")
+
+
+def test_without_a_step_reward_the_seed_decides():
+    first = {paper(N=1, step_reward="none", seed=seed).paths[0].steps[0] for seed in range(12)}
+    assert first == {STEADY, WILD}
+
+
+def test_one_iteration_is_one_path_and_the_judge_steers():
+    result = paper()
+    assert (result.value, len(result.paths), result.tree.visits) == (2000, 32, 32)
+    steady, wild = result.tree.children
+    assert (steady.mean_reward, wild.mean_reward) == (1, 0)
+    assert steady.visits > 2 * wild.visits
+
+
+def test_without_a_path_reward_every_path_earns_one():
+    assert {path.reward for path in paper(N=4, path_reward="none").paths} == {1}
+
+
+@pytest.mark.parametrize(
+    ("verdict", "reward", "warning"),
+    [("Hmm.", 0.5, "could not be read"), ('{"score": 0}', 0, "No path passed")],
+)
+def test_the_record_says_when_the_judge_was_no_help(verdict, reward, warning):
+    result = paper(lambda r: [verdict] if "Verdict" in r.prompt.query else owls(r), N=2)
+    assert {path.reward for path in result.paths} == {reward}
+    assert warning in result.warnings[0]
+
+
+def test_at_the_depth_limit_the_answer_is_asked_for_once():
+    assert paper(N=1, L=1).paths[0].steps == (STEADY, "Answer = 500")
+
+
+def test_no_answer_is_said_plainly():
+    with pytest.raises(NoAnswerError, match="No path gave"):
+        paper(lambda _: ["Owls are birds"], N=2)
+
+
+def test_tree_of_thoughts_answers_with_its_best_rated_path():
+    result = estimate(QUESTION, model=ScriptedModel(owls), method="tot", N=2)
+    assert result.value == 2000
+    assert [(path.value, path.reward) for path in result.paths] == [(2000, 0.9), (7, 0.2)]
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "value", "paths"),
+    [
+        ("cot", {}, 1, 1),
+        ("cot-sc", {"N": 5}, 900, 5),
+        ("cot-median", {"match_tokens": 1}, 1, 2),
+        ("cot-median", {"match_tokens": 65}, 20, 5),
+    ],
+)
+def test_chains(method, settings, value, paths):
+    chains = [f"Woods = 5\nAnswer = {n}\nOwls = 3" for n in (1, 20, 300, 900, 900)]
+    result = estimate(QUESTION, model=ScriptedModel(lambda _: chains), method=method, **settings)
+    assert (result.value, len(result.paths)) == (value, paths)
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "value", "unit"),
+    [
+        ("How far is Cairo from Rome, in km?", "2,100", 2100, "km"),
+        ("How far is Cairo from Rome, in km?", "2e6 m", 2000, "km"),
+        ("How many litres does a tap drip in a week?", "3 L per day", 21, "L"),
+        ("How long is a school career?", "378,691,200 seconds", 12, "year"),
+    ],
+)
+def test_a_direct_answer_comes_in_the_unit_asked_for(question, reply, value, unit):
+    result = estimate(question, model=ScriptedModel({"A:": [reply]}), method="direct")
+    assert (result.value, result.unit) == (pytest.approx(value), unit)
+
+
+def test_baselines_never_use_the_adapter():
+    model = ScriptedModel(owls)
+    model.adapter = "present"
+    for method in ("paper", "tot", "cot"):
+        estimate(QUESTION, model=model, method=method, N=2)
+    assert not any(request.adapted for request in model.requests)
+    with pytest.raises(InputError, match="typed steps"):
+        paper(adapter=True)

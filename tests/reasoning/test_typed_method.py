@@ -1,0 +1,182 @@
+"""The default method, on scripted formulas and guesses."""
+
+import pytest
+from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel
+
+from fermi_mcts import InputError, ModelError, NoAnswerError, estimate
+from fermi_mcts._quantities import Unknown
+from fermi_mcts._reasoning.typed.guesses import read_sample
+
+GOOD = " [population of Chicago] / [people per piano tuner]"
+
+
+def ask(script, question=TUNERS, **settings):
+    model = ScriptedModel(script)
+    return estimate(question, model=model, **{"facts": False, **settings}), model
+
+
+def asked(model, ending):
+    return sum(request.prompt.text.endswith(ending) for request in model.requests)
+
+
+def test_the_answer_is_a_real_path_and_multiplies_out(tuners):
+    assert tuners.formula == "[population of Chicago] * [pianos per person] / [pianos per tuner]"
+    values = {factor.name: factor.value for factor in tuners.factors}
+    assert values == {
+        "population of Chicago": 2.7e6,
+        "pianos per person": 0.02,
+        "pianos per tuner": 600,
+    }
+    assert tuners.value == tuners.paths[tuners.chosen].value == pytest.approx(90)
+
+
+def test_an_unknown_is_sampled_once_and_a_path_counts_once():
+    result, model = ask(TUNERS_SCRIPT, K=3, early_stop=False)
+    draws = asked(model, "count =")
+    assert asked(model, "population of Chicago:") == 1
+    assert sorted(path.votes for path in result.paths if path.formula) == [draws, 2 * draws]
+    assert result.tree.visits > len(result.paths) == 3
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        " [homes] *",
+        " 9**9**9",
+        " [population of Chicago] / 0",
+        " [population of Chicago] - [population of Chicago]",
+        " __import__('os').getpid()",
+        " [mass of a piano: kg]",
+        " [unknowable thing]",
+        " " + "(" * 500,
+        "",
+    ],
+)
+def test_a_bad_proposal_costs_one_candidate(bad):
+    result, _ = ask(TUNERS_SCRIPT | {"F: count =": [bad, GOOD], "A:": [""]})
+    assert result.value == pytest.approx(135)
+
+
+def test_a_formula_of_the_wrong_dimension_costs_no_tokens():
+    _, model = ask(TUNERS_SCRIPT | {"F: count =": [" [mass of a piano: kg]", GOOD]})
+    assert asked(model, "mass of a piano:") == 0
+
+
+def test_terminal_escapes_never_reach_the_record():
+    result, _ = ask({"count =": [" [tuners \x1b[2Jin\x07 town]"], "tuners in town:": ["80"]})
+    assert result.formula == "[tuners in town]"
+
+
+def test_an_unsure_unknown_is_split_but_never_into_itself():
+    script = TUNERS_SCRIPT | {
+        "Chicago?\nF: count =": [GOOD],
+        "people per piano tuner:": ["10", "1e3", "1e5", "1e7"],
+        "tuner\nF: count =": [" [people per piano tuner] * 2", " [owners] * [pianos per tuner]"],
+        "owners:": ["50"],
+    }
+    del script["F: count ="]
+    result, _ = ask(script, effort="high", early_stop=False)
+    assert {path.formula for path in result.paths} == {
+        None,
+        GOOD.strip(),
+        "[population of Chicago] / ([owners] * [pianos per tuner])",
+    }
+
+
+def test_units_convert_and_a_missing_period_is_added():
+    script = {"L =": [" [water used by a goat per day: mL]"], "goat per day:": ["4 litres"]}
+    result, _ = ask(script, "How many litres does a goat drink per week?")
+    assert (result.value, result.unit) == (pytest.approx(28), "L")
+
+
+def test_the_numbers_of_the_question_are_used_as_they_are():
+    script = {"m^3 =": [" 40 L/day * 2 years", " [water in a tank: L]"], "tank:": ["900 L"]}
+    result, _ = ask(script, "A tap leaks 40 L a day for 2 years. How much is lost?", unit="m^3")
+    assert result.value == pytest.approx(29.22)
+    assert [(each.value, each.source) for each in result.factors] == [
+        (40, "question"),
+        (2, "question"),
+    ]
+
+
+def test_a_given_fact_is_pinned_and_shown_to_the_model():
+    result, model = ask(TUNERS_SCRIPT, given={"Chicago population": "9 million"})
+    assert result.value == pytest.approx(300)
+    assert asked(model, "population of Chicago:") == 0
+    assert "9 million" in model.requests[0].prompt.query
+
+
+def test_constants_come_from_the_library_unless_facts_are_off():
+    script = {"s =": [" 3e5 km / [speed of light: m/s]"], "light:": ["1 km/s"]}
+    question = "How many seconds does light take over 3e5 km?"
+    result, _ = ask(script, question, facts=True)
+    assert result.value == pytest.approx(1.0007, rel=1e-4)
+    assert "constant" in [factor.source for factor in result.factors]
+    assert ask(script, question)[0].value == pytest.approx(3e5)
+
+
+def test_a_direct_guess_can_win_with_a_formula_as_its_cross_check():
+    result, _ = ask(TUNERS_SCRIPT | {"F: count =": [GOOD, *[""] * 15]}, K=16)
+    assert (result.value, result.basis, result.formula) == (50, "guess", GOOD.strip())
+
+
+@pytest.mark.parametrize("adapter", [None, "present"])
+def test_no_figure_is_invented_for_other_text(adapter):
+    model = ScriptedModel({"F:": [" none"], "number:": [" no"], "A:": ["42"]})
+    model.adapter = adapter
+    with pytest.raises(InputError, match="does not ask for a quantity"):
+        estimate("What is the capital of France?", model=model)
+
+
+def test_no_answer_is_said_plainly():
+    with pytest.raises(NoAnswerError, match="No path gave"):
+        ask({})
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "text", "read"),
+    [
+        ("rice eaten per person per day", "kg/year", "200 g", (200, "g/day")),
+        ("visits per person per year", "1/year", "3", (3, "1/year")),
+        ("hours worked per day", "hour/day", "8", (8, "hour/day")),
+        ("price of diesel", "USD/L", "$1.50", (1.5, "USD/L")),
+        ("years in a reign", "", "20 years", (20, "")),
+        ("share of adults who swim", "", "30%", (0.3, "")),
+        ("share of adults who swim", "", "30", None),
+        ("mass of a plum", "g", "5 cm", None),
+        ("mass of a plum", "g", "0 g", None),
+    ],
+)
+def test_a_sample_counts_only_in_its_unknowns_dimension(name, unit, text, read):
+    sample = read_sample(text, Unknown(name, unit))
+    assert (sample and (sample.value, sample.unit)) == read
+
+
+@pytest.mark.parametrize("fault", [KeyboardInterrupt(), ModelError("The server went away.")])
+def test_an_interruption_keeps_the_finished_paths(fault):
+    def interrupt(progress):
+        if progress.best:
+            raise fault
+
+    result, _ = ask(TUNERS_SCRIPT, effort="high", early_stop=False, on_progress=interrupt)
+    assert result.value == pytest.approx(90)
+    assert "Stopped early" in result.warnings[0]
+
+
+def test_the_time_limit_ends_the_search_once_there_is_an_answer():
+    result, model = ask(TUNERS_SCRIPT, effort="high", early_stop=False, time=1e-9)
+    assert "time limit" in result.warnings[0]
+    assert asked(model, "count =") == 1
+
+
+def test_the_token_budget_is_hard():
+    with pytest.raises(NoAnswerError, match="budget of 5 tokens"):
+        ask(TUNERS_SCRIPT, max_tokens=5)
+    result, _ = ask(TUNERS_SCRIPT, effort="high", early_stop=False, K=8, max_tokens=900)
+    assert result.usage.tokens <= 900
+    assert "budget" in result.warnings[0]
+
+
+def test_an_unknown_keyword_names_the_nearest():
+    with pytest.raises(InputError, match="Nearest: 'iterations'"):
+        ask(TUNERS_SCRIPT, iteratons=3)
