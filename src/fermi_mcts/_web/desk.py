@@ -53,8 +53,8 @@ class Desk:
         if len(self._line) >= LONGEST_LINE:
             raise BusyError(f"{LONGEST_LINE} questions are already in line. Try again shortly.")
         ticket = Ticket()
-        ticket.outcome = self._worker.submit(answer, job, self.model, ticket.report)
         self._line.append(ticket)
+        ticket.outcome = self._worker.submit(answer, job, self.model, ticket.report)
         return ticket
 
     def ahead_of(self, ticket: Ticket) -> int:

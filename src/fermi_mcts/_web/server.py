@@ -17,9 +17,12 @@ GRACE = 10
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise FermiError(f"Could not listen on {host} port {port}: {error.strerror}.") from error
+    # Asyncio does this only for sockets of its own making. Without it, a reply can wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def page_address(listener: socket.socket) -> str:

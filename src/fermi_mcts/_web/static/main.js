@@ -7,6 +7,7 @@ import { present, withdraw } from "./result.js";
 
 const attempt = breakdown($("attempt-breakdown"));
 const practising = () => $("mode-practise").checked;
+let current = Promise.resolve();
 let stopper = null;
 let solved = null; // The last practice question's answer, kept for a second attempt.
 
@@ -59,9 +60,13 @@ async function open(file) {
   $("question").value = view.asked;
 }
 
-/** Run one task at a time, with its progress and its failure on show. */
-async function work(task) {
-  if (stopper) return;
+/** One task at a time: a new one stops the search that is under way. */
+function work(task) {
+  stopper?.abort();
+  current = current.then(() => withProgress(task));
+}
+
+async function withProgress(task) {
   stopper = new AbortController();
   $("problem").textContent = "";
   $("progress").textContent = "Starting";
