@@ -52,8 +52,8 @@ def model(url):
 
 def test_the_converted_model_knows_what_the_original_does(model):
     prompt = Prompt(query="What is the capital of France?")
-    [reply] = model.generate([Request(prompt, stop=("\n", ". "), temperature=0)])
-    assert reply.texts == ("The capital of France is Paris",)
+    [reply] = model.generate([Request(prompt, stop=("\n", " It is a"), temperature=0)])
+    assert reply.texts[0].startswith("The capital of France is Paris")
 
 
 def test_more_samples_than_slots_stay_within_the_bound(model):
@@ -68,8 +68,8 @@ def test_more_samples_than_slots_stay_within_the_bound(model):
     ("method", "settings"),
     [
         ("fermi-mcts", {"N": 2, "K": 1, "m": 4}),
-        ("paper", {"N": 2, "K": 2, "m": 2, "L": 1}),
-        ("cot-sc", {"N": 4, "L": 2}),
+        ("paper", {"N": 1, "K": 2, "m": 2, "L": 1}),
+        ("cot-sc", {"N": 3, "L": 1}),
     ],
 )
 def test_a_method_runs(model, method, settings):

@@ -45,6 +45,7 @@ def test_a_chatty_number_is_read(reply):
     ("request_", "reply", "expected"),
     [
         (GUESS, "2.5 kg, as of 2020. Or 3.", "2.5 kg"),
+        (GUESS, "Here is one guess, about 40. Bye", "Here is one guess, about 40"),
         (FORMULA, "count = [a] * [b]", "[a] * [b]"),
         (FORMULA, "[a]**2 * [b]**2", "[a]**2 * [b]**2"),
         (FORMULA, "Here it is:\n```\nF: Count=[a] / [b]\n```\nwhere a is", "[a] / [b]"),

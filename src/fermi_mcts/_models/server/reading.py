@@ -90,8 +90,10 @@ def _before_commentary(line: str, stops: Sequence[str]) -> str:
 
 
 def _first_figure(line: str) -> int | None:
+    """Digits outrank words, as in "Here is one guess, about 40", and anything outranks a year."""
     try:
         mentions = find_quantities(line)
     except ValueError:
         return None
-    return next((each.start for each in sorted(mentions, key=lambda each: each.is_year)), None)
+    ranked = [(each.is_year, line[each.start].isalpha(), each.start) for each in mentions]
+    return min(ranked)[-1] if ranked else None
