@@ -113,6 +113,11 @@ class Estimate(Record):
         """Write a run file, atomically."""
         write_text(pathlib.Path(path), self.model_dump_json(indent=2) + "\n")
 
+    def _repr_html_(self) -> str:
+        from fermi_mcts._export import notebook_html
+
+        return notebook_html(self)
+
 
 def load(path: str | os.PathLike[str]) -> Estimate:
     """Open a run file."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from fermi_mcts._cli import asking, editing, evaluating, grounding, serving, showing
+from fermi_mcts._cli import asking, editing, evaluating, grounding, serving, showing, tuning
 from fermi_mcts._cli.terminal import Remarks, complain
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._version import __version__
@@ -19,10 +19,13 @@ COMMANDS: dict[str, Callable[..., None]] = {
     **serving.COMMANDS,
     **evaluating.COMMANDS,
     **grounding.COMMANDS,
+    "train-adapter": tuning.train_adapter,
+    "calibrate": tuning.calibrate,
 }
 
 app = typer.Typer(
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -61,12 +64,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        app(words, prog_name="fermi")
-    except SystemExit as ending:
-        return int(ending.code or 0)
+        return int(app(words, prog_name="fermi", standalone_mode=False) or 0)
+    except typer.Abort:
+        return 1
+    except typer.TyperException as error:
+        unquoted = words[0] == "ask" and "extra argument" in error.format_message()
+        complain(error.format_message() + (" Put the question in quotes." if unquoted else ""))
+        return 2
     except (FermiError, OSError, MemoryError) as error:
         if os.environ.get("FERMI_TRACEBACK"):
             raise
         complain(str(error) or "Out of memory.")
         return 2 if isinstance(error, InputError) else 1
-    return 0

@@ -21,8 +21,8 @@ from fermi_mcts._cli.flags import (
 from fermi_mcts._cli.terminal import complain, err, out, remark
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._methods import DEFAULT_METHOD, METHODS, Job, Progress, answer, prepare
-from fermi_mcts._methods.job import check_language
-from fermi_mcts._models import DEFAULT_MODEL, Model, ModelOptions, open_model
+from fermi_mcts._methods.job import check_model
+from fermi_mcts._models import Model, ModelOptions, model_name, open_model
 from fermi_mcts._record import Estimate
 
 LONG_RUN = 10_000
@@ -50,7 +50,7 @@ def ask(
 
     def job_for(text: str) -> Job:
         job = prepare(text, method=method, unit=unit, seed=seed, given=facts, settings=settings)
-        check_language(job.question, options.model or DEFAULT_MODEL)
+        check_model(job, model_name(options))
         return job
 
     def deliver(estimate: Estimate) -> None:

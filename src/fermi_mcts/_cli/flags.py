@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
@@ -24,12 +24,12 @@ _LETTERS = {name: f"-{letter}" for letter, name in SYMBOLS.items()}
 
 def with_settings(command: Command) -> Command:
     """Turn the parameter `settings` into flags. It receives a dict of those that were given."""
-    return _spread(command, "settings", Settings.model_fields, "Settings", dict)
+    return _spread(command, "settings", Settings.model_fields, dict)
 
 
 def with_model_options(command: Command) -> Command:
     """Turn the parameter `options` into flags. It receives a `ModelOptions`."""
-    return _spread(command, "options", ModelOptions.model_fields, "Model", ModelOptions.checked)
+    return _spread(command, "options", ModelOptions.model_fields, ModelOptions.checked)
 
 
 def assignments(texts: list[str] | None) -> dict[str, str]:
@@ -45,7 +45,6 @@ def _spread(
     command: Command,
     parameter: str,
     fields: dict[str, FieldInfo],
-    panel: str,
     collect: Callable[..., object],
 ) -> Command:
     @functools.wraps(command)
@@ -54,18 +53,21 @@ def _spread(
         command(**values, **{parameter: collect(**given)})
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
-    parameters = own + [_flag(name, field, panel) for name, field in fields.items()]
+    parameters = own + [_flag(name, field) for name, field in fields.items()]
     vars(gathered)["__signature__"] = inspect.Signature(parameters)
     gathered.__annotations__ = {each.name: each.annotation for each in parameters}
     return gathered
 
 
-def _flag(name: str, field: FieldInfo, panel: str) -> inspect.Parameter:
+def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
     flag = name.replace("_", "-")
     spellings = [f"--{flag}/--no-{flag}" if field.annotation is bool else f"--{flag}"]
     spellings += [_LETTERS[name]] if name in _LETTERS else []
-    option = typer.Option(None, *spellings, help=field.description, rich_help_panel=panel)
     kind: Any = field.annotation
+    # Choices go in the text, as their own column would squeeze it.
+    choices = next((get_args(k) for k in (kind, *get_args(kind)) if get_origin(k) is Literal), ())
+    about = f"{field.description} One of: {', '.join(choices)}." if choices else field.description
+    option = typer.Option(None, *spellings, help=about, metavar="NAME" if choices else None)
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None
     )

@@ -23,7 +23,8 @@ def show(
     if as_json:
         print_estimate(estimate, as_json=True)
         return
-    out.print(one_line(estimate.question), end="\n\n")
+    if estimate.question:
+        out.print(one_line(estimate.question), end="\n\n")
     print_estimate(estimate)
     if paths:
         print_paths(estimate)

@@ -1,8 +1,11 @@
 """The two streams. Results go to standard output, and all else to standard error."""
 
 import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
+from rich.progress import Progress
 
 from fermi_mcts._text import one_line
 
@@ -24,3 +27,22 @@ class Remarks(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         remark(record.getMessage())
+
+
+@contextmanager
+def training_progress() -> Iterator[Callable[[int, int, float], None]]:
+    """Yields what to call with each step's number, the number of steps, and the loss."""
+    try:
+        with Progress(console=err, transient=True) as progress:
+            task = progress.add_task("Training", total=None)
+
+            def show(step: int, steps: int, loss: float) -> None:
+                about = f"Step {step} of {steps}, loss {loss:.3f}"
+                progress.update(task, completed=step, total=steps, description=about)
+                if not err.is_terminal:
+                    remark(about)
+
+            yield show
+    except KeyboardInterrupt:
+        complain("Interrupted. The same command resumes the training.")
+        raise

@@ -1,36 +1,119 @@
-"""The range around an answer: calibrated on known answers, or else the bare spread of paths."""
+"""The range around an answer: calibrated on known answers, or else the bare spread of the paths.
+
+Calibration is split conformal. On questions with known answers, each error in decades is divided
+by `floor + doubt`. A new range reaches as far as the level's quantile of those ratios allows.
+"""
 
 import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
+from pydantic import Field, JsonValue, ValidationError
 
+from fermi_mcts import _record as record
 from fermi_mcts._density import quantile
-from fermi_mcts._methods.job import Job
+from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._quantities import Quantity
 from fermi_mcts._reasoning.selection import Ballot
-from fermi_mcts._record import Interval, Path
+from fermi_mcts._reasoning.settings import Settings
 
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "calibration.json"
 FARTHEST = 4.0
 """A path further off than this many decades is just wrong, and adds no more doubt."""
+WIDEST = 50.0
+
+_FLOORS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
+_DECISIVE = ("adapter", "path_reward", "selection")
+"""The settings that change what `doubt` means."""
 
 
-def doubt_of(ballot: Ballot, place: int, winner: Path) -> float:
+class Calibration(record.Record):
+    format: int = FORMAT
+    scope: dict[str, JsonValue]
+    """The model, method and settings that it holds for."""
+    floor: float = Field(gt=0)
+    ratios: tuple[float, ...] = Field(min_length=1)
+
+    def reach(self, doubt: float, level: float) -> float:
+        """Half the width of the range, in decades."""
+        rank = min(math.ceil((len(self.ratios) + 1) * level), len(self.ratios))
+        return min(sorted(self.ratios)[rank - 1] * (self.floor + doubt), WIDEST)
+
+
+def scope_of(model: str, method: str, settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
+    return {"model": model, "method": method} | {name: settings[name] for name in _DECISIVE}
+
+
+def doubt_of(ballot: Ballot, place: int, winner: record.Path) -> float:
     """In decades: how far the other paths lie, and how wide the winner's own guesses are."""
     distances = np.minimum(np.abs(np.subtract(ballot.logs, ballot.logs[place])), FARTHEST)
     own = [math.log10(each.value / each.low) for each in winner.factors if each.low > 0]
     return float(np.average(distances, weights=ballot.weights)) + math.hypot(*own) / 2
 
 
-def interval_around(
-    figure: Quantity, ballot: Ballot, place: int, doubt: float, job: Job, model: str
-) -> Interval:
-    level = job.settings.level
+def fit(
+    scope: dict[str, JsonValue], errors: Sequence[float], doubts: Sequence[float]
+) -> Calibration:
+    """Of several floors, the one whose 80% ranges have the best interval score."""
+
+    def with_floor(floor: float) -> Calibration:
+        ratios = sorted(np.divide(errors, np.add(doubts, floor)).round(4))
+        return Calibration(scope=scope, floor=floor, ratios=tuple(ratios))
+
+    def score(calibration: Calibration) -> float:
+        return interval_score(errors, [calibration.reach(doubt, 0.8) for doubt in doubts], 0.8)
+
+    return min(map(with_floor, _FLOORS), key=score)
+
+
+def interval_score(errors: Sequence[float], reaches: Sequence[float], level: float) -> float:
+    """The mean width in decades, plus a penalty for each miss. Lower is better."""
+    misses = np.maximum(np.subtract(errors, reaches), 0)
+    return float(np.mean(2 * np.asarray(reaches) + 2 / (1 - level) * misses))
+
+
+def read_calibration(path: Path) -> Calibration:
+    try:
+        calibration = Calibration.model_validate_json(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Could not read {path}: {error.strerror}.") from error
+    except (ValidationError, UnicodeError) as error:
+        raise FermiError(f"{path} is damaged, newer, or not from `fermi calibrate`.") from error
+    if calibration.format > FORMAT:
+        raise FermiError(f"{path} has the newer format {calibration.format}. Upgrade fermi-mcts.")
+    return calibration
+
+
+def calibration_for(model: str, method: str, settings: Settings) -> Calibration | None:
+    """The user's, which must fit the run; or else the shipped one, if that does."""
+    calibration = read_calibration(settings.calibration or SHIPPED)
+    scope = scope_of(model, method, settings.model_dump(mode="json"))
+    differing = [name for name, value in calibration.scope.items() if scope.get(name) != value]
+    if differing and settings.calibration:
+        name = differing[0]
+        raise InputError(
+            f"{settings.calibration} was fitted with {name} {calibration.scope[name]}, "
+            f"not {scope.get(name)}."
+        )
+    return None if differing else calibration
+
+
+def calibrated_range(figure: Quantity, reach: float, level: float) -> record.Interval:
+    low, high = figure.value / 10**reach, figure.value * 10**reach
+    if figure.unit == "percent" and figure.value <= 100:
+        high = min(high, 100)
+    return record.Interval(low=low, high=high, level=level, kind="calibrated")
+
+
+def spread_range(figure: Quantity, ballot: Ballot, place: int, level: float) -> record.Interval:
     low, high = (
         quantile(ballot.logs, ballot.weights, share) - ballot.logs[place]
         for share in ((1 - level) / 2, (1 + level) / 2)
     )
-    return Interval(
-        low=figure.value * 10 ** max(min(low, 0), -50),
-        high=figure.value * 10 ** min(max(high, 0), 50),
+    return record.Interval(
+        low=figure.value * 10 ** max(min(low, 0), -WIDEST),
+        high=figure.value * 10 ** min(max(high, 0), WIDEST),
         level=level,
     )

@@ -3,7 +3,7 @@
 import math
 
 from fermi_mcts._errors import NoAnswerError
-from fermi_mcts._methods.calibration import doubt_of, interval_around
+from fermi_mcts._methods.calibration import Calibration, calibrated_range, doubt_of, spread_range
 from fermi_mcts._methods.job import Job
 from fermi_mcts._methods.table import METHODS
 from fermi_mcts._quantities import Quantity, natural_unit
@@ -15,7 +15,9 @@ WEAK_SPAN = 4
 """A range over more powers of ten than this is called a weak guess."""
 
 
-def conclude(job: Job, inquiry: Inquiry, findings: Findings) -> Estimate:
+def conclude(
+    job: Job, inquiry: Inquiry, findings: Findings, calibration: Calibration | None
+) -> Estimate:
     settings, paths = job.settings, findings.paths
     ballot = ballot_of(paths, job.wanted)
     if ballot is None:
@@ -29,7 +31,11 @@ def conclude(job: Job, inquiry: Inquiry, findings: Findings) -> Estimate:
     figure = natural_unit(figure) if named is None else figure.to(named)
     shown = winner if winner.formula else _nearest_formula(findings, ballot, ballot.logs[place])
     doubt = doubt_of(ballot, place, winner)
-    interval = interval_around(figure, ballot, place, doubt, job, inquiry.model.name)
+    if calibration:
+        reach = calibration.reach(doubt, settings.level)
+        interval = calibrated_range(figure, reach, settings.level)
+    else:
+        interval = spread_range(figure, ballot, place, settings.level)
 
     warnings = [note if n == 1 else f"{note} ({n} times)" for note, n in inquiry.notes.items()]
     if not any(ballot.rewards):

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from fermi_mcts._errors import ModelError, NoAnswerError
+from fermi_mcts._errors import InputError, ModelError, NoAnswerError
+from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.conclusion import conclude
-from fermi_mcts._methods.job import Job, check_language, prepare
+from fermi_mcts._methods.job import Job, check_model, prepare
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
-from fermi_mcts._models import DEFAULT_MODEL, Model, ModelOptions, open_model
+from fermi_mcts._models import Model, ModelOptions, model_name, open_model
 from fermi_mcts._reasoning.inquiry import Findings, Halted, Inquiry
 from fermi_mcts._reasoning.screening import screen_by_model
 from fermi_mcts._reasoning.selection import ballot_of
@@ -30,7 +31,7 @@ class Progress:
 
 
 def load_model(model: str | None = None, **options: Any) -> Model:
-    """Load a model for `estimate`. The options are those of the command's "Model" flags."""
+    """Load a model for `estimate`. The options are flags of the command, such as `precision`."""
     return open_model(ModelOptions.checked(model=model, **options))
 
 
@@ -54,11 +55,12 @@ def estimate(
     options = {name: settings.pop(name) for name in ModelOptions.model_fields.keys() & settings}
     job = prepare(question, method=method, unit=unit, seed=seed, given=given, settings=settings)
     if model is None or isinstance(model, str):
-        check_language(job.question, model or DEFAULT_MODEL)
+        chosen = ModelOptions.checked(model=model, **options)
+        check_model(job, model_name(chosen))
         with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
-            return answer(
-                job, _open_once(ModelOptions.checked(model=model, **options)), on_progress
-            )
+            return answer(job, _open_once(chosen), on_progress)
+    if options:
+        raise InputError(f"{min(options)} is for `load_model`: this model is loaded already.")
     return answer(job, model, on_progress)
 
 
@@ -74,7 +76,8 @@ def answer(
     With `salvage`, Ctrl-C or a model's fault gives the best answer so far. Long runs turn that
     off, and ask the question again when they resume.
     """
-    check_language(job.question, model.name)
+    check_model(job, model.name)
+    calibration = calibration_for(model.name, job.method, job.settings)
     model.reset()
     inquiry = Inquiry(job.question, job.wanted, job.settings, model, job.seed, job.given)
     findings = Findings([])
@@ -84,7 +87,7 @@ def answer(
 
     def before_batch() -> None:
         if on_progress:
-            best = conclude(job, inquiry, findings) if has_answer() else None
+            best = conclude(job, inquiry, findings, calibration) if has_answer() else None
             on_progress(Progress(inquiry.usage, best))
         if job.settings.time and inquiry.usage.seconds > job.settings.time and has_answer():
             raise Halted(f"the time limit of {job.settings.time:g} s had passed")
@@ -102,4 +105,4 @@ def answer(
         if not (salvage and has_answer()):
             raise
         inquiry.notes[f"Stopped early: {str(fault) or 'interrupted.'}"] += 1
-    return conclude(job, inquiry, findings)
+    return conclude(job, inquiry, findings, calibration)

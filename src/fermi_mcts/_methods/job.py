@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
 from fermi_mcts._quantities import (
     Wanted,
@@ -62,6 +63,12 @@ def checked_question(question: str) -> str:
     return question
 
 
+def check_model(job: Job, model: str) -> None:
+    """Refuse a job that the model of this name cannot serve."""
+    check_language(job.question, model)
+    calibration_for(model, job.method, job.settings)
+
+
 def check_language(question: str, model: str) -> None:
     if "smollm2" in model.lower() and detect_language(question) != "en":
         raise InputError(
@@ -89,10 +96,10 @@ def _wanted(question: str, unit: str | None) -> Wanted:
     if unit is None:
         return wanted
     unit = parse_unit(unit)
-    if wanted.named and wanted.unit and not wanted.period:
-        if dimension_of(unit) != dimension_of(wanted.unit):
-            raise InputError(
-                f"The question asks for {describe_dimension(wanted.unit)}, "
-                f"but the unit {unit or 'count'} is {describe_dimension(unit)}."
-            )
+    asked = wanted.unit if wanted.named and not wanted.period else None
+    if asked and dimension_of(unit) != dimension_of(asked):
+        raise InputError(
+            f"The question asks for {describe_dimension(asked)}, "
+            f"but the unit {unit or 'count'} is {describe_dimension(unit)}."
+        )
     return Wanted(unit, True, None if "/" in unit else wanted.period)

@@ -1,6 +1,6 @@
 """Text in, text out: the embedded engine, a server, and a cache around either."""
 
-from fermi_mcts._models.loading import DEFAULT_MODEL, ModelOptions, open_model
+from fermi_mcts._models.loading import DEFAULT_MODEL, ModelOptions, model_name, open_model
 from fermi_mcts._models.protocol import Cost, Model, Prompt, Reply, Request
 
 __all__ = [
@@ -11,5 +11,6 @@ __all__ = [
     "Prompt",
     "Reply",
     "Request",
+    "model_name",
     "open_model",
 ]

@@ -37,7 +37,9 @@ _WORKED = Prompt(
         ),
         (
             "Question: How long would a tortoise take to walk 30 km?\n",
-            "Speed of a tortoise = 0.3 km/h\nTime: 30 km / 0.3 km/h = 100 hours\nAnswer = 100 hours",
+            "Speed of a tortoise = 0.3 km/h\n"
+            "Time: 30 km / 0.3 km/h = 100 hours\n"
+            "Answer = 100 hours",
         ),
     ),
 )

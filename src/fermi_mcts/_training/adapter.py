@@ -13,6 +13,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fermi_mcts._files import replacing
 from fermi_mcts._models.embedded.adapter import TARGETS, save_adapter
+from fermi_mcts._models.embedded.hardware import choose_device, float_precision
+from fermi_mcts._models.embedded.weights import DTYPES
 from fermi_mcts._reasoning.typed.prompts import adapter_prompt
 from fermi_mcts._training.worked import WorkedQuestion
 
@@ -75,8 +77,9 @@ def train_adapter(
 
 
 def _with_lora(folder: Path) -> Any:
+    device = choose_device(None)
     model: Any = transformers.AutoModelForCausalLM.from_pretrained(
-        folder, dtype=torch.bfloat16, use_safetensors=True
+        folder, dtype=DTYPES[float_precision(device)], use_safetensors=True
     )
     depth = model.config.num_hidden_layers
     config = peft.LoraConfig(
@@ -85,7 +88,6 @@ def _with_lora(folder: Path) -> Any:
         target_modules=list(TARGETS),
         layers_to_transform=list(range(depth - round(depth * TRAINED_SHARE), depth)),
     )
-    device = "cuda" if torch.cuda.is_available() else "cpu"
     return peft.get_peft_model(model.to(device), config).get_base_model()
 
 

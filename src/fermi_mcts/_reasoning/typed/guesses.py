@@ -3,7 +3,7 @@
 import math
 import re
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from fermi_mcts._density import densest
@@ -34,14 +34,20 @@ class Guess:
 class Guesser:
     inquiry: Inquiry
     givens: Givens
+    look_up: Callable[[Inquiry, Sequence[Unknown]], dict[Unknown, Factor]]
     known: dict[Unknown, Guess | None] = field(default_factory=dict)
     """None for an unknown that no sample gave a usable value."""
 
     def learn(self, unknowns: Iterable[Unknown]) -> None:
+        """From the user, a constant, a document or the almanac, in that order; else by sampling."""
         inquiry, settings = self.inquiry, self.inquiry.settings
+        new = list(dict.fromkeys(each for each in unknowns if each not in self.known))
+        cited = self.look_up(inquiry, new)
         unsure = []
-        for unknown in dict.fromkeys(each for each in unknowns if each not in self.known):
-            if factor := self.givens.pinned(unknown) or self._fact(unknown):
+        for unknown in new:
+            fact = self._fact(unknown)
+            constant = fact if fact and fact.source == "constant" else None
+            if factor := self.givens.pinned(unknown) or constant or cited.get(unknown) or fact:
                 self.known[unknown] = Guess(factor)
             else:
                 unsure.append(unknown)

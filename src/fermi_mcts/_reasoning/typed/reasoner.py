@@ -16,6 +16,7 @@ from fermi_mcts._reasoning.typed.formulas import MOST_UNKNOWNS, Proposal, read_p
 from fermi_mcts._reasoning.typed.givens import find_givens
 from fermi_mcts._reasoning.typed.grading import DIRECT_VOTES, grade
 from fermi_mcts._reasoning.typed.guesses import Guess, Guesser, guesses_from
+from fermi_mcts._reasoning.typed.lookup import look_up
 from fermi_mcts._reasoning.typed.plan import WHOLE_ANSWER, Plan
 from fermi_mcts._reasoning.typed.prompts import formula_prompt, subquestion
 from fermi_mcts._record import Path
@@ -32,7 +33,7 @@ class TypedReasoner:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self._givens = find_givens(inquiry.question, inquiry.given)
-        self._guesser = Guesser(inquiry, self._givens)
+        self._guesser = Guesser(inquiry, self._givens, look_up)
         self._direct: list[Guess] = []
         self._votes: Counter[Proposal] = Counter()
         self._draws = 0

@@ -1,0 +1,50 @@
+import re
+
+import pytest
+from tiny_models import build
+
+from fermi_mcts import load_model
+from fermi_mcts._models.embedded.adapter import load_adapter
+from fermi_mcts._models.loading import DEFAULT_MODEL, SHIPPED_ADAPTER
+from fermi_mcts._training import adapter
+from fermi_mcts._training.worked import worked_questions
+
+
+def test_the_shipped_adapter_is_small_and_fits_the_default_model():
+    updates = load_adapter(SHIPPED_ADAPTER, DEFAULT_MODEL)
+    assert updates["model.layers.23.mlp.down_proj"].down.shape == (8192, 16)
+    assert SHIPPED_ADAPTER.stat().st_size < 15e6
+
+
+def test_the_command_trains_an_adapter_that_the_engine_loads(fermi, tmp_path):
+    build("llama", tmp_path)
+    file = tmp_path / "tuned" / "adapter.safetensors"
+    arguments = ["--model", tmp_path, "--out", file, "--limit", 2, "--epochs", 12]
+    status, _, progress = fermi("train-adapter", *arguments)
+    losses = [float(loss) for loss in re.findall(r"loss ([\d.]+)", progress)]
+    assert status == 0
+    assert losses[-1] < losses[0] - 0.05
+    assert load_model(str(tmp_path), adapter_file=file).adapter
+
+
+def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypatch):
+    build("llama", tmp_path)
+    monkeypatch.setattr(adapter, "CHECKPOINT_EVERY", 2)
+
+    def train(name, on_step):
+        file = tmp_path / name
+        adapter.train_adapter(
+            tmp_path, "m", worked_questions()[:2], file, epochs=4, on_step=on_step
+        )
+        return load_adapter(file, "m")
+
+    def interrupt(step, *_):
+        if step == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train("broken", interrupt)
+    steps = []
+    resumed = train("broken", lambda step, *_: steps.append(step))
+    assert steps == [3, 4]
+    assert all(resumed[name].up.equal(each.up) for name, each in train("whole", print).items())

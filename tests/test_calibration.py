@@ -1,0 +1,82 @@
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scripted import TUNERS, ScriptedModel
+
+from fermi_mcts import FermiError, InputError, estimate
+from fermi_mcts._evaluation import workers
+from fermi_mcts._evaluation.calibrating import cross_validate
+from fermi_mcts._methods import settings_for
+from fermi_mcts._methods.calibration import calibration_for, interval_score
+from fermi_mcts._models import DEFAULT_MODEL
+
+SAMPLE = Path(__file__).parent / "samples" / "calibration-1.json"
+"""For the scripted model: a floor of 0.5, and the ratios 0.1, 0.2, ... 1.9."""
+
+
+def ask(**settings):
+    return estimate(TUNERS, model=ScriptedModel(), facts=False, **settings)
+
+
+def test_ranges_hold_their_level_and_beat_a_fixed_width_where_doubt_tells():
+    rng = np.random.default_rng(0)
+    doubts = rng.exponential(1, 600)
+    errors = list(np.abs(rng.normal(0, 0.1 + doubts)))
+    by_doubt, fixed = cross_validate(errors, list(doubts)), cross_validate(errors, [0] * 600)
+    assert by_doubt.coverage == pytest.approx(0.8, abs=0.02)
+    assert by_doubt.interval_score < 0.8 * fixed.interval_score
+
+
+def test_the_interval_score_is_width_plus_ten_times_the_miss():
+    assert interval_score([0.5, 2.0], [1.0, 1.0], 0.8) == pytest.approx((2 + 12) / 2)
+
+
+@pytest.mark.parametrize(("level", "ratio"), [(0.5, 1.0), (0.8, 1.6), (0.95, 1.9)])
+def test_a_format_1_calibration_gives_the_conformal_range(level, ratio):
+    result = ask(calibration=SAMPLE, level=level)
+    assert (result.interval.kind, result.interval.level) == ("calibrated", level)
+    assert math.log10(result.interval.high / 90) == pytest.approx(ratio * (0.5 + result.doubt))
+    assert result.interval.low * result.interval.high == pytest.approx(90**2)
+
+
+def test_a_very_wide_range_is_called_a_weak_guess(tmp_path):
+    (tmp_path / "wide.json").write_text(json.dumps(json.loads(SAMPLE.read_text()) | {"floor": 3}))
+    assert "weak guess" in ask(calibration=tmp_path / "wide.json").warnings[0]
+
+
+def test_the_shipped_calibration_is_for_the_default_model_and_method_alone():
+    def applies(model, method, **changes):
+        return calibration_for(model, method, settings_for(method, changes)) is not None
+
+    assert applies(DEFAULT_MODEL, "fermi-mcts")
+    assert not applies(DEFAULT_MODEL, "fermi-mcts", adapter=False)
+    assert not applies(DEFAULT_MODEL, "paper")
+    assert ask().interval.kind == "spread"
+
+
+def test_a_calibration_that_does_not_fit_is_refused(tmp_path):
+    with pytest.raises(InputError, match="fitted with selection density, not vote"):
+        ask(calibration=SAMPLE, selection="vote")
+    (tmp_path / "new.json").write_text(json.dumps(json.loads(SAMPLE.read_text()) | {"format": 2}))
+    with pytest.raises(FermiError, match="newer format"):
+        ask(calibration=tmp_path / "new.json")
+
+
+@pytest.mark.parametrize(
+    ("key", "error"), [(900, 1), (1000, (math.log10(0.09) ** 2 - 1 / 12) ** 0.5)]
+)
+def test_calibrate_fits_an_evaluation_and_allows_for_rounded_keys(
+    fermi, monkeypatch, tmp_path, key, error
+):
+    monkeypatch.setattr(workers, "open_model", lambda _: ScriptedModel())
+    rows = [{"question": f"{'So, ' * n}{TUNERS}", "answer": key} for n in range(20)]
+    questions, run, file = tmp_path / "q.jsonl", tmp_path / "run", tmp_path / "range.json"
+    questions.write_text("\n".join(map(json.dumps, rows)))
+    fermi("eval", questions, "--out", run, "--no-facts", "--limit", 19)
+    assert "needs 20" in fermi("calibrate", run, "--out", file)[2]
+    fermi("eval", questions, "--out", run, "--no-facts")
+    assert fermi("calibrate", run, "--out", file)[0] == 0
+    assert ask(calibration=file).interval.high == pytest.approx(90 * 10**error, rel=1e-3)

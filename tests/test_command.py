@@ -1,0 +1,151 @@
+"""The `fermi` command, as a user meets it."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from conftest import SMALL_MODEL
+from scripted import TUNERS, ScriptedModel
+
+from fermi_mcts import __version__, load
+from fermi_mcts._cli import asking
+
+SAMPLE = Path(__file__).parent / "samples" / "run-1.json"
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    monkeypatch.setattr(asking, "open_model", lambda _: ScriptedModel())
+
+
+def in_new_process(*arguments, **environment):
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+def test_help_and_import_load_nothing_heavy():
+    run = in_new_process("-X", "importtime", "-m", "fermi_mcts", "--help")
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "piano tuners" in run.stdout
+    assert "fermi_mcts" in imported
+    assert not imported & {"torch", "transformers", "openai", "fastapi", "matplotlib", "ray"}
+
+
+def test_version(fermi):
+    assert fermi("--version") == (0, f"fermi-mcts {__version__}\n", "")
+
+
+def test_the_real_model_answers_offline(small_model):
+    arguments = [
+        "How heavy is a horse, in kg?",
+        "--model",
+        SMALL_MODEL,
+        "--json",
+        "--effort",
+        "low",
+    ]
+    run = in_new_process("-m", "fermi_mcts", *arguments, HF_HUB_OFFLINE="1")
+    result = json.loads(run.stdout)
+    assert result["unit"] == "kg"
+    assert 0 < result["interval"]["low"] <= result["value"] <= result["interval"]["high"]
+    assert result["usage"]["computed_tokens"] > 0
+
+
+def test_ask_save_and_show(fermi, scripted, tmp_path):
+    file = tmp_path / "run.json"
+    status, printed, _ = fermi(TUNERS, "--no-facts", "-K", 3, "--save", file)
+    assert status == 0
+    assert printed.startswith("About 90 ")
+    assert "× pianos per person" in printed
+    assert load(file).settings["candidates"] == 3
+    assert json.loads(fermi("show", file, "--json")[1]) == json.loads(file.read_text())
+    shown = fermi("show", file, "--paths", "--tree")[1]
+    assert printed in shown
+    assert "Path 3" in shown
+    assert "visits" in shown
+
+
+def test_the_prompt_goes_on_after_a_bad_question(fermi, scripted, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"hello\n\n{TUNERS}\nquit\n{TUNERS}\n"))
+    status, printed, complaints = fermi("--no-facts")
+    assert (status, printed.count("About 90")) == (0, 1)
+    assert "does not ask for a quantity" in complaints
+
+
+def test_a_long_run_states_its_cost_first(fermi, scripted):
+    assert "Expect about" in fermi(TUNERS, "--method", "paper")[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([" "], "empty"),
+        (["How many? " * 201], "limit is 2,000"),
+        (["hello"], "does not ask for a quantity"),
+        (["Who wrote Emma?"], "does not ask for a quantity"),
+        ([TUNERS, "--unit", "blargs"], "Unknown unit"),
+        (["How far is Rome in km?", "--unit", "kg"], "asks for a length"),
+        ([TUNERS, "--method", "magic"], "no method 'magic'"),
+        ([TUNERS, "-N", "0"], "iterations"),
+        ([TUNERS, "--temperature", "nan"], "temperature"),
+        ([TUNERS, "--given", "people"], "needs a value"),
+        ([TUNERS, "--model", "not a model!"], "neither a folder"),
+        (["日本にある電柱は何本ですか？"], "only English"),
+        ([TUNERS, "--colour"], "--colour"),
+        (["how", "many", "cats"], "quotes"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_status_2(fermi, arguments, cause):
+    status, printed, complaint = fermi(*arguments)
+    assert (status, printed, complaint.count("\n")) == (2, "", 1)
+    assert cause in complaint
+
+
+@pytest.mark.parametrize(("code", "status", "cause"), [(404, 2, "no model"), (400, 1, "download")])
+def test_a_failed_download_names_its_cause(code, status, cause):
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(code)
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever).start()
+        address = f"http://127.0.0.1:{hub.server_port}"
+        run = in_new_process("-m", "fermi_mcts", TUNERS, "--model", "a/b", HF_ENDPOINT=address)
+        hub.shutdown()
+    assert (run.returncode, run.stderr.count("\n")) == (status, 1)
+    assert cause in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "damaged"),
+        (b'{"format": 1, "question": "How ma', "damaged"),
+        (b"\xff\xfe\x00", "damaged"),
+        (b"[" * 100_000, "damaged"),
+        (b"[1]", "not a run file"),
+        (b'{"format": 1}', "damaged at question"),
+        (b'{"format": 2}', "newer format"),
+    ],
+    ids=range(7),
+)
+def test_a_damaged_run_file_gets_one_line_and_status_1(fermi, tmp_path, content, cause):
+    (tmp_path / "run.json").write_bytes(content)
+    status, _, complaint = fermi("show", tmp_path / "run.json")
+    assert (status, complaint.count("\n")) == (1, 1)
+    assert cause in complaint
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_format_1_run_opens_whole_however_it_was_saved(tmp_path, encoding):
+    text = SAMPLE.read_text("utf-8")
+    (tmp_path / "run.json").write_text(text, encoding, newline="\r\n")
+    assert load(tmp_path / "run.json").model_dump(mode="json", exclude_unset=True) == json.loads(
+        text
+    )
