@@ -87,6 +87,11 @@ def test_a_table_may_have_a_title_semicolons_and_a_column_of_units(tmp_path):
     assert (row.text, row.heading) == ("item: van; net mass: 2100 kg", "a Fleet report")
 
 
+def test_a_table_with_decimal_commas_is_not_misread(tmp_path):
+    [row] = read(tmp_path, "a.csv", "a;b;c;d\n7.500;95,5;1,250;1.2.2024\n")
+    assert row.text == "a: 7500; b: 95.5; c: 1.250; d: 1.2.2024"
+
+
 def test_large_files_are_streamed(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "WHOLE_FILE", 100)
     lines = f"{RECORD}\r\n".encode() * 9
@@ -116,6 +121,7 @@ def test_long_text_is_cut_between_sentences():
         ("a.jsonl", b"[1]\n", "line 1: expected an object"),
         ("a.jsonl.gz", gzip.compress(RECORD.encode())[:-9], "damaged gzip"),
         ("a.csv", b"site,parcels\nYork,900\nHull,80\nLeeds,4,200\n", "line 4: more cells"),
+        ("a.csv", b"site;parcels\nYork;4.200\n", "line 2: is the point in 4.200 a decimal mark"),
         ("a.csv", b"York,900\nLeeds,42\n", "line 1: the columns need names"),
     ],
 )
@@ -140,7 +146,8 @@ def test_an_open_index_survives_a_killed_build_and_sees_the_next(index, notes):
     (notes / "depot.txt").write_text("We ship 9 parcels.")
     dying = (
         "import os, sys; from pathlib import Path; from fermi_mcts._retrieval import *;"
-        "build_index(find_sources([Path(sys.argv[1])])[0], Path(sys.argv[2]), lambda _: os._exit(9))"
+        "notes, index = map(Path, sys.argv[1:]);"
+        "build_index(find_sources([notes])[0], index, lambda _: os._exit(9))"
     )
     assert subprocess.run([sys.executable, "-c", dying, notes, index]).returncode == 9
     assert opened.search("parcels", 1)[0].text == NOTE

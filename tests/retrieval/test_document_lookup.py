@@ -1,8 +1,9 @@
 import json
 
 import pytest
-from scripted import ScriptedModel
+from scripted import TUNERS, ScriptedModel
 
+from fermi_mcts import estimate
 from fermi_mcts._methods import settings_for
 from fermi_mcts._quantities import Wanted, parse_formula
 from fermi_mcts._reasoning.inquiry import Inquiry
@@ -30,6 +31,7 @@ ARTICLES = {
     "Electricity (Ruritania): capacity: 9 million kW (2023 est.); "
     "consumption: 31 billion kWh (2023 est.). Airports (Ruritania): 14 (2025).",
     "Ruritania": "With a population of 900,000, Strelsau is the largest city of Ruritania. "
+    "Around 80,000 people, in a single winter, died of plague. "
     "In 1850 the area of Ruritania was 100 km2.",
     "Otter": "An otter weighs 7 to 12 kg (15 to 26 lb). The largest otter is 2 m long. "
     "Otters eat 1 kg of fish a day.",
@@ -125,3 +127,15 @@ def test_the_model_can_only_choose_among_the_figures(ask, reply, value):
     factor = ask("[cows per barn]", model)
     assert (factor and factor.value) == value
     assert len(model.requests) == 1
+
+
+def test_an_estimate_uses_the_cited_figure_and_guesses_the_rest(tmp_path):
+    (tmp_path / "city.txt").write_text("Chicago has a population of 3 million.")
+    build_index(find_sources([tmp_path / "city.txt"])[0], tmp_path / "index")
+    result = estimate(TUNERS, model=ScriptedModel(), facts=False, index=tmp_path / "index")
+    assert result.value == pytest.approx(100)
+    assert {each.name: each.source for each in result.factors} == {
+        "population of Chicago": "document",
+        "pianos per person": "model",
+        "pianos per tuner": "model",
+    }

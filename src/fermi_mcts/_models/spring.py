@@ -3,6 +3,7 @@
 They are embeddings that stand for no word, so this runs on Transformers and not on our engine.
 """
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -53,21 +54,30 @@ class Frozen:
         asked = self.embed(self.encode(f"\nQuestion: {question}\nAnswer:"))
         return torch.cat([virtual.to(asked), asked])
 
+    def new_cache(self) -> Any:
+        return transformers.DynamicCache(config=self.network.config)
+
+    def logits(self, rows: torch.Tensor, cache: Any, last: int = 1) -> torch.Tensor:
+        """Of the `last` rows. All rows follow those in the cache, and join it."""
+        # Transformers renamed this argument within version 5, and ignores one that it lacks.
+        is_renamed = "cache" in inspect.signature(self.network.forward).parameters
+        kept = {"cache" if is_renamed else "past_key_values": cache}
+        output = self.network(inputs_embeds=rows[None], use_cache=True, logits_to_keep=last, **kept)
+        logits: torch.Tensor = output.logits[0]
+        return logits
+
     @torch.inference_mode()
     def answer(self, prompt: torch.Tensor) -> tuple[str, Cost]:
         """One greedy line. As from any model, a line that meets the limit is empty."""
         tokens: list[int] = []
-        text, rows, cache = "", prompt, None
+        text, rows, cache = "", prompt, self.new_cache()
         while len(tokens) < ANSWER_LIMIT:
-            output = self.network(
-                inputs_embeds=rows[None], past_key_values=cache, use_cache=True, logits_to_keep=1
-            )
-            tokens.append(int(output.logits[0, -1].argmax()))
+            tokens.append(int(self.logits(rows, cache).argmax()))
             written = self.tokenizer.decode(tokens, skip_special_tokens=True).lstrip()
             if "\n" in written or tokens[-1] == self.tokenizer.eos_token_id:
                 text = written.partition("\n")[0]
                 break
-            rows, cache = self.embed(tokens[-1:]), output.past_key_values
+            rows = self.embed(tokens[-1:])
         return text, Cost(len(prompt), len(tokens), len(prompt) + len(tokens) - 1)
 
 

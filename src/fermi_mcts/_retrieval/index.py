@@ -42,7 +42,7 @@ class Index:
             if not (chosen := _telling_terms(database, query)):
                 return []
             if phrases:
-                pairs = pairwise(terms(query)[:MOST_TERMS])
+                pairs = dict.fromkeys(pairwise(terms(query)[:MOST_TERMS]))
                 chosen += [" ".join(pair) for pair in pairs if set(pair) <= set(chosen)]
             match = " OR ".join(f'"{term}"' for term in chosen)
             return [Passage(*row) for row in database.execute(_BEST, (match, limit))]

@@ -8,7 +8,7 @@ from itertools import chain, islice, zip_longest
 from fermi_mcts._errors import InputError
 from fermi_mcts._retrieval.passages import LONGEST_PASSAGE, Passage, pieces
 from fermi_mcts._retrieval.sources import Source
-from fermi_mcts._tables import Row, read_rows
+from fermi_mcts._tables import Row, find_delimiter, read_rows
 from fermi_mcts._text import one_line
 
 LONGEST_TITLE = 200
@@ -23,6 +23,10 @@ _MARKUP = re.compile(
     r"\*\*|__|`|!?\[([^\[\]]*)\]\([^()]*\)|(?<!\w)[*_](?=[\w$])|(?<=[\w%.])[*_](?!\w)"
 )
 _NUMBER = re.compile(r"[-+$€£¥(]?[0-9][0-9 .,%)]*")
+_DECIMAL_COMMA = re.compile(r'(?<![^;\t"\n])-?[0-9][0-9.]*,[0-9]{1,2}(?![^;\t"\n])')
+_DECIMAL_POINT = re.compile(r"(?<![0-9.])[0-9]+\.[0-9]{1,2}(?![0-9.])")
+_CONTINENTAL = re.compile(r"-?(?:[1-9][0-9]{0,2}(?:\.[0-9]{3})+|[0-9]+)(?:,[0-9]+)?")
+_AMBIGUOUS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _TEXT_KEYS = ("text", "contents", "content", "body")
 
 
@@ -83,7 +87,7 @@ def _cells(row: str) -> list[str]:
 
 
 def _table(source: Source, lines: Iterable[str]) -> Iterator[Passage]:
-    rows = read_rows("\n".join(lines), str(source.path))
+    rows = _plainly_numbered("\n".join(lines), str(source.path))
     if not (first := list(islice(rows, ROWS_ABOVE_HEADER))):
         return
     # A report's title and notes come first, and fill fewer cells than the header does.
@@ -101,6 +105,24 @@ def _table(source: Source, lines: Iterable[str]) -> Iterator[Passage]:
             )
         if row.cells != header.cells:
             yield from _noted(source, row.line, _labelled(header.cells, row.cells), captions)
+
+
+def _plainly_numbered(text: str, name: str) -> Iterator[Row]:
+    """A table's rows. Where it has decimal commas, 7.500 is 7500 and 7,500 is 7.5."""
+    delimiter = find_delimiter(text)
+    has_commas = delimiter != "," and _DECIMAL_COMMA.search(text)
+    is_unclear = delimiter == ";" and not has_commas and not _DECIMAL_POINT.search(text)
+    for row in read_rows(text, name, delimiter):
+        if is_unclear and (cell := next(filter(_AMBIGUOUS.fullmatch, row.cells), None)):
+            raise InputError(
+                f"{name}, line {row.line}: is the point in {cell} a decimal mark? "
+                "Save the table with commas between cells, and no thousands separators."
+            )
+        yield Row(row.line, list(map(_with_point, row.cells))) if has_commas else row
+
+
+def _with_point(cell: str) -> str:
+    return cell.replace(".", "").replace(",", ".") if _CONTINENTAL.fullmatch(cell) else cell
 
 
 def _filled(row: Row) -> int:

@@ -13,6 +13,7 @@ from fermi_mcts._quantities.number_words import FIRST_WORDS
 _ASIDE = re.compile(r"\([^()]*\)")
 _FIELD = re.compile(r"[^:;]{1,90}: ")
 _CLAUSE_END = re.compile(r"[,;:—、]| (?:and|but|which|while|whereas|although|making|with) ")
+_OPENING = re.compile(r"(?:About|Around|Over|Nearly|Some|Approximately|An estimated|More than)? ?")
 _FRONTED = re.compile(r"(?:With|At|Having|Covering|Measuring|Weighing) ")
 _SUBJECT = re.compile(r", (.*?)(?: (?:is|are|was|has) |$)")
 _SHARE = re.compile(r"%|per ?cent|割|パーセント")
@@ -67,6 +68,8 @@ def _in_clause(sentence: str, label: str, text: str) -> Iterator[Statement]:
         if not low.quantity.fits(high.quantity.unit):
             continue
         rest = _CLAUSE_END.split(text[high.end :], maxsplit=1)[0]
+        if not label and _OPENING.fullmatch(text, 0, low.start):
+            rest = text[high.end :]  # The figure is the subject, so all that follows is about it.
         # "With 13 million people, Paris is ..." names what it describes only afterwards.
         subject = _SUBJECT.search(text, high.end) if _FRONTED.match(text) else None
         yield Statement(
@@ -98,7 +101,7 @@ def _with_unit_of(label: str, statement: Statement) -> Statement:
     if statement.quantity.unit or statement.is_share or not named:
         return statement
     written = named[1] or named[2]
-    if label[: named.start()].endswith("per ") or not (one := _unit(written)):
+    if label[: named.start()].lower().endswith("per ") or not (one := _unit(written)):
         return statement
     return replace(
         statement,

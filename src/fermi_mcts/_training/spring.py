@@ -135,14 +135,12 @@ def _loss(
     model: Frozen, virtual: torch.Tensor, passages: Sequence[str], example: Example
 ) -> torch.Tensor:
     """Cross-entropy on the answer alone."""
+    cache = model.new_cache()
     with torch.no_grad():  # The passages come first, so no gradient passes through them.
-        context = model.context(passages)[None]
-        read = model.network(inputs_embeds=context, use_cache=True, logits_to_keep=1)
+        model.logits(model.context(passages), cache)
     answer = model.encode(f" {example.answer}\n")
     rows = torch.cat([model.query(virtual, example.question), model.embed(answer[:-1])])
-    logits = model.network(
-        inputs_embeds=rows[None], past_key_values=read.past_key_values, logits_to_keep=len(answer)
-    ).logits[0]
+    logits = model.logits(rows, cache, last=len(answer))
     return functional.cross_entropy(logits.float(), torch.tensor(answer, device=logits.device))
 
 

@@ -62,6 +62,7 @@ _SAME = {
     }.items()
     for word in words(listing)
 }
+_SPELT = {word: phrase for phrase, word in reversed(SYNONYMS.items()) if " " in phrase}
 _KINDS_OF_PLACE = _stems("city capital country river lake planet census according")
 _TOLD_BY_THE_UNIT = _stems("mass speed area volume density power price share distance time")
 _YEARLY_FLOWS = _stems("use produced emitted export import gdp revenue expenditure")
@@ -121,10 +122,11 @@ class Match:
 
 
 def query_for(unknown: Unknown) -> str:
-    """The name, with abbreviations such as "US" also spelt out."""
-    short = {word.lower() for word in re.findall(r"\b[A-Z]{2,4}\b", unknown.name)}
-    spelt = (phrase for phrase, word in SYNONYMS.items() if word in short and " " in phrase)
-    return " ".join([unknown.name, *spelt])
+    """The name, again with "US" spelt out, and "world population" also turned round."""
+    name = unknown.name
+    spelt = re.sub(r"\b[A-Z]{2,4}\b", lambda short: _SPELT.get(short[0].lower(), short[0]), name)
+    turned = " ".join(reversed(name.split())) if name.count(" ") == 1 else name
+    return " ".join(dict.fromkeys([name, spelt, turned]))
 
 
 def may_tell(sought: Sought, passage: Passage, sentence: str) -> bool:
@@ -196,7 +198,7 @@ def _sits_right(sought: Sought, statement: Statement) -> bool:
     if sought.unit and not sought.unit.startswith("1/"):
         return True
     counted = _meaning(_PREPOSITION.split(f" {statement.after} ")[0])
-    named = counted or _meaning(statement.before.partition(" per ")[0])
+    named = counted or _meaning(statement.before.lower().partition(" per ")[0])
     return bool(sought.head & named) or bool(_JAPANESE.search(clause))
 
 
