@@ -14,7 +14,7 @@ from pydantic import Field
 from fermi_mcts._errors import FermiError
 from fermi_mcts._export import render
 from fermi_mcts._methods import Job, Progress, answer, prepare
-from fermi_mcts._methods.job import check_language
+from fermi_mcts._methods.job import check_model
 from fermi_mcts._models import ModelOptions, open_model
 from fermi_mcts._models.loading import model_name
 from fermi_mcts._record import Estimate, Factor, Interval, Record
@@ -83,7 +83,7 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
             job = prepare(
                 question, method=method, unit=unit, seed=seed, given=given, settings=chosen
             )
-            check_language(job.question, model_name(options))
+            check_model(job, model_name(options))
             found = await anyio.to_thread.run_sync(search, job, context, limiter=one_at_a_time)
             return _result(found)
 

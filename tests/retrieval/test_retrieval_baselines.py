@@ -10,20 +10,10 @@ from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import estimate
 from fermi_mcts._errors import FermiError, InputError, NoAnswerError
-from fermi_mcts._methods.mcr import mcr
-from fermi_mcts._methods.spring import spring
-from fermi_mcts._methods.table import METHODS, Method
 from fermi_mcts._models.embedded.source import locate
 from fermi_mcts._models.spring import load_frozen, load_tokens, save_tokens
 from fermi_mcts._retrieval import build_index, find_sources, open_index
 from fermi_mcts._training.spring import read_examples, train_spring
-
-
-@pytest.fixture(autouse=True)
-def rows(monkeypatch):
-    chains = {"iterations": 5, "depth": 5, "temperature": 0.7}
-    monkeypatch.setitem(METHODS, "mcr", Method(mcr, lambda _: (0, 0), chains))
-    monkeypatch.setitem(METHODS, "spring", Method(spring, lambda _: (0, 0)))
 
 
 @pytest.fixture(scope="module")

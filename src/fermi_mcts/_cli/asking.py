@@ -20,8 +20,16 @@ from fermi_mcts._cli.flags import (
 )
 from fermi_mcts._cli.terminal import complain, err, out, remark
 from fermi_mcts._errors import FermiError, InputError
-from fermi_mcts._methods import DEFAULT_METHOD, METHODS, Job, Progress, answer, prepare
-from fermi_mcts._methods.job import check_model
+from fermi_mcts._methods import (
+    DEFAULT_METHOD,
+    METHODS,
+    Job,
+    Progress,
+    answer,
+    check_model,
+    prepare,
+    ready_settings,
+)
 from fermi_mcts._models import Model, ModelOptions, model_name, open_model
 from fermi_mcts._record import Estimate
 
@@ -63,7 +71,7 @@ def ask(
     elif save:
         raise InputError("--save needs a question: at the prompt, each would overwrite the last.")
     else:
-        job_for("How many?")  # A wrong flag is refused before the model loads.
+        ready_settings(method, settings)  # A wrong flag is refused before the model loads.
         _converse(open_model(options), job_for, deliver)
 
 

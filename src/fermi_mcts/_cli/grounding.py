@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.progress import Progress
 
-from fermi_mcts._cli.terminal import complain, err, out, remark
+from fermi_mcts._cli.terminal import complain, err, out, remark, training_progress
 from fermi_mcts._models import DEFAULT_MODEL
 from fermi_mcts._text import one_line
 
@@ -51,22 +51,10 @@ def train_spring(
     from fermi_mcts._training import spring
 
     rows = spring.read_examples(data, limit)
-    try:
-        with Progress(console=err, transient=True) as progress:
-            task = progress.add_task("Training", total=None)
-
-            def show(step: int, steps: int, loss: float) -> None:
-                about = f"Step {step} of {steps}, loss {loss:.3f}"
-                progress.update(task, completed=step, total=steps, description=about)
-                if not err.is_terminal:
-                    remark(about)
-
-            outcome = spring.train_spring(
-                model, rows, checkpoint, epochs=epochs, learning_rate=learning_rate, on_step=show
-            )
-    except KeyboardInterrupt:
-        complain("Interrupted. The same command resumes the training.")
-        raise typer.Exit(INTERRUPTED) from None
+    with training_progress() as on_step:
+        outcome = spring.train_spring(
+            model, rows, checkpoint, epochs=epochs, learning_rate=learning_rate, on_step=on_step
+        )
     _report(
         f"Loss on {_of(outcome.held_out, 'held-out row')}: {outcome.loss_before:.3f} before, "
         f"{outcome.loss_after:.3f} after. Wrote {checkpoint}."

@@ -19,8 +19,8 @@ from fermi_mcts._cli.flags import (
 from fermi_mcts._cli.terminal import complain, err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods import prepare
-from fermi_mcts._methods.job import check_language
-from fermi_mcts._models import DEFAULT_MODEL, ModelOptions, open_model
+from fermi_mcts._methods.job import check_model
+from fermi_mcts._models import ModelOptions, model_name, open_model
 from fermi_mcts._quantities import unknowns
 from fermi_mcts._record import load
 from fermi_mcts._text import one_line
@@ -52,7 +52,7 @@ def practice(
         formula, figures = _attempt(estimate.question, formula, assignments(values))
     else:
         job = prepare(question, seed=seed, settings=settings)
-        check_language(job.question, options.model or DEFAULT_MODEL)
+        check_model(job, model_name(options))
         formula, figures = _attempt(job.question, formula, assignments(values))
         estimate = answer_live(job, open_model(options))
     feedback = compare(estimate, formula, figures)

@@ -7,7 +7,7 @@ import typer
 
 from fermi_mcts._cli.flags import MethodFlag, with_model_options, with_settings
 from fermi_mcts._cli.terminal import remark
-from fermi_mcts._methods import DEFAULT_METHOD, settings_for
+from fermi_mcts._methods import DEFAULT_METHOD, ready_settings
 from fermi_mcts._models import ModelOptions, open_model
 
 
@@ -29,7 +29,7 @@ def serve(
 
     # Whatever is wrong with the call or the port is said before the model loads.
     check_exposure(host, token)
-    settings_for(method, settings)
+    ready_settings(method, settings)
     with listen(host, port) as listener:
         server = Server(Desk(open_model(options), method, settings), token)
         secret = "#token=YOUR-TOKEN" if token else ""
@@ -45,7 +45,7 @@ def mcp(
     """Serve the Model Context Protocol on standard input and output."""
     from fermi_mcts._mcp import create_server
 
-    settings_for(method, settings)
+    ready_settings(method, settings)
     create_server(options, method, settings).run("stdio")
 
 

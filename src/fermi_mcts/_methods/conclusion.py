@@ -21,9 +21,8 @@ def conclude(
     settings, paths = job.settings, findings.paths
     ballot = ballot_of(paths, job.wanted)
     if ballot is None:
-        raise NoAnswerError(
-            "No path gave a usable answer. Try rewording the question, or naming its unit."
-        )
+        advice = "No path gave a usable answer. Try rewording the question, or naming its unit."
+        raise NoAnswerError(" ".join([advice, *inquiry.notes]))
     place = SELECTIONS[settings.selection](ballot, settings.bandwidth)
     winner = paths[ballot.indices[place]]
     figure = Quantity(winner.value or 0.0, winner.unit)

@@ -18,6 +18,7 @@ from fermi_mcts._quantities import (
 from fermi_mcts._reasoning.screening import screen_by_rule
 from fermi_mcts._reasoning.settings import Settings
 from fermi_mcts._record import Factor
+from fermi_mcts._retrieval import open_index
 from fermi_mcts._text import one_line
 
 LONGEST_QUESTION = 2000
@@ -43,7 +44,7 @@ def prepare(
     settings: Mapping[str, object] | None = None,
 ) -> Job:
     question = checked_question(question)
-    checked = settings_for(method, settings or {})
+    checked = ready_settings(method, settings or {})
     if given and not METHODS[method].typed:
         raise InputError(f"Given facts need typed steps, which {method} lacks.")
     wanted = _wanted(question, unit)
@@ -51,6 +52,15 @@ def prepare(
         screen_by_rule(question)
     pinned = [user_factor(name, value) for name, value in (given or {}).items()]
     return Job(question, wanted, method, checked, seed, {each.name: each for each in pinned})
+
+
+def ready_settings(method: str, changes: Mapping[str, object]) -> Settings:
+    """The method's settings, once the files that they name have been found sound."""
+    settings = settings_for(method, changes)
+    METHODS[method].check(settings)
+    if settings.index:
+        open_index(settings.index)
+    return settings
 
 
 def checked_question(question: str) -> str:
@@ -65,12 +75,8 @@ def checked_question(question: str) -> str:
 
 def check_model(job: Job, model: str) -> None:
     """Refuse a job that the model of this name cannot serve."""
-    check_language(job.question, model)
     calibration_for(model, job.method, job.settings)
-
-
-def check_language(question: str, model: str) -> None:
-    if "smollm2" in model.lower() and detect_language(question) != "en":
+    if "smollm2" in model.lower() and detect_language(job.question) != "en":
         raise InputError(
             f"{model} knows only English. Ask in English, or choose a multilingual model, "
             "such as --model Qwen/Qwen2.5-1.5B-Instruct."

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods import baselines
+from fermi_mcts._methods.mcr import mcr, mcr_index
+from fermi_mcts._methods.spring import spring, spring_inputs
 from fermi_mcts._reasoning.inquiry import Findings, Inquiry
 from fermi_mcts._reasoning.paper import PaperReasoner
 from fermi_mcts._reasoning.searching import search
@@ -24,6 +26,8 @@ class Method:
     """Where its settings differ from the published ones."""
     efforts: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     typed: bool = False
+    check: Callable[[Settings], object] = lambda _: None
+    """Raises if something that the method needs is missing."""
 
 
 def _paper_forecast(settings: Settings) -> tuple[int, int]:
@@ -67,6 +71,15 @@ METHODS: dict[str, Method] = {
     "cot": Method(baselines.chains, _chains_forecast, {"iterations": 1}),
     "cot-sc": Method(baselines.chains, _chains_forecast, {"selection": "vote"}),
     "tot": Method(baselines.tree_of_thoughts, _tree_forecast, {"selection": "reward"}),
+    "mcr": Method(
+        mcr,
+        lambda settings: (2 * settings.iterations * settings.depth, 500 * settings.iterations),
+        {"iterations": 5, "depth": 5, "temperature": 0.7},
+        check=mcr_index,
+    ),
+    "spring": Method(
+        spring, lambda _: (1, 650), {"iterations": 1, "temperature": 0}, check=spring_inputs
+    ),
     "constant": Method(baselines.constant, lambda _: (0, 0)),
     "cot-median": Method(
         baselines.chains_to_budget,
