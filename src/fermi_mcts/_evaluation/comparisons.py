@@ -123,7 +123,7 @@ class Comparisons:
             families[run.method, run.budget, run.setting].append(run)
         for family in families.values():
             base = next((run for run in family if not run.variant), None)
-            reference = base and self._line(base, unchanged, published)
+            reference = self._line(base, unchanged, published) if base else None
             varied = [(run.variant, run) for run in family if run.variant]
             varied.sort(key=lambda pair: [*VARIANTS, pair[0]].index(pair[0]))
             lines = [

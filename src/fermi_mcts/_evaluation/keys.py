@@ -25,6 +25,8 @@ def read_key(text: str) -> Quantity:
         raise InputError(f"The answer has over {LONGEST_KEY} characters.")
     if _DATE.search(text):
         raise InputError(f"The answer {text!r} is a date, not a quantity.")
+    if text.startswith("#"):
+        raise InputError(f"The answer {text!r} is a spreadsheet's error, not a quantity.")
     if written := _WITH_POWERS.fullmatch(text):
         dollars, number, unit = written.groups()
         unit = _PEOPLE.sub("", f"USD*{unit}" if dollars else unit).strip("* ")

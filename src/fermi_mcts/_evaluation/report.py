@@ -107,7 +107,7 @@ def _escaped(text: str) -> str:
 
 def _csv_rows(table: Table) -> list[list[object]]:
     records = [_csv_record(line) for line in table.lines]
-    columns = list(max(records, key=len))
+    columns = dict.fromkeys(name for record in records for name in record)
     return [list(columns), *([_rounded(each.get(name)) for name in columns] for each in records)]
 
 

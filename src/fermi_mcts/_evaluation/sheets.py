@@ -25,6 +25,8 @@ _COLUMNS = {
     }.items()
     for spelling in spellings.split()
 }
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|合計", re.IGNORECASE)
 _NO_DELIMITER = "\x1f"
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e]|(?:#|//)[^\n]*)*")
 
@@ -45,6 +47,7 @@ class Sheet:
 
 
 def read_sheet(text: str, name: str, *, keyed: bool) -> Sheet:
+    text = _FENCE.sub("", text)  # As pasted from a chat. The line numbers stay.
     suffix = PurePath(name).suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\{\s*"|\[\s*[{"])', text):
         return Sheet([_json_record(line, value) for line, value in _json_values(text, name)])
@@ -89,7 +92,8 @@ def _table(text: str, name: str, delimiter: str, header: Row, *, keyed: bool) ->
     records = []
     for row in read_rows(text, name, delimiter if width > 1 else _NO_DELIMITER):
         fields = {column: cell for column, cell in zip(columns, row.cells, strict=False) if column}
-        if row.line <= header.line or _column(fields.get("question", "")) == "question":
+        question = fields.get("question", "")
+        if row.line <= header.line or _column(question) == "question" or _TOTAL.fullmatch(question):
             continue
         fault = f"It has more cells than the header. Quote any text that holds {delimiter!r}."
         records.append(Record(row.line, fields, fault if any(row.cells[width:]) else ""))
