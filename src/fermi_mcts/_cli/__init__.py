@@ -7,7 +7,17 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from fermi_mcts._cli import asking, editing, evaluating, grounding, serving, showing, tuning
+from fermi_mcts._cli import (
+    asking,
+    editing,
+    evaluating,
+    grounding,
+    practising,
+    reporting,
+    serving,
+    showing,
+    tuning,
+)
 from fermi_mcts._cli.terminal import Remarks, complain
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._version import __version__
@@ -15,10 +25,18 @@ from fermi_mcts._version import __version__
 COMMANDS: dict[str, Callable[..., None]] = {
     "ask": asking.ask,
     "show": showing.show,
-    **editing.COMMANDS,
-    **serving.COMMANDS,
-    **evaluating.COMMANDS,
-    **grounding.COMMANDS,
+    "edit": editing.edit,
+    "refine": editing.refine,
+    "export": editing.export,
+    "practice": practising.practice,
+    "serve": serving.serve,
+    "mcp": serving.mcp,
+    "batch": evaluating.batch,
+    "eval": evaluating.evaluate,
+    "report": reporting.report,
+    "reproduce": reporting.reproduce,
+    "index": grounding.index,
+    "train-spring": grounding.train_spring,
     "train-adapter": tuning.train_adapter,
     "calibrate": tuning.calibrate,
 }

@@ -1,6 +1,5 @@
 """`fermi edit`, `refine` and `export`: what is done with a saved run."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,6 @@ import typer
 from fermi_mcts import _export, _worksheet
 from fermi_mcts._cli.display import print_alternatives, print_estimate
 from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options, with_settings
-from fermi_mcts._cli.practising import practice
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import ModelOptions
@@ -107,11 +105,3 @@ def _deliver(estimate: Estimate, destination: Path | None, as_json: bool) -> Non
         estimate.save(destination)
     elif not as_json:
         remark("Not saved: add --save FILE or --overwrite to keep this.")
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "edit": edit,
-    "refine": refine,
-    "export": export,
-    "practice": practice,
-}

@@ -1,7 +1,6 @@
 """`fermi eval` and `fermi batch`: a file of questions, with known answers or without."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,6 @@ import typer
 from rich.table import Table
 
 from fermi_mcts._cli.flags import JsonFlag, MethodFlag, SeedFlag, with_model_options, with_settings
-from fermi_mcts._cli.reporting import report, reproduce
 from fermi_mcts._cli.running import (
     DataFlag,
     GpusFlag,
@@ -127,11 +125,3 @@ def _print_summary(summary: dict[str, Any]) -> None:
 
 def _or_dash(figure: float | None, style: str) -> str:
     return "–" if figure is None else format(figure, style)
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "batch": batch,
-    "eval": evaluate,
-    "report": report,
-    "reproduce": reproduce,
-}

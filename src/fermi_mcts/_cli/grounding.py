@@ -1,6 +1,5 @@
 """`fermi index` and `fermi train-spring`: what is prepared for answering from documents."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -67,6 +66,3 @@ def _of(count: int, noun: str) -> str:
 
 def _report(message: str) -> None:
     out.print(one_line(message), soft_wrap=True)
-
-
-COMMANDS: dict[str, Callable[..., None]] = {"index": index, "train-spring": train_spring}

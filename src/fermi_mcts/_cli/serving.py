@@ -1,6 +1,5 @@
 """`fermi serve` and `fermi mcp`: the library, for a browser and for another program."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -47,6 +46,3 @@ def mcp(
 
     ready_settings(method, settings)
     create_server(options, method, settings).run("stdio")
-
-
-COMMANDS: dict[str, Callable[..., None]] = {"serve": serve, "mcp": mcp}

@@ -25,7 +25,7 @@ def train_adapter(
 ) -> None:
     """Teach a model to write formulas. Run it again to resume."""
     if find_spec("peft") is None:
-        raise FermiError('Training needs PEFT. In the project\'s folder: pip install ".[train]"')
+        raise FermiError('Training needs PEFT. In the checkout: pip install ".[train]"')
     folder = locate(model)
     if read_shape(folder) is None:
         raise InputError(f"Adapters need a Llama or Qwen model, which {model} is not.")

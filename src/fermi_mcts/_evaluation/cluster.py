@@ -40,7 +40,7 @@ class Cluster:
         try:
             import ray
         except ImportError:
-            raise InputError("--ray needs Ray: pip install 'fermi-mcts[ray]'.") from None
+            raise InputError('--ray needs Ray. In the checkout: pip install ".[ray]"') from None
         self.options = options
         self._ray: Any = ray
         self._opener = opener

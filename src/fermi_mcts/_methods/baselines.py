@@ -13,7 +13,8 @@ from fermi_mcts._reasoning.step_rewards import NEUTRAL
 from fermi_mcts._record import Path
 from fermi_mcts._text import one_line
 
-CONSTANT_GUESS = 1000.0
+CONSTANT_GUESS = 15_000.0
+"""The fixed guess with the best fp@3 on the 1,090 development questions."""
 TOKENS_PER_STEP = 32
 CHAINS_PER_BATCH = 8
 
