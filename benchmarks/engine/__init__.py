@@ -1,0 +1,1 @@
+"""The embedded engine against its peers and its ceiling. See docs/engine.md."""
