@@ -123,7 +123,7 @@ class Folding:
 
 
 def _in_blocks(x: Tensor, size: int) -> Tensor:
-    return (x.reshape(-1, size) @ _orthogonal(size)).view(x.shape)
+    return (x.reshape(-1, size) @ _orthogonal(size).to(x.dtype)).view(x.shape)
 
 
 @cache

@@ -11,8 +11,12 @@ from torch.nn import functional
 from fermi_mcts._models.embedded.trie import Node
 from fermi_mcts._models.embedded.weights import Layer, Weights
 
-WORTH_GATHERING = 0.5
+WORTH_GATHERING = 0.75
 """If less than this share of a range of slots is attended to, those are copied out of it."""
+MANY_ROWS = 20
+"""From here on, two plain multiplies beat PyTorch's fused attention on a CPU."""
+PADDING = 32
+"""Rows whose length is a power of two would all compete for the same cache lines."""
 
 
 class Network:
@@ -21,11 +25,10 @@ class Network:
         self._shape = shape = weights.folding.shape
         self._device = device
         self._frequencies = torch.tensor(shape.frequencies)
-        # Untouched slots take no memory.
+        # A row to a slot, so that unused slots take no memory.
+        self._row = 2 * shape.key_heads * shape.head_width
         self._pool = torch.empty(
-            (shape.layers, 2, shape.key_heads, capacity, shape.head_width),
-            dtype=dtype,
-            device=device,
+            (shape.layers, capacity, self._row + PADDING), dtype=dtype, device=device
         )
         self._outputs = torch.empty((capacity, shape.width), device=device)
         self._sees = np.zeros((capacity, capacity), dtype=bool)
@@ -49,10 +52,12 @@ class Network:
         x = x.to(self._device)
         for layer, pool in zip(self.weights.layers, self._pool, strict=True):
             queries, keys_and_values = self._heads(layer, self._norm(x), turns, adapted)
-            pool.index_copy_(2, written, keys_and_values)
-            x += layer.o(self._attend(queries, pool[:, :, visible], mask), adapted)
+            pool[written, : self._row] = keys_and_values
+            seen = pool.index_select(0, visible) if isinstance(visible, Tensor) else pool[visible]
+            x += layer.o(self._attend(queries, seen, mask), adapted)
             gate, up = layer.gate_up(self._norm(x), adapted).chunk(2, dim=1)
-            x += layer.down(folding.inner(functional.silu(gate).mul_(up)), adapted)
+            inner = functional.silu(gate).mul_(up).to(self._pool.dtype)
+            x += layer.down(folding.inner(inner).float(), adapted)
         self._outputs[written] = self._norm(x)
 
     @torch.no_grad()
@@ -62,12 +67,15 @@ class Network:
     def snapshot(self, rows: Sequence[Node]) -> dict[str, Tensor]:
         """What `compute` left for these rows."""
         slots = _slots(rows)
-        return {"pool": self._pool[:, :, :, slots].cpu(), "outputs": self._outputs[slots].cpu()}
+        return {
+            "pool": self._pool[:, slots, : self._row].cpu(),
+            "outputs": self._outputs[slots].cpu(),
+        }
 
     def restore(self, rows: Sequence[Node], snapshot: dict[str, Tensor]) -> None:
         """Take the place of `compute`. The rows are the last ones of the snapshot."""
         slots = torch.tensor(self._link(rows), device=self._device)
-        self._pool.index_copy_(3, slots, snapshot["pool"][:, :, :, -len(rows) :].to(self._device))
+        self._pool[:, slots, : self._row] = snapshot["pool"][:, -len(rows) :].to(self._device)
         self._outputs[slots] = snapshot["outputs"][-len(rows) :].to(self._device)
 
     def _link(self, rows: Sequence[Node]) -> list[int]:
@@ -93,20 +101,26 @@ class Network:
     def _heads(
         self, layer: Layer, x: Tensor, turns: Tensor, adapted: Tensor | None
     ) -> tuple[Tensor, Tensor]:
-        """Queries as [head, row, width]; keys and values as [2, key head, row, width]."""
+        """Queries as [head, row, width]; keys and values as rows of the pool."""
         shape = self._shape
         heads = layer.qkv(x, adapted).view(len(x), -1, shape.head_width)
         positioned = heads[:, : shape.heads + shape.key_heads]
         if layer.head_gains is not None:
             positioned.copy_(self._norm(positioned) * layer.head_gains)
         torch.view_as_complex(positioned.unflatten(2, (-1, 2))).mul_(turns)
-        heads = heads.to(self._pool.dtype).transpose(0, 1)
-        return heads[: shape.heads], heads[shape.heads :].unflatten(0, (2, -1))
+        heads = heads.to(self._pool.dtype)
+        return heads[:, : shape.heads].transpose(0, 1), heads[:, shape.heads :].flatten(1)
 
-    def _attend(self, queries: Tensor, pool: Tensor, mask: Tensor) -> Tensor:
+    def _attend(self, queries: Tensor, seen: Tensor, mask: Tensor) -> Tensor:
+        heads, width = self._shape.key_heads, self._shape.head_width
+        keys, values = seen[:, : self._row].unflatten(1, (2, 1, heads, width)).movedim(0, 3)
         # Heads that share keys are stacked as further rows, so that the keys are read once.
-        stacked = queries.reshape(1, self._shape.key_heads, -1, self._shape.head_width)
-        mixed = functional.scaled_dot_product_attention(stacked, pool[:1], pool[1:], mask)
+        stacked = queries.reshape(1, heads, -1, width)
+        if self._device == "cpu" and len(mask) >= MANY_ROWS:
+            scores = torch.bmm(stacked[0] * width**-0.5, keys[0].mT).add_(mask)
+            mixed = torch.bmm(scores.softmax(-1), values[0])
+        else:
+            mixed = functional.scaled_dot_product_attention(stacked, keys, values, mask)
         return mixed.reshape(queries.shape).transpose(0, 1).flatten(1).float()
 
     def _norm(self, x: Tensor) -> Tensor:

@@ -38,8 +38,8 @@ class Int8Projection:
         return cls(_pack(levels.to(torch.int8)), scales, -128 * levels.sum(1) * scales)
 
     def __call__(self, x: Tensor) -> Tensor:
-        steps = x.abs().amax(1, keepdim=True).clamp_min_(1e-20).div_(127)
-        return self.multiply(torch.addcdiv(_HALF_UP, x, steps).to(torch.uint8)).mul_(steps)
+        steps = x.abs().amax(1, keepdim=True).clamp_min_(1e-20).mul_(1 / 127)
+        return self.multiply((x * steps.reciprocal()).add_(_HALF_UP).to(torch.uint8)).mul_(steps)
 
     def multiply(self, levels: Tensor) -> Tensor:
         weights = (self.packed, self.scales, _NO_OFFSET, self.offsets)
