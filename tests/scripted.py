@@ -1,5 +1,6 @@
 """A model that replies from a script, for testing logic."""
 
+import re
 from itertools import cycle, islice
 
 from fermi_mcts._models import Cost, Reply
@@ -18,6 +19,11 @@ TUNERS_SCRIPT = {
     "A:": ["50"],
 }
 """With `facts=False`, the answer is 2.7 million * 0.02 / 600 = 90."""
+
+
+def cue(request):
+    """The prompt, with "population of Chicago:" for the sentence that asks for that guess."""
+    return re.sub(" is about$", ":", request.prompt.text)
 
 
 class ScriptedModel:
@@ -41,7 +47,7 @@ class ScriptedModel:
         pass
 
     def _reply(self, request):
-        text = request.prompt.text
+        text = cue(request)
         if callable(self.script):
             texts = self.script(request)
         else:

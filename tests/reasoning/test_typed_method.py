@@ -1,10 +1,12 @@
 """The default method, on scripted formulas and guesses."""
 
 import pytest
-from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel
+from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel, cue
 
 from fermi_mcts import InputError, ModelError, NoAnswerError, estimate
-from fermi_mcts._quantities import Unknown
+from fermi_mcts._facts import find_fact
+from fermi_mcts._quantities import Unknown, format_formula, wanted_unit
+from fermi_mcts._reasoning.typed.formulas import read_proposal
 from fermi_mcts._reasoning.typed.guesses import read_sample
 
 GOOD = " [population of Chicago] / [people per piano tuner]"
@@ -16,7 +18,7 @@ def ask(script, question=TUNERS, **settings):
 
 
 def asked(model, ending):
-    return sum(request.prompt.text.endswith(ending) for request in model.requests)
+    return sum(cue(request).endswith(ending) for request in model.requests)
 
 
 def test_the_answer_is_a_real_path_and_multiplies_out(tuners):
@@ -68,19 +70,52 @@ def test_terminal_escapes_never_reach_the_record():
 
 
 def test_an_unsure_unknown_is_split_but_never_into_itself():
-    script = TUNERS_SCRIPT | {
-        "Chicago?\nF: count =": [GOOD],
-        "people per piano tuner:": ["10", "1e3", "1e5", "1e7"],
-        "tuner\nF: count =": [" [people per piano tuner] * 2", " [owners] * [pianos per tuner]"],
-        "owners:": ["50"],
+    whole = "[volume of a barn] / [volume of a bale]"
+    script = {
+        "count =": [" [volume of a barn: m^3] / [volume of a bale: L]"],
+        "m^3 =": [" [volume of a barn: m^3] * 2", " [floor area: m^2] * [height: m]"],
+        "volume of a barn:": ["10 m^3", "1e3 m^3", "1e5 m^3", "1e7 m^3"],
+        "volume of a bale:": ["150 L"],
+        "floor area:": ["200 m^2"],
+        "height:": ["6 m"],
     }
-    del script["F: count ="]
-    result, _ = ask(script, effort="high", early_stop=False)
-    assert {path.formula for path in result.paths} == {
-        None,
-        GOOD.strip(),
-        "[population of Chicago] / ([owners] * [pianos per tuner])",
-    }
+    result, model = ask(script, "How many bales fit in a barn?", effort="high", early_stop=False)
+    values = {path.formula: path.value for path in result.paths}
+    assert values.keys() == {whole, "[floor area] * [height] / [volume of a bale]"}
+    assert values["[floor area] * [height] / [volume of a bale]"] == pytest.approx(8000)
+    assert asked(model, "L =") == 0
+
+
+@pytest.mark.parametrize(
+    ("question", "line", "mended"),
+    [
+        ("How many kg a year?", "[rice per day: g]", "[rice per day: g/day] * 1 year"),
+        ("How many km/h?", "[speed: m/s] * 1 hour", "[speed: m/s]"),
+        (
+            "How many hours a year?",
+            "[commute: minute/day] * [working days per year] * 1 year",
+            "[commute: minute/day] * [working days per year: day/year] * 1 year",
+        ),
+        (
+            "How many kg of salt?",
+            "[lake: km^3] * [salt in a litre of brine: g]",
+            "[lake: km^3] * [salt in a litre of brine: g/L]",
+        ),
+        ("How many glasses of milk?", "[milk: L]", "[milk: L] / [volume of one glass of milk: L]"),
+        ("How many tonnes of milk?", "[milk: L]", "[milk: L] * [density of water: kg/m^3]"),
+    ],
+)
+def test_a_slip_with_one_remedy_is_mended(question, line, mended):
+    wanted = wanted_unit(question)
+    proposal = read_proposal(line, wanted.unit, wanted.period, question)
+    assert (proposal.fits, format_formula(proposal.formula, units=True)) == (True, mended)
+
+
+def test_a_given_percentage_or_rate_becomes_a_factor_and_costs_no_reward():
+    script = {"count =": [" 4000 / 1 day * 3% * 1 week"]}
+    result, _ = ask(script, "In 2019 we shipped 4,000 boxes a day; 3% broke. How many per week?")
+    assert (result.value, result.paths[0].reward) == (pytest.approx(840), 1)
+    assert [factor.name for factor in result.factors] == ["given boxes", "given share"]
 
 
 def test_units_convert_and_a_missing_period_is_added():
@@ -97,6 +132,17 @@ def test_the_numbers_of_the_question_are_used_as_they_are():
         (40, "question"),
         (2, "question"),
     ]
+
+
+def test_a_given_rate_leaves_no_cancelling_periods():
+    script = {"count =": [" 900 / 1 day / [parcels per van per day]"], "van per day:": ["90"]}
+    result, _ = ask(script, "How many vans do 900 parcels a day need?")
+    assert result.formula == "[given parcels] / [parcels per van per day]"
+
+
+def test_an_almanac_count_is_not_mistaken_for_a_ratio_of_times():
+    assert find_fact("working days per year", "day/year") is None
+    assert find_fact("working days per year", "1/year").quantity.value == 240
 
 
 def test_a_given_fact_is_pinned_and_shown_to_the_model():

@@ -85,7 +85,7 @@ def _almanac_facts(wording: Wording, unit: str | None) -> Iterator[Fact]:
         if unit is None or "/" in unit or not entry.period or not fact.quantity.fits(""):
             yield fact
         basis = wording.basis or (entry.period if wording.words & _YEARLY else None)
-        if basis and unit is not None and "/" in entry.value:
+        if basis and unit is not None and "/" not in unit and "/" in entry.value:
             # In `[price of rice per kg: USD]`, the name holds what the unit leaves out.
             amount = Quantity(fact.quantity.value, multiply_units(fact.quantity.unit, basis))
             if amount.fits(unit):

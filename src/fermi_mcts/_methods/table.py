@@ -51,7 +51,8 @@ METHODS: dict[str, Method] = {
         lambda settings: (2 * settings.iterations, 80 * settings.iterations),
         {
             "samples": 8,
-            "temperature": 0.7,
+            "temperature": 0.5,
+            "bandwidth": 0.7,
             "branching": 16,
             "wave": 9,
             "path_reward": "dimensions",

@@ -1,6 +1,7 @@
 """From a line that the model wrote to a formula of the right dimension."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fermi_mcts._quantities import (
@@ -12,6 +13,7 @@ from fermi_mcts._quantities import (
     dimension_of,
     divide_units,
     formula_unit,
+    literals,
     parse_formula,
     parse_unit,
     substitute,
@@ -20,9 +22,12 @@ from fermi_mcts._quantities import (
 from fermi_mcts._text import one_line
 
 MOST_UNKNOWNS = 7
+PER_PERIOD = re.compile(r"\bper (second|minute|hour|day|week|month|year)\b")
 
-_PER_PERIOD = re.compile(r"\bper (second|minute|hour|day|week|month|year)\b")
 _TIME_COUNTED = re.compile(r"^(?:number of )?(?:\w+ )?(second|minute|hour|day|week|month)s\b")
+_IN_ONE_UNIT = re.compile(r"\b(?:in|of) (?:a|one) (litre|liter|gallon|kilogram|gram|tonne) of\b")
+_CONTAINERS = re.compile(r"\bhow many (\w+?)(?:(?<=ss)e|(?<=[cs]h)e|(?<=x)e)?s of (\w+)", re.I)
+_WATER = Unknown("density of water", "kg/m**3")
 
 
 @dataclass(frozen=True)
@@ -34,16 +39,18 @@ class Proposal:
     """Whether it has that unit's dimension."""
 
 
-def read_proposal(line: str, unit: str | None, period: Quantity | None) -> Proposal | None:
+def read_proposal(
+    line: str, unit: str | None, period: Quantity | None = None, question: str = ""
+) -> Proposal | None:
     """Read `UNIT = FORMULA`. A `unit` that the question settles overrules the line's own."""
     stated, _, text = one_line(line).strip("`* ").rpartition("=")
     try:
         formula = parse_formula(text)
         formula = substitute(formula, {each: _declared(each) for each in unknowns(formula)})
-        if len(unknowns(formula)) > MOST_UNKNOWNS:
+        if len(unknowns(formula)) >= MOST_UNKNOWNS:
             return None
         unit = parse_unit(stated) if unit is None else unit
-        for version in _with_periods_mended(formula, period):
+        for version in _versions(formula, period, question):
             if dimension_of(formula_unit(version)) == dimension_of(unit):
                 return Proposal(version, unit, fits=True)
         return Proposal(formula, unit, fits=False)
@@ -54,19 +61,34 @@ def read_proposal(line: str, unit: str | None, period: Quantity | None) -> Propo
 def _declared(unknown: Unknown) -> Unknown:
     """Give the unknown a unit that agrees with its name: whatever is "per day" is a rate."""
     unit = unknown.unit or ""
-    if (period := _PER_PERIOD.search(unknown.name)) and "/" not in unit:
-        if not unit and (counted := _TIME_COUNTED.search(unknown.name)):
-            unit = counted[1]
+    if (period := PER_PERIOD.search(unknown.name)) and "/" not in unit:
         unit = divide_units(unit, period[1])
     return Unknown(unknown.name, unit)
 
 
-def _with_periods_mended(formula: Formula, period: Quantity | None) -> list[Formula]:
-    """The formula, then with the question's period added, then without a closing period."""
-    versions = [formula]
-    if period:
-        versions.append(Operation("*", formula, Literal(period)))
+def _versions(formula: Formula, period: Quantity | None, question: str) -> Iterator[Formula]:
+    """The formula as written, and then with each of the slips mended that have one remedy."""
+    for reading in (formula, substitute(formula, {u: _reread(u) for u in unknowns(formula)})):
+        yield reading
+        if period and not any(each.quantity == period for each in literals(reading)):
+            yield Operation("*", reading, Literal(period))
     match formula:
         case Operation("*", rest, Literal(last)) if last.value == 1 and last.fits("s"):
-            versions.append(rest)
-    return versions
+            yield rest
+    if containers := _CONTAINERS.search(question):  # Cups of tea were asked for, not litres.
+        one = f"one {containers[1]} of {containers[2]}".lower()
+        yield Operation("/", formula, Unknown(f"volume of {one}", "L"))
+        yield Operation("/", formula, Unknown(f"mass of {one}", "kg"))
+    if formula_unit(formula) in ("kg", "m**3", "m**3/kg", "kg/m**3"):
+        yield Operation("*", formula, _WATER)
+        yield Operation("/", formula, _WATER)
+
+
+def _reread(unknown: Unknown) -> Unknown:
+    """The other unit that a name allows: working days are days, and salt in a litre is per litre."""
+    unit = unknown.unit or ""
+    if unit.startswith("1/") and (counted := _TIME_COUNTED.search(unknown.name)):
+        return Unknown(unknown.name, divide_units(counted[1], unit[2:]))
+    if "/" not in unit and (amount := _IN_ONE_UNIT.search(unknown.name)):
+        return Unknown(unknown.name, divide_units(unit, amount[1]))
+    return unknown

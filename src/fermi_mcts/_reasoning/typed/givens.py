@@ -9,19 +9,23 @@ from fermi_mcts._quantities import (
     Formula,
     Literal,
     Mention,
+    Operation,
     Quantity,
     Unknown,
     describe_dimension,
     find_quantities,
     format_quantity,
     literals,
+    parse_unit,
+    product_terms,
     substitute,
     unknowns,
 )
 from fermi_mcts._record import Factor
 
 _FILLER = re.compile(r"\b(?:a|an|the|of|in|number|average|typical|total)\b")
-_NOUN = re.compile(r"[ -](?!(?:an?|and|are|at|by|for|in|is|of|on|or|per|to|with)\b)([a-z]{3,})")
+_YEAR = re.compile(r"19\d\d|20[0-4][1-9]|20[1-4]0")
+_NOUN = re.compile(r"\S+?(?: \w+illion| thousand)?(?:-([a-z]{3,})| ([a-z]{3,}s|people|staff))\b")
 
 
 @dataclass(frozen=True)
@@ -47,13 +51,12 @@ class Givens:
 
     def named(self, formula: Formula) -> Formula:
         """With each given number as a named factor, so that it can be seen and edited."""
-        names: dict[Formula, Formula] = {
-            literal: Unknown(figure.name, figure.unit)
-            for literal in literals(formula)
-            for figure in reversed(self.figures)
-            if _is(literal, figure)
-        }
-        return substitute(formula, names)
+        names: dict[Formula, Formula] = {}
+        for literal in literals(formula):
+            for figure in reversed(self.figures):
+                if term := _standing_for(literal.quantity, figure):
+                    names[literal] = term
+        return _cancelled(substitute(formula, names))
 
     def share_used(self, formula: Formula | None) -> float:
         if not self.figures:
@@ -71,7 +74,8 @@ def find_givens(question: str, pinned: Mapping[str, Factor]) -> Givens:
     for mention in find_quantities(question):
         value, unit = mention.quantity.value, mention.quantity.unit
         repeated = any(_quantity(other) == mention.quantity for other in figures.values())
-        if mention.is_year or value == 1 or repeated:
+        dated = mention.is_year or _YEAR.fullmatch(question[mention.start : mention.end])
+        if dated or value == 1 or repeated:
             continue
         name = _name(mention, question)
         if name in figures:
@@ -84,18 +88,36 @@ def find_givens(question: str, pinned: Mapping[str, Factor]) -> Givens:
 
 def _name(mention: Mention, question: str) -> str:
     quantity = mention.quantity
-    if quantity.unit:
+    if quantity.unit and not quantity.unit.startswith("1/"):
         return "given " + re.sub(r"^an? | in [A-Z]{3}", "", describe_dimension(quantity.unit))
-    if 0 < quantity.value < 1:
+    if not quantity.unit and 0 < quantity.value < 1:
         return "given share"
-    words = question[mention.start : mention.end].split()
-    noun = _NOUN.match(question, mention.end)
-    return f"given {noun[1] if noun else words[-1] if words[-1].endswith('s') else 'number'}"
+    noun = _NOUN.match(question, mention.start)
+    return f"given {noun[2] or noun[1] + 's'}" if noun else "given number"
 
 
-def _is(literal: Literal, figure: Factor) -> bool:
-    given = _quantity(figure)
-    return literal.quantity.fits(given.unit) and math.isclose(literal.quantity.si, given.si)
+def _standing_for(written: Quantity, figure: Factor) -> Formula | None:
+    """The figure as a term equal to what was written. Of "90 a day", that may be just the 90."""
+    given, term = _quantity(figure), Unknown(figure.name, figure.unit)
+    if written.fits(given.unit):
+        return term if math.isclose(written.si, given.si) else None
+    amount, _, per = given.unit.rpartition("/")
+    if amount and written == Quantity(given.value, parse_unit(amount)):
+        return Operation("*", term, Literal(Quantity(1.0, per)))
+    return None
+
+
+def _cancelled(formula: Formula) -> Formula:
+    """Without the likes of `* 1 day / 1 day`, which naming a given rate can leave behind."""
+    (_, result), *terms = product_terms(formula)
+    pair = next((t for sign, t in terms if sign == "*" and ("/", t) in terms), None)
+    if not isinstance(pair, Literal):
+        return formula
+    terms.remove(("*", pair))
+    terms.remove(("/", pair))
+    for sign, term in terms:
+        result = Operation(sign, result, term)
+    return result
 
 
 def _quantity(figure: Factor) -> Quantity:

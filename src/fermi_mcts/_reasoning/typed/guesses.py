@@ -14,6 +14,7 @@ from fermi_mcts._reasoning.direct import NUMBER_STOPS
 from fermi_mcts._reasoning.inquiry import Inquiry
 from fermi_mcts._reasoning.replies import read_quantity
 from fermi_mcts._reasoning.step_rewards import Assumption, entropy_reward, step_rewards
+from fermi_mcts._reasoning.typed.formulas import PER_PERIOD
 from fermi_mcts._reasoning.typed.givens import Givens
 from fermi_mcts._reasoning.typed.prompts import guess_prompt
 from fermi_mcts._record import Factor
@@ -111,7 +112,7 @@ def _in_dimension(sample: Quantity, unknown: Unknown) -> Quantity | None:
     if "/" in unit and "/" not in sample.unit:
         # "Water drunk per day: 2 L" leaves the "per day" to the name, which outranks the unit.
         above, _, below = unit.rpartition("/")
-        named = re.search(r"\bper (second|minute|hour|day|week|month|year)\b", unknown.name)
+        named = PER_PERIOD.search(unknown.name)
         per = named[1] if named and Quantity(1, named[1]).fits(below) else below
         if sample.fits(above):
             return Quantity(sample.value, divide_units(sample.unit, per))

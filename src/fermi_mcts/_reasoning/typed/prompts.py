@@ -1,5 +1,6 @@
 """The prompts of typed steps. All examples are our own."""
 
+import re
 from collections.abc import Sequence
 
 from fermi_mcts._facts import Fact
@@ -46,20 +47,17 @@ _FORMULAS = Prompt(
 _GUESSES = Prompt(
     "Typical real-world values. Each is one best estimate: a number, with its unit.",
     (
-        ("population of Portugal:", "10 million"),
-        ("mass of a plum:", "50 g"),
-        ("volume of a wheelie bin:", "240 L"),
-        ("share of adults who wear glasses:", "60%"),
-        ("thickness of a soap bubble wall:", "500 nm"),
-        ("milk given by a dairy cow per day:", "25 L"),
-        ("area of Lake Geneva:", "580 km^2"),
-        ("people per pharmacy in France:", "3,200"),
-        ("mass of the planet Mercury:", "3.3e23 kg"),
-        ("price of a cinema ticket:", "$11"),
-        ("dentist visits per person per year:", "1.5"),
-        ("power of a toaster:", "900 W"),
+        ("The population of Portugal is about", "10 million"),
+        ("The mass of a plum is about", "50 g"),
+        ("The share of adults who wear glasses is about", "60%"),
+        ("The milk given by a dairy cow per day is about", "25 L"),
+        ("The volume of Lake Geneva is about", "89 km^3"),
+        ("The number of people per pharmacy in France is about", "3,200"),
+        ("The mass of a pollen grain is about", "1e-8 g"),
+        ("The price of a cinema ticket is about", "$11"),
     ),
 )
+_COUNTED = re.compile(r"(?!number)(?!\w+ (?:of|for) )(?:\w+ )?(?:\w+[^\Wsu]s|people)\b")
 
 
 def adapter_prompt(question: str) -> str:
@@ -78,8 +76,17 @@ def subquestion(unknown: Unknown) -> str:
 
 
 def guess_prompt(unknown: Unknown, related: Sequence[Fact]) -> Prompt:
-    known = "".join(f"{fact.name}: {format_quantity(fact.quantity)}\n" for fact in related)
-    return _GUESSES.asking(f"{known}{unknown.name}:")
+    known = "".join(
+        f"{_is_about(fact.name, fact.quantity.unit)} {format_quantity(fact.quantity)}\n"
+        for fact in related
+    )
+    return _GUESSES.asking(known + _is_about(unknown.name, unknown.unit))
+
+
+def _is_about(name: str, unit: str | None) -> str:
+    """A sentence calls a figure to mind better than a list does."""
+    counted = (unit or "1/").startswith("1/") and _COUNTED.match(name)
+    return f"The {'number of ' if counted else ''}{name} is about"
 
 
 def _written(unit: str) -> str:

@@ -114,7 +114,7 @@ class TypedReasoner:
         ]
         if at_root:
             question = self._givens.known_to(inquiry.question)
-            unit = wanted.unit if wanted.named or wanted.unit == "" else None
+            unit = wanted.unit if wanted.named or wanted.unit in ("", "USD") else None
             requests.append(self._formula_request(question, unit, inquiry.settings.candidates))
         if first_draw := at_root and not self._draws:
             requests.append(direct_request(inquiry, inquiry.settings.samples))
@@ -142,13 +142,13 @@ class TypedReasoner:
             raise InputError(NO_QUANTITY)
         self._draws += len(lines)
         for line in lines:
-            proposal = read_proposal(line, wanted.unit, wanted.period)
+            proposal = read_proposal(line, wanted.unit, wanted.period, inquiry.question)
             if proposal and (proposal.fits or inquiry.settings.path_reward != "dimensions"):
                 formula = self._givens.named(proposal.formula)
                 self._votes[Proposal(formula, proposal.unit, proposal.fits)] += 1
 
     def _read_splits(self, unknown: Unknown, lines: Sequence[str]) -> list[Formula]:
-        proposals = [read_proposal(line, unknown.unit, None) for line in lines]
+        proposals = [read_proposal(line, unknown.unit) for line in lines]
         return [
             proposal.formula
             for proposal in dict.fromkeys(proposals)
@@ -202,4 +202,7 @@ class TypedReasoner:
         return min(plan.pending, key=lambda unknown: self._guess(unknown).reward)
 
     def _can_split(self, unknown: Unknown) -> bool:
-        return unknown not in self._splits and self._guess(unknown).reward < WORTH_SPLITTING
+        """Not a count or its rate: any formula of counts would pass the dimension check."""
+        counted = (unknown.unit or "1/").startswith("1/")
+        unsure = self._guess(unknown).reward < WORTH_SPLITTING
+        return unsure and not counted and unknown not in self._splits
