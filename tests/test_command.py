@@ -74,7 +74,7 @@ def test_ask_save_and_show(fermi, scripted, tmp_path):
 def test_the_prompt_goes_on_after_a_bad_question(fermi, scripted, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO(f"hello\n\n{TUNERS}\nquit\n{TUNERS}\n"))
     status, printed, complaints = fermi("--no-facts")
-    assert (status, printed.count("About 90")) == (0, 1)
+    assert (status, printed.count("About 90")) == (1, 1)
     assert "does not ask for a quantity" in complaints
 
 

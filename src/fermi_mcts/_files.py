@@ -19,6 +19,9 @@ def cache_folder() -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write, which takes the place of `path` only once it is whole."""
+    if os.path.exists(path) and not path.is_file():
+        raise FermiError(f"Could not write {path}: it is not an ordinary file.")
+    path = path.resolve() if os.path.islink(path) else path
     scratch = path.parent / f".{path.stem[:64]}.{uuid.uuid4().hex[:8]}{path.suffix}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -145,7 +145,9 @@ def arithmetic(estimate: Estimate) -> list[Line]:
 
     def factor_line(sign: str, name: str, indent: str = "") -> Line:
         factor = factors[name]
-        value = amount(estimate, factor.value, factor.unit, figures=4)
+        is_share = not factor.unit and "share" in name.split() and factor.value <= 1
+        shown = (100 * factor.value, "percent") if is_share else (factor.value, factor.unit)
+        value = amount(estimate, *shown, figures=4)
         return Line(sign, indent + one_line(name), value, standing(factor, estimate), factor)
 
     lines: list[Line] = []

@@ -145,6 +145,13 @@ def test_an_almanac_count_is_not_mistaken_for_a_ratio_of_times():
     assert find_fact("working days per year", "1/year").quantity.value == 240
 
 
+@pytest.mark.parametrize(("who", "reward"), [("do Italians", 0.05), ("does an Italian", 1)])
+def test_a_figure_per_person_is_no_total(who, reward):
+    script = {"count =": [" [hats per Italian per year] * 1 year"], "per year:": ["2"]}
+    result, _ = ask(script, f"How many hats {who} buy per year?")
+    assert result.paths[0].reward == pytest.approx(reward)
+
+
 def test_a_given_fact_is_pinned_and_shown_to_the_model():
     result, model = ask(TUNERS_SCRIPT, given={"Chicago population": "9 million"})
     assert result.value == pytest.approx(300)
@@ -226,3 +233,54 @@ def test_the_token_budget_is_hard():
 def test_an_unknown_keyword_names_the_nearest():
     with pytest.raises(InputError, match="Nearest: 'iterations'"):
         ask(TUNERS_SCRIPT, iteratons=3)
+
+
+def test_a_change_of_temperature_is_a_difference():
+    script = {"J =": [" 2 kg * 4200 J/kg/K * 10 °C"]}
+    result, _ = ask(script, "How many joules heat 2 kg of water by 10 °C?")
+    assert result.value == pytest.approx(84_000)
+    assert read_sample("80 °C", Unknown("temperature rise", "K")).si == pytest.approx(80)
+
+
+def test_a_range_of_temperatures_is_in_order():
+    model = ScriptedModel({"A:": ["-30 °C", "-18 °C", "-5 °C"]})
+    result = estimate("How cold is a freezer, in °C?", model=model, method="direct", N=3)
+    ends = (result.interval.low, result.value, result.interval.high)
+    assert ends == pytest.approx((-30, -18, -5))
+
+
+def test_a_given_fact_is_not_pinned_on_its_inverse():
+    result, _ = ask(TUNERS_SCRIPT, given={"tuners per piano": 0.001})
+    assert "user" not in [factor.source for factor in result.factors]
+    assert "does not use your figure" in result.warnings[-1]
+
+
+def test_air_does_not_take_the_density_of_water():
+    assert not read_proposal("[room: m^3]", "kg", None, "How heavy is the air in a room?").fits
+
+
+def test_a_given_count_replaces_no_exponent_or_geometric_constant():
+    script = {"L =": [" 3 * 4 / 3 * pi * [radius: cm]^3"], "radius:": ["10 cm"]}
+    result, _ = ask(script, "How many litres do 3 balloons hold?")
+    assert result.formula == "[given balloons] * 4 / 3 * pi * [radius]^3"
+
+
+def test_one_name_in_two_units_is_one_variable():
+    script = {
+        "kg =": [" [mass of a cow: kg]", " [mass of a cow: tonne]", " 6 kg"],
+        "cow:": ["6 kg"],
+    }
+    result, model = ask(script, "How many kg is a cow?")
+    assert (len(result.paths), asked(model, "cow:")) == (1, 1)
+
+
+@pytest.mark.parametrize("reply", ["1e305 m", "1e-322 m"])
+def test_a_figure_at_the_edge_of_floats_is_no_answer(reply):
+    with pytest.raises(NoAnswerError):
+        estimate("How far in nm?", model=ScriptedModel({"A:": [reply]}), method="direct")
+
+
+@pytest.mark.parametrize("wrong", [{"seed": 1.5}, {"unit": 5}, {"given": ["a"]}])
+def test_an_argument_of_the_wrong_type_is_named(wrong):
+    with pytest.raises(InputError, match=next(iter(wrong))):
+        ask(TUNERS_SCRIPT, **wrong)

@@ -1,5 +1,6 @@
 """The `fermi` command: parse arguments, call the library, show the result."""
 
+import io
 import logging
 import os
 import sys
@@ -77,6 +78,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
         words.insert(0, "ask")
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
+            stream.reconfigure(errors="replace")
     log = logging.getLogger("fermi_mcts")
     log.handlers = [Remarks()]
     log.setLevel(logging.INFO)

@@ -28,7 +28,6 @@ from fermi_mcts._methods import (
     answer,
     check_model,
     prepare,
-    ready_settings,
 )
 from fermi_mcts._models import Model, ModelOptions, model_name, open_model
 from fermi_mcts._record import Estimate
@@ -62,16 +61,18 @@ def ask(
         return job
 
     def deliver(estimate: Estimate) -> None:
-        print_estimate(estimate, as_json=as_json)
-        if save:
-            estimate.save(save)
+        try:  # Neither a closed pipe nor a full disk may lose the other copy.
+            if save:
+                estimate.save(save)
+        finally:
+            print_estimate(estimate, as_json=as_json)
 
     if question is not None:
         deliver(answer_live(job_for(question), open_model(options)))
     elif save:
         raise InputError("--save needs a question: at the prompt, each would overwrite the last.")
     else:
-        ready_settings(method, settings)  # A wrong flag is refused before the model loads.
+        job_for("How much?")  # A wrong flag is refused before the model loads.
         _converse(open_model(options), job_for, deliver)
 
 
@@ -98,14 +99,18 @@ def answer_live(job: Job, model: Model) -> Estimate:
 def _converse(
     model: Model, job_for: Callable[[str], Job], deliver: Callable[[Estimate], None]
 ) -> None:
+    failed = False
     for question in _typed_questions():
         try:
             deliver(answer_live(job_for(question), model))
         except FermiError as error:
             complain(str(error))
+            failed = True
         except KeyboardInterrupt:
             remark("Interrupted.")
         out.line(int(sys.stdin.isatty()))
+    if failed and not sys.stdin.isatty():
+        raise typer.Exit(1)
 
 
 def _typed_questions() -> Iterator[str]:

@@ -57,7 +57,7 @@ def chains(inquiry: Inquiry) -> Iterator[Findings]:
 def chains_to_budget(inquiry: Inquiry) -> Iterator[Findings]:
     """As many chains as `match_tokens` pays for, judging by those so far."""
     paths: list[Path] = []
-    count = 2
+    count = min(2, inquiry.settings.iterations)
     while count > 0 and len(paths) < inquiry.settings.iterations:
         paths = paths + _sample_chains(inquiry, min(count, CHAINS_PER_BATCH))
         yield Findings(paths)

@@ -39,7 +39,7 @@ class Calibration(record.Record):
     def reach(self, doubt: float, level: float) -> float:
         """Half the width of the range, in decades."""
         rank = min(math.ceil((len(self.ratios) + 1) * level), len(self.ratios))
-        return min(sorted(self.ratios)[rank - 1] * (self.floor + doubt), WIDEST)
+        return sorted(self.ratios)[rank - 1] * (self.floor + doubt)
 
 
 def scope_of(model: str, method: str, settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
@@ -101,19 +101,24 @@ def calibration_for(model: str, method: str, settings: Settings) -> Calibration 
 
 
 def calibrated_range(figure: Quantity, reach: float, level: float) -> record.Interval:
-    low, high = figure.value / 10**reach, figure.value * 10**reach
+    low, high = _shifted(figure, -reach), _shifted(figure, reach)
     if figure.unit == "percent" and figure.value <= 100:
         high = min(high, 100)
     return record.Interval(low=low, high=high, level=level, kind="calibrated")
 
 
 def spread_range(figure: Quantity, ballot: Ballot, place: int, level: float) -> record.Interval:
-    low, high = (
+    below, above = (
         quantile(ballot.logs, ballot.weights, share) - ballot.logs[place]
         for share in ((1 - level) / 2, (1 + level) / 2)
     )
-    return record.Interval(
-        low=figure.value * 10 ** max(min(low, 0), -WIDEST),
-        high=figure.value * 10 ** min(max(high, 0), WIDEST),
-        level=level,
-    )
+    low, high = _shifted(figure, min(below, 0)), _shifted(figure, max(above, 0))
+    return record.Interval(low=low, high=high, level=level)
+
+
+def _shifted(figure: Quantity, decades: float) -> float:
+    if decades == 0:
+        return figure.value
+    size = figure.from_zero
+    ratio = 10 ** max(-WIDEST, min(decades, WIDEST))
+    return Quantity(size.value * ratio, size.unit).to(figure.unit).value

@@ -1,5 +1,6 @@
 """Running a method on a question, until it ends or has to stop."""
 
+import os
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -30,15 +31,15 @@ class Progress:
     """The answer from the paths that are finished, if there is one yet."""
 
 
-def load_model(model: str | None = None, **options: Any) -> Model:
+def load_model(model: str | os.PathLike[str] | None = None, **options: Any) -> Model:
     """Load a model for `estimate`. The options are flags of the command, such as `precision`."""
-    return open_model(ModelOptions.checked(model=model, **options))
+    return open_model(_options(model, options))
 
 
 def estimate(
     question: str,
     *,
-    model: str | Model | None = None,
+    model: str | os.PathLike[str] | Model | None = None,
     method: str = DEFAULT_METHOD,
     unit: str | None = None,
     seed: int = 0,
@@ -54,14 +55,19 @@ def estimate(
     """
     options = {name: settings.pop(name) for name in ModelOptions.model_fields.keys() & settings}
     job = prepare(question, method=method, unit=unit, seed=seed, given=given, settings=settings)
-    if model is None or isinstance(model, str):
-        chosen = ModelOptions.checked(model=model, **options)
+    if model is None or isinstance(model, str | os.PathLike):
+        chosen = _options(model, options)
         check_model(job, model_name(chosen))
         with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
             return answer(job, _open_once(chosen), on_progress)
     if options:
         raise InputError(f"{min(options)} is for `load_model`: this model is loaded already.")
     return answer(job, model, on_progress)
+
+
+def _options(model: str | os.PathLike[str] | None, others: dict[str, Any]) -> ModelOptions:
+    name = os.fspath(model) if isinstance(model, os.PathLike) else model
+    return ModelOptions.checked(model=name, **others)
 
 
 def answer(
@@ -97,6 +103,8 @@ def answer(
         screen_by_model(inquiry)
         for findings in METHODS[job.method].run(inquiry):  # noqa: B007
             pass
+        if job.settings.time and inquiry.usage.seconds > job.settings.time:
+            inquiry.notes["The last batch of requests ran past the time limit."] += 1
     except Halted as reason:
         if not has_answer():
             raise NoAnswerError(f"No path was finished when {reason}.") from None

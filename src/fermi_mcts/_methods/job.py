@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from pydantic import StrictStr
+
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
+from fermi_mcts._options import Options
 from fermi_mcts._quantities import (
     Wanted,
     describe_dimension,
@@ -22,6 +25,15 @@ from fermi_mcts._retrieval import open_index
 from fermi_mcts._text import one_line
 
 LONGEST_QUESTION = 2000
+
+
+class _Arguments(Options):
+    """What the type annotations promise, for callers that no type checker has seen."""
+
+    question: StrictStr
+    unit: StrictStr = ""
+    seed: int = 0
+    given: Mapping[str, str | float] = {}
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,8 @@ def prepare(
     given: Mapping[str, str | float] | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> Job:
-    question = checked_question(question)
+    _Arguments.checked(question=question or "", unit=unit, seed=seed, given=given)
+    question = checked_question(question or "")
     checked = ready_settings(method, settings or {})
     if given and not METHODS[method].typed:
         raise InputError(f"Given facts need typed steps, which {method} lacks.")
@@ -51,7 +64,7 @@ def prepare(
     if not wanted.named:
         screen_by_rule(question)
     pinned = [user_factor(name, value) for name, value in (given or {}).items()]
-    return Job(question, wanted, method, checked, seed, {each.name: each for each in pinned})
+    return Job(question, wanted, method, checked, seed or 0, {each.name: each for each in pinned})
 
 
 def ready_settings(method: str, changes: Mapping[str, object]) -> Settings:

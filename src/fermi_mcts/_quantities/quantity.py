@@ -25,6 +25,17 @@ class Quantity:
         scale, _, offset = measure(self.unit)
         return self.value * scale + offset
 
+    @property
+    def as_difference(self) -> Quantity:
+        """A rise of 10 °C is 10 K. Any other quantity is itself."""
+        scale, _, offset = measure(self.unit)
+        return Quantity(self.value * scale, "K") if offset else self
+
+    @property
+    def from_zero(self) -> Quantity:
+        """In kelvin if this is in °C or °F, so that ratios mean something. Otherwise itself."""
+        return self.to("K") if measure(self.unit).offset else self
+
     def fits(self, unit: str) -> bool:
         """Whether this can be expressed in `unit`."""
         return self.dimension == dimension_of(unit)

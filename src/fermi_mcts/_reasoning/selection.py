@@ -30,11 +30,16 @@ class Ballot:
         return agreeing / sum(self.weights)
 
 
+def is_sane(quantity: Quantity) -> bool:
+    """Positive, and with room in a float for another unit and a range."""
+    return 1e-150 < quantity.si < 1e150
+
+
 def ballot_of(paths: Sequence[Path], wanted: Wanted) -> Ballot | None:
     by_dimension: dict[Dimension, dict[int, float]] = defaultdict(dict)
     for index, path in enumerate(paths):
-        if path.value is not None and 0 < (size := Quantity(path.value, path.unit).si) < math.inf:
-            by_dimension[dimension_of(path.unit)][index] = math.log10(size)
+        if path.value is not None and is_sane(answer := Quantity(path.value, path.unit)):
+            by_dimension[answer.dimension][index] = math.log10(answer.si)
 
     def weight(index: int) -> float:
         return paths[index].votes * paths[index].reward

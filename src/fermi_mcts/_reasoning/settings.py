@@ -28,7 +28,7 @@ class Settings(Options):
         0.3, ge=0.01, le=10, description="Of a step's density, in decades."
     )
     branching: int = Field(4, ge=1, le=256, description="The most children of a node.")
-    wave: int = Field(4, ge=1, le=256, description="Paths advanced in one batch.")
+    wave: int = Field(1, ge=1, le=256, description="Paths advanced in one batch.")
     step_reward: Literal["entropy", "confidence", "range", "agreement", "none"] = Field(
         "entropy", description="How candidate steps are ranked."
     )

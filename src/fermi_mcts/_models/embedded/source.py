@@ -67,20 +67,18 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import HfApi, snapshot_download
+    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_url, snapshot_download
     from huggingface_hub.errors import HfHubHTTPError
 
     try:
-        files = HfApi().model_info(name, files_metadata=True, timeout=20).siblings or []
-        sizes = {
-            file.rfilename: file.size or 0
-            for file in files
-            if "/" not in file.rfilename and any(fnmatch(file.rfilename, kind) for kind in _WANTED)
-        }
-        if not any(file.endswith(".safetensors") for file in sizes):
+        listed = [each.rfilename for each in HfApi().model_info(name, timeout=20).siblings or []]
+        files = [f for f in listed if "/" not in f and any(fnmatch(f, kind) for kind in _WANTED)]
+        shards = [hf_hub_url(name, file) for file in files if file.endswith(".safetensors")]
+        if not shards:
             raise InputError(f"{name} has no safetensors weights; no others are read.")
-        log.info("Downloading %s, once: %.2f GB.", name, sum(sizes.values()) / 1e9)
-        return Path(snapshot_download(name, allow_patterns=list(sizes)))
+        size = sum(get_hf_file_metadata(url).size or 0 for url in shards)
+        log.info("Downloading %s, once: %.2f GB.", name, size / 1e9)
+        return Path(snapshot_download(name, allow_patterns=files))
     except InputError:
         raise
     except Exception as error:  # The hub's HTTP client has errors of its own, and changes.

@@ -27,6 +27,9 @@ PER_PERIOD = re.compile(r"\bper (second|minute|hour|day|week|month|year)\b")
 _TIME_COUNTED = re.compile(r"^(?:number of )?(?:\w+ )?(second|minute|hour|day|week|month)s\b")
 _IN_ONE_UNIT = re.compile(r"\b(?:in|of) (?:a|one) (litre|liter|gallon|kilogram|gram|tonne) of\b")
 _CONTAINERS = re.compile(r"\bhow many (\w+?)(?:(?<=ss)e|(?<=[cs]h)e|(?<=x)e)?s of (\w+)", re.I)
+_WATERY = re.compile(
+    r"\b(?:water|rain|ice|milk|beer|wine|tea|coffee|juice|soda|soup|blood|sweat|tears)\b", re.I
+)
 _WATER = Unknown("density of water", "kg/m**3")
 
 
@@ -47,6 +50,7 @@ def read_proposal(
     try:
         formula = parse_formula(text)
         formula = substitute(formula, {each: _declared(each) for each in unknowns(formula)})
+        formula = substitute(formula, _temperature_changes(formula, question))
         if len(unknowns(formula)) >= MOST_UNKNOWNS:
             return None
         unit = parse_unit(stated) if unit is None else unit
@@ -66,6 +70,15 @@ def _declared(unknown: Unknown) -> Unknown:
     return Unknown(unknown.name, unit)
 
 
+def _temperature_changes(formula: Formula, question: str) -> dict[Formula, Formula]:
+    """Heating "by 10 °C" is a difference, not 283 K."""
+    return {
+        each: Literal(each.quantity.as_difference)
+        for each in literals(formula)
+        if re.search(rf"\b(?:by|rise of) (?:\w+ )?{each.quantity.value:g}\b", question)
+    }
+
+
 def _versions(formula: Formula, period: Quantity | None, question: str) -> Iterator[Formula]:
     """The formula as written, and then with each of the slips mended that have one remedy."""
     for reading in (formula, substitute(formula, {u: _reread(u) for u in unknowns(formula)})):
@@ -79,13 +92,13 @@ def _versions(formula: Formula, period: Quantity | None, question: str) -> Itera
         one = f"one {containers[1]} of {containers[2]}".lower()
         yield Operation("/", formula, Unknown(f"volume of {one}", "L"))
         yield Operation("/", formula, Unknown(f"mass of {one}", "kg"))
-    if formula_unit(formula) in ("kg", "m**3", "m**3/kg", "kg/m**3"):
+    if _WATERY.search(question) and formula_unit(formula) in ("kg", "m**3", "m**3/kg", "kg/m**3"):
         yield Operation("*", formula, _WATER)
         yield Operation("/", formula, _WATER)
 
 
 def _reread(unknown: Unknown) -> Unknown:
-    """The other unit that a name allows: working days are days, and salt in a litre is per litre."""
+    """The other unit that a name allows: working days are days; salt in a litre is per litre."""
     unit = unknown.unit or ""
     if unit.startswith("1/") and (counted := _TIME_COUNTED.search(unknown.name)):
         return Unknown(unknown.name, divide_units(counted[1], unit[2:]))

@@ -4,8 +4,10 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain, count
 
 from fermi_mcts._quantities import (
+    Call,
     Formula,
     Literal,
     Mention,
@@ -18,7 +20,6 @@ from fermi_mcts._quantities import (
     literals,
     parse_unit,
     product_terms,
-    substitute,
     unknowns,
 )
 from fermi_mcts._record import Factor
@@ -51,12 +52,24 @@ class Givens:
 
     def named(self, formula: Formula) -> Formula:
         """With each given number as a named factor, so that it can be seen and edited."""
-        names: dict[Formula, Formula] = {}
-        for literal in literals(formula):
-            for figure in reversed(self.figures):
-                if term := _standing_for(literal.quantity, figure):
-                    names[literal] = term
-        return _cancelled(substitute(formula, names))
+        spent: set[str] = set()
+
+        def name(node: Formula) -> Formula:
+            match node:
+                case Operation(operator, left, right):  # The 2 of r^2 is never "2 ponds".
+                    return Operation(
+                        operator, name(left), right if operator == "^" else name(right)
+                    )
+                case Call(function, argument):
+                    return Call(function, name(argument))
+                case Literal(written):
+                    for figure in self.figures:
+                        if figure.name not in spent and (term := _standing_for(written, figure)):
+                            spent.update([] if written.unit else [figure.name])
+                            return term
+            return node
+
+        return _cancelled(name(formula))
 
     def share_used(self, formula: Formula | None) -> float:
         if not self.figures:
@@ -77,9 +90,9 @@ def find_givens(question: str, pinned: Mapping[str, Factor]) -> Givens:
         dated = mention.is_year or _YEAR.fullmatch(question[mention.start : mention.end])
         if dated or value == 1 or repeated:
             continue
-        name = _name(mention, question)
-        if name in figures:
-            name = f"{name} {len(figures) + 1}"
+        stem = _name(mention, question)
+        names = chain([stem], (f"{stem} {number}" for number in count(2)))
+        name = next(name for name in names if name not in figures)
         figures[name] = Factor(
             name=name, value=value, unit=unit, low=value, high=value, source="question"
         )
@@ -124,5 +137,7 @@ def _quantity(figure: Factor) -> Quantity:
     return Quantity(figure.value, figure.unit)
 
 
-def _words(name: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("s") for word in _FILLER.sub(" ", name.lower()).split())
+def _words(name: str) -> list[set[str]]:
+    """The words on each side of any "per", whose order within a side does not matter."""
+    sides = _FILLER.sub(" ", name.lower()).split(" per ")
+    return [{word.removesuffix("s") for word in side.split()} for side in sides]

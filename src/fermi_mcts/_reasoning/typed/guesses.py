@@ -13,6 +13,7 @@ from fermi_mcts._quantities import Quantity, Unknown, divide_units, format_quant
 from fermi_mcts._reasoning.direct import NUMBER_STOPS
 from fermi_mcts._reasoning.inquiry import Inquiry
 from fermi_mcts._reasoning.replies import read_quantity
+from fermi_mcts._reasoning.selection import is_sane
 from fermi_mcts._reasoning.step_rewards import Assumption, entropy_reward, step_rewards
 from fermi_mcts._reasoning.typed.formulas import PER_PERIOD
 from fermi_mcts._reasoning.typed.givens import Givens
@@ -23,6 +24,8 @@ RELATED_FACTS = 2
 LEAST_SPREAD = 0.1
 """In decades, as a standard deviation: samples that all agree can still be a little off."""
 Z_95 = 1.645
+
+_CHANGE = re.compile(r"\b(?:rise|change|difference|increase|drop)\b")
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,8 @@ def statement(factor: Factor) -> str:
 def read_sample(text: str, unknown: Unknown) -> Quantity | None:
     """The sample as a value of the unknown, or None if it cannot be one."""
     sample = read_quantity(text.rpartition("=")[2])
+    if sample:
+        sample = sample.as_difference if _CHANGE.search(unknown.name) else sample.from_zero
     value = sample and _in_dimension(sample, unknown)
     if value is None or not 0 < value.si < math.inf:
         return None
@@ -127,6 +132,7 @@ def _in_dimension(sample: Quantity, unknown: Unknown) -> Quantity | None:
 
 def spread_factor(name: str, value: Quantity, spread: float, **about: object) -> Factor:
     """A factor to three figures, lognormal with a standard deviation of `spread` decades."""
+    value = value.from_zero
     middle = float(f"{value.value:.3g}") if spread else value.value
     reach = 10 ** (Z_95 * min(spread, 10))
     high = (
@@ -139,7 +145,7 @@ def spread_factor(name: str, value: Quantity, spread: float, **about: object) ->
 
 
 def _mode(name: str, samples: Sequence[Quantity | None], bandwidth: float) -> Factor | None:
-    usable = [sample for sample in samples if sample and 1e-200 < sample.si < 1e200]
+    usable = [sample for sample in samples if sample and is_sane(sample)]
     if not usable:
         return None
     logs = [math.log10(sample.si) for sample in usable]

@@ -14,11 +14,9 @@ from fermi_mcts._quantities import (
     substitute,
     unknowns,
 )
-from fermi_mcts._reasoning.typed.formulas import Proposal
+from fermi_mcts._reasoning.typed.formulas import MOST_UNKNOWNS, Proposal
 from fermi_mcts._reasoning.typed.guesses import statement
 from fermi_mcts._record import Factor
-
-WHOLE_ANSWER = "direct guess"
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,11 @@ class Plan:
     def settling(self, factor: Factor) -> Plan:
         step = f"{'look up' if factor.citation else 'estimate'}: {statement(factor)}"
         return replace(self, factors=(*self.factors, factor), steps=(*self.steps, step))
+
+    def has_room_for(self, parts: Formula) -> bool:
+        """Whether a split keeps the formula short, and gives no name a second meaning."""
+        together = {*unknowns(parts), *(unknowns(self.formula) if self.formula else [])}
+        return len({each.name for each in together}) == len(together) <= MOST_UNKNOWNS + 1
 
     def splitting(self, unknown: Unknown, parts: Formula) -> Plan:
         assert self.formula is not None
