@@ -13,8 +13,9 @@ from fermi_mcts._models.embedded.weights import Layer, Weights
 
 WORTH_GATHERING = 0.75
 """If less than this share of a range of slots is attended to, those are copied out of it."""
-MANY_ROWS = 20
+MANY_ROWS = 24
 """From here on, two plain multiplies beat PyTorch's fused attention on a CPU."""
+ROW_STEP, SLOT_STEP = 16, 64
 PADDING = 32
 """Rows whose length is a power of two would all compete for the same cache lines."""
 
@@ -92,11 +93,20 @@ class Network:
         sees = self._sees[slots]
         seen = np.flatnonzero(sees.any(axis=0))
         span = slice(seen[0], seen[-1] + 1)
-        gather = len(seen) < WORTH_GATHERING * (span.stop - span.start)
-        mask = torch.from_numpy(np.where(sees[:, seen if gather else span], 0, -np.inf))
-        visible = torch.from_numpy(seen).to(self._device) if gather else span
         groups = self._shape.heads // self._shape.key_heads
-        return visible, mask.to(self._pool.dtype).repeat(groups, 1).to(self._device)
+        wide = self._is_wide(groups * len(slots))
+        gather = wide or len(seen) < WORTH_GATHERING * (span.stop - span.start)
+        mask = np.tile(np.where(sees[:, seen if gather else span], 0, -np.inf), (groups, 1))
+        if wide:  # oneDNN keeps a megabyte of code for every shape, so sizes are rounded up.
+            more_rows, more_slots = -len(mask) % ROW_STEP, -len(seen) % SLOT_STEP
+            seen = np.pad(seen, (0, more_slots), "edge")
+            mask = np.pad(mask, ((0, 0), (0, more_slots)), constant_values=-np.inf)
+            mask = np.pad(mask, ((0, more_rows), (0, 0)))
+        visible = torch.from_numpy(seen).to(self._device) if gather else span
+        return visible, torch.from_numpy(mask).to(self._pool.dtype).to(self._device)
+
+    def _is_wide(self, rows: int) -> bool:
+        return self._device == "cpu" and rows >= MANY_ROWS
 
     def _heads(
         self, layer: Layer, x: Tensor, turns: Tensor, adapted: Tensor | None
@@ -116,9 +126,10 @@ class Network:
         keys, values = seen[:, : self._row].unflatten(1, (2, 1, heads, width)).movedim(0, 3)
         # Heads that share keys are stacked as further rows, so that the keys are read once.
         stacked = queries.reshape(1, heads, -1, width)
-        if self._device == "cpu" and len(mask) >= MANY_ROWS:
-            scores = torch.bmm(stacked[0] * width**-0.5, keys[0].mT).add_(mask)
-            mixed = torch.bmm(scores.softmax(-1), values[0])
+        if self._is_wide(rows := stacked.shape[2]):
+            padded = functional.pad(stacked[0] * width**-0.5, (0, 0, 0, len(mask) - rows))
+            scores = torch.bmm(padded, keys[0].mT).add_(mask)
+            mixed = torch.bmm(scores.softmax(-1), values[0])[:, :rows]
         else:
             mixed = functional.scaled_dot_product_attention(stacked, keys, values, mask)
         return mixed.reshape(queries.shape).transpose(0, 1).flatten(1).float()
