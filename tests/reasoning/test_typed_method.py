@@ -8,6 +8,7 @@ from fermi_mcts._facts import find_fact
 from fermi_mcts._quantities import Unknown, format_formula, wanted_unit
 from fermi_mcts._reasoning.typed.formulas import read_proposal
 from fermi_mcts._reasoning.typed.guesses import read_sample
+from fermi_mcts._summary import headline
 
 GOOD = " [population of Chicago] / [people per piano tuner]"
 
@@ -284,3 +285,9 @@ def test_a_figure_at_the_edge_of_floats_is_no_answer(reply):
 def test_an_argument_of_the_wrong_type_is_named(wrong):
     with pytest.raises(InputError, match=next(iter(wrong))):
         ask(TUNERS_SCRIPT, **wrong)
+
+
+def test_a_japanese_question_is_answered_in_japanese():
+    script = {"count =": [" [京都市の人口] / [寺1軒あたりの人口]"], "市の人口:": ["約１４４万人"]}
+    result, _ = ask(script | {"あたりの人口:": ["120人"]}, "京都にお寺は何軒ありますか？")
+    assert (result.value, headline(result)) == (pytest.approx(12_000), "約1.2万")

@@ -48,7 +48,7 @@ def _chains_forecast(settings: Settings) -> tuple[int, int]:
 METHODS: dict[str, Method] = {
     DEFAULT_METHOD: Method(
         lambda inquiry: search(inquiry, TypedReasoner(inquiry)),
-        lambda settings: (2 * settings.iterations, 80 * settings.iterations),
+        lambda settings: (settings.iterations, 30 * settings.iterations),
         {
             "samples": 8,
             "temperature": 0.5,

@@ -104,14 +104,14 @@ class Folding:
 
     def paired(self, x: Tensor) -> Tensor:
         """Put rotary partners side by side, so that position is one complex multiply."""
-        return x.unflatten(-1, (-1, 2, self.shape.head_width // 2)).mT.flatten(-3)
+        return torch.unflatten(x, -1, (-1, 2, self.shape.head_width // 2)).mT.flatten(-3)
 
     def stream(self, x: Tensor) -> Tensor:
         """Turn the residual stream: within blocks, then across them."""
         if not self.turned:
             return x
         block = math.gcd(self.shape.width, BLOCK)
-        blocks = _in_blocks(x, block).unflatten(-1, (-1, block))
+        blocks = torch.unflatten(_in_blocks(x, block), -1, (-1, block))
         return (_orthogonal(self.shape.width // block) @ blocks).flatten(-2)
 
     def inner(self, x: Tensor) -> Tensor:

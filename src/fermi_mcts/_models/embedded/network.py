@@ -135,7 +135,7 @@ class Network:
         return mixed.reshape(queries.shape).transpose(0, 1).flatten(1).float()
 
     def _norm(self, x: Tensor) -> Tensor:
-        mean_square = torch.linalg.vecdot(x, x).div_(x.shape[-1]).add_(self._shape.epsilon)
+        mean_square: Tensor = torch.linalg.vecdot(x, x).div_(x.shape[-1]).add_(self._shape.epsilon)
         return x * mean_square.rsqrt_().unsqueeze_(-1)
 
 
