@@ -5,10 +5,11 @@ from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import estimate
 from fermi_mcts._methods import settings_for
-from fermi_mcts._quantities import Wanted, parse_formula
+from fermi_mcts._quantities import Unknown, Wanted, parse_formula
 from fermi_mcts._reasoning.inquiry import Inquiry
 from fermi_mcts._reasoning.typed.lookup import look_up
-from fermi_mcts._retrieval import build_index, find_sources
+from fermi_mcts._reasoning.typed.matching import Sought
+from fermi_mcts._retrieval import build_index, find_sources, stem
 
 NOTES = {
     "notes.md": """
@@ -139,3 +140,9 @@ def test_an_estimate_uses_the_cited_figure_and_guesses_the_rest(tmp_path):
         "pianos per person": "model",
         "pianos per tuner": "model",
     }
+
+
+def test_a_size_that_the_model_adds_to_our_own_thing_is_passed_over():
+    unknown = Unknown("parcels shipped by a large warehouse per day", "1/day")
+    own, other = (Sought.of(unknown, f"What does {x} warehouse ship?") for x in ("our", "a"))
+    assert other.words - own.words == {stem("large")}

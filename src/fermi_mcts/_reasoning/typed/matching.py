@@ -68,6 +68,8 @@ _TOLD_BY_THE_UNIT = _stems("mass speed area volume density power price share dis
 _YEARLY_FLOWS = _stems("use produced emitted export import gdp revenue expenditure")
 
 _FIRST_PERSON = re.compile(r"(?:Our|We|My) |[当弊]社|私")
+_OWN = re.compile(r"\b(?:our|my)\b", re.IGNORECASE)
+_SIZED = re.compile(r"\ba (large|big|small|medium-sized|busy) ")
 _REFERS_BACK = re.compile(r"(?:All|Both|Each|They|Their|It|Its) (?:ha|is |are |[a-z]+ (?:is|are) )")
 _RECENT_YEAR = re.compile(r"\b20[12][0-9]\b")
 _PAST = re.compile(r"\b(?:was|were|had)\b")
@@ -99,7 +101,10 @@ class Sought:
 
     @staticmethod
     def of(unknown: Unknown, question: str) -> "Sought":
-        name, wording = unknown.name, read_wording(unknown.name)
+        name = unknown.name
+        if _OWN.search(question):  # For "our warehouse", a model may write "a large warehouse".
+            name = _SIZED.sub(lambda size: size[0] if size[1] in question else "a ", name)
+        wording = read_wording(name)
         subject = _COUNT_OF.sub("", name).removeprefix("share of ")
         return Sought(
             unknown.unit or "",
