@@ -76,9 +76,9 @@ def test_a_request_larger_than_the_pool_is_refused(small_model):
 def test_draws_follow_the_tempered_distribution():
     rng = np.random.default_rng(0)
     logits = np.log(np.array([0.1, 0.6, 0.3], dtype=np.float32))
-    firsts = Counter(draw(logits, 0.5, 3, rng)[0] for _ in range(4000))
+    firsts = Counter(draw(logits, 0.5, 3, rng)[0] for _ in range(40_000))
     expected = np.array([0.01, 0.36, 0.09]) / 0.46
-    assert [firsts[token] / 4000 for token in range(3)] == pytest.approx(expected, abs=0.02)
+    assert [firsts[token] / 40_000 for token in range(3)] == pytest.approx(expected, abs=0.008)
 
 
 @pytest.mark.skipif(bool(int8_fault()), reason=str(int8_fault()))

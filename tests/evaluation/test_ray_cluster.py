@@ -41,4 +41,4 @@ def test_without_ray_the_remedy_is_named(fermi, questions, tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "ray", None)
     monkeypatch.setattr(os, "environ", os.environ.copy())
     status, _, err = fermi("eval", questions, "--ray", "local", "--out", tmp_path / "run")
-    assert status == 2 and "fermi-mcts[ray]" in err
+    assert status == 2 and '".[ray]"' in err
