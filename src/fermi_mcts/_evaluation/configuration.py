@@ -12,7 +12,7 @@ from pydantic import BaseModel, JsonValue
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.stored import FORMAT
-from fermi_mcts._methods import METHODS, prepare, settings_for
+from fermi_mcts._methods import METHODS, ready_settings, settings_for
 from fermi_mcts._models import Model, ModelOptions
 from fermi_mcts._models.loading import model_name
 from fermi_mcts._reasoning.settings import Settings
@@ -36,7 +36,7 @@ class Trial:
     @classmethod
     def of(cls, method: str, changes: Mapping[str, object], seed: int = 0) -> Trial:
         """Whatever would be wrong for every question is refused here, not scored as failures."""
-        return cls(method, prepare("How many?", method=method, settings=changes).settings, seed)
+        return cls(method, ready_settings(method, changes), seed)
 
     def forecast(self, questions: int) -> tuple[int, int]:
         """Roughly the requests and tokens that so many questions will take."""

@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Any
 
 from fermi_mcts._errors import InputError, ModelError, NoAnswerError
-from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.conclusion import conclude
 from fermi_mcts._methods.job import Job, check_model, prepare
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
@@ -82,8 +81,7 @@ def answer(
     With `salvage`, Ctrl-C or a model's fault gives the best answer so far. Long runs turn that
     off, and ask the question again when they resume.
     """
-    check_model(job, model.name)
-    calibration = calibration_for(model.name, job.method, job.settings)
+    calibration = check_model(job, model.name)
     model.reset()
     inquiry = Inquiry(job.question, job.wanted, job.settings, model, job.seed, job.given)
     findings = Findings([])

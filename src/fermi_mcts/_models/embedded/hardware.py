@@ -24,14 +24,14 @@ def choose_device(wanted: str | None) -> str:
 
 def float_precision(device: str) -> str:
     """bf16, unless the CPU would have to emulate it."""
+    if device != "cpu":
+        return "bf16"
     with suppress(AttributeError, RuntimeError):
-        native = torch.cpu.get_capabilities()
-        if device != "cpu" or (
-            (native.get("avx512_bf16") or native.get("bf16"))
-            and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-        ):
+        flags = torch.cpu.get_capabilities()
+        native = flags.get("avx512_bf16") or flags.get("bf16")
+        if native and torch.ops.mkldnn._is_mkldnn_bf16_supported():
             return "bf16"
-    return "fp32" if device == "cpu" else "bf16"
+    return "fp32"
 
 
 def choose_precision(wanted: str | None, device: str) -> str:
