@@ -1,0 +1,162 @@
+"""Run `fermi eval` or `reproduce` with many questions abreast: python -m benchmarks.abreast ARG...
+
+One question keeps a pass nearly empty. Here each has a lane, with its own trie and pool, and the
+lanes share the multiplies. Token counts are those of a plain run, and samples differ only as
+rounding makes them. The seconds that a run records are not timings: they include the waiting.
+"""
+
+import os
+import queue
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field, replace
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from fermi_mcts._cli import main, running
+from fermi_mcts._evaluation.configuration import Configuration, Trial
+from fermi_mcts._evaluation.log import Entry
+from fermi_mcts._evaluation.questions import Question
+from fermi_mcts._evaluation.workers import Worker
+from fermi_mcts._models import Model, ModelOptions, open_model
+from fermi_mcts._models.cache import CachedModel
+from fermi_mcts._models.embedded.engine import Engine
+from fermi_mcts._models.embedded.network import Network
+from fermi_mcts._models.embedded.trie import Node, Trie
+
+LANES = int(os.environ.get("LANES", "32"))
+CORES = int(os.environ.get("CORES", os.cpu_count() or 1))
+ROWS = 128
+PATIENCE = 0.01
+"""Seconds that a pass waits for another lane."""
+
+
+@dataclass
+class Share:
+    """One lane's rows of a pass."""
+
+    lane: "Lane"
+    rows: Sequence[Node]
+    done: Future[None] = field(default_factory=Future)
+
+
+class Lane(Network):
+    passes: queue.Queue[Share]
+    ready: dict[Node, NDArray[np.float32]]
+
+    def compute(self, rows: Sequence[Node]) -> None:
+        share = Share(self, rows)
+        self.passes.put(share)
+        share.done.result()
+
+    def logits(self, nodes: Sequence[Node]) -> NDArray[np.float32]:
+        if all(node in self.ready for node in nodes):
+            return np.stack([self.ready[node] for node in nodes])
+        return super().logits(nodes)
+
+
+def serve(passes: queue.Queue[Share], gathering: threading.Lock) -> None:
+    while True:
+        with gathering:
+            shares = [passes.get()]
+            try:
+                while sum(len(share.rows) for share in shares) < ROWS:
+                    shares.append(passes.get(timeout=PATIENCE))
+            except queue.Empty:
+                pass
+        try:
+            compute_together(shares)
+        except Exception as error:
+            for share in shares:
+                share.done.set_exception(error)
+        else:
+            for share in shares:
+                share.done.set_result(None)
+
+
+@torch.no_grad()
+def compute_together(shares: Sequence[Share]) -> None:
+    """`Network.compute`, with attention taken lane by lane."""
+    network, rows = shares[0].lane, [row for share in shares for row in share.rows]
+    weights, views, start = network.weights, [], 0
+    for share in shares:
+        slots = share.lane._link(share.rows)
+        span = slice(start, start := start + len(slots))
+        views.append((share.lane, span, torch.tensor(slots), *share.lane._visible(slots)))
+    angles = torch.tensor([row.position for row in rows])[:, None, None] * network._frequencies
+    turns = torch.polar(torch.ones_like(angles), angles)
+    flags = [[float(row.adapted)] for row in rows]
+    adapted = torch.tensor(flags) if [1.0] in flags else None
+
+    x = weights.folding.stream(weights.embeddings[[row.token for row in rows]].float())
+    for index, layer in enumerate(weights.layers):
+        queries, keys_and_values = network._heads(layer, network._norm(x), turns, adapted)
+        mixed = []
+        for lane, span, written, visible, mask in views:
+            pool = lane._pool[index]
+            pool[written, : lane._row] = keys_and_values[span]
+            seen = pool[visible] if isinstance(visible, slice) else pool.index_select(0, visible)
+            mixed.append(lane._attend(queries[:, span], seen, mask))
+        x += layer.o(torch.cat(mixed), adapted)
+        gate, up = layer.gate_up(network._norm(x), adapted).chunk(2, dim=1)
+        inner = functional.silu(gate).mul_(up).to(network._pool.dtype)
+        x += layer.down(weights.folding.inner(inner).float(), adapted)
+    x = network._norm(x)
+
+    tips = [index for index, row in enumerate(rows) if not row.children]
+    logits = dict(zip(tips, weights.head(x[tips]).numpy(), strict=True)) if tips else {}
+    for lane, span, written, _, _ in views:
+        lane._outputs[written] = x[span]
+        lane.ready = {rows[i]: logits[i] for i in range(span.start, span.stop) if i in logits}
+
+
+class Abreast(Worker):
+    def __init__(self, options: ModelOptions, _: Any) -> None:
+        engine = open_model(options.model_copy(update={"cache": None}))
+        if not isinstance(engine, Engine):
+            raise SystemExit("Only the embedded engine's fast path can run questions abreast.")
+        self._engine, self._passes = engine, queue.Queue[Share]()
+        super().__init__(options, self._open_lane)
+        self._idle = queue.LifoQueue[Worker]()
+        for _ in range(LANES):
+            self._idle.put(Worker(options, self._open_lane))
+        gathering = threading.Lock()
+        for _ in range(CORES):
+            threading.Thread(target=serve, args=(self._passes, gathering), daemon=True).start()
+
+    def _open_lane(self, options: ModelOptions) -> Model:
+        engine = self._engine
+        lane = Lane(engine.network.weights, options.pool, engine.network._pool.dtype, "cpu")
+        lane.passes, lane.ready = self._passes, {}
+        prefixes = replace(engine.prefixes, network=lane)
+        model = replace(engine, network=lane, prefixes=prefixes, trie=Trie(options.pool))
+        return CachedModel(model, options.cache) if options.cache else model
+
+    def answers(
+        self, trial: Trial, configuration: Configuration, questions: Sequence[Question]
+    ) -> Iterator[Entry]:
+        def attempt(question: Question) -> Entry:
+            worker = self._idle.get()
+            try:
+                return worker.attempt(trial, configuration, question)
+            finally:
+                self._idle.put(worker)
+
+        threads = ThreadPoolExecutor(LANES)
+        try:
+            for entry in as_completed([threads.submit(attempt, each) for each in questions]):
+                yield entry.result()
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    with patch.object(running, "Worker", Abreast):
+        main()
