@@ -21,7 +21,7 @@ def table(folder, name):
 def test_reproduce_fills_every_table_with_one_model(fermi, guesser, questions, tmp_path):
     status, out, err = fermi("reproduce", questions, "--limit", 3, "--out", tmp_path / "grid")
     assert (status, len(guesser)) == (0, 1)
-    assert err.startswith("The budget is N=8, K=3, m=8.\n15 runs of 3 questions: about")
+    assert err.startswith("The budget is N=8, K=3, m=8.\n16 runs of 3 questions: about")
     report = tmp_path / "grid/report"
     assert out == (report / "report.md").read_text("utf-8")
     assert (report / "figure2.png").read_bytes().startswith(b"\x89PNG")
@@ -30,13 +30,14 @@ def test_reproduce_fills_every_table_with_one_model(fermi, guesser, questions, t
         for name in ("table1", "table2", "table3", "table4")
     }
     assert published == {
-        "table1": ["", "0.146", "0.463", "0.466", "0.434", "0.489", "", "", ""],
+        "table1": ["", "0.146", "0.463", "0.466", "0.434", "0.489", "", "", "", ""],
         "table2": ["0.434", "0.437", "0.484", "0.489"],
         "table3": ["0.408", "0.428", "0.489"] * 2,
         "table4": ["0.469", "0.46", "0.476", "0.489"],
     }
     control, search, *_ = table(report, "same-cost")
     assert f"match_tokens={round(float(search['tokens_per_question']))}" in control["method"]
+    assert table(report, "same-cost")[-1]["reference"] == "pooling"
 
     # More questions extend every run, though the search's mean cost moves.
     assert fermi("reproduce", questions, "--limit", 4, "--out", tmp_path / "grid")[0] == 0
@@ -63,7 +64,7 @@ def test_the_grids_budgets(fermi, guesser, questions, tmp_path):
     assert [budget(small[name])[0] for name in ("cot", "cot-sc", "tot")] == [1, 8, 8]
     assert not {"mcr", "spring"} & full.keys()
     status, out, _ = fermi("reproduce", questions, "--plan", "--out", tmp_path / "grid")
-    assert (status, len(out.splitlines()), guesser) == (0, 15, [])
+    assert (status, len(out.splitlines()), guesser) == (0, 16, [])
     assert (
         "varies selection" in fermi("reproduce", questions, "--selection", "vote", "--out", "x")[2]
     )

@@ -41,6 +41,12 @@ def test_an_unknown_is_sampled_once_and_a_path_counts_once():
     assert result.tree.visits > len(result.paths) == 3
 
 
+def test_pooling_draws_once_and_follows_each_formula():
+    result, model = ask(TUNERS_SCRIPT, method="pooling", K=3)
+    assert asked(model, "count =") == 1
+    assert sorted(path.votes for path in result.paths) == [1, 2, 3]
+
+
 @pytest.mark.parametrize(
     "bad",
     [

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from statistics import fmean
 
 from fermi_mcts._evaluation.results import Scores
@@ -12,17 +13,19 @@ from fermi_mcts._evaluation.runs import Run
 from fermi_mcts._evaluation.scores import Difference, paired_differences
 from fermi_mcts._evaluation.variants import (
     CONTROL,
+    POOLING,
     PUBLISHED_METHODS,
     PUBLISHED_SELECTIONS,
     SEARCHES,
     VARIANTS,
     Published,
 )
+from fermi_mcts._methods import METHODS
 
 SAME_COST = 1.25
 """Token counts within this ratio count as the same budget."""
 
-_ORDER = ["constant", *PUBLISHED_METHODS, "fermi-mcts", CONTROL]
+_ORDER = ["constant", *PUBLISHED_METHODS, "fermi-mcts", CONTROL, POOLING]
 _SELECTIONS = {"reward": "highest reward", "vote": "weighted vote", "density": "density"}
 
 
@@ -79,7 +82,8 @@ class Comparisons:
             Table(
                 "same-cost",
                 "Search against sampling at the same cost",
-                f"`{CONTROL}` takes the median of as many chains as its tokens pay for.",
+                f"`{CONTROL}` takes the median of as many chains as its tokens pay for. "
+                f"`{POOLING}` follows each formula of one draw, and searches no further.",
                 list(self._against_sampling()),
             ),
         ]
@@ -145,12 +149,14 @@ class Comparisons:
             yield density
 
     def _against_sampling(self) -> Iterator[Line]:
-        """Each search beside the control nearest to it in cost, on the questions that both have."""
-        for search in self._searches:
+        """Each search beside its controls nearest in cost, on the questions that both have."""
+        for search, kind in product(self._searches, (CONTROL, POOLING)):
+            if kind == POOLING and not METHODS[search.method].typed:
+                continue
             pairs = [
                 (self._on_shared(control, search), self._on_shared(search, control))
                 for control in self._whole
-                if (control.method, control.setting) == (CONTROL, search.setting)
+                if (control.method, control.setting) == (kind, search.setting)
                 and control.results.keys() & search.results.keys()
             ]
             if pairs:
@@ -180,12 +186,13 @@ def conclusion(search: Line, control: Line) -> str:
     """Search is called better only if the interval shows it, and it spent no more."""
     difference, ratio = search.differences[0], cost_ratio(search, control)
     cost = f"{tokens(search):,.0f} tokens a question against {tokens(control):,.0f}"
+    rival = "pooling" if control.run.method == POOLING else "sampling"
     if difference.verdict not in ("better", "worse"):
-        finding = f"is not shown to differ from sampling on these {difference.pairs:,} questions"
+        finding = f"is not shown to differ from {rival} on these {difference.pairs:,} questions"
     elif ratio > SAME_COST if difference.verdict == "better" else ratio < 1 / SAME_COST:
-        finding = "scores differently from sampling, but the budgets are too unequal to say why"
+        finding = f"scores differently from {rival}, but the budgets are too unequal to say why"
     else:
-        finding = f"is {difference.verdict} than sampling"
+        finding = f"is {difference.verdict} than {rival}"
     return f"{search.label} {finding}, at {cost}."
 
 

@@ -8,7 +8,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.configuration import Trial
 from fermi_mcts._evaluation.folder import read_configuration
 from fermi_mcts._evaluation.results import RESULTS, read_results
-from fermi_mcts._evaluation.variants import CONTROL, SEARCHES, VARIANTS, VARIED, WITH_INDEX
+from fermi_mcts._evaluation.variants import CONTROL, POOLING, SEARCHES, VARIANTS, VARIED, WITH_INDEX
 from fermi_mcts._methods import METHODS
 
 SMALL_BUDGET = {"iterations": 8, "candidates": 3, "samples": 8}
@@ -50,6 +50,7 @@ def grid(
         trials[search] = trial(search)
         _, tokens = trials[search].forecast(1)
         trials[f"{CONTROL}-for-{search}"] = trial(CONTROL, match_tokens=tokens)
+    trials[POOLING] = trial(POOLING)
     typed = METHODS[ablated].typed
     variants = {each.name: each.changes for each in VARIANTS if each.table or typed}
     if index and typed:

@@ -8,6 +8,8 @@ Published = tuple[float | None, ...]
 
 SEARCHES = ("paper", "fermi-mcts")
 CONTROL = "cot-median"
+POOLING = "pooling"
+"""The typed search's second control: the same steps, and no search."""
 
 PUBLISHED_METHODS: dict[str, Published] = {
     "mcr": (0.234, None, None),

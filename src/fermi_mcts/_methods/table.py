@@ -9,7 +9,7 @@ from fermi_mcts._methods.mcr import mcr, mcr_index
 from fermi_mcts._methods.spring import spring, spring_inputs
 from fermi_mcts._reasoning.inquiry import Findings, Inquiry
 from fermi_mcts._reasoning.paper import PaperReasoner
-from fermi_mcts._reasoning.searching import search
+from fermi_mcts._reasoning.searching import pool, search
 from fermi_mcts._reasoning.settings import SYMBOLS, Settings
 from fermi_mcts._reasoning.typed.reasoner import TypedReasoner
 
@@ -45,21 +45,20 @@ def _chains_forecast(settings: Settings) -> tuple[int, int]:
     return -(-settings.iterations // baselines.CHAINS_PER_BATCH), 100 * settings.iterations
 
 
+_TYPED: dict[str, object] = {
+    "samples": 8,
+    "temperature": 0.5,
+    "bandwidth": 0.7,
+    "path_reward": "dimensions",
+    "adapter": True,
+    "facts": True,
+}
+
 METHODS: dict[str, Method] = {
     DEFAULT_METHOD: Method(
         lambda inquiry: search(inquiry, TypedReasoner(inquiry)),
         lambda settings: (settings.iterations, 30 * settings.iterations),
-        {
-            "samples": 8,
-            "temperature": 0.5,
-            "bandwidth": 0.7,
-            "branching": 16,
-            "wave": 9,
-            "path_reward": "dimensions",
-            "early_stop": True,
-            "adapter": True,
-            "facts": True,
-        },
+        _TYPED | {"branching": 16, "wave": 9, "early_stop": True},
         {
             "low": {"iterations": 5, "candidates": 4},
             "medium": {"iterations": 18},
@@ -86,6 +85,12 @@ METHODS: dict[str, Method] = {
         baselines.chains_to_budget,
         lambda settings: (1 + settings.match_tokens // 800, settings.match_tokens),
         {"selection": "median", "iterations": 4096},
+    ),
+    "pooling": Method(
+        lambda inquiry: pool(inquiry, TypedReasoner(inquiry)),
+        lambda settings: (2 * settings.candidates, 35 * settings.candidates),
+        _TYPED | {"candidates": 14},
+        typed=True,
     ),
 }
 

@@ -23,8 +23,8 @@ class Solver(Reasoner[State], Protocol[State]):
         """From each iteration's last state, its reward and the tokens spent by then."""
 
 
-def search(inquiry: Inquiry, solver: Solver[State]) -> Iterator[Findings]:
-    settings = inquiry.settings
+def search(inquiry: Inquiry, solver: Solver[State], **changes: int) -> Iterator[Findings]:
+    settings = inquiry.settings.model_copy(update=changes)
     root = Node(solver.start())
     tree = Search(solver, root, settings.exploration, settings.depth, settings.branching)
     ends: list[tuple[State, float, int]] = []
@@ -34,6 +34,12 @@ def search(inquiry: Inquiry, solver: Solver[State]) -> Iterator[Findings]:
         yield Findings(paths, _branch(root, solver))
         if settings.early_stop and _agree(paths, inquiry):
             return
+
+
+def pool(inquiry: Inquiry, solver: Solver[State]) -> Iterator[Findings]:
+    """No search: one wave, wide enough to follow each first step once."""
+    width = inquiry.settings.candidates + 1
+    return search(inquiry, solver, iterations=width, wave=width, branching=width)
 
 
 def _agree(paths: Sequence[Path], inquiry: Inquiry) -> bool:
