@@ -3,14 +3,20 @@
 One question keeps a pass nearly empty. Here each has a lane, with its own trie and pool, and the
 lanes share the multiplies. Token counts are those of a plain run, and samples differ only as
 rounding makes them. The seconds that a run records are not timings: they include the waiting.
+It needs an x86 CPU with bf16, a C compiler, and about 0.3 GB for each of its LANES.
 """
 
+import ctypes
 import os
 import queue
+import subprocess
+import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -28,6 +34,7 @@ from fermi_mcts._models import Model, ModelOptions, open_model
 from fermi_mcts._models.cache import CachedModel
 from fermi_mcts._models.embedded.engine import Engine
 from fermi_mcts._models.embedded.network import Network
+from fermi_mcts._models.embedded.shape import Shape
 from fermi_mcts._models.embedded.trie import Node, Trie
 
 LANES = int(os.environ.get("LANES", "32"))
@@ -80,6 +87,21 @@ def serve(passes: queue.Queue[Share], gathering: threading.Lock) -> None:
                 share.done.set_result(None)
 
 
+@cache
+def _attention(shape: Shape) -> Callable[..., None]:
+    """Compiled for this model and CPU. PyTorch's attention is slow on so few rows."""
+    sizes = {"HEADS": shape.heads, "KEY_HEADS": shape.key_heads, "WIDTH": shape.head_width}
+    flags = ["-O3", "-march=native", "-mprefer-vector-width=512", "-ffast-math", "-fPIC"]
+    flags += [f"-D{name}={size}" for name, size in sizes.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        source, library = Path(__file__).with_name("attend.c"), f"{folder}/attend"
+        subprocess.run(["cc", *flags, "-c", source, "-o", f"{library}.o"], check=True)
+        subprocess.run(["cc", "-shared", f"{library}.o", "-o", library, "-lm"], check=True)
+        attend = ctypes.CDLL(library).attend
+    attend.argtypes, attend.restype = [ctypes.c_int64] * 8, None
+    return attend
+
+
 @torch.no_grad()
 def compute_together(shares: Sequence[Share]) -> None:
     """`Network.compute`, with attention taken lane by lane."""
@@ -88,7 +110,11 @@ def compute_together(shares: Sequence[Share]) -> None:
     for share in shares:
         slots = share.lane._link(share.rows)
         span = slice(start, start := start + len(slots))
-        views.append((share.lane, span, torch.tensor(slots), *share.lane._visible(slots)))
+        pairs = np.ascontiguousarray(np.argwhere(share.lane._sees[slots].T))
+        views.append((share.lane, span, torch.tensor(slots), pairs))
+    shape, attend = network._shape, _attention(network._shape)
+    scores = torch.empty(max(len(view[-1]) for view in views), shape.heads)
+    mixed = torch.empty(len(rows), shape.heads * shape.head_width)
     angles = torch.tensor([row.position for row in rows])[:, None, None] * network._frequencies
     turns = torch.polar(torch.ones_like(angles), angles)
     flags = [[float(row.adapted)] for row in rows]
@@ -97,13 +123,14 @@ def compute_together(shares: Sequence[Share]) -> None:
     x = weights.folding.stream(weights.embeddings[[row.token for row in rows]].float())
     for index, layer in enumerate(weights.layers):
         queries, keys_and_values = network._heads(layer, network._norm(x), turns, adapted)
-        mixed = []
-        for lane, span, written, visible, mask in views:
+        queries = queries.transpose(0, 1).contiguous().float()
+        for lane, span, written, pairs in views:
             pool = lane._pool[index]
-            pool[written, : lane._row] = keys_and_values[span]
-            seen = pool[visible] if isinstance(visible, slice) else pool.index_select(0, visible)
-            mixed.append(lane._attend(queries[:, span], seen, mask))
-        x += layer.o(torch.cat(mixed), adapted)
+            pool[:, : lane._row].index_copy_(0, written, keys_and_values[span])
+            sizes = pool.stride(0), pairs.ctypes.data, len(pairs), len(written)
+            buffers = (each.data_ptr() for each in (queries[span], scores, mixed[span]))
+            attend(pool.data_ptr(), *sizes, *buffers)
+        x += layer.o(mixed, adapted)
         gate, up = layer.gate_up(network._norm(x), adapted).chunk(2, dim=1)
         inner = functional.silu(gate).mul_(up).to(network._pool.dtype)
         x += layer.down(weights.folding.inner(inner).float(), adapted)
@@ -111,7 +138,7 @@ def compute_together(shares: Sequence[Share]) -> None:
 
     tips = [index for index, row in enumerate(rows) if not row.children]
     logits = dict(zip(tips, weights.head(x[tips]).numpy(), strict=True)) if tips else {}
-    for lane, span, written, _, _ in views:
+    for lane, span, written, _ in views:
         lane._outputs[written] = x[span]
         lane.ready = {rows[i]: logits[i] for i in range(span.start, span.stop) if i in logits}
 
@@ -119,8 +146,8 @@ def compute_together(shares: Sequence[Share]) -> None:
 class Abreast(Worker):
     def __init__(self, options: ModelOptions, _: Any) -> None:
         engine = open_model(options.model_copy(update={"cache": None}))
-        if not isinstance(engine, Engine):
-            raise SystemExit("Only the embedded engine's fast path can run questions abreast.")
+        if not isinstance(engine, Engine) or engine.network._pool.dtype != torch.bfloat16:
+            raise SystemExit("This needs the embedded engine's fast path, and a CPU with bf16.")
         self._engine, self._passes = engine, queue.Queue[Share]()
         super().__init__(options, self._open_lane)
         self._idle = queue.LifoQueue[Worker]()
