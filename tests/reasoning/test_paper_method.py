@@ -92,6 +92,7 @@ def test_tree_of_thoughts_answers_with_its_best_rated_path():
         ("cot-sc", {"N": 5}, 900, 5),
         ("cot-median", {"match_tokens": 1}, 1, 2),
         ("cot-median", {"match_tokens": 65}, 20, 5),
+        ("cot-median", {"N": 3}, 1, 3),
     ],
 )
 def test_chains(method, settings, value, paths):

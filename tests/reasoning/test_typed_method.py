@@ -297,3 +297,25 @@ def test_a_japanese_question_is_answered_in_japanese():
     script = {"count =": [" [京都市の人口] / [寺1軒あたりの人口]"], "市の人口:": ["約１４４万人"]}
     result, _ = ask(script | {"あたりの人口:": ["120人"]}, "京都にお寺は何軒ありますか？")
     assert (result.value, headline(result)) == (pytest.approx(12_000), "約1.2万")
+
+
+@pytest.mark.parametrize("value", ["30 * 40", "9" * 201])
+def test_a_given_is_one_figure(value):
+    with pytest.raises(InputError, match=r"one figure|200 characters"):
+        ask(TUNERS_SCRIPT, given={"population of Chicago": value})
+
+
+def test_a_given_keeps_its_stated_middle_and_is_missed_by_name():
+    given = {"pianos per tuner": "600 ± 500", "zebras": 600}
+    result, _ = ask(TUNERS_SCRIPT, given=given)
+    assert [each.value for each in result.factors if each.source == "user"] == [600]
+    assert "The answer does not use your figure for zebras." in result.warnings
+
+
+def test_a_unit_may_be_the_amount_asked_for_or_its_rate():
+    question = "How many litres of tea does Ireland drink in a week?"
+    script = {"A:": ["7 million litres"]}
+    assert ask(script, question, unit="L/day")[0].value == pytest.approx(1e6)
+    assert ask(script, question, unit="m^3")[0].value == pytest.approx(7000)
+    with pytest.raises(InputError, match="asks for a volume"):
+        ask(script, question, unit="kg")

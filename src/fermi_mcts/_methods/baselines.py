@@ -57,9 +57,9 @@ def chains(inquiry: Inquiry) -> Iterator[Findings]:
 def chains_to_budget(inquiry: Inquiry) -> Iterator[Findings]:
     """As many chains as `match_tokens` pays for, judging by those so far."""
     paths: list[Path] = []
-    count = min(2, inquiry.settings.iterations)
-    while count > 0 and len(paths) < inquiry.settings.iterations:
-        paths = paths + _sample_chains(inquiry, min(count, CHAINS_PER_BATCH))
+    count = 2
+    while (count := min(count, CHAINS_PER_BATCH, inquiry.settings.iterations - len(paths))) > 0:
+        paths = paths + _sample_chains(inquiry, count)
         yield Findings(paths)
         spent = max(inquiry.cost.tokens, 1)
         count = round((inquiry.settings.match_tokens - spent) / (spent / len(paths)))

@@ -9,6 +9,7 @@ from fermi_mcts._methods.table import METHODS
 from fermi_mcts._quantities import Quantity, natural_unit
 from fermi_mcts._reasoning.inquiry import Findings, Inquiry
 from fermi_mcts._reasoning.selection import SELECTIONS, Ballot, ballot_of
+from fermi_mcts._reasoning.typed.givens import same_name
 from fermi_mcts._record import Estimate, Path
 
 WEAK_SPAN = 4
@@ -41,18 +42,18 @@ def conclude(
         warnings.append("No path passed the unit check, so all count equally.")
     if interval.low > 0 and math.log10(interval.high / interval.low) > WEAK_SPAN:
         warnings.append("This is a weak guess: the range spans more than four powers of ten.")
-    used = {factor.value for factor in winner.factors if factor.source == "user"}
+    used = [factor.name for factor in winner.factors if factor.source == "user"]
     warnings += [
         f"The answer does not use your figure for {name}."
-        for name, factor in job.given.items()
-        if factor.value not in used
+        for name in job.given
+        if not any(same_name(name, each) for each in used)
     ]
     return Estimate(
         question=job.question,
         value=figure.value,
         unit=figure.unit,
         interval=interval,
-        basis="formula" if winner.formula else "guess" if METHODS[job.method].typed else "prose",
+        basis="formula" if winner.formula else METHODS[job.method].basis,
         formula=shown.formula if shown else None,
         factors=shown.factors if shown else (),
         paths=tuple(_in_unit(path, figure.unit) for path in paths),

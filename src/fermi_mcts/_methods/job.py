@@ -14,6 +14,9 @@ from fermi_mcts._quantities import (
     describe_dimension,
     detect_language,
     dimension_of,
+    divide_units,
+    find_quantities,
+    parse_quantity,
     parse_range,
     parse_unit,
     wanted_unit,
@@ -25,6 +28,7 @@ from fermi_mcts._retrieval import open_index
 from fermi_mcts._text import one_line
 
 LONGEST_QUESTION = 2000
+LONGEST_VALUE = 200
 
 
 class _Arguments(Options):
@@ -102,10 +106,15 @@ def user_factor(name: str, value: str | float) -> Factor:
     name = one_line(name)
     if not name or set(name) & set("[]:"):
         raise InputError(f"{name!r} cannot be a name: it must be text without brackets or colons.")
-    low, high = parse_range(str(value))
+    text = str(value)
+    if len(text) > LONGEST_VALUE:
+        raise InputError(f"The value of {name!r} has over {LONGEST_VALUE} characters.")
+    low, high = parse_range(text)
+    if len({mention.quantity for mention in find_quantities(text)}) > (1 if low == high else 2):
+        raise InputError(f'{name!r} takes one figure, or a range such as "20 to 60": not {text!r}.')
     if low != high and low.value <= 0:
         raise InputError(f"The range of {name} needs a positive low end, such as 1 rather than 0.")
-    middle = low.value if low == high else low.value**0.5 * high.value**0.5
+    middle = parse_quantity(text).value  # Of "500 ± 50", that is 500 and no geometric mean.
     return Factor(
         name=name, value=middle, unit=low.unit, low=low.value, high=high.value, source="user"
     )
@@ -116,10 +125,14 @@ def _wanted(question: str, unit: str | None) -> Wanted:
     if unit is None:
         return wanted
     unit = parse_unit(unit)
-    asked = wanted.unit if wanted.named and not wanted.period else None
-    if asked and dimension_of(unit) != dimension_of(asked):
+    asked = wanted.unit if wanted.named else None
+    if asked and dimension_of(unit) not in map(dimension_of, (asked, _as_rate(asked, wanted))):
         raise InputError(
             f"The question asks for {describe_dimension(asked)}, "
             f"but the unit {unit or 'count'} is {describe_dimension(unit)}."
         )
-    return Wanted(unit, True, None if "/" in unit else wanted.period)
+    return Wanted(unit, True, wanted.period)
+
+
+def _as_rate(unit: str, wanted: Wanted) -> str:
+    return divide_units(unit, wanted.period.unit) if wanted.period else unit

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods import baselines
@@ -28,6 +29,8 @@ class Method:
     typed: bool = False
     check: Callable[[Settings], object] = lambda _: None
     """Raises if something that the method needs is missing."""
+    basis: Literal["prose", "guess"] = "prose"
+    """What an answer rests on, if it has no formula."""
 
 
 def _paper_forecast(settings: Settings) -> tuple[int, int]:
@@ -65,9 +68,10 @@ METHODS: dict[str, Method] = {
             "high": {"iterations": 54, "branching": 32, "samples": 16},
         },
         typed=True,
+        basis="guess",
     ),
     "paper": Method(lambda inquiry: search(inquiry, PaperReasoner(inquiry)), _paper_forecast),
-    "direct": Method(baselines.direct, lambda _: (1, 40), {"iterations": 1}),
+    "direct": Method(baselines.direct, lambda _: (1, 40), {"iterations": 1}, basis="guess"),
     "cot": Method(baselines.chains, _chains_forecast, {"iterations": 1}),
     "cot-sc": Method(baselines.chains, _chains_forecast, {"selection": "vote"}),
     "tot": Method(baselines.tree_of_thoughts, _tree_forecast, {"selection": "reward"}),
@@ -80,7 +84,7 @@ METHODS: dict[str, Method] = {
     "spring": Method(
         spring, lambda _: (1, 650), {"iterations": 1, "temperature": 0}, check=spring_inputs
     ),
-    "constant": Method(baselines.constant, lambda _: (0, 0)),
+    "constant": Method(baselines.constant, lambda _: (0, 0), basis="guess"),
     "cot-median": Method(
         baselines.chains_to_budget,
         lambda settings: (1 + settings.match_tokens // 800, settings.match_tokens),
@@ -91,6 +95,7 @@ METHODS: dict[str, Method] = {
         lambda settings: (2 * settings.candidates, 35 * settings.candidates),
         _TYPED | {"candidates": 14},
         typed=True,
+        basis="guess",
     ),
 }
 

@@ -35,6 +35,7 @@ class Inquiry:
     before_batch: Callable[[], None] = lambda: None
     """May raise `Halted`."""
     cost: Cost = field(default_factory=Cost)
+    requests: int = 0
     notes: Counter[str] = field(default_factory=Counter)
     """Warnings for the record, each with the number of times that it applied."""
     _asked: Counter[str] = field(default_factory=Counter)
@@ -47,7 +48,7 @@ class Inquiry:
     @property
     def usage(self) -> Usage:
         seconds = round(time.perf_counter() - self._started, 3)
-        return Usage(**vars(self.cost), requests=self._asked.total(), seconds=seconds)
+        return Usage(**vars(self.cost), requests=self.requests, seconds=seconds)
 
     def ask(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
         """Each request's samples. Seeds are set here, and the token budget is kept here."""
@@ -57,11 +58,16 @@ class Inquiry:
             self.before_batch()
             batch = self._affordable(waiting)
             for reply in self.model.generate(batch):
-                self.cost += reply.cost
+                self.spend(reply.cost)
                 self.notes |= Counter(reply.notes)
                 samples.append(reply.texts)
             del waiting[: len(batch)]
         return samples
+
+    def spend(self, cost: Cost) -> None:
+        """Count one request that was served."""
+        self.cost += cost
+        self.requests += 1
 
     def chance(self, subject: str) -> float:
         """A number in [0, 1) that depends on the seed and the subject alone."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from fermi_mcts._quantities import Quantity, Wanted, multiply_units, parse_quantity
+from fermi_mcts._quantities import Quantity, Wanted, divide_units, multiply_units, parse_quantity
 
 
 def read_quantity(text: str) -> Quantity | None:
@@ -20,10 +20,15 @@ def read_answer(text: str, wanted: Wanted) -> Quantity | None:
         return None
     if wanted.named and wanted.unit and not answer.unit and "%" not in text:
         return Quantity(answer.value, wanted.unit)
+    period = wanted.period
+    if period is None or (wanted.unit and answer.fits(wanted.unit)):
+        return answer
+    rate = Quantity(answer.value / period.value, divide_units(answer.unit, period.unit))
+    if wanted.unit and rate.fits(wanted.unit):
+        return rate
     per = answer.unit.rpartition("/")[2]
-    if wanted.period and "/" in answer.unit and wanted.period.fits(per):
-        periods = wanted.period.to(per).value
-        return Quantity(answer.value * periods, multiply_units(answer.unit, per))
+    if "/" in answer.unit and period.fits(per):
+        return Quantity(answer.value * period.to(per).value, multiply_units(answer.unit, per))
     return answer
 
 

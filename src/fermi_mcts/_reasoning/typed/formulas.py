@@ -21,7 +21,7 @@ from fermi_mcts._quantities import (
 )
 from fermi_mcts._text import one_line
 
-MOST_UNKNOWNS = 7
+MOST_UNKNOWNS = 6
 PER_PERIOD = re.compile(r"\bper (second|minute|hour|day|week|month|year)\b")
 
 _TIME_COUNTED = re.compile(r"^(?:number of )?(?:\w+ )?(second|minute|hour|day|week|month)s\b")
@@ -51,7 +51,7 @@ def read_proposal(
         formula = parse_formula(text)
         formula = substitute(formula, {each: _declared(each) for each in unknowns(formula)})
         formula = substitute(formula, _temperature_changes(formula, question))
-        if len(unknowns(formula)) >= MOST_UNKNOWNS:
+        if len(unknowns(formula)) > MOST_UNKNOWNS:
             return None
         unit = parse_unit(stated) if unit is None else unit
         for version in _versions(formula, period, question):

@@ -45,8 +45,7 @@ class Givens:
 
     def pinned(self, unknown: Unknown) -> Factor | None:
         for figure in self.figures:
-            same = _words(figure.name) == _words(unknown.name)
-            if same and _quantity(figure).fits(unknown.unit or ""):
+            if same_name(figure.name, unknown.name) and _quantity(figure).fits(unknown.unit or ""):
                 return figure.model_copy(update={"name": unknown.name})
         return None
 
@@ -97,6 +96,10 @@ def find_givens(question: str, pinned: Mapping[str, Factor]) -> Givens:
             name=name, value=value, unit=unit, low=value, high=value, source="question"
         )
     return Givens(tuple(figures.values()))
+
+
+def same_name(first: str, second: str) -> bool:
+    return _words(first) == _words(second)
 
 
 def _name(mention: Mention, question: str) -> str:

@@ -14,9 +14,12 @@ from fermi_mcts._quantities import (
     substitute,
     unknowns,
 )
-from fermi_mcts._reasoning.typed.formulas import MOST_UNKNOWNS, Proposal
+from fermi_mcts._reasoning.typed.formulas import Proposal
 from fermi_mcts._reasoning.typed.guesses import statement
 from fermi_mcts._record import Factor
+
+MOST_AFTER_SPLITS = 8
+"""Unknowns in one formula."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Plan:
     def has_room_for(self, parts: Formula) -> bool:
         """Whether a split keeps the formula short, and gives no name a second meaning."""
         together = {*unknowns(parts), *(unknowns(self.formula) if self.formula else [])}
-        return len({each.name for each in together}) == len(together) <= MOST_UNKNOWNS + 1
+        return len({each.name for each in together}) == len(together) <= MOST_AFTER_SPLITS
 
     def splitting(self, unknown: Unknown, parts: Formula) -> Plan:
         assert self.formula is not None
