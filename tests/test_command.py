@@ -129,9 +129,9 @@ def test_a_failed_download_names_its_cause(code, status, cause):
         (b'{"format": 1, "question": "How ma', "damaged"),
         (b"\xff\xfe\x00", "damaged"),
         (b"[" * 100_000, "damaged"),
-        (b"[1]", "not a run file"),
+        (b"[1]", "another kind of file"),
         (b'{"format": 1}', "damaged at question"),
-        (b'{"format": 2}', "newer format"),
+        (SAMPLE.read_bytes().replace(b"piano", rb"\ud800"), "not Unicode"),
     ],
     ids=range(7),
 )

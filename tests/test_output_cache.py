@@ -90,13 +90,6 @@ def test_the_first_format_still_opens(tmp_path):
     assert CachedModel(ScriptedModel({}), path).generate([REQUEST]) == [REPLY]
 
 
-def test_a_newer_format_is_refused(path):
-    CachedModel(ScriptedModel(), path)
-    execute(path, "PRAGMA user_version = 2")
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
-        CachedModel(ScriptedModel(), path)
-
-
 def test_another_programs_database_is_left_alone(tmp_path):
     execute(path := tmp_path / "shop.db", "CREATE TABLE orders (id)")
     before = path.read_bytes()

@@ -1,6 +1,7 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Stored files: never left half written, and never misread by an older release."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,14 @@ from fermi_mcts._errors import FermiError
 def cache_folder() -> Path:
     """Where everything that can be rebuilt is kept."""
     return Path(os.environ.get("FERMI_CACHE") or platformdirs.user_cache_dir("fermi-mcts"))
+
+
+def check_format(stated: object, known: int, name: str) -> None:
+    """Comes before any other check, since a newer file may differ in all else."""
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", str(stated)):
+        raise FermiError(f"{name} is damaged, or another kind of file: it states no format.")
+    if int(str(stated)) > known:
+        raise FermiError(f"{name} has the newer format {stated}. Upgrade fermi-mcts.")
 
 
 @contextmanager

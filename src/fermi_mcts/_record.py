@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import os
 import pathlib
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
 from fermi_mcts._errors import FermiError
-from fermi_mcts._files import write_text
+from fermi_mcts._files import check_format, write_text
 
 FORMAT = 1
 LARGEST_RUN_FILE = 50_000_000
@@ -20,6 +20,36 @@ Source = Literal["model", "question", "document", "user", "constant", "almanac"]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Stored(Record):
+    """A record that is a file, or a line of one. `name` is what errors call that."""
+
+    format: int
+    """Each kind's default is the newest that it reads."""
+
+    @classmethod
+    def from_json(cls, content: bytes, name: str) -> Self:
+        try:
+            fields = json.loads(content)  # Given bytes, it finds the encoding and skips a BOM.
+        except (ValueError, RecursionError) as error:
+            raise FermiError(f"{name} is damaged, or not JSON: {error}.") from error
+        return cls.from_fields(fields, name)
+
+    @classmethod
+    def from_fields(cls, fields: object, name: str) -> Self:
+        stated = fields.get("format") if isinstance(fields, dict) else None
+        check_format(stated, cls.model_fields["format"].default, name)
+        try:
+            record = cls.model_validate(fields)
+            record.model_dump_json()  # JSON can spell half a character, which cannot be written.
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"])) or "its record"
+            raise FermiError(f"{name} is damaged at {place}: {fault['msg']}.") from error
+        except ValueError as error:
+            raise FermiError(f"{name} is damaged: it holds text that is not Unicode.") from error
+        return record
 
 
 class Interval(Record):
@@ -83,7 +113,7 @@ class Usage(Record):
         return self.computed_tokens or self.prompt_tokens + self.generated_tokens
 
 
-class Estimate(Record):
+class Estimate(Stored):
     """A figure, its range, and how it came about. `unit` is empty for a plain count."""
 
     format: int = FORMAT
@@ -131,17 +161,4 @@ def load(path: str | os.PathLike[str]) -> Estimate:
 def parse_run(content: bytes, name: str) -> Estimate:
     if len(content) > LARGEST_RUN_FILE:
         raise FermiError(f"{name} is over {LARGEST_RUN_FILE:,} bytes, too large for a run file.")
-    try:
-        fields = json.loads(content)  # Given bytes, it finds the encoding and skips a BOM.
-    except (ValueError, RecursionError) as error:
-        raise FermiError(f"{name} is damaged, or not a run file: {error}.") from error
-    if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
-        raise FermiError(f"{name} is not a run file: it states no format.")
-    if fields["format"] > FORMAT:
-        raise FermiError(f"{name} has the newer format {fields['format']}. Upgrade fermi-mcts.")
-    try:
-        return Estimate.model_validate(fields)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        raise FermiError(f"{name} is damaged at {place}: {fault['msg']}.") from error
+    return Estimate.from_json(content, name)

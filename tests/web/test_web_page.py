@@ -108,7 +108,7 @@ def test_a_saved_run_opens_as_text_on_a_phone(tab, site, tuners, tmp_path):
     tab.set_viewport_size({"width": 340, "height": 700})
 
     tab.set_input_files("#run-file", tmp_path / "notes.json")
-    expect(tab.locator("#problem")).to_contain_text("not a run file")
+    expect(tab.locator("#problem")).to_contain_text("The run is damaged")
     tab.set_input_files("#run-file", tmp_path / "run.json")
     expect(tab.locator("#headline")).to_have_text("About 90")
     expect(tab.locator("#asked")).to_have_text(hostile)

@@ -11,13 +11,14 @@ from pathlib import Path
 from pydantic import BaseModel, JsonValue
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._evaluation.stored import FORMAT
 from fermi_mcts._methods import METHODS, ready_settings, settings_for
 from fermi_mcts._models import Model, ModelOptions
 from fermi_mcts._models.loading import model_name
 from fermi_mcts._reasoning.settings import Settings
-from fermi_mcts._record import Record
+from fermi_mcts._record import Record, Stored
 
+FORMAT = 1
+"""Of a run folder's three files. The log holds estimates, so a new run file raises this too."""
 CONFIGURATION = "configuration.json"
 SAMPLED_BYTES = 1 << 20
 """Of each end of a file. An index can run to gigabytes, and is known by less."""
@@ -55,7 +56,7 @@ class ModelIdentity(Record):
         return cls(name=model.name, fingerprint=model.fingerprint, adapter=adapter)
 
 
-class Configuration(Record):
+class Configuration(Stored):
     format: int = FORMAT
     id: str
     """Given once, and repeated in every line of the log."""

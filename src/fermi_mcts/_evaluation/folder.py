@@ -12,23 +12,22 @@ from fermi_mcts._evaluation.configuration import CONFIGURATION, Configuration
 from fermi_mcts._evaluation.log import LOG, Entry, entries, mend
 from fermi_mcts._evaluation.questions import Question
 from fermi_mcts._evaluation.results import RESULTS, Result, read_results, result_of, results_text
-from fermi_mcts._evaluation.stored import parse_json
 from fermi_mcts._files import write_text
 
 
 def read_configuration(folder: Path) -> Configuration | None:
     path = folder / CONFIGURATION
-    return parse_json(Configuration, path.read_bytes(), str(path)) if path.is_file() else None
+    return Configuration.from_json(path.read_bytes(), str(path)) if path.is_file() else None
 
 
 class RunFolder:
     def __init__(self, path: Path, questions: Sequence[Question]) -> None:
         self.path = path
         self._questions = {question.id: question for question in questions}
+        stored = read_configuration(path)
         listed = read_results(path / RESULTS) if (path / RESULTS).exists() else []
         self.results = {result.id: result for result in listed}
         """By id, for the questions of the present file."""
-        stored = read_configuration(path)
         logged = self._take_in_log(stored)
         if self.results and stored is None:
             raise InputError(f"{path} holds results but no {CONFIGURATION}. Use another folder.")

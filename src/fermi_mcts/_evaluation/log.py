@@ -1,5 +1,6 @@
 """The log: one line for each question, with the whole estimate or the reason that there is none."""
 
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,10 +9,10 @@ from typing import Self
 from pydantic import model_validator
 
 from fermi_mcts._errors import FermiError
+from fermi_mcts._evaluation.configuration import FORMAT
 from fermi_mcts._evaluation.keys import comparable, read_key
-from fermi_mcts._evaluation.stored import FORMAT, parse_json
 from fermi_mcts._quantities import Quantity
-from fermi_mcts._record import Estimate, Record, Usage
+from fermi_mcts._record import Estimate, Record, Stored, Usage
 
 LOG = "log.jsonl"
 
@@ -21,7 +22,7 @@ class Failure(Record):
     usage: Usage = Usage()
 
 
-class Entry(Record):
+class Entry(Stored):
     format: int = FORMAT
     configuration: str
     id: str
@@ -64,7 +65,7 @@ def entries(path: Path) -> Iterator[Entry]:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 if line.strip() and not _is_torn(line):
-                    yield parse_json(Entry, line, f"{path}, line {number},")
+                    yield Entry.from_json(line, f"{path}, line {number},")
     except OSError as error:
         raise FermiError(f"Could not read {path}: {error.strerror}.") from error
 
@@ -85,7 +86,7 @@ def _is_torn(line: bytes) -> bool:
     if line.endswith(b"\n"):
         return False
     try:
-        Entry.model_validate_json(line)
-    except ValueError:
+        json.loads(line)
+    except (ValueError, RecursionError):
         return True
     return False

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fermi_mcts._errors import FermiError
+from fermi_mcts._evaluation.configuration import FORMAT
 from fermi_mcts._evaluation.keys import comparable, read_key
 from fermi_mcts._evaluation.log import Entry
-from fermi_mcts._evaluation.stored import FORMAT, parse_fields
 from fermi_mcts._quantities import Quantity
-from fermi_mcts._record import Record
+from fermi_mcts._record import Stored
 from fermi_mcts._scoring import fp_score
 from fermi_mcts._tables import decode, read_rows
 
@@ -23,7 +23,7 @@ Scores = tuple[float, ...]
 """One question's fp@k, for each of `DECADES`."""
 
 
-class Result(Record):
+class Result(Stored):
     format: int = FORMAT
     id: str
     row: int
@@ -111,7 +111,7 @@ def read_results(path: Path) -> list[Result]:
         cells = zip(columns, row.cells, strict=False)
         fields = {column: cell.removeprefix("'") for column, cell in cells if cell}
         try:
-            results.append(parse_fields(Result, fields, f"{path}, line {row.line},"))
+            results.append(Result.from_fields(fields, f"{path}, line {row.line},"))
         except FermiError:
             if row is not rows[-1] or text.endswith("\n"):
                 raise

@@ -115,9 +115,10 @@ def load_runs(folders: Iterable[Path]) -> list[Run]:
         found = [*folder.glob(CONFIGURATION)] or sorted(folder.glob(f"*/{CONFIGURATION}"))
         if not found:
             raise InputError(f"{folder} holds no run of `fermi eval`.")
-        for path in (each.parent for each in found if (each.parent / RESULTS).is_file()):
-            results = {result.id: result for result in read_results(path / RESULTS)}
-            if results and (configuration := read_configuration(path)):
+        for path in (each.parent for each in found):
+            if not (configuration := read_configuration(path)) or not (path / RESULTS).is_file():
+                continue
+            if results := {result.id: result for result in read_results(path / RESULTS)}:
                 if not configuration.questions:
                     raise InputError(f"{path} is a batch, which has no known answers to score.")
                 runs[path.resolve()] = Run(path.resolve(), configuration, results)

@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field, JsonValue, ValidationError
+from pydantic import Field, JsonValue, NonNegativeFloat
 
 from fermi_mcts import _record as record
 from fermi_mcts._density import quantile
-from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._errors import InputError
 from fermi_mcts._quantities import Quantity
 from fermi_mcts._reasoning.selection import Ballot
 from fermi_mcts._reasoning.settings import Settings
@@ -29,12 +29,12 @@ _DECISIVE = ("adapter", "path_reward", "selection")
 """The settings that change what `doubt` means."""
 
 
-class Calibration(record.Record):
+class Calibration(record.Stored):
     format: int = FORMAT
     scope: dict[str, JsonValue]
     """The model, method and settings that it holds for."""
     floor: float = Field(gt=0)
-    ratios: tuple[float, ...] = Field(min_length=1)
+    ratios: tuple[NonNegativeFloat, ...] = Field(min_length=1)
 
     def reach(self, doubt: float, level: float) -> float:
         """Half the width of the range, in decades."""
@@ -76,14 +76,9 @@ def interval_score(errors: Sequence[float], reaches: Sequence[float], level: flo
 
 def read_calibration(path: Path) -> Calibration:
     try:
-        calibration = Calibration.model_validate_json(path.read_text("utf-8-sig"))
+        return Calibration.from_json(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"Could not read {path}: {error.strerror}.") from error
-    except (ValidationError, UnicodeError) as error:
-        raise FermiError(f"{path} is damaged, newer, or not from `fermi calibrate`.") from error
-    if calibration.format > FORMAT:
-        raise FermiError(f"{path} has the newer format {calibration.format}. Upgrade fermi-mcts.")
-    return calibration
 
 
 def calibration_for(model: str, method: str, settings: Settings) -> Calibration | None:

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fermi_mcts._errors import InputError, ModelError
+from fermi_mcts._files import check_format
 from fermi_mcts._models.protocol import Cost, Model, Reply, Request
 
 FORMAT = 1
@@ -72,11 +73,7 @@ class _Store:
             [version] = database.execute("PRAGMA user_version").fetchone()
         if application != APPLICATION_ID:
             raise InputError(f"{path} is another program's database, not a cache of model outputs.")
-        if version > FORMAT:
-            raise InputError(
-                f"The cache {path} has format {version}, and this release reads up to {FORMAT}. "
-                "Upgrade fermi-mcts, or name another file."
-            )
+        check_format(version, FORMAT, f"The cache {path}")
 
     def read(self, keys: Iterable[str]) -> dict[str, Reply]:
         with self._transaction("DEFERRED") as database:

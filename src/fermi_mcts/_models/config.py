@@ -11,6 +11,7 @@ import platformdirs
 from pydantic import Field, SecretStr
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._files import check_format
 from fermi_mcts._options import Options
 
 FORMAT = 1
@@ -55,8 +56,7 @@ def read_config() -> Config:
         data = path.read_bytes()
         # JSON's rules for telling UTF-8 from UTF-16, with or without a mark, suit any text.
         values = tomllib.loads(data.decode(json.detect_encoding(data)))
-        if (version := values.pop("format", FORMAT)) != FORMAT:
-            raise InputError(f"It has format {version!r}, not {FORMAT}. Upgrade fermi-mcts.")
+        check_format(values.pop("format", FORMAT), FORMAT, f"The config file {path}")
         if not isinstance(values.get("api_key", ""), str):
             raise InputError("The api_key needs quotes around it.")
         if "api_key" in values and "base_url" not in values:

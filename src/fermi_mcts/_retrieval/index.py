@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._files import check_format
 from fermi_mcts._retrieval.passages import Passage
 from fermi_mcts._retrieval.terms import terms
 
@@ -71,10 +72,7 @@ class Index:
         if database.execute("PRAGMA application_id").fetchone() != (APPLICATION,):
             raise sqlite3.DatabaseError("its header is missing")
         (version,) = database.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
-            raise FermiError(
-                f"The index in {self.folder} has the newer format {version}. Upgrade fermi-mcts."
-            )
+        check_format(version, FORMAT, f"The index in {self.folder}")
 
 
 def open_index(folder: Path) -> Index:

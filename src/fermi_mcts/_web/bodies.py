@@ -27,11 +27,8 @@ def read_run(content: bytes) -> Estimate:
     try:
         run = parse_run(content, "The run")
         check_run(run)
-        run.model_dump_json()
     except FermiError as error:
         raise InputError(str(error)) from error
-    except ValueError as error:
-        raise InputError("The run is damaged: it holds text that is not Unicode.") from error
     return run
 
 
