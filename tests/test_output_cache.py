@@ -104,6 +104,8 @@ def test_another_programs_database_is_left_alone(tmp_path):
         lambda path: path.write_text("question,answer\n" * 50),
         lambda path: path.write_bytes(path.read_bytes()[:5000]),
         lambda path: execute(path, "UPDATE replies SET reply = '{\"texts'"),
+        lambda path: execute(path, "UPDATE replies SET reply = replace(reply, '\"600\"', 600)"),
+        lambda path: execute(path, "UPDATE replies SET reply = replace(reply, 10, 'NaN')"),
     ],
 )
 def test_a_damaged_file_is_named(path, damage):

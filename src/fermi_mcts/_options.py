@@ -12,7 +12,7 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
-    def checked(cls, **values: object) -> Self:
+    def checked(cls, /, **values: object) -> Self:
         """Build from keywords, of which None means the default. A bad one is an `InputError`."""
         try:
             return cls(**{name: value for name, value in values.items() if value is not None})

@@ -194,17 +194,32 @@ def test_the_first_format_still_opens(fermi, tmp_path):
 @pytest.mark.parametrize(
     ("name", "old", "new", "cause"),
     [
-        ("log.jsonl", '{"format":1', '{"format":2', "line 1, has the newer format 2"),
         ("log.jsonl", '"row":1', '"row"', "line 1, is damaged"),
-        ("results.csv", "\n1,", "\n2,", "line 2, has the newer format 2"),
-        ("configuration.json", '"format": 1', '"format": 2', "has the newer format 2"),
+        ("log.jsonl", '"computed_tokens":', '"computed_tokens":' + "9" * 30, "damaged at tokens"),
+        ("results.csv", "\n1,", "\nx,", "line 2, is damaged"),
+        ("configuration.json", '"bandwidth": 1.0', '"bandwidth": null', "damaged at settings"),
     ],
 )
-def test_a_newer_or_damaged_folder_is_refused(evaluate, tmp_path, name, old, new, cause):
+def test_a_damaged_folder_is_refused(evaluate, tmp_path, name, old, new, cause):
     path = shutil.copytree(SAMPLE, tmp_path / "run") / name
     path.write_text(path.read_text().replace(old, new, 1))
     status, _, err = evaluate()
     assert status == 1 and cause in err
+
+
+def test_a_row_torn_inside_a_quoted_cell_is_dropped(evaluate, questions, tmp_path):
+    questions.write_text(questions.read_text().replace(",B\n", ',"Hull, 東"\n'), "utf-8")
+    evaluate("--limit", 2)
+    results = tmp_path / "run/results.csv"
+    results.write_bytes(results.read_bytes().partition("東".encode())[0] + b"\xe6")
+    assert "2 of 12 questions done" in evaluate()[2]
+
+
+def test_a_report_takes_the_default_for_a_setting_newer_than_the_run(evaluate, fermi, tmp_path):
+    evaluate("--limit", 2)
+    path = tmp_path / "run/configuration.json"
+    path.write_text(path.read_text().replace('"bandwidth": 1.0,', ""))
+    assert fermi("report", tmp_path / "run", "--out", tmp_path / "report")[0] == 0
 
 
 def test_batch_writes_csv_in_which_text_stays_text(fermi, tmp_path):

@@ -170,6 +170,14 @@ def test_a_damaged_index_says_so_and_can_be_rebuilt(fermi, index, notes, kept):
     assert fermi("index", notes, "--out", index)[0] == 0
 
 
+@pytest.mark.parametrize("damage", ["DELETE FROM passages", "UPDATE frequencies SET passages = ''"])
+def test_a_damaged_cell_says_so(index, damage):
+    with closing(sqlite3.connect(index / FILE_NAME)) as database, database:
+        database.execute(damage)
+    with pytest.raises(FermiError, match="is damaged"):
+        found(index, "parcels")
+
+
 def test_a_missing_or_newer_index_is_refused(index, notes):
     with pytest.raises(FermiError, match="There is no index"):
         open_index(notes)

@@ -97,6 +97,8 @@ def test_the_first_format_opens_however_it_was_saved(config, encoding):
         ('api_key = "sk-31415"', "needs the base_url"),
         ('apikey = "sk-31415"', "Nearest: 'api_key'"),
         ("concurrency = 0", "concurrency should be greater"),
+        ("cls = 1", "no setting 'cls'"),
+        pytest.param("a = " + "[" * 5000, "recursion", id="deep"),
     ],
 )
 def test_a_bad_file_is_named_without_its_key(config, text, cause):

@@ -43,7 +43,7 @@ def calibrate(folders: Sequence[Path]) -> Fitted:
         if configuration is None or not (folder / RESULTS).exists():
             raise InputError(f"{folder} is not a folder from `fermi eval`.")
         scopes.append(
-            scope_of(configuration.model.name, configuration.method, configuration.settings)
+            scope_of(configuration.model.name, configuration.method, configuration.all_settings())
         )
         if scopes[-1] != scopes[0]:
             raise InputError(f"{folder} and {folders[0]} differ in model, method or settings.")
@@ -74,7 +74,7 @@ def cross_validate(errors: Sequence[float], doubts: Sequence[float]) -> Check:
 def _errors_and_doubts(folder: Path) -> list[tuple[float, float]]:
     """If every key of the run is a power of ten, the error of rounding them is taken out."""
     scored = [
-        (math.log10(each.value) - each.error, each.error, each.doubt or 0.0)
+        (math.log10(abs(each.value)) - each.error, each.error, each.doubt or 0.0)
         for each in read_results(folder / RESULTS)
         if each.value and each.error is not None
     ]

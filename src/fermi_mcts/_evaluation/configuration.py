@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, JsonValue, field_validator
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods import METHODS, ready_settings, settings_for
@@ -69,6 +69,12 @@ class Configuration(Stored):
     questions: str = ""
     """The file's or set's name, for reports."""
 
+    @field_validator("settings")
+    @classmethod
+    def _are_sound(cls, settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        Settings.model_validate({k: v for k, v in settings.items() if k in Settings.model_fields})
+        return settings
+
     @classmethod
     def of(
         cls, trial: Trial, model: ModelIdentity, options: ModelOptions, questions: str
@@ -88,14 +94,17 @@ class Configuration(Stored):
     def defaults(self) -> dict[str, JsonValue]:
         """The method's own settings, at this run's effort."""
         if self.method not in METHODS:
-            return self.settings
+            return portable(Settings.checked()) | self.settings
         return portable(settings_for(self.method, {"effort": self.settings.get("effort")}))
 
+    def all_settings(self) -> dict[str, JsonValue]:
+        """A setting newer than this run counts as having had its default."""
+        return self.defaults() | self.settings
+
     def departures(self, trial: Trial) -> list[str]:
-        """How a trial differs. A setting newer than this run counts as having had its default."""
         if trial.method != self.method:
             return _changes({"method": self.method}, {"method": trial.method})
-        then = {"seed": self.seed, **self.defaults(), **self.settings}
+        then = {"seed": self.seed, **self.all_settings()}
         return _changes(then, {"seed": trial.seed, **portable(trial.settings)})
 
     def model_departures(self, model: ModelIdentity) -> list[str]:

@@ -73,7 +73,7 @@ def matched(name: str, trial: Trial, out: Path) -> Trial:
         return trial
     search = name.removeprefix(f"{CONTROL}-for-")
     if (begun := read_configuration(out / name)) and _tokens(out / name):
-        budget = begun.settings["match_tokens"]
+        budget = begun.all_settings()["match_tokens"]
     elif spent := _tokens(out / search):
         budget = max(1, round(fmean(spent)))
     else:

@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
+from pydantic import Field
+
 from fermi_mcts._errors import FermiError
 from fermi_mcts._evaluation.configuration import FORMAT
 from fermi_mcts._evaluation.keys import comparable, read_key
@@ -34,7 +36,7 @@ class Result(Stored):
     low: float | None = None
     high: float | None = None
     doubt: float | None = None
-    error: float | None = None
+    error: float | None = Field(default=None, gt=-700, lt=700)
     """log10 of the estimate over the key. None where that does not exist."""
     fp3: float = 0.0
     fp5: float = 0.0
@@ -42,7 +44,7 @@ class Result(Stored):
     covered: bool = False
     mismatch: bool = False
     """Whether the key has a unit of another dimension."""
-    tokens: int
+    tokens: int = Field(lt=2**63)
     seconds: float
 
     @property
@@ -55,7 +57,7 @@ def scores_of(figure: Quantity, key: Quantity) -> Scores:
 
 
 def result_of(entry: Entry) -> Result:
-    fields: dict[str, object] = entry.model_dump(include={"id", "row", "source"})
+    fields: dict[str, object] = entry.model_dump(include={"format", "id", "row", "source"})
     fields |= {"tokens": entry.usage.tokens, "seconds": entry.usage.seconds}
     if estimate := entry.estimate:
         figure = Quantity(estimate.value, estimate.unit)
@@ -65,7 +67,7 @@ def result_of(entry: Entry) -> Result:
         fields["unit"] = figure.unit
         if entry.key is not None:
             fields |= _against(read_key(entry.key), figure, low, high)
-    return Result.model_validate(fields)
+    return Result.from_fields(fields, f"The log's line for question {entry.row}")
 
 
 def _against(key: Quantity, figure: Quantity, low: float, high: float) -> dict[str, object]:
@@ -100,19 +102,21 @@ def results_text(results: Iterable[Result], *, header: bool = True) -> str:
 
 
 def read_results(path: Path) -> list[Result]:
-    """Without a last row that a crash tore."""
-    text = decode(path.read_bytes(), str(path))
-    rows = list(read_rows(text, str(path)))
-    if not rows:
-        return []
-    columns = rows[0].cells
+    """Without a last row that a crash tore, even inside a character or a quoted cell."""
+    content = path.read_bytes()
+    try:
+        return _results_in(content, str(path))
+    except FermiError:
+        if content.endswith(b"\n") or b"\n" not in content:
+            raise
+    return _results_in(content[: content.rindex(b"\n") + 1], str(path))
+
+
+def _results_in(content: bytes, name: str) -> list[Result]:
+    rows = list(read_rows(decode(content, name), name))
     results = []
     for row in rows[1:]:
-        cells = zip(columns, row.cells, strict=False)
+        cells = zip(rows[0].cells, row.cells, strict=False)
         fields = {column: cell.removeprefix("'") for column, cell in cells if cell}
-        try:
-            results.append(Result.from_fields(fields, f"{path}, line {row.line},"))
-        except FermiError:
-            if row is not rows[-1] or text.endswith("\n"):
-                raise
+        results.append(Result.from_fields(fields, f"{name}, line {row.line},"))
     return results

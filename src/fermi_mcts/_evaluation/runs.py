@@ -86,7 +86,7 @@ class Run:
 
     def rescored(self, selection: str | None = None, paths: int | None = None) -> dict[str, Scores]:
         """The scores if the answer were chosen another way, or from the first paths only."""
-        settings = self.configuration.settings
+        settings = self.configuration.all_settings()
         selection, bandwidth = selection or str(settings["selection"]), str(settings["bandwidth"])
         return {e.id: _rescored(e, selection, float(bandwidth), paths) for e in self.log or ()}
 

@@ -29,7 +29,9 @@ def summarize(results: Sequence[Result]) -> dict[str, Any]:
 def _figures(results: Sequence[Result]) -> dict[str, Any]:
     """A failure scores 0, lies outside its range and is infinitely far off."""
     misses = [_miss(result) for result in results]
-    widths = [math.log10(r.high / r.low) for r in results if r.low and r.high and r.low > 0]
+    widths = [
+        math.log10(r.high / r.low) for r in results if r.low and r.high and 0 < r.low <= r.high
+    ]
     figures: dict[str, Any] = {"n": len(results), "failed": sum(r.value is None for r in results)}
     for k, scores in zip(DECADES, zip(*(r.scores for r in results), strict=True), strict=True):
         figures |= {f"fp@{k}": fmean(scores), f"fp@{k}_se": standard_error(scores)}

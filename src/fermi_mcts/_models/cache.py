@@ -5,7 +5,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 
 from fermi_mcts._errors import InputError, ModelError
@@ -110,4 +110,7 @@ class _Store:
 
 def _decoded(text: str) -> Reply:
     fields = json.loads(text)
-    return Reply(tuple(fields["texts"]), Cost(**fields["cost"]), tuple(fields["notes"]))
+    reply = Reply(tuple(fields["texts"]), Cost(**fields["cost"]), tuple(fields["notes"]))
+    if {*map(type, reply.texts + reply.notes)} - {str} or {*map(type, astuple(reply.cost))} - {int}:
+        raise TypeError("a text or a count has another type")
+    return reply

@@ -64,7 +64,7 @@ def read_config() -> Config:
         return Config.checked(**values)
     except FileNotFoundError:
         return Config.checked()
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error).rstrip(".")
         raise InputError(f"Could not read the config file {path}: {cause}.") from None
 

@@ -46,7 +46,7 @@ class Index:
                 pairs = dict.fromkeys(pairwise(terms(query)[:MOST_TERMS]))
                 chosen += [" ".join(pair) for pair in pairs if set(pair) <= set(chosen)]
             match = " OR ".join(f'"{term}"' for term in chosen)
-            return [Passage(*row) for row in database.execute(_BEST, (match, limit))]
+            return [Passage(*map(str, row)) for row in database.execute(_BEST, (match, limit))]
 
     def __len__(self) -> int:
         with self._connected() as database:
@@ -63,7 +63,8 @@ class Index:
                 self._check_format(database)
                 database.execute(f"PRAGMA mmap_size = {file.stat().st_size}")
                 yield database
-        except sqlite3.DatabaseError as error:
+        # A damaged cell can be of any type, and SQLite quotes damaged bytes in its own errors.
+        except (sqlite3.DatabaseError, TypeError, UnicodeError) as error:
             raise FermiError(
                 f"The index in {self.folder} is damaged ({error}). Rebuild it with `fermi index`."
             ) from error
