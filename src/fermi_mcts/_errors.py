@@ -9,6 +9,10 @@ class InputError(FermiError, ValueError):
     """The call was wrong: a bad question, unit, setting or name. Exit status 2."""
 
 
+class SetupError(InputError):
+    """A file or model that the call names would fail every question, so a long run stops."""
+
+
 class ModelError(FermiError):
     """The model could not be loaded or reached."""
 

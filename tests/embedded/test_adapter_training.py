@@ -1,10 +1,11 @@
 import re
 
 import pytest
+import torch
 from tiny_models import build
 
-from fermi_mcts import load_model
-from fermi_mcts._models.embedded.adapter import load_adapter
+from fermi_mcts import InputError, load_model
+from fermi_mcts._models.embedded.adapter import load_adapter, save_adapter
 from fermi_mcts._models.loading import DEFAULT_MODEL, SHIPPED_ADAPTER
 from fermi_mcts._training import adapter
 from fermi_mcts._training.worked import worked_questions
@@ -32,7 +33,7 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
     monkeypatch.setattr(adapter, "CHECKPOINT_EVERY", 2)
 
     def train(name, on_step):
-        file = tmp_path / name
+        file = tmp_path / f"{name}.safetensors"
         adapter.train_adapter(
             tmp_path, "m", worked_questions()[:2], file, epochs=4, on_step=on_step
         )
@@ -48,3 +49,18 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
     resumed = train("broken", lambda step, *_: steps.append(step))
     assert steps == [3, 4]
     assert all(resumed[name].up.equal(each.up) for name, each in train("whole", print).items())
+
+
+def test_a_wrong_destination_is_refused_before_any_training(tmp_path):
+    with pytest.raises(InputError, match="must name a"):
+        adapter.train_adapter(tmp_path, "m", [], tmp_path / "a.progress", epochs=1, on_step=print)
+
+
+@pytest.mark.parametrize(("layer", "inputs"), [(9, 160), (1, 96)])
+def test_an_adapter_for_other_layers_is_refused(tmp_path, layer, inputs):
+    build("llama", tmp_path)
+    module, file = f"model.layers.{layer}.mlp.down_proj", tmp_path / "a.safetensors"
+    pair = {"A": torch.ones(2, inputs), "B": torch.ones(96, 2)}
+    save_adapter(file, str(tmp_path), {f"{module}.lora_{k}.weight": pair[k] for k in pair}, 2)
+    with pytest.raises(InputError, match="does not fit"):
+        load_model(str(tmp_path), adapter_file=file)

@@ -156,7 +156,7 @@ def test_spring_never_falls_back_to_a_plain_prompt(tiny, index, tmp_path):
     assert "needs --checkpoint" in refusal(None)
     assert "no checkpoint" in refusal(path)
     path.write_text("junk")
-    assert "Could not read" in refusal(path)
+    assert "is damaged" in refusal(path)
     save_tokens(path, "other/model", torch.zeros(50, 32))
     assert "trained for other/model" in refusal(path)
     assert "cannot run on a server" in refusal(path, ScriptedModel())

@@ -12,12 +12,11 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError
 
-from fermi_mcts._errors import InputError, ModelError
-from fermi_mcts._files import replacing
+from fermi_mcts._errors import ModelError, SetupError
 from fermi_mcts._models.protocol import Cost
+from fermi_mcts._models.tensors import damaged, read_tensors, write_tensors
 
 FORMAT = 1
 KIND = "fermi-mcts-spring"
@@ -99,27 +98,18 @@ def load_frozen(name: str) -> Frozen:
 
 def save_tokens(path: Path, model: str, virtual: torch.Tensor) -> None:
     about = {"kind": KIND, "format": str(FORMAT), "model": _identity(model)}
-    with replacing(path) as scratch:
-        scratch.write_bytes(save({"tokens": virtual.detach().float().cpu()}, about))
+    write_tensors(path, {"tokens": virtual.float()}, about)
 
 
 def load_tokens(path: Path, model: str) -> torch.Tensor:
     """The `[50, hidden]` tensor of a checkpoint that was trained for `model`."""
-    try:
-        with safe_open(path, "pt") as file:
-            about = file.metadata() or {}
-            if about.get("kind") != KIND:
-                raise InputError(f"{path} is not a checkpoint from `fermi train-spring`.")
-            if about.get("format") != str(FORMAT):
-                raise InputError(f"{path} has a newer format. Upgrade fermi-mcts.")
-            virtual: torch.Tensor = file.get_tensor("tokens")
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"Could not read the checkpoint {path}: {error}.") from error
-    if about.get("model") != _identity(model):
-        raise InputError(f"{path} was trained for {about.get('model')}, not for {model}.")
-    if virtual.ndim != 2 or not virtual.isfinite().all():
-        raise InputError(f"{path} is damaged. Train it again with `fermi train-spring`.")
-    return virtual
+    remedy = "Train one with `fermi train-spring`."
+    tensors, about = read_tensors(path, KIND, FORMAT, remedy)
+    if "model" not in about or "tokens" not in tensors or tensors["tokens"].ndim != 2:
+        raise damaged(path, remedy)
+    if about["model"] != _identity(model):
+        raise SetupError(f"{path} was trained for {about['model']}, not for {model}.")
+    return tensors["tokens"]
 
 
 def _identity(model: str) -> str:

@@ -11,11 +11,11 @@ import transformers
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from fermi_mcts._files import replacing
 from fermi_mcts._models.embedded.adapter import TARGETS, save_adapter
 from fermi_mcts._models.embedded.hardware import choose_device, float_precision
 from fermi_mcts._models.embedded.weights import DTYPES
 from fermi_mcts._reasoning.typed.prompts import adapter_prompt
+from fermi_mcts._training.progress import Progress, check_destination
 from fermi_mcts._training.worked import WorkedQuestion
 
 RANK = 16
@@ -41,6 +41,7 @@ def train_adapter(
     on_step: Callable[[int, int, float], None],
 ) -> None:
     """Train on the model in `folder`. An interrupted run goes on from its last checkpoint."""
+    check_destination(out)
     torch.manual_seed(0)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = _with_lora(folder)
@@ -55,9 +56,8 @@ def train_adapter(
     ]
     batches = [batch for epoch in range(epochs) for batch in _batches(examples, epoch)]
 
-    checkpoint = out.with_suffix(".checkpoint")
-    plan = f"{name}, {len(examples)} examples, {epochs} epochs"
-    first = _resume(checkpoint, plan, model, optimizer)
+    progress = Progress(out, [name, examples, epochs], optimizer)
+    first, _ = progress.restore()
     for step, batch in enumerate(batches[first:], first + 1):
         schedule = min(step / WARM_UP_STEPS, 1.02 - step / len(batches))
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * schedule
@@ -67,13 +67,11 @@ def train_adapter(
         optimizer.step()
         optimizer.zero_grad()
         if step % CHECKPOINT_EVERY == 0:
-            state = {"weights": weights, "optimizer": optimizer.state_dict()}
-            with replacing(checkpoint) as scratch:
-                torch.save({"plan": plan, "step": step, **state}, scratch)
+            progress.save(step)
         on_step(step, len(batches), loss.item())
 
     save_adapter(out, name, {key.replace(".default", ""): weights[key] for key in weights}, SCALE)
-    checkpoint.unlink(missing_ok=True)
+    progress.path.unlink(missing_ok=True)
 
 
 def _with_lora(folder: Path) -> Any:
@@ -108,15 +106,3 @@ def _loss(model: Any, batch: list[Example]) -> torch.Tensor:
     scored = targets != UNSCORED
     hidden = model.model(pad_sequence(tokens, True).to(model.device), use_cache=False)[0]
     return functional.cross_entropy(model.lm_head(hidden[scored]).float(), targets[scored])
-
-
-def _resume(checkpoint: Path, plan: str, model: Any, optimizer: torch.optim.Optimizer) -> int:
-    """Restore a checkpoint of the same plan, and return the number of steps that it had taken."""
-    if not checkpoint.exists():
-        return 0
-    saved = torch.load(checkpoint, weights_only=True)
-    if saved["plan"] != plan:
-        return 0
-    model.load_state_dict(saved["weights"], strict=False)
-    optimizer.load_state_dict(saved["optimizer"])
-    return int(saved["step"])

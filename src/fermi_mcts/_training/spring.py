@@ -1,24 +1,20 @@
 """Training SPRING's virtual tokens on a frozen model."""
 
-import hashlib
-import json
-import pickle
 import random
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
 import torch
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from torch.nn import functional
 
-from fermi_mcts._errors import FermiError, InputError
-from fermi_mcts._files import replacing
-from fermi_mcts._models.spring import FORMAT, VIRTUAL_TOKENS, Frozen, load_frozen, save_tokens
+from fermi_mcts._errors import InputError
+from fermi_mcts._models.spring import VIRTUAL_TOKENS, Frozen, load_frozen, save_tokens
 from fermi_mcts._retrieval import Source
+from fermi_mcts._training.progress import Progress, check_destination
 
 BATCH = 4
 MOST_PASSAGES = 5
@@ -70,8 +66,7 @@ def train_spring(
     on_step: Callable[[int, int, float], None],
 ) -> Outcome:
     """Train for the model `name`. An interrupted run goes on from its last step."""
-    if out.suffix != ".safetensors" or out.is_dir():
-        raise InputError(f"--out must name a .safetensors file, not {out}.")
+    check_destination(out)
     shuffled = random.Random(0).sample(examples, len(examples))
     spared = min(max(1, round(HELD_OUT_SHARE * len(examples))), MOST_HELD_OUT)
     held_out, training = shuffled[:spared], shuffled[spared:]
@@ -82,27 +77,23 @@ def train_spring(
     virtual = torch.nn.Parameter(model.embed(words).float())
     optimizer = torch.optim.AdamW([virtual], learning_rate, weight_decay=0)
 
-    progress = out.with_suffix(".progress")
-    plan = _plan(name, examples, epochs, learning_rate)
-    if saved := _saved(progress, plan):
-        virtual.data.copy_(saved["tokens"])
-        optimizer.load_state_dict(saved["optimizer"])
-    first = saved.get("step", 0)
-    before = saved["before"] if saved else _held_out_loss(model, virtual, held_out)
+    rows = [example.model_dump() for example in examples]
+    progress = Progress(out, [name, epochs, learning_rate, rows], optimizer)
+    first, before = progress.restore()
+    if not first:
+        before = _held_out_loss(model, virtual, held_out)
 
     for step, batch in enumerate(batches[first:], first + 1):
         loss = _learn(model, virtual, batch, random.Random(step))
         torch.nn.utils.clip_grad_norm_([virtual], 1.0)
         optimizer.step()
         optimizer.zero_grad()
-        state = {"tokens": virtual.data, "optimizer": optimizer.state_dict(), "before": before}
-        with replacing(progress) as scratch, scratch.open("wb") as file:
-            torch.save({"plan": plan, "step": step, **state}, file)
+        progress.save(step, before)
         on_step(step, len(batches), loss)
 
     after = _held_out_loss(model, virtual, held_out)
     save_tokens(out, name, virtual)
-    progress.unlink(missing_ok=True)
+    progress.path.unlink(missing_ok=True)
     return Outcome(spared, before, after)
 
 
@@ -142,25 +133,3 @@ def _loss(
     rows = torch.cat([model.query(virtual, example.question), model.embed(answer[:-1])])
     logits = model.logits(rows, cache, last=len(answer))
     return functional.cross_entropy(logits.float(), torch.tensor(answer, device=logits.device))
-
-
-def _plan(name: str, examples: Sequence[Example], epochs: int, learning_rate: float) -> str:
-    rows = [example.model_dump() for example in examples]
-    described = json.dumps([FORMAT, name, epochs, learning_rate, rows])
-    return hashlib.sha256(described.encode()).hexdigest()
-
-
-def _saved(progress: Path, plan: str) -> dict[str, Any]:
-    """The state that an interrupted run of the same plan left, or an empty one."""
-    if not progress.exists():
-        return {}
-    try:
-        saved: dict[str, Any] = torch.load(progress, "cpu", weights_only=True)
-    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
-        raise FermiError(f"{progress} is damaged. Delete it to start again.") from error
-    if saved.get("plan") != plan:
-        raise InputError(
-            f"{progress} is from a run with other rows or settings. "
-            "Repeat that command to resume it, or delete the file."
-        )
-    return saved

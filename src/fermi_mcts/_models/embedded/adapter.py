@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._files import replacing
+from fermi_mcts._models.embedded.folding import Checkpoint
+from fermi_mcts._models.tensors import damaged, read_tensors, write_tensors
 
-FORMAT = "fermi-mcts-adapter/1"
+FORMAT = 1
+KIND = "fermi-mcts-adapter"
 TARGETS = ("q_proj", "v_proj", "o_proj", "down_proj")
+
+_REMEDY = "Train one with `fermi train-adapter`."
 
 
 @dataclass(frozen=True)
@@ -24,28 +26,35 @@ class LowRank:
 
 
 def save_adapter(path: Path, model: str, weights: Mapping[str, torch.Tensor], scale: float) -> None:
-    tensors = {name: weight.detach().half().cpu() for name, weight in weights.items()}
-    with replacing(path) as scratch:
-        scratch.write_bytes(save(tensors, {"format": FORMAT, "model": model, "scale": str(scale)}))
+    about = {"format": f"{KIND}/{FORMAT}", "model": model, "scale": str(scale)}
+    write_tensors(path, {name: weight.half() for name, weight in weights.items()}, about)
 
 
 def load_adapter(path: Path, model: str) -> dict[str, LowRank]:
     """The updates by module name, such as `model.layers.9.mlp.down_proj`."""
+    tensors, about = read_tensors(path, KIND, FORMAT, _REMEDY)
     try:
-        with safe_open(path, "pt") as file:
-            about = file.metadata() or {}
-            tensors = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"Could not read the adapter {path}: {error}.") from error
-    if about.get("format") != FORMAT:
-        raise InputError(f"{path} is not an adapter that this version of fermi-mcts can read.")
-    if about["model"] != model:
-        raise InputError(f"The adapter {path} was trained for {about['model']}, not for {model}.")
-    modules = {name.partition(".lora_")[0] for name in tensors}
-    return {
-        module: LowRank(
-            tensors[f"{module}.lora_A.weight"].T,
-            tensors[f"{module}.lora_B.weight"].T * float(about["scale"]),
-        )
-        for module in modules
-    }
+        trained_for, scale = about["model"], float(about["scale"])
+        updates = {
+            module: LowRank(
+                tensors[f"{module}.lora_A.weight"].float().mT,
+                tensors[f"{module}.lora_B.weight"].float().mT * scale,
+            )
+            for module in {name.partition(".lora_")[0] for name in tensors}
+        }
+    except (KeyError, ValueError, RuntimeError) as error:
+        raise damaged(path, _REMEDY) from error
+    if not updates:
+        raise damaged(path, _REMEDY)
+    if trained_for != model:
+        raise InputError(f"The adapter {path} was trained for {trained_for}, not for {model}.")
+    return updates
+
+
+def check_fit(path: Path, updates: Mapping[str, LowRank], checkpoint: Checkpoint) -> None:
+    """The weights behind a model's name can change after the training."""
+    for module, update in updates.items():
+        name, rank = f"{module}.weight", len(update.up)
+        outputs, inputs = checkpoint[name].shape if name in checkpoint else (0, 0)
+        if (update.down.shape, update.up.shape) != ((inputs, rank), (rank, outputs)):
+            raise InputError(f"The adapter {path} does not fit this model's layers. {_REMEDY}")

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._files import cache_folder
 from fermi_mcts._models.embedded import hardware
-from fermi_mcts._models.embedded.adapter import load_adapter
+from fermi_mcts._models.embedded.adapter import check_fit, load_adapter
 from fermi_mcts._models.embedded.decoding import Decoder
 from fermi_mcts._models.embedded.folding import Checkpoint, Folding
 from fermi_mcts._models.embedded.network import Network
@@ -55,6 +55,8 @@ class Engine:
         checkpoint, tokenizer = Checkpoint(folder), _read_tokenizer(folder / "tokenizer.json")
         hardware.check_memory(name, checkpoint.size, precision, device)
         updates = load_adapter(adapter, name) if adapter else {}
+        if adapter:
+            check_fit(adapter, updates, checkpoint)
         identity = weights_fingerprint(folder)
         cache = cache_folder() / "models" / f"{identity}-{precision}"
         folding = Folding(checkpoint, shape, turned=precision == "int8")
