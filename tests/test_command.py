@@ -97,6 +97,7 @@ def test_a_long_run_states_its_cost_first(fermi, scripted):
         ([TUNERS, "--given", "people"], "needs a value"),
         ([TUNERS, "--model", "not a model!"], "neither a folder"),
         (["日本にある電柱は何本ですか？"], "only English"),
+        (["serve", "--model", "not a model!", "--calibration", "none.json"], "none.json"),
         ([TUNERS, "--colour"], "--colour"),
         (["how", "many", "cats"], "quotes"),
     ],

@@ -179,6 +179,13 @@ def test_a_wrong_call_loads_no_model(evaluate, guesser, questions):
     assert (status, guesser) == (2, []) and "line 14" in err
 
 
+def test_a_file_that_would_fail_every_question_stops_the_run(evaluate, tmp_path):
+    status, _, err = evaluate("--calibration", SAMPLE.parent / "calibration-1.json")
+    assert (status, "was fitted with" in err) == (2, True)
+    assert not (tmp_path / "run/log.jsonl").exists()
+    assert evaluate()[0] == 0
+
+
 def test_a_long_run_states_its_cost_first(evaluate):
     err = evaluate("-N", 16)[2]
     assert err.startswith("cot-sc: expect about 24 requests and 19,200 tokens.\n")

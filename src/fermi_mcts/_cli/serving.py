@@ -7,7 +7,8 @@ import typer
 from fermi_mcts._cli.flags import MethodFlag, with_model_options, with_settings
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._methods import DEFAULT_METHOD, ready_settings
-from fermi_mcts._models import ModelOptions, open_model
+from fermi_mcts._methods.calibration import calibration_for
+from fermi_mcts._models import ModelOptions, model_name, open_model
 
 
 @with_model_options
@@ -28,7 +29,7 @@ def serve(
 
     # Whatever is wrong with the call or the port is said before the model loads.
     check_exposure(host, token)
-    ready_settings(method, settings)
+    _check(method, settings, options)
     with listen(host, port) as listener:
         server = Server(Desk(open_model(options), method, settings), token)
         secret = "#token=YOUR-TOKEN" if token else ""
@@ -44,5 +45,10 @@ def mcp(
     """Serve the Model Context Protocol on standard input and output."""
     from fermi_mcts._mcp import create_server
 
-    ready_settings(method, settings)
+    _check(method, settings, options)
     create_server(options, method, settings).run("stdio")
+
+
+def _check(method: str, settings: dict[str, object], options: ModelOptions) -> None:
+    """Refuse to start with what would fail every request."""
+    calibration_for(model_name(options), method, ready_settings(method, settings))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Protocol, cast
 
-from fermi_mcts._errors import InputError, ModelError, NoAnswerError
+from fermi_mcts._errors import InputError, ModelError, NoAnswerError, SetupError
 from fermi_mcts._evaluation.configuration import Configuration, ModelIdentity, Trial
 from fermi_mcts._evaluation.log import Entry, Failure
 from fermi_mcts._evaluation.questions import Question
@@ -48,7 +48,7 @@ class Worker:
         return (self.attempt(trial, configuration, question) for question in questions)
 
     def attempt(self, trial: Trial, configuration: Configuration, question: Question) -> Entry:
-        """A question that has no answer is a result. A model's fault is not, and is raised."""
+        """A question that has no answer is a result. A model's or a file's fault is raised."""
         if changes := configuration.model_departures(self.identify(trial)):
             raise ModelError(f"The workers' models differ: {changes[0]}. Set --precision.")
         meter = _Meter(self._model)
@@ -63,6 +63,8 @@ class Worker:
                 settings=dict(trial.settings),
             )
             estimate = answer(job, cast(Model, meter), salvage=False)
+        except SetupError:
+            raise
         except (InputError, NoAnswerError) as error:
             failure = Failure(reason=str(error), usage=meter.usage)
         return Entry(

@@ -13,7 +13,7 @@ from pydantic import Field, JsonValue, NonNegativeFloat
 
 from fermi_mcts import _record as record
 from fermi_mcts._density import quantile
-from fermi_mcts._errors import InputError
+from fermi_mcts._errors import SetupError
 from fermi_mcts._quantities import Quantity
 from fermi_mcts._reasoning.selection import Ballot
 from fermi_mcts._reasoning.settings import Settings
@@ -78,7 +78,7 @@ def read_calibration(path: Path) -> Calibration:
     try:
         return Calibration.from_json(path.read_bytes(), str(path))
     except OSError as error:
-        raise InputError(f"Could not read {path}: {error.strerror}.") from error
+        raise SetupError(f"Could not read {path}: {error.strerror}.") from error
 
 
 def calibration_for(model: str, method: str, settings: Settings) -> Calibration | None:
@@ -88,7 +88,7 @@ def calibration_for(model: str, method: str, settings: Settings) -> Calibration 
     differing = [name for name, value in calibration.scope.items() if scope.get(name) != value]
     if differing and settings.calibration:
         name = differing[0]
-        raise InputError(
+        raise SetupError(
             f"{settings.calibration} was fitted with {name} {calibration.scope[name]}, "
             f"not {scope.get(name)}."
         )

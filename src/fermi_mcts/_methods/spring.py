@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from fermi_mcts._errors import InputError
+from fermi_mcts._errors import SetupError
 from fermi_mcts._reasoning import prose
 from fermi_mcts._reasoning.inquiry import Findings, Halted, Inquiry
 from fermi_mcts._reasoning.settings import Settings
@@ -16,11 +16,11 @@ PASSAGES = 3
 def spring_inputs(settings: Settings) -> tuple[Index, Path]:
     """The index and the checkpoint, or an error that needs no model to tell."""
     if settings.checkpoint is None:
-        raise InputError("spring needs --checkpoint, a file that `fermi train-spring` writes.")
+        raise SetupError("spring needs --checkpoint, a file that `fermi train-spring` writes.")
     if not settings.checkpoint.is_file():
-        raise InputError(f"There is no checkpoint {settings.checkpoint}.")
+        raise SetupError(f"There is no checkpoint {settings.checkpoint}.")
     if settings.index is None:
-        raise InputError("spring needs --index, a folder that `fermi index` writes.")
+        raise SetupError("spring needs --index, a folder that `fermi index` writes.")
     return open_index(settings.index), settings.checkpoint
 
 
@@ -28,7 +28,7 @@ def spring(inquiry: Inquiry) -> Iterator[Findings]:
     index, checkpoint = spring_inputs(inquiry.settings)
     name = inquiry.model.name
     if not inquiry.model.fingerprint.startswith("embedded"):
-        raise InputError(
+        raise SetupError(
             "spring cannot run on a server: it feeds the model embeddings, and a server takes "
             "only text. Use a Hugging Face name or a folder."
         )
@@ -42,7 +42,7 @@ def spring(inquiry: Inquiry) -> Iterator[Findings]:
     passages = index.search(inquiry.question, PASSAGES)
     context = model.context([passage.titled for passage in passages])
     if virtual.shape[1] != context.shape[1]:
-        raise InputError(f"{checkpoint} was trained for another model than {name} now is.")
+        raise SetupError(f"{checkpoint} was trained for another model than {name} now is.")
     prompt = torch.cat([context, model.query(virtual, inquiry.question)])
 
     inquiry.before_batch()

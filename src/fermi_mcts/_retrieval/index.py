@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._errors import FermiError, SetupError
 from fermi_mcts._files import check_format
 from fermi_mcts._retrieval.passages import Passage
 from fermi_mcts._retrieval.terms import terms
@@ -56,7 +56,7 @@ class Index:
     def _connected(self) -> Iterator[sqlite3.Connection]:
         file = self.folder / FILE_NAME
         if not file.is_file():
-            raise InputError(f"There is no index in {self.folder}. Build one with `fermi index`.")
+            raise SetupError(f"There is no index in {self.folder}. Build one with `fermi index`.")
         try:
             address = f"{file.resolve().as_uri()}?mode=ro&immutable=1"
             with closing(sqlite3.connect(address, uri=True)) as database:
