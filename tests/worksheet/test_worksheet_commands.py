@@ -166,3 +166,12 @@ def test_long_names_wrap_and_escapes_stay_out(fermi, tmp_path):
         shown(fermi, tmp_path, sheet.model_validate({**dict(sheet), "factors": [factor]}))
     )
     assert "\x1b" not in text and "(a.md)" in text and "34.64 kg" in text
+
+
+def test_an_edit_is_saved_although_it_cannot_be_shown(fermi, run, monkeypatch):
+    def full(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("fermi_mcts._cli.editing.print_estimate", full)
+    assert fermi("edit", run, "--set", DOUBLE, "--overwrite")[0] == 1
+    assert load(run).value == approx(180)

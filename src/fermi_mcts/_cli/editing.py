@@ -100,8 +100,10 @@ def _is_same_file(run: Path, other: Path) -> bool:
 
 
 def _deliver(estimate: Estimate, destination: Path | None, as_json: bool) -> None:
-    print_estimate(estimate, as_json=as_json)
-    if destination:
-        estimate.save(destination)
-    elif not as_json:
+    try:  # Neither a closed pipe nor a full disk may lose the other copy.
+        if destination:
+            estimate.save(destination)
+    finally:
+        print_estimate(estimate, as_json=as_json)
+    if not destination and not as_json:
         remark("Not saved: add --save FILE or --overwrite to keep this.")
