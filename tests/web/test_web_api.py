@@ -309,6 +309,17 @@ def test_the_command_refuses_before_it_listens(fermi, monkeypatch):
         assert (status, cause in err) == (2, True)
 
 
+def test_a_request_that_outlasts_the_server_leaves_no_traceback(capfd):
+    with serving() as site, client_of(site) as client, ThreadPoolExecutor() as pool:
+        site.model.hold()
+        site.server.config.timeout_graceful_shutdown = 0.01
+        asked = pool.submit(client.post, "/api/estimate", json=ASK)
+        assert site.model.held.wait(PATIENCE)
+        site.server.should_exit = True
+        assert asked.result().is_error
+    assert "Traceback" not in capfd.readouterr().err
+
+
 def test_a_busy_port_is_one_line(fermi):
     with listen("127.0.0.1", 0) as taken:
         status, _, err = fermi("serve", "--port", taken.getsockname()[1])

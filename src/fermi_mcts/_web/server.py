@@ -1,6 +1,8 @@
 """Listening on a port, and stopping cleanly."""
 
+import asyncio
 import ipaddress
+import logging
 import socket
 from contextlib import suppress
 
@@ -32,6 +34,11 @@ def page_address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """A request that is cancelled, past the grace or by a second Ctrl-C, needs no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+
 class Server(uvicorn.Server):
     def __init__(self, desk: Desk, token: str | None = None) -> None:
         app = create_app(desk, token)
@@ -39,6 +46,7 @@ class Server(uvicorn.Server):
             app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=GRACE
         )
         super().__init__(config)
+        logging.getLogger("uvicorn.error").addFilter(_is_news)
         self._desk = desk
 
     def serve_until_stopped(self, listener: socket.socket) -> None:
