@@ -37,6 +37,11 @@ def test_help_and_import_load_nothing_heavy():
     assert not imported & {"torch", "transformers", "openai", "fastapi", "matplotlib", "ray"}
 
 
+def test_every_public_name_is_there_on_first_use():
+    run = in_new_process("-c", "from fermi_mcts import *")
+    assert (run.returncode, run.stderr) == (0, "")
+
+
 def test_version(fermi):
     assert fermi("--version") == (0, f"fermi-mcts {__version__}\n", "")
 
@@ -55,6 +60,19 @@ def test_the_real_model_answers_offline(small_model):
     assert result["unit"] == "kg"
     assert 0 < result["interval"]["low"] <= result["value"] <= result["interval"]["high"]
     assert result["usage"]["computed_tokens"] > 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_ctrl_c_during_the_imports_shows_no_traceback():
+    code = (
+        "import signal, sys\n"
+        "signal.signal(2, signal.default_int_handler)\n"
+        "sys.addaudithook(lambda _, of: of[:1] == ('pydantic',) and signal.raise_signal(2))\n"
+        "from fermi_mcts.__main__ import main\n"
+        "main()"
+    )
+    run = in_new_process("-c", code, "--version")
+    assert (run.returncode, run.stderr) == (-2, "")
 
 
 def test_ask_save_and_show(fermi, scripted, tmp_path):

@@ -1,3 +1,22 @@
-from fermi_mcts._cli import main
+"""The command's process. While it starts and ends, Ctrl-C stops it with no traceback."""
 
-raise SystemExit(main())
+import signal
+
+
+def main() -> int:
+    usual = signal.getsignal(signal.SIGINT)
+    silent = signal.SIG_DFL if usual is signal.default_int_handler else usual
+    signal.signal(signal.SIGINT, silent)
+    from fermi_mcts import _cli
+
+    try:
+        signal.signal(signal.SIGINT, usual)
+        return _cli.main()
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    finally:
+        signal.signal(signal.SIGINT, silent)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
