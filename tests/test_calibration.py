@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scripted import TUNERS, ScriptedModel
 
-from fermi_mcts import FermiError, InputError, estimate
+from fermi_mcts import InputError, estimate
 from fermi_mcts._cli import running
 from fermi_mcts._evaluation.calibrating import cross_validate
 from fermi_mcts._methods import settings_for
@@ -35,7 +35,7 @@ def test_the_interval_score_is_width_plus_ten_times_the_miss():
 
 
 @pytest.mark.parametrize(("level", "ratio"), [(0.5, 1.0), (0.8, 1.6), (0.95, 1.9)])
-def test_a_format_1_calibration_gives_the_conformal_range(level, ratio):
+def test_a_calibration_gives_the_conformal_range(level, ratio):
     result = ask(calibration=SAMPLE, level=level)
     assert (result.interval.kind, result.interval.level) == ("calibrated", level)
     assert math.log10(result.interval.high / 90) == pytest.approx(ratio * (0.5 + result.doubt))
@@ -57,12 +57,9 @@ def test_the_shipped_calibration_is_for_the_default_model_and_method_alone():
     assert ask().interval.kind == "spread"
 
 
-def test_a_calibration_that_does_not_fit_is_refused(tmp_path):
+def test_a_calibration_that_does_not_fit_is_refused():
     with pytest.raises(InputError, match="fitted with selection density, not vote"):
         ask(calibration=SAMPLE, selection="vote")
-    (tmp_path / "new.json").write_text(json.dumps(json.loads(SAMPLE.read_text()) | {"format": 2}))
-    with pytest.raises(FermiError, match="newer format"):
-        ask(calibration=tmp_path / "new.json")
 
 
 @pytest.mark.parametrize(

@@ -159,12 +159,3 @@ def test_a_damaged_run_file_gets_one_line_and_status_1(fermi, tmp_path, content,
     status, _, complaint = fermi("show", tmp_path / "run.json")
     assert (status, complaint.count("\n")) == (1, 1)
     assert cause in complaint
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_format_1_run_opens_whole_however_it_was_saved(tmp_path, encoding):
-    text = SAMPLE.read_text("utf-8")
-    (tmp_path / "run.json").write_text(text, encoding, newline="\r\n")
-    assert load(tmp_path / "run.json").model_dump(mode="json", exclude_unset=True) == json.loads(
-        text
-    )

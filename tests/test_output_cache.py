@@ -1,10 +1,8 @@
-import shutil
 import sqlite3
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from multiprocessing import get_context
-from pathlib import Path
 
 import pytest
 from scripted import TUNERS, ScriptedModel
@@ -13,7 +11,6 @@ from fermi_mcts import InputError, ModelError, estimate
 from fermi_mcts._models import Cost, Prompt, Reply, Request
 from fermi_mcts._models.cache import CachedModel
 
-SAMPLE = Path(__file__).parent / "samples" / "outputs-1.sqlite"
 REQUEST = Request(Prompt(query="pianos per tuner:"), samples=3)
 REPLY = Reply(("600", "600", "1,000"), Cost(10, 3))
 
@@ -83,11 +80,6 @@ def test_other_threads_may_use_it(path):
     cached = CachedModel(ScriptedModel(), path)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(cached.generate, [[REQUEST]] * 8)) == [[REPLY]] * 8
-
-
-def test_the_first_format_still_opens(tmp_path):
-    path = Path(shutil.copy(SAMPLE, tmp_path))
-    assert CachedModel(ScriptedModel({}), path).generate([REQUEST]) == [REPLY]
 
 
 def test_another_programs_database_is_left_alone(tmp_path):

@@ -192,12 +192,6 @@ def test_a_long_run_states_its_cost_first(evaluate):
     assert "1 of 12, 0:00:" in err
 
 
-def test_the_first_format_still_opens(fermi, tmp_path):
-    assert [entry.pair for entry in read_log(SAMPLE)] == [(1000, 100), None]
-    status, out, _ = fermi("report", SAMPLE, "--out", tmp_path)
-    assert status == 0 and "| 2 | 0.333 ± 0.333 |" in out
-
-
 @pytest.mark.parametrize(
     ("name", "old", "new", "cause"),
     [

@@ -4,7 +4,6 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -178,14 +177,6 @@ def test_a_damaged_cell_says_so(index, damage):
         found(index, "parcels")
 
 
-def test_a_missing_or_newer_index_is_refused(index, notes):
+def test_a_missing_index_is_refused(notes):
     with pytest.raises(FermiError, match="There is no index"):
         open_index(notes)
-    with closing(sqlite3.connect(index / FILE_NAME)) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(FermiError, match="newer format 2"):
-        open_index(index)
-
-
-def test_the_first_format_still_opens():
-    assert found(Path(__file__).parents[1] / "samples" / "index-1", "shipped") == [NOTE]

@@ -1,6 +1,5 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 import torch
@@ -162,8 +161,3 @@ def test_spring_never_falls_back_to_a_plain_prompt(tiny, index, tmp_path):
     assert "cannot run on a server" in refusal(path, ScriptedModel())
     save_tokens(path, tiny, torch.zeros(50, 8))
     assert "another model" in refusal(path)
-
-
-def test_the_first_checkpoint_format_still_opens():
-    sample = Path(__file__).parents[1] / "samples" / "spring-1.safetensors"
-    assert load_tokens(sample, "sample/model")[49].tolist() == [98, 99]

@@ -1,6 +1,3 @@
-import shutil
-from pathlib import Path
-
 import pytest
 from scripted import ScriptedModel
 from stand_in import MODEL
@@ -11,8 +8,6 @@ from fermi_mcts._models.config import checked_url, read_config
 from fermi_mcts._models.loading import model_name
 
 pytest_plugins = ["server_fixtures"]
-
-SAMPLE = Path(__file__).parents[1] / "samples" / "config-1.toml"
 
 
 @pytest.fixture
@@ -77,16 +72,6 @@ def test_flags_outrank_the_file(serve, config):
     server = load_model(MODEL, concurrency=8)._server
     assert (server.concurrency, server.timeout) == (8, 5)
     assert model_name(ModelOptions()) == DEFAULT_MODEL
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_the_first_format_opens_however_it_was_saved(config, encoding):
-    shutil.copy(SAMPLE, config)
-    expected = read_config()
-    config.write_text(SAMPLE.read_text(), encoding=encoding, newline="\r\n")
-    assert read_config() == expected
-    assert (expected.model, expected.concurrency) == ("qwen3:8b", 4)
-    assert "sk-sample" not in repr(expected)
 
 
 @pytest.mark.parametrize(

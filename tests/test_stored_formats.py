@@ -1,0 +1,181 @@
+"""Each stored format's frozen sample opens, and a newer or a damaged file is refused.
+
+The samples are never rewritten. A new format gets a new sample beside the old one.
+"""
+
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from scripted import ScriptedModel
+
+from fermi_mcts import FermiError, load
+from fermi_mcts._evaluation import read_log
+from fermi_mcts._evaluation.runs import load_runs
+from fermi_mcts._methods.calibration import read_calibration
+from fermi_mcts._models import Cost, Prompt, Reply, Request
+from fermi_mcts._models.cache import CachedModel
+from fermi_mcts._models.config import read_config
+from fermi_mcts._models.embedded.adapter import load_adapter, save_adapter
+from fermi_mcts._models.spring import load_tokens
+from fermi_mcts._retrieval import open_index
+from fermi_mcts._training.progress import Progress
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def open_run(path):
+    stored = json.loads((SAMPLES / path.name).read_bytes())
+    assert load(path).model_dump(mode="json", exclude_unset=True) == stored
+
+
+def open_evaluation(path):
+    [run] = load_runs([path.parent])
+    assert [result.fp3 for result in run.results.values()] == pytest.approx([2 / 3, 0], abs=1e-5)
+    assert [entry.pair for entry in read_log(path.parent)] == [(1000, 100), None]
+
+
+def open_outputs(path):
+    request = Request(Prompt(query="pianos per tuner:"), samples=3)
+    reply = Reply(("600", "600", "1,000"), Cost(10, 3))
+    assert CachedModel(ScriptedModel({}), path).generate([request]) == [reply]
+
+
+def open_documents(path):
+    [passage] = open_index(path.parent).search("shipped", 5)
+    assert passage.text == "Our café ships 4,200 parcels a day."
+
+
+def open_calibration(path):
+    assert read_calibration(path).reach(0.5, 0.8) == pytest.approx(1.6)
+
+
+def open_config(path):
+    with patch.dict(os.environ, FERMI_CONFIG=str(path)):
+        config = read_config()
+    assert (config.model, config.concurrency, config.context) == ("qwen3:8b", 4, 8192)
+    assert config.api_key.get_secret_value() == "sk-sample"
+    assert "sk-sample" not in repr(config)
+
+
+def open_checkpoint(path):
+    assert load_tokens(path, "sample/model")[49].tolist() == [98, 99]
+
+
+def open_adapter(path):
+    update = load_adapter(path, "sample/model")["model.layers.0.mlp.down_proj"]
+    assert (update.down @ update.up).tolist() == [[8, 10], [16, 20], [24, 30]]
+
+
+def open_progress(path):
+    weight = torch.nn.Parameter(torch.zeros(2))
+    optimizer = torch.optim.AdamW([weight])
+    assert Progress(path, "sample plan", optimizer).restore() == (1, 2.5)
+    assert weight.tolist() == [1, 2]
+    assert optimizer.state[weight]["exp_avg"].tolist() == pytest.approx([1, 2])
+
+
+FORMATS = {
+    "run-1.json": open_run,
+    "eval-1/configuration.json": open_evaluation,
+    "eval-1/log.jsonl": open_evaluation,
+    "eval-1/results.csv": open_evaluation,
+    "outputs-1.sqlite": open_outputs,
+    "index-1/fermi-index.sqlite": open_documents,
+    "calibration-1.json": open_calibration,
+    "config-1.toml": open_config,
+    "spring-1.safetensors": open_checkpoint,
+    "adapter-1.safetensors": open_adapter,
+    "training-1.progress": open_progress,
+}
+every_format = pytest.mark.parametrize("name", FORMATS)
+
+
+@pytest.fixture
+def path(name, tmp_path):
+    return shutil.copytree(SAMPLES, tmp_path / "samples") / name
+
+
+def make_newer(path):
+    """Format 2, which keeps nothing but the way that it states its format."""
+    match path.suffix:
+        case ".json" | ".jsonl":
+            path.write_text('{"format": 2, "id": [], "novelty": 1}\n')
+        case ".csv":
+            path.write_text("novelty,format\nx,2\n")
+        case ".toml":
+            path.write_text("format = 2\nmodel = []\nnovelty = 1\n")
+        case ".sqlite":
+            with closing(sqlite3.connect(path)) as database:
+                table = "replies" if path.name.startswith("outputs") else "passages"
+                database.execute(f"ALTER TABLE {table} RENAME TO novelty")
+                database.execute("PRAGMA user_version = 2")
+        case _:
+            with safe_open(path, "pt") as file:
+                about = {k: v for k, v in file.metadata().items() if k != "model"}
+            about["format"] = about["format"].replace("1", "2")
+            save_file({"novelty": torch.ones(1)}, path, about)
+
+
+def test_every_sample_is_listed():
+    files = (path for path in SAMPLES.rglob("[!.]*") if path.is_file())
+    assert {path.relative_to(SAMPLES).as_posix() for path in files} == FORMATS.keys()
+
+
+@every_format
+def test_the_frozen_sample_opens(name, path):
+    FORMATS[name](path)
+
+
+@pytest.mark.parametrize("name", ["run-1.json", "calibration-1.json", "config-1.toml"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_text_file_opens_however_an_editor_saved_it(name, path, encoding):
+    path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
+    FORMATS[name](path)
+
+
+@every_format
+def test_a_newer_format_is_refused_and_left_as_it_is(name, path):
+    make_newer(path)
+    before = path.read_bytes()
+    with pytest.raises(FermiError, match=r"has the newer format 2\. Upgrade fermi-mcts"):
+        FORMATS[name](path)
+    assert path.read_bytes() == before
+
+
+@every_format
+def test_a_damaged_file_is_named_and_not_called_newer(name, path):
+    path.write_bytes(b"\0\1 damage\n" * 50)
+    with pytest.raises(FermiError, match=Path(name).parts[0]) as raised:
+        FORMATS[name](path)
+    assert "Upgrade" not in str(raised.value)
+
+
+@pytest.mark.parametrize("name", ["adapter-1.safetensors", "training-1.progress"])
+def test_one_flipped_bit_of_a_weight_is_noticed(name, path):
+    content = bytearray(path.read_bytes())
+    content[-4] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(FermiError, match="is damaged"):
+        FORMATS[name](path)
+
+
+@pytest.mark.parametrize("matrices", [{}, {"A": 1.0}, {"A": 1.0, "B": torch.nan}])
+def test_an_adapter_that_lacks_a_sound_matrix_is_damaged(tmp_path, matrices):
+    weights = {f"m.lora_{key}.weight": torch.full((2, 2), matrices[key]) for key in matrices}
+    save_adapter(path := tmp_path / "a.safetensors", "sample/model", weights, 2)
+    with pytest.raises(FermiError, match="is damaged"):
+        open_adapter(path)
+
+
+def test_a_report_reads_the_frozen_evaluation(fermi, tmp_path):
+    status, out, _ = fermi("report", SAMPLES / "eval-1", "--out", tmp_path)
+    assert status == 0 and "| 2 | 0.333 ± 0.333 |" in out
