@@ -159,6 +159,13 @@ def test_a_damaged_file_is_named_and_not_called_newer(name, path):
     assert "Upgrade" not in str(raised.value)
 
 
+@pytest.mark.parametrize("name", ["run-1.json", "calibration-1.json", "config-1.toml"])
+def test_a_huge_file_is_refused_by_its_size(name, path):
+    os.truncate(path, 50_000_001)
+    with pytest.raises(FermiError, match=r"is over [\d,]+ bytes"):
+        FORMATS[name](path)
+
+
 @pytest.mark.parametrize("name", ["adapter-1.safetensors", "training-1.progress"])
 def test_one_flipped_bit_of_a_weight_is_noticed(name, path):
     content = bytearray(path.read_bytes())

@@ -1,5 +1,6 @@
 """Stored files: never left half written, and never misread by an older release."""
 
+import errno
 import os
 import re
 import uuid
@@ -15,6 +16,15 @@ from fermi_mcts._errors import FermiError
 def cache_folder() -> Path:
     """Where everything that can be rebuilt is kept."""
     return Path(os.environ.get("FERMI_CACHE") or platformdirs.user_cache_dir("fermi-mcts"))
+
+
+def read_at_most(path: Path, limit: int) -> bytes:
+    """A huge file that is named by mistake must not fill the memory."""
+    with path.open("rb") as file:
+        content = file.read(limit + 1)
+    if len(content) > limit:
+        raise OSError(errno.EFBIG, f"it is over {limit:,} bytes")
+    return content
 
 
 def check_format(stated: object, known: int, name: str) -> None:

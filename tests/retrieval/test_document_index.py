@@ -180,3 +180,13 @@ def test_a_damaged_cell_says_so(index, damage):
 def test_a_missing_index_is_refused(notes):
     with pytest.raises(FermiError, match="There is no index"):
         open_index(notes)
+
+
+def test_a_streamed_file_is_text_with_lines_up_to_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "WHOLE_FILE", 5)
+    monkeypatch.setattr(sources, "LONGEST_LINE", 10)
+    assert len(read(tmp_path, "a.txt", "We ship 9.\r\nWe ship 8.")) == 2
+    with pytest.raises(FermiError, match="line 1: longer than 10 bytes"):
+        read(tmp_path, "a.txt", "We ship 10.\n")
+    with pytest.raises(FermiError, match="line 1: not UTF-8"):
+        read(tmp_path, "a.txt", "We 9\n".encode("utf-16-le"))

@@ -14,11 +14,13 @@ from pydantic import Field, JsonValue, NonNegativeFloat
 from fermi_mcts import _record as record
 from fermi_mcts._density import quantile
 from fermi_mcts._errors import SetupError
+from fermi_mcts._files import read_at_most
 from fermi_mcts._quantities import Quantity
 from fermi_mcts._reasoning.selection import Ballot
 from fermi_mcts._reasoning.settings import Settings
 
 FORMAT = 1
+LARGEST_FILE = 10_000_000
 SHIPPED = Path(__file__).parent / "calibration.json"
 FARTHEST = 4.0
 """A path further off than this many decades is just wrong, and adds no more doubt."""
@@ -76,7 +78,7 @@ def interval_score(errors: Sequence[float], reaches: Sequence[float], level: flo
 
 def read_calibration(path: Path) -> Calibration:
     try:
-        return Calibration.from_json(path.read_bytes(), str(path))
+        return Calibration.from_json(read_at_most(path, LARGEST_FILE), str(path))
     except OSError as error:
         raise SetupError(f"Could not read {path}: {error.strerror}.") from error
 

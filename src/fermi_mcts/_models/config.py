@@ -11,10 +11,11 @@ import platformdirs
 from pydantic import Field, SecretStr
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._files import check_format
+from fermi_mcts._files import check_format, read_at_most
 from fermi_mcts._options import Options
 
 FORMAT = 1
+LARGEST_CONFIG = 1_000_000
 
 
 class ServerOptions(Options):
@@ -53,7 +54,7 @@ def config_path() -> Path:
 def read_config() -> Config:
     path = config_path()
     try:
-        data = path.read_bytes()
+        data = read_at_most(path, LARGEST_CONFIG)
         # JSON's rules for telling UTF-8 from UTF-16, with or without a mark, suit any text.
         values = tomllib.loads(data.decode(json.detect_encoding(data)))
         check_format(values.pop("format", FORMAT), FORMAT, f"The config file {path}")

@@ -74,13 +74,15 @@ class Source:
         large = f"over {WHOLE_FILE // 10**6} MB"
         if self.kind == "table":
             raise InputError(f"{self.path} is a table {large}. Split it, or use JSON Lines.")
-        for number, line in enumerate(iter(lambda: content.readline(LONGEST_LINE + 1), b""), 1):
+        for number, line in enumerate(iter(lambda: content.readline(LONGEST_LINE + 2), b""), 1):
             place = f"{self.path}, line {number}"
-            if len(line) > LONGEST_LINE:
+            if len(line := line.rstrip(b"\r\n")) > LONGEST_LINE:
                 raise InputError(f"{place}: longer than {LONGEST_LINE:,} bytes.")
             try:
-                yield line.decode("utf-8-sig").rstrip("\r\n")
-            except UnicodeDecodeError:
+                if b"\0" in line:  # Binary data, or UTF-16 without its mark, can pass for UTF-8.
+                    raise UnicodeError
+                yield line.decode("utf-8-sig")
+            except UnicodeError:
                 raise InputError(f"{place}: not UTF-8, which a file {large} must be.") from None
 
 
