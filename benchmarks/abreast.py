@@ -23,6 +23,7 @@ from unittest.mock import patch
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 from torch.nn import functional
 
 from fermi_mcts._cli import main, running
@@ -53,13 +54,37 @@ class Share:
     done: Future[None] = field(default_factory=Future)
 
 
+@dataclass
+class Hub:
+    passes: queue.Queue[Share] = field(default_factory=queue.Queue)
+    prefixes: dict[bytes, Tensor] = field(default_factory=dict)
+
+
+def _places(pool: Tensor) -> NDArray[np.int64]:
+    """Each slot's address in the first layer, and the bytes from one layer to the next."""
+    to_layer, to_slot, _ = (pool.element_size() * stride for stride in pool.stride())
+    addresses = pool.data_ptr() + to_slot * np.arange(pool.shape[1])
+    return np.column_stack([addresses, np.full_like(addresses, to_layer)])
+
+
 class Lane(Network):
-    passes: queue.Queue[Share]
-    ready: dict[Node, NDArray[np.float32]]
+    def __init__(self, network: Network, capacity: int, hub: Hub) -> None:
+        super().__init__(network.weights, capacity, torch.bfloat16, "cpu")
+        self.hub = hub
+        self.ready: dict[Node, NDArray[np.float32]] = {}
+        self.own_places = _places(self._pool)
+        self.places = self.own_places.copy()
+
+    def restore(self, rows: Sequence[Node], snapshot: dict[str, Tensor]) -> None:
+        """All lanes read one copy of a fixed prompt, which then stays in the CPU's cache."""
+        slots, outputs = self._link(rows), snapshot["outputs"]
+        pool = self.hub.prefixes.setdefault(outputs[-1].numpy().tobytes(), snapshot["pool"].clone())
+        self.places[slots] = _places(pool)[-len(rows) :]
+        self._outputs[slots] = outputs[-len(rows) :]
 
     def compute(self, rows: Sequence[Node]) -> None:
         share = Share(self, rows)
-        self.passes.put(share)
+        self.hub.passes.put(share)
         share.done.result()
 
     def logits(self, nodes: Sequence[Node]) -> NDArray[np.float32]:
@@ -98,7 +123,7 @@ def _attention(shape: Shape) -> Callable[..., None]:
         subprocess.run(["cc", *flags, "-c", source, "-o", f"{library}.o"], check=True)
         subprocess.run(["cc", "-shared", f"{library}.o", "-o", library, "-lm"], check=True)
         attend = ctypes.CDLL(library).attend
-    attend.argtypes, attend.restype = [ctypes.c_int64] * 8, None
+    attend.argtypes, attend.restype = [ctypes.c_int64] * 7, None
     return attend
 
 
@@ -110,8 +135,11 @@ def compute_together(shares: Sequence[Share]) -> None:
     for share in shares:
         slots = share.lane._link(share.rows)
         span = slice(start, start := start + len(slots))
-        pairs = np.ascontiguousarray(np.argwhere(share.lane._sees[slots].T))
-        views.append((share.lane, span, torch.tensor(slots), pairs))
+        lane = share.lane
+        lane.places[slots] = lane.own_places[slots]
+        seen, seeing = np.nonzero(lane._sees[slots].T)
+        sights = np.ascontiguousarray(np.column_stack([lane.places[seen], seeing]))
+        views.append((lane, span, torch.tensor(slots), sights))
     shape, attend = network._shape, _attention(network._shape)
     scores = torch.empty(max(len(view[-1]) for view in views), shape.heads)
     mixed = torch.empty(len(rows), shape.heads * shape.head_width)
@@ -124,12 +152,10 @@ def compute_together(shares: Sequence[Share]) -> None:
     for index, layer in enumerate(weights.layers):
         queries, keys_and_values = network._heads(layer, network._norm(x), turns, adapted)
         queries = queries.transpose(0, 1).contiguous().float()
-        for lane, span, written, pairs in views:
-            pool = lane._pool[index]
-            pool[:, : lane._row].index_copy_(0, written, keys_and_values[span])
-            sizes = pool.stride(0), pairs.ctypes.data, len(pairs), len(written)
+        for lane, span, written, sights in views:
+            lane._pool[index, :, : lane._row].index_copy_(0, written, keys_and_values[span])
             buffers = (each.data_ptr() for each in (queries[span], scores, mixed[span]))
-            attend(pool.data_ptr(), *sizes, *buffers)
+            attend(sights.ctypes.data, len(sights), index, len(written), *buffers)
         x += layer.o(mixed, adapted)
         gate, up = layer.gate_up(network._norm(x), adapted).chunk(2, dim=1)
         inner = functional.silu(gate).mul_(up).to(network._pool.dtype)
@@ -148,19 +174,18 @@ class Abreast(Worker):
         engine = open_model(options.model_copy(update={"cache": None}))
         if not isinstance(engine, Engine) or engine.network._pool.dtype != torch.bfloat16:
             raise SystemExit("This needs the embedded engine's fast path, and a CPU with bf16.")
-        self._engine, self._passes = engine, queue.Queue[Share]()
+        self._engine, self._hub = engine, Hub()
         super().__init__(options, self._open_lane)
         self._idle = queue.LifoQueue[Worker]()
         for _ in range(LANES):
             self._idle.put(Worker(options, self._open_lane))
         gathering = threading.Lock()
         for _ in range(CORES):
-            threading.Thread(target=serve, args=(self._passes, gathering), daemon=True).start()
+            threading.Thread(target=serve, args=(self._hub.passes, gathering), daemon=True).start()
 
     def _open_lane(self, options: ModelOptions) -> Model:
         engine = self._engine
-        lane = Lane(engine.network.weights, options.pool, engine.network._pool.dtype, "cpu")
-        lane.passes, lane.ready = self._passes, {}
+        lane = Lane(engine.network, options.pool, self._hub)
         prefixes = replace(engine.prefixes, network=lane)
         model = replace(engine, network=lane, prefixes=prefixes, trie=Trie(options.pool))
         return CachedModel(model, options.cache) if options.cache else model

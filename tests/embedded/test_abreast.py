@@ -2,12 +2,12 @@
 
 import platform
 import shutil
+from dataclasses import replace
 
 import pytest
-import torch
 from tiny_models import build, mean_kl, their_logits
 
-from benchmarks.abreast import Lane, Share, compute_together
+from benchmarks.abreast import Hub, Lane, Share, compute_together
 from fermi_mcts import load_model
 from fermi_mcts._models.embedded.trie import Trie
 
@@ -17,10 +17,13 @@ from fermi_mcts._models.embedded.trie import Trie
 )
 def test_lanes_that_share_passes_match_transformers(tmp_path):
     reference = build("qwen3", tmp_path)
-    weights = load_model(str(tmp_path), precision="bf16", device="cpu").network.weights
+    engine = load_model(str(tmp_path), precision="bf16", device="cpu")
     trunk = list(range(300, 320))
-    work = [[[*trunk, 7, 8], [*trunk, 11]], [[42, 43, *trunk]]]
-    lanes = [(Lane(weights, 64, torch.bfloat16, "cpu"), Trie(64), branches) for branches in work]
+    work = [[[*trunk, 7, 8], [*trunk, 11]], [[*trunk[:4], 42, *trunk]]]
+    hub = Hub()
+    lanes = [(Lane(engine.network, 64, hub), Trie(64), branches) for branches in work]
+    for lane, trie, _ in lanes:
+        replace(engine.prefixes, network=lane).load(trie, trunk[:4])
     for _ in range(2):
         shares = []
         for lane, trie, branches in lanes:
