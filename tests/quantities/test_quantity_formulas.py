@@ -187,3 +187,15 @@ def test_any_text_gives_a_finite_value_or_a_formula_error(pieces: list[str]) -> 
     except FormulaError:
         return
     assert math.isfinite(result.si)
+
+
+@pytest.mark.parametrize("text", ["1pi1", "2 m*pi2 + 3", "2^3^2^3pi2"])
+def test_pi_is_never_a_unit(text):
+    with pytest.raises(FormulaError):
+        parse_formula(text)
+
+
+def test_the_nesting_limit_is_as_stated():
+    assert parse_formula("(" * 20 + "1" + ")" * 20) == parse_formula("1")
+    with pytest.raises(FormulaError, match="20 deep"):
+        parse_formula("(" * 21 + "1" + ")" * 21)

@@ -104,9 +104,9 @@ class _Parser:
 
     def _signed(self) -> Formula:
         # Every recursion passes through here, so this one count bounds the stack.
-        self._depth += 1
         if self._depth > MAX_DEPTH:
             raise FormulaError(f"A formula may be nested at most {MAX_DEPTH} deep.")
+        self._depth += 1
         sign = self._take(_ADD)
         is_number = _NUMBER.match(self._rest())
         formula = self._signed() if sign else self._power()

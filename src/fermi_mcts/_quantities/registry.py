@@ -66,7 +66,8 @@ def rare_unit(word: str) -> str | None:
     spelling = word.lower().replace("metre", "meter").replace("litre", "liter")
     for prefix, name, _ in _registry().parse_unit_name(spelling):
         full_name: str = prefix + name
-        if spelling in (full_name, full_name + "s") and _is_proportional(name):
+        is_unit = name != "pi" and _is_proportional(name)  # Pint counts the number as one.
+        if spelling in (full_name, full_name + "s") and is_unit:
             return full_name
     return None
 
