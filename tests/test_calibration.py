@@ -1,3 +1,4 @@
+import hashlib
 import json
 import math
 from pathlib import Path
@@ -12,6 +13,7 @@ from fermi_mcts._evaluation.calibrating import cross_validate
 from fermi_mcts._methods import settings_for
 from fermi_mcts._methods.calibration import calibration_for, interval_score
 from fermi_mcts._models import DEFAULT_MODEL
+from fermi_mcts._models.loading import SHIPPED_ADAPTER
 
 SAMPLE = Path(__file__).parent / "samples" / "calibration-1.json"
 """For the scripted model: a floor of 0.5, and the ratios 0.1, 0.2, ... 1.9."""
@@ -48,11 +50,14 @@ def test_a_very_wide_range_is_called_a_weak_guess(tmp_path):
 
 
 def test_the_shipped_calibration_is_for_the_default_model_and_method_alone():
-    def applies(model, method, **changes):
-        return calibration_for(model, method, settings_for(method, changes)) is not None
+    shipped = hashlib.sha256(SHIPPED_ADAPTER.read_bytes()).hexdigest()[:16]
+
+    def applies(model, method, adapter=shipped):
+        return calibration_for(model, method, settings_for(method, {}), adapter=adapter) is not None
 
     assert applies(DEFAULT_MODEL, "fermi-mcts")
-    assert not applies(DEFAULT_MODEL, "fermi-mcts", adapter=False)
+    assert not applies(DEFAULT_MODEL, "fermi-mcts", adapter=None)
+    assert not applies(DEFAULT_MODEL, "fermi-mcts", adapter="another")
     assert not applies(DEFAULT_MODEL, "paper")
     assert ask().interval.kind == "spread"
 

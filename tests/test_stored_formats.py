@@ -40,7 +40,10 @@ def open_run(path):
 def open_evaluation(path):
     [run] = load_runs([path.parent])
     assert [result.fp3 for result in run.results.values()] == pytest.approx([2 / 3, 0], abs=1e-5)
-    assert [entry.pair for entry in read_log(path.parent)] == [(1000, 100), None]
+    assert [entry.estimate and entry.estimate.value for entry in read_log(path.parent)] == [
+        1000,
+        None,
+    ]
 
 
 def open_outputs(path):

@@ -11,7 +11,6 @@ __all__ = [
     "NoAnswerError",
     "Quantity",
     "__version__",
-    "alternatives",
     "compare",
     "edit",
     "estimate",
@@ -33,7 +32,7 @@ if _typing.TYPE_CHECKING:
     from fermi_mcts._record import Estimate, load
     from fermi_mcts._scoring import fp_score
     from fermi_mcts._version import __version__
-    from fermi_mcts._worksheet import alternatives, compare, edit, refine, uncertainty, worksheet
+    from fermi_mcts._worksheet import compare, edit, refine, uncertainty, worksheet
 else:
     # Imports take a second, and wait for their first use so that the command can guard them.
     _HOMES = {
@@ -44,7 +43,7 @@ else:
         "_record": ("Estimate", "load"),
         "_scoring": ("fp_score",),
         "_version": ("__version__",),
-        "_worksheet": ("alternatives", "compare", "edit", "refine", "uncertainty", "worksheet"),
+        "_worksheet": ("compare", "edit", "refine", "uncertainty", "worksheet"),
     }
 
     def __getattr__(name: str) -> object:

@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
-from fermi_mcts._errors import FermiError
+from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import check_format, write_text
 
 FORMAT = 1
@@ -74,7 +74,7 @@ class Factor(Record):
     """With `low`, the 5th and 95th percentiles. Both equal `value` for an exact figure."""
     source: Source
     confidence: float | None = None
-    """The step reward of a guess, from 0 to 1."""
+    """How well a guess's samples agreed: their entropy reward, from 0 to 1."""
     citation: Citation | None = None
 
 
@@ -88,8 +88,6 @@ class Path(Record):
     """The path weighs `votes * reward` in the answer."""
     formula: str | None = None
     factors: tuple[Factor, ...] = ()
-    tokens: int = 0
-    """What the question had cost when this path was finished."""
 
 
 class Branch(Record):
@@ -154,6 +152,8 @@ def load(path: str | os.PathLike[str]) -> Estimate:
     try:
         with open(path, "rb") as file:
             return parse_run(file.read(LARGEST_RUN_FILE + 1), str(path))
+    except FileNotFoundError as error:
+        raise InputError(f"There is no file {path}.") from error
     except OSError as error:
         raise FermiError(f"Could not read {path}: {error.strerror}.") from error
 

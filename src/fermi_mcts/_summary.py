@@ -16,6 +16,7 @@ from fermi_mcts._quantities import (
     format_formula,
     format_number,
     format_quantity,
+    names_a_share,
     parse_formula,
     product_terms,
     unknowns,
@@ -145,7 +146,7 @@ def arithmetic(estimate: Estimate) -> list[Line]:
 
     def factor_line(sign: str, name: str, indent: str = "") -> Line:
         factor = factors[name]
-        is_share = not factor.unit and "share" in name.split() and factor.value <= 1
+        is_share = not factor.unit and names_a_share(name) and factor.value <= 1
         shown = (100 * factor.value, "percent") if is_share else (factor.value, factor.unit)
         value = amount(estimate, *shown, figures=4)
         return Line(sign, indent + one_line(name), value, standing(factor, estimate), factor)

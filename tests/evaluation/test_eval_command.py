@@ -39,7 +39,7 @@ def test_scores_and_log(fermi, tmp_path, monkeypatch):
     assert summary["fp@3"] == pytest.approx(1 / 3, abs=1e-5)
     assert "Question 2 failed: That does not ask for a quantity" in err
     answered, failed = read_log(tmp_path / "run")
-    assert (answered.pair, failed.pair) == (pytest.approx((90, 900)), None)
+    assert (answered.estimate.value, failed.estimate) == (pytest.approx(90), None)
     assert len(answered.estimate.paths) > 1
     assert "Chicago" not in (tmp_path / "run/results.csv").read_text()
 

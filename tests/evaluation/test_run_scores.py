@@ -42,7 +42,7 @@ def entry(key, value=None, unit="", source=""):
     ],
 )
 def test_what_is_compared(key, value, unit, pair, mismatch):
-    assert entry(key, value, unit).pair == pytest.approx(pair)
+    assert 10 ** result_of(entry(key, value, unit)).error == pytest.approx(pair[0] / pair[1], 1e-5)
     assert result_of(entry(key, value, unit)).mismatch == mismatch
 
 

@@ -65,7 +65,7 @@ def test_constants_have_their_published_values(name: str, unit: str, value: floa
 def test_other_phrasings_match(name: str, unit: str, value: float) -> None:
     fact = find_fact(name, unit)
     assert fact is not None
-    assert fact.origin == "model-written almanac"
+    assert fact.source == "almanac"
     assert fact.quantity.to(unit).value == pytest.approx(value, rel=1e-3)
 
 

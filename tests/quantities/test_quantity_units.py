@@ -17,7 +17,6 @@ from fermi_mcts._quantities import (
     divide_units,
     multiply_units,
     parse_unit,
-    si_unit,
 )
 from fermi_mcts._quantities.vocabulary import CURRENCIES, JAPANESE, NAMES, SYMBOLS
 
@@ -97,7 +96,11 @@ def test_a_default_registry_agrees_on_every_canonical_symbol() -> None:
     symbols = {symbol for table in tables for powers in table.values() for symbol, _ in powers}
     for symbol in symbols - CURRENCIES - {"cent"}:
         assert parse_unit(symbol) == symbol
-        expected = registry.Quantity(3.0, symbol).to(si_unit(symbol) or "dimensionless").magnitude
+        expected = (
+            registry.Quantity(3.0, symbol)
+            .to(dimension_of(symbol).unit or "dimensionless")
+            .magnitude
+        )
         assert Quantity(3, symbol).si == pytest.approx(expected, rel=1e-9, abs=0), symbol
 
 
@@ -150,7 +153,7 @@ def test_unit_algebra() -> None:
     assert multiply_units("km", "km") == "km**2"
     assert divide_units("", "year") == "1/year"
     assert divide_units("hour", "day") == "hour/day"
-    assert si_unit("USD/kWh") == "USD*s**2/kg/m**2"
+    assert dimension_of("USD/kWh").unit == "USD*s**2/kg/m**2"
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

@@ -109,6 +109,13 @@ def test_an_unsure_unknown_is_split_but_never_into_itself():
             "[lake: km^3] * [salt in a litre of brine: g/L]",
         ),
         ("How many glasses of milk?", "[milk: L]", "[milk: L] / [volume of one glass of milk: L]"),
+        ("How many teaspoons?", "[tank: L] / [volume of a teaspoon: mL]", "[tank: L]"),
+        ("How many hours?", "[speed: km/hour] / [route: km]", "[route: km] / [speed: km/hour]"),
+        (
+            "How many hours?",
+            "[speed: km/hour] * [route: km] / [speed: km/hour]",
+            "[route: km] / [speed: km/hour]",
+        ),
         ("How many tonnes of milk?", "[milk: L]", "[milk: L] * [density of water: kg/m^3]"),
     ],
 )
@@ -157,6 +164,20 @@ def test_a_figure_per_person_is_no_total(who, reward):
     script = {"count =": [" [hats per Italian per year] * 1 year"], "per year:": ["2"]}
     result, _ = ask(script, f"How many hats {who} buy per year?")
     assert result.paths[0].reward == pytest.approx(reward)
+
+
+@pytest.mark.parametrize(("guess", "value"), [("5,000", 1e5), ("0.001", 1e-5)])
+def test_the_direct_guess_tells_which_way_up_a_ratio_goes(guess, value):
+    formula = " [mass of a plum: g] / [mass of a tractor: kg]"
+    script = {"count =": [formula], "A:": [guess], "plum:": ["50 g"], "tractor:": ["5000 kg"]}
+    result, _ = ask(script, "How many plums weigh as much as a tractor?")
+    assert [path.value for path in result.paths if path.formula] == [pytest.approx(value)]
+
+
+def test_a_given_number_in_another_unit_is_invented():
+    script = {"day =": [" 900 * 20 s / 20 s/day"]}
+    result, _ = ask(script, "How many days do 900 calls of 20 seconds take?")
+    assert [path.reward for path in result.paths if path.formula] == [0.5]
 
 
 def test_a_given_fact_is_pinned_and_shown_to_the_model():

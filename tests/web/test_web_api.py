@@ -88,7 +88,7 @@ def test_edit(web, run):
     edited = web.post("/api/edit", json={"run": run, "values": {"pianos per tuner": 300}}).json()
     assert edited["value"] == pytest.approx(180)
     assert edited["interval"]["kind"] == "propagated"
-    other = web.post("/api/edit", json={"run": run, "formula": 2}).json()
+    other = web.post("/api/edit", json={"run": run, "path": 1}).json()
     assert other["value"] == pytest.approx(135)
 
 

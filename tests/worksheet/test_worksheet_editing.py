@@ -71,17 +71,17 @@ def test_a_bad_entry_is_refused(tea, values, complaint):
 
 def test_another_path_keeps_the_users_figures(tuners):
     numbers = alternatives(tuners)
-    assert len({tuners.paths[number - 1].formula for number in numbers}) == len(numbers) == 2
-    [other] = [number for number in numbers if number - 1 != tuners.chosen]
-    assert edit(tuners, formula=other).value == approx(135)
+    assert len({tuners.paths[number].formula for number in numbers}) == len(numbers) == 2
+    [other] = [number for number in numbers if number != tuners.chosen]
+    assert edit(tuners, path=other).value == approx(135)
     mine = edit(tuners, {"population of Chicago": "1 million"})
-    assert edit(mine, formula=other).value == approx(50)
+    assert edit(mine, path=other).value == approx(50)
 
 
-@pytest.mark.parametrize("number", [0, -1, 1, 99])
+@pytest.mark.parametrize("number", [0, -1, 99])
 def test_a_path_without_a_formula_is_refused(tuners, number):
-    with pytest.raises(InputError, match="Choose from 2, 3"):
-        edit(tuners, formula=number)
+    with pytest.raises(InputError, match="no path with a formula"):
+        edit(tuners, path=number)
 
 
 def test_your_own_formula_reuses_any_paths_factors(tuners):

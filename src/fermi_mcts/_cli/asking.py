@@ -43,7 +43,8 @@ def ask(
     *,
     unit: Annotated[str | None, typer.Option(help="The answer's unit, such as km or USD.")] = None,
     given: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A fact to build on. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A known figure. Repeatable."),
     ] = None,
     method: MethodFlag = DEFAULT_METHOD,
     seed: SeedFlag = 0,

@@ -46,11 +46,11 @@ def print_paths(estimate: Estimate) -> None:
 
 def print_alternatives(estimate: Estimate) -> None:
     check_run(estimate)
-    numbers = alternatives(estimate)
-    _print("Take one of these with --path N." if numbers else "No path of this run has a formula.")
-    for number in numbers:
-        _print(_path_heading(estimate, number - 1))
-        _print(one_line(estimate.paths[number - 1].formula or ""), INDENT)
+    indices = alternatives(estimate)
+    _print("Take one of these with --path N." if indices else "No path of this run has a formula.")
+    for index in indices:
+        _print(_path_heading(estimate, index))
+        _print(one_line(estimate.paths[index].formula or ""), INDENT)
 
 
 def print_feedback(feedback: Feedback) -> None:

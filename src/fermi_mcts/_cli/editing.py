@@ -46,12 +46,13 @@ def edit(
         return
     if not changes:
         raise InputError("Nothing to change: give --set, --formula or --path, or see --list.")
-    if formula is not None and path is not None:
-        raise InputError("Give either --formula or --path, not both.")
+    index = None if path is None else path - 1  # Paths are shown from 1.
+    if index is not None and not (
+        0 <= index < len(paths := estimate.paths) and paths[index].formula
+    ):
+        raise InputError(f"There is no path {path} with a formula. See --list.")
     destination = _destination(run, save, overwrite)
-    edited = _worksheet.edit(
-        estimate, assignments(values), formula=path if formula is None else formula
-    )
+    edited = _worksheet.edit(estimate, assignments(values), formula=formula, path=index)
     _deliver(edited, destination, as_json)
 
 

@@ -42,9 +42,9 @@ def calibrate(folders: Sequence[Path]) -> Fitted:
         configuration = read_configuration(folder)
         if configuration is None or not (folder / RESULTS).exists():
             raise InputError(f"{folder} is not a folder from `fermi eval`.")
-        scopes.append(
-            scope_of(configuration.model.name, configuration.method, configuration.all_settings())
-        )
+        model = configuration.model
+        scope = scope_of(model.name, configuration.method, configuration.all_settings())
+        scopes.append(scope | {"adapter": model.adapter})
         if scopes[-1] != scopes[0]:
             raise InputError(f"{folder} and {folders[0]} differ in model, method or settings.")
         answers += _errors_and_doubts(folder)

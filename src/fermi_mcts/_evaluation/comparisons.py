@@ -68,6 +68,8 @@ class Comparisons:
 
     def tables(self) -> list[Table]:
         against = "Each difference is from the same search with nothing changed."
+        if any(run.variant and METHODS[run.method].typed for run in self.runs):
+            against += " A typed path's reward uses entropy, whatever ranks its steps."
         tables = [
             Table("table1", "Table 1: methods", "", list(self._methods())),
             Table("table2", "Table 2: rewards", against, list(self._variants(2, "both rewards"))),

@@ -18,6 +18,7 @@ _SPENDS: dict[str, Collection[str]] = {
     "cot-sc": ("iterations",),
     "tot": ("iterations", "candidates"),
     **dict.fromkeys(SEARCHES, SMALL_BUDGET),
+    POOLING: ("samples",),
 }
 
 
@@ -37,14 +38,15 @@ def grid(
     def trial(method: str, **changes: object) -> Trial:
         stated = shared if full or METHODS[method].typed else SMALL_BUDGET | shared
         unused = SMALL_BUDGET.keys() - _SPENDS.get(method, ())
+        unused |= set() if METHODS[method].efforts else {"effort"}
         return Trial.of(
             method, {k: v for k, v in stated.items() if k not in unused} | changes, seed
         )
 
     trials = {method: trial(method) for method in ("constant", "direct", "cot", "cot-sc", "tot")}
-    if index and "mcr" in METHODS:
+    if index:
         trials["mcr"] = trial("mcr", index=index)
-    if checkpoint and "spring" in METHODS:
+    if checkpoint:
         trials["spring"] = trial("spring", index=index, checkpoint=checkpoint)
     for search in SEARCHES:
         trials[search] = trial(search)

@@ -10,8 +10,6 @@ from pydantic import model_validator
 
 from fermi_mcts._errors import FermiError
 from fermi_mcts._evaluation.configuration import FORMAT
-from fermi_mcts._evaluation.keys import comparable, read_key
-from fermi_mcts._quantities import Quantity
 from fermi_mcts._record import Estimate, Record, Stored, Usage
 
 LOG = "log.jsonl"
@@ -43,14 +41,6 @@ class Entry(Stored):
     def usage(self) -> Usage:
         outcome = self.estimate or self.failure
         return outcome.usage if outcome else Usage()
-
-    @property
-    def pair(self) -> tuple[float, float] | None:
-        """The predicted and the true magnitude, on one scale. None for a failure or with no key."""
-        if self.estimate is None or self.key is None:
-            return None
-        key = read_key(self.key)
-        return comparable(Quantity(self.estimate.value, self.estimate.unit), key), key.si
 
 
 def read_log(path: str | os.PathLike[str]) -> list[Entry]:

@@ -20,7 +20,7 @@ class Entry:
 
     @cached_property
     def fact(self) -> Fact:
-        return Fact(self.names[0], parse_quantity(self.value), "almanac", "model-written almanac")
+        return Fact(self.names[0], parse_quantity(self.value), "almanac")
 
     @property
     def period(self) -> str | None:

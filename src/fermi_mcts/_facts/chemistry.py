@@ -88,7 +88,7 @@ def _densities(name: str, substance: frozenset[str]) -> list[Fact]:
 
 
 def _fact(name: str, value: float, unit: str) -> Fact:
-    return Fact(name, Quantity(float(value), unit), "constant", "periodictable")
+    return Fact(name, Quantity(float(value), unit), "constant")
 
 
 @cache

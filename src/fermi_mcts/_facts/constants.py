@@ -69,8 +69,7 @@ def find_constant(wording: Wording) -> Fact | None:
     key, unit = CONSTANTS[names]
     codata = scipy.constants.physical_constants
     value = codata[key][0] if key in codata else getattr(scipy.constants, key)
-    origin = "IAU definition, through SciPy" if key in _DEFINED else "CODATA, through SciPy"
-    return Fact(names.split(" | ")[0], Quantity(float(value), unit), "constant", origin)
+    return Fact(names.split(" | ")[0], Quantity(float(value), unit), "constant")
 
 
 @cache

@@ -13,4 +13,3 @@ class Fact:
     name: str
     quantity: Quantity
     source: Literal["constant", "almanac"]
-    origin: str  # For the reader: "CODATA, through SciPy".

@@ -78,7 +78,7 @@ def tree_of_thoughts(inquiry: Inquiry) -> Iterator[Findings]:
         best = sorted(rated, key=lambda pair: -pair[1])[: settings.iterations - len(paths)]
         frontier = [steps for steps, _ in best if not prose.is_solved(steps)]
         paths = paths + [
-            prose.prose_path(inquiry, steps, rating, inquiry.cost.tokens)
+            prose.prose_path(inquiry, steps, rating)
             for steps, rating in best
             if prose.is_solved(steps)
         ]
@@ -108,7 +108,7 @@ def _steps(chain: str) -> Steps:
 
 
 def _paths(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[Path]:
-    return [prose.prose_path(inquiry, steps, 1.0, inquiry.cost.tokens) for steps in solutions]
+    return [prose.prose_path(inquiry, steps, 1.0) for steps in solutions]
 
 
 def _rate(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[float]:

@@ -15,7 +15,7 @@ from fermi_mcts import _record as record
 from fermi_mcts._density import quantile
 from fermi_mcts._errors import SetupError
 from fermi_mcts._files import read_at_most
-from fermi_mcts._quantities import Quantity
+from fermi_mcts._quantities import Quantity, from_zero
 from fermi_mcts._reasoning.selection import Ballot
 from fermi_mcts._reasoning.settings import Settings
 
@@ -27,7 +27,7 @@ FARTHEST = 4.0
 WIDEST = 50.0
 
 _FLOORS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
-_DECISIVE = ("adapter", "path_reward", "selection")
+_DECISIVE = ("path_reward", "selection")
 """The settings that change what `doubt` means."""
 
 
@@ -45,6 +45,7 @@ class Calibration(record.Stored):
 
 
 def scope_of(model: str, method: str, settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
+    """All that is known before the model loads. Its adapter's fingerprint completes it."""
     return {"model": model, "method": method} | {name: settings[name] for name in _DECISIVE}
 
 
@@ -83,11 +84,15 @@ def read_calibration(path: Path) -> Calibration:
         raise SetupError(f"Could not read {path}: {error.strerror}.") from error
 
 
-def calibration_for(model: str, method: str, settings: Settings) -> Calibration | None:
+def calibration_for(
+    model: str, method: str, settings: Settings, **loaded: str | None
+) -> Calibration | None:
     """The user's, which must fit the run; or else the shipped one, if that does."""
     calibration = read_calibration(settings.calibration or SHIPPED)
-    scope = scope_of(model, method, settings.model_dump(mode="json"))
-    differing = [name for name, value in calibration.scope.items() if scope.get(name) != value]
+    scope = scope_of(model, method, settings.model_dump(mode="json")) | loaded
+    differing = [
+        name for name, value in calibration.scope.items() if scope.get(name, value) != value
+    ]
     if differing and settings.calibration:
         name = differing[0]
         raise SetupError(
@@ -116,6 +121,6 @@ def spread_range(figure: Quantity, ballot: Ballot, place: int, level: float) -> 
 def _shifted(figure: Quantity, decades: float) -> float:
     if decades == 0:
         return figure.value
-    size = figure.from_zero
+    size = from_zero(figure)
     ratio = 10 ** max(-WIDEST, min(decades, WIDEST))
     return Quantity(size.value * ratio, size.unit).to(figure.unit).value

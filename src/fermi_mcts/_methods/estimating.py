@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from fermi_mcts._errors import InputError, ModelError, NoAnswerError
+from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.conclusion import conclude
 from fermi_mcts._methods.job import Job, check_model, prepare
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
@@ -59,6 +60,8 @@ def estimate(
         check_model(job, model_name(chosen))
         with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
             return answer(job, _open_once(chosen), on_progress)
+    if not hasattr(model, "generate"):
+        raise InputError(f"A model is a name, a folder or from `load_model`, not {model!r}.")
     if options:
         raise InputError(f"{min(options)} is for `load_model`: this model is loaded already.")
     return answer(job, model, on_progress)
@@ -81,7 +84,9 @@ def answer(
     With `salvage`, Ctrl-C or a model's fault gives the best answer so far. Long runs turn that
     off, and ask the question again when they resume.
     """
-    calibration = check_model(job, model.name)
+    check_model(job, model.name)
+    adapter = model.adapter if job.settings.adapter else None
+    calibration = calibration_for(model.name, job.method, job.settings, adapter=adapter)
     model.reset()
     inquiry = Inquiry(job.question, job.wanted, job.settings, model, job.seed, job.given)
     findings = Findings([])

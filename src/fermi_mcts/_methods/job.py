@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import StrictStr
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._methods.calibration import Calibration, calibration_for
+from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
 from fermi_mcts._options import Options
 from fermi_mcts._quantities import (
@@ -63,7 +63,7 @@ def prepare(
     question = checked_question(question or "")
     checked = ready_settings(method, settings or {})
     if given and not METHODS[method].typed:
-        raise InputError(f"Given facts need typed steps, which {method} lacks.")
+        raise InputError(f"Given figures need typed steps, which {method} lacks.")
     wanted = _wanted(question, unit)
     if not wanted.named:
         screen_by_rule(question)
@@ -90,15 +90,14 @@ def checked_question(question: str) -> str:
     return question
 
 
-def check_model(job: Job, model: str) -> Calibration | None:
-    """Refuse a job that the model of this name cannot serve, or give its range's calibration."""
-    calibration = calibration_for(model, job.method, job.settings)
+def check_model(job: Job, model: str) -> None:
+    """Refuse a job that the model of this name cannot serve."""
+    calibration_for(model, job.method, job.settings)
     if "smollm2" in model.lower() and detect_language(job.question) != "en":
         raise InputError(
             f"{model} knows only English. Ask in English, or choose a multilingual model, "
             "such as --model Qwen/Qwen2.5-1.5B-Instruct."
         )
-    return calibration
 
 
 def user_factor(name: str, value: str | float) -> Factor:

@@ -95,7 +95,7 @@ def mcr(inquiry: Inquiry) -> Iterator[Findings]:
     concluding = _META_REASONER.asking(query, f"{reasoning}\n{prose.ANSWER}")
     [answer] = _greedy_lines(inquiry, [concluding], prose.NUMBER_LIMIT)
     steps = filter(None, [*(each.step for each in evidence), reasoning, f"{prose.ANSWER} {answer}"])
-    yield Findings([prose.prose_path(inquiry, tuple(steps), 1.0, inquiry.cost.tokens)])
+    yield Findings([prose.prose_path(inquiry, tuple(steps), 1.0)])
 
 
 def _self_ask(inquiry: Inquiry, index: Index) -> list[_Exchange]:

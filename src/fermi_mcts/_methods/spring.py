@@ -50,6 +50,6 @@ def spring(inquiry: Inquiry) -> Iterator[Findings]:
     if budget and inquiry.cost.tokens + len(prompt) + ANSWER_LIMIT > budget:
         raise Halted(f"the next request could have passed the budget of {budget:,} tokens")
     text, cost = model.answer(prompt)
-    inquiry.cost += cost
+    inquiry.spend(cost)
     steps = (*(f"Read: {each.document}" for each in passages), f"{prose.ANSWER} {one_line(text)}")
-    yield Findings([prose.prose_path(inquiry, steps, 1.0, inquiry.cost.tokens)])
+    yield Findings([prose.prose_path(inquiry, steps, 1.0)])

@@ -29,6 +29,8 @@ class Method:
     typed: bool = False
     check: Callable[[Settings], object] = lambda _: None
     """Raises if something that the method needs is missing."""
+    reads: tuple[str, ...] = ()
+    """Which of the index and the checkpoint it can use."""
     basis: Literal["prose", "guess"] = "prose"
     """What an answer rests on, if it has no formula."""
 
@@ -51,7 +53,6 @@ def _chains_forecast(settings: Settings) -> tuple[int, int]:
 _TYPED: dict[str, object] = {
     "samples": 8,
     "temperature": 0.5,
-    "bandwidth": 0.7,
     "path_reward": "dimensions",
     "adapter": True,
     "facts": True,
@@ -68,6 +69,7 @@ METHODS: dict[str, Method] = {
             "high": {"iterations": 54, "branching": 32, "samples": 16},
         },
         typed=True,
+        reads=("index",),
         basis="guess",
     ),
     "paper": Method(lambda inquiry: search(inquiry, PaperReasoner(inquiry)), _paper_forecast),
@@ -80,9 +82,14 @@ METHODS: dict[str, Method] = {
         lambda settings: (2 * settings.iterations * settings.depth, 500 * settings.iterations),
         {"iterations": 5, "depth": 5, "temperature": 0.7},
         check=mcr_index,
+        reads=("index",),
     ),
     "spring": Method(
-        spring, lambda _: (1, 650), {"iterations": 1, "temperature": 0}, check=spring_inputs
+        spring,
+        lambda _: (1, 650),
+        {"iterations": 1, "temperature": 0},
+        check=spring_inputs,
+        reads=("index", "checkpoint"),
     ),
     "constant": Method(baselines.constant, lambda _: (0, 0), basis="guess"),
     "cot-median": Method(
@@ -95,6 +102,7 @@ METHODS: dict[str, Method] = {
         lambda settings: (2 * settings.candidates, 35 * settings.candidates),
         _TYPED | {"candidates": 14},
         typed=True,
+        reads=("index",),
         basis="guess",
     ),
 }
@@ -114,4 +122,9 @@ def settings_for(method: str, changes: Mapping[str, object]) -> Settings:
         raise InputError(
             f"The adapter, facts and dimension check need typed steps, which {method} lacks."
         )
+    if settings.effort != "medium" and not row.efforts:
+        raise InputError(f"{method} has no --effort. Set its -N, -K and -m instead.")
+    for name in ("index", "checkpoint"):
+        if getattr(settings, name) and name not in row.reads:
+            raise InputError(f"{method} would not use the {name}.")
     return settings

@@ -66,9 +66,14 @@ def _choose(options: ModelOptions) -> Server | str:
     url = named_url(options.model, config)
     if url is None or name is None:
         return name or DEFAULT_MODEL
-    if embedded_only or os.path.isdir(options.model or ""):
+    if embedded_only or _is_local(options.model or ""):
         return options.model or DEFAULT_MODEL
     return server_at(url, name, options, config)
+
+
+def _is_local(name: str) -> bool:
+    """A mistyped folder must not send the question to a server."""
+    return name.startswith(("/", ".", "~")) or os.path.isdir(name)
 
 
 def _open_remote(server: Server) -> Model:

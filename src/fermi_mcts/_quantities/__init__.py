@@ -22,9 +22,10 @@ from fermi_mcts._quantities.language import detect_language
 from fermi_mcts._quantities.mentions import Mention, find_quantities
 from fermi_mcts._quantities.natural import natural_unit
 from fermi_mcts._quantities.printing import format_number, format_quantity
-from fermi_mcts._quantities.quantity import Quantity
+from fermi_mcts._quantities.quantity import Quantity, as_difference, from_zero
 from fermi_mcts._quantities.questions import Wanted, wanted_unit
 from fermi_mcts._quantities.reading import parse_quantity, parse_range
+from fermi_mcts._quantities.shares import names_a_share
 from fermi_mcts._quantities.units import (
     conversion_factor,
     describe_dimension,
@@ -32,7 +33,6 @@ from fermi_mcts._quantities.units import (
     divide_units,
     multiply_units,
     parse_unit,
-    si_unit,
 )
 
 __all__ = [
@@ -49,6 +49,7 @@ __all__ = [
     "UnitError",
     "Unknown",
     "Wanted",
+    "as_difference",
     "conversion_factor",
     "describe_dimension",
     "detect_language",
@@ -61,15 +62,16 @@ __all__ = [
     "format_number",
     "format_quantity",
     "formula_unit",
+    "from_zero",
     "literals",
     "multiply_units",
+    "names_a_share",
     "natural_unit",
     "parse_formula",
     "parse_quantity",
     "parse_range",
     "parse_unit",
     "product_terms",
-    "si_unit",
     "substitute",
     "unknowns",
     "wanted_unit",

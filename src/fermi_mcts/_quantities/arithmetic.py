@@ -52,7 +52,7 @@ def evaluate(formula: Formula, values: Mapping[str, Quantity]) -> Quantity:
     """The result in SI base units. It is finite and real, or this raises `FormulaError`."""
     used = {unknown.name: _look_up(unknown.name, values) for unknown in unknowns(formula)}
     magnitudes = {name: quantity.si for name, quantity in used.items()}
-    dimensions = {name: quantity.dimension for name, quantity in used.items()}
+    dimensions = {name: dimension_of(quantity.unit) for name, quantity in used.items()}
     unit = _dimension(formula, dimensions, magnitudes).unit
     return Quantity(_magnitude(formula, magnitudes), unit)
 
@@ -130,7 +130,7 @@ def _dimension(
     def of(node: Formula) -> Dimension:
         match node:
             case Literal(quantity):
-                return quantity.dimension
+                return dimension_of(quantity.unit)
             case Unknown(name):
                 return dimensions[name]
             case Pi():

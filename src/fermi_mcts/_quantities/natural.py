@@ -46,7 +46,7 @@ def _ladders() -> dict[Dimension, _Ladder]:
 
 def natural_unit(quantity: Quantity) -> Quantity:
     """The same quantity, in a unit that suits its dimension and its size."""
-    dimension, size = quantity.dimension, abs(quantity.si)
+    dimension, size = dimension_of(quantity.unit), abs(quantity.si)
     # These already say it best: "percent", "hour/day", "degC" and "kHz".
     if dimension == COUNT or measure(quantity.unit).offset or quantity.unit.endswith("Hz"):
         return quantity

@@ -15,7 +15,7 @@ from fermi_mcts._quantities.mentions import (
     is_range,
 )
 from fermi_mcts._quantities.quantity import Quantity
-from fermi_mcts._quantities.units import conversion_factor
+from fermi_mcts._quantities.units import conversion_factor, dimension_of
 
 _LATEX = [
     (re.compile(pattern), replacement)
@@ -54,7 +54,7 @@ def parse_range(text: str) -> tuple[Quantity, Quantity]:
     """The low and high ends, in one unit. For a single value they are equal."""
     low, _, high = _read(text)
     if not low.fits(high.unit):
-        ends = f"{low.dimension.describe()} to {high.dimension.describe()}"
+        ends = f"{dimension_of(low.unit).describe()} to {dimension_of(high.unit).describe()}"
         raise UnitError(f"A range cannot run from {ends}.")
     return low, high
 

@@ -101,11 +101,6 @@ def describe_dimension(unit: str) -> str:
     return dimension_of(unit).describe()
 
 
-def si_unit(unit: str) -> str:
-    """The unit that `Quantity.si` is in: SI base units, bits and currencies."""
-    return dimension_of(unit).unit
-
-
 def conversion_factor(from_unit: str, to_unit: str) -> float:
     """How many of `to_unit` make one `from_unit`. For temperatures, this converts differences."""
     source, target = measure(from_unit), measure(to_unit)

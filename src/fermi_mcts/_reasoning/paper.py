@@ -43,7 +43,7 @@ class PaperReasoner:
     def last_step(self, state: Steps) -> str:
         return state[-1] if state else self.inquiry.question
 
-    def paths(self, ends: Sequence[tuple[Steps, float, int]]) -> list[Path]:
+    def paths(self, ends: Sequence[tuple[Steps, float]]) -> list[Path]:
         return [prose.prose_path(self.inquiry, *end) for end in ends]
 
     def _rate(self, solutions: list[Steps]) -> dict[Steps, float]:

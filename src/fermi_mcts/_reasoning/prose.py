@@ -91,8 +91,8 @@ def with_answers(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[Steps]:
     return [steps if is_solved(steps) else (*steps, next(answers)) for steps in solutions]
 
 
-def prose_path(inquiry: Inquiry, steps: Steps, reward: float, tokens: int) -> Path:
+def prose_path(inquiry: Inquiry, steps: Steps, reward: float) -> Path:
     answer = read_answer(steps[-1], inquiry.wanted)
     if answer is None:
-        return Path(value=None, unit="", reward=0.0, steps=steps, tokens=tokens)
-    return Path(value=answer.value, unit=answer.unit, reward=reward, steps=steps, tokens=tokens)
+        return Path(value=None, unit="", reward=0.0, steps=steps)
+    return Path(value=answer.value, unit=answer.unit, reward=reward, steps=steps)

@@ -3,7 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from fermi_mcts._quantities import Quantity, Wanted, divide_units, multiply_units, parse_quantity
+from fermi_mcts._quantities import (
+    Quantity,
+    Wanted,
+    dimension_of,
+    divide_units,
+    multiply_units,
+    parse_quantity,
+)
 
 
 def read_quantity(text: str) -> Quantity | None:
@@ -34,6 +41,8 @@ def read_answer(text: str, wanted: Wanted) -> Quantity | None:
 
 def in_one_unit(quantities: Sequence[Quantity | None]) -> tuple[float | None, ...]:
     """SI magnitudes of the commonest dimension. Any other counts as unreadable."""
-    dimensions = Counter(each.dimension for each in quantities if each)
+    dimensions = Counter(dimension_of(each.unit) for each in quantities if each)
     usual = max(dimensions, key=dimensions.__getitem__, default=None)
-    return tuple(each.si if each and each.dimension == usual else None for each in quantities)
+    return tuple(
+        each.si if each and dimension_of(each.unit) == usual else None for each in quantities
+    )

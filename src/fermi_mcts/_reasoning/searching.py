@@ -19,17 +19,17 @@ class Solver(Reasoner[State], Protocol[State]):
 
     def last_step(self, state: State) -> str: ...
 
-    def paths(self, ends: Sequence[tuple[State, float, int]]) -> list[Path]:
-        """From each iteration's last state, its reward and the tokens spent by then."""
+    def paths(self, ends: Sequence[tuple[State, float]]) -> list[Path]:
+        """From each iteration's last state and its reward."""
 
 
 def search(inquiry: Inquiry, solver: Solver[State], **changes: int) -> Iterator[Findings]:
     settings = inquiry.settings.model_copy(update=changes)
     root = Node(solver.start())
     tree = Search(solver, root, settings.exploration, settings.depth, settings.branching)
-    ends: list[tuple[State, float, int]] = []
+    ends: list[tuple[State, float]] = []
     for wave in tree.waves(settings.iterations, settings.wave):
-        ends += [(end.state, end.path_reward or 0.0, inquiry.cost.tokens) for end in wave]
+        ends += [(end.state, end.path_reward or 0.0) for end in wave]
         paths = solver.paths(ends)
         yield Findings(paths, _branch(root, solver))
         if settings.early_stop and _agree(paths, inquiry):

@@ -39,7 +39,7 @@ def ballot_of(paths: Sequence[Path], wanted: Wanted) -> Ballot | None:
     by_dimension: dict[Dimension, dict[int, float]] = defaultdict(dict)
     for index, path in enumerate(paths):
         if path.value is not None and is_sane(answer := Quantity(path.value, path.unit)):
-            by_dimension[answer.dimension][index] = math.log10(answer.si)
+            by_dimension[dimension_of(answer.unit)][index] = math.log10(answer.si)
 
     def weight(index: int) -> float:
         return paths[index].votes * paths[index].reward

@@ -73,7 +73,7 @@ def worksheet(sheet: bodies.Worksheet) -> Estimate:
 @api.post("/edit")
 def edit(change: bodies.Edit) -> Estimate:
     """Recompute a run with other figures or another formula."""
-    return worksheets.edit(change.run, change.values, formula=change.formula)
+    return worksheets.edit(change.run, change.values, formula=change.formula, path=change.path)
 
 
 @api.post("/compare")

@@ -69,7 +69,8 @@ class Attempt(Breakdown):
 class Edit(Body):
     run: Run
     values: Figures = {}
-    formula: str | int | None = Field(None, description="A formula, or a path's number from 1.")
+    formula: str | None = Field(None, description="Your own formula.")
+    path: int | None = Field(None, description="The index of a path whose formula to take.")
 
 
 class Refusal(BaseModel):

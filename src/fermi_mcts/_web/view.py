@@ -41,7 +41,7 @@ def view_of(estimate: Estimate) -> dict[str, object]:
         "advice": report.advice or "",
         "tornado": tornado_svg(estimate),
         "density": density_svg(estimate),
-        "alternatives": [_alternative(estimate, number) for number in alternatives(estimate)],
+        "alternatives": [_alternative(estimate, index) for index in alternatives(estimate)],
         "branches": [_branch(each) for each in estimate.tree.children] if estimate.tree else [],
         "provenance": report.provenance,
     }
@@ -70,10 +70,10 @@ def _line(estimate: Estimate, line: summary.Line) -> dict[str, object]:
     }
 
 
-def _alternative(estimate: Estimate, number: int) -> dict[str, object]:
-    path = estimate.paths[number - 1]
+def _alternative(estimate: Estimate, index: int) -> dict[str, object]:
+    path = estimate.paths[index]
     amount = summary.amount(estimate, path.value or 0)
-    return {"path": number, "formula": path.formula, "amount": amount}
+    return {"path": index, "formula": path.formula, "amount": amount}
 
 
 def _branch(branch: Branch) -> dict[str, object]:

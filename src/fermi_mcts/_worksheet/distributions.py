@@ -1,6 +1,5 @@
 """The distribution that a factor's three figures stand for."""
 
-import re
 import zlib
 from functools import cache
 from statistics import NormalDist
@@ -8,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from fermi_mcts._quantities import Quantity
+from fermi_mcts._quantities import Quantity, names_a_share
 from fermi_mcts._record import Factor
 
 Draws = NDArray[np.float64]
@@ -16,11 +15,9 @@ Draws = NDArray[np.float64]
 DRAWS = 16_384
 Z_95 = NormalDist().inv_cdf(0.95)
 
-_SHARE = re.compile(r"^(?:the )?(?:share|fraction|proportion|probability)(?: of\b|$)|割合$", re.I)
-
 
 def is_named_share(factor: Factor) -> bool:
-    return factor.unit in ("", "percent") and _SHARE.search(factor.name) is not None
+    return factor.unit in ("", "percent") and names_a_share(factor.name)
 
 
 def ceiling(factor: Factor) -> float | None:

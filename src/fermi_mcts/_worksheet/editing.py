@@ -25,21 +25,26 @@ def edit(
     estimate: Estimate,
     values: Mapping[str, str | float] | None = None,
     *,
-    formula: str | int | None = None,
+    formula: str | None = None,
+    path: int | None = None,
 ) -> Estimate:
     """A copy of the estimate, recomputed with your own figures or another formula.
 
-    `values` maps factors' names to figures or ranges, such as `"20 to 60 kg"`. `formula` is the
-    number of a path, from `alternatives`, or your own text, which may name any path's factors.
+    `values` maps factors' names to figures or ranges, such as `"20 to 60 kg"`. `formula` is your
+    own text, which may name any path's factors. `path` takes the formula of `estimate.paths[path]`.
     The new range follows from the factors alone, and does not allow for a wrong formula.
     """
     check_run(estimate)
-    if isinstance(formula, str):
-        known = [factor for path in estimate.paths for factor in path.factors]
+    if formula is not None and path is not None:
+        raise InputError("Give either a formula or a path, not both.")
+    if formula is not None:
+        if not isinstance(formula, str):
+            raise InputError("A formula is text. To take a path's formula, give `path`.")
+        known = [factor for each in estimate.paths for factor in each.factors]
         known += estimate.factors
         tree = read_formula(formula, known)
-    elif formula is not None:
-        tree, known = _path_formula(estimate, formula)
+    elif path is not None:
+        tree, known = _path_formula(estimate, path)
     elif estimate.formula is not None:
         tree, known = parse_formula(estimate.formula), list(estimate.factors)
     else:
@@ -81,7 +86,7 @@ def worksheet(
 
 
 def alternatives(estimate: Estimate) -> list[int]:
-    """The numbers, from 1, of the paths that `edit` can take: one for each distinct formula."""
+    """The indices of the paths that `edit` can take: one for each distinct formula."""
     paths = estimate.paths
     best: dict[str, int] = {}
     for index in sorted(
@@ -89,7 +94,7 @@ def alternatives(estimate: Estimate) -> list[int]:
     ):
         path = paths[index]
         if path.formula and path.value is not None and path.unit == estimate.unit:
-            best.setdefault(path.formula, index + 1)
+            best.setdefault(path.formula, index)
     return sorted(best.values())
 
 
@@ -122,17 +127,15 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
     )
 
 
-def _path_formula(estimate: Estimate, number: int) -> tuple[Formula, list[Factor]]:
+def _path_formula(estimate: Estimate, index: int) -> tuple[Formula, list[Factor]]:
     """With the path's own factors, except where the user has already put in a figure."""
-    path = estimate.paths[number - 1] if 1 <= number <= len(estimate.paths) else None
+    path = estimate.paths[index] if 0 <= index < len(estimate.paths) else None
     if path is None or path.formula is None:
-        choices = ", ".join(map(str, alternatives(estimate)))
-        advice = f"Choose from {choices}." if choices else "No path of this run has one."
-        raise InputError(f"There is no path {number} with a formula. {advice}")
+        raise InputError(f"The run has no path with a formula at index {index}.")
     try:
         sheet = Sheet.of(parse_formula(path.formula), path.factors)
     except InputError as error:
-        raise FermiError(f"The run is damaged at path {number}. {error}") from error
+        raise FermiError(f"The run is damaged at paths.{index}. {error}") from error
     units = {factor.name: factor.unit for factor in sheet.factors}
     entered = [
         factor

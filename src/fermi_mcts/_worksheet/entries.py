@@ -11,9 +11,7 @@ from fermi_mcts._quantities import (
     Unknown,
     describe_dimension,
     divide_units,
-    find_quantities,
     parse_formula,
-    parse_quantity,
     parse_range,
     substitute,
     unknowns,
@@ -24,8 +22,6 @@ from fermi_mcts._worksheet.names import find_name, folded
 from fermi_mcts._worksheet.sheet import Sheet
 
 Values = Mapping[str, str | float]
-
-LONGEST_ENTRY = 200
 
 _PERIODS = {
     "second": r"\bper second\b|毎秒",
@@ -72,15 +68,9 @@ def filled_in(formula: Formula, values: Values, known: Iterable[Factor] = ()) ->
 def read_entry(name: str, value: str | float, unit: str | None) -> Factor:
     """A figure or a range, which must have the dimension of `unit` if that is settled."""
     text = str(value)
-    if len(text) > LONGEST_ENTRY:
-        raise InputError(f"The value of {name!r} has over {LONGEST_ENTRY} characters.")
     factor = user_factor(name, text)
-    figures = {mention.quantity for mention in find_quantities(text)}
-    if len(figures) > (1 if factor.low == factor.high else 2):
-        raise InputError(f'{name!r} takes one figure, or a range such as "20 to 60": not {text!r}.')
     entered = factor.unit if unit is None else _unit_meant(factor, text, unit)
-    middle = parse_quantity(text).value  # Of "500 ± 50", that is 500 and no geometric mean.
-    factor = factor.model_copy(update={"name": name, "unit": entered, "value": middle})
+    factor = factor.model_copy(update={"name": name, "unit": entered})
     if is_named_share(factor) and (factor.low < 0 or Quantity(factor.high, entered).si > 1):
         raise InputError(f"{name!r} is a share, so it lies between 0 and 100%: not {text!r}.")
     return factor

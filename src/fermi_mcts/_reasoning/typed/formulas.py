@@ -1,36 +1,29 @@
 """From a line that the model wrote to a formula of the right dimension."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fermi_mcts._quantities import (
     Formula,
     Literal,
-    Operation,
     Quantity,
     Unknown,
+    as_difference,
     dimension_of,
     divide_units,
     formula_unit,
     literals,
     parse_formula,
     parse_unit,
+    product_terms,
     substitute,
     unknowns,
 )
+from fermi_mcts._reasoning.typed import mends
 from fermi_mcts._text import one_line
 
 MOST_UNKNOWNS = 6
 PER_PERIOD = re.compile(r"\bper (second|minute|hour|day|week|month|year)\b")
-
-_TIME_COUNTED = re.compile(r"^(?:number of )?(?:\w+ )?(second|minute|hour|day|week|month)s\b")
-_IN_ONE_UNIT = re.compile(r"\b(?:in|of) (?:a|one) (litre|liter|gallon|kilogram|gram|tonne) of\b")
-_CONTAINERS = re.compile(r"\bhow many (\w+?)(?:(?<=ss)e|(?<=[cs]h)e|(?<=x)e)?s of (\w+)", re.I)
-_WATERY = re.compile(
-    r"\b(?:water|rain|ice|milk|beer|wine|tea|coffee|juice|soda|soup|blood|sweat|tears)\b", re.I
-)
-_WATER = Unknown("density of water", "kg/m**3")
 
 
 @dataclass(frozen=True)
@@ -40,6 +33,8 @@ class Proposal:
     """The unit that the formula is meant to give."""
     fits: bool
     """Whether it has that unit's dimension."""
+    repaired: bool = False
+    """Whether that took a change which may have lost the model's meaning."""
 
 
 def read_proposal(
@@ -54,12 +49,22 @@ def read_proposal(
         if len(unknowns(formula)) > MOST_UNKNOWNS:
             return None
         unit = parse_unit(stated) if unit is None else unit
-        for version in _versions(formula, period, question):
-            if dimension_of(formula_unit(version)) == dimension_of(unit):
+        for version in mends.versions(formula, unit, period, question):
+            if _fits(version, unit):
                 return Proposal(version, unit, fits=True)
+        repaired = {each for each in mends.repairs(formula) if _fits(each, unit)}
+        if len(repaired) == 1:
+            return Proposal(repaired.pop(), unit, fits=True, repaired=True)
         return Proposal(formula, unit, fits=False)
     except ValueError:
         return None
+
+
+def _fits(formula: Formula, unit: str) -> bool:
+    """An unknown divided by itself would pass the check, and say nothing."""
+    terms = product_terms(formula)
+    cancels = any({("*", each), ("/", each)} <= set(terms) for each in unknowns(formula))
+    return not cancels and dimension_of(formula_unit(formula)) == dimension_of(unit)
 
 
 def _declared(unknown: Unknown) -> Unknown:
@@ -73,35 +78,7 @@ def _declared(unknown: Unknown) -> Unknown:
 def _temperature_changes(formula: Formula, question: str) -> dict[Formula, Formula]:
     """Heating "by 10 °C" is a difference, not 283 K."""
     return {
-        each: Literal(each.quantity.as_difference)
+        each: Literal(as_difference(each.quantity))
         for each in literals(formula)
         if re.search(rf"\b(?:by|rise of) (?:\w+ )?{each.quantity.value:g}\b", question)
     }
-
-
-def _versions(formula: Formula, period: Quantity | None, question: str) -> Iterator[Formula]:
-    """The formula as written, and then with each of the slips mended that have one remedy."""
-    for reading in (formula, substitute(formula, {u: _reread(u) for u in unknowns(formula)})):
-        yield reading
-        if period and not any(each.quantity == period for each in literals(reading)):
-            yield Operation("*", reading, Literal(period))
-    match formula:
-        case Operation("*", rest, Literal(last)) if last.value == 1 and last.fits("s"):
-            yield rest
-    if containers := _CONTAINERS.search(question):  # Cups of tea were asked for, not litres.
-        one = f"one {containers[1]} of {containers[2]}".lower()
-        yield Operation("/", formula, Unknown(f"volume of {one}", "L"))
-        yield Operation("/", formula, Unknown(f"mass of {one}", "kg"))
-    if _WATERY.search(question) and formula_unit(formula) in ("kg", "m**3", "m**3/kg", "kg/m**3"):
-        yield Operation("*", formula, _WATER)
-        yield Operation("/", formula, _WATER)
-
-
-def _reread(unknown: Unknown) -> Unknown:
-    """The other unit that a name allows: working days are days; salt in a litre is per litre."""
-    unit = unknown.unit or ""
-    if unit.startswith("1/") and (counted := _TIME_COUNTED.search(unknown.name)):
-        return Unknown(unknown.name, divide_units(counted[1], unit[2:]))
-    if "/" not in unit and (amount := _IN_ONE_UNIT.search(unknown.name)):
-        return Unknown(unknown.name, divide_units(unit, amount[1]))
-    return unknown

@@ -70,6 +70,13 @@ class Givens:
 
         return _cancelled(name(formula))
 
+    def include(self, written: Quantity) -> bool:
+        """Whether it is a given number, bare or in its unit. "20 s" gives no 20 s a day."""
+        return any(
+            each.value == written.value and (not written.unit or written.fits(each.unit))
+            for each in self.figures
+        )
+
     def share_used(self, formula: Formula | None) -> float:
         if not self.figures:
             return 1.0

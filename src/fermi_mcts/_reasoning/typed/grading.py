@@ -12,6 +12,7 @@ DIRECT = 0.5
 IGNORING_GIVENS = 0.2
 INVENTED_NUMBER = 0.5
 LEFT_PER_PERSON = 0.05
+REPAIRED = 0.5
 
 _GEOMETRIC = {0.5, 1, 2, 3, 4, 6}
 _PERSON = r"(?:person|capita|adult|household|resident|[A-Z]\w+(?:an|ese|on))"
@@ -28,13 +29,14 @@ def grade(plan: Plan, givens: Givens, question: str) -> float:
         return sureness * DIRECT * _for_givens(givens.share_used(None))
     if not plan.proposal.fits:
         return 0.0
-    given = {figure.value for figure in givens.figures}
-    invented = {literal.quantity.value for literal in literals(plan.formula)} - _GEOMETRIC - given
+    written = {literal.quantity for literal in literals(plan.formula)}
+    invented = {each.value for each in written if not givens.include(each)} - _GEOMETRIC
     return (
         sureness
         * _for_givens(givens.share_used(plan.formula))
         * INVENTED_NUMBER ** len(invented)
         * (LEFT_PER_PERSON if _is_left_per_person(plan, question) else 1)
+        * (REPAIRED if plan.proposal.repaired else 1)
     )
 
 

@@ -9,7 +9,15 @@ from dataclasses import dataclass, field
 from fermi_mcts._density import densest
 from fermi_mcts._facts import find_fact, related_facts
 from fermi_mcts._models import Request
-from fermi_mcts._quantities import Quantity, Unknown, divide_units, format_quantity
+from fermi_mcts._quantities import (
+    Quantity,
+    Unknown,
+    as_difference,
+    divide_units,
+    format_quantity,
+    from_zero,
+    names_a_share,
+)
 from fermi_mcts._reasoning.direct import NUMBER_STOPS
 from fermi_mcts._reasoning.inquiry import Inquiry
 from fermi_mcts._reasoning.replies import read_quantity
@@ -105,11 +113,11 @@ def read_sample(text: str, unknown: Unknown) -> Quantity | None:
     """The sample as a value of the unknown, or None if it cannot be one."""
     sample = read_quantity(text.rpartition("=")[2])
     if sample:
-        sample = sample.as_difference if _CHANGE.search(unknown.name) else sample.from_zero
+        sample = as_difference(sample) if _CHANGE.search(unknown.name) else from_zero(sample)
     value = sample and _in_dimension(sample, unknown)
     if value is None or not 0 < value.si < math.inf:
         return None
-    return None if unknown.name.startswith("share of") and value.si > 1 else value
+    return None if names_a_share(unknown.name) and value.si > 1 else value
 
 
 def _in_dimension(sample: Quantity, unknown: Unknown) -> Quantity | None:
@@ -132,12 +140,10 @@ def _in_dimension(sample: Quantity, unknown: Unknown) -> Quantity | None:
 
 def spread_factor(name: str, value: Quantity, spread: float, **about: object) -> Factor:
     """A factor to three figures, lognormal with a standard deviation of `spread` decades."""
-    value = value.from_zero
+    value = from_zero(value)
     middle = float(f"{value.value:.3g}") if spread else value.value
     reach = 10 ** (Z_95 * min(spread, 10))
-    high = (
-        min(middle * reach, 1.0) if name.startswith("share of") and middle <= 1 else middle * reach
-    )
+    high = min(middle * reach, 1.0) if names_a_share(name) and middle <= 1 else middle * reach
     bounds = {"low": middle / reach, "high": high}
     return Factor.model_validate(
         {"name": name, "value": middle, "unit": value.unit, **bounds, **about}

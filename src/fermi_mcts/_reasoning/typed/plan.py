@@ -32,8 +32,8 @@ class Plan:
     steps: tuple[str, ...] = ()
 
     @staticmethod
-    def following(proposal: Proposal) -> Plan:
-        return Plan(proposal, proposal.formula, (), (f"split: {format_formula(proposal.formula)}",))
+    def following(proposal: Proposal, formula: Formula) -> Plan:
+        return Plan(proposal, formula, (), (f"split: {format_formula(formula)}",))
 
     @staticmethod
     def guessing(whole: Factor) -> Plan:

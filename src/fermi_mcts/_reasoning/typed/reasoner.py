@@ -13,6 +13,8 @@ from fermi_mcts._quantities import (
 )
 from fermi_mcts._reasoning.inquiry import Inquiry
 from fermi_mcts._reasoning.judge import judge
+from fermi_mcts._reasoning.typed import mends
+from fermi_mcts._reasoning.typed.formulas import Proposal
 from fermi_mcts._reasoning.typed.givens import find_givens
 from fermi_mcts._reasoning.typed.grading import grade
 from fermi_mcts._reasoning.typed.guesses import Guess, Guesser
@@ -24,6 +26,7 @@ from fermi_mcts._search import Candidate
 
 WORTH_SPLITTING = 0.6
 """An unknown whose step reward is at least this is left whole."""
+SLIVER = 1e-3
 ROOT = Plan()
 
 
@@ -73,21 +76,20 @@ class TypedReasoner:
     def last_step(self, state: Plan) -> str:
         return state.steps[-1] if state.steps else self._inquiry.question
 
-    def paths(self, ends: Sequence[tuple[Plan, float, int]]) -> list[Path]:
+    def paths(self, ends: Sequence[tuple[Plan, float]]) -> list[Path]:
         """A path visited twice counts once. A formula's paths share the votes that it got.
 
         The direct guess has as many votes as there were draws of a formula.
         """
-        first_visits = {plan: (reward, tokens) for plan, reward, tokens in reversed(ends)}
-        plans = list(dict.fromkeys(plan for plan, _, _ in ends))
-        sharing = Counter(plan.proposal for plan in plans)
+        rewards = dict(ends)
+        sharing = Counter(plan.proposal for plan in rewards)
         paths = []
-        for plan in plans:
+        for plan, reward in rewards.items():
             votes = self._proposals.votes[plan.proposal] if plan.proposal else self._proposals.draws
-            paths.append(self._path(plan, votes / sharing[plan.proposal], *first_visits[plan]))
+            paths.append(self._path(plan, votes / sharing[plan.proposal], reward))
         return paths
 
-    def _path(self, plan: Plan, votes: float, reward: float, tokens: int) -> Path:
+    def _path(self, plan: Plan, votes: float, reward: float) -> Path:
         result = plan.result()
         if result and plan.proposal and not plan.proposal.fits:
             # Without the dimension check, a formula's number is taken for what was asked.
@@ -101,17 +103,26 @@ class TypedReasoner:
             steps=plan.steps,
             formula=format_formula(plan.formula) if plan.formula and plan.proposal else None,
             factors=plan.factors,
-            tokens=tokens,
         )
 
     def _first_steps(self) -> list[Candidate[Plan]]:
         guess = self._proposals.direct
         direct = [Candidate(Plan.guessing(guess.factor), guess.reward)] if guess else []
         return direct + [
-            Candidate(Plan.following(proposal), worth)
+            Candidate(Plan.following(proposal, self._upright(proposal)), worth)
             for proposal, _ in self._proposals.votes.most_common()
             if (worth := self._worth(proposal.formula)) is not None
         ]
+
+    def _upright(self, proposal: Proposal) -> Formula:
+        """A ratio is upside down if it counts a sliver where the direct guess counts many."""
+        direct, formula = self._proposals.direct, proposal.formula
+        factors = tuple(self._guess(each).factor for each in unknowns(formula))
+        result = Plan(proposal, formula, factors).result()
+        is_ratio = proposal.fits and not proposal.unit and any(each.unit for each in factors)
+        if is_ratio and result and direct and result.si < SLIVER and direct.factor.value > 1:
+            return mends.inverse(formula)
+        return formula
 
     def _next_steps(self, plan: Plan) -> list[Candidate[Plan]]:
         unknown = self._weakest(plan)

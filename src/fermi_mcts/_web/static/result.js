@@ -32,7 +32,7 @@ function rangeItem({ text, meaning }) {
 
 function alternativeItem({ path, formula, amount }) {
   const button = html("button", {}, html("span", {}, formula), html("strong", {}, amount));
-  button.addEventListener("click", () => changeFormula({ formula: path }));
+  button.addEventListener("click", () => changeFormula({ path }));
   return html("li", {}, button);
 }
 

@@ -1,0 +1,84 @@
+"""A small model's slips that have one remedy. The dimension check says which, if any, applies."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from fermi_mcts._quantities import (
+    Formula,
+    Literal,
+    Operation,
+    Quantity,
+    Unknown,
+    divide_units,
+    formula_unit,
+    literals,
+    product_terms,
+    substitute,
+    unknowns,
+)
+
+_TIME_COUNTED = re.compile(r"^(?:number of )?(?:\w+ )?(second|minute|hour|day|week|month)s\b")
+_IN_ONE_UNIT = re.compile(r"\b(?:in|of) (?:a|one) (litre|liter|gallon|kilogram|gram|tonne) of\b")
+_CONTAINERS = re.compile(r"\bhow many (\w+?)(?:(?<=ss)e|(?<=[cs]h)e|(?<=x)e)?s of (\w+)", re.I)
+_WATERY = re.compile(
+    r"\b(?:water|rain|ice|milk|beer|wine|tea|coffee|juice|soda|soup|blood|sweat|tears)\b", re.I
+)
+_WATER = Unknown("density of water", "kg/m**3")
+_OPPOSITE = {"*": "/", "/": "*"}
+
+
+def versions(
+    formula: Formula, unit: str, period: Quantity | None, question: str
+) -> Iterator[Formula]:
+    """The formula as written, and then with each slip mended."""
+    for reading in (formula, substitute(formula, {u: _reread(u) for u in unknowns(formula)})):
+        yield reading
+        if period and not any(each.quantity == period for each in literals(reading)):
+            yield Operation("*", reading, Literal(period))
+    match formula:
+        case Operation("*", rest, Literal(last)) if last.value == 1 and last.fits("s"):
+            yield rest
+        case Operation("/", rest, Unknown(name)) if unit in name.split():
+            yield rest  # Code converts to teaspoons, so the model need not divide by one.
+    if containers := _CONTAINERS.search(question):  # Cups of tea were asked for, not litres.
+        one = f"one {containers[1]} of {containers[2]}".lower()
+        yield Operation("/", formula, Unknown(f"volume of {one}", "L"))
+        yield Operation("/", formula, Unknown(f"mass of {one}", "kg"))
+    if _WATERY.search(question) and formula_unit(formula) in ("kg", "m**3", "m**3/kg", "kg/m**3"):
+        yield Operation("*", formula, _WATER)
+        yield Operation("/", formula, _WATER)
+
+
+def repairs(formula: Formula) -> Iterator[Formula]:
+    """Bolder changes: the inverse, or one term moved across the fraction bar or left out."""
+    yield inverse(formula)
+    terms = product_terms(formula)
+    for index, (sign, term) in enumerate(terms):
+        before, after = terms[:index], terms[index + 1 :]
+        yield _product([*before, (_OPPOSITE[sign], term), *after])
+        if len(terms) > 2:
+            yield _product([*before, *after])
+
+
+def inverse(formula: Formula) -> Formula:
+    return _product([(_OPPOSITE[sign], term) for sign, term in product_terms(formula)])
+
+
+def _reread(unknown: Unknown) -> Unknown:
+    """The other unit that a name allows: working days are days; salt in a litre is per litre."""
+    unit = unknown.unit or ""
+    if unit.startswith("1/") and (counted := _TIME_COUNTED.search(unknown.name)):
+        return Unknown(unknown.name, divide_units(counted[1], unit[2:]))
+    if "/" not in unit and (amount := _IN_ONE_UNIT.search(unknown.name)):
+        return Unknown(unknown.name, divide_units(unit, amount[1]))
+    return unknown
+
+
+def _product(terms: Sequence[tuple[str, Formula]]) -> Formula:
+    """With a multiplied term first, or else 1."""
+    rest = list(terms)
+    first = next((each for each in rest if each[0] == "*"), None)
+    result = rest.pop(rest.index(first))[1] if first else Literal(Quantity(1.0))
+    for sign, term in rest:
+        result = Operation(sign, result, term)
+    return result
