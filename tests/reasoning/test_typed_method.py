@@ -261,6 +261,14 @@ def test_the_token_budget_is_hard():
 def test_an_unknown_keyword_names_the_nearest():
     with pytest.raises(InputError, match="Nearest: 'iterations'"):
         ask(TUNERS_SCRIPT, iteratons=3)
+    with pytest.raises(InputError, match="Nearest: 'precision'"):
+        ask(TUNERS_SCRIPT, precison="int8")
+
+
+@pytest.mark.parametrize("setting", [{"effort": "low"}, {"index": "."}, {"checkpoint": "x"}])
+def test_a_setting_that_the_method_would_ignore_is_refused(setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        ask(TUNERS_SCRIPT, method="paper", **setting)
 
 
 def test_a_change_of_temperature_is_a_difference():

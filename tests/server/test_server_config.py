@@ -33,7 +33,8 @@ def test_a_stray_base_url_sends_nothing_away(serve, local, monkeypatch, tmp_path
     load_model()
     load_model(str(tmp_path))
     load_model("some/model", device="cpu")
-    assert local == [DEFAULT_MODEL, str(tmp_path), "some/model"]
+    load_model("./mistyped")
+    assert local == [DEFAULT_MODEL, str(tmp_path), "some/model", "./mistyped"]
     assert server.keys == set()
     assert load_model(MODEL).name == MODEL
     assert server.bodies

@@ -69,6 +69,12 @@ def test_a_bad_entry_is_refused(tea, values, complaint):
         edit(tea, values)
 
 
+def test_what_is_shown_as_a_percentage_is_checked_as_a_share():
+    sales = worksheet("[market share] * [buyers]", {"market share": "30%", "buyers": 1000})
+    with pytest.raises(InputError, match="is a share"):
+        edit(sales, {"market share": "40"})
+
+
 def test_another_path_keeps_the_users_figures(tuners):
     numbers = alternatives(tuners)
     assert len({tuners.paths[number].formula for number in numbers}) == len(numbers) == 2

@@ -10,13 +10,12 @@ from rich.table import Table
 from fermi_mcts._cli.flags import JsonFlag, MethodFlag, SeedFlag, with_model_options, with_settings
 from fermi_mcts._cli.running import (
     DataFlag,
-    GpusFlag,
     LimitFlag,
     QuestionsArgument,
-    RayFlag,
-    WorkersFlag,
+    Staffing,
     hired,
     watcher,
+    with_staffing,
 )
 from fermi_mcts._cli.terminal import out as console
 from fermi_mcts._cli.terminal import remark
@@ -37,6 +36,7 @@ SOURCES_SHOWN = 8
 
 @with_model_options
 @with_settings
+@with_staffing
 def evaluate(
     file: QuestionsArgument,
     *,
@@ -46,16 +46,14 @@ def evaluate(
     seed: SeedFlag = 0,
     data: DataFlag = None,
     as_json: JsonFlag = False,
-    ray: RayFlag = None,
-    workers: WorkersFlag = None,
-    gpus: GpusFlag = None,
+    staffing: Staffing,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
     """Score a method on questions with known answers."""
     trial = Trial.of(method, settings, seed)
     questions = keyed_questions(file, data)
-    with hired(options, ray, workers, gpus) as crew:
+    with hired(options, staffing) as crew:
         watch = watcher(trial, method)
         results = run(trial, questions, out, crew, name=Path(file).name, limit=limit, watch=watch)
     summary = summarize(results)
@@ -67,6 +65,7 @@ def evaluate(
 
 @with_model_options
 @with_settings
+@with_staffing
 def batch(
     file: Annotated[Path, typer.Argument(help="Questions, as text, CSV or JSON Lines.")],
     *,
@@ -77,9 +76,7 @@ def batch(
     method: MethodFlag = DEFAULT_METHOD,
     limit: LimitFlag = None,
     seed: SeedFlag = 0,
-    ray: RayFlag = None,
-    workers: WorkersFlag = None,
-    gpus: GpusFlag = None,
+    staffing: Staffing,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
@@ -88,7 +85,7 @@ def batch(
     check_destination(out, file)
     questions = read_questions(file, keyed=False)
     folder = log or out.with_name(f"{out.name}.run")
-    with hired(options, ray, workers, gpus) as crew:
+    with hired(options, staffing) as crew:
         run(trial, questions, folder, crew, limit=limit, watch=watcher(trial, method))
     logged = {entry.id: entry for entry in read_log(folder)}
     if any(question.id not in logged for question in questions[:limit]):

@@ -24,12 +24,12 @@ _LETTERS = {name: f"-{letter}" for letter, name in SYMBOLS.items()}
 
 def with_settings(command: Command) -> Command:
     """Turn the parameter `settings` into flags. It receives a dict of those that were given."""
-    return _spread(command, "settings", Settings.model_fields, dict)
+    return spread(command, "settings", Settings.model_fields, dict)
 
 
 def with_model_options(command: Command) -> Command:
     """Turn the parameter `options` into flags. It receives a `ModelOptions`."""
-    return _spread(command, "options", ModelOptions.model_fields, ModelOptions.checked)
+    return spread(command, "options", ModelOptions.model_fields, ModelOptions.checked)
 
 
 def assignments(texts: list[str] | None) -> dict[str, str]:
@@ -41,7 +41,7 @@ def assignments(texts: list[str] | None) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-def _spread(
+def spread(
     command: Command,
     parameter: str,
     fields: dict[str, FieldInfo],

@@ -8,13 +8,12 @@ import typer
 from fermi_mcts._cli.flags import SeedFlag, with_model_options, with_settings
 from fermi_mcts._cli.running import (
     DataFlag,
-    GpusFlag,
     LimitFlag,
     QuestionsArgument,
-    RayFlag,
-    WorkersFlag,
+    Staffing,
     hired,
     watcher,
+    with_staffing,
 )
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._evaluation.configuration import Trial
@@ -39,6 +38,7 @@ def report(
 
 @with_model_options
 @with_settings
+@with_staffing
 def reproduce(
     file: QuestionsArgument = "fermi-test",
     *,
@@ -56,9 +56,7 @@ def reproduce(
     limit: LimitFlag = None,
     seed: SeedFlag = 0,
     data: DataFlag = None,
-    ray: RayFlag = None,
-    workers: WorkersFlag = None,
-    gpus: GpusFlag = None,
+    staffing: Staffing,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
@@ -76,7 +74,7 @@ def reproduce(
     if plan:
         return
     options = options.model_copy(update={"cache": options.cache or out / "cache.sqlite"})
-    with hired(options, ray, workers, gpus) as crew:
+    with hired(options, staffing) as crew:
         for name, planned in trials.items():
             trial = matched(name, planned, out)
             watch = watcher(trial, name)

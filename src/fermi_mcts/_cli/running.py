@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import Field
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from fermi_mcts._cli.asking import LONG_RUN
+from fermi_mcts._cli.flags import Command, spread
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.configuration import Trial
@@ -19,6 +21,7 @@ from fermi_mcts._evaluation.log import Entry
 from fermi_mcts._evaluation.runner import Watcher
 from fermi_mcts._evaluation.workers import Crew, Worker
 from fermi_mcts._models import ModelOptions, open_model
+from fermi_mcts._options import Options
 
 SECONDS_BETWEEN_LINES = 30
 """Of progress, where standard error is a file and cannot hold a bar."""
@@ -28,36 +31,30 @@ QuestionsArgument = Annotated[
 ]
 DataFlag = Annotated[Path | None, typer.Option(help="A folder that holds a named set's files.")]
 LimitFlag = Annotated[int | None, typer.Option(min=1, help="Only the first N questions.")]
-RayFlag = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ADDRESS", help="Run on a Ray cluster, or `local`.", rich_help_panel="Ray"
-    ),
-]
-WorkersFlag = Annotated[
-    int | None,
-    typer.Option(min=1, max=4096, help="Copies of the model. Default: 1.", rich_help_panel="Ray"),
-]
-GpusFlag = Annotated[
-    float | None,
-    typer.Option(min=0, max=1, help="The share of a GPU for each worker.", rich_help_panel="Ray"),
-]
+
+
+class Staffing(Options):
+    ray: str | None = Field(None, description="A Ray cluster's address, or `local`.")
+    workers: int = Field(1, ge=1, le=4096, description="Copies of the model, with --ray.")
+    gpus: float | None = Field(None, ge=0, le=1, description="Each worker's share of a GPU.")
+
+
+def with_staffing(command: Command) -> Command:
+    """Turn the parameter `staffing` into flags."""
+    return spread(command, "staffing", Staffing.model_fields, Staffing.checked)
 
 
 @contextmanager
-def hired(
-    options: ModelOptions, ray: str | None, workers: int | None, gpus: float | None
-) -> Iterator[Crew]:
-    if ray is None:
-        if gpus or (workers or 1) > 1:
+def hired(options: ModelOptions, staffing: Staffing) -> Iterator[Crew]:
+    if staffing.ray is None:
+        if staffing.gpus or staffing.workers > 1:
             raise InputError("--workers and --gpus need --ray, such as --ray local.")
         yield Worker(options, open_model)
         return
     from fermi_mcts._evaluation.cluster import Cluster
 
-    if gpus is None:
-        gpus = float(options.device == "cuda")
-    with Cluster(options, open_model, ray, workers or 1, gpus) as cluster:
+    gpus = float(options.device == "cuda") if staffing.gpus is None else staffing.gpus
+    with Cluster(options, open_model, staffing.ray, staffing.workers, gpus) as cluster:
         yield cluster
 
 

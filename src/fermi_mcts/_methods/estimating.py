@@ -13,9 +13,11 @@ from fermi_mcts._methods.conclusion import conclude
 from fermi_mcts._methods.job import Job, check_model, prepare
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
 from fermi_mcts._models import Model, ModelOptions, model_name, open_model
+from fermi_mcts._options import refuse_unknown
 from fermi_mcts._reasoning.inquiry import Findings, Halted, Inquiry
 from fermi_mcts._reasoning.screening import screen_by_model
 from fermi_mcts._reasoning.selection import ballot_of
+from fermi_mcts._reasoning.settings import SYMBOLS, Settings
 from fermi_mcts._record import Estimate, Usage
 
 _ONE_AT_A_TIME = threading.Lock()
@@ -53,6 +55,7 @@ def estimate(
     next call. `given` pins facts, as in `{"population of Chicago": "2.7 million"}`. Every flag of
     the command is a keyword, and so are the paper's letters `c`, `N`, `L`, `K` and `m`.
     """
+    refuse_unknown(settings, [*Settings.model_fields, *ModelOptions.model_fields, *SYMBOLS])
     options = {name: settings.pop(name) for name in ModelOptions.model_fields.keys() & settings}
     job = prepare(question, method=method, unit=unit, seed=seed, given=given, settings=settings)
     if model is None or isinstance(model, str | os.PathLike):

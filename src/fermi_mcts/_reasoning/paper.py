@@ -35,7 +35,7 @@ class PaperReasoner:
 
     def judge(self, states: Sequence[Steps]) -> list[float]:
         answered = [steps for steps in states if read_answer(steps[-1], self.inquiry.wanted)]
-        if self.inquiry.settings.path_reward == "none":
+        if self.inquiry.settings.path_reward != "judge":
             return [float(steps in answered) for steps in states]
         verdicts = dict(zip(answered, judge(self.inquiry, answered), strict=True))
         return [verdicts.get(steps, 0.0) for steps in states]
