@@ -20,6 +20,7 @@ def draw(curves: Sequence[Curve], path: Path) -> None:
     figure = Figure(figsize=(7, 4.6), dpi=150, layout="constrained")
     axes = figure.subplots()
     ticks = {count for curve in curves for count in curve.points if count.bit_count() == 1}
+    key = ""
     for number, curve in enumerate(curves):
         counts, colour = list(curve.points), f"C{number}"
         marker = _MARKERS[number % len(_MARKERS)]
@@ -30,14 +31,11 @@ def draw(curves: Sequence[Curve], path: Path) -> None:
         if (published := PUBLISHED_METHODS.get(curve.method)) and published[0]:
             axes.plot(PUBLISHED_PATHS, published[0], color=colour, marker=marker, fillstyle="none")
             ticks |= {2**power for power in range(PUBLISHED_PATHS.bit_length())}
+            key = " Hollow marks: published, with an 8B model on 1,557 questions."
     axes.set_xscale("log", base=2)
     axes.set_xticks(sorted(ticks), map(str, sorted(ticks)))
     axes.set(xlabel="Paths", ylabel="fp@3")
-    axes.set_title(
-        "Bands: one standard error. Hollow marks: published, with an 8B model on 1,557 questions.",
-        fontsize=9,
-        color="0.35",
-    )
+    axes.set_title(f"Bands: one standard error.{key}", fontsize=9, color="0.35")
     axes.grid(axis="y", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
