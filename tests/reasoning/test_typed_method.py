@@ -117,12 +117,44 @@ def test_an_unsure_unknown_is_split_but_never_into_itself():
             "[route: km] / [speed: km/hour]",
         ),
         ("How many tonnes of milk?", "[milk: L]", "[milk: L] * [density of water: kg/m^3]"),
+        ("How many litres?", "[flow: L/day] * [length of a month: day]", "[flow: L/day] * 1 month"),
+        (
+            "How many dollars a year?",
+            "[rent per month: SEK]",
+            "[rent per month: SEK/month] * 1 year * [value of one SEK in USD: USD/SEK]",
+        ),
+        (
+            "How many euros?",
+            "$40 * [guests]",
+            "40 USD * [guests: count] * [value of one USD in EUR: EUR/USD]",
+        ),
     ],
 )
 def test_a_slip_with_one_remedy_is_mended(question, line, mended):
     wanted = wanted_unit(question)
     proposal = read_proposal(line, wanted.unit, wanted.period, question)
     assert (proposal.fits, format_formula(proposal.formula, units=True)) == (True, mended)
+
+
+def test_a_price_in_another_currency_is_guessed_in_it_and_exchanged():
+    script = {
+        "USD =": [" [adults in Oslo] * [price of a haircut: NOK]"],
+        "adults in Oslo:": ["500,000"],
+        "price of a haircut in NOK:": ["600"],
+        "value of one NOK in USD:": ["0.1"],
+    }
+    result, _ = ask(script, "What would it cost, in dollars, to cut the hair of Oslo's adults?")
+    assert (result.value, result.unit) == (pytest.approx(3e7), "USD")
+    assert [factor.unit for factor in result.factors] == ["", "NOK", "USD/NOK"]
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "read"),
+    [("3", "EUR/kg", "EUR/kg"), ("€3", "EUR", "EUR"), ("$3", "EUR", None), ("3", "USD", None)],
+)
+def test_a_bare_price_takes_only_a_currency_that_its_prompt_named(text, unit, read):
+    sample = read_sample(text, Unknown("price of apples", unit))
+    assert (sample and sample.unit) == read
 
 
 def test_a_given_percentage_or_rate_becomes_a_factor_and_costs_no_reward():

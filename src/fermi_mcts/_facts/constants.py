@@ -54,8 +54,6 @@ CONSTANTS = {
     "astronomical unit | length of an astronomical unit": ("au", "m"),
     "parsec | length of a parsec": ("parsec", "m"),
 }
-# Conventions rather than CODATA values.
-_DEFINED = frozenset({"light_year", "au", "parsec"})
 
 
 def find_constant(wording: Wording) -> Fact | None:

@@ -28,6 +28,7 @@ from fermi_mcts._quantities.reading import parse_quantity, parse_range
 from fermi_mcts._quantities.shares import names_a_share
 from fermi_mcts._quantities.units import (
     conversion_factor,
+    currency_of,
     describe_dimension,
     dimension_of,
     divide_units,
@@ -51,6 +52,7 @@ __all__ = [
     "Wanted",
     "as_difference",
     "conversion_factor",
+    "currency_of",
     "describe_dimension",
     "detect_language",
     "dimension_of",

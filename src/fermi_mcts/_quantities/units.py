@@ -16,6 +16,7 @@ from fermi_mcts._quantities.dimensions import (
 from fermi_mcts._quantities.errors import UnitError, quoted
 from fermi_mcts._quantities.registry import Measure, measure_symbol
 from fermi_mcts._quantities.unit_names import MAX_UNIT_POWER, UnitMatch, match_power, match_unit
+from fermi_mcts._quantities.vocabulary import CURRENCIES
 
 MAX_UNIT_LENGTH = 100
 
@@ -94,6 +95,12 @@ def measure(unit: str) -> Measure:
 
 def dimension_of(unit: str) -> Dimension:
     return measure(unit).dimension
+
+
+def currency_of(unit: str) -> str | None:
+    """The currency of a sum or a price: EUR, of `EUR/kg`."""
+    powers = dimension_of(unit).powers
+    return next((base for base, power in powers if base in CURRENCIES and power == 1), None)
 
 
 def describe_dimension(unit: str) -> str:

@@ -23,7 +23,9 @@ from fermi_mcts._reasoning.typed import mends
 from fermi_mcts._text import one_line
 
 MOST_UNKNOWNS = 6
-PER_PERIOD = re.compile(r"\bper (second|minute|hour|day|week|month|year)\b")
+_PERIODS = "second|minute|hour|day|week|month|year"
+PER_PERIOD = re.compile(rf"\bper ({_PERIODS})\b")
+_ONE_PERIOD = re.compile(rf"(?:length|duration) of (?:an?|one) ({_PERIODS})")
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,11 @@ def _fits(formula: Formula, unit: str) -> bool:
     return not cancels and dimension_of(formula_unit(formula)) == dimension_of(unit)
 
 
-def _declared(unknown: Unknown) -> Unknown:
+def _declared(unknown: Unknown) -> Formula:
     """Give the unknown a unit that agrees with its name: whatever is "per day" is a rate."""
     unit = unknown.unit or ""
+    if (period := _ONE_PERIOD.fullmatch(unknown.name)) and Quantity(1, unit).fits("s"):
+        return Literal(Quantity(1, period[1]))  # The length of a month needs no guess.
     if (period := PER_PERIOD.search(unknown.name)) and "/" not in unit:
         unit = divide_units(unit, period[1])
     return Unknown(unknown.name, unit)

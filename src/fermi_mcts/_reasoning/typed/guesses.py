@@ -25,7 +25,7 @@ from fermi_mcts._reasoning.selection import is_sane
 from fermi_mcts._reasoning.step_rewards import Assumption, entropy_reward, step_rewards
 from fermi_mcts._reasoning.typed.formulas import PER_PERIOD
 from fermi_mcts._reasoning.typed.givens import Givens
-from fermi_mcts._reasoning.typed.prompts import guess_prompt
+from fermi_mcts._reasoning.typed.prompts import guess_prompt, stated_currency
 from fermi_mcts._record import Factor
 
 RELATED_FACTS = 2
@@ -112,6 +112,8 @@ def statement(factor: Factor) -> str:
 def read_sample(text: str, unknown: Unknown) -> Quantity | None:
     """The sample as a value of the unknown, or None if it cannot be one."""
     sample = read_quantity(text.rpartition("=")[2])
+    if sample and not sample.unit and (currency := stated_currency(unknown)):
+        sample = Quantity(sample.value, currency)
     if sample:
         sample = as_difference(sample) if _CHANGE.search(unknown.name) else from_zero(sample)
     value = sample and _in_dimension(sample, unknown)

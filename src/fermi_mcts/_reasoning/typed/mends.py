@@ -9,6 +9,7 @@ from fermi_mcts._quantities import (
     Operation,
     Quantity,
     Unknown,
+    currency_of,
     divide_units,
     formula_unit,
     literals,
@@ -31,6 +32,16 @@ def versions(
     formula: Formula, unit: str, period: Quantity | None, question: str
 ) -> Iterator[Formula]:
     """The formula as written, and then with each slip mended."""
+    rate = _exchange_rate(formula, unit)
+    for version in _mended(formula, unit, period, question):
+        yield version
+        if rate:
+            yield Operation("*", version, rate)
+
+
+def _mended(
+    formula: Formula, unit: str, period: Quantity | None, question: str
+) -> Iterator[Formula]:
     for reading in (formula, substitute(formula, {u: _reread(u) for u in unknowns(formula)})):
         yield reading
         if period and not any(each.quantity == period for each in literals(reading)):
@@ -62,6 +73,15 @@ def repairs(formula: Formula) -> Iterator[Formula]:
 
 def inverse(formula: Formula) -> Formula:
     return _product([(_OPPOSITE[sign], term) for sign, term in product_terms(formula)])
+
+
+def _exchange_rate(formula: Formula, unit: str) -> Unknown | None:
+    """Swedish haircuts are priced in kronor, even when dollars were asked for."""
+    wanted = currency_of(unit)
+    own = wanted and currency_of(formula_unit(formula))
+    if wanted and own and own != wanted:
+        return Unknown(f"value of one {own} in {wanted}", divide_units(wanted, own))
+    return None
 
 
 def _reread(unknown: Unknown) -> Unknown:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from fermi_mcts._facts import Fact
 from fermi_mcts._models import Prompt
-from fermi_mcts._quantities import Unknown, format_quantity
+from fermi_mcts._quantities import Unknown, currency_of, format_quantity
 
 _FORMULAS = Prompt(
     "Turn each question into one line, UNIT = FORMULA, and write nothing else. UNIT is the "
@@ -80,7 +80,16 @@ def guess_prompt(unknown: Unknown, related: Sequence[Fact]) -> Prompt:
         f"{_is_about(fact.name, fact.quantity.unit)} {format_quantity(fact.quantity)}\n"
         for fact in related
     )
-    return _GUESSES.asking(known + _is_about(unknown.name, unknown.unit))
+    name, currency = unknown.name, stated_currency(unknown)
+    if currency and not name.endswith(f" in {currency}"):
+        name += f" in {currency}"
+    return _GUESSES.asking(known + _is_about(name, unknown.unit))
+
+
+def stated_currency(unknown: Unknown) -> str | None:
+    """The model prices everything in dollars, unless its prompt names a currency."""
+    currency = currency_of(unknown.unit or "")
+    return None if currency == "USD" and not unknown.name.endswith(" in USD") else currency
 
 
 def _is_about(name: str, unit: str | None) -> str:
