@@ -115,9 +115,10 @@ def percentage(share: float) -> str:
 
 
 def advice(estimate: Estimate, name: str, share: float) -> str:
+    is_cited = any(each.name == name and each.citation for each in estimate.factors)
     name, percent = one_line(name), percentage(share)
     return speaker(estimate)(
-        f"Look up first: {name} ({percent} of the uncertainty).",
+        f"{'Check' if is_cited else 'Look up'} first: {name} ({percent} of the uncertainty).",
         f"まず調べるもの：{name}（不確かさの{percent}）。",
     )
 

@@ -10,6 +10,7 @@ from fermi_mcts._reasoning.inquiry import Inquiry
 from fermi_mcts._reasoning.typed.lookup import look_up
 from fermi_mcts._reasoning.typed.matching import Sought
 from fermi_mcts._retrieval import build_index, find_sources, stem
+from fermi_mcts._summary import advice
 
 NOTES = {
     "notes.md": """
@@ -140,6 +141,8 @@ def test_an_estimate_uses_the_cited_figure_and_guesses_the_rest(tmp_path):
         "pianos per person": "model",
         "pianos per tuner": "model",
     }
+    assert advice(result, "population of Chicago", 0.5).startswith("Check first")
+    assert advice(result, "pianos per tuner", 0.5).startswith("Look up first")
 
 
 def test_a_size_that_the_model_adds_to_our_own_thing_is_passed_over():

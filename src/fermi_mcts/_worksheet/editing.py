@@ -48,7 +48,9 @@ def edit(
     elif estimate.formula is not None:
         tree, known = parse_formula(estimate.formula), list(estimate.factors)
     else:
-        raise InputError("This estimate has no formula, so no factors to change. Give it your own.")
+        raise InputError(
+            "This estimate has no formula, so no factors to change. Give your own with --formula."
+        )
     sheet = filled_in(tree, values or {}, known)
     return recomputed(estimate, sheet.over_period(estimate.question, estimate.unit))
 
