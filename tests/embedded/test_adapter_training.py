@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 import torch
@@ -26,6 +27,12 @@ def test_the_command_trains_an_adapter_that_the_engine_loads(fermi, tmp_path):
     assert status == 0
     assert losses[-1] < losses[0] - 0.05
     assert load_model(str(tmp_path), adapter_file=file).adapter
+
+
+def test_training_without_its_extra_says_what_to_install(fermi, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "peft", None)
+    status, _, err = fermi("train-adapter", "--out", tmp_path / "adapter.safetensors")
+    assert status == 2 and '".[train]"' in err
 
 
 def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypatch):

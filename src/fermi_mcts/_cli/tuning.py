@@ -8,7 +8,7 @@ import typer
 from rich.table import Table
 
 from fermi_mcts._cli.terminal import out, remark, training_progress
-from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation import calibrating
 from fermi_mcts._files import write_text
 from fermi_mcts._models import DEFAULT_MODEL
@@ -25,7 +25,7 @@ def train_adapter(
 ) -> None:
     """Teach a model to write formulas. Run it again to resume."""
     if find_spec("peft") is None:
-        raise FermiError('Training needs PEFT. In the checkout: pip install ".[train]"')
+        raise InputError('Training needs PEFT. In the checkout: pip install ".[train]"')
     folder = locate(model)
     if read_shape(folder) is None:
         raise InputError(f"Adapters need a Llama or Qwen model, which {model} is not.")
