@@ -116,6 +116,10 @@ def test_a_saved_run_opens_as_text_on_a_phone(tab, site, tuners, tmp_path):
     assert tab.evaluate("() => [window.ran, document.documentElement.scrollWidth]") == [None, 340]
     assert site.model.requests == []
 
+    enter(tab, "pianos per tuner", "1.25 to 3.75 million", "#lines")
+    expect(tab.locator("#headline")).not_to_have_text("About 90")
+    assert tab.locator("#lines input").last.evaluate("box => box.scrollWidth <= box.clientWidth")
+
 
 def test_practice_hides_our_answer_until_the_attempt_stands(tab, site):
     tab.get_by_text("Practise").click()
