@@ -166,3 +166,10 @@ def test_practice_checks_units(tea):
     assert "do not check out" in wrong.sentences[0]
     right = compare(tea, f"1000 * [{TEA}] * 7", {TEA: "50 mL"})
     assert (right.decades, right.matches[0].yours) == (approx(-1), approx(0.05))
+
+
+def test_practice_does_not_blame_the_student_when_we_have_no_factors(tuners):
+    bare = {"basis": "guess", "formula": None, "factors": (), "paths": (), "chosen": None}
+    attempt = ("[workshops]", {"workshops": 30})
+    assert compare(tuners, *attempt).sentences[-1].startswith("None of your factors")
+    assert compare(tuners.model_copy(update=bare), *attempt).sentences[-1].startswith("We have no")

@@ -128,6 +128,10 @@ def _verdict(estimate: Estimate, yours: Quantity, decades: float | None) -> list
 
 def _differences(estimate: Estimate, matches: Sequence[Match]) -> list[str]:
     say = summary.speaker(estimate)
+    if not (matches or estimate.factors):
+        return [
+            say("We have no factors to set beside yours.", "こちらには比べる要素がありません。")
+        ]
     if not matches:
         return [say("None of your factors matches one of ours.", "共通する要素はありません。")]
     said = []
