@@ -13,9 +13,9 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+from fermi_mcts._estimator.formulas import read_proposal
+from fermi_mcts._estimator.lookup import rivals_for
 from fermi_mcts._quantities import unknowns
-from fermi_mcts._reasoning.typed.formulas import read_proposal
-from fermi_mcts._reasoning.typed.lookup import rivals_for
 from fermi_mcts._retrieval import build_index, find_sources, open_index
 from fermi_mcts._training.worked import worked_questions
 

@@ -15,10 +15,10 @@ from scripted import ScriptedModel
 
 import fermi_mcts
 from fermi_mcts._cli import app
+from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._mcp import create_server
 from fermi_mcts._methods import METHODS, Progress
 from fermi_mcts._models import ModelOptions
-from fermi_mcts._reasoning.settings import SYMBOLS, Settings
 from fermi_mcts._web import Desk
 from fermi_mcts._web.app import create_app
 from fermi_mcts._worksheet import Feedback, Uncertainty

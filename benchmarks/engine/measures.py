@@ -17,7 +17,7 @@ from fermi_mcts._models import Request
 from fermi_mcts._models.embedded.engine import Engine
 from fermi_mcts._models.embedded.folding import FUSED
 from fermi_mcts._models.embedded.trie import Trie
-from fermi_mcts._reasoning.prose import solution_so_far
+from fermi_mcts._paper.prose import solution_so_far
 
 BATCH = 32
 STEPS = 16

@@ -13,7 +13,7 @@ from tiny_models import build, mean_kl, our_logits, their_logits
 from fermi_mcts import InputError, load_model
 from fermi_mcts._models.embedded.adapter import TARGETS, save_adapter
 from fermi_mcts._models.embedded.projections import int8_fault
-from fermi_mcts._reasoning.prose import solution_so_far
+from fermi_mcts._paper.prose import solution_so_far
 
 TRUNK = list(range(300, 340))
 BRANCHES = [[*TRUNK, 7, 8, 9], [*TRUNK, 7, 11], [*TRUNK[:5], 900, 901], [42, 43]]

@@ -7,15 +7,15 @@ from scipy import integrate, stats
 
 from fermi_mcts import fp_score
 from fermi_mcts._density import excess_entropy
-from fermi_mcts._quantities import Wanted
-from fermi_mcts._reasoning.judge import read_verdict
-from fermi_mcts._reasoning.selection import choose
-from fermi_mcts._reasoning.step_rewards import (
+from fermi_mcts._inquiry.judge import read_verdict
+from fermi_mcts._inquiry.selection import choose
+from fermi_mcts._inquiry.step_rewards import (
     agreement_reward,
     confidence_reward,
     entropy_reward,
     range_reward,
 )
+from fermi_mcts._quantities import Wanted
 from fermi_mcts._record import Path
 
 OPEN = Wanted(None, False, None)

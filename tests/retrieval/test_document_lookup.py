@@ -4,11 +4,11 @@ import pytest
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import estimate
+from fermi_mcts._estimator.lookup import look_up
+from fermi_mcts._estimator.matching import Sought
+from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._methods import settings_for
 from fermi_mcts._quantities import Unknown, Wanted, parse_formula
-from fermi_mcts._reasoning.inquiry import Inquiry
-from fermi_mcts._reasoning.typed.lookup import look_up
-from fermi_mcts._reasoning.typed.matching import Sought
 from fermi_mcts._retrieval import build_index, find_sources, stem
 from fermi_mcts._summary import advice
 

@@ -9,9 +9,9 @@ import typer
 from pydantic.fields import FieldInfo
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._methods import METHODS
 from fermi_mcts._models import ModelOptions
-from fermi_mcts._reasoning.settings import SYMBOLS, Settings
 
 Command = Callable[..., None]
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from pydantic import BaseModel, JsonValue, field_validator
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._methods import METHODS, ready_settings, settings_for
 from fermi_mcts._models import Model, ModelOptions
 from fermi_mcts._models.loading import model_name
-from fermi_mcts._reasoning.settings import Settings
 from fermi_mcts._record import Record, Stored
 
 FORMAT = 1

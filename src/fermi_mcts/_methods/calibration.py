@@ -15,9 +15,9 @@ from fermi_mcts import _record as record
 from fermi_mcts._density import quantile
 from fermi_mcts._errors import SetupError
 from fermi_mcts._files import read_at_most
+from fermi_mcts._inquiry.selection import Ballot
+from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._quantities import Quantity, from_zero
-from fermi_mcts._reasoning.selection import Ballot
-from fermi_mcts._reasoning.settings import Settings
 
 FORMAT = 1
 LARGEST_FILE = 10_000_000

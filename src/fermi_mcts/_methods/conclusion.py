@@ -3,13 +3,13 @@
 import math
 
 from fermi_mcts._errors import NoAnswerError
+from fermi_mcts._estimator.givens import same_name
+from fermi_mcts._inquiry.inquiry import Findings, Inquiry
+from fermi_mcts._inquiry.selection import SELECTIONS, Ballot, ballot_of
 from fermi_mcts._methods.calibration import Calibration, calibrated_range, doubt_of, spread_range
 from fermi_mcts._methods.job import Job
 from fermi_mcts._methods.table import METHODS
 from fermi_mcts._quantities import Quantity, natural_unit
-from fermi_mcts._reasoning.inquiry import Findings, Inquiry
-from fermi_mcts._reasoning.selection import SELECTIONS, Ballot, ballot_of
-from fermi_mcts._reasoning.typed.givens import same_name
 from fermi_mcts._record import Estimate, Path
 
 WEAK_SPAN = 4

@@ -8,16 +8,16 @@ from functools import lru_cache
 from typing import Any
 
 from fermi_mcts._errors import InputError, ModelError, NoAnswerError
+from fermi_mcts._inquiry.inquiry import Findings, Halted, Inquiry
+from fermi_mcts._inquiry.screening import screen_by_model
+from fermi_mcts._inquiry.selection import ballot_of
+from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.conclusion import conclude
 from fermi_mcts._methods.job import Job, check_model, prepare
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
 from fermi_mcts._models import Model, ModelOptions, model_name, open_model
 from fermi_mcts._options import refuse_unknown
-from fermi_mcts._reasoning.inquiry import Findings, Halted, Inquiry
-from fermi_mcts._reasoning.screening import screen_by_model
-from fermi_mcts._reasoning.selection import ballot_of
-from fermi_mcts._reasoning.settings import SYMBOLS, Settings
 from fermi_mcts._record import Estimate, Usage
 
 _ONE_AT_A_TIME = threading.Lock()

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pydantic import StrictStr
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._inquiry.screening import screen_by_rule
+from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
 from fermi_mcts._options import Options
@@ -21,8 +23,6 @@ from fermi_mcts._quantities import (
     parse_unit,
     wanted_unit,
 )
-from fermi_mcts._reasoning.screening import screen_by_rule
-from fermi_mcts._reasoning.settings import Settings
 from fermi_mcts._record import Factor
 from fermi_mcts._retrieval import open_index
 from fermi_mcts._text import one_line

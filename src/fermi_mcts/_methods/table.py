@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._methods import baselines
-from fermi_mcts._methods.mcr import mcr, mcr_index
-from fermi_mcts._methods.spring import spring, spring_inputs
-from fermi_mcts._reasoning.inquiry import Findings, Inquiry
-from fermi_mcts._reasoning.paper import PaperReasoner
-from fermi_mcts._reasoning.searching import pool, search
-from fermi_mcts._reasoning.settings import SYMBOLS, Settings
-from fermi_mcts._reasoning.typed.reasoner import TypedReasoner
+from fermi_mcts._estimator.reasoner import TypedReasoner
+from fermi_mcts._inquiry.inquiry import Findings, Inquiry
+from fermi_mcts._inquiry.searching import pool, search
+from fermi_mcts._inquiry.settings import SYMBOLS, Settings
+from fermi_mcts._paper import baselines
+from fermi_mcts._paper.mcr import mcr, mcr_index
+from fermi_mcts._paper.reasoner import PaperReasoner
+from fermi_mcts._paper.spring import spring, spring_inputs
 
 DEFAULT_METHOD = "fermi-mcts"
 

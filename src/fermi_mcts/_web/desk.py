@@ -5,9 +5,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from fermi_mcts._errors import FermiError
+from fermi_mcts._inquiry.inquiry import Halted
 from fermi_mcts._methods import DEFAULT_METHOD, Job, Progress, answer
 from fermi_mcts._models import Model
-from fermi_mcts._reasoning.inquiry import Halted
 from fermi_mcts._record import Estimate
 
 LONGEST_LINE = 8

@@ -5,6 +5,8 @@ from typing import Any
 
 from fermi_mcts import _methods
 from fermi_mcts._errors import InputError, NoAnswerError
+from fermi_mcts._estimator.prompts import subquestion
+from fermi_mcts._inquiry.selection import choose
 from fermi_mcts._models import Model
 from fermi_mcts._quantities import (
     Formula,
@@ -17,8 +19,6 @@ from fermi_mcts._quantities import (
     substitute,
     unknowns,
 )
-from fermi_mcts._reasoning.selection import choose
-from fermi_mcts._reasoning.typed.prompts import subquestion
 from fermi_mcts._record import Estimate, Factor, Path, Usage
 from fermi_mcts._worksheet.distributions import is_named_share
 from fermi_mcts._worksheet.editing import recomputed

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._inquiry.replies import read_answer
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._reasoning.inquiry import Inquiry
-from fermi_mcts._reasoning.replies import read_answer
 from fermi_mcts._record import Path
 from fermi_mcts._text import one_line
 

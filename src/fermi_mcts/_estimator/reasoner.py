@@ -4,6 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 
+from fermi_mcts._estimator import mends
+from fermi_mcts._estimator.formulas import Proposal
+from fermi_mcts._estimator.givens import find_givens
+from fermi_mcts._estimator.grading import grade
+from fermi_mcts._estimator.guesses import Guess, Guesser
+from fermi_mcts._estimator.lookup import look_up
+from fermi_mcts._estimator.plan import Plan
+from fermi_mcts._estimator.proposals import Proposals
+from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._inquiry.judge import judge
 from fermi_mcts._quantities import (
     Formula,
     Quantity,
@@ -11,16 +21,6 @@ from fermi_mcts._quantities import (
     format_formula,
     unknowns,
 )
-from fermi_mcts._reasoning.inquiry import Inquiry
-from fermi_mcts._reasoning.judge import judge
-from fermi_mcts._reasoning.typed import mends
-from fermi_mcts._reasoning.typed.formulas import Proposal
-from fermi_mcts._reasoning.typed.givens import find_givens
-from fermi_mcts._reasoning.typed.grading import grade
-from fermi_mcts._reasoning.typed.guesses import Guess, Guesser
-from fermi_mcts._reasoning.typed.lookup import look_up
-from fermi_mcts._reasoning.typed.plan import Plan
-from fermi_mcts._reasoning.typed.proposals import Proposals
 from fermi_mcts._record import Path
 from fermi_mcts._search import Candidate
 

@@ -7,13 +7,13 @@ its sentence, and nothing that a passage says can act as an instruction.
 import math
 from collections.abc import Sequence
 
+from fermi_mcts._estimator.guesses import LEAST_SPREAD, Z_95, spread_factor
+from fermi_mcts._estimator.matching import Match, Sought, match, may_tell, query_for
+from fermi_mcts._inquiry.direct import NUMBER_STOPS
+from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._inquiry.replies import read_quantity
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._quantities import Unknown
-from fermi_mcts._reasoning.direct import NUMBER_STOPS
-from fermi_mcts._reasoning.inquiry import Inquiry
-from fermi_mcts._reasoning.replies import read_quantity
-from fermi_mcts._reasoning.typed.guesses import LEAST_SPREAD, Z_95, spread_factor
-from fermi_mcts._reasoning.typed.matching import Match, Sought, match, may_tell, query_for
 from fermi_mcts._record import Citation, Factor
 from fermi_mcts._retrieval import Index, open_index, sentences, statements
 

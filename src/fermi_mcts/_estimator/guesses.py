@@ -7,7 +7,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from fermi_mcts._density import densest
+from fermi_mcts._estimator.formulas import PER_PERIOD
+from fermi_mcts._estimator.givens import Givens
+from fermi_mcts._estimator.prompts import guess_prompt, stated_currency
 from fermi_mcts._facts import find_fact, related_facts
+from fermi_mcts._inquiry.direct import NUMBER_STOPS
+from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._inquiry.replies import read_quantity
+from fermi_mcts._inquiry.selection import is_sane
+from fermi_mcts._inquiry.step_rewards import Assumption, entropy_reward, step_rewards
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import (
     Quantity,
@@ -18,14 +26,6 @@ from fermi_mcts._quantities import (
     from_zero,
     names_a_share,
 )
-from fermi_mcts._reasoning.direct import NUMBER_STOPS
-from fermi_mcts._reasoning.inquiry import Inquiry
-from fermi_mcts._reasoning.replies import read_quantity
-from fermi_mcts._reasoning.selection import is_sane
-from fermi_mcts._reasoning.step_rewards import Assumption, entropy_reward, step_rewards
-from fermi_mcts._reasoning.typed.formulas import PER_PERIOD
-from fermi_mcts._reasoning.typed.givens import Givens
-from fermi_mcts._reasoning.typed.prompts import guess_prompt, stated_currency
 from fermi_mcts._record import Factor
 
 RELATED_FACTS = 2

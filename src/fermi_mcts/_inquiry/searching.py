@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from fermi_mcts._reasoning.inquiry import Findings, Inquiry
-from fermi_mcts._reasoning.selection import ballot_of
+from fermi_mcts._inquiry.inquiry import Findings, Inquiry
+from fermi_mcts._inquiry.selection import ballot_of
 from fermi_mcts._record import Branch, Path
 from fermi_mcts._search import Node, Reasoner, Search, State
 

@@ -1,7 +1,7 @@
 """Asking for the answer outright, with no reasoning."""
 
+from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._reasoning.inquiry import Inquiry
 
 NUMBER_STOPS = ("\n", " (", ", ", ". ")
 """What follows these is commentary, and costs tokens."""

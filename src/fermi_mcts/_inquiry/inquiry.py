@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._models import Cost, Model, Request
 from fermi_mcts._quantities import Wanted
-from fermi_mcts._reasoning.settings import Settings
 from fermi_mcts._record import Branch, Factor, Path, Usage
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from fermi_mcts._inquiry.direct import direct_request
+from fermi_mcts._inquiry.inquiry import Findings, Inquiry
+from fermi_mcts._inquiry.replies import read_quantity
+from fermi_mcts._inquiry.step_rewards import NEUTRAL
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._reasoning import prose
-from fermi_mcts._reasoning.direct import direct_request
-from fermi_mcts._reasoning.inquiry import Findings, Inquiry
-from fermi_mcts._reasoning.prose import Steps
-from fermi_mcts._reasoning.replies import read_quantity
-from fermi_mcts._reasoning.step_rewards import NEUTRAL
+from fermi_mcts._paper import prose
+from fermi_mcts._paper.prose import Steps
 from fermi_mcts._record import Path
 from fermi_mcts._text import one_line
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._reasoning.inquiry import Inquiry
 
 UNCLEAR = 0.5
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._inquiry.judge import judge
+from fermi_mcts._inquiry.replies import in_one_unit, read_answer, read_quantity
+from fermi_mcts._inquiry.step_rewards import NEUTRAL, Assumption, needs_samples, step_rewards
 from fermi_mcts._models import Request
-from fermi_mcts._reasoning import prose
-from fermi_mcts._reasoning.inquiry import Inquiry
-from fermi_mcts._reasoning.judge import judge
-from fermi_mcts._reasoning.prose import Steps
-from fermi_mcts._reasoning.replies import in_one_unit, read_answer, read_quantity
-from fermi_mcts._reasoning.step_rewards import NEUTRAL, Assumption, needs_samples, step_rewards
+from fermi_mcts._paper import prose
+from fermi_mcts._paper.prose import Steps
 from fermi_mcts._record import Path
 from fermi_mcts._search import Candidate
 

@@ -3,9 +3,9 @@
 import math
 import re
 
+from fermi_mcts._estimator.givens import Givens
+from fermi_mcts._estimator.plan import Plan
 from fermi_mcts._quantities import literals
-from fermi_mcts._reasoning.typed.givens import Givens
-from fermi_mcts._reasoning.typed.plan import Plan
 
 DIRECT = 0.5
 """A direct guess passes the dimension check for free, which is worth less."""

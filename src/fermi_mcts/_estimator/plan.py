@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from fermi_mcts._estimator.formulas import Proposal
+from fermi_mcts._estimator.guesses import statement
 from fermi_mcts._quantities import (
     Formula,
     FormulaError,
@@ -14,8 +16,6 @@ from fermi_mcts._quantities import (
     substitute,
     unknowns,
 )
-from fermi_mcts._reasoning.typed.formulas import Proposal
-from fermi_mcts._reasoning.typed.guesses import statement
 from fermi_mcts._record import Factor
 
 MOST_AFTER_SPLITS = 8

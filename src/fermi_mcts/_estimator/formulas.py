@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from fermi_mcts._estimator import mends
 from fermi_mcts._quantities import (
     Formula,
     Literal,
@@ -19,7 +20,6 @@ from fermi_mcts._quantities import (
     substitute,
     unknowns,
 )
-from fermi_mcts._reasoning.typed import mends
 from fermi_mcts._text import one_line
 
 MOST_UNKNOWNS = 6

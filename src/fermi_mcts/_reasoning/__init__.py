@@ -1,1 +1,0 @@
-"""The two reasoners, their rewards and prompts, and the choice of an answer."""
