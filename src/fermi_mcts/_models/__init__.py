@@ -1,5 +1,6 @@
 """Text in, text out: the embedded engine, a server, and a cache around either."""
 
+from fermi_mcts._models.grammar import checked, follows, literal
 from fermi_mcts._models.loading import DEFAULT_MODEL, ModelOptions, model_name, open_model
 from fermi_mcts._models.protocol import Cost, Model, Prompt, Reply, Request
 
@@ -11,6 +12,9 @@ __all__ = [
     "Prompt",
     "Reply",
     "Request",
+    "checked",
+    "follows",
+    "literal",
     "model_name",
     "open_model",
 ]

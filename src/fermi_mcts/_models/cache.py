@@ -16,6 +16,8 @@ FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"FRMI")
 LOCK_SECONDS = 60
 
+_OPTIONAL = ("grammar", "chat")
+
 
 class CachedModel:
     """A replayed reply carries its original cost, so a replayed run keeps its budget and usage."""
@@ -57,6 +59,8 @@ class CachedModel:
     def _key(self, request: Request) -> str:
         adapter = self.adapter if request.adapted else None
         asked = asdict(request) | {"temperature": float(request.temperature)}
+        # Left out where unused, so that the keys of caches from before these fields still hit.
+        asked = {name: value for name, value in asked.items() if value or name not in _OPTIONAL}
         text = json.dumps([self.fingerprint, adapter, asked], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()
 
@@ -110,7 +114,10 @@ class _Store:
 
 def _decoded(text: str) -> Reply:
     fields = json.loads(text)
-    reply = Reply(tuple(fields["texts"]), Cost(**fields["cost"]), tuple(fields["notes"]))
+    likelihoods = tuple(map(float, fields.get("likelihoods", ())))
+    reply = Reply(
+        tuple(fields["texts"]), Cost(**fields["cost"]), tuple(fields["notes"]), likelihoods
+    )
     if {*map(type, reply.texts + reply.notes)} - {str} or {*map(type, astuple(reply.cost))} - {int}:
         raise TypeError("a text or a count has another type")
     return reply

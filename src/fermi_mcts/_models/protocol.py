@@ -48,6 +48,13 @@ class Request:
     seed: int = 0
     adapted: bool = False
     """Whether to apply the model's adapter."""
+    grammar: str | None = None
+    """What a sample must be, without its stop string, in llguidance's dialect of Lark.
+
+    A sample ends once the grammar is complete, or at a stop string where it may end.
+    """
+    chat: bool = False
+    """Whether to lay the prompt out with the model's chat template, rather than as plain text."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,11 @@ class Reply:
     cost: Cost = Cost()
     notes: tuple[str, ...] = ()
     """What the user should know, such as a parameter that a server refused."""
+    likelihoods: tuple[float, ...] = ()
+    """Each sample's mean log-probability of a drawn token, or none where the model cannot tell.
+
+    It is in nats, at temperature 1, among the tokens that the grammar allows.
+    """
 
 
 class Model(Protocol):

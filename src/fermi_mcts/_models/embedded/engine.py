@@ -8,20 +8,21 @@ from pathlib import Path
 from typing import Self
 
 import torch
-from tokenizers import Tokenizer
 
-from fermi_mcts._errors import InputError, ModelError
+from fermi_mcts._errors import InputError
 from fermi_mcts._files import cache_folder
 from fermi_mcts._models.embedded import hardware
 from fermi_mcts._models.embedded.adapter import check_fit, load_adapter
 from fermi_mcts._models.embedded.decoding import Decoder
 from fermi_mcts._models.embedded.folding import Checkpoint, Folding
+from fermi_mcts._models.embedded.layout import Layout
 from fermi_mcts._models.embedded.network import Network
 from fermi_mcts._models.embedded.prefixes import Prefixes
 from fermi_mcts._models.embedded.shape import Shape
 from fermi_mcts._models.embedded.source import weights_fingerprint
 from fermi_mcts._models.embedded.trie import Trie
 from fermi_mcts._models.embedded.weights import DTYPES, load_weights
+from fermi_mcts._models.grammar import checked
 from fermi_mcts._models.protocol import Reply, Request
 
 
@@ -30,7 +31,7 @@ class Engine:
     name: str
     fingerprint: str
     adapter: str | None
-    tokenizer: Tokenizer
+    layout: Layout
     network: Network
     prefixes: Prefixes
     shape: Shape
@@ -38,6 +39,7 @@ class Engine:
 
     def __post_init__(self) -> None:
         self._busy = threading.RLock()
+        self.tokenizer = self.layout.tokenizer
 
     @classmethod
     def open(
@@ -52,7 +54,7 @@ class Engine:
     ) -> Self:
         device = hardware.choose_device(device)
         precision = hardware.choose_precision(precision, device)
-        checkpoint, tokenizer = Checkpoint(folder), _read_tokenizer(folder / "tokenizer.json")
+        checkpoint, layout = Checkpoint(folder), Layout(folder)
         hardware.check_memory(name, checkpoint.size, precision, device)
         updates = load_adapter(adapter, name) if adapter else {}
         if adapter:
@@ -67,7 +69,7 @@ class Engine:
             name,
             f"embedded {identity} {precision}",
             hashlib.sha256(adapter.read_bytes()).hexdigest()[:16] if adapter else None,
-            tokenizer,
+            layout,
             network,
             Prefixes(network, cache, f"{torch.__version__} {device} {dtype}"),
             shape,
@@ -79,19 +81,18 @@ class Engine:
         decoder = Decoder(self.network, self.tokenizer.decode, self.shape.end_tokens)
         with self._busy:
             try:
-                for prefix in dict.fromkeys(r.prompt.prefix for r in requests if not r.adapted):
-                    # The last token may merge with the text that follows it.
-                    if tokens := self.tokenizer.encode(prefix).ids[:-1]:
+                for r in requests:
+                    if not r.adapted and (tokens := self.layout.fixed(r.prompt, r.chat)):
                         self.prefixes.load(self.trie, tokens)
                 tips = list(map(self.trie.node, prompts, (r.adapted for r in requests)))
-                return decoder.run(self.trie, requests, tips)
+                return list(map(checked, requests, decoder.run(self.trie, requests, tips)))
             except BaseException:
                 self.reset()  # An interrupted pass leaves slots half written.
                 raise
 
     def most_tokens(self, request: Request) -> int:
         prompt = request.prompt
-        fixed = 0 if request.adapted else len(self.tokenizer.encode(prompt.prefix).ids[:-1])
+        fixed = 0 if request.adapted else len(self.layout.fixed(prompt, request.chat))
         return len(self._tokens(request)) - fixed + request.samples * request.limit
 
     def reset(self) -> None:
@@ -99,21 +100,10 @@ class Engine:
             self.trie = Trie(self.trie.capacity)
 
     def _tokens(self, request: Request) -> list[int]:
-        tokens: list[int] = self.tokenizer.encode(request.prompt.text).ids
+        tokens = list(self.layout.tokens(request.prompt, request.chat))
         needed = len(tokens) + request.limit
         if needed > self.shape.context:
             raise InputError(f"A request of {needed:,} tokens is more than {self.name} can read.")
         if needed > self.trie.capacity:
             raise InputError(f"A request of {needed:,} tokens does not fit the pool. Raise --pool.")
         return tokens
-
-
-def _read_tokenizer(path: Path) -> Tokenizer:
-    try:
-        tokenizer = Tokenizer.from_file(str(path))
-    except Exception as error:  # The library raises nothing narrower.
-        raise ModelError(f"{path} is damaged: {error}.") from error
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    tokenizer.encode_special_tokens = True  # "<|im_end|>" in a question is only text.
-    return tokenizer

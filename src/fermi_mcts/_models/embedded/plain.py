@@ -13,6 +13,7 @@ from fermi_mcts._models.embedded.decoding import before_stop
 from fermi_mcts._models.embedded.folding import Checkpoint
 from fermi_mcts._models.embedded.source import weights_fingerprint
 from fermi_mcts._models.embedded.weights import DTYPES
+from fermi_mcts._models.grammar import checked
 from fermi_mcts._models.protocol import Cost, Reply, Request
 
 
@@ -43,7 +44,7 @@ class PlainModel:
         )
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
-        return [self._reply(request) for request in requests]
+        return [checked(request, self._reply(request)) for request in requests]
 
     def most_tokens(self, request: Request) -> int:
         return request.samples * (len(self._tokenizer.encode(request.prompt.text)) + request.limit)
