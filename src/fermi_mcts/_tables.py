@@ -1,102 +1,110 @@
-"""Text files and CSV tables, however Excel, Windows or an editor saved them."""
+"""Text files and tables, however Excel, Windows or an editor saved them."""
 
-import codecs
 import csv
+import datetime
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from pathlib import PurePath
 
-from fermi_mcts._errors import InputError
+from fermi_mcts._errors import FermiError, InputError
 
 DELIMITERS = ",;\t|"
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+LARGEST_UNZIPPED = 500_000_000
+"""In bytes. An office file is a zip archive, which can be a thousand times its size."""
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # It begins with UTF-16's mark, so it comes first.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
+# Among all that exist, a short Western file with one € in it passes for Arabic or Hebrew.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "euc-jp"),
 )
-_BINARY_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x1f\x8b", b"\x89PNG")
-_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19]")
-# Western accents can pass for a kanji or two in Shift-JIS, but not for kana or a longer run.
-_JAPANESE = re.compile(r"[\u3041-\u30ff]|[\u4e00-\u9fff]{3}")
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{4}|[\xc2\xc3][\x80-\xbf]|[\xe2-\xe9][\x80-\xbf]{2}")
-_DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_SNIFFED = 8000
+_SHOWN_SIGN = re.compile(r"[%$€£¥]")
+_LOCALE_TAG = re.compile(r"\[\$([^-\]]*)[^\]]*\]")
+
+
+class Number(str):
+    """A cell that a workbook stores as a number: its point is a decimal point, in any locale.
+
+    It keeps the sign that its format shows, as in `60%` and `€1200`.
+    """
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
 class Row:
     line: int
-    """Where the row starts in the file, counted from 1."""
+    """Where the row starts in the file or sheet, counted from 1."""
     cells: list[str]
 
 
+@dataclass(frozen=True)
+class Table:
+    sheet: str
+    """Empty for a CSV file."""
+    rows: Iterator[Row]
+    """Those that are not blank, with their cells trimmed. Read them before the next table."""
+    delimiter: str | None = None
+    """Of a CSV file, where it hints at the decimal mark."""
+
+
 def decode(content: bytes, name: str) -> str:
-    """The text of a UTF-8, UTF-16, Shift-JIS or Windows-1252 file, with plain line ends."""
-    text = None if content.startswith(_BINARY_STARTS) else _decoded(content, name)
-    if text is None or "\0" in text or len(_CONTROLS.findall(text)) > 1 + len(text) // 100:
+    """The text of a file in any usual encoding, with plain line ends."""
+    import chardet
+
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
+    if not encoding["encoding"]:
         raise InputError(f"{name} is not a text file. Save it as text or CSV.")
-    text = text.replace("\ufeff", "").removesuffix("\x1a")
-    return re.sub(r"\r+\n?", lambda end: "\n" if "\n" in end[0] else "\n" * len(end[0]), text)
-
-
-def _decoded(content: bytes, name: str) -> str | None:
-    stated = next((codec for mark, codec in _MARKS if content.startswith(mark)), None)
-    if not stated and b"\0" in content:
-        even, odd = content[::2].count(0), content[1::2].count(0)
-        if min(even, odd) * 4 > max(even, odd):
-            return None
-        with suppress(UnicodeDecodeError):
-            text = content.decode("utf-16-le" if odd > even else "utf-16-be")
-            # ASCII with a stray zero byte decodes too, but to nothing like lines of words.
-            return text if re.search(r"[ ,\r\n]|^[ -~]+$", text) else None
-        return None
     try:
-        return content.decode(stated or "utf-8")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-    if not stated:
-        with suppress(UnicodeDecodeError):
-            if _JAPANESE.search(text := content.decode("cp932")):
-                return text
-        with suppress(UnicodeDecodeError):
-            if not _NOT_WESTERN.search(content):
-                return content.decode("cp1252")
-    raise InputError(f"{name}, line {line}: damaged text or an unknown encoding. Save as UTF-8.")
+        text = content.decode(encoding["encoding"])
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is damaged, or in an unknown encoding. Save as UTF-8.") from None
+    return re.sub(r"\r*\n|\r", "\n", text.replace("\ufeff", "").removesuffix("\x1a"))
 
 
 def find_delimiter(text: str) -> str:
-    """The one that the file declares, or else the one that splits most rows equally."""
-    if declared := _DECLARED_DELIMITER.match(text):
-        return declared[1]
+    import clevercsv
 
-    def evenness(delimiter: str) -> int:
-        widths: Counter[int] = Counter()
-        with suppress(InputError):
-            widths.update(len(row.cells) for row in islice(read_rows(text, "", delimiter), 200))
-        return max((rows for width, rows in widths.items() if width > 1), default=0)
+    start = text if len(text) <= _SNIFFED else text[:_SNIFFED].rpartition("\n")[0]
+    dialect = clevercsv.Detector().detect(start, delimiters=list(DELIMITERS))
+    return (dialect and dialect.delimiter) or ","
 
-    # Commas also stand in prose and decimals, so in a tie the rarer sign wins.
-    best = max("\t;|,", key=evenness)
-    return best if evenness(best) else ","
+
+def read_tables(content: bytes, name: str) -> Iterator[Table]:
+    """Each visible sheet of a workbook, or a CSV file's one table. `name`'s suffix says which."""
+    suffix = PurePath(name).suffix.lower()
+    if suffix in WORKBOOKS:
+        with opening(content, name):
+            sheets = _excel_sheets if suffix in (".xlsx", ".xlsm") else _other_sheets
+            for sheet, rows in sheets(content):
+                yield Table(sheet, _filled(rows, content, name))
+    else:
+        text = decode(content, name)
+        delimiter = find_delimiter(text)
+        yield Table("", read_rows(text, name, delimiter), delimiter)
 
 
 def read_rows(text: str, name: str, delimiter: str | None = None) -> Iterator[Row]:
     """The rows of a decoded CSV file that are not blank, with their cells trimmed."""
-    delimiter = delimiter or find_delimiter(text)
-    lines = _Lines(text)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    if _DECLARED_DELIMITER.match(text):
-        next(reader)
-    start = reader.line_num + 1
+    lines = io.StringIO(text)
+
+    def until_closed() -> Iterator[str]:
+        yield from lines
+        lines.close()  # Shows that the reader ran out inside a cell, which it would not report.
+
+    reader = csv.reader(
+        until_closed(), delimiter=delimiter or find_delimiter(text), skipinitialspace=True
+    )
+    start = 1
     try:
         for cells in reader:
-            if lines.exhausted:
+            if lines.closed:
                 raise InputError(f"{name}, line {start}: a quotation mark is never closed.")
             if any(trimmed := [cell.strip() for cell in cells]):
                 yield Row(start, trimmed)
@@ -105,13 +113,59 @@ def read_rows(text: str, name: str, delimiter: str | None = None) -> Iterator[Ro
         raise InputError(f"{name}, line {start}: {error}.") from None
 
 
-class _Lines:
-    """Shows when the CSV reader ran out of lines inside a cell, which it would not report."""
+@contextmanager
+def opening(content: bytes, name: str) -> Iterator[None]:
+    """Around a library that reads an office file, each of which fails in ways of its own."""
+    try:
+        if content.startswith(b"PK"):
+            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
+            if sum(part.file_size for part in parts) > LARGEST_UNZIPPED:
+                raise InputError(f"{name} is over {LARGEST_UNZIPPED:,} bytes unzipped. Split it.")
+        yield
+    except FermiError:
+        raise
+    except Exception as error:
+        if "EncryptedPackage".encode("utf-16-le") in content or "password" in str(error).lower():
+            raise InputError(f"{name} is locked with a password.") from error
+        raise InputError(f"{name} is damaged, or not what its name says.") from error
 
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self.exhausted = False
 
-    def __iter__(self) -> Iterator[str]:
-        yield from io.StringIO(self._text)
-        self.exhausted = True
+def _excel_sheets(content: bytes) -> Iterator[tuple[str, Iterable[list[str]]]]:
+    """By openpyxl, which streams, and gives the formats that hold a cell's % or currency."""
+    import openpyxl
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # Of styles, which we do not read.
+    file = io.BytesIO(content)
+    with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as workbook:
+        for sheet in workbook.worksheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # Some programs state them wrongly.
+                rows = sheet.iter_rows()
+                yield sheet.title, ([_text(c.value, c.number_format) for c in row] for row in rows)
+
+
+def _other_sheets(content: bytes) -> Iterator[tuple[str, Iterable[list[str]]]]:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    for sheet in workbook.sheets_metadata:
+        if sheet.visible == SheetVisibleEnum.Visible:
+            rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            yield sheet.name, ([_text(value) for value in row] for row in rows)
+
+
+def _filled(rows: Iterable[list[str]], content: bytes, name: str) -> Iterator[Row]:
+    with opening(content, name):
+        yield from (Row(line, cells) for line, cells in enumerate(rows, 1) if any(cells))
+
+
+def _text(value: object, number_format: str | None = None) -> str:
+    if isinstance(value, datetime.date):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return "" if value is None else str(value).strip()
+    shown = _SHOWN_SIGN.search(_LOCALE_TAG.sub(r"\1", number_format or ""))
+    if shown and shown[0] == "%":
+        is_literal = '"%"' in shown.string or "\\%" in shown.string
+        return Number(f"{value * (1 if is_literal else 100):.15g}%")
+    return Number(f"{shown[0] if shown else ''}{value:.15g}")

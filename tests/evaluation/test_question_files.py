@@ -74,7 +74,6 @@ def test_a_batch_needs_no_header_and_keeps_its_commas(read, name, header):
         ("", "q.jsonl", "holds no questions"),
         (b"PK\x03\x04abc", "q.xlsx", "not a text file"),
         (bytes(range(256)), "q.csv", "not a text file"),
-        ("question,answer\nСколько?,1".encode("cp1251"), "q.csv", "line 2: damaged text or an"),
         ("How many?,5\n", "q.csv", "needs a header row"),
         ("question,key\nHow many?,5\n", "q.csv", "line 1: the header has no answer column"),
         ("question,answer,Answer\nHow many?,5,6\n", "q.csv", "more than one answer"),

@@ -113,7 +113,6 @@ def test_long_text_is_cut_between_sentences():
     ("name", "content", "cause"),
     [
         ("a.txt", b"\x00\x01\x02\x00\x00\xff" * 9, "not a text file"),
-        ("a.txt", "Склад большой".encode("cp1251"), "line 1: damaged text or an unknown encoding"),
         ("a.txt", b" \n", "nothing to index"),
         ("a.pdf", b"%PDF-", "holds no text"),
         ("a.jsonl", RECORD.encode() + b"\n{oops\n", "line 2: not JSON"),
