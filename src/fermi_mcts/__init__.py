@@ -27,8 +27,9 @@ __all__ = [
 if _typing.TYPE_CHECKING:
     from fermi_mcts._errors import FermiError, InputError, ModelError, NoAnswerError
     from fermi_mcts._export import export
+    from fermi_mcts._language import parse_quantity
     from fermi_mcts._methods import estimate, load_model
-    from fermi_mcts._quantities import Quantity, parse_quantity
+    from fermi_mcts._quantities import Quantity
     from fermi_mcts._record import Estimate, load
     from fermi_mcts._scoring import fp_score
     from fermi_mcts._version import __version__
@@ -39,7 +40,8 @@ else:
         "_errors": ("FermiError", "InputError", "ModelError", "NoAnswerError"),
         "_export": ("export",),
         "_methods": ("estimate", "load_model"),
-        "_quantities": ("Quantity", "parse_quantity"),
+        "_language": ("parse_quantity",),
+        "_quantities": ("Quantity",),
         "_record": ("Estimate", "load"),
         "_scoring": ("fp_score",),
         "_version": ("__version__",),

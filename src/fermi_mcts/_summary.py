@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from fermi_mcts._language import detect_language, names_a_share
 from fermi_mcts._quantities import (
     Formula,
     FormulaError,
@@ -11,12 +12,10 @@ from fermi_mcts._quantities import (
     Operation,
     Quantity,
     Unknown,
-    detect_language,
     evaluate,
     format_formula,
     format_number,
     format_quantity,
-    names_a_share,
     parse_formula,
     product_terms,
     unknowns,

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fermi_mcts._quantities import Quantity, Wanted, detect_language, dimension_of, wanted_unit
+from fermi_mcts._language import Wanted, detect_language, wanted_unit
+from fermi_mcts._quantities import Quantity, dimension_of
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from fermi_mcts._inquiry.step_rewards import (
     entropy_reward,
     range_reward,
 )
-from fermi_mcts._quantities import Wanted
+from fermi_mcts._language import Wanted
 from fermi_mcts._record import Path
 
 OPEN = Wanted(None, False, None)

@@ -7,7 +7,8 @@ from fermi_mcts import InputError, ModelError, NoAnswerError, estimate
 from fermi_mcts._estimator.formulas import read_proposal
 from fermi_mcts._estimator.guesses import read_sample
 from fermi_mcts._facts import find_fact
-from fermi_mcts._quantities import Unknown, format_formula, wanted_unit
+from fermi_mcts._language import wanted_unit
+from fermi_mcts._quantities import Unknown, format_formula
 from fermi_mcts._summary import headline
 
 GOOD = " [population of Chicago] / [people per piano tuner]"

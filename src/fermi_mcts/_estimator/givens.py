@@ -6,16 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, count
 
+from fermi_mcts._language import Mention, find_quantities
 from fermi_mcts._quantities import (
     Call,
     Formula,
     Literal,
-    Mention,
     Operation,
     Quantity,
     Unknown,
     describe_dimension,
-    find_quantities,
     format_quantity,
     literals,
     parse_unit,

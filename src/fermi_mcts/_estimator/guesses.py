@@ -16,6 +16,7 @@ from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.replies import read_quantity
 from fermi_mcts._inquiry.selection import is_sane
 from fermi_mcts._inquiry.step_rewards import Assumption, entropy_reward, step_rewards
+from fermi_mcts._language import names_a_share
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import (
     Quantity,
@@ -24,7 +25,6 @@ from fermi_mcts._quantities import (
     divide_units,
     format_quantity,
     from_zero,
-    names_a_share,
 )
 from fermi_mcts._record import Factor
 

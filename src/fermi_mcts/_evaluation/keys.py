@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._quantities import Quantity, parse_quantity, parse_unit
+from fermi_mcts._language import parse_quantity
+from fermi_mcts._quantities import Quantity, parse_unit
 
 LONGEST_KEY = 200
 

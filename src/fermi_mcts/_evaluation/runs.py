@@ -25,7 +25,8 @@ from fermi_mcts._evaluation.results import (
 from fermi_mcts._evaluation.variants import SEARCHES, VARIANTS, VARIED, WITH_INDEX, Variant
 from fermi_mcts._inquiry.selection import choose
 from fermi_mcts._inquiry.settings import SYMBOLS
-from fermi_mcts._quantities import Quantity, natural_unit, wanted_unit
+from fermi_mcts._language import wanted_unit
+from fermi_mcts._quantities import Quantity, natural_unit
 
 _LETTERS = {name: letter for letter, name in SYMBOLS.items()}
 _FAILED = (0.0,) * len(DECADES)

@@ -7,7 +7,7 @@ from importlib.resources import files
 from fermi_mcts._facts.fact import Fact
 from fermi_mcts._facts.vocabulary import LONG_PERIODS, SHORT_PERIODS
 from fermi_mcts._facts.wording import Wording, read_wording
-from fermi_mcts._quantities import parse_quantity
+from fermi_mcts._language import parse_quantity
 
 
 @dataclass(frozen=True)

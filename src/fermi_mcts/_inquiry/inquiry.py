@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from fermi_mcts._inquiry.settings import Settings
+from fermi_mcts._language import Wanted
 from fermi_mcts._models import Cost, Model, Request
-from fermi_mcts._quantities import Wanted
 from fermi_mcts._record import Branch, Factor, Path, Usage
 
 

@@ -3,14 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from fermi_mcts._quantities import (
-    Quantity,
-    Wanted,
-    dimension_of,
-    divide_units,
-    multiply_units,
-    parse_quantity,
-)
+from fermi_mcts._language import Wanted, parse_quantity
+from fermi_mcts._quantities import Quantity, dimension_of, divide_units, multiply_units
 
 
 def read_quantity(text: str) -> Quantity | None:

@@ -4,8 +4,8 @@ import re
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._language import wanted_unit
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._quantities import wanted_unit
 
 NO_QUANTITY = 'That does not ask for a quantity. Try a question such as "How many ...?".'
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from fermi_mcts._density import densest, quantile
-from fermi_mcts._quantities import Dimension, Quantity, Wanted, dimension_of
+from fermi_mcts._language import Wanted
+from fermi_mcts._quantities import Dimension, Quantity, dimension_of
 from fermi_mcts._record import Path
 
 AGREEMENT = math.log10(3)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from fermi_mcts._density import excess_entropy
 from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._language import parse_quantity, parse_range
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._quantities import parse_quantity, parse_range
 
 NEUTRAL = 0.5
 """The reward of a step with no number to sample, or whose rating cannot be read."""

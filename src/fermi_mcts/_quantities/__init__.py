@@ -18,14 +18,9 @@ from fermi_mcts._quantities.formula import (
     unknowns,
 )
 from fermi_mcts._quantities.formula_parser import parse_formula
-from fermi_mcts._quantities.language import detect_language
-from fermi_mcts._quantities.mentions import Mention, find_quantities
 from fermi_mcts._quantities.natural import natural_unit
 from fermi_mcts._quantities.printing import format_number, format_quantity
 from fermi_mcts._quantities.quantity import Quantity, as_difference, from_zero
-from fermi_mcts._quantities.questions import Wanted, wanted_unit
-from fermi_mcts._quantities.reading import parse_quantity, parse_range
-from fermi_mcts._quantities.shares import names_a_share
 from fermi_mcts._quantities.units import (
     conversion_factor,
     currency_of,
@@ -42,24 +37,20 @@ __all__ = [
     "Formula",
     "FormulaError",
     "Literal",
-    "Mention",
     "Negation",
     "Operation",
     "Pi",
     "Quantity",
     "UnitError",
     "Unknown",
-    "Wanted",
     "as_difference",
     "conversion_factor",
     "currency_of",
     "describe_dimension",
-    "detect_language",
     "dimension_of",
     "divide_units",
     "evaluate",
     "evaluate_draws",
-    "find_quantities",
     "format_formula",
     "format_number",
     "format_quantity",
@@ -67,14 +58,10 @@ __all__ = [
     "from_zero",
     "literals",
     "multiply_units",
-    "names_a_share",
     "natural_unit",
     "parse_formula",
-    "parse_quantity",
-    "parse_range",
     "parse_unit",
     "product_terms",
     "substitute",
     "unknowns",
-    "wanted_unit",
 ]

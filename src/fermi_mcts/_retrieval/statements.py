@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from fermi_mcts._quantities import Mention, Quantity, find_quantities
+from fermi_mcts._language import Mention, find_quantities
+from fermi_mcts._language.mentions import is_range
+from fermi_mcts._quantities import Quantity
 from fermi_mcts._quantities.characters import plain
-from fermi_mcts._quantities.mentions import is_range
 from fermi_mcts._quantities.number_words import FIRST_WORDS
 
 _ASIDE = re.compile(r"\([^()]*\)")

@@ -7,7 +7,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from fermi_mcts._quantities import Quantity, names_a_share
+from fermi_mcts._language import names_a_share
+from fermi_mcts._quantities import Quantity
 from fermi_mcts._record import Factor
 
 Draws = NDArray[np.float64]

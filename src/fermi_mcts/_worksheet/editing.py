@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._language import wanted_unit
 from fermi_mcts._methods.job import checked_question
 from fermi_mcts._quantities import (
     Formula,
@@ -13,7 +14,6 @@ from fermi_mcts._quantities import (
     natural_unit,
     parse_formula,
     parse_unit,
-    wanted_unit,
 )
 from fermi_mcts._record import Estimate, Factor, Interval
 from fermi_mcts._worksheet.entries import filled_in, read_formula

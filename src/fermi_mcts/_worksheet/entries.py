@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._language import parse_range
 from fermi_mcts._methods.job import user_factor
 from fermi_mcts._quantities import (
     Formula,
@@ -12,7 +13,6 @@ from fermi_mcts._quantities import (
     describe_dimension,
     divide_units,
     parse_formula,
-    parse_range,
     substitute,
     unknowns,
 )

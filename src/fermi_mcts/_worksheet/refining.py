@@ -7,13 +7,13 @@ from fermi_mcts import _methods
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._estimator.prompts import subquestion
 from fermi_mcts._inquiry.selection import choose
+from fermi_mcts._language import Wanted
 from fermi_mcts._models import Model
 from fermi_mcts._quantities import (
     Formula,
     Literal,
     Quantity,
     Unknown,
-    Wanted,
     parse_formula,
     product_terms,
     substitute,

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._language import wanted_unit
 from fermi_mcts._quantities import (
     Formula,
     Literal,
@@ -17,7 +18,6 @@ from fermi_mcts._quantities import (
     evaluate,
     parse_formula,
     unknowns,
-    wanted_unit,
 )
 from fermi_mcts._record import Estimate, Factor
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile
 
+from fermi_mcts._language import find_quantities
 from fermi_mcts._models.protocol import Prompt, Request
-from fermi_mcts._quantities import find_quantities
 
 _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
 _FENCE = re.compile(r"\s*(?:```\w*|---+|\$\$|\\[\[\]])\s*")

@@ -5,15 +5,15 @@ import re
 from functools import lru_cache
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._quantities.characters import plain
-from fermi_mcts._quantities.errors import UnitError, quoted
-from fermi_mcts._quantities.mentions import (
+from fermi_mcts._language.mentions import (
     ERROR_JOINT,
     Mention,
     check_length,
     find_quantities,
     is_range,
 )
+from fermi_mcts._quantities.characters import plain
+from fermi_mcts._quantities.errors import UnitError, quoted
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.units import conversion_factor, dimension_of
 

@@ -2,10 +2,10 @@
 
 import re
 
+from fermi_mcts._language.mentions import Mention, find_quantities
+from fermi_mcts._language.prose_units import PERIOD_ADVERBS, is_time
 from fermi_mcts._quantities.japanese import PERIODS
-from fermi_mcts._quantities.mentions import Mention, find_quantities
 from fermi_mcts._quantities.numerals import match_number
-from fermi_mcts._quantities.prose_units import PERIOD_ADVERBS, is_time
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.unit_names import match_unit
 

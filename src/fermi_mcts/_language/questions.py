@@ -3,8 +3,12 @@
 import re
 from dataclasses import dataclass
 
+from fermi_mcts._language.clauses import asking_clause, asking_sentence
+from fermi_mcts._language.measures import MONEY, OPENING, implied_unit
+from fermi_mcts._language.mentions import find_quantities
+from fermi_mcts._language.periods import find_period
+from fermi_mcts._language.prose_units import MAX_FACTORS, is_money, is_time, match_product
 from fermi_mcts._quantities.characters import plain
-from fermi_mcts._quantities.clauses import asking_clause, asking_sentence
 from fermi_mcts._quantities.dimensions import (
     ENERGY,
     INFORMATION,
@@ -17,10 +21,6 @@ from fermi_mcts._quantities.dimensions import (
 )
 from fermi_mcts._quantities.errors import UnitError
 from fermi_mcts._quantities.japanese import PERIODS, kilo
-from fermi_mcts._quantities.measures import MONEY, OPENING, implied_unit
-from fermi_mcts._quantities.mentions import find_quantities
-from fermi_mcts._quantities.periods import find_period
-from fermi_mcts._quantities.prose_units import MAX_FACTORS, is_money, is_time, match_product
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.unit_names import UnitMatch
 from fermi_mcts._quantities.units import dimension_of, unit_powers

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._language.prose_units import match_unit_phrase
+from fermi_mcts._language.years import LAST_YEAR, is_year, match_date
 from fermi_mcts._quantities.characters import plain, words
 from fermi_mcts._quantities.dimensions import Powers, write_powers
 from fermi_mcts._quantities.errors import UnitError
@@ -18,12 +20,10 @@ from fermi_mcts._quantities.japanese import (
 )
 from fermi_mcts._quantities.number_words import FIRST_WORDS
 from fermi_mcts._quantities.numerals import VULGAR_FRACTIONS, match_number
-from fermi_mcts._quantities.prose_units import match_unit_phrase
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.scales import Number
 from fermi_mcts._quantities.units import conversion_factor, unit_powers
 from fermi_mcts._quantities.vocabulary import CURRENCIES
-from fermi_mcts._quantities.years import LAST_YEAR, is_year, match_date
 
 MAX_TEXT_LENGTH = 100_000
 

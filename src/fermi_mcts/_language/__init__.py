@@ -1,0 +1,18 @@
+"""Running text: the quantities in it, the unit that a question wants, and what names suggest."""
+
+from fermi_mcts._language.detection import detect_language
+from fermi_mcts._language.mentions import Mention, find_quantities
+from fermi_mcts._language.questions import Wanted, wanted_unit
+from fermi_mcts._language.reading import parse_quantity, parse_range
+from fermi_mcts._language.shares import names_a_share
+
+__all__ = [
+    "Mention",
+    "Wanted",
+    "detect_language",
+    "find_quantities",
+    "names_a_share",
+    "parse_quantity",
+    "parse_range",
+    "wanted_unit",
+]
