@@ -15,8 +15,8 @@ from pathlib import Path
 
 from fermi_mcts._estimator.formulas import read_proposal
 from fermi_mcts._estimator.lookup import rivals_for
+from fermi_mcts._knowledge.documents import build_index, find_sources, open_index
 from fermi_mcts._quantities import unknowns
-from fermi_mcts._retrieval import build_index, find_sources, open_index
 from fermi_mcts._training.worked import worked_questions
 
 FULL_CORPUS = 21_000_000

@@ -20,13 +20,13 @@ from scripted import ScriptedModel
 from fermi_mcts import FermiError, load
 from fermi_mcts._evaluation import read_log
 from fermi_mcts._evaluation.runs import load_runs
+from fermi_mcts._knowledge.documents import open_index
 from fermi_mcts._methods.calibration import read_calibration
 from fermi_mcts._models import Cost, Prompt, Reply, Request
 from fermi_mcts._models.cache import CachedModel
 from fermi_mcts._models.config import read_config
 from fermi_mcts._models.embedded.adapter import load_adapter, save_adapter
 from fermi_mcts._models.spring import load_tokens
-from fermi_mcts._retrieval import open_index
 from fermi_mcts._training.progress import Progress
 
 SAMPLES = Path(__file__).parent / "samples"

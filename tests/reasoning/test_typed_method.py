@@ -6,7 +6,7 @@ from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel, cue
 from fermi_mcts import InputError, ModelError, NoAnswerError, estimate
 from fermi_mcts._estimator.formulas import read_proposal
 from fermi_mcts._estimator.guesses import read_sample
-from fermi_mcts._facts import find_fact
+from fermi_mcts._knowledge.references import find_fact
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._quantities import Unknown, format_formula
 from fermi_mcts._summary import headline

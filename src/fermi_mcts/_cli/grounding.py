@@ -21,7 +21,7 @@ def index(
     folder: Annotated[Path, typer.Option("--out", help="The index's folder.")],
 ) -> None:
     """Index documents, so that --index can cite figures from them."""
-    from fermi_mcts._retrieval import build_index, find_sources
+    from fermi_mcts._knowledge.documents import build_index, find_sources
 
     sources, skipped = find_sources(paths)
     if skipped := [path for path in skipped if path.parent.resolve() != folder.resolve()]:

@@ -10,12 +10,12 @@ from fermi_mcts._density import densest
 from fermi_mcts._estimator.formulas import PER_PERIOD
 from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.prompts import guess_prompt, stated_currency
-from fermi_mcts._facts import find_fact, related_facts
 from fermi_mcts._inquiry.direct import NUMBER_STOPS
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.replies import read_quantity
 from fermi_mcts._inquiry.selection import is_sane
 from fermi_mcts._inquiry.step_rewards import Assumption, entropy_reward, step_rewards
+from fermi_mcts._knowledge.references import find_fact, related_facts
 from fermi_mcts._language import names_a_share
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import (

@@ -8,14 +8,14 @@ import math
 from collections.abc import Sequence
 
 from fermi_mcts._estimator.guesses import LEAST_SPREAD, Z_95, spread_factor
-from fermi_mcts._estimator.matching import Match, Sought, match, may_tell, query_for
 from fermi_mcts._inquiry.direct import NUMBER_STOPS
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.replies import read_quantity
+from fermi_mcts._knowledge.documents import Index, open_index, sentences, statements
+from fermi_mcts._knowledge.documents.matching import Match, Sought, match, may_tell, query_for
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._quantities import Unknown
 from fermi_mcts._record import Citation, Factor
-from fermi_mcts._retrieval import Index, open_index, sentences, statements
 
 PASSAGES = 12
 SAME_FIGURE = 1.25

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fermi_mcts._facts import Fact
+from fermi_mcts._knowledge.references import Fact
 from fermi_mcts._models import Prompt
 from fermi_mcts._quantities import Unknown, currency_of, format_quantity
 

@@ -8,6 +8,7 @@ from pydantic import StrictStr
 from fermi_mcts._errors import InputError
 from fermi_mcts._inquiry.screening import screen_by_rule
 from fermi_mcts._inquiry.settings import Settings
+from fermi_mcts._knowledge.documents import open_index
 from fermi_mcts._language import (
     Wanted,
     detect_language,
@@ -21,7 +22,6 @@ from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
 from fermi_mcts._options import Options
 from fermi_mcts._quantities import describe_dimension, dimension_of, divide_units, parse_unit
 from fermi_mcts._record import Factor
-from fermi_mcts._retrieval import open_index
 from fermi_mcts._text import one_line
 
 LONGEST_QUESTION = 2000

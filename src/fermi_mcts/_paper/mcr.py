@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fermi_mcts._errors import InputError
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.settings import Settings
+from fermi_mcts._knowledge.documents import Index, Passage, open_index
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._paper import prose
-from fermi_mcts._retrieval import Index, Passage, open_index
 from fermi_mcts._text import one_line
 
 FOLLOW_UP = "Follow-up:"

@@ -6,8 +6,8 @@ from pathlib import Path
 from fermi_mcts._errors import SetupError
 from fermi_mcts._inquiry.inquiry import Findings, Halted, Inquiry
 from fermi_mcts._inquiry.settings import Settings
+from fermi_mcts._knowledge.documents import Index, open_index
 from fermi_mcts._paper import prose
-from fermi_mcts._retrieval import Index, open_index
 from fermi_mcts._text import one_line
 
 PASSAGES = 3

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from torch.nn import functional
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._knowledge.documents import Source
 from fermi_mcts._models.spring import VIRTUAL_TOKENS, Frozen, load_frozen, save_tokens
-from fermi_mcts._retrieval import Source
 from fermi_mcts._training.progress import Progress, check_destination
 
 BATCH = 4

@@ -5,12 +5,12 @@ from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import estimate
 from fermi_mcts._estimator.lookup import look_up
-from fermi_mcts._estimator.matching import Sought
 from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._knowledge.documents import build_index, find_sources, stem
+from fermi_mcts._knowledge.documents.matching import Sought
 from fermi_mcts._language import Wanted
 from fermi_mcts._methods import settings_for
 from fermi_mcts._quantities import Unknown, parse_formula
-from fermi_mcts._retrieval import build_index, find_sources, stem
 from fermi_mcts._summary import advice
 
 NOTES = {

@@ -9,11 +9,13 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from fermi_mcts._facts.vocabulary import BASES, SYNONYMS
-from fermi_mcts._facts.wording import read_wording
+from fermi_mcts._knowledge.documents.passages import Passage
+from fermi_mcts._knowledge.documents.statements import Statement
+from fermi_mcts._knowledge.documents.terms import stem
+from fermi_mcts._language.name_words import BASES, SYNONYMS
+from fermi_mcts._language.names import read_wording
 from fermi_mcts._quantities import Quantity, Unknown, divide_units
 from fermi_mcts._quantities.characters import words
-from fermi_mcts._retrieval import Passage, Statement, stem
 
 WIDEST_RANGE = 3
 NOTE_STRAYS = 1

@@ -9,11 +9,11 @@ from filelock import FileLock, Timeout
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import replacing
-from fermi_mcts._retrieval.index import APPLICATION, FILE_NAME, FORMAT
-from fermi_mcts._retrieval.passages import Passage
-from fermi_mcts._retrieval.readers import read_passages
-from fermi_mcts._retrieval.sources import Source
-from fermi_mcts._retrieval.terms import terms
+from fermi_mcts._knowledge.documents.index import APPLICATION, FILE_NAME, FORMAT
+from fermi_mcts._knowledge.documents.passages import Passage
+from fermi_mcts._knowledge.documents.readers import read_passages
+from fermi_mcts._knowledge.documents.sources import Source
+from fermi_mcts._knowledge.documents.terms import terms
 
 _LOCK = ".fermi-index.lock"
 _UNFINISHED = ".fermi-index.*.sqlite"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from fermi_mcts._errors import FermiError, SetupError
 from fermi_mcts._files import check_format
-from fermi_mcts._retrieval.passages import Passage
-from fermi_mcts._retrieval.terms import terms
+from fermi_mcts._knowledge.documents.passages import Passage
+from fermi_mcts._knowledge.documents.terms import terms
 
 FORMAT = 1
 APPLICATION = int.from_bytes(b"FMCI")

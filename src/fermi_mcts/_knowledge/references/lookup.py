@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from fermi_mcts._facts.almanac import Entry, load_almanac
-from fermi_mcts._facts.chemistry import chemical_facts
-from fermi_mcts._facts.constants import find_constant
-from fermi_mcts._facts.fact import Fact
-from fermi_mcts._facts.vocabulary import LONG_PERIODS, SHORT_PERIODS
-from fermi_mcts._facts.wording import Wording, read_wording
+from fermi_mcts._knowledge.references.almanac import Entry, load_almanac
+from fermi_mcts._knowledge.references.chemistry import chemical_facts
+from fermi_mcts._knowledge.references.constants import find_constant
+from fermi_mcts._knowledge.references.fact import Fact
+from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
+from fermi_mcts._language.names import Wording, read_wording
 from fermi_mcts._quantities import Quantity, dimension_of, multiply_units
 
 _DIAMETERS = {"radius": 0.5, "diameter": 1.0, "circumference": math.pi}

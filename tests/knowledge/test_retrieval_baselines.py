@@ -9,9 +9,9 @@ from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import estimate
 from fermi_mcts._errors import FermiError, InputError, NoAnswerError
+from fermi_mcts._knowledge.documents import build_index, find_sources, open_index
 from fermi_mcts._models.embedded.source import locate
 from fermi_mcts._models.spring import load_frozen, load_tokens, save_tokens
-from fermi_mcts._retrieval import build_index, find_sources, open_index
 from fermi_mcts._training.spring import read_examples, train_spring
 
 

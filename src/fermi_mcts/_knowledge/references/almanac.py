@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 
-from fermi_mcts._facts.fact import Fact
-from fermi_mcts._facts.vocabulary import LONG_PERIODS, SHORT_PERIODS
-from fermi_mcts._facts.wording import Wording, read_wording
+from fermi_mcts._knowledge.references.fact import Fact
 from fermi_mcts._language import parse_quantity
+from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
+from fermi_mcts._language.names import Wording, read_wording
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,12 @@ class Entry:
 
 @cache
 def load_almanac() -> tuple[Entry, ...]:
-    lines = files("fermi_mcts._facts").joinpath("almanac.txt").read_text("utf-8").splitlines()
+    lines = (
+        files("fermi_mcts._knowledge.references")
+        .joinpath("almanac.txt")
+        .read_text("utf-8")
+        .splitlines()
+    )
     return tuple(_read_entry(line) for line in lines if line and not line.startswith("#"))
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._retrieval.passages import LONGEST_PASSAGE, Passage, pieces
-from fermi_mcts._retrieval.sources import Source
+from fermi_mcts._knowledge.documents.passages import LONGEST_PASSAGE, Passage, pieces
+from fermi_mcts._knowledge.documents.sources import Source
 from fermi_mcts._tables import Row, find_delimiter, read_rows
 from fermi_mcts._text import one_line
 

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from fermi_mcts._facts.fact import Fact
-from fermi_mcts._facts.wording import Wording, read_wording
+from fermi_mcts._knowledge.references.fact import Fact
+from fermi_mcts._language.names import Wording, read_wording
 from fermi_mcts._quantities import Quantity
 
 # Names: (a CODATA key or an attribute of scipy.constants, its unit).

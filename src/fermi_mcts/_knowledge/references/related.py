@@ -4,9 +4,9 @@ import math
 from functools import cache
 from typing import Literal
 
-from fermi_mcts._facts.almanac import load_almanac
-from fermi_mcts._facts.fact import Fact
-from fermi_mcts._facts.wording import Wording, read_wording
+from fermi_mcts._knowledge.references.almanac import load_almanac
+from fermi_mcts._knowledge.references.fact import Fact
+from fermi_mcts._language.names import Wording, read_wording
 
 # These say what is measured rather than of what, so sharing only them relates nothing.
 _UNINFORMATIVE = frozenset(

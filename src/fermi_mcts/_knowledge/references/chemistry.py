@@ -4,9 +4,9 @@ import re
 from functools import cache
 from typing import Any
 
-from fermi_mcts._facts.compounds import COMPOUNDS
-from fermi_mcts._facts.fact import Fact
-from fermi_mcts._facts.wording import Wording, read_wording
+from fermi_mcts._knowledge.references.compounds import COMPOUNDS
+from fermi_mcts._knowledge.references.fact import Fact
+from fermi_mcts._language.names import Wording, read_wording
 from fermi_mcts._quantities import Quantity
 
 _ASKED = frozenset({"mass", "atom", "atomic", "molecule", "molecular", "molar", "mole"})

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
-from fermi_mcts._facts.vocabulary import BASES, FILLERS, IRREGULAR_PLURALS, SYNONYMS
+from fermi_mcts._language.name_words import BASES, FILLERS, IRREGULAR_PLURALS, SYNONYMS
 
 Scope = Literal["each", "all"]
 

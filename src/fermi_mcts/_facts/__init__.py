@@ -1,7 +1,0 @@
-"""Reference facts: physical constants, chemistry and a model-written almanac."""
-
-from fermi_mcts._facts.fact import Fact
-from fermi_mcts._facts.lookup import find_fact
-from fermi_mcts._facts.related import related_facts
-
-__all__ = ["Fact", "find_fact", "related_facts"]
