@@ -13,8 +13,8 @@ from pydantic import Field
 
 from fermi_mcts._errors import FermiError
 from fermi_mcts._export import render
-from fermi_mcts._methods import Job, Progress, answer, prepare
-from fermi_mcts._methods.job import check_model
+from fermi_mcts._methods import Inquiry, Progress, answer, model_for, prepare
+from fermi_mcts._methods.checks import check_model
 from fermi_mcts._models import ModelOptions, open_model
 from fermi_mcts._models.loading import model_name
 from fermi_mcts._record import Estimate, Factor, Interval, Record
@@ -48,10 +48,10 @@ class Answer(Record):
 def create_server(options: ModelOptions, method: str, settings: Mapping[str, object]) -> MCPServer:
     server = MCPServer("fermi-mcts", version=__version__, log_level="WARNING")
     tool = partial(server.tool, annotations=ToolAnnotations(read_only_hint=True))
-    model = cache(partial(open_model, options))
+    model = cache(partial(model_for, method, options, open_model))
     one_at_a_time = anyio.CapacityLimiter(1)
 
-    def search(job: Job, context: Context) -> Estimate:
+    def search(inquiry: Inquiry, context: Context) -> Estimate:
         told = -1
 
         def report(progress: Progress) -> None:
@@ -61,7 +61,7 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
                 told = progress.usage.tokens
                 anyio.from_thread.run(context.report_progress, told, None, f"{told:,} tokens")
 
-        return answer(job, model(), report)
+        return answer(inquiry, model(), report)
 
     @tool()
     async def estimate(
@@ -80,11 +80,11 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
         """
         chosen = {**settings, "effort": effort or settings.get("effort")}
         with _told_to_the_caller():
-            job = prepare(
+            inquiry = prepare(
                 question, method=method, unit=unit, seed=seed, given=given, settings=chosen
             )
-            check_model(job, model_name(options))
-            found = await anyio.to_thread.run_sync(search, job, context, limiter=one_at_a_time)
+            check_model(inquiry, model_name(options))
+            found = await anyio.to_thread.run_sync(search, inquiry, context, limiter=one_at_a_time)
             return _result(found)
 
     @tool()

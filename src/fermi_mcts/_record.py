@@ -110,6 +110,9 @@ class Usage(Record):
         """What budgets and comparisons count."""
         return self.computed_tokens or self.prompt_tokens + self.generated_tokens
 
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(**{name: amount + getattr(other, name) for name, amount in self})
+
 
 class Estimate(Stored):
     """A figure, its range, and how it came about. `unit` is empty for a plain count."""

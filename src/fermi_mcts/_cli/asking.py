@@ -23,10 +23,11 @@ from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._methods import (
     DEFAULT_METHOD,
     METHODS,
-    Job,
+    Inquiry,
     Progress,
     answer,
     check_model,
+    model_for,
     prepare,
 )
 from fermi_mcts._models import Model, ModelOptions, model_name, open_model
@@ -56,10 +57,10 @@ def ask(
     """Answer a question. A setting that is left out takes the method's own default."""
     facts = assignments(given)
 
-    def job_for(text: str) -> Job:
-        job = prepare(text, method=method, unit=unit, seed=seed, given=facts, settings=settings)
-        check_model(job, model_name(options))
-        return job
+    def inquiry_for(text: str) -> Inquiry:
+        inquiry = prepare(text, method=method, unit=unit, seed=seed, given=facts, settings=settings)
+        check_model(inquiry, model_name(options))
+        return inquiry
 
     def deliver(estimate: Estimate) -> None:
         try:  # Neither a closed pipe nor a full disk may lose the other copy.
@@ -69,17 +70,17 @@ def ask(
             print_estimate(estimate, as_json=as_json)
 
     if question is not None:
-        deliver(answer_live(job_for(question), open_model(options)))
+        deliver(answer_live(inquiry_for(question), model_for(method, options, open_model)))
     elif save:
         raise InputError("--save needs a question: at the prompt, each would overwrite the last.")
     else:
-        job_for("How much?")  # A wrong flag is refused before the model loads.
-        _converse(open_model(options), job_for, deliver)
+        inquiry_for("How much?")  # A wrong flag is refused before the model loads.
+        _converse(model_for(method, options, open_model), inquiry_for, deliver)
 
 
-def answer_live(job: Job, model: Model) -> Estimate:
+def answer_live(inquiry: Inquiry, model: Model) -> Estimate:
     """Answer with a line of live progress on standard error."""
-    requests, tokens = METHODS[job.method].forecast(job.settings)
+    requests, tokens = METHODS[inquiry.method].forecast(inquiry.settings)
     if tokens > LONG_RUN:
         remark(
             f"Expect about {requests:,} requests and {tokens:,} tokens: minutes, on a CPU. "
@@ -94,16 +95,16 @@ def answer_live(job: Job, model: Model) -> Estimate:
             )
             status.update(f"{so_far}, {progress.usage.tokens:,} tokens")
 
-        return answer(job, model, show)
+        return answer(inquiry, model, show)
 
 
 def _converse(
-    model: Model, job_for: Callable[[str], Job], deliver: Callable[[Estimate], None]
+    model: Model, inquiry_for: Callable[[str], Inquiry], deliver: Callable[[Estimate], None]
 ) -> None:
     failed = False
     for question in _typed_questions():
         try:
-            deliver(answer_live(job_for(question), model))
+            deliver(answer_live(inquiry_for(question), model))
         except FermiError as error:
             complain(str(error))
             failed = True

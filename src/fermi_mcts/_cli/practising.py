@@ -19,7 +19,7 @@ from fermi_mcts._cli.flags import (
 from fermi_mcts._cli.terminal import complain, err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods import prepare
-from fermi_mcts._methods.job import check_model
+from fermi_mcts._methods.checks import check_model
 from fermi_mcts._models import ModelOptions, model_name, open_model
 from fermi_mcts._quantities import unknowns
 from fermi_mcts._record import load
@@ -51,10 +51,10 @@ def practice(
         check_run(estimate)
         formula, figures = _attempt(estimate.question, formula, assignments(values))
     else:
-        job = prepare(question, seed=seed, settings=settings)
-        check_model(job, model_name(options))
-        formula, figures = _attempt(job.question, formula, assignments(values))
-        estimate = answer_live(job, open_model(options))
+        inquiry = prepare(question, seed=seed, settings=settings)
+        check_model(inquiry, model_name(options))
+        formula, figures = _attempt(inquiry.question, formula, assignments(values))
+        estimate = answer_live(inquiry, open_model(options))
     feedback = compare(estimate, formula, figures)
     if as_json:
         print(feedback.model_dump_json(ensure_ascii=True))

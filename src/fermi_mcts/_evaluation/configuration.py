@@ -108,7 +108,8 @@ class Configuration(Stored):
         return _changes(then, {"seed": trial.seed, **portable(trial.settings)})
 
     def model_departures(self, model: ModelIdentity) -> list[str]:
-        changes = _changes(self.model.model_dump(), model.model_dump())
+        compared = None if METHODS[self.method].needs_model else {"name"}
+        changes = _changes(self.model.model_dump(), model.model_dump(include=compared))
         return [f"the model's {change}" for change in changes]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.keys import decimal_marks, read_key, with_decimal_point
 from fermi_mcts._evaluation.sheets import Record, Sheet, read_sheet
-from fermi_mcts._methods.job import checked_question
+from fermi_mcts._methods.checks import checked_question
 from fermi_mcts._quantities import parse_unit
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line

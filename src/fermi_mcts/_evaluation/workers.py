@@ -1,16 +1,15 @@
 """Who answers a run's questions: one model in this process, or a cluster of such."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Protocol, cast
+from typing import Protocol
 
 from fermi_mcts._errors import InputError, ModelError, NoAnswerError, SetupError
 from fermi_mcts._evaluation.configuration import Configuration, ModelIdentity, Trial
 from fermi_mcts._evaluation.log import Entry, Failure
 from fermi_mcts._evaluation.questions import Question
-from fermi_mcts._methods import answer, prepare
-from fermi_mcts._models import Cost, Model, ModelOptions, Reply, Request
+from fermi_mcts._methods import Inquiry, answer, model_for, prepare
+from fermi_mcts._models import Model, ModelOptions
 from fermi_mcts._record import Estimate, Usage
 
 Opener = Callable[[ModelOptions], Model]
@@ -39,8 +38,11 @@ class Worker:
     def _model(self) -> Model:
         return self._opener(self.options)
 
+    def _model_for(self, trial: Trial) -> Model:
+        return model_for(trial.method, self.options, lambda _: self._model)
+
     def identify(self, trial: Trial) -> ModelIdentity:
-        return ModelIdentity.of(self._model, trial)
+        return ModelIdentity.of(self._model_for(trial), trial)
 
     def answers(
         self, trial: Trial, configuration: Configuration, questions: Sequence[Question]
@@ -51,22 +53,22 @@ class Worker:
         """A question that has no answer is a result. A model's or a file's fault is raised."""
         if changes := configuration.model_departures(self.identify(trial)):
             raise ModelError(f"The workers' models differ: {changes[0]}. Set --precision.")
-        meter = _Meter(self._model)
+        inquiry: Inquiry | None = None
         estimate: Estimate | None = None
         failure: Failure | None = None
         try:
-            job = prepare(
+            inquiry = prepare(
                 question.text,
                 method=trial.method,
                 unit=question.unit,
                 seed=trial.seed,
                 settings=dict(trial.settings),
             )
-            estimate = answer(job, cast(Model, meter), salvage=False)
+            estimate = answer(inquiry, self._model_for(trial), salvage=False)
         except SetupError:
             raise
         except (InputError, NoAnswerError) as error:
-            failure = Failure(reason=str(error), usage=meter.usage)
+            failure = Failure(reason=str(error), usage=inquiry.usage if inquiry else Usage())
         return Entry(
             configuration=configuration.id,
             id=question.id,
@@ -77,27 +79,3 @@ class Worker:
             estimate=estimate,
             failure=failure,
         )
-
-
-class _Meter:
-    """A model that keeps count, since a failure leaves no estimate to state its cost."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._cost = Cost()
-        self._requests = 0
-        self._started = time.perf_counter()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._model, name)
-
-    def generate(self, requests: Sequence[Request]) -> list[Reply]:
-        replies = self._model.generate(requests)
-        self._cost = sum((reply.cost for reply in replies), self._cost)
-        self._requests += len(requests)
-        return replies
-
-    @property
-    def usage(self) -> Usage:
-        seconds = round(time.perf_counter() - self._started, 3)
-        return Usage(**vars(self._cost), requests=self._requests, seconds=seconds)

@@ -3,12 +3,13 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._language import Wanted
-from fermi_mcts._models import Cost, Model, Request
+from fermi_mcts._models import Absent, Cost, Model, Request
 from fermi_mcts._record import Branch, Factor, Path, Usage
 
 
@@ -26,20 +27,29 @@ class Findings:
 
 @dataclass
 class Inquiry:
+    """A checked question on its way down. It keeps the one account of what answering it costs."""
+
     question: str
     wanted: Wanted
     settings: Settings
-    model: Model
+    model: Model = field(default_factory=Absent)
+    """Methods reach it through `ask`, which is the meter."""
     seed: int = 0
     given: Mapping[str, Factor] = field(default_factory=dict)
+    method: str = ""
     before_batch: Callable[[], None] = lambda: None
     """May raise `Halted`."""
-    cost: Cost = field(default_factory=Cost)
-    requests: int = 0
     notes: Counter[str] = field(default_factory=Counter)
     """Warnings for the record, each with the number of times that it applied."""
+    _spent: Usage = field(default_factory=Usage)
     _asked: Counter[str] = field(default_factory=Counter)
     _started: float = field(default_factory=time.perf_counter)
+
+    def meet(self, model: Model) -> None:
+        """Open the account. The time spent waiting for the model is not in it."""
+        model.reset()
+        self.model, self.notes, self._asked = model, Counter(), Counter()
+        self._spent, self._started = Usage(), time.perf_counter()
 
     @property
     def adapted(self) -> bool:
@@ -47,16 +57,14 @@ class Inquiry:
 
     @property
     def usage(self) -> Usage:
-        seconds = round(time.perf_counter() - self._started, 3)
-        return Usage(**vars(self.cost), requests=self.requests, seconds=seconds)
+        return self._spent + Usage(seconds=round(time.perf_counter() - self._started, 3))
 
     def ask(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
         """Each request's samples. Seeds are set here, and the token budget is kept here."""
         waiting = [self._seeded(request) for request in requests]
         samples: list[tuple[str, ...]] = []
         while waiting:
-            self.before_batch()
-            batch = self._affordable(waiting)
+            batch = waiting[: self.admit(map(self.model.most_tokens, waiting))]
             for reply in self.model.generate(batch):
                 self.spend(reply.cost)
                 self.notes |= Counter(reply.notes)
@@ -64,10 +72,19 @@ class Inquiry:
             del waiting[: len(batch)]
         return samples
 
+    def admit(self, dearest: Iterable[int]) -> int | None:
+        """How many requests, each at its dearest, the budget allows now. None is all of them."""
+        self.before_batch()
+        if (budget := self.settings.max_tokens) is None:
+            return None
+        left = budget - self._spent.tokens
+        if not (count := sum(total <= left for total in accumulate(dearest))):
+            raise Halted(f"the next request could have passed the budget of {budget:,} tokens")
+        return count
+
     def spend(self, cost: Cost) -> None:
         """Count one request that was served."""
-        self.cost += cost
-        self.requests += 1
+        self._spent += cost.usage
 
     def chance(self, subject: str) -> float:
         """A number in [0, 1) that depends on the seed and the subject alone."""
@@ -78,22 +95,6 @@ class Inquiry:
         text = request.prompt.text
         self._asked[text] += 1
         return replace(request, seed=_hash(f"{self.seed} {self._asked[text]} {text}"))
-
-    def _affordable(self, requests: list[Request]) -> list[Request]:
-        """The first requests, as many as stay within the budget even at their dearest."""
-        budget = self.settings.max_tokens
-        if budget is None:
-            return list(requests)
-        spent = self.cost.tokens
-        batch = []
-        for request in requests:
-            spent += self.model.most_tokens(request)
-            if spent > budget:
-                break
-            batch.append(request)
-        if not batch:
-            raise Halted(f"the next request could have passed the budget of {budget:,} tokens")
-        return batch
 
 
 def _hash(text: str) -> int:

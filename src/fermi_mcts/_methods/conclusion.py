@@ -7,7 +7,6 @@ from fermi_mcts._estimator.givens import same_name
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.selection import SELECTIONS, Ballot, ballot_of
 from fermi_mcts._methods.calibration import Calibration, calibrated_range, doubt_of, spread_range
-from fermi_mcts._methods.job import Job
 from fermi_mcts._methods.table import METHODS
 from fermi_mcts._quantities import Quantity, natural_unit
 from fermi_mcts._record import Estimate, Path
@@ -16,18 +15,16 @@ WEAK_SPAN = 4
 """A range over more powers of ten than this is called a weak guess."""
 
 
-def conclude(
-    job: Job, inquiry: Inquiry, findings: Findings, calibration: Calibration | None
-) -> Estimate:
-    settings, paths = job.settings, findings.paths
-    ballot = ballot_of(paths, job.wanted)
+def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | None) -> Estimate:
+    settings, paths = inquiry.settings, findings.paths
+    ballot = ballot_of(paths, inquiry.wanted)
     if ballot is None:
         advice = "No path gave a usable answer. Try rewording the question, or naming its unit."
         raise NoAnswerError(" ".join([advice, *inquiry.notes]))
     place = SELECTIONS[settings.selection](ballot, settings.bandwidth)
     winner = paths[ballot.indices[place]]
     figure = Quantity(winner.value or 0.0, winner.unit)
-    named = job.wanted.unit if job.wanted.named else None
+    named = inquiry.wanted.unit if inquiry.wanted.named else None
     figure = natural_unit(figure) if named is None else figure.to(named)
     shown = winner if winner.formula else _nearest_formula(findings, ballot, ballot.logs[place])
     doubt = doubt_of(ballot, place, winner)
@@ -45,15 +42,15 @@ def conclude(
     used = [factor.name for factor in winner.factors if factor.source == "user"]
     warnings += [
         f"The answer does not use your figure for {name}."
-        for name in job.given
+        for name in inquiry.given
         if not any(same_name(name, each) for each in used)
     ]
     return Estimate(
-        question=job.question,
+        question=inquiry.question,
         value=figure.value,
         unit=figure.unit,
         interval=interval,
-        basis="formula" if winner.formula else METHODS[job.method].basis,
+        basis="formula" if winner.formula else METHODS[inquiry.method].basis,
         formula=shown.formula if shown else None,
         factors=shown.factors if shown else (),
         paths=tuple(_in_unit(path, figure.unit) for path in paths),
@@ -63,8 +60,8 @@ def conclude(
         warnings=tuple(warnings),
         usage=inquiry.usage,
         model=inquiry.model.name,
-        method=job.method,
-        seed=job.seed,
+        method=inquiry.method,
+        seed=inquiry.seed,
         settings=settings.model_dump(mode="json"),
     )
 

@@ -13,10 +13,10 @@ from fermi_mcts._inquiry.screening import screen_by_model
 from fermi_mcts._inquiry.selection import ballot_of
 from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._methods.calibration import calibration_for
+from fermi_mcts._methods.checks import check_model, prepare
 from fermi_mcts._methods.conclusion import conclude
-from fermi_mcts._methods.job import Job, check_model, prepare
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
-from fermi_mcts._models import Model, ModelOptions, model_name, open_model
+from fermi_mcts._models import Absent, Model, ModelOptions, model_name, open_model
 from fermi_mcts._options import refuse_unknown
 from fermi_mcts._record import Estimate, Usage
 
@@ -57,17 +57,22 @@ def estimate(
     """
     refuse_unknown(settings, [*Settings.model_fields, *ModelOptions.model_fields, *SYMBOLS])
     options = {name: settings.pop(name) for name in ModelOptions.model_fields.keys() & settings}
-    job = prepare(question, method=method, unit=unit, seed=seed, given=given, settings=settings)
+    inquiry = prepare(question, method=method, unit=unit, seed=seed, given=given, settings=settings)
     if model is None or isinstance(model, str | os.PathLike):
         chosen = _options(model, options)
-        check_model(job, model_name(chosen))
+        check_model(inquiry, model_name(chosen))
         with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
-            return answer(job, _open_once(chosen), on_progress)
+            return answer(inquiry, model_for(method, chosen, _open_once), on_progress)
     if not hasattr(model, "generate"):
         raise InputError(f"A model is a name, a folder or from `load_model`, not {model!r}.")
     if options:
         raise InputError(f"{min(options)} is for `load_model`: this model is loaded already.")
-    return answer(job, model, on_progress)
+    return answer(inquiry, model, on_progress)
+
+
+def model_for(method: str, options: ModelOptions, opener: Callable[[ModelOptions], Model]) -> Model:
+    """The model that the options name, which is not loaded for a method that asks nothing."""
+    return opener(options) if METHODS[method].needs_model else Absent(model_name(options))
 
 
 def _options(model: str | os.PathLike[str] | None, others: dict[str, Any]) -> ModelOptions:
@@ -76,40 +81,40 @@ def _options(model: str | os.PathLike[str] | None, others: dict[str, Any]) -> Mo
 
 
 def answer(
-    job: Job,
+    inquiry: Inquiry,
     model: Model,
     on_progress: Callable[[Progress], None] | None = None,
     *,
     salvage: bool = True,
 ) -> Estimate:
-    """Run a prepared job. `on_progress` may raise `Halted` to end it early.
+    """Answer a prepared question. `on_progress` may raise `Halted` to end it early.
 
     With `salvage`, Ctrl-C or a model's fault gives the best answer so far. Long runs turn that
     off, and ask the question again when they resume.
     """
-    check_model(job, model.name)
-    adapter = model.adapter if job.settings.adapter else None
-    calibration = calibration_for(model.name, job.method, job.settings, adapter=adapter)
-    model.reset()
-    inquiry = Inquiry(job.question, job.wanted, job.settings, model, job.seed, job.given)
+    check_model(inquiry, model.name)
+    adapter = model.adapter if inquiry.settings.adapter else None
+    calibration = calibration_for(model.name, inquiry.method, inquiry.settings, adapter=adapter)
+    inquiry.meet(model)
     findings = Findings([])
 
     def has_answer() -> bool:
-        return ballot_of(findings.paths, job.wanted) is not None
+        return ballot_of(findings.paths, inquiry.wanted) is not None
 
     def before_batch() -> None:
         if on_progress:
-            best = conclude(job, inquiry, findings, calibration) if has_answer() else None
+            best = conclude(inquiry, findings, calibration) if has_answer() else None
             on_progress(Progress(inquiry.usage, best))
-        if job.settings.time and inquiry.usage.seconds > job.settings.time and has_answer():
-            raise Halted(f"the time limit of {job.settings.time:g} s had passed")
+        if inquiry.settings.time and inquiry.usage.seconds > inquiry.settings.time and has_answer():
+            raise Halted(f"the time limit of {inquiry.settings.time:g} s had passed")
 
     inquiry.before_batch = before_batch
     try:
-        screen_by_model(inquiry)
-        for findings in METHODS[job.method].run(inquiry):  # noqa: B007
+        if METHODS[inquiry.method].needs_model:
+            screen_by_model(inquiry)
+        for findings in METHODS[inquiry.method].run(inquiry):  # noqa: B007
             pass
-        if job.settings.time and inquiry.usage.seconds > job.settings.time:
+        if inquiry.settings.time and inquiry.usage.seconds > inquiry.settings.time:
             inquiry.notes["The last batch of requests ran past the time limit."] += 1
     except Halted as reason:
         if not has_answer():
@@ -119,4 +124,4 @@ def answer(
         if not (salvage and has_answer()):
             raise
         inquiry.notes[f"Stopped early: {str(fault) or 'interrupted.'}"] += 1
-    return conclude(job, inquiry, findings, calibration)
+    return conclude(inquiry, findings, calibration)

@@ -33,6 +33,7 @@ class Method:
     """Which of the index and the checkpoint it can use."""
     basis: Literal["prose", "guess"] = "prose"
     """What an answer rests on, if it has no formula."""
+    needs_model: bool = True
 
 
 def _paper_forecast(settings: Settings) -> tuple[int, int]:
@@ -91,7 +92,7 @@ METHODS: dict[str, Method] = {
         check=spring_inputs,
         reads=("index", "checkpoint"),
     ),
-    "constant": Method(baselines.constant, lambda _: (0, 0), basis="guess"),
+    "constant": Method(baselines.constant, lambda _: (0, 0), basis="guess", needs_model=False),
     "cot-median": Method(
         baselines.chains_to_budget,
         lambda settings: (1 + settings.match_tokens // 800, settings.match_tokens),

@@ -1,11 +1,13 @@
 """Text in, text out: the embedded engine, a server, and a cache around either."""
 
+from fermi_mcts._models.absent import Absent
 from fermi_mcts._models.grammar import checked, follows, literal
 from fermi_mcts._models.loading import DEFAULT_MODEL, ModelOptions, model_name, open_model
 from fermi_mcts._models.protocol import Cost, Model, Prompt, Reply, Request
 
 __all__ = [
     "DEFAULT_MODEL",
+    "Absent",
     "Cost",
     "Model",
     "ModelOptions",

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from fermi_mcts._record import Usage
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -67,9 +69,13 @@ class Cost:
     """Rows that went through the model. Only the embedded engine knows."""
 
     @property
+    def usage(self) -> Usage:
+        """As one request's entry in a question's account."""
+        return Usage(**vars(self), requests=1)
+
+    @property
     def tokens(self) -> int:
-        """What budgets and comparisons count."""
-        return self.computed_tokens or self.prompt_tokens + self.generated_tokens
+        return self.usage.tokens
 
     def __add__(self, other: Cost) -> Cost:
         return Cost(

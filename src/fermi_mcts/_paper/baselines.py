@@ -61,7 +61,7 @@ def chains_to_budget(inquiry: Inquiry) -> Iterator[Findings]:
     while (count := min(count, CHAINS_PER_BATCH, inquiry.settings.iterations - len(paths))) > 0:
         paths = paths + _sample_chains(inquiry, count)
         yield Findings(paths)
-        spent = max(inquiry.cost.tokens, 1)
+        spent = max(inquiry.usage.tokens, 1)
         count = round((inquiry.settings.match_tokens - spent) / (spent / len(paths)))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fermi_mcts._errors import SetupError
-from fermi_mcts._inquiry.inquiry import Findings, Halted, Inquiry
+from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._knowledge.documents import Index, open_index
 from fermi_mcts._paper import prose
@@ -45,10 +45,7 @@ def spring(inquiry: Inquiry) -> Iterator[Findings]:
         raise SetupError(f"{checkpoint} was trained for another model than {name} now is.")
     prompt = torch.cat([context, model.query(virtual, inquiry.question)])
 
-    inquiry.before_batch()
-    budget = inquiry.settings.max_tokens
-    if budget and inquiry.cost.tokens + len(prompt) + ANSWER_LIMIT > budget:
-        raise Halted(f"the next request could have passed the budget of {budget:,} tokens")
+    inquiry.admit([len(prompt) + ANSWER_LIMIT])
     text, cost = model.answer(prompt)
     inquiry.spend(cost)
     steps = (*(f"Read: {each.document}" for each in passages), f"{prose.ANSWER} {one_line(text)}")

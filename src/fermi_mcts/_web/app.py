@@ -17,7 +17,7 @@ from fermi_mcts._record import Estimate
 from fermi_mcts._text import one_line
 from fermi_mcts._version import __version__
 from fermi_mcts._web import bodies
-from fermi_mcts._web.asking import EVENTS, LiveAnswer, job_for, whole_answer
+from fermi_mcts._web.asking import EVENTS, LiveAnswer, inquiry_for, whole_answer
 from fermi_mcts._web.desk import BusyError, Desk
 from fermi_mcts._web.guard import Guard
 from fermi_mcts._web.view import view_of
@@ -56,10 +56,10 @@ page = APIRouter(include_in_schema=False)
 async def estimate(asked: bodies.Question, request: Request) -> Response:
     """Answer a question. Accept `application/x-ndjson` to watch the search; hang up to cancel."""
     desk: Desk = request.app.state.desk
-    job = await run_in_threadpool(job_for, desk, asked)
+    inquiry = await run_in_threadpool(inquiry_for, desk, asked)
     if EVENTS in request.headers.get("accept", ""):
-        return LiveAnswer(desk, job)
-    return await whole_answer(desk, job, request)
+        return LiveAnswer(desk, inquiry)
+    return await whole_answer(desk, inquiry, request)
 
 
 @api.post("/worksheet")

@@ -9,7 +9,7 @@ from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from fermi_mcts._errors import FermiError
-from fermi_mcts._methods import Job, Progress, prepare, settings_for
+from fermi_mcts._methods import Inquiry, Progress, prepare, settings_for
 from fermi_mcts._web.bodies import LONGEST_SEARCH, Question
 from fermi_mcts._web.desk import Desk, Ticket
 
@@ -18,7 +18,7 @@ GLANCE = 0.05
 """Seconds between looks at the search, and at whether its client is still there."""
 
 
-def job_for(desk: Desk, asked: Question) -> Job:
+def inquiry_for(desk: Desk, asked: Question) -> Inquiry:
     """The server's settings with the request's few changes. A request can only shorten the time."""
     changes = asked.model_dump(include={"effort", "iterations"}, exclude_none=True)
     allowed = settings_for(desk.method, desk.settings).time or LONGEST_SEARCH
@@ -33,8 +33,8 @@ def job_for(desk: Desk, asked: Question) -> Job:
     )
 
 
-async def whole_answer(desk: Desk, job: Job, request: Request) -> Response:
-    ticket = desk.join(job)
+async def whole_answer(desk: Desk, inquiry: Inquiry, request: Request) -> Response:
+    ticket = desk.join(inquiry)
     try:
         while not ticket.outcome.done():
             if await request.is_disconnected():
@@ -48,9 +48,9 @@ async def whole_answer(desk: Desk, job: Job, request: Request) -> Response:
 class LiveAnswer(StreamingResponse):
     """A line of JSON whenever there is news, and then the answer."""
 
-    def __init__(self, desk: Desk, job: Job) -> None:
+    def __init__(self, desk: Desk, inquiry: Inquiry) -> None:
         self._desk = desk
-        self._ticket = desk.join(job)
+        self._ticket = desk.join(inquiry)
         super().__init__(_events(desk, self._ticket), media_type=EVENTS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

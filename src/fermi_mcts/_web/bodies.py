@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from fermi_mcts._errors import FermiError, InputError
-from fermi_mcts._methods.job import LONGEST_QUESTION
+from fermi_mcts._methods.checks import LONGEST_QUESTION
 from fermi_mcts._record import Estimate, parse_run
 from fermi_mcts._worksheet import check_run
 

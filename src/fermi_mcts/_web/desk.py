@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fermi_mcts._errors import FermiError
 from fermi_mcts._inquiry.inquiry import Halted
-from fermi_mcts._methods import DEFAULT_METHOD, Job, Progress, answer
+from fermi_mcts._methods import DEFAULT_METHOD, Inquiry, Progress, answer
 from fermi_mcts._models import Model
 from fermi_mcts._record import Estimate
 
@@ -48,13 +48,13 @@ class Desk:
         self._line: list[Ticket] = []
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="search")
 
-    def join(self, job: Job) -> Ticket:
+    def join(self, inquiry: Inquiry) -> Ticket:
         """Take a place, which the caller must `leave`."""
         if len(self._line) >= LONGEST_LINE:
             raise BusyError(f"{LONGEST_LINE} questions are already in line. Try again shortly.")
         ticket = Ticket()
         self._line.append(ticket)
-        ticket.outcome = self._worker.submit(answer, job, self.model, ticket.report)
+        ticket.outcome = self._worker.submit(answer, inquiry, self.model, ticket.report)
         return ticket
 
     def ahead_of(self, ticket: Ticket) -> int:

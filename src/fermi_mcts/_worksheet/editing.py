@@ -6,7 +6,7 @@ import numpy as np
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._language import wanted_unit
-from fermi_mcts._methods.job import checked_question
+from fermi_mcts._methods.checks import checked_question
 from fermi_mcts._quantities import (
     Formula,
     Quantity,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language import parse_range
-from fermi_mcts._methods.job import user_factor
+from fermi_mcts._methods.checks import user_factor
 from fermi_mcts._quantities import (
     Formula,
     Quantity,

@@ -19,7 +19,7 @@ from fermi_mcts._quantities import (
     substitute,
     unknowns,
 )
-from fermi_mcts._record import Estimate, Factor, Path, Usage
+from fermi_mcts._record import Estimate, Factor, Path
 from fermi_mcts._worksheet.distributions import is_named_share
 from fermi_mcts._worksheet.editing import recomputed
 from fermi_mcts._worksheet.entries import read_formula
@@ -61,9 +61,8 @@ def refine(
     _, parts = splits[best]
     [leaf] = [unknown for unknown in unknowns(sheet.formula) if unknown.name == whole.name]
     formula = substitute(sheet.formula, {leaf: parts.formula})
-    spent = {key: amount + getattr(found.usage, key) for key, amount in estimate.usage}
     return recomputed(
-        estimate.model_copy(update={"usage": Usage(**spent)}),
+        estimate.model_copy(update={"usage": estimate.usage + found.usage}),
         Sheet.of(formula, [*parts.factors, *others]),
     )
 

@@ -1,11 +1,11 @@
 """Checking a call, so that whatever is wrong with it is said before a model loads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from pydantic import StrictStr
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.screening import screen_by_rule
 from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._knowledge.documents import open_index
@@ -37,16 +37,6 @@ class _Arguments(Options):
     given: Mapping[str, str | float] = {}
 
 
-@dataclass(frozen=True)
-class Job:
-    question: str
-    wanted: Wanted
-    method: str
-    settings: Settings
-    seed: int
-    given: Mapping[str, Factor]
-
-
 def prepare(
     question: str,
     *,
@@ -55,7 +45,7 @@ def prepare(
     seed: int = 0,
     given: Mapping[str, str | float] | None = None,
     settings: Mapping[str, object] | None = None,
-) -> Job:
+) -> Inquiry:
     _Arguments.checked(question=question or "", unit=unit, seed=seed, given=given)
     question = checked_question(question or "")
     checked = ready_settings(method, settings or {})
@@ -65,7 +55,8 @@ def prepare(
     if not wanted.named:
         screen_by_rule(question)
     pinned = [user_factor(name, value) for name, value in (given or {}).items()]
-    return Job(question, wanted, method, checked, seed or 0, {each.name: each for each in pinned})
+    figures = {each.name: each for each in pinned}
+    return Inquiry(question, wanted, checked, seed=seed or 0, given=figures, method=method)
 
 
 def ready_settings(method: str, changes: Mapping[str, object]) -> Settings:
@@ -87,10 +78,10 @@ def checked_question(question: str) -> str:
     return question
 
 
-def check_model(job: Job, model: str) -> None:
-    """Refuse a job that the model of this name cannot serve."""
-    calibration_for(model, job.method, job.settings)
-    if "smollm2" in model.lower() and detect_language(job.question) != "en":
+def check_model(inquiry: Inquiry, model: str) -> None:
+    """Refuse a question that the model of this name cannot serve."""
+    calibration_for(model, inquiry.method, inquiry.settings)
+    if "smollm2" in model.lower() and detect_language(inquiry.question) != "en":
         raise InputError(
             f"{model} knows only English. Ask in English, or choose a multilingual model, "
             "such as --model Qwen/Qwen2.5-1.5B-Instruct."
