@@ -19,6 +19,7 @@ from scripted import ScriptedModel
 
 from fermi_mcts import FermiError, load
 from fermi_mcts._evaluation import read_log
+from fermi_mcts._evaluation.paths import read_paths
 from fermi_mcts._evaluation.runs import load_runs
 from fermi_mcts._knowledge.documents import open_index
 from fermi_mcts._methods.calibration import read_calibration
@@ -44,6 +45,11 @@ def open_evaluation(path):
         1000,
         None,
     ]
+
+
+def open_paths(path):
+    [endings] = read_paths(path.parent, ["owls"]).values()
+    assert [endings.scores(way, 1.0)[0] for way in ("reward", "density")] == [0.0, 1.0]
 
 
 def open_outputs(path):
@@ -91,6 +97,7 @@ FORMATS = {
     "eval-1/configuration.json": open_evaluation,
     "eval-1/log.jsonl": open_evaluation,
     "eval-1/results.csv": open_evaluation,
+    "paths-1/paths.jsonl": open_paths,
     "outputs-1.sqlite": open_outputs,
     "index-1/fermi-index.sqlite": open_documents,
     "calibration-1.json": open_calibration,

@@ -137,3 +137,10 @@ def test_bad_model_folders(tiny, tmp_path):
         load_model(tiny)
     with pytest.raises(InputError, match="no model folder"):
         load_model("./nowhere")
+
+
+def test_independent_draws_vary_as_a_binomial_does():
+    rng, fair = np.random.default_rng(0), np.zeros(2, np.float32)
+    assert {sum(draw(fair, 1.0, 16, rng)) for _ in range(200)} == {8}
+    heads = [sum(draw(fair, 1.0, 16, rng, independent=True)) for _ in range(2000)]
+    assert (np.mean(heads), np.var(heads)) == pytest.approx((8, 4), abs=0.4)

@@ -19,7 +19,9 @@ def table(folder, name):
 
 
 def test_reproduce_fills_every_table_with_one_model(fermi, guesser, questions, tmp_path):
-    status, out, err = fermi("reproduce", questions, "--limit", 3, "--out", tmp_path / "grid")
+    status, out, err = fermi(
+        "reproduce", questions, "--model", "guesser", "--limit", 3, "--out", tmp_path / "grid"
+    )
     assert (status, len(guesser)) == (0, 1)
     assert err.startswith("The budget is N=8, K=3, m=8.\n16 runs of 3 questions: about")
     report = tmp_path / "grid/report"
@@ -40,7 +42,12 @@ def test_reproduce_fills_every_table_with_one_model(fermi, guesser, questions, t
     assert table(report, "same-cost")[-1]["reference"] == "pooling"
 
     # More questions extend every run, though the search's mean cost moves.
-    assert fermi("reproduce", questions, "--limit", 4, "--out", tmp_path / "grid")[0] == 0
+    assert (
+        fermi(
+            "reproduce", questions, "--model", "guesser", "--limit", 4, "--out", tmp_path / "grid"
+        )[0]
+        == 0
+    )
     assert {row["n"] for row in table(report, "table1")} == {"4"}
 
 
@@ -111,11 +118,24 @@ def test_search_is_better_only_if_shown(fermi, tmp_path, monkeypatch, guesses, b
 
     spent = evaluate(guesses, "a", "--method", "paper", "-N", 1, "-K", 1)["tokens_per_question"]
     evaluate(["10"], "b", "--method", "cot-median", "--match-tokens", round(spent * budget))
-    for log in tmp_path.glob("runs/*/log.jsonl"):
+    for log in tmp_path.glob("runs/*/*.jsonl"):
         log.unlink()
     status, out, _ = fermi("report", tmp_path / "runs", "--out", tmp_path / "report")
     assert status == 0 and finding in out
-    assert "## Table 3" not in out and "Left out, with no log: a." in out
+    assert "## Table 3" not in out and "Left out, with none: a." in out
+
+
+def test_every_table_is_rebuilt_without_the_logs(fermi, questions, tmp_path):
+    flags = "reproduce", questions, "--only", "paper,tot,cot-sc", "--out", tmp_path / "runs"
+    fermi(*flags, "--limit", 2)
+    (tmp_path / "runs/paper/paths.jsonl").unlink()  # As in a folder from before there was one.
+    _, with_logs, _ = fermi(*flags, "--limit", 4)
+    for log in tmp_path.glob("runs/*/log.jsonl"):
+        log.unlink()
+    assert fermi("report", tmp_path / "runs", "--out", tmp_path / "again")[1] == with_logs
+    assert table(tmp_path / "again", "figure2") == table(tmp_path / "runs/report", "figure2")
+    assert "## Table 3" in fermi(*flags, "--limit", 5)[1]
+    assert "How many" not in (tmp_path / "runs/paper/paths.jsonl").read_text()
 
 
 def test_a_report_needs_runs(fermi, tmp_path):

@@ -92,10 +92,10 @@ class Comparisons:
         return [table for table in tables if table.lines]
 
     def curves(self) -> list[Curve]:
-        return [self._curve(run) for run in self._many_paths if run.log]
+        return [self._curve(run) for run in self._many_paths if run.paths]
 
     def lacking_paths(self) -> list[Run]:
-        return [run for run in self._many_paths if not run.log]
+        return [run for run in self._many_paths if not run.paths]
 
     def label(self, run: Run) -> str:
         """Says whatever tells this run from the others."""
@@ -140,7 +140,7 @@ class Comparisons:
             yield from [*lines, reference] if lines and reference else lines
 
     def _selections(self) -> Iterator[Line]:
-        for run in (each for each in self._searches if each.log):
+        for run in (each for each in self._searches if each.paths):
             *rivals, density = (
                 Line(
                     f"{self.label(run)}: {name}", run, run.rescored(key), PUBLISHED_SELECTIONS[key]
@@ -170,7 +170,7 @@ class Comparisons:
         return Line(self.label(run), run, scores)
 
     def _curve(self, run: Run) -> Curve:
-        most = max((len(e.estimate.paths) for e in run.log or () if e.estimate), default=1)
+        most = max(1, *(len(each.paths) for each in run.paths))
         counts = sorted({min(2**power, most) for power in range(most.bit_length() + 1)})
         points = {n: [each[0] for each in run.rescored(paths=n).values()] for n in counts}
         return Curve(self.label(run), run.method, points)

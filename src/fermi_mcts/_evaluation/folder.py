@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._evaluation.configuration import CONFIGURATION, Configuration
 from fermi_mcts._evaluation.log import LOG, Entry, entries, mend
+from fermi_mcts._evaluation.paths import write_paths
 from fermi_mcts._evaluation.questions import Question
 from fermi_mcts._evaluation.results import RESULTS, Result, read_results, result_of, results_text
 from fermi_mcts._files import write_text
@@ -73,6 +74,8 @@ class RunFolder:
     def write_results(self) -> None:
         in_order = sorted(self.results.values(), key=lambda result: result.row)
         write_text(self.path / RESULTS, results_text(in_order))
+        if self.configuration and self.configuration.questions:  # A batch has nothing to score.
+            write_paths(self.path, [result.id for result in in_order])
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def write_report(runs: Sequence[Run], out: Path) -> str:
         parts += ["## Figure 2: score against the number of paths", picture, _FIGURE_NOTE]
     parts += ["## Runs", _markdown(map(_run_cells, comparisons.runs))]
     if names := ", ".join(_escaped(run.folder.name) for run in comparisons.lacking_paths()):
-        parts.append(f"Table 3 and Figure 2 need stored paths. Left out, with no log: {names}.")
+        parts.append(f"Table 3 and Figure 2 need stored paths. Left out, with none: {names}.")
     markdown = "\n\n".join(filter(None, parts)) + "\n"
     write_text(out / "report.md", markdown)
     return markdown

@@ -12,24 +12,17 @@ from pydantic import JsonValue
 from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.configuration import CONFIGURATION, Configuration
 from fermi_mcts._evaluation.folder import read_configuration
-from fermi_mcts._evaluation.keys import read_key
-from fermi_mcts._evaluation.log import LOG, Entry, entries
+from fermi_mcts._evaluation.paths import Endings, read_paths
 from fermi_mcts._evaluation.results import (
-    DECADES,
     RESULTS,
     Result,
     Scores,
     read_results,
-    scores_of,
 )
 from fermi_mcts._evaluation.variants import SEARCHES, VARIANTS, VARIED, WITH_INDEX, Variant
-from fermi_mcts._inquiry.selection import choose
 from fermi_mcts._inquiry.settings import SYMBOLS
-from fermi_mcts._language import wanted_unit
-from fermi_mcts._quantities import Quantity, natural_unit
 
 _LETTERS = {name: letter for letter, name in SYMBOLS.items()}
-_FAILED = (0.0,) * len(DECADES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,32 +72,19 @@ class Run:
         return self.configuration.questions, self.configuration.model.name, self.configuration.seed
 
     @cached_property
-    def log(self) -> list[Entry] | None:
-        """None unless it covers every result."""
-        path = self.folder / LOG
-        found = [each for each in entries(path) if each.id in self.results] if path.exists() else []
-        return found if len(found) == len(self.results) else None
+    def paths(self) -> list[Endings]:
+        """Empty unless they cover every result."""
+        found = read_paths(self.folder, self.results)
+        return list(found.values()) if len(found) == len(self.results) else []
 
-    def rescored(self, selection: str | None = None, paths: int | None = None) -> dict[str, Scores]:
+    def rescored(
+        self, selection: str | None = None, paths: int | None = None, bandwidth: float | None = None
+    ) -> dict[str, Scores]:
         """The scores if the answer were chosen another way, or from the first paths only."""
         settings = self.configuration.all_settings()
-        selection, bandwidth = selection or str(settings["selection"]), str(settings["bandwidth"])
-        return {e.id: _rescored(e, selection, float(bandwidth), paths) for e in self.log or ()}
-
-
-def _rescored(entry: Entry, selection: str, bandwidth: float, count: int | None) -> Scores:
-    if (estimate := entry.estimate) is None or entry.key is None:
-        return _FAILED
-    wanted = wanted_unit(estimate.question)
-    index = choose(estimate.paths[:count], wanted, selection, bandwidth)
-    if index is None:
-        return _FAILED
-    figure = Quantity(estimate.paths[index].value or 0.0, estimate.paths[index].unit)
-    if index == estimate.chosen:
-        figure = Quantity(estimate.value, estimate.unit)
-    elif not wanted.named:  # A stored path is in the unit of the answer that won.
-        figure = natural_unit(figure)
-    return scores_of(figure, read_key(entry.key))
+        selection = selection or str(settings["selection"])
+        bandwidth = bandwidth or float(str(settings["bandwidth"]))
+        return {each.id: each.scores(selection, bandwidth, paths) for each in self.paths}
 
 
 def load_runs(folders: Iterable[Path]) -> list[Run]:

@@ -16,7 +16,7 @@ FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"FRMI")
 LOCK_SECONDS = 60
 
-_OPTIONAL = ("grammar", "chat")
+_OPTIONAL = ("grammar", "chat", "independent")
 
 
 class CachedModel:

@@ -57,6 +57,8 @@ class Request:
     """
     chat: bool = False
     """Whether to lay the prompt out with the model's chat template, rather than as plain text."""
+    independent: bool = False
+    """Whether samples must be independent. Otherwise they may be spread to vary less as a set."""
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,8 @@ class Decoder:
 
     def _fork(self, stream: Stream, logits: NDArray[np.float32]) -> list[Stream]:
         task, request = stream.task, stream.task.request
-        drawn = draw(logits, request.temperature, len(stream.samples), task.rng)
+        count = len(stream.samples)
+        drawn = draw(logits, request.temperature, count, task.rng, request.independent)
         task.cost += Cost(generated_tokens=len(drawn))
         forks = []
         for token in dict.fromkeys(drawn):
@@ -106,14 +107,18 @@ def before_stop(text: str, stops: Sequence[str]) -> str | None:
 
 
 def draw(
-    logits: NDArray[np.float32], temperature: float, count: int, rng: np.random.Generator
+    logits: NDArray[np.float32],
+    temperature: float,
+    count: int,
+    rng: np.random.Generator,
+    independent: bool = False,
 ) -> list[int]:
-    """Systematic sampling: each draw has the model's distribution, and together they vary less."""
+    """Each draw has the model's distribution. Systematic ones vary less, taken together."""
     if temperature == 0:
         return [int(logits.argmax())] * count
     best = logits.max()
     likely = np.flatnonzero(logits >= best - NEGLIGIBLE * temperature)
     likely = likely[np.argsort(-logits[likely], kind="stable")]
     cumulative = np.exp((logits[likely] - best) / temperature, dtype=np.float64).cumsum()
-    points = (rng.permutation(count) + rng.random()) / count
+    points = rng.random(count) if independent else (rng.permutation(count) + rng.random()) / count
     return [int(token) for token in likely[cumulative.searchsorted(points * cumulative[-1])]]
