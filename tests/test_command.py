@@ -34,7 +34,7 @@ def test_help_and_import_load_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "piano tuners" in run.stdout
     assert "fermi_mcts" in imported
-    assert not imported & {"torch", "transformers", "openai", "fastapi", "matplotlib", "ray"}
+    assert not imported & {"torch", "transformers", "httpx2", "fastapi", "matplotlib", "ray"}
 
 
 def test_every_public_name_is_there_on_first_use():

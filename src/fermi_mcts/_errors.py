@@ -17,5 +17,13 @@ class ModelError(FermiError):
     """The model could not be loaded or reached."""
 
 
+class RequestError(ModelError):
+    """One request to a server was lost. Others may succeed, and so may this one later."""
+
+
+class FilteredError(ModelError):
+    """A server's content filter refused the question, and would again."""
+
+
 class NoAnswerError(FermiError):
     """The method ran, and found no figure to give."""

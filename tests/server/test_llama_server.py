@@ -57,7 +57,7 @@ def test_the_converted_model_knows_what_the_original_does(model):
 
 
 def test_more_samples_than_slots_stay_within_the_bound(model):
-    request = Request(Prompt(query="Name a big number."), samples=6, limit=1)
+    request = Request(Prompt(query="Name a big number."), samples=6, limit=1, capped=True)
     [reply] = model.generate([request])
     assert len(reply.texts) == 6
     assert 0 < reply.cost.tokens <= model.most_tokens(request)

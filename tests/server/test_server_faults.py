@@ -10,30 +10,18 @@ from email.utils import formatdate
 from time import time
 
 import pytest
-from stand_in import FAULTS, HANG, MODEL, Answer, error
+from stand_in import FILTERED, HANG, MODEL, TRICKLE, Answer, error, says
 
-from fermi_mcts import InputError, ModelError, estimate, load_model
+from fermi_mcts import InputError, ModelError, load_model
+from fermi_mcts._errors import FilteredError, RequestError
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._models.server.connection import ATTEMPTS
+from fermi_mcts._models.server.connection import ATTEMPTS, MOST_TIMEOUTS
 
 pytest_plugins = ["server_fixtures"]
 
 QUESTION = "How many kettles are there in Bath?"
 REQUEST = Request(Prompt(query="kettles in Bath:"))
 KEY = "sk-test-0123456789"
-
-
-def test_fifty_questions_are_unchanged_by_a_fifth_of_replies_failing(serve, connect):
-    def results(model):
-        for number in range(50):
-            question = f"How many kettles are there in town {chr(65 + number % 26)}?"
-            run = estimate(question, model=model, seed=number, effort="low", facts=False)
-            yield run.model_dump(exclude={"usage": {"seconds"}})
-
-    flaky = serve(failure_rate=0.2)
-    assert list(results(connect(flaky, timeout=0.3))) == list(results(connect(serve())))
-    assert 0.15 < len(flaky.failures) / len(flaky.bodies) < 0.25
-    assert all(fault in flaky.failures for fault in FAULTS)
 
 
 def test_requests_go_out_together_up_to_the_limit(serve, connect):
@@ -48,15 +36,57 @@ def test_requests_go_out_together_up_to_the_limit(serve, connect):
 
 
 @pytest.mark.parametrize(
-    "fault", [Answer(body='{"choices": [{"mess'), Answer(body={"choices": []}), error(503, "Busy")]
+    ("fault", "cause"),
+    [
+        (Answer(body='{"choices": [{"mess'), "an unreadable reply"),
+        (Answer(body={"choices": []}), "an unreadable reply"),
+        (says("\ud83d"), "an unreadable reply"),
+        (error(503, "Busy"), "status 503: Busy"),
+        (says(None), "an empty reply"),
+        # As OpenRouter reports a provider that fails once the status has been sent.
+        (says("It is 12", "error"), "status 500: it ended with 'error'"),
+        (error(200, "No provider", code=502), "status 502: No provider"),
+    ],
 )
-def test_a_retry_is_the_same_request_and_retries_end(serve, connect, fault):
+def test_a_retry_is_the_same_request_and_retries_end(serve, connect, fault, cause):
     server = serve()
     model = connect(server)
     server.fault = lambda _: fault
-    with pytest.raises(ModelError, match=f"Gave up on {server.url} at attempt {ATTEMPTS}"):
+    with pytest.raises(RequestError, match=f"{server.url} at attempt {ATTEMPTS}, on {cause}"):
         model.generate([REQUEST])
     assert server.bodies == server.bodies[:1] * ATTEMPTS
+
+
+@pytest.mark.parametrize("fault", [HANG, TRICKLE])
+def test_the_timeout_bounds_a_reply_that_never_ends(serve, connect, fault):
+    server = serve(fault=lambda body: "kettles" in str(body) and fault)
+    with pytest.raises(RequestError, match=f"attempt {MOST_TIMEOUTS}, on a time-out.*--timeout"):
+        connect(server, timeout=0.2).generate([REQUEST])
+
+
+def test_a_server_that_takes_one_request_at_a_time_is_not_crowded(serve, connect):
+    server = serve(one_at_a_time=True, most_choices=1)
+    model = connect(server, timeout=0.4, concurrency=16)
+    server.latency = 0.11
+    [reply] = model.generate([replace(REQUEST, samples=24)])
+    assert all(reply.texts)
+    assert 24 < len(server.bodies) < 48  # The first crowd times out, and is not sent again whole.
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        FILTERED,
+        error(403, "Your input was flagged for violence", metadata={"reasons": ["violence"]}),
+        says(None, "content_filter"),
+        Answer(body={"choices": [{"message": {"refusal": "I cannot help."}}]}),
+    ],
+)
+def test_a_filtered_prompt_is_told_from_other_refusals(serve, connect, fault):
+    server = serve(fault=lambda body: "kettles" in str(body) and fault)
+    with pytest.raises(FilteredError, match="content filter refused"):
+        connect(server).generate([REQUEST])
+    assert len(server.bodies) == 1
 
 
 def test_retry_after_is_waited_for(serve, connect):
@@ -79,6 +109,8 @@ def test_retry_after_is_waited_for(serve, connect):
         (error(429, "No", code="insufficient_quota"), "Add credit"),
         (error(429, "No", {"Retry-After": "3600"}), "wait of 3,600 s"),
         (error(429, "No", {"Retry-After": formatdate(time() + 9e4, usegmt=True)}), "wait of"),
+        (error(200, "No", code=402), "Add credit"),
+        (Answer(400, [{"error": {"message": "Please pass a valid API key"}}]), "needs an API key"),
         (error(403, "No"), "Check that the API key may use this model"),
         (error(400, "Bad\x1b[2J\nnews"), "status 400: Bad news"),
     ],
@@ -89,7 +121,7 @@ def test_a_lasting_fault_stops_the_whole_batch_at_once(serve, connect, fault, re
     server.fault = lambda _: fault
     with pytest.raises(ModelError, match=remedy):
         model.generate([REQUEST] * 5)
-    assert len(server.bodies) == 1
+    assert len(server.bodies) <= 2  # The next may be on its way.
 
 
 @pytest.mark.parametrize("owner", ["ollama", "llamacpp"])

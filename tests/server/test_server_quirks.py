@@ -1,12 +1,12 @@
 from dataclasses import replace
 
 import pytest
-from stand_in import MODEL, error, plausible
+from stand_in import MODEL, error, plausible, says
 
 from fermi_mcts import ModelError, estimate, load_model
-from fermi_mcts._models import Cost, Prompt, Request
-from fermi_mcts._models.server import metering
-from fermi_mcts._models.server.model import LOST_IN_THOUGHT, SHORT
+from fermi_mcts._models import Cost, Prompt, Reply, Request
+from fermi_mcts._models.server import costs
+from fermi_mcts._models.server.model import SHORT
 
 pytest_plugins = ["server_fixtures"]
 
@@ -35,19 +35,50 @@ def test_samples_are_the_same_however_n_is_treated(serve, connect, quirk, calls)
     assert len(server.bodies) == calls
 
 
-def test_a_short_reply_is_topped_up_within_the_bound(serve, connect):
+def test_a_short_reply_is_topped_up_unless_a_budget_forbids(serve, connect):
     server = serve(write=any_number)
     model = connect(server)
     whole = ask(model).texts
     server.most_choices = 3
     assert ask(model).texts == whole
+    capped = ask(model, capped=True)
+    assert (capped.texts, capped.notes) == (whole[:3] + ("",) * 5, (SHORT,))
 
-    server.most_choices = 1
-    wordy = replace(REQUEST, prompt=Prompt(query="?" * 3000))
-    [reply] = model.generate([wordy])
-    assert [bool(text) for text in reply.texts] == [True] * 2 + [False] * 6
-    assert SHORT in reply.notes
-    assert reply.cost.tokens <= model.most_tokens(wordy)
+
+def test_stops_are_applied_here(serve, connect):
+    server = serve(write=lambda *_: "12 kg<stop 5> and more")
+    assert ask(connect(server), stop=("<stop 5>",), samples=1).texts == ("12 kg",)
+    assert "stop" not in server.bodies[0]
+
+
+@pytest.mark.parametrize("refuses", [(), ("response_format",)])
+def test_structured_output_is_asked_for_where_it_is_offered(serve, connect, refuses):
+    server = serve(write=lambda *_: "a = 4\nb = 5", refuses=refuses)
+    prompt = Prompt("Write.", (("Owls?", "x = 1\ny = 2"),), "Bats?")
+    reply = ask(connect(server), prompt=prompt, stop=(), structured=True, samples=1)
+    assert (reply.texts, reply.notes) == (("a = 4\nb = 5",), ())
+    example = server.bodies[-1]["messages"][1]["content"]
+    assert example == ("x = 1\ny = 2" if refuses else '{"lines":["x = 1","y = 2"]}')
+    assert ("response_format" in server.bodies[-1]) == (not refuses)
+
+
+def test_of_two_parameters_that_clash_the_temperature_stays(serve, connect):
+    clash = error(400, "`temperature` and `top_p` cannot both be specified for this model.")
+    server = serve(fault=lambda body: {"temperature", "top_p"} <= body.keys() and clash)
+    assert ask(connect(server), temperature=0.7).notes == ()
+    assert (server.bodies[0]["temperature"], "top_p" in server.bodies[0]) == (0.7, False)
+
+
+def test_a_key_that_may_not_list_models_still_works(serve, connect):
+    assert all(ask(connect(serve(lists_models=error(401, "Missing scope: model.read")))).texts)
+
+
+@pytest.mark.parametrize("count", [10**30, -5, 1e400, "many", [], 2.5])
+def test_an_absurd_count_of_tokens_is_replaced_by_an_estimate(serve, connect, count):
+    server = serve()
+    model = connect(server)
+    server.fault = lambda _: says("12", usage={"prompt_tokens": 8, "completion_tokens": count})
+    assert ask(model, samples=1) == Reply(("12",), Cost(11, 3), (costs.NO_USAGE,))
 
 
 def test_neighbouring_seeds_share_no_samples(serve, connect):
@@ -68,38 +99,13 @@ def test_hidden_sampler_defaults_are_overridden_where_possible(serve, connect, o
     assert body.get("top_k") == body.get("min_p") == expected
 
 
-def test_four_stops_are_sent_and_all_are_applied(serve, connect):
-    server = serve(write=lambda *_: "12 kg<stop 5> and more")
-    stops = (", ", *(f"<stop {number}>" for number in range(6)))
-    assert ask(connect(server), stop=stops, samples=1).texts == ("12 kg",)
-    assert server.bodies[0]["stop"] == list(stops[1:5])
-
-
-@pytest.mark.parametrize("place", ["inline", "reasoning", "reasoning_content"])
-def test_a_model_that_must_think_gets_room_to(serve, connect, place):
-    reply = ask(connect(serve(thinking=place, write=lambda *_: "12 kg")), samples=2)
-    assert reply.texts == ("12 kg", "12 kg")
-    assert reply.notes == ("The model's thinking could not be turned off, and costs tokens.",)
-
-
-def test_thinking_is_turned_off_where_it_can_be(serve, connect):
-    server = serve(thinking="reasoning", can_stop_thinking=True, write=lambda *_: "12 kg")
-    model = connect(server)
-    reply = ask(model, samples=1)
-    assert (reply.texts, reply.cost.generated_tokens, reply.notes) == (("12 kg",), 2, ())
-
-    server.can_stop_thinking = False
-    reply = ask(model, samples=1)
-    assert (reply.texts, reply.notes) == (("",), (LOST_IN_THOUGHT,))
-
-
 def test_refused_parameters_are_dropped_and_reported(serve, connect):
-    server = serve(refuses=("temperature", "stop", "max_tokens", "reasoning_effort"))
+    server = serve(refuses=("temperature", "seed", "max_tokens", "reasoning_effort"))
     reply = ask(connect(server))
     assert all(reply.texts)
     assert reply.notes == tuple(
         f"The server refused the parameter {name}, so it was left out."
-        for name in ("temperature", "stop")
+        for name in ("temperature", "seed")
     )
     assert server.bodies[0]["max_completion_tokens"] == 64
 
@@ -119,7 +125,7 @@ def test_a_prompt_that_ollama_would_cut_is_not_sent(serve, connect):
         ask(connect(server), prompt=long)
     assert server.bodies == []
     server.context = 2048
-    assert metering.TRUNCATED in ask(connect(server, context=16384), prompt=long).notes
+    assert costs.TRUNCATED in ask(connect(server, context=16384), prompt=long).notes
 
 
 def test_an_overflow_is_not_retried(serve, connect):
@@ -133,9 +139,9 @@ def test_an_overflow_is_not_retried(serve, connect):
     ("quirk", "cost", "notes"),
     [
         ({}, Cost(8, 16), ()),
-        ({"owner": "ollama"}, Cost(8, 16), (metering.CACHE_UNKNOWN,)),
-        ({"owner": "llamacpp"}, Cost(6, 2 + 7 * 4), (metering.UNDERCOUNT,)),
-        ({"usage": False}, Cost(11, 8 * 4), (metering.NO_USAGE,)),
+        ({"owner": "ollama"}, Cost(8, 16), ()),
+        ({"owner": "llamacpp"}, Cost(6, 2 + 7 * 4), ()),
+        ({"usage": False}, Cost(11, 8 * 4), (costs.NO_USAGE,)),
     ],
 )
 def test_doubtful_usage_is_estimated_and_said(serve, connect, quirk, cost, notes):
@@ -148,9 +154,9 @@ def test_doubtful_usage_is_estimated_and_said(serve, connect, quirk, cost, notes
     [{}, {"most_choices": 1}, {"owner": "llamacpp"}, {"usage": False}, {"thinking": "inline"}],
 )
 def test_most_tokens_holds_when_every_byte_is_a_token(serve, connect, quirk):
-    model = connect(serve(write=lambda *_: "!" * 5000, **quirk))
+    model = connect(serve(write=lambda *_: "!" * 9000, **quirk))
     request = replace(REQUEST, prompt=Prompt("?" * 99, (("?", "!"),) * 9, "?" * 500, "!" * 50))
-    [reply] = model.generate([request])
+    [reply] = model.generate([replace(request, capped=True)])
     assert reply.texts == ("",) * 8
     assert 1000 < reply.cost.tokens <= model.most_tokens(request)
 

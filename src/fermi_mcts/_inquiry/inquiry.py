@@ -61,7 +61,8 @@ class Inquiry:
 
     def ask(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
         """Each request's samples. Seeds are set here, and the token budget is kept here."""
-        waiting = [self._seeded(request) for request in requests]
+        capped = self.settings.max_tokens is not None
+        waiting = [replace(self._seeded(request), capped=capped) for request in requests]
         samples: list[tuple[str, ...]] = []
         while waiting:
             batch = waiting[: self.admit(map(self.model.most_tokens, waiting))]

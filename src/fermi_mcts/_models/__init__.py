@@ -3,7 +3,7 @@
 from fermi_mcts._models.absent import Absent
 from fermi_mcts._models.grammar import checked, follows, literal
 from fermi_mcts._models.loading import DEFAULT_MODEL, ModelOptions, model_name, open_model
-from fermi_mcts._models.protocol import Cost, Model, Prompt, Reply, Request
+from fermi_mcts._models.protocol import Cost, Model, Prompt, Reply, Request, Traits, traits_of
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -14,9 +14,11 @@ __all__ = [
     "Prompt",
     "Reply",
     "Request",
+    "Traits",
     "checked",
     "follows",
     "literal",
     "model_name",
     "open_model",
+    "traits_of",
 ]

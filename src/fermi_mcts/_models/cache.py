@@ -10,13 +10,13 @@ from pathlib import Path
 
 from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._files import check_format
-from fermi_mcts._models.protocol import Cost, Model, Reply, Request
+from fermi_mcts._models.protocol import Cost, Model, Reply, Request, traits_of
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"FRMI")
 LOCK_SECONDS = 60
 
-_OPTIONAL = ("grammar", "chat", "independent")
+_OPTIONAL = ("grammar", "chat", "independent", "structured", "capped")
 
 
 class CachedModel:
@@ -24,6 +24,7 @@ class CachedModel:
 
     def __init__(self, model: Model, path: Path) -> None:
         self._model = model
+        self.traits = traits_of(model)
         self._store = _Store(path.expanduser().absolute())
 
     @property

@@ -24,8 +24,8 @@ class ServerOptions(Options):
     base_url: str | None = Field(
         None, description="An OpenAI-compatible server, such as http://localhost:11434/v1."
     )
-    concurrency: int = Field(8, ge=1, le=256, description="Requests sent to a server at once.")
-    timeout: float = Field(120, gt=0, le=86400, description="Seconds to wait for a server's reply.")
+    concurrency: int = Field(8, ge=1, le=256, description="The most requests to a server at once.")
+    timeout: float = Field(600, gt=0, le=86400, description="Seconds for a server's whole reply.")
     context: int | None = Field(
         None, ge=256, description="A server's context, in tokens. Default for Ollama: 4096."
     )

@@ -59,6 +59,13 @@ class Request:
     """Whether to lay the prompt out with the model's chat template, rather than as plain text."""
     independent: bool = False
     """Whether samples must be independent. Otherwise they may be spread to vary less as a set."""
+    structured: bool = False
+    """Whether a server that can should be held to a list of lines, with no talk around them.
+
+    It is for requests with no stop and no lead. The samples are plain lines either way.
+    """
+    capped: bool = False
+    """Whether a budget rests on `most_tokens`, so that a cut-off sample is not asked for again."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +106,20 @@ class Reply:
 
     It is in nats, at temperature 1, among the tokens that the grammar allows.
     """
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How a model is best used. It may state them as its attribute `traits`."""
+
+    remote: bool = False
+    """A chat model behind a server, which suits a few large requests and takes no grammar."""
+    at_once: int = 1
+    """How many questions it can answer side by side, each in a thread of its own."""
+
+
+def traits_of(model: Model) -> Traits:
+    return getattr(model, "traits", Traits())
 
 
 class Model(Protocol):

@@ -4,26 +4,33 @@ import math
 import re
 
 from fermi_mcts._models.protocol import Prompt, Request
+from fermi_mcts._models.server.bodies import Lines
 
 Messages = list[dict[str, str]]
 
 TOKENS_PER_TURN = 12
 """More than any chat template spends on marking one message."""
 
+_JSON_WANTED = 'Reply in JSON, with a string for each line: {"lines": ["...", "..."]}'
 _TOKEN_EACH = re.compile(r"[^A-Za-z ]")
 
 
-def chat_for(request: Request) -> Messages:
+def chat_for(request: Request, *, as_json: bool = False) -> Messages:
     """Examples become turns. There is no system message or prefill, which some servers lack."""
     prompt = request.prompt
     turns = [
         turn
         for query, reply in prompt.examples
-        for turn in (("user", query.strip()), ("assistant", reply.strip()))
+        for turn in (("user", query.strip()), ("assistant", _written(reply, as_json)))
     ]
     turns.append(("user", _last_turn(prompt, single_line="\n" in request.stop)))
-    turns[0] = ("user", f"{prompt.instruction}\n\n{turns[0][1]}".strip())
+    opening = [prompt.instruction, _JSON_WANTED * as_json, turns[0][1]]
+    turns[0] = ("user", "\n\n".join(filter(None, opening)))
     return [{"role": role, "content": content} for role, content in turns]
+
+
+def _written(reply: str, as_json: bool) -> str:
+    return Lines(lines=reply.strip().split("\n")).model_dump_json() if as_json else reply.strip()
 
 
 def _last_turn(prompt: Prompt, *, single_line: bool) -> str:

@@ -1,167 +1,167 @@
-"""One server over HTTP. Passing faults are retried, and lasting ones are named with the remedy."""
+"""One server over HTTP. Each reply has a deadline, and faults that may pass are retried."""
 
-import itertools
-import random
+import asyncio
+import os
 import threading
-import time
 import weakref
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from concurrent.futures import wait
+from functools import cache
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import openai
+import httpx2
+import tenacity
 from pydantic import ValidationError
 
-from fermi_mcts._errors import ModelError
-from fermi_mcts._models.config import Server, config_path
+from fermi_mcts._errors import ModelError, RequestError
+from fermi_mcts._models.config import Server
 from fermi_mcts._models.server.bodies import Completion, Listed, Listing
-from fermi_mcts._text import one_line
+from fermi_mcts._models.server.faults import Hiccup, Refusal, completion_in, diagnosis, quoted
+from fermi_mcts._models.server.gate import Gate
 
 ATTEMPTS = 8
+MOST_TIMEOUTS = 4
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 15.0
 PATIENCE = 300.0
-"""No attempt starts later than this many seconds after a request's first."""
+"""A server that asks for a longer wait, in seconds, is not waited for."""
 CONNECT_SECONDS = 10.0
+LARGEST_BODY = 16_000_000
 
 Result = TypeVar("Result")
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
-_OVERFLOW = ("exceed_context_size", "context_length_exceeded", "maximum context length")
-
-
-class Refusal(ModelError):
-    """The server will never take this request as it is."""
-
-    def __init__(self, message: str, status: int = 400, reason: str = "") -> None:
-        super().__init__(message)
-        self.status = status
-        self.reason = reason
-        """In the server's words, after the parameter that it blames, if any."""
-
-
-class _Hiccup(Exception):
-    """A fault that may pass."""
-
-    def __init__(self, cause: str, retry_after: float = 0.0) -> None:
-        super().__init__(cause)
-        self.retry_after = retry_after
 
 
 class Connection:
+    """Its coroutines are for `finished` to run."""
+
     def __init__(self, server: Server) -> None:
         self._server = server
+        self._gate = Gate(server.concurrency, server.timeout)
+        self._reached = False
         # Neither a proxy nor a redirect may take a question to a host that the user did not name.
-        transport = openai.DefaultHttpxClient(
-            trust_env=urlsplit(server.url).hostname not in _LOOPBACK, follow_redirects=False
+        self._client = client = httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {server.key or 'none'}"},
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx2.Limits(max_connections=None),
+            trust_env=urlsplit(server.url).hostname not in _LOOPBACK,
+            follow_redirects=False,
         )
-        self._client = openai.OpenAI(
-            base_url=server.url,
-            api_key=server.key or "none",
-            timeout=openai.Timeout(server.timeout, connect=CONNECT_SECONDS),
-            max_retries=0,
-            http_client=transport,
+        loop = _loop(os.getpid())
+        close = weakref.finalize(
+            self, lambda: asyncio.run_coroutine_threadsafe(client.aclose(), loop)
         )
-        weakref.finalize(self, transport.close)
+        close.atexit = False
 
-    def models(self) -> list[Listed]:
-        """Empty where the server does not list them."""
+    async def models(self) -> list[Listed]:
+        """Empty where the server does not list them, or not to this key."""
 
-        def attempt() -> list[Listed]:
-            with suppress(Refusal, ValidationError):
-                body = self._send(lambda: self._client.get("/models", cast_to=str))
-                return Listing.model_validate_json(body).data
-            return []
-
-        return self._retried(attempt, threading.Event())
-
-    def complete(
-        self, fields: Mapping[str, object], abandoned: threading.Event | None = None
-    ) -> Completion:
-        body = {"model": self._server.model, **fields}
-
-        def attempt() -> Completion:
-            text = self._send(
-                lambda: self._client.post("/chat/completions", cast_to=str, body=body)
-            )
-            if text.lstrip().startswith("<"):
-                raise Refusal(f"{self._server.url} sent a web page instead of a reply.", 404)
+        async def attempt() -> list[Listed]:
             try:
-                return Completion.model_validate_json(text)
-            except ValidationError:
-                raise _Hiccup(f"an unreadable reply: {self._quoted(text)}") from None
+                return Listing.model_validate_json(await self._send("GET", "/models")).data
+            except (ModelError, ValidationError):
+                return []
 
-        return self._retried(attempt, abandoned or threading.Event())
+        return await self._retried(attempt)
 
-    def _retried(self, attempt: Callable[[], Result], abandoned: threading.Event) -> Result:
-        deadline = time.monotonic() + PATIENCE
-        for count in itertools.count(1):
+    async def complete(self, fields: Mapping[str, object]) -> Completion:
+        async def attempt() -> Completion:
+            body = {"model": self._server.model, **fields}
+            return completion_in(await self._send("POST", "/chat/completions", body), self._server)
+
+        return await self._retried(attempt)
+
+    async def _retried(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
+        hiccups: list[Hiccup] = []
+        backoff = tenacity.wait_random_exponential(2 * FIRST_WAIT, LONGEST_WAIT, min=FIRST_WAIT)
+
+        async def in_turn() -> Result:
             try:
-                return attempt()
-            except _Hiccup as hiccup:
-                cause, asked = str(hiccup), hiccup.retry_after
-            backoff = min(FIRST_WAIT * 2 ** (count - 1), LONGEST_WAIT) * random.uniform(0.75, 1)
-            wait = max(asked, backoff)
-            if count == ATTEMPTS or time.monotonic() + wait > deadline or abandoned.wait(wait):
-                break
-        advice = f"It asks for a wait of {asked:,.0f} s." if asked >= 1 else "Try again later."
-        raise ModelError(f"Gave up on {self._server.url} at attempt {count}, on {cause}. {advice}")
+                async with self._gate.place():
+                    return await attempt()
+            except Hiccup as hiccup:
+                hiccups.append(hiccup)
+                raise
 
-    def _send(self, request: Callable[[], str]) -> str:
-        # The client's own errors may quote the key, so none is chained to ours.
+        def is_hopeless(_: tenacity.RetryCallState) -> bool:
+            timeouts = sum(isinstance(hiccup, _Late) for hiccup in hiccups)
+            too_many = len(hiccups) == ATTEMPTS or timeouts == MOST_TIMEOUTS
+            return too_many or hiccups[-1].retry_after > PATIENCE
+
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(Hiccup),
+            wait=lambda state: max(backoff(state), min(hiccups[-1].retry_after, PATIENCE)),
+            stop=is_hopeless,
+        )
         try:
-            return request()
-        except openai.APIStatusError as error:
-            fault = self._diagnosis(error)
-        except openai.APITimeoutError:
-            fault = _Hiccup(f"a time-out (--timeout is {self._server.timeout:g} s)")
-        except openai.APIConnectionError as error:
-            fault = _Hiccup("a broken connection")
-            # By name, since the HTTP library differs between releases of the client.
-            if type(error.__cause__).__name__ == "ConnectError":
-                fault = ModelError(
-                    f"Could not connect to {self._server.url} ({self._quoted(error.__cause__)}). "
-                    "Start the server, or correct its address."
-                )
-        raise fault
+            return await retrying(in_turn)
+        except tenacity.RetryError:
+            last = hiccups[-1]
+        advice = f" It asks for a wait of {last.retry_after:,.0f} s." * (last.retry_after >= 1)
+        raise RequestError(
+            f"Gave up on {self._server.url} at attempt {len(hiccups)}, on {last}.{advice}"
+        )
 
-    def _diagnosis(self, error: openai.APIStatusError) -> Exception:
-        url, status = self._server.url, error.status_code
-        details = error.body if isinstance(error.body, dict) else {}
-        said = self._quoted(details.get("message") or error.body or "no reason given")
-        if status == 401:
-            # The server's words are left out: some quote the two ends of the key.
-            verdict = "refused the API key" if self._server.key else "needs an API key"
-            return ModelError(
-                f"{url} {verdict}. Set OPENAI_API_KEY, or api_key in {config_path()}."
-            )
-        if status == 402 or "insufficient_quota" in (error.type, error.code):
-            return ModelError(f"The quota at {url} is used up. Add credit, or use another key.")
-        if any(sign in str(error.body) for sign in _OVERFLOW):
-            return ModelError(
-                f"A prompt does not fit the context at {url} ({said}). "
-                "Start the server with a larger context."
-            )
-        if status in (408, 409, 429) or (status >= 500 and status != 501):
-            return _Hiccup(f"status {status}: {said}", _retry_after(error.response.headers))
-        if status == 403:
-            said += ". Check that the API key may use this model"
-        reason = f"{error.param or ''} {said}"
-        return Refusal(f"{url} refused a request with status {status}: {said}.", status, reason)
-
-    def _quoted(self, words: object) -> str:
-        key = self._server.key
-        text = str(words).replace(key, "[key]") if len(key) > 3 else str(words)
-        return one_line(text)[:300].rstrip(".")
+    async def _send(self, method: str, path: str, body: object = None) -> str:
+        # The client's own errors may quote the key, so none is chained to ours.
+        server, content = self._server, bytearray()
+        try:
+            async with (
+                asyncio.timeout(server.timeout),
+                self._client.stream(method, server.url + path, json=body) as response,
+            ):
+                self._reached = True
+                async for chunk in response.aiter_bytes():
+                    content += chunk
+                    if len(content) > LARGEST_BODY:
+                        raise Refusal(f"{server.url} sent over {LARGEST_BODY:,} bytes.", 413)
+        except TimeoutError:
+            cause = f"a time-out. Allow more than {server.timeout:g} s with --timeout"
+            raise _Late(cause, crowded=True) from None
+        except httpx2.HTTPError as error:
+            cause = quoted(error, server) or type(error).__name__
+            if self._reached or not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+                raise Hiccup(f"a broken connection: {cause}") from None
+            raise ModelError(
+                f"Could not connect to {server.url} ({cause}). "
+                "Start the server, or correct its address."
+            ) from None
+        text = content.decode(errors="replace")
+        if not response.is_success:
+            raise diagnosis(response.status_code, text, response.headers, server)
+        return text
 
 
-def _retry_after(headers: Mapping[str, str]) -> float:
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after-ms"]) / 1000)
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after"]))
-    with suppress(KeyError, ValueError):
-        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
-    return 0.0
+class _Late(Hiccup):
+    """The whole reply did not come within the time-out."""
+
+
+def finished(work: Coroutine[Any, Any, Result]) -> Result:
+    """Run a coroutine for any thread. Ctrl-C cancels it, which hangs up on the server."""
+    future = asyncio.run_coroutine_threadsafe(work, _loop(os.getpid()))
+    try:
+        while not wait([future], 0.2).done:  # On Windows, Ctrl-C does not end an endless wait.
+            pass
+        return future.result()
+    finally:
+        future.cancel()
+
+
+async def together(works: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
+    """The results in order, or the first fault, which cancels the rest."""
+    tasks = [asyncio.create_task(work) for work in works]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+@cache
+def _loop(process: int) -> asyncio.AbstractEventLoop:
+    """One for each process, in a thread of its own, since the caller's may be running another."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="fermi-servers", daemon=True).start()
+    return loop

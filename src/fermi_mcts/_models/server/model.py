@@ -1,26 +1,33 @@
 """The server model: each request is cut into calls that the server takes, sent side by side."""
 
+import difflib
 import hashlib
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
-from fermi_mcts._errors import ModelError
+from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._models.config import Server
-from fermi_mcts._models.protocol import Cost, Reply, Request
-from fermi_mcts._models.server.chat import chat_for, likely_prompt_tokens, most_prompt_tokens
-from fermi_mcts._models.server.connection import Connection
-from fermi_mcts._models.server.dialect import learn_dialect
-from fermi_mcts._models.server.metering import cost_of
-from fermi_mcts._models.server.reading import continuation
-from fermi_mcts._models.server.workers import run_all
+from fermi_mcts._models.grammar import checked
+from fermi_mcts._models.protocol import Cost, Prompt, Reply, Request, Traits
+from fermi_mcts._models.server.bodies import Choice, Completion, Listed
+from fermi_mcts._models.server.chat import most_prompt_tokens
+from fermi_mcts._models.server.connection import Connection, finished, together
+from fermi_mcts._models.server.costs import cost_of
+from fermi_mcts._models.server.dialect import Dialect
+from fermi_mcts._models.server.faults import Exhausted, Refusal
+from fermi_mcts._models.server.replies import continuation
+from fermi_mcts._text import one_line
 from fermi_mcts._version import __version__
 
 SEEDS = 2**31 - 2**16
 """So that a seed plus a sample's number still fits 31 bits."""
+WIDTHS = (16, 8, 4, 2, 1)
+UNSEEN_TEMPLATE_TOKENS = 512
+"""Allowed for a chat template's own text where the server counts nothing."""
 SHORT = "The server returned fewer samples than it was asked for."
-LOST_IN_THOUGHT = "The model ran out of tokens while thinking, and gave no reply."
+UNFINISHED = "The model ran out of tokens before it had finished a reply, which was not used."
+
+_PROBE = Request(Prompt("Reply with the number alone.", (("1 + 1 =", "2"),), "2 + 2 ="), limit=1)
 
 
 class ServerModel:
@@ -29,80 +36,137 @@ class ServerModel:
     def __init__(self, server: Server) -> None:
         self._server = server
         self._connection = Connection(server)
-        self._dialect = learn_dialect(self._connection, server)
         self.name = server.model
+        self.traits = Traits(remote=True, at_once=server.concurrency)
+        listed = finished(self._connection.models())
+        entry = next((each for each in listed if self.name in (each.id, *each.aliases)), None)
+        if entry is None and any(each.owned_by == "llamacpp" for each in listed):
+            raise _unknown_model(server, listed)  # llama-server would answer to any name.
+        entry = entry or Listed(id=self.name)
+        self._dialect = Dialect.expected(server, entry)
+        try:
+            self._width, self._template_tokens = finished(self._probe())
+        except Refusal as refusal:
+            raise _explained(refusal, server, listed) from None
+        weights = entry.root, {k: v for k, v in (entry.meta or {}).items() if k != "n_ctx"}
         # The release is part of it because the layout and reading of a chat are ours.
-        self.fingerprint = _digest(server.url, server.model, self._dialect, __version__)[:16]
+        self.fingerprint = _digest(server.url, self.name, weights, __version__)[:16]
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
-        for request in requests:
-            self._check_fits(request)
-        groups = [self._calls(request) for request in requests]
-        calls = [call for group in groups for call in group]
-        replies = iter(run_all(self._sample, calls, self._server.concurrency))
-        return [self._joined(list(islice(replies, len(group)))) for group in groups]
+        # The limits are those that `most_tokens` gave, whatever the first replies teach.
+        limits = [self._dialect.limit(request) for request in requests]
+        replies = finished(together(map(self._reply, requests, limits)))
+        return list(map(checked, requests, replies))
 
     def most_tokens(self, request: Request) -> int:
-        return sum(map(self._allowance, self._calls(request)))
+        """It holds for a request that is `capped`."""
+        prompt = self._template_tokens + most_prompt_tokens(self._dialect.messages(request))
+        limit = self._dialect.limit(replace(request, capped=True))
+        return len(self._calls(request)) * prompt + request.samples * limit
 
     def reset(self) -> None:
-        """Nothing is kept from one question to the next."""
+        """Nothing of a question is kept."""
+
+    async def _probe(self) -> tuple[int, int]:
+        """Ask for 2 + 2, so that a wrong address, key or name shows before any question is sent.
+
+        Gives the most samples that one call brings, and a bound on what the chat template adds.
+        """
+        for width in WIDTHS:
+            call = replace(_PROBE, samples=width)
+            try:
+                completion = await self._complete(call, self._dialect.limit(call))
+                break
+            except Refusal as refusal:
+                if width == 1 or refusal.status not in (400, 422):
+                    raise
+        if completion.choices[0].met_limit and not self._dialect.thinks:
+            await self._sample(_PROBE, self._dialect.limit(_PROBE))  # Its end may show a thought.
+        counted = completion.usage.prompt_tokens
+        return min(width, len(completion.choices)), counted or UNSEEN_TEMPLATE_TOKENS
 
     def _calls(self, request: Request) -> list[Request]:
         """Servers give choice i the seed plus i, so seeds that are close would share samples."""
         seed = int(_digest(request.seed, request.prompt), 16) % SEEDS
-        width = self._dialect.width if request.temperature else 1  # vLLM refuses a greedy `n`.
+        width = self._width if request.temperature else 1  # vLLM refuses a greedy `n`.
         return [
             replace(request, samples=min(width, request.samples - first), seed=seed + first)
             for first in range(0, request.samples, width)
         ]
 
-    def _sample(self, call: Request, abandoned: threading.Event) -> Reply:
-        """Top up a reply that has too few choices, as far as the call's allowance goes."""
-        reply = self._ask(call, abandoned)
-        while missing := call.samples - len(reply.texts):
-            rest = replace(call, samples=missing, seed=call.seed + len(reply.texts))
-            if reply.cost.tokens + self._dearest(rest) > self._allowance(call):
-                return self._joined([reply, Reply(("",) * missing, notes=(SHORT,))])
-            reply = self._joined([reply, self._ask(rest, abandoned)])
-        return reply
+    async def _reply(self, request: Request, limit: int) -> Reply:
+        parts = await together(self._sample(call, limit) for call in self._calls(request))
+        return _joined([*parts, Reply((), notes=tuple(self._dialect.notes))])
 
-    def _ask(self, call: Request, abandoned: threading.Event) -> Reply:
-        completion = self._connection.complete(self._dialect.fields(call), abandoned)
-        choices = sorted(completion.choices, key=lambda choice: choice.index)[: call.samples]
-        texts = tuple(
-            continuation(choice.message.content or "", call, met_limit=choice.met_limit)
-            for choice in choices
-        )
-        cost, notes = cost_of(completion, chat_for(call), self._dialect.limit(call))
-        if completion.shows_thinking and not any(texts) and choices[0].met_limit:
-            notes.append(LOST_IN_THOUGHT)
-        return Reply(texts, cost, tuple(notes))
+    async def _sample(self, call: Request, limit: int) -> Reply:
+        completion = await self._complete(call, limit)
+        cost, notes = cost_of(completion, self._dialect.messages(call), limit)
+        choices = sorted(completion.choices, key=lambda choice: choice.index)
+        at_limit = (completion.usage.completion_tokens or 0) >= limit
 
-    def _joined(self, parts: Sequence[Reply]) -> Reply:
-        notes = [*self._dialect.notes, *(note for part in parts for note in part.notes)]
-        return Reply(
-            tuple(text for part in parts for text in part.texts),
-            sum((part.cost for part in parts), Cost()),
-            tuple(dict.fromkeys(notes)),
-        )
+        async def text(place: int) -> Reply:
+            """A sample that is missing is asked for again, as is one that can have more room."""
+            if place < len(choices):
+                choice = choices[place]
+                if choice.filtered:
+                    return Reply(("",))
+                if not _is_unfinished(choice, at_limit):
+                    return Reply((continuation(choice.message.answer, call),))
+                self._dialect.wordy = True
+            room = self._dialect.limit(call)
+            if call.capped or (place < len(choices) and room <= limit):
+                return Reply(("",), notes=(UNFINISHED if place < len(choices) else SHORT,))
+            return await self._sample(replace(call, samples=1, seed=call.seed + place), room)
 
-    def _dearest(self, call: Request) -> int:
-        prompt = self._dialect.template_tokens + most_prompt_tokens(chat_for(call))
-        return prompt + call.samples * self._dialect.limit(call)
+        texts = await together(map(text, range(call.samples)))
+        return _joined([Reply((), cost, tuple(notes)), *texts])
 
-    def _allowance(self, call: Request) -> int:
-        """A call for several samples may need its prompt again, to top up."""
-        return self._dearest(call) + (call.samples > 1) * self._dearest(replace(call, samples=0))
+    async def _complete(self, call: Request, limit: int) -> Completion:
+        while True:
+            fields = self._dialect.fields(call, limit)
+            try:
+                completion = await self._connection.complete(fields)
+            except Exhausted:
+                self._dialect.allow_thinking()
+                return Completion(choices=[Choice(finish_reason="length")] * call.samples)
+            except Refusal as refusal:
+                if not self._dialect.yield_to(refusal, fields):
+                    raise
+            else:
+                self._dialect.observe(completion)
+                return completion
 
-    def _check_fits(self, request: Request) -> None:
-        needed = likely_prompt_tokens(chat_for(request)) + self._dialect.limit(request)
-        if (context := self._dialect.context) and needed > context:
-            raise ModelError(
-                f"A request needs about {needed:,} tokens, and a server may silently cut it to a "
-                f"context of {context:,}. Give the server a larger one (for Ollama, "
-                "OLLAMA_CONTEXT_LENGTH), and state it with --context."
-            )
+
+def _is_unfinished(choice: Choice, at_limit: bool) -> bool:
+    """It may be a thought with no tags, so none of it can be trusted, however whole it looks."""
+    unexplained = at_limit and not choice.finish_reason
+    return choice.met_limit or unexplained or not choice.message.answer
+
+
+def _joined(parts: Sequence[Reply]) -> Reply:
+    return Reply(
+        tuple(text for part in parts for text in part.texts),
+        sum((part.cost for part in parts), Cost()),
+        tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+    )
+
+
+def _explained(refusal: Refusal, server: Server, listed: list[Listed]) -> Exception:
+    is_listed = any(each.id == server.model for each in listed)
+    if refusal.status in (400, 404) and not is_listed and "model" in refusal.reason.lower():
+        return _unknown_model(server, listed)
+    if refusal.status in (404, 405, 501) or refusal.status < 400:
+        return InputError(f"{refusal} Check the base URL: it usually ends in /v1.")
+    return ModelError(str(refusal))
+
+
+def _unknown_model(server: Server, listed: list[Listed]) -> InputError:
+    names = difflib.get_close_matches(server.model, [each.id for each in listed], 5, 0)
+    remedy = f"It has {one_line(', '.join(names))}." if names else "Check the name."
+    return InputError(
+        f"{server.url} has no model {server.model!r}. {remedy} "
+        "To run a model on this machine instead, name its --device."
+    )
 
 
 def _digest(*parts: object) -> str:

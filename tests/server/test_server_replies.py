@@ -2,8 +2,9 @@ import pytest
 
 from fermi_mcts import parse_quantity
 from fermi_mcts._models import Prompt, Request
+from fermi_mcts._models.server.bodies import Message
 from fermi_mcts._models.server.chat import chat_for
-from fermi_mcts._models.server.reading import continuation
+from fermi_mcts._models.server.replies import continuation
 
 STOPS = ("\n", " (", ", ", ". ")
 NUMBERS = Prompt("Guess.", (("mass of a plum:", "50 g"),))
@@ -11,11 +12,13 @@ GUESS = Request(NUMBERS.asking("population of Canada:"), stop=STOPS)
 FORMULA = Request(NUMBERS.asking("Q: How many tuners?\nF:", "count ="))
 STEP = Request(NUMBERS.asking("Question: How many?\n", "Homes = 200\nPets per home = 2\n"))
 ANSWER = Request(NUMBERS.asking("Question: How many?\n", "Homes = 200\nAnswer ="))
+WHOLE = Request(NUMBERS.asking("How many owls?"), stop=())
+LISTED = Request(WHOLE.prompt, stop=(), structured=True)
 CHAIN = Request(NUMBERS.asking("Question: How many?\n"), stop=("\nQuestion",))
 
 
-def read(reply, request, met_limit=False):
-    return continuation(reply, request, met_limit=met_limit)
+def read(reply, request):
+    return continuation(Message(content=reply).answer, request)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +38,10 @@ def read(reply, request, met_limit=False):
         "population of Canada:\n40 million",
         "<think>\nMaybe 30 million, or 50.\n</think>\n\n40 million",
         "Maybe 30 million.\n</think>\n40 million",
+        "<thought>Maybe 30 million.</thought>40 million",
+        "[THINK]Maybe 30 million.[/THINK]40 million",
+        "<|channel|>analysis<|message|>30?<|end|><|channel|>final<|message|>40 million",
+        [{"type": "thinking", "thinking": [{"text": "30?"}]}, {"type": "text", "text": "40M"}],
     ],
 )
 def test_a_chatty_number_is_read(reply):
@@ -60,19 +67,15 @@ def test_a_chatty_number_is_read(reply):
         (Request(Prompt(query="Rating:"), stop=("\n", "/", " out")), "I'd say 8/10", "I'd say 8"),
         (Request(Prompt(query="Asks:"), stop=("\n", ".", ",")), "**No**, it does not.", "No"),
         (GUESS, "<think>It is 5", ""),
+        (WHOLE, "<think>5?</think>\n# Owls\n- a = **4**", "# Owls\n- a = **4**"),
+        (LISTED, '{"lines": ["a = 4", "b = [a]"]}', "a = 4\nb = [a]"),
+        (LISTED, 'Sure:\n```json\n{"lines": ["a = 4"]}\n```', "a = 4"),
+        (LISTED, "a = 4\nb = [a]", "a = 4\nb = [a]"),
         (GUESS, "Here is my estimate:", ""),
     ],
 )
 def test_only_the_continuation_is_kept(request_, reply, expected):
     assert read(reply, request_) == expected
-
-
-def test_text_that_the_limit_may_have_cut_is_a_failed_sample():
-    assert read("About 40", GUESS, met_limit=True) == ""
-    assert read("Sure, about 40", GUESS, met_limit=True) == ""
-    assert read("40 million, of whom", GUESS, met_limit=True) == "40 million"
-    assert read("Pets = 400\nAnswer = 4", STEP, met_limit=True) == "Pets = 400"
-    assert read("Pets = 400\nAnswer = 4", CHAIN, met_limit=True) == ""
 
 
 def test_a_chat_has_the_shared_part_first_and_no_prefill():

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from fermi_mcts._language import find_quantities
-from fermi_mcts._models.protocol import Prompt, Request
+from pydantic import ValidationError
 
-_THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
+from fermi_mcts._models.protocol import Prompt, Request
+from fermi_mcts._models.server.bodies import Lines
+
 _FENCE = re.compile(r"\s*(?:```\w*|---+|\$\$|\\[\[\]])\s*")
 _BULLET = re.compile(r"^(?:[-*•>]|#+|\d{1,2}[.)](?=.*=)) +")
 _BOLD = r"(?<![\w)\]])\*\*({})\*\*"
@@ -16,26 +17,26 @@ _BOLD_FIGURE = re.compile(_BOLD.format(r"[^*]*\d[^*]*"))
 _SUBSTANCE = re.compile(r"[\d=\[]")
 
 
-def markers(stops: Sequence[str]) -> list[str]:
-    """The stops that surely end a reply, such as "</answer>". A comma or line break may not."""
-    return [stop for stop in stops if len(stop.strip()) > 4]
-
-
-def continuation(reply: str, request: Request, *, met_limit: bool) -> str:
-    """Empty if the reply holds none, or if the limit may have cut it short."""
-    text = _THINKING.sub("", reply).lstrip()
-    ends = [text.index(marker) for marker in markers(request.stop) if marker in text]
-    if ends:
-        text, met_limit = text[: min(ends)], False
+def continuation(text: str, request: Request) -> str:
+    """What a finished reply adds to the prompt. With no stop and no lead, that is all of it."""
+    if not request.stop and not request.prompt.lead:
+        return _listed(text) if request.structured else text
+    # A marker such as "</answer>" surely ends a reply. A comma or a line break may not.
+    for marker in (stop for stop in request.stop if len(stop.strip()) > 4):
+        text = text.partition(marker)[0]
     lines = _own_lines(text, request.prompt)
     if "\n" not in request.stop:
-        return "" if met_limit else re.sub(r"(?<=:)\n", " ", "\n".join(lines))
-    if not lines:
-        return ""
-    place = _answering_line(lines, request.prompt)
-    kept = _before_commentary(lines[place], request.stop)
-    is_last = place == len(lines) - 1 and not text.endswith("\n")
-    return "" if met_limit and is_last and kept == lines[place] else kept
+        return re.sub(r"(?<=:)\n", " ", "\n".join(lines))
+    return _before_commentary(_answering_line(lines, request.prompt), request.stop) if lines else ""
+
+
+def _listed(text: str) -> str:
+    """A server may take a schema and ignore it, so the JSON may be fenced, or absent."""
+    try:
+        listed = Lines.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError:
+        return text
+    return "\n".join(listed.lines)
 
 
 def _own_lines(text: str, prompt: Prompt) -> list[str]:
@@ -68,13 +69,13 @@ def _after(echo: str, line: str) -> str:
     return line[found.end() :].strip() if found else line
 
 
-def _answering_line(lines: list[str], prompt: Prompt) -> int:
+def _answering_line(lines: list[str], prompt: Prompt) -> str:
     """Where the examples give figures or formulas, a line with neither is small talk."""
     if any(_SUBSTANCE.search(reply) for _, reply in prompt.examples):
-        for place, line in enumerate(lines):
+        for line in lines:
             if _SUBSTANCE.search(line) and not line.endswith(":"):
-                return place
-    return 0
+                return line
+    return lines[0]
 
 
 def _before_commentary(line: str, stops: Sequence[str]) -> str:
