@@ -1,78 +1,97 @@
-"""How indexing scales from a corpus to ten copies of it, and what a look-up costs.
+"""How indexing scales to ten times the rows, pages or passages, and what a look-up costs.
 
-python -m benchmarks.indexing CORPUS...
+python -m benchmarks.indexing [CORPUS...]
 """
 
 import argparse
+import random
 import resource
-import statistics
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from datetime import date, timedelta
 from multiprocessing import get_context
 from pathlib import Path
 
-from fermi_mcts._estimator.formulas import read_proposal
-from fermi_mcts._estimator.lookup import rivals_for
-from fermi_mcts._knowledge.documents import build_index, find_sources, open_index
-from fermi_mcts._quantities import unknowns
-from fermi_mcts._training.worked import worked_questions
+from fermi_mcts._knowledge import Knowledge
+from fermi_mcts._knowledge.documents import build_index, find_sources
 
-FULL_CORPUS = 21_000_000
-QUESTIONS = 100
+SITES = ["Leeds", "York", "Hull", "Derby", "Bath"]
+GOODS = ["bread", "cake", "coffee", "tea", "soup", "salad"]
+QUESTION = "What did our Leeds site take for coffee in 2025, in euros?"
+UNKNOWNS = [
+    ("price of coffee in Leeds", "EUR"),
+    ("population of France", ""),
+    ("mass of tea", "kg"),
+]
 
 
-def build(paths: list[Path], copies: int, folder: Path) -> tuple[int, float, float]:
-    """Passages, seconds and peak megabytes. It runs in a process of its own."""
+def workbook(path, rows):
+    import xlsxwriter
+
+    draw = random.Random(0)
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet("Orders")
+        sheet.write_row(0, 0, ["order", "date", "site", "product", "quantity", "price (EUR)"])
+        for row in range(1, rows + 1):
+            day = date(2025, 1, 1) + timedelta(draw.randrange(365))
+            sold = [draw.choice(SITES), draw.choice(GOODS), draw.randint(1, 9)]
+            sheet.write_row(row, 0, [f"A{row}", str(day), *sold, draw.randint(100, 900) / 100])
+
+
+def pdf(path, pages):
+    import matplotlib
+    from matplotlib.backends.backend_pdf import PdfPages
+    from matplotlib.figure import Figure
+
+    draw = random.Random(0)
+    with matplotlib.rc_context({"pdf.use14corefonts": True}), PdfPages(path) as file:
+        for _ in range(pages):
+            lines = [
+                f"Our {draw.choice(SITES)} site sold {draw.randint(10, 999)} portions of "
+                f"{draw.choice(GOODS)} in a week that the auditors chose."
+                for _ in range(45)
+            ]
+            page = Figure((8.3, 11.7))
+            page.text(0.05, 0.1, "\n".join(lines), weight="medium")
+            file.savefig(page)
+
+
+def measure(paths, copies, folder):
+    """Seconds to index, peak megabytes, and a question's look-ups. In a process of its own."""
     sources, _ = find_sources(paths)
     started = time.perf_counter()
-    passages = build_index(sources * copies, folder)
+    build_index(sources * copies, folder)
     seconds = time.perf_counter() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return passages, seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
+    Knowledge.of(QUESTION).find("mass of a car", "kg")  # Loads the units, as a question does.
+    started = time.perf_counter()
+    knowledge = Knowledge.of(QUESTION, index=folder, facts=False)
+    knowledge.relevant("EUR")
+    for name, unit in UNKNOWNS:
+        knowledge.find(name, unit)
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3), time.perf_counter() - started
 
 
-def milliseconds(folder: Path) -> tuple[float, float]:
-    """The median of a search for a question, and of the look-up of an unknown."""
-    index, worked = open_index(folder), worked_questions()
-    searches, lookups = [], []
-    for each in worked[:: len(worked) // QUESTIONS]:
-        started = time.perf_counter()
-        index.search(each.question, 3)
-        searches.append(time.perf_counter() - started)
-        proposal = read_proposal(each.line, None, None)
-        for unknown in unknowns(proposal.formula) if proposal else []:
-            started = time.perf_counter()
-            rivals_for(index, unknown, each.question)
-            lookups.append(time.perf_counter() - started)
-    return 1000 * statistics.median(searches), 1000 * statistics.median(lookups)
-
-
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", nargs="+", type=Path)
-    paths = parser.parse_args().corpus
-    print("copies   passages  seconds  peak MB  disk MB  search ms  look-up ms")
-    times = []
-    for copies in (1, 10):
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
+    parser.add_argument("corpus", nargs="*", type=Path)
+    corpus = parser.parse_args().corpus
+    print("input                 index s  peak MB  disk MB  look-ups s")
+    with tempfile.TemporaryDirectory() as scratch:
+        cases = []
+        for write, name, size in [(workbook, "rows.xlsx", 10_000), (pdf, "pages.pdf", 50)]:
+            for count in (size, 10 * size):
+                write(path := Path(scratch, f"{count} {name}"), count)
+                cases.append((path.name, [path], 1))
+        cases += [(f"corpus x {copies}", corpus, copies) for copies in (1, 10) if corpus]
+        for number, (name, paths, copies) in enumerate(cases):
+            folder = Path(scratch, str(number))
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                passages, seconds, peak = pool.submit(build, paths, copies, folder).result()
+                seconds, peak, lookups = pool.submit(measure, paths, copies, folder).result()
             disk = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
-            search, lookup = milliseconds(folder)
-        times.append(seconds)
-        print(
-            f"{copies:6} {passages:10,} {seconds:8.1f} {peak:8.0f} {disk:8.0f} "
-            f"{search:10.1f} {lookup:11.1f}"
-        )
-    scale = FULL_CORPUS / passages
-    print(f"Ten times the corpus takes {times[1] / times[0]:.1f} times as long.")
-    print(
-        f"{FULL_CORPUS:,} passages, extrapolated linearly: "
-        f"{seconds * scale / 60:.0f} minutes, {disk * scale / 1000:.0f} GB on disk."
-    )
+            print(f"{name:20} {seconds:8.1f} {peak:8.0f} {disk:8.0f} {lookups:11.2f}", flush=True)
 
 
 if __name__ == "__main__":

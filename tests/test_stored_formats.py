@@ -115,7 +115,7 @@ def path(name, tmp_path):
 
 
 def make_newer(path):
-    """Format 2, which keeps nothing but the way that it states its format."""
+    """A later format, which keeps nothing but the way that it states its format."""
     match path.suffix:
         case ".json" | ".jsonl":
             path.write_text('{"format": 2, "id": [], "novelty": 1}\n')
@@ -127,7 +127,7 @@ def make_newer(path):
             with closing(sqlite3.connect(path)) as database:
                 table = "replies" if path.name.startswith("outputs") else "passages"
                 database.execute(f"ALTER TABLE {table} RENAME TO novelty")
-                database.execute("PRAGMA user_version = 2")
+                database.execute("PRAGMA user_version = 9")
         case _:
             with safe_open(path, "pt") as file:
                 about = {k: v for k, v in file.metadata().items() if k != "model"}
@@ -156,7 +156,7 @@ def test_a_text_file_opens_however_an_editor_saved_it(name, path, encoding):
 def test_a_newer_format_is_refused_and_left_as_it_is(name, path):
     make_newer(path)
     before = path.read_bytes()
-    with pytest.raises(FermiError, match=r"has the newer format 2\. Upgrade fermi-mcts"):
+    with pytest.raises(FermiError, match=r"has the newer format \d\. Upgrade fermi-mcts"):
         FORMATS[name](path)
     assert path.read_bytes() == before
 

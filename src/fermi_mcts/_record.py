@@ -15,7 +15,7 @@ from fermi_mcts._files import check_format, write_text
 FORMAT = 1
 LARGEST_RUN_FILE = 50_000_000
 
-Source = Literal["model", "question", "document", "user", "constant", "almanac"]
+Source = Literal["model", "question", "document", "user", "constant", "reference", "almanac"]
 
 
 class Record(BaseModel):

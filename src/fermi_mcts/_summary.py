@@ -29,6 +29,7 @@ _SOURCES = {
     "user": ("yours", "入力値"),
     "document": ("cited", "出典あり"),
     "constant": ("constant", "定数"),
+    "reference": ("published reference", "公開資料"),
     "almanac": ("almanac", "資料値"),
 }
 _GUESSES = (

@@ -17,7 +17,7 @@ from fermi_mcts._knowledge.documents import (
 )
 from fermi_mcts._knowledge.documents.index import FILE_NAME
 from fermi_mcts._knowledge.documents.passages import LONGEST_PASSAGE, pieces
-from fermi_mcts._knowledge.documents.readers import read_passages
+from fermi_mcts._knowledge.documents.readers import read_source
 
 NOTE = "Our café ships 4,200 parcels a day."
 RECORD = json.dumps({"docid": "7", "title": "Otter", "text": "An otter weighs 9 kg."})
@@ -27,7 +27,7 @@ def read(tmp_path, name, content):
     path = tmp_path / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     [source], _ = find_sources([path])
-    return list(read_passages(source, lambda _: None))
+    return list(read_source(source, lambda _: None))
 
 
 def found(folder, query):
@@ -71,30 +71,16 @@ def test_rare_terms_rank_first_and_common_ones_drop_out(notes, tmp_path, monkeyp
 
 
 def test_markdown_is_unwrapped_and_keeps_its_headings(tmp_path):
-    text = (
-        "# Leeds\n## Fleet\nWe own **12** vans and\n3 [lorries](x.md).\n\n- Staff: 35\n"
-        "## Rent\n| site | rent |\n|---|---|\n| York | $900 |\n"
-    )
+    text = "# Leeds\n## Fleet\nWe own **12** vans and\n3 [lorries](x.md).\n\n- Staff: 35\n"
     assert [(p.document, p.heading, p.text) for p in read(tmp_path, "ops.md", text)] == [
-        ("ops.md:3", "ops Leeds Fleet", "We own 12 vans and 3 lorries."),
-        ("ops.md:6", "ops Leeds Fleet", "Staff: 35"),
-        ("ops.md:10", "ops Leeds Rent", "site: York; rent: $900"),
+        ("ops.md:3", "ops > Leeds > Fleet", "We own 12 vans and 3 lorries."),
+        ("ops.md:6", "ops > Leeds > Fleet", "Staff: 35"),
     ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_other_encodings_read_alike(tmp_path, encoding):
     assert [p.text for p in read(tmp_path, "a.txt", f"{NOTE}\r\n".encode(encoding))] == [NOTE]
-
-
-def test_a_table_may_have_a_title_semicolons_and_a_column_of_units(tmp_path):
-    [row] = read(tmp_path, "a.csv", "Fleet report;;\n;;\nitem;net_mass;unit\nvan;2100;kg\n")
-    assert (row.text, row.heading) == ("item: van; net mass: 2100 kg", "a Fleet report")
-
-
-def test_a_table_with_decimal_commas_is_not_misread(tmp_path):
-    [row] = read(tmp_path, "a.csv", "a;b;c;d\n7.500;95,5;1,250;1.2.2024\n")
-    assert row.text == "a: 7500; b: 95.5; c: 1.250; d: 1.2.2024"
 
 
 def test_large_files_are_streamed(tmp_path, monkeypatch):
@@ -119,14 +105,14 @@ def test_long_text_is_cut_between_sentences():
     ("name", "content", "cause"),
     [
         ("a.txt", b"\x00\x01\x02\x00\x00\xff" * 9, "not a text file"),
-        ("a.txt", b" \n", "nothing to index"),
-        ("a.pdf", b"%PDF-", "holds no text"),
+        ("a.txt", b" \n", "a.txt holds no text"),
+        ("a.pdf", b"%PDF-", "a.pdf is damaged"),
         ("a.jsonl", RECORD.encode() + b"\n{oops\n", "line 2: not JSON"),
         ("a.jsonl", b"[1]\n", "line 1: expected an object"),
         ("a.jsonl.gz", gzip.compress(RECORD.encode())[:-9], "damaged gzip"),
-        ("a.csv", b"site,parcels\nYork,900\nHull,80\nLeeds,4,200\n", "line 4: more cells"),
-        ("a.csv", b"site;parcels\nYork;4.200\n", "line 2: is the point in 4.200 a decimal mark"),
-        ("a.csv", b"York,900\nLeeds,42\n", "line 1: the columns need names"),
+        ("a.csv", b"site,parcels\nYork,900\nHull,80\nLeeds,4,200\n", "row 4: more cells"),
+        ("a.csv", b"York,900,3\nLeeds,42,5\n", "row 1: the columns need names"),
+        ("a.docx", b"PK\x03\x04", "a.docx is damaged"),
     ],
 )
 def test_bad_input_is_named_and_the_index_survives(fermi, index, tmp_path, name, content, cause):

@@ -4,14 +4,10 @@ import pytest
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import estimate
-from fermi_mcts._estimator.lookup import look_up
-from fermi_mcts._inquiry.inquiry import Inquiry
-from fermi_mcts._knowledge.documents import build_index, find_sources, stem
+from fermi_mcts._knowledge import Knowledge
+from fermi_mcts._knowledge.documents import build_index, find_sources
 from fermi_mcts._knowledge.documents.matching import Sought
-from fermi_mcts._language import Wanted
-from fermi_mcts._methods import settings_for
-from fermi_mcts._quantities import Unknown, parse_formula
-from fermi_mcts._summary import advice
+from fermi_mcts._language.names import stem
 
 NOTES = {
     "notes.md": """
@@ -50,11 +46,10 @@ def ask(tmp_path_factory):
         (folder / name).write_text(text, encoding="utf-8")
     build_index(find_sources([folder])[0], index)
 
-    def ask(written, model=None, question="How many?"):
-        settings = settings_for("fermi-mcts", {"index": index})
-        inquiry = Inquiry(question, Wanted(None, False, None), settings, model or ScriptedModel({}))
-        unknown = parse_formula(written)
-        return look_up(inquiry, [unknown]).get(unknown)
+    def ask(written, question="How many?"):
+        name, _, unit = written.strip("[]").partition(": ")
+        figure = Knowledge.of(question, index=index, facts=False).find(name, unit)
+        return figure and figure.factor()
 
     return ask
 
@@ -82,12 +77,9 @@ def ask(tmp_path_factory):
         ("[fish eaten by an otter per day: kg/day]", 1, "kg/day"),
     ],
 )
-def test_a_stated_figure_is_cited_without_the_model(ask, unknown, value, unit):
-    model = ScriptedModel({})
-    factor = ask(unknown, model)
+def test_a_stated_figure_is_cited(ask, unknown, value, unit):
+    factor = ask(unknown)
     assert (factor.value, factor.unit, factor.source) == (value, unit, "document")
-    assert factor.low < factor.value < factor.high
-    assert not model.requests
 
 
 @pytest.mark.parametrize(
@@ -95,6 +87,8 @@ def test_a_stated_figure_is_cited_without_the_model(ask, unknown, value, unit):
     [
         "[parcels lost by our warehouse per day: 1/day]",
         "[vans per parcel]",
+        "[cows per barn]",
+        "[population of Ruritania in 1990]",
         "[price of a parcel: USD]",
         "[mass of a parcel: kg]",
         "[number of forklifts]",
@@ -124,14 +118,6 @@ def test_the_question_settles_what_the_name_leaves_open(ask):
     assert ask("[cows per barn]", question="How much hay does the west barn need?").value == 95
 
 
-@pytest.mark.parametrize(("reply", "value"), [("95 cows", 95), ("999", None), ("none", None)])
-def test_the_model_can_only_choose_among_the_figures(ask, reply, value):
-    model = ScriptedModel({"cows per barn:": [reply]})
-    factor = ask("[cows per barn]", model)
-    assert (factor and factor.value) == value
-    assert len(model.requests) == 1
-
-
 def test_an_estimate_uses_the_cited_figure_and_guesses_the_rest(tmp_path):
     (tmp_path / "city.txt").write_text("Chicago has a population of 3 million.")
     build_index(find_sources([tmp_path / "city.txt"])[0], tmp_path / "index")
@@ -142,11 +128,9 @@ def test_an_estimate_uses_the_cited_figure_and_guesses_the_rest(tmp_path):
         "pianos per person": "model",
         "pianos per tuner": "model",
     }
-    assert advice(result, "population of Chicago", 0.5).startswith("Check first")
-    assert advice(result, "pianos per tuner", 0.5).startswith("Look up first")
 
 
 def test_a_size_that_the_model_adds_to_our_own_thing_is_passed_over():
-    unknown = Unknown("parcels shipped by a large warehouse per day", "1/day")
-    own, other = (Sought.of(unknown, f"What does {x} warehouse ship?") for x in ("our", "a"))
+    name = "parcels shipped by a large warehouse per day"
+    own, other = (Sought.of(name, "1/day", f"What does {x} warehouse ship?") for x in ("our", "a"))
     assert other.words - own.words == {stem("large")}

@@ -10,13 +10,12 @@ from fermi_mcts._cli.terminal import complain, err, out, remark, training_progre
 from fermi_mcts._models import DEFAULT_MODEL
 from fermi_mcts._text import one_line
 
-SKIPPED_NAMED = 5
 INTERRUPTED = 130
 
 
 def index(
     paths: Annotated[
-        list[Path], typer.Argument(help="Text, Markdown, CSV or JSON Lines files, or folders.")
+        list[Path], typer.Argument(help="Spreadsheets, documents and notes, or folders of them.")
     ],
     folder: Annotated[Path, typer.Option("--out", help="The index's folder.")],
 ) -> None:
@@ -24,18 +23,19 @@ def index(
     from fermi_mcts._knowledge.documents import build_index, find_sources
 
     sources, skipped = find_sources(paths)
-    if skipped := [path for path in skipped if path.parent.resolve() != folder.resolve()]:
-        more = f" and {len(skipped) - SKIPPED_NAMED:,} more" if skipped[SKIPPED_NAMED:] else ""
-        names = ", ".join(map(str, skipped[:SKIPPED_NAMED]))
-        remark(f"Skipping what is not text, Markdown, CSV or JSON Lines: {names}{more}.")
     try:
         with Progress(console=err, transient=True) as progress:
             task = progress.add_task("Indexing", total=sum(source.size for source in sources))
-            count = build_index(sources, folder, lambda size: progress.advance(task, size))
+            built = build_index(
+                sources, folder, lambda size: progress.advance(task, size), skipped=skipped
+            )
     except KeyboardInterrupt:
         complain(f"Interrupted. {folder} is as it was before.")
         raise typer.Exit(INTERRUPTED) from None
-    _report(f"Indexed {_of(count, 'passage')} from {_of(len(sources), 'file')} in {folder}.")
+    for notice in built.notices:
+        remark(notice)
+    passages = _of(built.passages + built.rows, "passage")
+    _report(f"Indexed {passages} from {_of(built.files, 'file')} in {folder}.")
 
 
 def train_spring(

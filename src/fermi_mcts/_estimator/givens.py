@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from fermi_mcts._language import Mention, find_quantities
+from fermi_mcts._language.names import same_name
 from fermi_mcts._quantities import (
     Call,
     Formula,
@@ -23,7 +24,6 @@ from fermi_mcts._quantities import (
 )
 from fermi_mcts._record import Factor
 
-_FILLER = re.compile(r"\b(?:a|an|the|of|in|number|average|typical|total)\b")
 _YEAR = re.compile(r"19\d\d|20[0-4][1-9]|20[1-4]0")
 _NOUN = re.compile(r"\S+?(?: \w+illion| thousand)?(?:-([a-z]{3,})| ([a-z]{3,}s|people|staff))\b")
 
@@ -81,9 +81,12 @@ class Givens:
             return 1.0
         if formula is None:
             return 0.0
-        names = [_words(unknown.name) for unknown in unknowns(formula)]
+        names = [unknown.name for unknown in unknowns(formula)]
         numbers = [literal.quantity.value for literal in literals(formula)]
-        used = [_words(each.name) in names or each.value in numbers for each in self.figures]
+        used = [
+            any(same_name(each.name, name) for name in names) or each.value in numbers
+            for each in self.figures
+        ]
         return sum(used) / len(used)
 
 
@@ -102,10 +105,6 @@ def find_givens(question: str, pinned: Mapping[str, Factor]) -> Givens:
             name=name, value=value, unit=unit, low=value, high=value, source="question"
         )
     return Givens(tuple(figures.values()))
-
-
-def same_name(first: str, second: str) -> bool:
-    return _words(first) == _words(second)
 
 
 def _name(mention: Mention, question: str) -> str:
@@ -144,9 +143,3 @@ def _cancelled(formula: Formula) -> Formula:
 
 def _quantity(figure: Factor) -> Quantity:
     return Quantity(figure.value, figure.unit)
-
-
-def _words(name: str) -> list[set[str]]:
-    """The words on each side of any "per", whose order within a side does not matter."""
-    sides = _FILLER.sub(" ", name.lower()).split(" per ")
-    return [{word.removesuffix("s") for word in side.split()} for side in sides]

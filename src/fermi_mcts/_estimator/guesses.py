@@ -3,7 +3,7 @@
 import math
 import re
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from fermi_mcts._density import densest
@@ -15,7 +15,7 @@ from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.replies import read_quantity
 from fermi_mcts._inquiry.selection import is_sane
 from fermi_mcts._inquiry.step_rewards import Assumption, entropy_reward, step_rewards
-from fermi_mcts._knowledge.references import find_fact, related_facts
+from fermi_mcts._knowledge.references import related_facts
 from fermi_mcts._language import names_a_share
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import (
@@ -46,20 +46,16 @@ class Guess:
 class Guesser:
     inquiry: Inquiry
     givens: Givens
-    look_up: Callable[[Inquiry, Sequence[Unknown]], dict[Unknown, Factor]]
     known: dict[Unknown, Guess | None] = field(default_factory=dict)
     """None for an unknown that no sample gave a usable value."""
 
     def learn(self, unknowns: Iterable[Unknown]) -> None:
-        """From the user, a constant, a document or the almanac, in that order; else by sampling."""
+        """From what is known, or else by sampling."""
         inquiry, settings = self.inquiry, self.inquiry.settings
         new = list(dict.fromkeys(each for each in unknowns if each not in self.known))
-        cited = self.look_up(inquiry, new)
         unsure = []
         for unknown in new:
-            fact = self._fact(unknown)
-            constant = fact if fact and fact.source == "constant" else None
-            if factor := self.givens.pinned(unknown) or constant or cited.get(unknown) or fact:
+            if factor := self.givens.pinned(unknown) or self._looked_up(unknown):
                 self.known[unknown] = Guess(factor)
             else:
                 unsure.append(unknown)
@@ -83,12 +79,9 @@ class Guesser:
     def _related(self) -> int:
         return RELATED_FACTS if self.inquiry.settings.facts else 0
 
-    def _fact(self, unknown: Unknown) -> Factor | None:
-        fact = find_fact(unknown.name, unknown.unit) if self.inquiry.settings.facts else None
-        if fact is None:
-            return None
-        spread = 0.0 if fact.source == "constant" else LEAST_SPREAD / 2
-        return spread_factor(unknown.name, fact.quantity, spread, source=fact.source)
+    def _looked_up(self, unknown: Unknown) -> Factor | None:
+        figure = self.inquiry.knowledge.find(unknown.name, unknown.unit)
+        return figure.factor(unknown.name) if figure else None
 
 
 def guesses_from(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fermi_mcts._knowledge.references import Fact
+from fermi_mcts._knowledge.figure import Figure
 from fermi_mcts._models import Prompt
 from fermi_mcts._quantities import Unknown, currency_of, format_quantity
 
@@ -75,7 +75,7 @@ def subquestion(unknown: Unknown) -> str:
     return f"Estimate: {unknown.name}" + (f" ({_written(unknown.unit)})" if unknown.unit else "")
 
 
-def guess_prompt(unknown: Unknown, related: Sequence[Fact]) -> Prompt:
+def guess_prompt(unknown: Unknown, related: Sequence[Figure]) -> Prompt:
     known = "".join(
         f"{_is_about(fact.name, fact.quantity.unit)} {format_quantity(fact.quantity)}\n"
         for fact in related

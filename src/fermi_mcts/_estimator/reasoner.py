@@ -9,7 +9,6 @@ from fermi_mcts._estimator.formulas import Proposal
 from fermi_mcts._estimator.givens import find_givens
 from fermi_mcts._estimator.grading import grade
 from fermi_mcts._estimator.guesses import Guess, Guesser
-from fermi_mcts._estimator.lookup import look_up
 from fermi_mcts._estimator.plan import Plan
 from fermi_mcts._estimator.proposals import Proposals
 from fermi_mcts._inquiry.inquiry import Inquiry
@@ -34,7 +33,7 @@ class TypedReasoner:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self._givens = find_givens(inquiry.question, inquiry.given)
-        self._guesser = Guesser(inquiry, self._givens, look_up)
+        self._guesser = Guesser(inquiry, self._givens)
         self._proposals = Proposals(inquiry, self._givens)
         self._expanded: set[Plan] = set()
 

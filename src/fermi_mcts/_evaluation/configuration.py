@@ -123,7 +123,10 @@ def naming(options: ModelOptions) -> dict[str, JsonValue]:
 def portable(options: BaseModel, names: set[str] | None = None) -> dict[str, JsonValue]:
     """As JSON, with each file or folder known by its content rather than its place."""
     fields = options.model_dump(mode="json", include=names)
-    return fields | {k: _digest(v) for k, v in options if k in fields and isinstance(v, Path)}
+    for name, value in options:
+        if name in fields and isinstance(value, Path | list):
+            fields[name] = _digest(value) if isinstance(value, Path) else [*map(_digest, value)]
+    return fields
 
 
 def _changes(then: Mapping[str, object], now: Mapping[str, object]) -> list[str]:

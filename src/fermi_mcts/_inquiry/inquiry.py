@@ -5,9 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 
 from fermi_mcts._inquiry.settings import Settings
+from fermi_mcts._knowledge import Figure, Knowledge
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import Absent, Cost, Model, Request
 from fermi_mcts._record import Branch, Factor, Path, Usage
@@ -50,6 +52,17 @@ class Inquiry:
         model.reset()
         self.model, self.notes, self._asked = model, Counter(), Counter()
         self._spent, self._started = Usage(), time.perf_counter()
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        given, settings = map(Figure.of, self.given.values()), self.settings
+        return Knowledge.of(
+            self.question,
+            given=given,
+            docs=settings.docs,
+            index=settings.index,
+            facts=settings.facts,
+        )
 
     @property
     def adapted(self) -> bool:

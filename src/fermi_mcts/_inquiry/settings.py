@@ -1,9 +1,10 @@
 """Every setting of every method. Each field is a keyword of `estimate` and a flag."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from fermi_mcts._options import Options
 
@@ -40,7 +41,10 @@ class Settings(Options):
     )
     early_stop: bool = Field(False, description="Stop as soon as the paths agree.")
     adapter: bool = Field(False, description="Write formulas with the model's trained adapter.")
-    facts: bool = Field(False, description="Use physical constants and the almanac.")
+    facts: bool = Field(False, description="Use constants, references and the almanac.")
+    docs: list[Path] | None = Field(
+        None, description="Take figures from this file or folder of yours. May be repeated."
+    )
     index: Path | None = Field(None, description="Look figures up in this `fermi index` folder.")
     checkpoint: Path | None = Field(None, description="A file from `fermi train-spring`.")
     level: float = Field(0.8, ge=0.5, le=0.95, description="The share that the range should hold.")
@@ -52,3 +56,8 @@ class Settings(Options):
     match_tokens: int = Field(
         2000, ge=1, le=10_000_000, description="The tokens that cot-median spends on chains."
     )
+
+    @field_validator("docs", mode="before")
+    @classmethod
+    def _as_a_list(cls, docs: object) -> object:
+        return [docs] if isinstance(docs, str | os.PathLike) else docs or None

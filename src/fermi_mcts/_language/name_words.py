@@ -1,5 +1,7 @@
 """The words that matching ignores or treats as one. All are lower case and singular."""
 
+from fermi_mcts._quantities.characters import words
+
 FILLERS = frozenset(
     {"a", "an", "the", "one", "single", "each", "every", "per", "all"}
     | {"of", "in", "on", "at", "by", "for", "and", "that", "who", "which", "is", "are"}
@@ -145,4 +147,41 @@ BASES = {period: period for period in SHORT_PERIODS | LONG_PERIODS} | {
     "watt": "W",
     "gb": "GB",
     "tb": "TB",
+}
+
+# A sentence says with these what a name leaves unsaid, or says with a noun.
+NEUTRAL = words("""
+    about approximately approx around roughly nearly almost some over more than just only up to
+    between from range vary estimate est typically usually generally normally commonly currently
+    now today also it its their they there has have having be being been can may reach measure
+    stand contain hold carry take handle process run live exist with as our we my amount number
+    count value rate level overall do does did how many much what
+""")
+NOUNS = {
+    word: noun
+    for noun, listing in {
+        "mass": "weigh heavy",
+        "height": "tall high",
+        "length": "long",
+        "width": "wide",
+        "depth": "deep",
+        "thickness": "thick",
+        "diameter": "across",
+        "area": "cover",
+        "share": "percent",
+        "price": "pay paid spend spent bill expense",
+        "revenue": "turnover takings",
+        "salary": "wage",
+        "use": "consume eat burn burnt",
+        "produced": "generate make",
+        "emitted": "emit",
+        "co2": "co2e",
+        "employee": "staff employ headcount",
+        "drink": "drunk",
+        "drive": "driven drove",
+        "sell": "sold sale",
+        "buy": "bought purchase",
+        "send": "sent",
+    }.items()
+    for word in words(listing)
 }

@@ -1,11 +1,20 @@
-"""Reduce a quantity's name to what it means, so that two phrasings can be compared."""
+"""Whether two names mean the same: each is reduced to its informative words, in one spelling."""
 
 import re
 import unicodedata
+from calendar import month_name
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
-from fermi_mcts._language.name_words import BASES, FILLERS, IRREGULAR_PLURALS, SYNONYMS
+from fermi_mcts._language.name_words import (
+    BASES,
+    FILLERS,
+    IRREGULAR_PLURALS,
+    NEUTRAL,
+    NOUNS,
+    SYNONYMS,
+)
 
 Scope = Literal["each", "all"]
 
@@ -21,6 +30,23 @@ _BASIS_PHRASE = re.compile(
 )
 # As a noun, an American is a person and not the country.
 _AN_AMERICAN = re.compile(r"\bamericans\b|\bamerican(?= per | in | an? | each |$)")
+_PLURAL = re.compile(r"(?<=..[^sui])s$")
+_ENDING = re.compile(r"(?<=..[^e])ed$|(?<=...)(?:ing|e)$")
+_DOUBLED = re.compile(r"(?<=..([a-z]))\1$")
+_ACCENT = re.compile(r"[\u0300-\u036f]")
+_BREAKS = str.maketrans("-_/([", "     ")
+_PROPER = re.compile(
+    rf"\b(?!(?:{'|'.join(month_name[1:])}|The|Our|My)\b)"
+    r"(?:(?<=[a-z,] )[A-Z][a-zà-ü]+\b(?!['’]s)"
+    r"|[A-Z][a-zà-ü]+(?= (?:warehouse|depot|office|site|store|shop|branch|plant|clinic)))"
+)
+_YEAR = re.compile(r"\b(?:FY)?((?:18|19|20)[0-9]{2})\b")
+_PAST = re.compile(r"\b(?:was|were|had)\b")
+JAPANESE = re.compile(r"[\u3000-\u30ff\u3400-\u9fff]")
+_JAPANESE_WORD = re.compile(r"[\u30a1-\u30fa\u30fc]+|[\u3400-\u9fff]")
+_JAPANESE_NEUTRAL = re.compile(
+    r"[当弊]社|平均|当たり|(?:毎|[1一１])[日週月年時分秒]間?|[年月]間|[約数量個件]"
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +71,70 @@ class Wording:
         return "person" in self.per
 
 
+def same_name(first: str, second: str) -> bool:
+    """Whether two names are of one quantity: the same thing, place, year and period."""
+    one, other = read_wording(first), read_wording(second)
+    if not (words := _stems(first)):
+        return first.casefold() == second.casefold()
+    return (
+        (words, years_in(first), one.basis) == (_stems(second), years_in(second), other.basis)
+        and not one.contradicts(other)
+        and not other.contradicts(one)
+    )
+
+
+def likeness(first: str, second: str) -> float:
+    """The share of their meaning that two names have in common, from 0 to 1."""
+    one, other = meaning(first), meaning(second)
+    return len(one & other) / len(one | other) if one else float(same_name(first, second))
+
+
+@lru_cache(maxsize=20_000)
+def meaning(text: str) -> frozenset[str]:
+    """The stems of the informative words, without years. In Japanese, kanji count one by one."""
+    return _stems(text) - _NEUTRAL
+
+
+def _stems(text: str) -> frozenset[str]:
+    japanese = _JAPANESE_WORD.findall(text := _JAPANESE_NEUTRAL.sub(" ", text))
+    text, is_dated = _YEAR.subn(" ", JAPANESE.sub(" ", text))
+    wording = read_wording(_PAST.sub(" ", text) if is_dated else text)
+    stems = (stem(word.strip(".")) for word in wording.words)
+    return frozenset([*(_NOUNS.get(word, word) for word in stems if word), *japanese]) - {
+        "our",
+        "my",
+    }
+
+
+def years_in(text: str) -> frozenset[int]:
+    return frozenset(map(int, _YEAR.findall(text)))
+
+
+@lru_cache(maxsize=256)
+def spellings(text: str) -> tuple[str, ...]:
+    """Every phrase that has a part of the text's meaning, for searching."""
+    meant = meaning(text)
+    others = (each for each in (*SYNONYMS, *SYNONYMS.values(), *NOUNS) if meaning(each))
+    return tuple(sorted({*meant, *(each for each in others if meaning(each) <= meant)}))
+
+
+@lru_cache(maxsize=10_000)
+def stem(word: str) -> str:
+    """Undo English inflection, and no more: "ships" and "shipped" meet, "shipment" stays apart.
+
+    Indexes store these stems, so changing them changes their format.
+    """
+    if word in ("use", "uses", "used", "using"):
+        return "use"  # Not "us".
+    word = _DOUBLED.sub("", _ENDING.sub("", _PLURAL.sub("", word)))
+    return word[:-1] + "i" if word.endswith("y") and len(word) > 3 else word
+
+
+_NEUTRAL = frozenset(map(stem, NEUTRAL))
+_NOUNS = {stem(word): stem(noun) for word, noun in NOUNS.items()}
+
+
+@lru_cache(maxsize=20_000)
 def read_wording(name: str) -> Wording:
     """Normalise a name. Every word that is no filler survives, so "toy car" is never "car"."""
     tokens = _tokens(name)
@@ -67,10 +157,20 @@ def read_wording(name: str) -> Wording:
     return Wording(words, basis, frozenset(per) - FILLERS, scope)
 
 
+def fold(text: str) -> str:
+    """In lower case, without accents, and with a space for each hyphen, slash or bracket."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    return text.lower().translate(_BREAKS)
+
+
+def proper_names(text: str) -> list[str]:
+    """Capitalised words inside a sentence, and the first of "Hamburg warehouse"."""
+    return _PROPER.findall(text)
+
+
 def _tokens(name: str) -> list[str]:
-    text = unicodedata.normalize("NFKD", name).lower()
-    text = re.sub(r"[\u0300-\u036f]", "", text)  # Accents.
-    text = re.sub(r"['\u2019]s\b|\.(?!\d)|\bnumber of\b", "", text)
+    text = re.sub(r"['\u2019]s\b|\.(?!\d)|\bnumber of\b", "", fold(name))
     return re.findall(r"[\w^&.%]+", _AN_AMERICAN.sub("us person", text))
 
 

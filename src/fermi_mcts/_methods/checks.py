@@ -8,7 +8,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.screening import screen_by_rule
 from fermi_mcts._inquiry.settings import Settings
-from fermi_mcts._knowledge.documents import open_index
+from fermi_mcts._knowledge.documents import index_of, open_index
 from fermi_mcts._language import (
     Wanted,
     detect_language,
@@ -63,6 +63,8 @@ def ready_settings(method: str, changes: Mapping[str, object]) -> Settings:
     """The method's settings, once the files that they name have been found sound."""
     settings = settings_for(method, changes)
     METHODS[method].check(settings)
+    if settings.docs:
+        index_of(settings.docs)
     if settings.index:
         open_index(settings.index)
     return settings

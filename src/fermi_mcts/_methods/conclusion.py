@@ -3,9 +3,9 @@
 import math
 
 from fermi_mcts._errors import NoAnswerError
-from fermi_mcts._estimator.givens import same_name
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.selection import SELECTIONS, Ballot, ballot_of
+from fermi_mcts._language.names import same_name
 from fermi_mcts._methods.calibration import Calibration, calibrated_range, doubt_of, spread_range
 from fermi_mcts._methods.table import METHODS
 from fermi_mcts._quantities import Quantity, natural_unit
@@ -45,6 +45,8 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
         for name in inquiry.given
         if not any(same_name(name, each) for each in used)
     ]
+    if METHODS[inquiry.method].typed:
+        warnings += inquiry.knowledge.notices(winner.factors)
     return Estimate(
         question=inquiry.question,
         value=figure.value,

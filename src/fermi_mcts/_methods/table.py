@@ -30,7 +30,7 @@ class Method:
     check: Callable[[Settings], object] = lambda _: None
     """Raises if something that the method needs is missing."""
     reads: tuple[str, ...] = ()
-    """Which of the index and the checkpoint it can use."""
+    """Which of the docs, the index and the checkpoint it can use."""
     basis: Literal["prose", "guess"] = "prose"
     """What an answer rests on, if it has no formula."""
     needs_model: bool = True
@@ -70,7 +70,7 @@ METHODS: dict[str, Method] = {
             "high": {"iterations": 54, "branching": 32, "samples": 16},
         },
         typed=True,
-        reads=("index",),
+        reads=("docs", "index"),
         basis="guess",
     ),
     "paper": Method(lambda inquiry: search(inquiry, PaperReasoner(inquiry)), _paper_forecast),
@@ -103,7 +103,7 @@ METHODS: dict[str, Method] = {
         lambda settings: (2 * settings.candidates, 35 * settings.candidates),
         _TYPED | {"candidates": 14},
         typed=True,
-        reads=("index",),
+        reads=("docs", "index"),
         basis="guess",
     ),
 }
@@ -125,7 +125,7 @@ def settings_for(method: str, changes: Mapping[str, object]) -> Settings:
         )
     if settings.effort != "medium" and not row.efforts:
         raise InputError(f"{method} has no --effort. Set its -N, -K and -m instead.")
-    for name in ("index", "checkpoint"):
+    for name in ("docs", "index", "checkpoint"):
         if getattr(settings, name) and name not in row.reads:
             raise InputError(f"{method} would not use the {name}.")
     return settings

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 
 from fermi_mcts import _summary as summary
+from fermi_mcts._language.names import likeness
 from fermi_mcts._quantities import Quantity, describe_dimension, natural_unit
 from fermi_mcts._record import Estimate, Factor, Record
 from fermi_mcts._worksheet.entries import as_rate, filled_in, read_formula
-from fermi_mcts._worksheet.names import likeness
 from fermi_mcts._worksheet.sheet import check_run
 
 LEAST_LIKENESS = 0.6

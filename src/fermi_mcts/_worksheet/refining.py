@@ -8,6 +8,7 @@ from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._estimator.prompts import subquestion
 from fermi_mcts._inquiry.selection import choose
 from fermi_mcts._language import Wanted
+from fermi_mcts._language.names import same_name
 from fermi_mcts._models import Model
 from fermi_mcts._quantities import (
     Formula,
@@ -23,7 +24,7 @@ from fermi_mcts._record import Estimate, Factor, Path
 from fermi_mcts._worksheet.distributions import is_named_share
 from fermi_mcts._worksheet.editing import recomputed
 from fermi_mcts._worksheet.entries import read_formula
-from fermi_mcts._worksheet.names import find_name, folded, likeness
+from fermi_mcts._worksheet.names import find_name, folded
 from fermi_mcts._worksheet.sheet import Sheet, sheet_of
 
 BANDWIDTH = 1.0
@@ -92,4 +93,4 @@ def _restates(formula: Formula, whole: Factor) -> bool:
         if not (isinstance(term, Literal) and term.quantity.value == 1)
     ]
     is_renaming = len(terms) == 1 and isinstance(terms[0], Unknown)
-    return not names or is_renaming or any(likeness(name, whole.name) == 1 for name in names)
+    return not names or is_renaming or any(same_name(name, whole.name) for name in names)

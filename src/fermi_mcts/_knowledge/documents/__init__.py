@@ -1,21 +1,21 @@
-"""Documents in, passages out: a BM25 index on disk."""
+"""The user's files: read into an index on disk, and searched for passages and figures."""
 
 from fermi_mcts._knowledge.documents.building import build_index
+from fermi_mcts._knowledge.documents.folders import index_of, store_uploads
 from fermi_mcts._knowledge.documents.index import Index, open_index
 from fermi_mcts._knowledge.documents.passages import Passage, sentences
+from fermi_mcts._knowledge.documents.shelf import Documents
 from fermi_mcts._knowledge.documents.sources import Source, find_sources
-from fermi_mcts._knowledge.documents.statements import Statement, statements
-from fermi_mcts._knowledge.documents.terms import stem
 
 __all__ = [
+    "Documents",
     "Index",
     "Passage",
     "Source",
-    "Statement",
     "build_index",
     "find_sources",
+    "index_of",
     "open_index",
     "sentences",
-    "statements",
-    "stem",
+    "store_uploads",
 ]

@@ -8,6 +8,8 @@ from fermi_mcts._text import one_line
 
 LONGEST_PASSAGE = 1200
 """In characters: about 200 words."""
+UNDER = " > "
+"""Joins a file's name and its headings."""
 
 _SENTENCE_END = re.compile(
     r"(?<=[.!?]) +(?=[^a-z)(;,])(?<!\b[A-Z]\. )(?<!\b(?:Mr|Ms|Dr|St|Mt|No|ca|vs|Rs)\. )"

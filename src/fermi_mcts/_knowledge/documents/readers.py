@@ -1,19 +1,21 @@
-"""From the lines of a note, a table or a JSON Lines file to passages."""
+"""From a file to its passages and tables."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import groupby, zip_longest
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._knowledge.documents.passages import LONGEST_PASSAGE, Passage, pieces
+from fermi_mcts._knowledge.documents import formats
+from fermi_mcts._knowledge.documents.passages import LONGEST_PASSAGE, UNDER, Passage, pieces
 from fermi_mcts._knowledge.documents.sources import Source
-from fermi_mcts._tables import Row, find_delimiter, read_rows
+from fermi_mcts._knowledge.documents.tables import Grid, split
+from fermi_mcts._tables import Row, decode, find_delimiter, read_rows, read_tables
 from fermi_mcts._text import one_line
 
 LONGEST_TITLE = 200
 LONGEST_PARAGRAPH = 50 * LONGEST_PASSAGE
-ROWS_ABOVE_HEADER = 10
+MOST_CELLS = 3_000_000
 
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 _ITEM = re.compile(r"(?:[-*+•>]|[0-9]{1,2}[.)]) +|・")
@@ -22,36 +24,93 @@ _RULE = re.compile(r"[-=*_|: ]{3,}|```.*")
 _MARKUP = re.compile(
     r"\*\*|__|`|!?\[([^\[\]]*)\]\([^()]*\)|(?<!\w)[*_](?=[\w$])|(?<=[\w%.])[*_](?!\w)"
 )
-_NUMBER = re.compile(r"[-+$€£¥(]?[0-9][0-9 .,%)]*")
-_DECIMAL_COMMA = re.compile(r'(?<![^;\t"\n])-?[0-9][0-9.]*,[0-9]{1,2}(?![^;\t"\n])')
-_DECIMAL_POINT = re.compile(r"(?<![0-9.])[0-9]+\.[0-9]{1,2}(?![0-9.])")
-_CONTINENTAL = re.compile(r"-?(?:[1-9][0-9]{0,2}(?:\.[0-9]{3})+|[0-9]+)(?:,[0-9]+)?")
-_AMBIGUOUS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+_UNNAMED = re.compile(r"(?i)(?:sheet|tabelle|data) ?[0-9]*")
 _TEXT_KEYS = ("text", "contents", "content", "body")
 
 
-def read_passages(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage]:
-    reader = {"prose": _prose, "table": _table, "records": _records}[source.kind]
-    return reader(source, source.lines(on_read))
+def read_source(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage | Grid | str]:
+    """A plain string is a notice of something that is left unread."""
+    name = str(source.path)
+    match source.kind:
+        case "records":
+            yield from _records(source, source.lines(on_read))
+        case "prose":
+            yield from _prose(source, source.lines(on_read))
+        case "table":
+            text = "\n".join(source.lines(on_read))
+            delimiter = find_delimiter(text)
+            blank = Grid(source.name, _heading(source), delimiter)
+            yield from split(blank, _limited(read_rows(text, name, delimiter), name))
+        case "workbook":
+            for sheet in read_tables(source.content(), name):
+                title = "" if _UNNAMED.fullmatch(sheet.sheet) else sheet.sheet
+                blank = Grid(
+                    one_line(f"{source.name}, sheet {sheet.sheet}"), _heading(source, title)
+                )
+                yield from split(blank, _limited(sheet.rows, name))
+        case "pdf":
+            yield from _pages(source, on_read)
+        case "docx":
+            yield from _prose(source, formats.from_docx(source.content(), name).split("\n"), "")
+        case "html":
+            yield from _prose(
+                source, formats.from_html(decode(source.content(), name)).split("\n"), ""
+            )
 
 
-def _prose(source: Source, lines: Iterable[str]) -> Iterator[Passage]:
+def row_passages(grid: Grid) -> Iterator[Passage]:
+    """For methods that read passages, and know no tables."""
+    heading = one_line(" ".join([grid.heading, *grid.captions]))[:LONGEST_TITLE]
+    for row in grid.rows:
+        place = f"{grid.document}:{row.line}" if grid.has_lines else grid.document
+        yield Passage(place, _labelled(grid.header, row.cells)[:LONGEST_PASSAGE], heading=heading)
+
+
+def _limited(rows: Iterable[Row], name: str) -> Iterator[Row]:
+    cells = 0
+    for row in rows:
+        if (cells := cells + len(row.cells)) > MOST_CELLS:
+            raise InputError(f"{name} has a table of over {MOST_CELLS:,} cells. Split it.")
+        yield row
+
+
+def _pages(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage | Grid | str]:
+    blank, number = [], 0
+    for number, (text, share) in enumerate(formats.from_pdf(source.content(), str(source.path)), 1):
+        yield from _prose(source, text.split("\n"), f", page {number}")
+        blank += [] if text.strip() else [number]
+        on_read(int(share * source.size))
+    if len(blank) == number:
+        raise InputError(f"{source.path} holds no text: it may be a scan, which needs OCR.")
+    if blank:
+        yield f"{source.name}: no text on {len(blank)} of {number} pages, from page {blank[0]}."
+
+
+def _prose(
+    source: Source, lines: Iterable[str], place: str | None = None
+) -> Iterator[Passage | Grid]:
+    """`place` is what follows the file's name in a citation, where that is not the line."""
     headings: dict[int, str] = {}
-    columns: list[str] = []
-    for number, block in _blocks(lines):
-        if not block.startswith("|"):
-            columns = []
-        elif columns:
-            block = _labelled(columns, _cells(block))
-        else:
-            columns = _cells(block)
+    before = ""
+    for is_table, blocks in groupby(_blocks(lines), lambda block: block[1].startswith("|")):
+        if is_table:
+            document, heading = (
+                one_line(source.name + (place or "")),
+                _heading(source, *headings.values()),
+            )
+            blank = Grid(document, heading, has_lines=place is None, captions=[before])
+            rows = [Row(number, _cells(block)) for number, block in blocks]
+            yield from split(blank, (row for row in rows if any(row.cells)))
             continue
-        if heading := _HEADING.fullmatch(block):
-            level = len(heading[1])
-            headings = {above: text for above, text in headings.items() if above < level}
-            headings[level] = heading[2]
-        else:
-            yield from _noted(source, number, block, headings.values())
+        for number, block in blocks:
+            if marked := _HEADING.fullmatch(block):
+                level, before = len(marked[1]), ""
+                headings = {above: text for above, text in headings.items() if above < level}
+                headings[level] = marked[2]
+            elif block:
+                before = block if len(block) < LONGEST_TITLE else ""
+                where = f":{number}" if place is None else place
+                yield from _noted(source, where, block, headings.values())
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -86,49 +145,6 @@ def _cells(row: str) -> list[str]:
     return [cell.strip() for cell in row.strip("|").split("|")]
 
 
-def _table(source: Source, lines: Iterable[str]) -> Iterator[Passage]:
-    rows = _plainly_numbered("\n".join(lines), str(source.path))
-    if not (first := list(islice(rows, ROWS_ABOVE_HEADER))):
-        return
-    # A report's title and notes come first, and fill fewer cells than the header does.
-    widest = max(map(_filled, first))
-    enough = max(min(2, widest), widest - 1)
-    start = next(index for index, row in enumerate(first) if _filled(row) >= enough)
-    header, captions = first[start], [" ".join(row.cells) for row in first[:start]]
-    if any(_NUMBER.fullmatch(cell) and not re.fullmatch(r"\d{4}", cell) for cell in header.cells):
-        raise InputError(f"{source.path}, line {header.line}: the columns need names above them.")
-    for row in chain(first[start + 1 :], rows):
-        if any(row.cells[len(header.cells) :]):
-            raise InputError(
-                f"{source.path}, line {row.line}: more cells than the {len(header.cells)} columns. "
-                "Put quotation marks around a cell such as 4,200."
-            )
-        if row.cells != header.cells:
-            yield from _noted(source, row.line, _labelled(header.cells, row.cells), captions)
-
-
-def _plainly_numbered(text: str, name: str) -> Iterator[Row]:
-    """A table's rows. Where it has decimal commas, 7.500 is 7500 and 7,500 is 7.5."""
-    delimiter = find_delimiter(text)
-    has_commas = delimiter != "," and _DECIMAL_COMMA.search(text)
-    is_unclear = delimiter == ";" and not has_commas and not _DECIMAL_POINT.search(text)
-    for row in read_rows(text, name, delimiter):
-        if is_unclear and (cell := next(filter(_AMBIGUOUS.fullmatch, row.cells), None)):
-            raise InputError(
-                f"{name}, line {row.line}: is the point in {cell} a decimal mark? "
-                "Save the table with commas between cells, and no thousands separators."
-            )
-        yield Row(row.line, list(map(_with_point, row.cells))) if has_commas else row
-
-
-def _with_point(cell: str) -> str:
-    return cell.replace(".", "").replace(",", ".") if _CONTINENTAL.fullmatch(cell) else cell
-
-
-def _filled(row: Row) -> int:
-    return sum(map(bool, row.cells))
-
-
 def _labelled(columns: Sequence[str], cells: Sequence[str]) -> str:
     """A row as "site: Leeds; staff: 35". A column of units joins the figure before it."""
     parts: list[str] = []
@@ -149,7 +165,7 @@ def _records(source: Source, lines: Iterable[str]) -> Iterator[Passage]:
         text = next((record[key] for key in _TEXT_KEYS if key in record), None)
         if text is None:
             row = _labelled(list(record), list(record.values()))
-            yield from _noted(source, number, row, [])
+            yield from _noted(source, f":{number}", row, [])
             continue
         title = one_line(record.get("title", ""))[:LONGEST_TITLE]
         key = one_line(record.get("docid") or record.get("id", ""))[:LONGEST_TITLE]
@@ -177,8 +193,11 @@ def _record(line: str, place: str) -> dict[str, str]:
     }
 
 
-def _noted(source: Source, line: int, text: str, headings: Iterable[str]) -> Iterator[Passage]:
-    name = re.sub(r"[-_]", " ", source.stem)
-    heading = one_line(" ".join([name, *headings]))[:LONGEST_TITLE]
+def _noted(source: Source, place: str, text: str, headings: Iterable[str]) -> Iterator[Passage]:
     for piece in pieces(text):
-        yield Passage(one_line(f"{source.name}:{line}"), piece, heading=heading)
+        yield Passage(one_line(source.name + place), piece, heading=_heading(source, *headings))
+
+
+def _heading(source: Source, *headings: str) -> str:
+    name = re.sub(r"[-_]", " ", source.stem)
+    return one_line(UNDER.join(filter(None, [name, *headings])))[-LONGEST_TITLE:]

@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Literal
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._tables import decode
+from fermi_mcts._files import read_at_most
+from fermi_mcts._tables import WORKBOOKS, decode
 
 WHOLE_FILE = 50_000_000
 """A file of up to this many bytes is read at once, so that its encoding can be told."""
 LONGEST_LINE = 10_000_000
+INDEX_FILE = "fermi-index.sqlite"
 
-Kind = Literal["prose", "table", "records"]
+Kind = Literal["prose", "table", "records", "workbook", "pdf", "docx", "html"]
 KINDS: dict[str, Kind] = {
     ".txt": "prose",
     ".md": "prose",
@@ -25,8 +27,13 @@ KINDS: dict[str, Kind] = {
     ".tsv": "table",
     ".jsonl": "records",
     ".ndjson": "records",
+    **dict.fromkeys(WORKBOOKS, "workbook"),
+    ".pdf": "pdf",
+    ".docx": "docx",
+    ".html": "html",
+    ".htm": "html",
 }
-_READABLE = "text (.txt), Markdown, CSV or JSON Lines"
+READABLE = "spreadsheet, CSV, PDF, Word, HTML, Markdown, text or JSON Lines"
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,12 @@ class Source:
     @property
     def stem(self) -> str:
         return Path(self.path.name.removesuffix(".gz")).stem
+
+    def content(self) -> bytes:
+        try:
+            return read_at_most(self.path, WHOLE_FILE)
+        except OSError as error:
+            raise InputError(f"Could not read {self.path}: {error.strerror}.") from error
 
     def lines(self, on_read: Callable[[int], None]) -> Iterator[str]:
         """`on_read` is told of each further number of the file's bytes that is dealt with."""
@@ -86,35 +99,35 @@ class Source:
                 raise InputError(f"{place}: not UTF-8, which a file {large} must be.") from None
 
 
-def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Path]]:
-    """The files to read, each once, and those in the folders that are of no kind that we read."""
+def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[str]]:
+    """The files to read, each once, and a notice for each that is passed over."""
     sources: dict[Path, Source] = {}
-    skipped = []
+    skipped: list[str] = []
     for path in paths:
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
         is_folder = path.is_dir()
         found = {}
-        for file in _files_in(path) if is_folder else [path]:
+        for file in _files_in(path, skipped) if is_folder else [path]:
             kind = KINDS.get(Path(file.name.lower().removesuffix(".gz")).suffix)
             if kind and file.is_file():
                 name = file.relative_to(path).as_posix() if is_folder else file.name
                 found[file.resolve()] = Source(file, name, kind, file.stat().st_size)
-            else:
-                skipped.append(file)
+            elif file.name != INDEX_FILE:
+                skipped.append(f"Skipped {file}: it is not a {READABLE} file.")
         if not found:
-            raise InputError(f"{path} {'holds no' if is_folder else 'is not a'} {_READABLE} file.")
+            raise InputError(f"{path} {'holds no' if is_folder else 'is not a'} {READABLE} file.")
         sources |= found
     return list(sources.values()), skipped
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
+def _files_in(folder: Path, skipped: list[str]) -> Iterator[Path]:
     """In a fixed order, without hidden files and the lock files of office programs."""
 
-    def refuse(error: OSError) -> None:
-        raise InputError(f"Could not read {error.filename}: {error.strerror}.")
+    def note(error: OSError) -> None:
+        skipped.append(f"Skipped {error.filename}: {error.strerror}.")
 
-    for parent, folders, files in os.walk(folder, onerror=refuse):
+    for parent, folders, files in os.walk(folder, onerror=note):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (
             Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$"))

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
+from fermi_mcts._knowledge.documents.headers import SHARE, read_header, read_unit
+from fermi_mcts._knowledge.documents.passages import Passage
 from fermi_mcts._language import Mention, find_quantities
 from fermi_mcts._language.mentions import is_range
+from fermi_mcts._language.names import meaning, years_in
 from fermi_mcts._quantities import Quantity
 from fermi_mcts._quantities.characters import plain
 from fermi_mcts._quantities.number_words import FIRST_WORDS
@@ -19,12 +21,24 @@ _FRONTED = re.compile(r"(?:With|At|Having|Covering|Measuring|Weighing) ")
 _SUBJECT = re.compile(r", (.*?)(?: (?:is|are|was|has) |$)")
 _SHARE = re.compile(r"%|per ?cent|割|パーセント")
 _OF_A_UNIT = re.compile(r"sq|square|cubic|metric|(?:m|b|tr)illion|thousand|hundred|percent")
-_LABEL_UNIT = re.compile(r"[(\[]([^()\[\]]+)[)\]]$|(?<= )([^ ]+)(?= per \w+$|$)")
+_FOOTNOTE = re.compile(r"(?<=\d)(?<!\b10)[⁰¹²³⁴-⁹]+|\[\^?\d{1,3}\]")
+# Thousands to a German, and decimals that nobody else would write.
+_UNCLEAR = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d00(?![\d,]|\.\d)")
+_NUMERAL = re.compile(
+    r"(?<![A-Za-z/])(?<!\d)\d[\d.,]*(?:[kKmM]\b|bn\b| ?(?:thousand|[mb]illion))?|[$€£¥%]"
+)
+_HEDGE = re.compile(r"(?i)\b(?:about|approx|approximately|around|roughly|nearly|is|are)\b|[~.:]")
 
 
 @dataclass(frozen=True)
 class Statement:
-    sentence: str
+    """What a sentence, a cell or a total over rows says."""
+
+    passage: Passage
+    """Its text is what a citation quotes."""
+    name: str
+    words: frozenset[str]
+    """The meaning of the name, without its units."""
     quantity: Quantity
     """As it stands in the sentence. Of a range, the low end."""
     highest: float
@@ -36,11 +50,16 @@ class Statement:
     background: str = ""
     """Asides, and the other cells of a row. They may tell what is meant, and never mislead."""
     is_field: bool = False
+    is_computed: bool = False
+    """Whether it is from a table, and so named by us."""
+    years: frozenset[int] = frozenset()
+    merit: float = 0.0
+    """How well its kind suits the question, beyond its words: a mean, where one is asked for."""
 
 
-def statements(sentence: str) -> Iterator[Statement]:
+def statements(sentence: Passage) -> Iterator[Statement]:
     """Of prose, of a row ("site: Leeds; staff: 35") or of "Area (Peru): land: 9 km²; ..."."""
-    text = plain(sentence)
+    text = plain(_FOOTNOTE.sub("", sentence.text))
     if not (field := _FIELD.match(text)):
         yield from _in_clause(sentence, "", text)
         return
@@ -57,31 +76,51 @@ def statements(sentence: str) -> Iterator[Statement]:
             yield _with_unit_of(label, statement)
 
 
-def _in_clause(sentence: str, label: str, text: str) -> Iterator[Statement]:
+def _in_clause(sentence: Passage, label: str, text: str) -> Iterator[Statement]:
     asides = " ".join(_ASIDE.findall(f"{label} {text}"))
     # A figure in brackets only repeats another in other units, or dates it.
     text = _ASIDE.sub(lambda aside: " " * len(aside[0]), text)
     mentions = [mention for mention in find_quantities(text) if not mention.is_year]
+    subject_words, done = "", 0
     while mentions:
         low = high = mentions.pop(0)
         if mentions and is_range(text, low, mentions[0]):
             high = mentions.pop(0)
-        if not low.quantity.fits(high.quantity.unit):
+        start, done = done, high.end
+        if not low.quantity.fits(high.quantity.unit) or _UNCLEAR.search(text, low.start, high.end):
             continue
         rest = _CLAUSE_END.split(text[high.end :], maxsplit=1)[0]
-        if not label and _OPENING.fullmatch(text, 0, low.start):
+        following = mentions[0].start if mentions else len(text)
+        if not label and _OPENING.fullmatch(text, 0, low.start) and not mentions:
             rest = text[high.end :]  # The figure is the subject, so all that follows is about it.
+        # Of "our vans do 28,000 km and burn 9 L", the last is "our vans ... burn".
+        *earlier, lead = _CLAUSE_END.split(text[start : low.start])
+        if not start:
+            lead = subject_words = " ".join([*earlier, lead])
+        tail = rest[: following - high.end]
+        things = _things_in(text, high)
+        if start and not (
+            earlier and len(meaning(f"{lead} {things} {tail}")) > 1 and meaning(lead)
+        ):
+            lead = f"{subject_words} {lead if earlier else ''}"
+        written = _NUMERAL.sub(" ", text[high.start : high.end]).replace("/", " per ")
+        name = " ".join(
+            _HEDGE.sub(" ", _ASIDE.sub(" ", f"{label} {lead} {written} {tail}")).split()
+        )
         # "With 13 million people, Paris is ..." names what it describes only afterwards.
         subject = _SUBJECT.search(text, high.end) if _FRONTED.match(text) else None
         yield Statement(
             sentence,
+            name,
+            meaning(_ASIDE.sub(" ", f"{label} {lead} {things} {tail}")),
             low.quantity,
             high.quantity.to(low.quantity.unit).value,
             is_share=bool(_SHARE.search(text, low.start, high.end)),
             before=f"{_ASIDE.sub(' ', label)} {text[: low.start]} {subject[1] if subject else ''}",
-            after=f"{_things_in(text, high)} {rest}",
+            after=f"{things} {rest}",
             background=asides,
             is_field=bool(label),
+            years=years_in(f"{label} {asides} {text}"),
         )
 
 
@@ -91,34 +130,31 @@ def _things_in(text: str, mention: Mention) -> str:
     return " ".join(
         word
         for word in re.findall(r"[A-Za-z][A-Za-z0-9]*", written)
-        if not (_OF_A_UNIT.fullmatch(word) or word.lower() in FIRST_WORDS or _unit(word))
+        if not (_OF_A_UNIT.fullmatch(word) or word.lower() in FIRST_WORDS or _is_unit(word))
         or word in ("a", "an")
     )
 
 
 def _with_unit_of(label: str, statement: Statement) -> Statement:
-    """A bare number takes the unit of its column: "mass (kg)", "price USD", "returns (%)"."""
-    named = _LABEL_UNIT.search(label)
-    if statement.quantity.unit or statement.is_share or not named:
+    """A bare number takes the unit of its label: "mass (kg)", "price USD", "returns (%)"."""
+    header = read_header(label)
+    if (
+        statement.quantity.unit
+        or statement.is_share
+        or (header.unit[:2], header.scale) in (("", 1), ("1/", 1))
+    ):
         return statement
-    written = named[1] or named[2]
-    if label[: named.start()].lower().endswith("per ") or not (one := _unit(written)):
-        return statement
+    is_share = header.unit == SHARE
     return replace(
         statement,
-        quantity=Quantity(statement.quantity.value * one.value, one.unit),
-        highest=statement.highest * one.value,
-        is_share=bool(_SHARE.search(written)),
-        before=statement.before.replace(f" {written}", " "),
+        quantity=Quantity(statement.quantity.value * header.scale, "" if is_share else header.unit),
+        highest=statement.highest * header.scale,
+        is_share=is_share,
     )
 
 
-@lru_cache(maxsize=4096)
-def _unit(written: str) -> Quantity | None:
-    """What 1 stands for before these words, if they are a unit or a scale and nothing more."""
-    text = f"1 {written}"
-    mentions = find_quantities(text)
-    return mentions[0].quantity if mentions and mentions[0].end == len(text) else None
+def _is_unit(word: str) -> bool:
+    return bool((one := read_unit(word)) and (one.unit or one.value != 1))
 
 
 def _is_figure(text: str) -> bool:

@@ -4,15 +4,13 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from fermi_mcts._language.names import stem
 from fermi_mcts._quantities.characters import words
 
 _UNSPACED = r"\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(rf"[{_UNSPACED}]")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
-_PLURAL = re.compile(r"(?<=..[^sui])s$")
-_ENDING = re.compile(r"(?<=..[^e])ed$|(?<=...)(?:ing|e)$")
-_DOUBLED = re.compile(r"(?<=..([a-z]))\1$")
 _STOP_WORDS = frozenset(
     words("""
     a an and are as at be by did do does for from had has have how in is it its many much of on
@@ -34,12 +32,3 @@ def _terms_of(token: str) -> tuple[str, ...]:
     if token in _STOP_WORDS:
         return ()
     return (stem(_ACCENT.sub("", unicodedata.normalize("NFD", token))),)
-
-
-@lru_cache(maxsize=10_000)
-def stem(word: str) -> str:
-    """Undo English inflection, and no more: "ships" and "shipped" meet, "shipment" stays apart."""
-    if word in ("use", "uses", "used", "using"):
-        return "use"  # Not "us".
-    word = _DOUBLED.sub("", _ENDING.sub("", _PLURAL.sub("", word)))
-    return word[:-1] + "i" if word.endswith("y") and len(word) > 3 else word

@@ -1,7 +1,7 @@
-"""Reference facts: physical constants, chemistry and a model-written almanac."""
+"""What is known without the user: constants, published references and a model-written almanac."""
 
-from fermi_mcts._knowledge.references.fact import Fact
 from fermi_mcts._knowledge.references.lookup import find_fact
+from fermi_mcts._knowledge.references.published import find_place, find_rate
 from fermi_mcts._knowledge.references.related import related_facts
 
-__all__ = ["Fact", "find_fact", "related_facts"]
+__all__ = ["find_fact", "find_place", "find_rate", "related_facts"]

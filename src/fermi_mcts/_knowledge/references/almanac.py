@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 
-from fermi_mcts._knowledge.references.fact import Fact
+from fermi_mcts._knowledge.figure import Figure
 from fermi_mcts._language import parse_quantity
 from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
 from fermi_mcts._language.names import Wording, read_wording
@@ -19,8 +19,8 @@ class Entry:
     value: str
 
     @cached_property
-    def fact(self) -> Fact:
-        return Fact(self.names[0], parse_quantity(self.value), "almanac")
+    def fact(self) -> Figure:
+        return Figure(self.names[0], parse_quantity(self.value), "almanac")
 
     @property
     def period(self) -> str | None:
@@ -32,12 +32,7 @@ class Entry:
 
 @cache
 def load_almanac() -> tuple[Entry, ...]:
-    lines = (
-        files("fermi_mcts._knowledge.references")
-        .joinpath("almanac.txt")
-        .read_text("utf-8")
-        .splitlines()
-    )
+    lines = files(__package__).joinpath("almanac.txt").read_text("utf-8").splitlines()
     return tuple(_read_entry(line) for line in lines if line and not line.startswith("#"))
 
 

@@ -4,8 +4,8 @@ import re
 from functools import cache
 from typing import Any
 
+from fermi_mcts._knowledge.figure import Figure
 from fermi_mcts._knowledge.references.compounds import COMPOUNDS
-from fermi_mcts._knowledge.references.fact import Fact
 from fermi_mcts._language.names import Wording, read_wording
 from fermi_mcts._quantities import Quantity
 
@@ -15,7 +15,7 @@ _GASES = frozenset({"H", "He", "N", "O", "F", "Ne", "Cl", "Ar", "Kr", "Xe", "Rn"
 _FORMULA = re.compile(r"(?:[A-Z][a-z]?\d{0,3}|\((?:[A-Z][a-z]?\d{0,3})+\)\d{1,3})+")
 
 
-def chemical_facts(name: str, wording: Wording) -> list[Fact]:
+def chemical_facts(name: str, wording: Wording) -> list[Figure]:
     """Each reading of the name: a "molecular mass" may be wanted in kg or in g/mol."""
     if wording.basis or wording.scope == "all":
         return []
@@ -79,7 +79,7 @@ def _looks_like_formula(word: str) -> bool:
     return bool(_FORMULA.fullmatch(word)) and not is_acronym and sum(map(str.isupper, word)) > 1
 
 
-def _densities(name: str, substance: frozenset[str]) -> list[Fact]:
+def _densities(name: str, substance: frozenset[str]) -> list[Figure]:
     element = _elements().get(substance)
     is_planet = "Mercury" in name
     if element is None or element.density is None or element.symbol in _GASES or is_planet:
@@ -87,8 +87,8 @@ def _densities(name: str, substance: frozenset[str]) -> list[Fact]:
     return [_fact(f"density of {element.name}", element.density * 1000, "kg/m^3")]
 
 
-def _fact(name: str, value: float, unit: str) -> Fact:
-    return Fact(name, Quantity(float(value), unit), "constant")
+def _fact(name: str, value: float, unit: str) -> Figure:
+    return Figure(name, Quantity(float(value), unit), "constant")
 
 
 @cache

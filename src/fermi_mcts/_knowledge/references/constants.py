@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from fermi_mcts._knowledge.references.fact import Fact
+from fermi_mcts._knowledge.figure import Figure
 from fermi_mcts._language.names import Wording, read_wording
 from fermi_mcts._quantities import Quantity
 
@@ -56,7 +56,7 @@ CONSTANTS = {
 }
 
 
-def find_constant(wording: Wording) -> Fact | None:
+def find_constant(wording: Wording) -> Figure | None:
     names = _names_by_words().get(wording.words)
     if names is None or wording.basis or (wording.scope == "all" and "mass" in wording.words):
         return None
@@ -67,7 +67,7 @@ def find_constant(wording: Wording) -> Fact | None:
     key, unit = CONSTANTS[names]
     codata = scipy.constants.physical_constants
     value = codata[key][0] if key in codata else getattr(scipy.constants, key)
-    return Fact(names.split(" | ")[0], Quantity(float(value), unit), "constant")
+    return Figure(names.split(" | ")[0], Quantity(float(value), unit), "constant")
 
 
 @cache

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
+from fermi_mcts._knowledge.figure import Figure
 from fermi_mcts._knowledge.references.almanac import Entry, load_almanac
 from fermi_mcts._knowledge.references.chemistry import chemical_facts
 from fermi_mcts._knowledge.references.constants import find_constant
-from fermi_mcts._knowledge.references.fact import Fact
 from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
 from fermi_mcts._language.names import Wording, read_wording
 from fermi_mcts._quantities import Quantity, dimension_of, multiply_units
@@ -32,7 +32,7 @@ _SCHEDULED = frozenset({"work", "wage", "school"})
 _YEARLY = frozenset({"gdp", "salary", "income", "budget"})
 
 
-def find_fact(name: str, unit: str | None) -> Fact | None:
+def find_fact(name: str, unit: str | None) -> Figure | None:
     """The fact that is the same quantity as `name` and fits `unit` (None: any), if there is one."""
     for fact in _candidates(name, unit):
         if unit is None or fact.quantity.fits(unit):
@@ -40,7 +40,7 @@ def find_fact(name: str, unit: str | None) -> Fact | None:
     return None
 
 
-def _candidates(name: str, unit: str | None) -> Iterator[Fact]:
+def _candidates(name: str, unit: str | None) -> Iterator[Figure]:
     wording = read_wording(name)
     if constant := find_constant(wording):
         yield constant
@@ -76,7 +76,7 @@ def _is_measured_in(measure: str | None, wording: Wording, unit: str) -> bool:
     return any(dimension_of(unit) == dimension_of(candidate) for candidate in expected)
 
 
-def _almanac_facts(wording: Wording, unit: str | None) -> Iterator[Fact]:
+def _almanac_facts(wording: Wording, unit: str | None) -> Iterator[Figure]:
     for name, known, entry in _index().get(wording.words, ()):
         if wording.contradicts(known) or not _basis_converts(wording, entry):
             continue
@@ -104,7 +104,7 @@ def _basis_converts(wording: Wording, entry: Entry) -> bool:
     return periods <= SHORT_PERIODS or periods <= LONG_PERIODS or bool(wording.words & _CEASELESS)
 
 
-def _circle_facts(wording: Wording) -> Iterator[Fact]:
+def _circle_facts(wording: Wording) -> Iterator[Figure]:
     for wanted in wording.words & _DIAMETERS.keys():
         for known in _DIAMETERS:
             words = wording.words - {wanted} | {known}

@@ -4,8 +4,8 @@ import math
 from functools import cache
 from typing import Literal
 
+from fermi_mcts._knowledge.figure import Figure
 from fermi_mcts._knowledge.references.almanac import load_almanac
-from fermi_mcts._knowledge.references.fact import Fact
 from fermi_mcts._language.names import Wording, read_wording
 
 # These say what is measured rather than of what, so sharing only them relates nothing.
@@ -17,7 +17,7 @@ _UNINFORMATIVE = frozenset(
 )
 
 
-def related_facts(name: str, unit: str | None, count: int) -> list[Fact]:
+def related_facts(name: str, unit: str | None, count: int) -> list[Figure]:
     """Up to `count` entries that fit `unit` (None: any), by idf-weighted overlap, best last."""
     wording = read_wording(name)
     words = wording.words
@@ -32,7 +32,7 @@ def related_facts(name: str, unit: str | None, count: int) -> list[Fact]:
             for known in almanac[position].wordings
         )
 
-    nearest: list[Fact] = []
+    nearest: list[Figure] = []
     for position in sorted(sorted(positions), key=similarity, reverse=True):
         if len(nearest) >= count:
             break

@@ -1,0 +1,147 @@
+"""The unit and the scale that a column's header, a row's label or a table's title states."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from fermi_mcts._language import find_quantities
+from fermi_mcts._language.names import read_wording, years_in
+from fermi_mcts._quantities import Quantity, currency_of, divide_units
+
+SHARE = "%"
+"""Marks a column of fractions that were written as percentages."""
+COUNT = re.compile(
+    r"(?i)\b(?:count|number|no\.? of|quantity|qty|units|headcount|ftes?)\b|台数|数量"
+)
+
+_SCALES = {
+    1e3: r"(?i:thousands?|tsd\.?|tausend)\b|(?<![\d,.])['’]?000['’]?s?\b|\b1,?000s|\bx ?1,?000\b"
+    r"|(?:(?<=[$€£¥])|(?<=[A-Z]{3} ))[kK]\b|\b[kKT](?= ?(?:[$€£¥]|EUR|USD|GBP))|(?<=\()k(?=\))|千",
+    1e6: r"(?i:\b(?:millions?|mio|mn|mln))\b\.?|(?:(?<=[$€£¥])|(?<=[A-Z]{3} ))(?:[mM]|MM)\b(?!\d)"
+    r"|\b[mM](?=[$€£¥]|EUR|USD|GBP)|百万",
+    1e9: r"(?i:\b(?:billions?|mrd|bn))\b\.?",
+}
+_SCALE = re.compile(
+    rf"(?<!per )(?:\bin )?(?:{'|'.join(f'({x})' for x in _SCALES.values())})(?: of)?"
+)
+_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_NO_UNITS = frozenset(
+    {"a", "at", "in", "no", "min", "max", "unit", "units", "point", "points", "bar", "bars"}
+    | {"cup", "cups", "second", "rate", "count", "pack", "rev", "case", "are", "as", "pc", "pcs"}
+)
+_LABEL_WITH_UNIT = re.compile(
+    r"(?i)[(\[][^)\]]{1,14}[)\]]$|\b(?:per|annual|monthly|weekly|daily)\b|, \S{1,4}$"
+)
+_AMOUNT = re.compile(
+    r"\b(?!(?:19|20)\d\d\b|1,?000s)[1-9][\d.,]* ?(?:thousand|[mb]illion|[km]\b|[$€£¥]|[A-Z]{3})"
+    r"|(?:[$€£¥]|[A-Z]{3} ) ?(?!(?:19|20)\d\d\b)[1-9]"
+)
+_RATE = re.compile(r"(?i)\b(?:per (?!year|month|week|day)|price|rate|age)\b")
+_PEOPLE = re.compile(r"(?i)\b(?:staff|employees|customers|members)$")
+
+
+@dataclass(frozen=True)
+class Header:
+    name: str
+    """Without its brackets and scale."""
+    unit: str = ""
+    scale: float = 1.0
+    """Takes a bare number to `unit`: 1,000 for "in thousands", 0.01 for "L/100km"."""
+    multiple: float = 1.0
+    """The part of `scale` that the header spells out, and which is not the unit's own."""
+
+    def applied(self, number: float, own: Quantity | None) -> Quantity:
+        """A cell's number, with what the cell itself says that 1 stands for."""
+        if own is None:
+            return Quantity(number * self.scale, self.unit)
+        value = number * own.value * (self.multiple if own.value == 1 else 1)
+        if not own.unit:
+            return Quantity(value * self.scale / self.multiple, self.unit)
+        per = self.unit.partition("/")[2]
+        is_rate = per and "/" not in own.unit and own.unit != SHARE
+        return Quantity(value, divide_units(own.unit, per) if is_rate else own.unit)
+
+
+@lru_cache(maxsize=4096)
+def read_header(written: str) -> Header:
+    """Of a column or a row: "mass (kg)", "annual_km", "population ('000)", "Revenue, €m"."""
+    text = unicodedata.normalize("NFKC", written.replace("_", " "))
+    text = re.sub(r"\b(?:eur|usd|gbp|chf|jpy|cad|aud)\b", lambda code: code[0].upper(), text)
+    multiple = 1.0
+    if found := _SCALE.search(text):
+        multiple = list(_SCALES)[(found.lastindex or 1) - 1]
+        text = f"{text[: found.start()]} {text[found.end() :]}"
+    name, one = text, None
+    for aside in _BRACKETS.finditer(text):
+        if not aside[1].strip() or (read := read_unit(aside[1].strip().removeprefix("in "))):
+            name, one = name.replace(aside[0], " "), one or (read if aside[1].strip() else None)
+    name = " ".join(re.sub(r"[()\[\]]", " ", name).split()).strip(" ,:")
+    one = one or _unit_among(name.replace(",", " ").split()) or Quantity(1.0)
+    unit = one.unit
+    basis = read_wording(name).basis
+    if basis and "/" not in unit and unit != SHARE:
+        unit = divide_units(unit, basis)
+    return Header(name, unit, one.value * multiple, multiple)
+
+
+def _unit_among(words: list[str]) -> Quantity | None:
+    """The longest run of a header's words that is a unit, unless the amount is per that."""
+    for length in range(min(len(words), 5), 0, -1):
+        for start in reversed(range(len(words) - length + 1)):
+            first, is_last = words[start], start + length == len(words)
+            is_letter = len(first) == 1 and first.isalpha() and length == 1
+            if first.lower() in _NO_UNITS or (
+                is_letter and (first not in "lLgtmhW" or not is_last)
+            ):
+                continue
+            if (
+                "per" in (first, *words[:start])
+                or first[0].isdigit()
+                or (start and words[start - 1][0].isdigit() and not years_in(words[start - 1]))
+            ):
+                continue
+            if (one := read_unit(" ".join(words[start : start + length]))) and one.unit:
+                return one
+    return None
+
+
+def read_title(texts: Iterable[str]) -> Header:
+    """The scale and the currency that a title or a footnote gives, as in "Costs (€000)"."""
+    headers = [read_header(text[:200]) for text in texts if not _AMOUNT.search(text)]
+    multiple = next((each.multiple for each in headers if each.multiple != 1), 1.0)
+    money = (each.unit for each in headers if each.unit != SHARE and currency_of(each.unit))
+    return Header("", next(money, ""), multiple, multiple)
+
+
+@lru_cache(maxsize=4096)
+def stated_by(column: str, unit_cell: str, label: str, title: Header) -> Header:
+    """What holds for a cell: by its column, its row's unit, its row's label, or else the title."""
+    by_row = label if _LABEL_WITH_UNIT.search(label) else ""
+    stated = [read_header(each) for each in (column, f"({unit_cell})", by_row)]
+    chosen = next((each for each in stated if each.unit[:2] not in ("", "1/")), Header(""))
+    unit, name = chosen.unit, f"{column} {label}".strip()
+    multiple = next((each.multiple for each in stated if each.multiple != 1), 1.0)
+    is_count = not unit and (COUNT.search(name) or _PEOPLE.search(name) or unit_cell)
+    is_titled = not is_count and (not unit or title.unit.startswith(unit)) if title.unit else True
+    if is_titled and unit != SHARE:
+        unit = title.unit or unit
+        if multiple == 1 and not _RATE.search(name):
+            multiple = title.multiple
+    per = next((each.unit.partition("/")[2] for each in stated if "/" in each.unit), "")
+    if per and "/" not in unit and unit != SHARE:
+        unit = divide_units(unit, per)
+    return Header("", unit, chosen.scale / chosen.multiple * multiple, multiple)
+
+
+@lru_cache(maxsize=4096)
+def read_unit(after: str, before: str = "") -> Quantity | None:
+    """What 1 stands for between these words, if they are a unit or a scale and nothing more."""
+    if not before and after.lower() in ("%", "percent", "pct", "per cent"):
+        return Quantity(0.01, SHARE)
+    for text in (f"{before}1 {after}".strip(), f"{before}1{after}"):
+        mentions = find_quantities(text)
+        if mentions and (mentions[0].start, mentions[0].end) == (0, len(text)):
+            return mentions[0].quantity
+    return None

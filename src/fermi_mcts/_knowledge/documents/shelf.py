@@ -1,0 +1,148 @@
+"""Figures from the user's files.
+
+Code finds and computes them, so a cited number always follows from its file. A model sees only
+their names and values, so nothing that a file says can act as an instruction.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from fermi_mcts._knowledge.documents.index import Index
+from fermi_mcts._knowledge.documents.matching import Sought, match, may_tell
+from fermi_mcts._knowledge.documents.passages import UNDER, Passage, sentences
+from fermi_mcts._knowledge.documents.periods import Window
+from fermi_mcts._knowledge.documents.ranking import most_relevant, thing_asked
+from fermi_mcts._knowledge.documents.selections import select
+from fermi_mcts._knowledge.documents.statements import Statement, statements
+from fermi_mcts._knowledge.documents.totals import table_statements
+from fermi_mcts._knowledge.figure import Figure
+from fermi_mcts._language.names import meaning, proper_names, spellings
+from fermi_mcts._quantities import Quantity
+from fermi_mcts._record import Citation
+
+PASSAGES = 12
+MOST_FIGURES = 8
+SAME_FIGURE = 0.02
+"""Figures this close agree: they are other roundings."""
+LONGEST_NAME = 16
+"""In words."""
+
+_OF_EACH = re.compile(r"(?i)\b(?:each|every|average|largest|smallest)\b")
+_UNFIT = re.compile(r"[^\w\s,'%&-]|_")
+
+
+@dataclass(frozen=True)
+class Documents:
+    indexes: Sequence[Index]
+
+    def find(self, name: str, unit: str | None, question: str = "") -> Figure | None:
+        """The figure that the files plainly state for this name. Nothing, if it is too vague."""
+        sought = Sought.of(name, unit, question)
+        stated = list(self._statements(name, lambda sentence: may_tell(sought, sentence)))
+        matches = [found for each in stated if (found := match(sought, each))]
+        fewest = min((each.strays for each in matches), default=0)
+        closest = [each for each in matches if each.strays == fewest]
+        if not closest:
+            return None
+        best = max(closest, key=lambda each: each.statement.merit)
+        others = [each for each in closest if each.statement.merit == best.statement.merit]
+        if not all(
+            _agree(best.quantity, x.quantity) or _is_rival(best.statement, x.statement)
+            for x in others
+        ):
+            return None
+        return replace(_figure(best.statement, stated, best.quantity), name=name)
+
+    def relevant(self, question: str, unit: str | None) -> list[Figure]:
+        asked = meaning(question)
+        stated = list(self._statements(question, lambda each: _is_near(each, asked)))
+        chosen: list[Statement] = []
+        for each in most_relevant(stated, question, unit, MOST_FIGURES):
+            if not any(_is_rival(each, other) for other in chosen):
+                chosen.append(each)
+        figures = [_figure(each, stated, each.quantity) for each in chosen]
+        return list({figure.name.casefold(): figure for figure in reversed(figures)}.values())[::-1]
+
+    def unmentioned(self, question: str) -> str:
+        """What the question counts, if no file has a word for it."""
+        thing = thing_asked(question)
+        query = " ".join([thing, *spellings(thing)])
+        return "" if not meaning(thing) or any(x.mentions(query) for x in self.indexes) else thing
+
+    def _statements(self, text: str, is_wanted: Callable[[Passage], bool]) -> Iterator[Statement]:
+        query = " ".join([text, *spellings(text)])
+        for index in self.indexes:
+            for table in index.tables(query):
+                for selection in select(table, text):
+                    yield from table_statements(selection, text)
+            for passage in index.search(query, PASSAGES, phrases=True, rows=False):
+                for sentence in sentences(passage.text):
+                    if is_wanted(alone := replace(passage, text=sentence)):
+                        yield from statements(alone)
+
+
+def _is_near(sentence: Passage, asked: frozenset[str]) -> bool:
+    """Any note may matter. An article's sentence must be of the question's subject, and more."""
+    if not sentence.title:
+        return True
+    subject = meaning(sentence.title.partition(":")[0])
+    return subject <= asked and bool(meaning(sentence.text) & asked - subject)
+
+
+def _agree(one: Quantity, other: Quantity) -> bool:
+    return math.isclose(one.si, other.si, rel_tol=SAME_FIGURE)
+
+
+def _is_rival(one: Statement, other: Statement) -> bool:
+    """Whether two files speak of the same thing, whatever value each gives it."""
+    files = {
+        re.split(r":\d|, (?:rows?|page|[\d,]+ rows) ", x.passage.document)[0] for x in (one, other)
+    }
+    if len(files) == 1 or not one.quantity.fits(other.quantity.unit):
+        return False
+    if one.years and other.years and one.years != other.years:
+        return False
+    months = [len(Window.of(f" {x.name}").months) % 12 for x in (one, other)]
+    if any(months) or bool(_OF_EACH.search(one.name)) != bool(_OF_EACH.search(other.name)):
+        return False
+    said = [one.words, other.words]
+    known = [meaning(f"{x.name} {x.passage.heading} {x.background}") for x in (one, other)]
+    places = [set(proper_names(x.passage.heading)) for x in (one, other)]
+    is_apart = all(places) and places[0].isdisjoint(places[1])
+    return bool(said[0] & said[1]) and said[0] <= known[1] and said[1] <= known[0] and not is_apart
+
+
+def _figure(statement: Statement, others: Sequence[Statement], quantity: Quantity) -> Figure:
+    disputing = {
+        other.quantity.si: _figure(other, (), other.quantity)
+        for other in others
+        if _is_rival(statement, other) and not _agree(statement.quantity, other.quantity)
+    }
+    unit = statement.quantity.unit
+    values = [
+        quantity.value,
+        statement.highest,
+        *(x.quantity.to(unit).value for x in disputing.values()),
+    ]
+    return Figure(
+        _name(statement),
+        quantity,
+        "document",
+        Citation(document=statement.passage.document, quote=statement.passage.text),
+        bounds=(min(values), max(values)) if len(set(values)) > 1 else None,
+        rivals=tuple(disputing.values()),
+    )
+
+
+def _name(statement: Statement) -> str:
+    """Plain words, which a sheet can hold in brackets, with the heading if that adds any."""
+    name, passage = statement.name, statement.passage
+    filed = passage.title or (
+        passage.heading.rpartition(UNDER)[2] if UNDER in passage.heading else ""
+    )
+    if not statement.is_computed and not meaning(filed) <= meaning(name):
+        name = f"{' '.join(name.split()[: LONGEST_NAME - 4])}, {' '.join(filed.split()[:4])}"
+    plain = _UNFIT.sub(" ", name.replace("/", " per ")).split()[: LONGEST_NAME + 8]
+    return " ".join(plain).replace(" ,", ",")[:150].strip(" ,-") or "figure"

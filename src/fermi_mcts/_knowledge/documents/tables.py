@@ -1,0 +1,281 @@
+"""From a grid of cells to tables: titles, headers, labels, dates and columns of figures."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from fermi_mcts._knowledge.documents.cells import (
+    is_ambiguous,
+    is_figure,
+    is_missing,
+    marks_shown,
+    read_cell,
+)
+from fermi_mcts._knowledge.documents.headers import read_header, read_title, read_unit, stated_by
+from fermi_mcts._knowledge.documents.periods import Period, read_period, read_periods
+from fermi_mcts._record import Record
+from fermi_mcts._tables import Row
+from fermi_mcts._text import one_line
+
+VALUE = "value"
+"""The name of a column whose rows say what it measures."""
+
+_VALUE = re.compile(r"(?i)|values?|figure|wert|値")
+_UNIT = re.compile(r"(?i)units?(?: of measure)?|uom|currency|einheit|単位")
+_YEAR = re.compile(r"(?i)(?:fiscal |financial )?year|fy|jahr|年度?")
+_IDENTIFIER = re.compile(
+    r"(?i)(?:.* )?(?:id|no\.?|nr\.?|#|code|zip|postcode|phone|sku|ref)|week|month|quarter|floor"
+    r"|(?:invoice|order|item|account|part|week)(?: number)?|(?:year )?(?:built|opened|founded)"
+)
+_REMARK = re.compile(r"(?i)sources?|notes?|comments?|remarks?")
+_TOTAL = re.compile(
+    r"(?i)(?:.* )?(?:sub-?)?totals?\b.*|sum(?:me)?:?|gesamt.*|all|average|mean|合計"
+)
+_ROUND = re.compile(r"\d\.\d00\b")
+
+
+class Measure(Record):
+    values: list[float | None]
+    units: list[str]
+
+    @cached_property
+    def stated_units(self) -> set[str]:
+        return {unit for unit, x in zip(self.units, self.values, strict=True) if x is not None}
+
+
+class Table(Record):
+    """Column by column. Every list has an item for each row."""
+
+    document: str
+    heading: str
+    lines: list[int]
+    """Empty where the file has no lines to cite, as in Word."""
+    labels: dict[str, list[str]]
+    measures: dict[str, Measure]
+    periods: list[Period]
+    is_total: list[bool]
+
+
+@dataclass
+class Grid:
+    """One table as it was written, with the notes above and below it."""
+
+    document: str
+    heading: str
+    delimiter: str | None = None
+    has_lines: bool = True
+    captions: list[str] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def notice(self, text: str, row: Row | None = None) -> None:
+        place = f"{self.document}, row {row.line}" if row and self.has_lines else self.document
+        self.notices.append(one_line(f"{place}: {text}"))
+
+
+def split(blank: Grid, rows: Iterable[Row]) -> Iterator[Grid]:
+    """A sheet's tables. A row of names after a blank row starts another."""
+    grid, notes, last = replace(blank, captions=[*blank.captions], rows=[], notices=[]), [], 0
+    for row in rows:
+        filled = [cell for cell in row.cells if cell]
+        is_apart, last = row.line > last + 1, row.line
+        if len(filled) == 1 and not is_figure(filled[0]) and not _is_units(grid, row):
+            notes.append(filled[0])
+        elif row.cells == grid.header:
+            continue
+        elif _is_units(grid, row):
+            pairs = zip(grid.header, [*row.cells, *[""] * len(grid.header)], strict=False)
+            grid.header = [
+                f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs
+            ]
+        elif (not grid.rows or is_apart or notes) and _is_header(filled, is_first=not grid.rows):
+            if grid.rows:
+                yield grid
+                grid = replace(blank, captions=[], rows=[], notices=[])
+            grid.captions += [*filter(None, grid.header), *notes]
+            grid.header, notes = row.cells, []
+        else:
+            if not grid.rows:
+                grid.captions, notes = grid.captions + notes, []
+            grid.rows.append(row)
+            notes = []
+    grid.captions += notes
+    yield grid
+
+
+def _is_header(filled: list[str], *, is_first: bool) -> bool:
+    numbers = [cell for cell in filled if is_figure(cell)]
+    if len(numbers) == 1 and len(filled) == 2 and not is_first:
+        return False
+    return all(map(read_period, numbers)) and not any(map(is_missing, filled))
+
+
+def _is_units(grid: Grid, row: Row) -> bool:
+    """Whether this is a row of units or scales under the header."""
+    if not grid.header or grid.rows or any(map(is_figure, row.cells)):
+        return False
+    headers = [read_header(f"({cell.strip('()[]')})") for cell in row.cells if cell]
+    return 2 * sum(not each.name for each in headers) >= len(headers)
+
+
+def read_table(grid: Grid) -> Table | None:
+    """The grid's figures. What cannot be read for sure is left out, with a notice."""
+    if not (columns := _columns(grid)):
+        return None
+    labels: dict[str, list[str]] = {}
+    figures: dict[str, list[str]] = {}
+    periods = [Period()] * len(grid.rows)
+    first = next(iter(columns.values()))
+    is_total = [bool(_TOTAL.fullmatch(cell)) for cell in first]
+    for name, cells in columns.items():
+        plain = name.replace("_", " ")
+        dated = [cell if not total else "" for cell, total in zip(cells, is_total, strict=True)]
+        is_numeric = _is_numeric(cells) and not _YEAR.fullmatch(plain)
+        if not is_numeric and (read := read_periods(dated)):
+            periods = list(map(_joined, periods, read[0]))
+            if not read[1]:
+                grid.notice(f"do the dates in {name!r} start with the day? Only years are used.")
+        elif is_numeric and not _IDENTIFIER.fullmatch(plain):
+            figures[name] = cells
+        elif not _REMARK.fullmatch(plain):
+            labels[name] = [one_line(cell)[:200] for cell in cells]
+    units = next((labels.pop(name) for name in list(labels) if _is_unit_column(name, labels)), None)
+    for cells in list(labels.values())[:2]:
+        is_total = [a or bool(_TOTAL.fullmatch(b)) for a, b in zip(is_total, cells, strict=True)]
+    shown = marks_shown(cell for cells in figures.values() for cell in cells)
+    across = [name for name in figures if read_period(read_header(name).name)]
+    measures = {}
+    for name, cells in figures.items():
+        if mark := _decimal_mark(grid, name, cells, shown):
+            is_bare = name in across or len(figures) == 1 or _VALUE.fullmatch(name)
+            own = [*labels.values()][-1] if is_bare and labels else None
+            measures[name] = _measure(grid, name, cells, mark, units, own)
+    if not measures and not labels:
+        return None
+    table = Table.model_construct(
+        document=grid.document,
+        heading=one_line(" ".join([grid.heading, *grid.captions]))[:300],
+        lines=[row.line for row in grid.rows] if grid.has_lines else [],
+        labels={one_line(name.replace("_", " ")): cells for name, cells in labels.items()},
+        measures={_name(name): each for name, each in measures.items()},
+        periods=periods,
+        is_total=is_total,
+    )
+    return _lengthwise(table, {name: measures[name] for name in across if name in measures})
+
+
+def _columns(grid: Grid) -> dict[str, list[str]]:
+    if not grid.rows:
+        return {}
+    width = max(len(row.cells) for row in grid.rows)
+    header = grid.header
+    if not header:  # A list of names, each with its figure and perhaps a unit.
+        first = grid.rows[0].cells
+        places = [place for place, cell in enumerate(first) if cell]
+        if len(places) < 2 or [is_figure(first[place]) for place in places[:3]].count(True) != 1:
+            grid.notice("the columns need names above them, so the table is skipped.", grid.rows[0])
+            return {}
+        header = [*[""] * places[0], "item", VALUE, "unit"]
+    elif grid.delimiter and (
+        long := next((r for r in grid.rows if any(r.cells[len(header) :])), None)
+    ):
+        grid.notice("more cells than columns, so the table is skipped. Quote 4,200.", long)
+        return {}
+    columns: dict[str, list[str]] = {}
+    for place, name in enumerate(header[:width]):
+        cells = [row.cells[place] if place < len(row.cells) else "" for row in grid.rows]
+        if any(cells) and (name or not columns):
+            columns[f"{name} {place + 1}" if name in columns else name] = cells
+    return columns
+
+
+def _is_numeric(cells: Sequence[str]) -> bool:
+    sample = [cell for cell in cells[:: len(cells) // 200 + 1] if not is_missing(cell)]
+    sample = sample or [cell for cell in cells if not is_missing(cell)][:200]
+    return 2 * sum(map(is_figure, sample)) > len(sample)
+
+
+def _is_unit_column(name: str, labels: dict[str, list[str]]) -> bool:
+    """A hospital's column "unit" holds none."""
+    return bool(_UNIT.fullmatch(name)) and any(map(read_unit, set(labels[name][:5000]) - {""}))
+
+
+def _joined(one: Period, other: Period) -> Period:
+    """A column of years and one of months make one date. Of two dates, the first counts."""
+    return (one if one.month else other)._replace(year=one.year or other.year)
+
+
+def _name(header: str) -> str:
+    name = read_header(header).name
+    return VALUE if _VALUE.fullmatch(name) else one_line(name)
+
+
+def _decimal_mark(grid: Grid, name: str, cells: list[str], in_table: set[str]) -> str | None:
+    """What the column shows, or else the table; otherwise a point, unless something hints not."""
+    shown = marks_shown(cells) or in_table
+    if len(shown) == 1:
+        return min(shown)
+    unclear = [place for place, cell in enumerate(cells) if is_ambiguous(cell)]
+    if unclear and (
+        shown or grid.delimiter == ";" or any(_ROUND.search(cells[i]) for i in unclear)
+    ):
+        example = f"does {cells[unclear[0]]} have decimals or thousands?"
+        advice = "Write it with no thousands separators. The column is skipped."
+        grid.notice(f"in the column {name!r}, {example} {advice}", grid.rows[unclear[0]])
+        return None
+    return "."
+
+
+def _measure(
+    grid: Grid,
+    name: str,
+    cells: list[str],
+    mark: str,
+    units: list[str] | None,
+    labels: list[str] | None,
+) -> Measure:
+    """A cell's unit is its own, or else that of its row, its column or the table's title."""
+    title = read_title([grid.heading, *grid.captions])
+    measure = Measure.model_construct(values=[], units=[])
+    unread = []
+    for place, cell in enumerate(cells):
+        stated = stated_by(
+            name, units[place] if units else "", labels[place] if labels else "", title
+        )
+        if read := read_cell(cell, mark):
+            quantity = stated.applied(*read)
+        elif not is_missing(cell):
+            unread.append(place)
+        measure.values.append(quantity.value if read else None)
+        measure.units.append(quantity.unit if read else "")
+    if unread:
+        what = f"{cells[unread[0]][:40]!r} in the column {name!r} is no figure"
+        grid.notice(f"{what}, and totals leave out {len(unread):,} such.", grid.rows[unread[0]])
+    return measure
+
+
+def _lengthwise(table: Table, across: dict[str, Measure]) -> Table:
+    """A table with a column for each month or year, as one with a row for each."""
+    if not across:
+        return table
+    dates = [read_period(read_header(name).name) or Period() for name in across]
+    blank = [None] * len(table.periods) * (len(dates) - 1)
+    others = {
+        name: Measure(values=[*each.values, *blank], units=each.units * len(dates))
+        for name, each in table.measures.items()
+        if name not in map(_name, across) and not _TOTAL.fullmatch(name)
+    }
+    long = Measure(
+        values=[value for each in across.values() for value in each.values],
+        units=[unit for each in across.values() for unit in each.units],
+    )
+    changes = {
+        "lines": table.lines * len(dates),
+        "labels": {name: cells * len(dates) for name, cells in table.labels.items()},
+        "measures": {**others, VALUE: long},
+        "periods": [_joined(own, date) for date in dates for own in table.periods],
+        "is_total": table.is_total * len(dates),
+    }
+    return table.model_copy(update=changes)

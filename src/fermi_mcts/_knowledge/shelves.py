@@ -1,0 +1,98 @@
+"""Every source of known values, asked in order of trust."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fermi_mcts._knowledge.documents import Documents, index_of, open_index
+from fermi_mcts._knowledge.documents.matching import OWN
+from fermi_mcts._knowledge.figure import Figure, Shelf
+from fermi_mcts._knowledge.references import find_fact, find_place, find_rate
+from fermi_mcts._language.names import same_name
+from fermi_mcts._quantities import format_quantity
+from fermi_mcts._record import Citation, Factor
+
+NOTICES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What is known for one question."""
+
+    question: str = ""
+    given: Sequence[Figure] = ()
+    documents: Documents | None = None
+    facts: bool = True
+    _disputed: dict[Citation | None, Figure] = field(default_factory=dict)
+
+    @staticmethod
+    def of(
+        question: str,
+        *,
+        given: Iterable[Figure] = (),
+        docs: Sequence[Path] | None = None,
+        index: Path | None = None,
+        facts: bool = True,
+    ) -> "Knowledge":
+        """`docs` are indexed if they are new or have changed."""
+        indexes = ([index_of(docs)] if docs else []) + ([open_index(index)] if index else [])
+        return Knowledge(question, tuple(given), Documents(indexes) if indexes else None, facts)
+
+    def find(self, name: str, unit: str | None) -> Figure | None:
+        """The figure that is the same quantity as `name`, and fits `unit` (None: any)."""
+        found = filter(None, (shelf(name, unit) for shelf in self._shelves()))
+        return next(map(self._remembered, found), None)
+
+    def relevant(self, unit: str | None = None) -> list[Figure]:
+        """The few figures in the files that an answer in `unit` may need, the likeliest first."""
+        figures = self.documents.relevant(self.question, unit) if self.documents else []
+        return [self._remembered(figure) for figure in figures]
+
+    def is_gap(self, factor: Factor) -> bool:
+        """Whether this is a guess at something that the user may know, and should fill in."""
+        is_theirs = OWN.search(self.question) and (self.documents or OWN.search(factor.name))
+        return factor.source == "model" and bool(is_theirs)
+
+    def notices(self, used: Sequence[Factor]) -> list[str]:
+        """What a reader must be told of an answer that rests on these inputs."""
+        disputed = filter(None, (self._disputed.get(each.citation) for each in used))
+        notices = [_disagreement(figure) for figure in disputed]
+        gaps = ", ".join(f'"{each.name}"' for each in used if self.is_gap(each))
+        if not self.documents:
+            hint = f"Only you can know {gaps}. Replace the guess, or name your files with --docs."
+            return [hint] if gaps else []
+        if OWN.search(self.question) and (thing := self.documents.unmentioned(self.question)):
+            notices.append(f"Your files never mention {thing}.")
+        if gaps:
+            notices.append(f"Not found in your files, so guessed: {gaps}. Fill in your own.")
+        if not any(figure.source == "document" for figure in used):
+            notices.append("This answer uses no figure from your files.")
+        unread = [notice for index in self.documents.indexes for notice in index.notices]
+        if more := unread[NOTICES_SHOWN:]:
+            unread[NOTICES_SHOWN:] = [f"`fermi index` lists {len(more):,} more that went unread."]
+        return notices + unread
+
+    def _remembered(self, figure: Figure) -> Figure:
+        if figure.rivals:
+            self._disputed[figure.citation] = figure
+        return figure
+
+    def _shelves(self) -> Iterator[Shelf]:
+        yield self._from_user
+        if documents := self.documents:
+            yield lambda name, unit: documents.find(name, unit, self.question)
+        if self.facts:
+            yield from (find_rate, find_place, find_fact)
+
+    def _from_user(self, name: str, unit: str | None) -> Figure | None:
+        fitting = (each for each in self.given if unit is None or each.quantity.fits(unit))
+        return next((each for each in fitting if same_name(each.name, name)), None)
+
+
+def _disagreement(figure: Figure) -> str:
+    values = [
+        f"{format_quantity(each.quantity, figures=4)} in {each.citation.document}"
+        for each in (figure, *figure.rivals[:3])
+        if each.citation
+    ]
+    return f'Your files disagree on "{figure.name}": {"; ".join(values)}. The first is used.'
