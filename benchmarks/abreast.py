@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from fermi_mcts._cli import main, running
+from fermi_mcts._cli import main, runs
 from fermi_mcts._evaluation.configuration import Configuration, Trial
 from fermi_mcts._evaluation.log import Entry
 from fermi_mcts._evaluation.questions import Question
@@ -210,5 +210,5 @@ class Abreast(Worker):
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    with patch.object(running, "Worker", Abreast):
+    with patch.object(runs, "Worker", Abreast):
         main()

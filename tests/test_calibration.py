@@ -8,8 +8,8 @@ import pytest
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import InputError, estimate
-from fermi_mcts._cli import running
-from fermi_mcts._evaluation.calibrating import cross_validate
+from fermi_mcts._cli import runs
+from fermi_mcts._evaluation.calibration import cross_validate
 from fermi_mcts._methods import settings_for
 from fermi_mcts._methods.calibration import calibration_for, interval_score
 from fermi_mcts._models import DEFAULT_MODEL
@@ -73,7 +73,7 @@ def test_a_calibration_that_does_not_fit_is_refused():
 def test_calibrate_fits_an_evaluation_and_allows_for_rounded_keys(
     fermi, monkeypatch, tmp_path, key, error
 ):
-    monkeypatch.setattr(running, "open_model", lambda _: ScriptedModel())
+    monkeypatch.setattr(runs, "open_model", lambda _: ScriptedModel())
     rows = [{"question": f"{'So, ' * n}{TUNERS}", "answer": key} for n in range(20)]
     questions, run, file = tmp_path / "q.jsonl", tmp_path / "run", tmp_path / "range.json"
     questions.write_text("\n".join(map(json.dumps, rows)))

@@ -68,7 +68,7 @@ def guesser(monkeypatch):
         opened.append(open_guesser(options))
         return opened[-1]
 
-    monkeypatch.setattr("fermi_mcts._cli.running.open_model", opener)
+    monkeypatch.setattr("fermi_mcts._cli.runs.open_model", opener)
     return opened
 
 

@@ -30,7 +30,7 @@ def evaluate(fermi, questions, tmp_path):
 
 
 def test_scores_and_log(fermi, tmp_path, monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.running.open_model", lambda _: ScriptedModel())
+    monkeypatch.setattr("fermi_mcts._cli.runs.open_model", lambda _: ScriptedModel())
     file = tmp_path / "q.csv"
     file.write_text(f"question,answer\n{TUNERS},900\nWho wrote Hamlet?,1\n")
     status, out, err = fermi("eval", file, "--no-facts", "--out", tmp_path / "run", "--json")
@@ -45,7 +45,7 @@ def test_scores_and_log(fermi, tmp_path, monkeypatch):
 
 
 def test_a_failure_keeps_its_cost(evaluate, monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.running.open_model", lambda _: ScriptedModel({}))
+    monkeypatch.setattr("fermi_mcts._cli.runs.open_model", lambda _: ScriptedModel({}))
     summary = json.loads(evaluate("--json", "--limit", 2)[1])
     assert (summary["failed"], summary["fp@3"], summary["median_error"]) == (2, 0, None)
     assert summary["tokens_per_question"] >= 10
@@ -79,16 +79,16 @@ def test_order_restarts_and_torn_lines_change_nothing(evaluate, questions, tmp_p
 def test_a_killed_run_goes_on(evaluate, questions, tmp_path):
     script = """
 import os, signal, sys, guessing
-from fermi_mcts._cli import main, running
+from fermi_mcts._cli import main, runs
 def opener(options):
     model = guessing.open_guesser(options)
     model.reset = lambda: len(model.requests) > 5 and os.kill(os.getpid(), signal.SIGKILL)
     return model
-running.open_model = opener
+runs.open_model = opener
 main(sys.argv[1:])"""
     here = Path(__file__).parent
     flags = ["eval", questions, "--method", "cot-sc", "-N", "4", "--out", tmp_path / "run"]
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (here, here.parent)))}
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(here), *sys.path])}
     killed = subprocess.run([sys.executable, "-c", script, *flags], env=env, timeout=120)
     assert killed.returncode == -signal.SIGKILL
     assert "resuming, with 6 of 12" in evaluate()[2]

@@ -1,5 +1,7 @@
+import io
 import json
 
+import openpyxl
 import pytest
 
 from fermi_mcts import InputError
@@ -68,11 +70,64 @@ def test_a_batch_needs_no_header_and_keeps_its_commas(read, name, header):
     assert read(header + "\r\n\r\n".join(texts), name, keyed=False) == texts
 
 
+def test_a_heading_drops_no_question_and_skipped_lines_are_counted(fermi, tmp_path):
+    file = tmp_path / "q.txt"
+    file.write_text(
+        "# Quiz\nHow many owls?\n\n## Questions\n1. How many bats?\n---\n- Ants in Hull"
+    )
+    status, _, err = fermi("batch", file, "--method", "constant", "--out", tmp_path / "a.jsonl")
+    answers = map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())
+    assert [a["question"] for a in answers] == ["How many owls?", "How many bats?", "Ants in Hull"]
+    assert status == 0
+    assert f"Skipped 3 lines of {file}, as headings: line 1, line 4, line 6." in err
+
+
+def test_a_tables_titles_and_totals_are_counted(fermi, tmp_path):
+    file = tmp_path / "q.csv"
+    file.write_text(f"Monday's quiz\n{CLEAN}Total,12004.5\n", "utf-8")
+    err = fermi("eval", file, "--method", "constant", "--out", tmp_path / "run")[2]
+    assert f"Skipped 1 line of {file}, as titles above the header: line 1." in err
+    assert f"Skipped 1 line of {file}, as totals: line 5." in err
+
+
+@pytest.mark.parametrize(("name", "gap"), [("q.csv", ","), ("q.csv", ";"), ("q.txt", "\t")])
+@pytest.mark.parametrize("title", ["", "My questions\n"])
+def test_a_table_with_an_unknown_header_is_refused(read, name, gap, title):
+    table = "id,prompt\n1,How many owls?\n2,How many bats?\n".replace(",", gap)
+    with pytest.raises(InputError, match="several columns"):
+        read(title + table, name, keyed=False)
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def test_every_sheet_of_questions_in_a_workbook_is_read(read):
+    first = [["Quiz"], [], [None, "Question", "Answer"], [None, CAT, 4.5], [None, "Bats?", 1.125]]
+    second = [["answer", "question"], ["12,000", "How many ants?"]]
+    content = workbook(notes=[["For Monday"]], first=first, second=second)
+    assert read(content, "q.xlsx") == [EXPECTED[0], ("Bats?", 1.125), EXPECTED[1]]
+    assert read(workbook(list=[[None, CAT]]), "q.xlsx", keyed=False) == [CAT]
+    with pytest.raises(InputError, match="sheet first, row 6: The answer is missing"):
+        read(workbook(first=[*first, [None, "Owls?"]]), "q.xlsx")
+
+
 @pytest.mark.parametrize(
     ("content", "name", "cause"),
     [
         ("", "q.jsonl", "holds no questions"),
-        (b"PK\x03\x04abc", "q.xlsx", "not a text file"),
+        (b"PK\x03\x04abc", "q.xlsx", "is damaged"),
+        ("<!DOCTYPE html>\n<p>How many owls?</p>", "q.txt", "is HTML or XML"),
+        ("<p>How many owls?</p>".encode("utf-16"), "q.html", "is HTML or XML"),
+        ("{\\rtf1\\ansi How many owls?}", "q.txt", "is rich text"),
+        (b"%PDF-1.7\n\xff\x00", "q.pdf", "is a PDF"),
+        (b"PK\x03\x04\x00word/document.xml", "q.docx", "is a word processor's"),
         (bytes(range(256)), "q.csv", "not a text file"),
         ("How many?,5\n", "q.csv", "needs a header row"),
         ("question,key\nHow many?,5\n", "q.csv", "line 1: the header has no answer column"),
@@ -134,4 +189,7 @@ def test_rows_know_their_lines():
 def test_every_shared_key_reads(shared_data):
     files = [*shared_data.glob("*_dev.jsonl"), *shared_data.glob("fermi/*.json")]
     files += [shared_data / "fermi_test.jsonl", shared_data / "japanese.jsonl"]
-    assert sum(len(read_questions(file, keyed=True)) for file in files) == 5524
+    for file in files:
+        text = file.read_text("utf-8")
+        count = len(text.splitlines() if file.suffix == ".jsonl" else json.loads(text))
+        assert len(read_questions(file, keyed=True)) == count

@@ -111,7 +111,7 @@ def test_search_is_better_only_if_shown(fermi, tmp_path, monkeypatch, guesses, b
 
     def evaluate(replies, out, *flags):
         model = ScriptedModel(lambda _: [f"Answer: {each}" for each in replies])
-        monkeypatch.setattr("fermi_mcts._cli.running.open_model", lambda _: model)
+        monkeypatch.setattr("fermi_mcts._cli.runs.open_model", lambda _: model)
         return json.loads(
             fermi("eval", file, "--json", "--out", tmp_path / "runs" / out, *flags)[1]
         )

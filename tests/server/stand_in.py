@@ -216,7 +216,10 @@ class _Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        length = int(self.headers.get("Content-Length", 0))
+        if len(sent := self.rfile.read(length)) < length:  # The client was killed.
+            return
+        body = json.loads(sent or "null")
         key = self.headers.get("Authorization", "").removeprefix("Bearer ")
         answer = self.server.stand_in.answer(self.path, key, body, self._is_gone)
         if answer is HANG:

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from fermi_mcts._cli.terminal import out, remark, training_progress
 from fermi_mcts._errors import InputError
-from fermi_mcts._evaluation import calibrating
+from fermi_mcts._evaluation import calibration
 from fermi_mcts._files import write_text
 from fermi_mcts._models import DEFAULT_MODEL
 from fermi_mcts._models.embedded.shape import read_shape
@@ -43,7 +43,7 @@ def calibrate(
     file: Annotated[Path, typer.Option("--out", help="The JSON file to write.")],
 ) -> None:
     """Fit honest ranges for a model and method, from runs with known answers."""
-    fitted = calibrating.calibrate(folders)
+    fitted = calibration.calibrate(folders)
     write_text(file, fitted.calibration.model_dump_json() + "\n")
     table = Table("80% range", "Coverage", "Median width", "Interval score", box=None)
     for name, check in (("By doubt", fitted.by_doubt), ("Fixed width", fitted.fixed_width)):

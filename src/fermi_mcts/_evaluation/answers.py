@@ -7,6 +7,7 @@ from pathlib import Path
 from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.log import Entry
 from fermi_mcts._evaluation.results import csv_text
+from fermi_mcts._evaluation.workers import Loss
 from fermi_mcts._files import write_text
 
 _COLUMNS = ("row", "question", "value", "unit", "low", "high", "formula", "warnings", "error")
@@ -19,7 +20,7 @@ def check_destination(path: Path, source: Path) -> None:
         raise InputError(f"--out would overwrite the questions in {source}.")
 
 
-def write_answers(path: Path, entries: Sequence[Entry]) -> None:
+def write_answers(path: Path, entries: Sequence[Entry | Loss]) -> None:
     if path.suffix.lower() == ".jsonl":
         lines = (json.dumps(_fields(entry), ensure_ascii=False) + "\n" for entry in entries)
         write_text(path, "".join(lines))
@@ -29,15 +30,18 @@ def write_answers(path: Path, entries: Sequence[Entry]) -> None:
         write_text(path, text if text.isascii() else f"\ufeff{text}")
 
 
-def _fields(entry: Entry) -> dict[str, object]:
+def _fields(entry: Entry | Loss) -> dict[str, object]:
+    if isinstance(entry, Loss):
+        asked = entry.question
+        return {"row": asked.row, "question": asked.text, "value": None, "error": entry.reason}
     estimate = entry.estimate.model_dump(mode="json") if entry.estimate else {"value": None}
     error = entry.failure.reason if entry.failure else None
     return {"row": entry.row, "question": entry.question, **estimate, "error": error}
 
 
-def _cells(entry: Entry) -> list[object]:
+def _cells(entry: Entry | Loss) -> list[object]:
     fields = _fields(entry)
-    if estimate := entry.estimate:
+    if isinstance(entry, Entry) and (estimate := entry.estimate):
         figures = {"value": estimate.value} | estimate.interval.model_dump(include={"low", "high"})
         fields |= {name: float(f"{figure:.6g}") for name, figure in figures.items()}
         fields["warnings"] = " ".join(estimate.warnings)

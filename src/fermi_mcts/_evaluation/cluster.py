@@ -19,7 +19,7 @@ from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._evaluation.configuration import Configuration, ModelIdentity, Trial
 from fermi_mcts._evaluation.log import Entry
 from fermi_mcts._evaluation.questions import Question
-from fermi_mcts._evaluation.workers import Opener, Worker
+from fermi_mcts._evaluation.workers import Loss, Opener, Worker
 from fermi_mcts._models import ModelOptions
 
 MOST_LOSSES = 3
@@ -68,7 +68,7 @@ class Cluster:
 
     def answers(
         self, trial: Trial, configuration: Configuration, questions: Sequence[Question]
-    ) -> Iterator[Entry]:
+    ) -> Iterator[Entry | Loss]:
         """A worker gets a question only once it is up, since a new one may find no room."""
         trial = replace(trial, settings=_absolute(trial.settings))
         actors, waiting = self._actors, deque(questions)
@@ -87,13 +87,15 @@ class Cluster:
                 reply = self._get(call)
             except _Lost as loss:
                 losses[question or seat] += 1
-                if losses[question or seat] == MOST_LOSSES:
-                    task = f"Question {question.row}" if question else "Loading the model"
-                    raise FermiError(f"{task} lost {MOST_LOSSES} workers: {loss}") from loss
+                if losses[question or seat] < MOST_LOSSES:
+                    waiting.extendleft([question] if question else [])
+                elif question:
+                    yield Loss(question, f"{MOST_LOSSES} workers died on it: {loss}")
+                else:
+                    raise FermiError(f"{MOST_LOSSES} workers died while loading: {loss}") from loss
                 self._ray.kill(actors[seat])
                 actors[seat] = self._hire()
                 calls[actors[seat].identify.remote(trial)] = seat, None
-                waiting.extendleft([question] if question else [])
                 continue
             idle.append(seat)
             if question:

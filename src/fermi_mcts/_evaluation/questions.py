@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -10,16 +11,19 @@ from pathlib import Path
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.keys import decimal_marks, read_key, with_decimal_point
-from fermi_mcts._evaluation.sheets import Record, Sheet, read_sheet
+from fermi_mcts._evaluation.records import Contents, Record, read_contents
+from fermi_mcts._files import read_at_most
 from fermi_mcts._methods.checks import checked_question
 from fermi_mcts._quantities import parse_unit
-from fermi_mcts._tables import decode
+from fermi_mcts._tables import Number
 from fermi_mcts._text import one_line
 
 LARGEST_QUESTION_FILE = 50_000_000
 FAULTS_SHOWN = 5
 
 _BENCHMARK_PARTS = {"realfp": "RealFP", "synthfp": "SynthFP"}
+
+log = logging.getLogger("fermi_mcts")
 
 
 @dataclass(frozen=True)
@@ -39,24 +43,26 @@ class Question:
 def read_questions(path: Path, *, keyed: bool) -> list[Question]:
     """Every question of a file. With `keyed`, each must have an answer."""
     try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_QUESTION_FILE + 1)
+        content = read_at_most(path, LARGEST_QUESTION_FILE)
     except OSError as error:
         raise InputError(f"Could not read {path}: {error.strerror}.") from error
-    if len(content) > LARGEST_QUESTION_FILE:
-        raise InputError(f"{path} is over {LARGEST_QUESTION_FILE:,} bytes. Split it.")
-    sheet = read_sheet(decode(content, str(path)), str(path), keyed=keyed)
+    contents = read_contents(content, str(path), keyed=keyed)
     source = _BENCHMARK_PARTS.get(path.stem.lower().rpartition("_")[2], "")
-    marks = _decimal_marks(sheet)
+    marks = _decimal_marks(contents)
     questions, faults = [], []
-    for record in sheet.records:
+    for record in contents.records:
         try:
             questions.append(_question(record, source, marks, keyed=keyed))
         except InputError as error:
-            faults.append(f"line {record.line}: {error}")
+            faults.append(f"{record.place}: {error}")
     if faults:
         more = f" And {len(faults) - FAULTS_SHOWN:,} more." if len(faults) > FAULTS_SHOWN else ""
         raise InputError(f"{path}, {' Also '.join(faults[:FAULTS_SHOWN])}{more}")
+    for reason, places in contents.skipped.items():
+        if places:
+            shown = ", ".join(places[:FAULTS_SHOWN]) + ", ..." * (len(places) > FAULTS_SHOWN)
+            lines = f"{len(places):,} line{'s' * (len(places) > 1)}"
+            log.warning("Skipped %s of %s, %s: %s.", lines, path, reason, shown)
     if not questions:
         raise InputError(f"{path} holds no questions.")
     return numbered(questions)
@@ -86,16 +92,17 @@ def _question(record: Record, source: str, marks: set[str] | None, *, keyed: boo
         return Question(text, None, source, parse_unit(unit) if unit else None)
     if not (key := one_line(fields.get("answer", ""))):
         raise InputError("The answer is missing.")
-    if marks is not None:
+    if marks is not None and not isinstance(fields["answer"], Number):
         key = with_decimal_point(key, marks)
     if not read_key(key).unit and unit:
         read_key(key := f"{key} {one_line(unit)}")
     return Question(text, key, source)
 
 
-def _decimal_marks(sheet: Sheet) -> set[str] | None:
-    """Those of a CSV file's answers. Where none shows, only semicolons leave room for doubt."""
-    if sheet.delimiter is None:
+def _decimal_marks(contents: Contents) -> set[str] | None:
+    """Those of a table's answers. Where none shows, only semicolons leave room for doubt."""
+    if contents.delimiter is None:
         return None
-    marks = decimal_marks(record.fields.get("answer", "") for record in sheet.records)
-    return marks or (set() if sheet.delimiter == ";" else {"."})
+    keys = (record.fields.get("answer", "") for record in contents.records)
+    marks = decimal_marks(key for key in keys if not isinstance(key, Number))
+    return marks or (set() if contents.delimiter == ";" else {"."})

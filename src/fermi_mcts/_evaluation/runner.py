@@ -9,10 +9,10 @@ from fermi_mcts._evaluation.folder import RunFolder, holding
 from fermi_mcts._evaluation.log import Entry
 from fermi_mcts._evaluation.questions import Question
 from fermi_mcts._evaluation.results import Result
-from fermi_mcts._evaluation.workers import Crew
+from fermi_mcts._evaluation.workers import Crew, Loss
 
-Watcher = Callable[[Iterable[Entry], int, int], Iterable[Entry]]
-"""Passes entries on as they come, given how many are done already and how many are wanted."""
+Watcher = Callable[[Iterable[Entry | Loss], int, int], Iterable[Entry | Loss]]
+"""Passes outcomes on as they come, given how many are done already and how many are wanted."""
 
 
 def run(
@@ -23,20 +23,24 @@ def run(
     *,
     name: str = "",
     limit: int | None = None,
-    watch: Watcher = lambda entries, done, total: entries,
-) -> list[Result]:
-    """The results of the first `limit` questions, in order. `name` says where they are from."""
+    watch: Watcher = lambda outcomes, done, total: outcomes,
+) -> list[Result | Loss]:
+    """The outcomes of the first `limit` questions, in order. `name` says where they are from."""
     wanted = questions[:limit]
     with holding(out, questions) as folder:
         pending = [question for question in wanted if question.id not in folder.results]
         configuration = _configuration(folder, trial, crew, name, must_load=bool(pending))
         folder.begin(configuration)
+        lost: dict[str, Loss] = {}
         if pending:
             answers = crew.answers(trial, configuration, pending)
-            for entry in watch(answers, len(wanted) - len(pending), len(wanted)):
-                folder.add(entry)
+            for outcome in watch(answers, len(wanted) - len(pending), len(wanted)):
+                if isinstance(outcome, Loss):
+                    lost[outcome.question.id] = outcome
+                else:
+                    folder.add(outcome)
             folder.write_results()
-        return [folder.results[question.id] for question in wanted]
+        return [lost.get(question.id) or folder.results[question.id] for question in wanted]
 
 
 def _configuration(

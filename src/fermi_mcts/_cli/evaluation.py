@@ -7,95 +7,112 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from fermi_mcts._cli.flags import JsonFlag, MethodFlag, SeedFlag, with_model_options, with_settings
-from fermi_mcts._cli.running import (
+from fermi_mcts._cli.flags import JsonFlag, MethodFlag
+from fermi_mcts._cli.runs import (
     DataFlag,
-    LimitFlag,
     QuestionsArgument,
-    Staffing,
+    RunFlags,
+    check_none_lost,
     hired,
     watcher,
-    with_staffing,
+    with_run_flags,
 )
 from fermi_mcts._cli.terminal import out as console
 from fermi_mcts._cli.terminal import remark
-from fermi_mcts._errors import FermiError
+from fermi_mcts._errors import FermiError, ModelError
 from fermi_mcts._evaluation.answers import check_destination, write_answers
 from fermi_mcts._evaluation.configuration import Trial
 from fermi_mcts._evaluation.datasets import keyed_questions
-from fermi_mcts._evaluation.log import read_log
-from fermi_mcts._evaluation.questions import read_questions
-from fermi_mcts._evaluation.results import DECADES
+from fermi_mcts._evaluation.log import LOG, Entry, read_log
+from fermi_mcts._evaluation.questions import Question, read_questions
+from fermi_mcts._evaluation.results import DECADES, Result
 from fermi_mcts._evaluation.runner import run
 from fermi_mcts._evaluation.scores import summarize
+from fermi_mcts._evaluation.workers import Loss
 from fermi_mcts._methods import DEFAULT_METHOD
 from fermi_mcts._models import ModelOptions
 
 SOURCES_SHOWN = 8
 
 
-@with_model_options
-@with_settings
-@with_staffing
+@with_run_flags
 def evaluate(
     file: QuestionsArgument,
     *,
     out: Annotated[Path, typer.Option(help="The run's folder. A rerun goes on where it stopped.")],
     method: MethodFlag = DEFAULT_METHOD,
-    limit: LimitFlag = None,
-    seed: SeedFlag = 0,
     data: DataFlag = None,
     as_json: JsonFlag = False,
-    staffing: Staffing,
+    flags: RunFlags,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
     """Score a method on questions with known answers."""
-    trial = Trial.of(method, settings, seed)
+    trial = Trial.of(method, settings, flags.seed)
     questions = keyed_questions(file, data)
-    with hired(options, staffing) as crew:
+    with hired(options, flags) as crew:
         watch = watcher(trial, method)
-        results = run(trial, questions, out, crew, name=Path(file).name, limit=limit, watch=watch)
-    summary = summarize(results)
-    if as_json:
-        print(json.dumps({"method": method, "seed": seed, **summary}))
-    else:
-        _print_summary(summary)
+        outcomes = run(
+            trial, questions, out, crew, name=Path(file).name, limit=flags.limit, watch=watch
+        )
+    if results := [each for each in outcomes if isinstance(each, Result)]:
+        summary = summarize(results) | {"lost": len(outcomes) - len(results)}
+        if as_json:
+            print(json.dumps({"method": method, "seed": flags.seed, **summary}))
+        else:
+            _print_summary(summary)
+    check_none_lost(outcomes)
 
 
-@with_model_options
-@with_settings
-@with_staffing
+@with_run_flags
 def batch(
-    file: Annotated[Path, typer.Argument(help="Questions, as text, CSV or JSON Lines.")],
+    file: Annotated[Path, typer.Argument(help="Questions, as text, CSV, xlsx or JSON.")],
     *,
     out: Annotated[Path, typer.Option(help="The answers: a .csv or .jsonl file.")],
     log: Annotated[
         Path | None, typer.Option(help="The folder that lets a rerun go on. Default: OUT.run.")
     ] = None,
     method: MethodFlag = DEFAULT_METHOD,
-    limit: LimitFlag = None,
-    seed: SeedFlag = 0,
-    staffing: Staffing,
+    flags: RunFlags,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
     """Answer a file of questions."""
-    trial = Trial.of(method, settings, seed)
+    trial = Trial.of(method, settings, flags.seed)
     check_destination(out, file)
     questions = read_questions(file, keyed=False)
     folder = log or out.with_name(f"{out.name}.run")
-    with hired(options, staffing) as crew:
-        run(trial, questions, folder, crew, limit=limit, watch=watcher(trial, method))
-    logged = {entry.id: entry for entry in read_log(folder)}
-    if any(question.id not in logged for question in questions[:limit]):
-        raise FermiError(f"The log in {folder} has lost lines. Delete the folder, and run again.")
-    entries = [logged[each.id].model_copy(update={"row": each.row}) for each in questions[:limit]]
-    write_answers(out, entries)
-    answered = sum(entry.estimate is not None for entry in entries)
+    wanted = questions[: flags.limit]
+    try:
+        with hired(options, flags) as crew:
+            watch = watcher(trial, method)
+            outcomes = run(trial, questions, folder, crew, limit=flags.limit, watch=watch)
+    except ModelError as fault:  # What was answered before it is still handed over.
+        if (folder / LOG).exists():
+            _hand_over(out, folder, wanted, [Loss(each, str(fault)) for each in wanted])
+        raise
+    answered = _hand_over(
+        out, folder, wanted, [each for each in outcomes if isinstance(each, Loss)]
+    )
+    check_none_lost(outcomes)
     if not answered:
         raise FermiError(f"No question was answered. {out} gives the reasons.")
-    remark(f"Answered {answered:,} of {len(entries):,} questions, in {out}.")
+
+
+def _hand_over(out: Path, folder: Path, questions: list[Question], losses: list[Loss]) -> int:
+    """Write a row for each question, from the log or else its loss. Counts those answered."""
+    found: dict[str, Entry | Loss] = {loss.question.id: loss for loss in losses}
+    rows = {question.id: question.row for question in questions}
+    logged = (
+        [each for each in read_log(folder) if each.id in rows] if (folder / LOG).exists() else []
+    )
+    found |= {entry.id: entry.model_copy(update={"row": rows[entry.id]}) for entry in logged}
+    if rows.keys() - found.keys():
+        raise FermiError(f"The log in {folder} has lost lines. Delete the folder, and run again.")
+    write_answers(out, [found[id] for id in rows])
+    answered = sum(entry.estimate is not None for entry in logged)
+    remark(f"Answered {answered:,} of {len(rows):,} questions, in {out}.")
+    return answered
 
 
 def _print_summary(summary: dict[str, Any]) -> None:

@@ -5,15 +5,14 @@ from typing import Annotated
 
 import typer
 
-from fermi_mcts._cli.flags import SeedFlag, with_model_options, with_settings
-from fermi_mcts._cli.running import (
+from fermi_mcts._cli.runs import (
     DataFlag,
-    LimitFlag,
     QuestionsArgument,
-    Staffing,
+    RunFlags,
+    check_none_lost,
     hired,
     watcher,
-    with_staffing,
+    with_run_flags,
 )
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._evaluation.configuration import Trial
@@ -36,9 +35,7 @@ def report(
     remark(f"The report's files are in {out}.")
 
 
-@with_model_options
-@with_settings
-@with_staffing
+@with_run_flags
 def reproduce(
     file: QuestionsArgument = "fermi-test",
     *,
@@ -53,17 +50,15 @@ def reproduce(
     plan: Annotated[
         bool, typer.Option("--plan", help="List the runs and their expected cost, and stop.")
     ] = False,
-    limit: LimitFlag = None,
-    seed: SeedFlag = 0,
     data: DataFlag = None,
-    staffing: Staffing,
+    flags: RunFlags,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
     """Run every baseline and variant of the paper, and report on them."""
-    trials = narrowed(grid(method, settings, seed, full=full), only.replace(",", " ").split())
+    trials = narrowed(grid(method, settings, flags.seed, full=full), only.replace(",", " ").split())
     questions = keyed_questions(file, data)
-    count = len(questions[:limit])
+    count = len(questions[: flags.limit])
     if plan:
         for name, trial in trials.items():
             print(f"{name:<32}{_cost([trial], count)}")
@@ -74,12 +69,22 @@ def reproduce(
     if plan:
         return
     options = options.model_copy(update={"cache": options.cache or out / "cache.sqlite"})
-    with hired(options, staffing) as crew:
+    outcomes = []
+    with hired(options, flags) as crew:
         for name, planned in trials.items():
             trial = matched(name, planned, out)
             watch = watcher(trial, name)
-            run(trial, questions, out / name, crew, name=Path(file).name, limit=limit, watch=watch)
+            outcomes += run(
+                trial,
+                questions,
+                out / name,
+                crew,
+                name=Path(file).name,
+                limit=flags.limit,
+                watch=watch,
+            )
     report([out], out / "report")
+    check_none_lost(outcomes)
 
 
 def _cost(trials: list[Trial], questions: int) -> str:

@@ -3,6 +3,7 @@
 Its first argument is a folder, in which each worker leaves a note when it loads the model.
 """
 
+import importlib
 import os
 import signal
 import sys
@@ -10,11 +11,11 @@ import time
 from pathlib import Path
 
 import ray
-from guessing import open_guesser
 from ray.cluster_utils import Cluster
 
-from fermi_mcts._cli import main, running
+from fermi_mcts._cli import main, runs
 from fermi_mcts._evaluation.cluster import without_dashboard
+from fermi_mcts._models import open_model
 
 NOTES = Path(sys.argv[1])
 
@@ -25,11 +26,12 @@ def open_mortal(options):
         print(node, os.getpid(), file=loads)
     while len((NOTES / "loads").read_text().splitlines()) < 2:  # So that both nodes take part.
         time.sleep(0.1)
-    model = open_guesser(options)
+    importlib.import_module("fermi_mcts._models.server.connection").FIRST_WAIT = 0.001
+    model = open_model(options)
     generate = model.generate
 
     def generate_or_die(requests):
-        if "lamps" in requests[0].prompt.query and not (NOTES / "killed").exists():
+        if "Daton" in requests[0].prompt.query and not (NOTES / "killed").exists():
             (NOTES / "killed").touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return generate(requests)
@@ -45,7 +47,7 @@ if __name__ == "__main__":
         with without_dashboard():
             cluster.add_node(include_dashboard=False, **node)
         cluster.add_node(**node)
-        running.open_model = open_mortal
+        runs.open_model = open_mortal
         sys.exit(main([*sys.argv[2:], "--ray", cluster.address, "--workers", "2"]))
     finally:
         cluster.shutdown()

@@ -1,7 +1,7 @@
-"""What eval, batch and reproduce share: their workers, and their progress on standard error."""
+"""What eval, batch and reproduce share: their flags, their workers and their progress."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -12,14 +12,14 @@ from pydantic import Field
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from fermi_mcts._cli.asking import LONG_RUN
-from fermi_mcts._cli.flags import Command, spread
+from fermi_mcts._cli.flags import Command, spread, with_model_options, with_settings
 from fermi_mcts._cli.terminal import err, remark
-from fermi_mcts._errors import InputError
+from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._evaluation.configuration import Trial
 from fermi_mcts._evaluation.datasets import DATASETS
 from fermi_mcts._evaluation.log import Entry
 from fermi_mcts._evaluation.runner import Watcher
-from fermi_mcts._evaluation.workers import Crew, Worker
+from fermi_mcts._evaluation.workers import Crew, Loss, Worker
 from fermi_mcts._models import ModelOptions, open_model
 from fermi_mcts._options import Options
 
@@ -30,36 +30,38 @@ QuestionsArgument = Annotated[
     str, typer.Argument(help=f"A file of questions and answers, or one of: {', '.join(DATASETS)}.")
 ]
 DataFlag = Annotated[Path | None, typer.Option(help="A folder that holds a named set's files.")]
-LimitFlag = Annotated[int | None, typer.Option(min=1, help="Only the first N questions.")]
 
 
-class Staffing(Options):
+class RunFlags(Options):
+    limit: int | None = Field(None, ge=1, description="Only the first N questions.")
+    seed: int = Field(0, description="The same seed gives the same result.")
     ray: str | None = Field(None, description="A Ray cluster's address, or `local`.")
     workers: int = Field(1, ge=1, le=4096, description="Copies of the model, with --ray.")
     gpus: float | None = Field(None, ge=0, le=1, description="Each worker's share of a GPU.")
 
 
-def with_staffing(command: Command) -> Command:
-    """Turn the parameter `staffing` into flags."""
-    return spread(command, "staffing", Staffing.model_fields, Staffing.checked)
+def with_run_flags(command: Command) -> Command:
+    """Turn the parameters `flags`, `settings` and `options` into flags."""
+    command = spread(command, "flags", RunFlags.model_fields, RunFlags.checked)
+    return with_model_options(with_settings(command))
 
 
 @contextmanager
-def hired(options: ModelOptions, staffing: Staffing) -> Iterator[Crew]:
-    if staffing.ray is None:
-        if staffing.gpus or staffing.workers > 1:
+def hired(options: ModelOptions, flags: RunFlags) -> Iterator[Crew]:
+    if flags.ray is None:
+        if flags.gpus or flags.workers > 1:
             raise InputError("--workers and --gpus need --ray, such as --ray local.")
         yield Worker(options, open_model)
         return
     from fermi_mcts._evaluation.cluster import Cluster
 
-    gpus = float(options.device == "cuda") if staffing.gpus is None else staffing.gpus
-    with Cluster(options, open_model, staffing.ray, staffing.workers, gpus) as cluster:
+    gpus = float(options.device == "cuda") if flags.gpus is None else flags.gpus
+    with Cluster(options, open_model, flags.ray, flags.workers, gpus) as cluster:
         yield cluster
 
 
 def watcher(trial: Trial, label: str) -> Watcher:
-    def watch(entries: Iterable[Entry], done: int, total: int) -> Iterator[Entry]:
+    def watch(outcomes: Iterable[Entry | Loss], done: int, total: int) -> Iterator[Entry | Loss]:
         if done:
             remark(f"{label}: resuming, with {done:,} of {total:,} questions done.")
         requests, tokens = trial.forecast(total - done)
@@ -70,10 +72,12 @@ def watcher(trial: Trial, label: str) -> Watcher:
         started = printed = time.monotonic()
         with Progress(*columns, status, console=err, disable=not err.is_terminal) as bar:
             task = bar.add_task("", total=total, completed=done)
-            for count, entry in enumerate(entries, 1):
-                yield entry
-                if entry.failure:
-                    remark(f"Question {entry.row} failed: {entry.failure.reason}")
+            for count, outcome in enumerate(outcomes, 1):
+                yield outcome
+                if isinstance(outcome, Loss):
+                    remark(f"Question {outcome.question.row} was lost: {outcome.reason}")
+                elif outcome.failure:
+                    remark(f"Question {outcome.row} failed: {outcome.failure.reason}")
                 now = time.monotonic()
                 left = timedelta(seconds=round((now - started) / count * (total - done - count)))
                 bar.update(task, advance=1, description=f"{left} left")
@@ -82,3 +86,11 @@ def watcher(trial: Trial, label: str) -> Watcher:
                     printed = now
 
     return watch
+
+
+def check_none_lost(outcomes: Sequence[object]) -> None:
+    if lost := sum(isinstance(outcome, Loss) for outcome in outcomes):
+        raise FermiError(
+            f"{lost:,} of {len(outcomes):,} questions were lost to faults that may pass. "
+            "Run the same command to ask them again."
+        )
