@@ -2,16 +2,9 @@
 
 import hashlib
 import json
-import logging
-from fnmatch import fnmatch
 from pathlib import Path
 
 from fermi_mcts._errors import InputError, ModelError
-
-# No code and no pickles, so nothing that is downloaded can run.
-_WANTED = ["*config.json", "model*.safetensors*", "tokenizer*", "vocab.*", "merges.txt", "special*"]
-
-log = logging.getLogger("fermi_mcts")
 
 
 def locate(name: str) -> Path:
@@ -67,25 +60,6 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_url, snapshot_download
-    from huggingface_hub.errors import HfHubHTTPError
+    from fermi_mcts._models.embedded.download import download
 
-    try:
-        listed = [each.rfilename for each in HfApi().model_info(name, timeout=20).siblings or []]
-        files = [f for f in listed if "/" not in f and any(fnmatch(f, kind) for kind in _WANTED)]
-        shards = [hf_hub_url(name, file) for file in files if file.endswith(".safetensors")]
-        if not shards:
-            raise InputError(f"{name} has no safetensors weights; no others are read.")
-        size = sum(get_hf_file_metadata(url).size or 0 for url in shards)
-        log.info("Downloading %s, once: %.2f GB.", name, size / 1e9)
-        return Path(snapshot_download(name, allow_patterns=files))
-    except InputError:
-        raise
-    except Exception as error:  # The hub's HTTP client has errors of its own, and changes.
-        if isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404):
-            raise InputError(
-                f"Hugging Face has no model {name} that you may read. Check the name; "
-                "a gated model needs `hf auth login`."
-            ) from error
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise ModelError(f"Could not download {name}: {cause}. Try again to resume.") from error
+    return download(name)
