@@ -63,6 +63,33 @@ def test_a_unit_column_completes_a_bare_key(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("cells", "value", "unit"),
+    [
+        ("20,$ million", 20e6, "USD"),
+        ("5,USD bn", 5e9, "USD"),
+        ("5,£k", 5000, "GBP"),
+        ("€5,millions", 5e6, "EUR"),
+        ("5,in thousands", 5000, ""),
+        ("5,'000 people", 5000, ""),
+        ("2,million tonnes", 2e6, "tonne"),
+        ("3,1/day", 3, "1/day"),
+        ("7,L/100km", 0.07, "L/km"),
+        ("12,%", 12, "percent"),
+        ("2 million,people", 2e6, ""),
+    ],
+)
+def test_a_unit_columns_scale_counts(tmp_path, cells, value, unit):
+    (file := tmp_path / "q.csv").write_text(f"question,answer,unit\nHow much?,{cells}\n", "utf-8")
+    [question] = read_questions(file, keyed=True)
+    assert read_key(question.key).to(unit).value == pytest.approx(value)
+
+
+def test_a_batch_answers_in_the_unit_without_its_scale(tmp_path):
+    (file := tmp_path / "q.csv").write_text("question,unit\nRevenue?,$ million\nFar?,km\n")
+    assert [question.unit for question in read_questions(file, keyed=False)] == ["USD", "km"]
+
+
 @pytest.mark.parametrize("name", ["q.txt", "q.csv"])
 @pytest.mark.parametrize("header", ["", "Question\r\n"])
 def test_a_batch_needs_no_header_and_keeps_its_commas(read, name, header):
@@ -139,6 +166,8 @@ def test_every_sheet_of_questions_in_a_workbook_is_read(read):
         ),
         ("question,answer\nHow many?,1,500\n", "q.csv", "line 2: It has more cells"),
         ("question;answer\nHow many?;1,500\n", "q.csv", "line 2: The answer 1,500 is ambiguous"),
+        ("question,answer,unit\nHow many?,5,milion\n", "q.csv", "Did you mean 'million'"),
+        ("question,answer,unit\nHow many?,5 million,millions\n", "q.csv", "must be a bare number"),
         ("question,answer\nHow many?,#DIV/0!\n", "q.csv", "line 2: .* spreadsheet's error"),
         ("question,answer\nHow many?,2024-01-02\n", "q.csv", "line 2: .* is a date"),
         ('question,answer\n"How many?,5\nHow few?,6\n', "q.csv", "line 2: a quotation mark"),

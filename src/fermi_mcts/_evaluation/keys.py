@@ -1,11 +1,15 @@
 """Answer keys: reading them, and putting an estimate on their scale."""
 
+import difflib
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._knowledge.documents.headers import SHARE, Header, read_header
 from fermi_mcts._language import parse_quantity
 from fermi_mcts._quantities import Quantity, parse_unit
+from fermi_mcts._quantities.scales import ENGLISH_SCALES
 
 LONGEST_KEY = 200
 
@@ -34,6 +38,36 @@ def read_key(text: str) -> Quantity:
         return Quantity(parse_quantity(number).value, parse_unit(unit))
     key = parse_quantity(_MOLAR.sub(r"\1 mol/L", text))
     return key.to("percent") if not key.unit and _PERCENT.search(text) else key
+
+
+def in_unit(key: str, cell: str) -> str:
+    """The key with what its row's unit cell adds: a unit, a scale as in "$ million", or both."""
+    own, stated = read_key(key), _read_unit_cell(cell)
+    if stated.multiple != 1 and re.search(r"[^\W\deE]", key):
+        raise InputError(f"Beside the scale {cell!r}, the answer {key!r} must be a bare number.")
+    if own.unit:
+        return key if stated.multiple == 1 else f"{own.value * stated.multiple:.15g} {own.unit}"
+    value = own.value * (1 if stated.unit == SHARE else stated.scale)
+    spelled = f"{value:.15g} {stated.unit}".replace(" 1/", "/")
+    with suppress(InputError):  # A run's folder knows a question by its key as written.
+        if read_key(f"{key} {cell}") == read_key(spelled):
+            return f"{key} {cell}"
+    return spelled.strip()
+
+
+def asked_unit(cell: str) -> str:
+    """The unit that a batch answers in. Its answers are written out in full, with no scale."""
+    stated = _read_unit_cell(cell)
+    return parse_unit(cell if stated.multiple == 1 else stated.unit or stated.name)
+
+
+def _read_unit_cell(cell: str) -> Header:
+    """A word that is no unit names what is counted, unless it is a mistyped scale."""
+    stated = read_header(f"({cell})")
+    for word in stated.name.lower().split():
+        if near := difflib.get_close_matches(word, ENGLISH_SCALES, 1, 0.85):
+            raise InputError(f"The unit {cell!r} is not understood. Did you mean {near[0]!r}?")
+    return stated
 
 
 def comparable(figure: Quantity, key: Quantity) -> float:

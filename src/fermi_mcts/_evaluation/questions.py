@@ -10,11 +10,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._evaluation.keys import decimal_marks, read_key, with_decimal_point
+from fermi_mcts._evaluation.keys import (
+    asked_unit,
+    decimal_marks,
+    in_unit,
+    read_key,
+    with_decimal_point,
+)
 from fermi_mcts._evaluation.records import Contents, Record, read_contents
 from fermi_mcts._files import read_at_most
 from fermi_mcts._methods.checks import checked_question
-from fermi_mcts._quantities import parse_unit
 from fermi_mcts._tables import Number
 from fermi_mcts._text import one_line
 
@@ -87,15 +92,14 @@ def _question(record: Record, source: str, marks: set[str] | None, *, keyed: boo
     fields = record.fields
     # Undoes the apostrophe that keeps a formula-like cell as text.
     text = checked_question(re.sub(r"^'(?=[-=+@])", "", fields.get("question", "")))
-    source, unit = one_line(fields.get("source", source)), fields.get("unit", "")
+    source, unit = one_line(fields.get("source", source)), one_line(fields.get("unit", ""))
     if not keyed:
-        return Question(text, None, source, parse_unit(unit) if unit else None)
+        return Question(text, None, source, asked_unit(unit) if unit else None)
     if not (key := one_line(fields.get("answer", ""))):
         raise InputError("The answer is missing.")
     if marks is not None and not isinstance(fields["answer"], Number):
         key = with_decimal_point(key, marks)
-    if not read_key(key).unit and unit:
-        read_key(key := f"{key} {one_line(unit)}")
+    read_key(key := in_unit(key, unit) if unit else key)
     return Question(text, key, source)
 
 

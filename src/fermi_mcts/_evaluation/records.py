@@ -144,9 +144,7 @@ def _one_column(text: str, name: str, delimiter: str | None) -> list[Row]:
 
 
 def _unheaded(name: str) -> InputError:
-    return InputError(
-        f"{name} has several columns, and needs a header row that names one question."
-    )
+    return InputError(f"{name} has several columns, and none has the header 'question'.")
 
 
 def _add_rows(contents: Contents, rows: list[Row], name: str, prefix: str, *, keyed: bool) -> None:

@@ -140,6 +140,7 @@ def read_unit(after: str, before: str = "") -> Quantity | None:
     """What 1 stands for between these words, if they are a unit or a scale and nothing more."""
     if not before and after.lower() in ("%", "percent", "pct", "per cent"):
         return Quantity(0.01, SHARE)
+    after = re.sub(r"^1(?= ?/)", "", after)  # The 1 of "1/day" is no digit of the number.
     for text in (f"{before}1 {after}".strip(), f"{before}1{after}"):
         mentions = find_quantities(text)
         if mentions and (mentions[0].start, mentions[0].end) == (0, len(text)):
