@@ -25,8 +25,8 @@ class ModelOptions(ServerOptions):
         min_length=1,
         description=f"A Hugging Face name, a folder or a server's model. Default: {DEFAULT_MODEL}.",
     )
-    precision: Literal["int8", "bf16", "fp32"] | None = Field(
-        None, description="Default: the fastest that this machine computes correctly."
+    precision: Literal["int4", "int5", "int8", "bf16", "fp32"] | None = Field(
+        None, description="Default: int5 on a CPU (int8 for a small model), bf16 on a GPU."
     )
     device: Literal["cpu", "cuda", "mps"] | None = Field(
         None, description="Default: a GPU if there is one."

@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fermi_mcts._estimator.prompts import adapter_prompt
 from fermi_mcts._models.embedded.adapter import TARGETS, save_adapter
 from fermi_mcts._models.embedded.hardware import choose_device, float_precision
-from fermi_mcts._models.embedded.weights import DTYPES
+from fermi_mcts._models.embedded.torch_network import DTYPES
 from fermi_mcts._training.progress import Progress, check_destination
 from fermi_mcts._training.worked import WorkedQuestion
 

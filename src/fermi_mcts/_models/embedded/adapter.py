@@ -1,14 +1,21 @@
 """The adapter file: LoRA matrices in safetensors, under PEFT's names, with the model they fit."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import torch
+import numpy as np
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._models.embedded.folding import Checkpoint
-from fermi_mcts._models.tensors import damaged, read_tensors, write_tensors
+from fermi_mcts._models.embedded.checkpoint import Checkpoint
+from fermi_mcts._models.embedded.core.bindings import Floats
+from fermi_mcts._models.tensors import damaged, read_arrays, write_tensors
+
+if TYPE_CHECKING:
+    import torch
 
 FORMAT = 1
 KIND = "fermi-mcts-adapter"
@@ -21,8 +28,8 @@ _REMEDY = "Train one with `fermi train-adapter`."
 class LowRank:
     """Adds `x @ down @ up` to a projection's output."""
 
-    down: torch.Tensor
-    up: torch.Tensor
+    down: Floats
+    up: Floats
 
 
 def save_adapter(path: Path, model: str, weights: Mapping[str, torch.Tensor], scale: float) -> None:
@@ -32,17 +39,17 @@ def save_adapter(path: Path, model: str, weights: Mapping[str, torch.Tensor], sc
 
 def load_adapter(path: Path, model: str) -> dict[str, LowRank]:
     """The updates by module name, such as `model.layers.9.mlp.down_proj`."""
-    tensors, about = read_tensors(path, KIND, FORMAT, _REMEDY)
+    tensors, about = read_arrays(path, KIND, FORMAT, _REMEDY)
     try:
         trained_for, scale = about["model"], float(about["scale"])
         updates = {
             module: LowRank(
-                tensors[f"{module}.lora_A.weight"].float().mT,
-                tensors[f"{module}.lora_B.weight"].float().mT * scale,
+                tensors[f"{module}.lora_A.weight"].astype(np.float32).mT,
+                tensors[f"{module}.lora_B.weight"].astype(np.float32).mT * np.float32(scale),
             )
             for module in {name.partition(".lora_")[0] for name in tensors}
         }
-    except (KeyError, ValueError, RuntimeError) as error:
+    except (KeyError, ValueError) as error:
         raise damaged(path, _REMEDY) from error
     if not updates:
         raise damaged(path, _REMEDY)
@@ -55,6 +62,6 @@ def check_fit(path: Path, updates: Mapping[str, LowRank], checkpoint: Checkpoint
     """The weights behind a model's name can change after the training."""
     for module, update in updates.items():
         name, rank = f"{module}.weight", len(update.up)
-        outputs, inputs = checkpoint[name].shape if name in checkpoint else (0, 0)
+        outputs, inputs = (*checkpoint.shapes.get(name, ()), 0, 0)[:2]
         if (update.down.shape, update.up.shape) != ((inputs, rank), (rank, outputs)):
             raise InputError(f"The adapter {path} does not fit this model's layers. {_REMEDY}")

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fermi_mcts._models.embedded.constraints import Constraint
+from fermi_mcts._models.embedded.core.bindings import Floats
+from fermi_mcts._models.embedded.network import Tokens
 from fermi_mcts._models.embedded.trie import Node, Trie
 from fermi_mcts._models.protocol import Cost, Reply, Request
 
@@ -16,88 +17,114 @@ NEGLIGIBLE = 18.0
 """A token this many nats less likely than the best is never drawn."""
 
 
-class Computer(Protocol):
-    def compute(self, rows: Sequence[Node]) -> None: ...
-
-    def logits(self, nodes: Sequence[Node]) -> NDArray[np.float32]: ...
-
-
 @dataclass(eq=False)
 class Task:
     """One request being served."""
 
     request: Request
     prompt: Node
-    rng: np.random.Generator
-    texts: list[str]
+    constraint: Constraint | None
     cost: Cost = field(default_factory=Cost)
 
+    def __post_init__(self) -> None:
+        self.texts = [""] * self.request.samples
+        self.likelihoods = [0.0] * self.request.samples
 
-@dataclass
+
+@dataclass(eq=False)
 class Stream:
     """The samples of a request that have agreed so far. Together they cost one row."""
 
     task: Task
     tip: Node
     samples: list[int]
+    constraint: Constraint | None
     tokens: tuple[int, ...] = ()
+    surprises: tuple[float, ...] = ()
+    """The negative log-probability of each token that was drawn, rather than forced."""
+    allowed: Tokens | None = None
+
+    def append(self, token: int) -> None:
+        self.tokens += (token,)
+        self.tip = self.tip.child(token)
+        self.task.cost += Cost(generated_tokens=len(self.samples))
 
 
 @dataclass
 class Decoder:
-    computer: Computer
+    step: Callable[[Sequence[Node], Sequence[Node], Tokens | None], Floats]
+    """Computes rows, and gives the logits after some tips, at least of the tokens needed."""
     detokenize: Callable[[Sequence[int]], str]
     end_tokens: frozenset[int]
 
-    def run(self, trie: Trie, requests: Sequence[Request], prompts: Sequence[Node]) -> list[Reply]:
-        tasks = [
-            Task(request, prompt, np.random.default_rng(request.seed), [""] * request.samples)
-            for request, prompt in zip(requests, prompts, strict=True)
-        ]
-        streams = [Stream(task, task.prompt, list(range(task.request.samples))) for task in tasks]
+    def run(self, trie: Trie, tasks: Sequence[Task]) -> list[Reply]:
+        streams = [Stream(t, t.prompt, list(range(len(t.texts))), t.constraint) for t in tasks]
+        streams = [stream for stream in streams if stream.samples and self._goes_on(stream)]
         while streams:
-            self._compute(trie, streams)
-            streams = self._advance(streams)
-        return [Reply(tuple(task.texts), task.cost) for task in tasks]
+            streams = self._advance(streams, self._plan(trie, streams))
+        return [Reply(tuple(t.texts), t.cost, likelihoods=tuple(t.likelihoods)) for t in tasks]
 
-    def _compute(self, trie: Trie, streams: list[Stream]) -> None:
+    def _plan(self, trie: Trie, streams: list[Stream]) -> list[Node]:
         """One pass, of prompt tokens and sampled tokens alike. Streams that do not fit wait."""
         plan = trie.plan((stream.tip for stream in streams), ROWS_PER_PASS)
         for stream, rows in zip(streams, plan, strict=False):
             in_prompt = sum(row.position <= stream.task.prompt.position for row in rows)
             stream.task.cost += Cost(prompt_tokens=in_prompt, computed_tokens=len(rows))
-        if rows := [row for rows in plan for row in rows]:
-            self.computer.compute(rows)
+        return [row for rows in plan for row in rows]
 
-    def _advance(self, streams: list[Stream]) -> list[Stream]:
-        """Draw the next token of every stream whose tip is computed."""
-        ready = list(dict.fromkeys(s.tip for s in streams if s.tip.slot is not None))
-        ready = ready[: 2 * ROWS_PER_PASS]
-        logits = dict(zip(ready, self.computer.logits(ready), strict=True)) if ready else {}
-        advanced = []
-        for stream in streams:
-            advanced += self._fork(stream, logits[stream.tip]) if stream.tip in logits else [stream]
-        return advanced
+    def _advance(self, streams: list[Stream], rows: list[Node]) -> list[Stream]:
+        """Compute the rows, and draw the next token of every stream whose tip is then known."""
+        ready = [stream for stream in streams if stream.tip.slot is not None][: 2 * ROWS_PER_PASS]
+        tips = list(dict.fromkeys(stream.tip for stream in ready))
+        few = [stream.allowed for stream in ready if stream.allowed is not None]
+        needed = np.concatenate(few) if few and len(few) == len(ready) else None
+        logits = dict(zip(tips, self.step(rows, tips, needed), strict=True))
+        forks = {stream: self._fork(stream, logits[stream.tip]) for stream in ready}
+        return [each for stream in streams for each in forks.get(stream, [stream])]
 
-    def _fork(self, stream: Stream, logits: NDArray[np.float32]) -> list[Stream]:
-        task, request = stream.task, stream.task.request
-        count = len(stream.samples)
-        drawn = draw(logits, request.temperature, count, task.rng, request.independent)
-        task.cost += Cost(generated_tokens=len(drawn))
+    def _fork(self, stream: Stream, logits: Floats) -> list[Stream]:
+        task, request, allowed = stream.task, stream.task.request, stream.allowed
+        logits = logits if allowed is None else logits[allowed]
+        # Seeded by its place in the request, so the order in which streams are served is no matter.
+        rng = np.random.default_rng([request.seed, len(stream.tokens), stream.samples[0]])
+        drawn = draw(logits, request.temperature, len(stream.samples), rng, request.independent)
+        normaliser = log_sum_exp(logits)
         forks = []
-        for token in dict.fromkeys(drawn):
-            samples = [s for s, its in zip(stream.samples, drawn, strict=True) if its == token]
-            tokens = (*stream.tokens, token)
-            if token in self.end_tokens:
-                text: str | None = self.detokenize(stream.tokens)
-            else:
-                text = before_stop(self.detokenize(tokens), request.stop)
-            if text is not None:
-                for sample in samples:
-                    task.texts[sample] = text
-            elif len(tokens) < request.limit:
-                forks.append(Stream(task, stream.tip.child(token), samples, tokens))
-        return forks
+        for index in dict.fromkeys(drawn):
+            token = index if allowed is None else int(allowed[index])
+            samples = [s for s, its in zip(stream.samples, drawn, strict=True) if its == index]
+            constraint = stream.constraint and stream.constraint.after(token)
+            surprises = (*stream.surprises, normaliser - float(logits[index]))
+            forks.append(Stream(task, stream.tip, samples, constraint, stream.tokens, surprises))
+            forks[-1].append(token)
+        return [fork for fork in forks if self._goes_on(fork)]
+
+    def _goes_on(self, stream: Stream) -> bool:
+        """Add what the grammar forces, and hand in the text if the stream ends there."""
+        task, constraint = stream.task, stream.constraint
+        text = self._ended(stream)
+        if text is None and constraint:
+            tokens, certain = constraint.take_forced()
+            room = task.request.limit - len(stream.tokens)
+            for token in tokens[:room]:
+                stream.append(token)
+            if len(tokens) <= room:
+                stream.allowed = constraint.allowed()
+                text = self._ended(stream, certain.decode(errors="replace"), constraint.is_complete)
+        is_stuck = stream.allowed is not None and not len(stream.allowed)
+        if text is None and len(stream.tokens) < task.request.limit and not is_stuck:
+            return True
+        for sample in stream.samples:
+            task.texts[sample] = text or ""
+            task.likelihoods[sample] = -sum(stream.surprises) / max(len(stream.surprises), 1)
+        return False
+
+    def _ended(self, stream: Stream, certain: str = "", is_complete: bool = False) -> str | None:
+        if stream.tokens and stream.tokens[-1] in self.end_tokens:
+            return self.detokenize(stream.tokens[:-1])
+        text = self.detokenize(stream.tokens) + certain
+        cut = before_stop(text, stream.task.request.stop)
+        return text if cut is None and is_complete else cut
 
 
 def before_stop(text: str, stops: Sequence[str]) -> str | None:
@@ -106,19 +133,27 @@ def before_stop(text: str, stops: Sequence[str]) -> str | None:
     return text[: min(found)] if found else None
 
 
+def log_sum_exp(logits: Floats) -> float:
+    best = logits.max()
+    return float(best + np.log(np.exp(logits - best).sum()))
+
+
 def draw(
-    logits: NDArray[np.float32],
+    logits: Floats,
     temperature: float,
     count: int,
     rng: np.random.Generator,
     independent: bool = False,
 ) -> list[int]:
-    """Each draw has the model's distribution. Systematic ones vary less, taken together."""
+    """Each draw has the model's distribution. Unless independent, together they vary less."""
     if temperature == 0:
         return [int(logits.argmax())] * count
     best = logits.max()
     likely = np.flatnonzero(logits >= best - NEGLIGIBLE * temperature)
-    likely = likely[np.argsort(-logits[likely], kind="stable")]
+    if independent or count == 1:
+        points = rng.random(count)
+    else:  # Systematic sampling: evenly spaced points, over the tokens in order of likelihood.
+        likely = likely[np.argsort(-logits[likely], kind="stable")]
+        points = (rng.permutation(count) + rng.random()) / count
     cumulative = np.exp((logits[likely] - best) / temperature, dtype=np.float64).cumsum()
-    points = rng.random(count) if independent else (rng.permutation(count) + rng.random()) / count
     return [int(token) for token in likely[cumulative.searchsorted(points * cumulative[-1])]]

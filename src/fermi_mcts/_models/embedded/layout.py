@@ -25,16 +25,18 @@ _BREAK = "\uf8fe"
 class Layout:
     """`<|im_end|>` in a question is only text. Special tokens come from the template alone."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, vocabulary: int) -> None:
         self._folder = folder
         try:
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # The library raises nothing narrower.
             raise ModelError(f"{folder / 'tokenizer.json'} is damaged: {error}.") from error
+        added = self.tokenizer.get_added_tokens_decoder()
+        if max(self.tokenizer.get_vocab_size(False) - 1, *added, 0) >= vocabulary:
+            raise ModelError(f"The tokenizer in {folder} has more tokens than its model.")
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True
-        added = self.tokenizer.get_added_tokens_decoder()
         self._special = {each.content: token for token, each in added.items() if each.special}
         spellings = sorted(self._special, key=len, reverse=True)
         self._any_special = re.compile(f"({'|'.join(map(re.escape, spellings)) or '(?!)'})")

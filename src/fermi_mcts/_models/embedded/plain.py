@@ -10,9 +10,10 @@ import transformers
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.embedded import hardware
 from fermi_mcts._models.embedded.decoding import before_stop
-from fermi_mcts._models.embedded.folding import Checkpoint
+from fermi_mcts._models.embedded.checkpoint import Checkpoint
+from fermi_mcts._models.embedded.layout import Layout
 from fermi_mcts._models.embedded.source import weights_fingerprint
-from fermi_mcts._models.embedded.weights import DTYPES
+from fermi_mcts._models.embedded.torch_network import DTYPES
 from fermi_mcts._models.grammar import checked
 from fermi_mcts._models.protocol import Cost, Reply, Request
 
@@ -21,9 +22,10 @@ class PlainModel:
     adapter = None
 
     def __init__(self, name: str, folder: Path, precision: str | None, device: str | None) -> None:
-        device = hardware.choose_device(device)
+        weights = Checkpoint(folder).size
+        device = hardware.choose_device(device, hardware.memory_for(weights, precision or "bf16"))
         precision = precision or hardware.float_precision(device)
-        hardware.check_memory(name, Checkpoint(folder).size, precision, device)
+        hardware.check_memory(name, weights, precision, device)
         self.name = name
         self.fingerprint = f"embedded {weights_fingerprint(folder)} {precision} plain"
         try:
@@ -37,6 +39,8 @@ class PlainModel:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{name} cannot be loaded as a causal model: {cause}") from error
         self._model.to(device)
+        vocabulary = self._model.get_input_embeddings().num_embeddings
+        self._layout = Layout(folder, vocabulary) if (folder / "tokenizer.json").exists() else None
         # The model's own sampler defaults, such as a repetition penalty, would bend the samples.
         end = self._tokenizer.eos_token_id
         self._model.generation_config = transformers.GenerationConfig(
@@ -47,13 +51,18 @@ class PlainModel:
         return [checked(request, self._reply(request)) for request in requests]
 
     def most_tokens(self, request: Request) -> int:
-        return request.samples * (len(self._tokenizer.encode(request.prompt.text)) + request.limit)
+        return request.samples * (len(self._tokens(request)) + request.limit)
 
     def reset(self) -> None:
         """Nothing is kept between requests."""
 
+    def _tokens(self, request: Request) -> list[int]:
+        if request.chat and self._layout:
+            return list(self._layout.tokens(request.prompt, chat=True))
+        return list(self._tokenizer.encode(request.prompt.text))
+
     def _reply(self, request: Request) -> Reply:
-        prompt = self._tokenizer.encode(request.prompt.text)
+        prompt = self._tokens(request)
         needed = len(prompt) + request.limit
         if needed > getattr(self._model.config, "max_position_embeddings", needed):
             raise InputError(f"A request of {needed:,} tokens is more than {self.name} can read.")

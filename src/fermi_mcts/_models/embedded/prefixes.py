@@ -1,72 +1,58 @@
-"""The keys and values of fixed prompts, kept on disk so that no question computes them again."""
+"""The keys and values of fixed prompts, which questions share, in memory and on disk."""
 
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
-
 from fermi_mcts._errors import FermiError
-from fermi_mcts._files import replacing
+from fermi_mcts._models.embedded.core.bindings import Bytes, round_up
 from fermi_mcts._models.embedded.decoding import ROWS_PER_PASS
 from fermi_mcts._models.embedded.network import Network
-from fermi_mcts._models.embedded.trie import Trie
+from fermi_mcts._models.embedded.sealed import read_sealed, write_sealed
+from fermi_mcts._models.embedded.trie import PAGE, Page, Trie
 
-FORMAT = 1
-MOST_KEPT = 32
+LABEL = "fermi-mcts-prefix/2"
+BYTES_IN_MEMORY = 1e9
+BYTES_ON_DISK = 3e9
 
-Snapshot = dict[str, torch.Tensor]
 
-
-@dataclass
 class Prefixes:
-    network: Network
-    folder: Path
-    stamp: str
-    """Whatever else the keys and values depend on."""
+    def __init__(self, network: Network, folder: Path, adapter: str | None) -> None:
+        self._network, self._folder, self._adapter = network, folder, adapter
+        self._kept: dict[tuple[tuple[int, ...], bool], list[Page]] = {}
 
-    def load(self, trie: Trie, tokens: Sequence[int]) -> None:
-        """Put a prefix into the pool, unless it is there."""
-        [rows] = trie.plan([trie.node(tokens, adapted=False)], len(tokens))
-        if rows:
-            self.network.restore(rows, self._stored(tokens) or self._prepare(tokens))
+    def pages(self, tokens: tuple[int, ...], adapted: bool) -> list[Page]:
+        key = (tokens, adapted)
+        pages = self._kept.pop(key, None) or self._network.restore(self._snapshots(*key))
+        while sum(map(len, self._kept.values())) * self._network.page_size > BYTES_IN_MEMORY:
+            del self._kept[next(iter(self._kept))]
+        self._kept[key] = pages
+        return pages
 
-    def _prepare(self, tokens: Sequence[int]) -> Snapshot:
-        """Compute it in a pool of its own, so that it comes out the same whatever else is there."""
-        trie, network = Trie(len(tokens)), self.network.with_capacity(len(tokens))
-        tip, rows = trie.node(tokens, adapted=False), []
+    def _snapshots(self, tokens: Sequence[int], adapted: bool) -> list[Bytes]:
+        network = self._network
+        about = f"{LABEL} {network.stamp} {self._adapter if adapted else None} {tokens}"
+        path = self._folder / f"prefix-{hashlib.sha256(about.encode()).hexdigest()[:24]}.bin"
+        count = round_up(len(tokens), PAGE) // PAGE
+        if stored := read_sealed(path, LABEL, count, network.page_size):
+            with suppress(OSError):
+                path.touch()
+            return stored
+        trie = Trie(len(tokens), network.new_page)
+        tip = trie.node(tokens, adapted)
         while tip.slot is None:
-            [more] = trie.plan([tip], ROWS_PER_PASS)
-            network.compute(more)
-            rows += more
-        snapshot = network.snapshot(rows)
+            network.compute(trie.plan([tip], ROWS_PER_PASS)[0])
+        snapshots = [network.snapshot(page) for page in trie.pages]
         with suppress(FermiError, OSError):  # A full disk costs only time.
-            with replacing(self._path(tokens)) as scratch:
-                scratch.write_bytes(save(snapshot, {"checksum": _checksum(snapshot)}))
-            files = sorted(self.folder.glob("prefix-*"), key=lambda file: file.stat().st_mtime)
-            for file in files[:-MOST_KEPT]:
+            self._make_room()
+            write_sealed(path, LABEL, snapshots)
+        return snapshots
+
+    def _make_room(self) -> None:
+        """Delete those that were used longest ago."""
+        size = 0
+        for file in sorted(self._folder.glob("prefix-*"), key=lambda file: -file.stat().st_mtime):
+            size += file.stat().st_size
+            if size > BYTES_ON_DISK:
                 file.unlink()
-        return snapshot
-
-    def _stored(self, tokens: Sequence[int]) -> Snapshot | None:
-        """None if it is missing or damaged."""
-        with suppress(OSError, SafetensorError), safe_open(self._path(tokens), "pt") as file:
-            snapshot = {name: file.get_tensor(name) for name in ("pool", "outputs")}
-            if file.metadata() == {"checksum": _checksum(snapshot)}:
-                return snapshot
-        return None
-
-    def _path(self, tokens: Sequence[int]) -> Path:
-        digest = hashlib.sha256(f"{FORMAT} {self.stamp} {list(tokens)}".encode()).hexdigest()
-        return self.folder / f"prefix-{digest[:24]}.safetensors"
-
-
-def _checksum(snapshot: Snapshot) -> str:
-    # A wrapping sum runs at the speed of memory, where a hash would cost more than the restore.
-    return " ".join(
-        str(each.flatten().view(torch.int64).sum().item()) for each in snapshot.values()
-    )

@@ -1,100 +1,138 @@
-"""Int8 weights, prepared once and kept in the cache folder, already in oneDNN's layout."""
+"""Weights rounded to 8, 5 or 4 bits, in one block of bytes whose layout follows from the shape."""
 
-import json
-import logging
-import os
-import zlib
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
-import torch
-from filelock import FileLock
+import numpy as np
 
-from fermi_mcts._errors import FermiError
-from fermi_mcts._files import replacing
-from fermi_mcts._models.embedded.folding import Folding
-from fermi_mcts._models.embedded.projections import Int8Projection, blank_packed, packed_memory
+from fermi_mcts._models.embedded.adapter import LowRank
+from fermi_mcts._models.embedded.core import bindings
+from fermi_mcts._models.embedded.core.bindings import (
+    GROUP,
+    TILE,
+    Bytes,
+    Core,
+    Floats,
+    address,
+    packed_size,
+    padded,
+    round_up,
+)
+from fermi_mcts._models.embedded.folding import Folding, Fused
 
-FORMAT = 1
-
-log = logging.getLogger("fermi_mcts")
-
-Projections = dict[str, Int8Projection]
-
-
-def prepared_projections(folding: Folding, plan: dict[str, list[str]], folder: Path) -> Projections:
-    """A projection for each name in `plan`, from the modules listed there."""
-    path = folder / "weights.int8"
-    if stored := _read(path, plan):
-        return stored
-    projections: Projections = {}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"):
-            if stored := _read(path, plan):  # Another process was quicker.
-                return stored
-            for leftover in folder.glob(".weights.*"):
-                leftover.unlink()
-            projections = _prepare(folding, plan)
-            _write(path, projections)
-    except (OSError, FermiError) as error:
-        log.warning("The prepared weights cannot be kept, so the next start is slow too. %s", error)
-    return projections or _prepare(folding, plan)
+WEIGHTS_AT_ONCE = 2**20
+SAMPLED_OUTPUTS = 256
 
 
-def _prepare(folding: Folding, plan: dict[str, list[str]]) -> Projections:
-    log.info("Preparing the weights for this CPU, once.")
-    return {name: Int8Projection.quantizing(folding.matrix(plan[name])) for name in plan}
+@dataclass(frozen=True)
+class Inputs:
+    """What a matrix is usually given."""
+
+    mean: Floats
+    variance: Floats
 
 
-def _stamp() -> str:
-    """What the packed layout depends on."""
-    return f"{FORMAT} {torch.__version__} {os.environ.get('ONEDNN_MAX_CPU_ISA')}"
+class Prepared:
+    """One matrix. The arrays are views of the block, laid out as in core.h."""
+
+    def __init__(self, fused: Fused, bits: int, is_gated: bool = False) -> None:
+        self.fused, self.bits = fused, bits
+        outputs = fused.outputs
+        if is_gated:  # Half a tile of gates, then their values.
+            gates = np.arange(round_up(outputs // 2, TILE // 2)).reshape(-1, TILE // 2)
+            values = gates + outputs // 2
+            self._order = np.hstack([np.where(values < outputs, gates, values), values]).ravel()
+        else:
+            self._order = np.arange(round_up(outputs, TILE))
+        inputs, outputs = round_up(fused.inputs, GROUP), len(self._order)
+        self._sizes = [4 * inputs, 4 * inputs, 4 * outputs, packed_size(outputs, inputs, bits)]
+        self.size = sum(self._sizes)
+
+    def place(self, memory: Bytes) -> None:
+        assert len(memory) == self.size
+        *floats, self._blocks = np.split(memory, np.cumsum(self._sizes[:-1]))
+        self._centre, self._gains, self._bias = (each.view(np.float32) for each in floats)
+
+    def fill(self, core: Core, threads: ThreadPoolExecutor, usual: Inputs | None) -> None:
+        """Round the checkpoint's weights, a few tiles at a time.
+
+        A weight's error matters in proportion to its input. So the inputs' mean goes into the bias
+        unrounded, and each input trades size with its weights until the two are alike.
+        """
+        fused, inputs = self.fused, self.fused.inputs
+        folded = fused.gains()
+        sample = fused.rows(np.arange(0, fused.outputs, fused.outputs // SAMPLED_OUTPUTS + 1))
+        spread = _floored(usual.variance, 0.05) if usual else 1
+        gains = (_floored(np.square(sample * folded).mean(0), 1e-4) / spread) ** 0.25
+        mean = usual.mean if usual else np.zeros(inputs, np.float32)
+        self._centre[:], self._gains[:] = padded(mean, GROUP), padded(gains, GROUP)
+        self._bias[:] = self._ordered(fused.bias())
+        step = round_up(WEIGHTS_AT_ONCE // inputs + 1, TILE)
+
+        def fill_from(first: int) -> None:
+            weights = fused.rows(self._order[first : first + step])
+            self._bias[first : first + step] += np.einsum("oi,i->o", weights, folded * mean)
+            weights *= folded / gains
+            start, end = (packed_size(row, inputs, self.bits) for row in (first, first + step))
+            core.pack(weights, self.bits, self._blocks[start:end])
+
+        list(threads.map(fill_from, range(0, len(self._order), step)))
+
+    def linear(self, core: Core, update: LowRank | None = None) -> bindings.Linear:
+        """Valid for as long as it and this object are kept."""
+        linear = bindings.Linear(centre=address(self._centre), gains=address(self._gains))
+        linear.weights = bindings.matrix(self._blocks, self._bias, self.fused.inputs, self.bits)
+        if update:
+            inputs, down, up = self.fused.inputs, update.down.T, self._ordered(update.up.T)
+            offset = np.einsum("oi,i->o", down, self._centre[:inputs])
+            linear.down, kept = _packed(core, down / self._gains[:inputs], offset)
+            linear.up, more = _packed(core, up, np.zeros(len(up), np.float32))
+            linear.arrays = (kept, more)
+        return linear
+
+    def _ordered(self, by_output: Floats) -> Floats:
+        with_zero = np.concatenate([by_output, np.zeros_like(by_output[:1])])
+        return with_zero[np.minimum(self._order, len(by_output))]
 
 
-def _buffers(projection: Int8Projection) -> list[memoryview]:
-    floats = [projection.scales, projection.offsets]
-    return [packed_memory(projection.packed), *(each.numpy().data.cast("B") for each in floats)]
+class Weights:
+    """All of a model's matrices."""
+
+    def __init__(self, folding: Folding, bits: int) -> None:
+        self.folding = folding
+        self.layers = [
+            {name: Prepared(fused, bits, name == "gate_up") for name, fused in layer.items()}
+            for layer in folding.layers
+        ]
+        self.head = Prepared(folding.head, bits)
+        self.size = sum(each.size for each in self)
+
+    def __iter__(self) -> Iterator[Prepared]:
+        for layer in self.layers:
+            yield from layer.values()
+        yield self.head
+
+    def place(self, memory: Bytes) -> None:
+        for each in self:
+            each.place(memory[: each.size])
+            memory = memory[each.size :]
+
+    def fill(self, core: Core, usual: list[Inputs] | None) -> None:
+        with ThreadPoolExecutor(core.threads) as threads:
+            for index, each in enumerate(self):
+                each.fill(core, threads, usual[index] if usual else None)
 
 
-def _probe(projection: Int8Projection) -> int:
-    """A checksum of one product. It catches damage and another CPU's layout alike."""
-    levels = torch.arange(projection.packed.shape[0]) * 37 % 251 + 1
-    return zlib.crc32(projection.multiply(levels.to(torch.uint8)[None]).numpy().data)
+def _floored(squares: Floats, share: float) -> Floats:
+    """What is small in a sample may not always be."""
+    floored: Floats = squares + np.float32(share * squares.mean() + 1e-20)
+    return floored
 
 
-def _write(path: Path, projections: Projections) -> None:
-    contents = {name: [*each.packed.shape, _probe(each)] for name, each in projections.items()}
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(json.dumps({"stamp": _stamp(), "contents": contents}).encode() + b"\n")
-        for projection in projections.values():
-            file.writelines(_buffers(projection))
-
-
-def _read(path: Path, plan: dict[str, list[str]]) -> Projections | None:
-    """None if the file is missing, stale or damaged."""
-    try:
-        with path.open("rb") as file:
-            header = json.loads(file.readline(1_000_000))
-            if header["stamp"] != _stamp() or list(header["contents"]) != list(plan):
-                return None
-            return _read_projections(file, header["contents"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-
-
-def _read_projections(file: BinaryIO, contents: dict[str, list[int]]) -> Projections | None:
-    projections = {}
-    alike: dict[tuple[int, int], torch.Tensor] = {}
-    for name, (inputs, outputs, probe) in contents.items():
-        # Packing is slow, so each shape is packed once, then cloned and overwritten.
-        twin = alike.get((inputs, outputs))
-        packed = blank_packed(outputs, inputs) if twin is None else twin.clone()
-        alike[inputs, outputs] = packed
-        projections[name] = Int8Projection(packed, torch.empty(outputs), torch.empty(outputs))
-        for buffer in _buffers(projections[name]):
-            if file.readinto(buffer) != len(buffer):  # type: ignore[attr-defined]
-                return None
-        if _probe(projections[name]) != probe:
-            return None
-    return projections
+def _packed(core: Core, weights: Floats, bias: Floats) -> tuple[bindings.Matrix, object]:
+    """An 8-bit matrix, and the arrays that it points into."""
+    blocks = np.empty(packed_size(len(weights), weights.shape[1], 8), np.uint8)
+    core.pack(weights, 8, blocks)
+    bias = padded(bias, TILE)
+    return bindings.matrix(blocks, bias, weights.shape[1], 8), (blocks, bias)

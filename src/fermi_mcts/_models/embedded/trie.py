@@ -3,8 +3,24 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+
+from fermi_mcts._models.embedded.core.bindings import Bytes
+
+PAGE = 64
+
+
+@dataclass(eq=False)
+class Page:
+    """A run of slots. Its network gives them out again once nobody holds the page."""
+
+    index: int
+    memory: Bytes | None = None
+
+    @property
+    def slots(self) -> range:
+        return range(self.index * PAGE, (self.index + 1) * PAGE)
 
 
 @dataclass(eq=False, slots=True)
@@ -18,6 +34,8 @@ class Node:
     slot: int | None = None
     """Where its keys and values are. If a node has a slot, so have all its ancestors."""
     last_needed: int = -1
+    is_borrowed: bool = False
+    """Whether it is part of a fixed prompt, which all tries share and none evicts."""
 
     def child(self, token: int) -> Node:
         if token not in self.children:
@@ -26,11 +44,14 @@ class Node:
 
 
 class Trie:
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int, new_page: Callable[[], Page]) -> None:
         self.capacity = capacity
+        self.pages: list[Page] = []
+        self.borrowed: set[Page] = set()
+        self._new_page = new_page
         self._roots = {adapted: Node(-1, None, -1, adapted) for adapted in (False, True)}
         self._resident: list[Node] = []
-        self._free = list(range(capacity))
+        self._free: list[int] = []
         self._clock = 0
 
     def node(self, tokens: Sequence[int], adapted: bool) -> Node:
@@ -38,6 +59,17 @@ class Trie:
         for token in tokens:
             node = node.child(token)
         return node
+
+    def borrow(self, tokens: Sequence[int], adapted: bool, pages: Sequence[Page]) -> None:
+        """Take a fixed prompt's keys and values from pages that hold them in order."""
+        self.borrowed.update(pages)
+        node = self._roots[adapted]
+        for token, slot in zip(tokens, (s for page in pages for s in page.slots), strict=False):
+            node = node.child(token)
+            if not node.is_borrowed:
+                if node.slot is not None:  # Its descendants may point to this slot, so it is kept.
+                    self._resident.remove(node)
+                node.slot, node.is_borrowed = slot, True
 
     def plan(self, tips: Iterable[Node], most_rows: int) -> list[list[Node]]:
         """Give slots to the nodes that the next pass should compute, parents first.
@@ -58,16 +90,19 @@ class Trie:
             plan.append([node for node in path if node.slot is None][:most_rows])
             most_rows -= len(plan[-1])
         rows = [node for nodes in plan for node in nodes]
-        self._evict(len(rows) - len(self._free))
+        self._evict(len(self._resident) + len(rows) - self.capacity)
         for node in rows:
-            node.slot = heapq.heappop(self._free)  # Low slots first keeps the used range compact.
+            if not self._free:
+                self.pages.append(self._new_page())
+                self._free = list(self.pages[-1].slots)
+            node.slot = heapq.heappop(self._free)  # In order, so that neighbours are read together.
         self._resident += rows
         return plan
 
     def _unclaimed_path(self, tip: Node) -> list[Node]:
         path = []
         node = tip
-        while node.parent and node.last_needed != self._clock:
+        while node.parent and not node.is_borrowed and node.last_needed != self._clock:
             path.append(node)
             node = node.parent
         return path[::-1]
@@ -78,7 +113,7 @@ class Trie:
             return
         self._resident.sort(key=lambda node: (node.last_needed, -node.position))
         for node in self._resident[:count]:
-            assert node.slot is not None and node.parent is not None
+            assert node.slot is not None
             heapq.heappush(self._free, node.slot)
             node.slot = None
         del self._resident[:count]
