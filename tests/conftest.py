@@ -1,3 +1,5 @@
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -5,6 +7,8 @@ from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import estimate, load_model
 from fermi_mcts._cli import main
+from fermi_mcts._files import cache_folder
+from fermi_mcts._models.embedded.core.library import NoCoreError, load_library
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -12,9 +16,14 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
-    """No test reads the user's cache, config or server settings."""
+    """No test reads the user's models, config or server settings."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FERMI_CACHE", str(tmp_path_factory.mktemp("cache")))
+        with suppress(NoCoreError):
+            load_library()  # From a source tree, it is then compiled once and not in every run.
+        cache = tmp_path_factory.mktemp("cache")
+        with suppress(OSError):
+            shutil.copytree(cache_folder() / "core", cache / "core")
+        patch.setenv("FERMI_CACHE", str(cache))
         patch.setenv("FERMI_CONFIG", str(tmp_path_factory.mktemp("config") / "config.toml"))
         patch.delenv("OPENAI_BASE_URL", raising=False)
         patch.delenv("OPENAI_API_KEY", raising=False)

@@ -1,13 +1,18 @@
-"""Recording the default method's real requests, and replaying them on our engine."""
+"""The requests that release 0.1 made on five questions, with its samples, in `requests.json`.
 
+The questions are not ours to ship, so that file has `{question}` in their place.
+This module also runs against that release, and so uses nothing newer.
+"""
+
+import json
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
-from fermi_mcts import estimate
-from fermi_mcts._models import Reply, Request
-from fermi_mcts._models.embedded.engine import Engine
+from fermi_mcts._models import Model, Prompt, Request
 
-Batch = list[tuple[Request, Reply]]
+Batch = list[tuple[Request, list[str]]]
+"""Requests that were made together, each with its samples."""
 Workload = list[list[Batch]]
 """The batches of each question."""
 
@@ -21,47 +26,42 @@ class Script:
     samples: list[list[int]]
 
 
-class Recorder:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self.workload: Workload = []
+def load(questions: Path, count: int) -> Workload:
+    stored = json.loads(Path(__file__).with_name("requests.json").read_bytes())
+    rows = questions.read_text("utf-8").splitlines()[:count]
 
-    def __getattr__(self, name: str) -> object:
-        return getattr(self.engine, name)
+    def entry(question: str, kind: int, query: str, lead: str, seed: int, texts: list[str]):
+        fields = dict(stored["kinds"][kind])
+        instruction, examples = fields.pop("instruction"), tuple(map(tuple, fields.pop("examples")))
+        prompt = Prompt(instruction, examples, query.replace("{question}", question), lead)
+        return Request(prompt, len(texts), tuple(fields.pop("stop")), seed=seed, **fields), texts
 
-    def reset(self) -> None:
-        self.engine.reset()
-        self.workload.append([])
-
-    def generate(self, requests: list[Request]) -> list[Reply]:
-        replies = self.engine.generate(requests)
-        self.workload[-1].append(list(zip(requests, replies, strict=True)))
-        return replies
+    return [
+        [[entry(json.loads(row)["question"], *each) for each in batch] for batch in batches]
+        for row, batches in zip(rows, stored["questions"], strict=False)
+    ]
 
 
-def record(engine: Engine, questions: list[str]) -> Workload:
-    recorder = Recorder(engine)
-    for question in questions:
-        estimate(question, model=recorder)
-    return recorder.workload
-
-
-def replay(engine: Engine, workload: Workload) -> float:
-    started = time.perf_counter()
+def replay(model: Model, workload: Workload) -> tuple[float, int]:
+    """The seconds taken, and the rows computed."""
+    started, rows = time.perf_counter(), 0
     for batches in workload:
-        engine.reset()
+        model.reset()
         for batch in batches:
-            engine.generate([request for request, _ in batch])
-    return time.perf_counter() - started
+            replies = model.generate([request for request, _ in batch])
+            rows += sum(reply.cost.computed_tokens for reply in replies)
+    return time.perf_counter() - started, rows
 
 
-def scripts(engine: Engine, workload: Workload) -> list[list[Script]]:
+def script(tokenizer, request: Request, texts: list[str]) -> Script:
     def encode(text: str) -> list[int]:
-        return engine.tokenizer.encode(text).ids
+        return tokenizer.encode(text).ids
 
-    def script(request: Request, reply: Reply) -> Script:
-        prefix = encode(request.prompt.prefix)[:-1]
-        samples = [encode(text) + encode("\n") for text in reply.texts]
-        return Script(tuple(prefix), encode(request.prompt.text)[len(prefix) :], samples)
+    prefix = encode(request.prompt.prefix)[:-1]
+    samples = [encode(text + "\n") for text in texts]
+    return Script(tuple(prefix), encode(request.prompt.text)[len(prefix) :], samples)
 
-    return [[script(*pair) for pair in batch] for batches in workload for batch in batches]
+
+def scripts(tokenizer, workload: Workload) -> list[list[Script]]:
+    batches = [batch for batches in workload for batch in batches]
+    return [[script(tokenizer, *each) for each in batch] for batch in batches]

@@ -55,7 +55,7 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
     steps = []
     resumed = train("broken", lambda step, *_: steps.append(step))
     assert steps == [3, 4]
-    assert all(resumed[name].up.equal(each.up) for name, each in train("whole", print).items())
+    assert all((resumed[name].up == each.up).all() for name, each in train("whole", print).items())
 
 
 def test_a_wrong_destination_is_refused_before_any_training(tmp_path):

@@ -14,7 +14,6 @@ from fermi_mcts import InputError, ModelError, estimate, load_model
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._models.embedded import hardware
 from fermi_mcts._models.embedded.decoding import draw
-from fermi_mcts._models.embedded.projections import int8_fault
 
 COUNTING = Prompt("Count on.", (("1, 2,", "3"), ("5, 6,", "7"), ("20, 21,", "22")), "11, 12,")
 GREEDY = Request(COUNTING, temperature=0)
@@ -58,7 +57,7 @@ def test_a_search_larger_than_the_pool_is_slower_not_wrong():
     requests = [Request(prompt, 2, (",", "\n"), 6, seed=n) for n, prompt in enumerate(prompts)]
 
     def twice(pool):
-        model = load_model(SMALL_MODEL, precision="fp32", pool=pool)
+        model = load_model(SMALL_MODEL, pool=pool)
         replies = model.generate(requests) + model.generate(requests)
         return [reply.texts for reply in replies], sum(reply.cost.tokens for reply in replies)
 
@@ -81,8 +80,7 @@ def test_draws_follow_the_tempered_distribution():
     assert [firsts[token] / 40_000 for token in range(3)] == pytest.approx(expected, abs=0.008)
 
 
-@pytest.mark.skipif(bool(int8_fault()), reason=str(int8_fault()))
-@pytest.mark.parametrize("pattern", ["weights.int8", "prefix-*"])
+@pytest.mark.parametrize("pattern", ["weights*", "prefix-*"])
 @pytest.mark.parametrize("damage", ["flip", "cut", "header"])
 def test_damaged_cache_files_are_rebuilt(tiny, tmp_path, pattern, damage):
     load_model(tiny, device="cpu").generate([GREEDY])
@@ -117,7 +115,7 @@ def test_another_architecture_runs_on_the_plain_path(tmp_path):
 
 
 def test_too_little_memory_is_said_before_loading(monkeypatch):
-    monkeypatch.setattr(hardware, "_free_memory", lambda: 1e7)
+    monkeypatch.setattr(hardware, "_free_memory", lambda device: 1e7)
     with pytest.raises(ModelError, match=r"needs 0\.6 GB"):
         load_model(SMALL_MODEL, precision="fp32", device="cpu")
 

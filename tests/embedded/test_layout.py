@@ -10,7 +10,7 @@ PROMPT = Prompt("Count on.", (("1, 2,", "3"),), "5, 6,", "It is")
 
 @pytest.fixture(scope="module")
 def layout():
-    return Layout(locate(SMALL_MODEL))
+    return Layout(locate(SMALL_MODEL), 49152)
 
 
 def test_a_chat_is_laid_out_by_the_models_template(layout):

@@ -32,6 +32,16 @@ CONFIGS = {
     "biased": lambda: transformers.LlamaConfig(**SIZES, attention_bias=True, mlp_bias=True),
     "qwen2": lambda: transformers.Qwen2Config(**SIZES),
     "qwen3": lambda: transformers.Qwen3Config(**SIZES, head_dim=32),
+    "smollm3": lambda: transformers.SmolLM3Config(
+        **SIZES, no_rope_layer_interval=2, pad_token_id=0, bos_token_id=1
+    ),
+    "granite": lambda: transformers.GraniteConfig(
+        **SIZES | {"vocab_size": 49159},
+        embedding_multiplier=3.0,
+        attention_multiplier=0.1,
+        residual_multiplier=0.5,
+        logits_scaling=0.7,
+    ),
     "gpt2": lambda: transformers.GPT2Config(vocab_size=49152, n_embd=32, n_layer=2, n_head=2),
 }
 
@@ -49,15 +59,16 @@ def build(kind, folder):
     return model
 
 
-def our_logits(engine, sequences, adapted=None):
+def our_logits(engine, sequences, adapted=None, rows_per_pass=17):
     """After every token of each sequence, all computed in the same passes."""
-    trie = Trie(engine.trie.capacity)
+    network = engine.passes.network
+    trie = Trie(engine.pool, network.new_page)
     pairs = list(zip(sequences, adapted or [False] * len(sequences), strict=True))
     tips = [trie.node(tokens, flag) for tokens, flag in pairs]
     while any(tip.slot is None for tip in tips):
-        engine.network.compute([row for rows in trie.plan(tips, 17) for row in rows])
+        network.compute([row for rows in trie.plan(tips, rows_per_pass) for row in rows])
     return [
-        engine.network.logits([trie.node(tokens[: i + 1], flag) for i in range(len(tokens))])
+        network.logits([trie.node(tokens[: i + 1], flag) for i in range(len(tokens))])
         for tokens, flag in pairs
     ]
 

@@ -12,7 +12,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation import calibration
 from fermi_mcts._files import write_text
 from fermi_mcts._models import DEFAULT_MODEL
-from fermi_mcts._models.embedded.shape import read_shape
+from fermi_mcts._models.embedded.shape import ARCHITECTURES, read_shape
 from fermi_mcts._models.embedded.source import locate
 from fermi_mcts._training.worked import worked_questions
 
@@ -28,7 +28,8 @@ def train_adapter(
         raise InputError('Training needs PEFT. In the checkout: pip install ".[train]"')
     folder = locate(model)
     if read_shape(folder) is None:
-        raise InputError(f"Adapters need a Llama or Qwen model, which {model} is not.")
+        known = ", ".join(ARCHITECTURES)
+        raise InputError(f"Adapters need one of the architectures {known}, which {model} is not.")
     from fermi_mcts._training import adapter
 
     worked = worked_questions()

@@ -45,7 +45,9 @@ class CoreNetwork(Network):
         self._frequencies = np.array(shape.frequencies)
         layers = [
             bindings.Layer(**linears, head_gains=gains is not None and gains.ctypes.data, rotary=on)
-            for linears, gains, on in zip(self._linears, self._head_gains, shape.rotary, strict=False)
+            for linears, gains, on in zip(
+                self._linears, self._head_gains, shape.rotary, strict=False
+            )
         ]
         self.layers = (bindings.Layer * shape.layers)(*layers)
         self.head = weights.head.linear(core)
@@ -89,8 +91,8 @@ class CoreNetwork(Network):
         self._parents[slots] = [_parent_slot(row) for row in rows]
         x = padded(self.weights.folding.embed([row.token for row in rows]), 1, GROUP)
         facts = np.array([slots, [r.position for r in rows], [r.adapted for r in rows]], np.int32)
-        arrays = (self._addresses, self._parents, *facts, x)
-        each = bindings.Pass(*map(address, arrays), len(rows), len(self._parents))
+        pointers = [address(self._addresses), address(self._parents), *map(address, [*facts, x])]
+        each = bindings.Pass(*pointers, len(rows), len(self._parents))
         self.core.forward(self._network, each)
         for slot, output in zip(slots, x, strict=True):
             self._output(slot)[:] = output[: self._shape.width]

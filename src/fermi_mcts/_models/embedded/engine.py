@@ -12,8 +12,10 @@ from fermi_mcts._models.embedded.passes import Passes
 from fermi_mcts._models.embedded.prefixes import Prefixes
 from fermi_mcts._models.embedded.shape import Shape
 from fermi_mcts._models.embedded.trie import Trie
-from fermi_mcts._models.protocol import Reply, Request
+from fermi_mcts._models.protocol import Reply, Request, Traits
 
+QUESTIONS_AT_ONCE = 6
+"""One question averages about ten rows a pass, and a pass is cheapest for each row past forty."""
 MOST_BORROWED_PAGES = 256
 """A caller that never resets must not hold on to every fixed prompt that it has used."""
 
@@ -34,13 +36,14 @@ class Engine:
 
     def __post_init__(self) -> None:
         self._thread = threading.local()
+        self.traits = Traits(at_once=QUESTIONS_AT_ONCE if self.passes.network.is_invariant else 1)
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         decoder = Decoder(self.passes.step, self.layout.tokenizer.decode, self.shape.end_tokens)
         trie = getattr(self._thread, "trie", None)
         if trie is None or len(trie.borrowed) > MOST_BORROWED_PAGES:
             trie = Trie(self.pool, self.passes.new_page)
-        self.reset()  # It is kept only after success: an interrupted pass leaves slots half written.
+        self.reset()  # Kept only after success: an interrupted pass leaves slots half written.
         try:
             tasks = [self._task(trie, request) for request in requests]
             with self.passes.membership():

@@ -82,7 +82,9 @@ class Folding:
     def __init__(self, checkpoint: Checkpoint, shape: Shape) -> None:
         self.checkpoint, self.shape = checkpoint, shape
         checkpoint.require(f"{EMBEDDINGS}.weight", shape.vocabulary, shape.width)
-        head = {"lm_head" if "lm_head.weight" in checkpoint.shapes else EMBEDDINGS: shape.vocabulary}
+        head = {
+            "lm_head" if "lm_head.weight" in checkpoint.shapes else EMBEDDINGS: shape.vocabulary
+        }
         self.head = Fused(checkpoint, head, shape.width, "model.norm", 1 / shape.logit_divisor)
         self.layers = [self._layer(f"model.layers.{index}") for index in range(shape.layers)]
 
@@ -104,7 +106,9 @@ class Folding:
         width, inner, residual = shape.width, shape.inner_width, shape.residual_scale
         queries, keys = shape.heads * shape.head_width, shape.key_heads * shape.head_width
         attention, mlp = f"{layer}.self_attn", f"{layer}.mlp"
-        qkv = {f"{attention}.{k}_proj": n for k, n in zip("qkv", (queries, keys, keys), strict=True)}
+        qkv = {
+            f"{attention}.{k}_proj": n for k, n in zip("qkv", (queries, keys, keys), strict=True)
+        }
         gate_up = {f"{mlp}.gate_proj": inner, f"{mlp}.up_proj": inner}
         return {
             "qkv": Fused(checkpoint, qkv, width, f"{layer}.input_layernorm"),

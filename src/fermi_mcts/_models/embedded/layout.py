@@ -103,7 +103,7 @@ def _compiled(source: str, config: dict[str, Any]) -> Template:
     def refuse(message: str) -> NoReturn:
         raise TemplateError(message)
 
-    names = {"strftime_now": TODAY.strftime, "raise_exception": refuse}
+    names: dict[str, object] = {"strftime_now": TODAY.strftime, "raise_exception": refuse}
     for name in ("bos_token", "eos_token"):
         token = config.get(name) or ""
         names[name] = token["content"] if isinstance(token, dict) else token

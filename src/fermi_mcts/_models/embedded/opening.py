@@ -93,5 +93,7 @@ def _choose(wanted: str | None, device: str | None, weights: int) -> tuple[str, 
         except NoCoreError as reason:
             if wanted:
                 raise InputError(f"{wanted} needs the compiled core: {reason}.") from reason
-            log.warning("Using PyTorch, which is slower, for want of the compiled core: %s.", reason)
+            log.warning(
+                "Using PyTorch, which is slower, for want of the compiled core: %s.", reason
+            )
     return wanted or hardware.float_precision(device), device

@@ -9,8 +9,8 @@ import transformers
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.embedded import hardware
-from fermi_mcts._models.embedded.decoding import before_stop
 from fermi_mcts._models.embedded.checkpoint import Checkpoint
+from fermi_mcts._models.embedded.decoding import before_stop
 from fermi_mcts._models.embedded.layout import Layout
 from fermi_mcts._models.embedded.source import weights_fingerprint
 from fermi_mcts._models.embedded.torch_network import DTYPES
@@ -39,7 +39,7 @@ class PlainModel:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{name} cannot be loaded as a causal model: {cause}") from error
         self._model.to(device)
-        vocabulary = self._model.get_input_embeddings().num_embeddings
+        vocabulary = self._model.config.get_text_config().vocab_size
         self._layout = Layout(folder, vocabulary) if (folder / "tokenizer.json").exists() else None
         # The model's own sampler defaults, such as a repetition penalty, would bend the samples.
         end = self._tokenizer.eos_token_id

@@ -82,5 +82,6 @@ def _usual_inputs(core: Core, weights: Weights, tokens: Sequence[int]) -> list[I
             x = rows[: len(nodes), : sums.shape[1]]
             sums += np.array([x.sum(0), np.square(x).sum(0)]) / (len(tokens) - 1)
     return [
-        Inputs(mean.astype("f4"), (square - mean**2).clip(0).astype("f4")) for mean, square in moments
+        Inputs(mean.astype("f4"), (square - mean**2).clip(0).astype("f4"))
+        for mean, square in moments
     ]

@@ -92,8 +92,8 @@ class Prepared:
         return linear
 
     def _ordered(self, by_output: Floats) -> Floats:
-        with_zero = np.concatenate([by_output, np.zeros_like(by_output[:1])])
-        return with_zero[np.minimum(self._order, len(by_output))]
+        with_zero: Floats = np.concatenate([by_output, np.zeros_like(by_output[:1])])
+        return with_zero.take(self._order, axis=0, mode="clip")
 
 
 class Weights:

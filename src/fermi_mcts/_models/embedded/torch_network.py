@@ -92,7 +92,11 @@ class TorchNetwork(Network):
         return self._head(self._outputs[slots_of(nodes)]).cpu().numpy()
 
     def snapshot(self, page: Page) -> Bytes:
-        return torch.cat([part.flatten().view(torch.uint8) for part in self._parts(page)]).cpu().numpy()
+        return (
+            torch.cat([part.flatten().view(torch.uint8) for part in self._parts(page)])
+            .cpu()
+            .numpy()
+        )
 
     def _open(self, page: Page, stored: Bytes | None) -> None:
         if page.slots.stop > len(self._pool):
