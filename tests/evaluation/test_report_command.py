@@ -1,13 +1,16 @@
 # ruff: noqa: F811  The imported names are fixtures.
 import csv
 import json
+from statistics import fmean
 
 import pytest
 from guessing import guesser, questions  # noqa: F401
 from scripted import ScriptedModel
 
 from fermi_mcts._evaluation.grid import grid
+from fermi_mcts._evaluation.results import read_results, results_text
 from fermi_mcts._evaluation.runs import load_runs
+from fermi_mcts._inquiry.settings import PLAIN_READING
 from fermi_mcts._methods import METHODS
 
 pytestmark = pytest.mark.usefixtures("guesser")
@@ -136,6 +139,59 @@ def test_every_table_is_rebuilt_without_the_logs(fermi, questions, tmp_path):
     assert table(tmp_path / "again", "figure2") == table(tmp_path / "runs/report", "figure2")
     assert "## Table 3" in fermi(*flags, "--limit", 5)[1]
     assert "How many" not in (tmp_path / "runs/paper/paths.jsonl").read_text()
+
+
+def test_a_run_from_before_a_setting_goes_on_as_it_began(fermi, guesser, questions, tmp_path):
+    flags = "eval", questions, "--method", "cot-sc", "-N", 2, "--out", tmp_path / "run"
+    fermi(*flags, "--limit", 1)
+    file = tmp_path / "run/configuration.json"
+    stored = json.loads(file.read_bytes())
+    for name in (*PLAIN_READING, "force_number"):
+        del stored["settings"][name]
+    file.write_text(json.dumps(stored))
+    assert fermi(*flags, "--limit", 2)[0] == 0
+    assert {(each.chat, each.independent) for each in guesser[-1].requests} == {(False, False)}
+    assert "chat was False, not True" in fermi(*flags, "--chat")[2]
+    _, out, _ = fermi("report", tmp_path / "run", "--out", tmp_path / "report")
+    assert "| cot-sc (N=2, plain reading) | 2 |" in out
+
+
+def test_bandwidths_are_compared_by_replay(fermi, questions, tmp_path):
+    flags = questions, "-N", 6, "-K", 3, "-m", 2, "--limit", 6
+    fermi("reproduce", *flags, "--bandwidths", "--out", tmp_path / "runs")
+    fermi("eval", *flags, "--method", "paper", "--bandwidth", 0.1, "--out", tmp_path / "narrow")
+    rows = table(tmp_path / "runs/report", "bandwidths")
+    assert len(rows) == 18 and len({row["run"] for row in rows}) == 3
+    scores = {
+        row["method"].rpartition(" ")[2]: row["fp@3"] for row in rows if row["run"] == "paper"
+    }
+    [narrow] = load_runs([tmp_path / "narrow"])
+    expected = fmean(result.fp3 for result in narrow.results.values())
+    assert float(scores["0.1"]) == pytest.approx(expected, abs=1e-4) != float(scores["2"])
+
+
+def test_the_plan_reckons_hours_from_the_answers_so_far(fermi, questions, tmp_path):
+    flags = "reproduce", questions, "--only", "cot,tot", "--out", tmp_path
+    fermi("eval", questions, "--method", "cot", "--limit", 2, "--out", tmp_path / "cot")
+    slow = [
+        each.model_copy(update={"seconds": 900})
+        for each in read_results(tmp_path / "cot/results.csv")
+    ]
+    (tmp_path / "cot/results.csv").write_text(results_text(slow))
+    _, out, err = fermi(*flags, "--plan")
+    assert [line.endswith("; 2.5 hours left") for line in out.splitlines()] == [True, False]
+    assert "the 1 that have begun need 2.5 hours more" in err
+
+
+@pytest.mark.parametrize(("chain", "claim"), [(10, "holds"), (100, "fails"), (50, "undecided")])
+def test_a_published_difference_is_put_to_the_test(fermi, tmp_path, monkeypatch, chain, claim):
+    file = tmp_path / "q.csv"
+    file.write_text("question,answer\n" + "".join(f"How many in {n}?,100\n" for n in range(10)))
+    for method, guess in (("paper", 50), ("cot", chain)):
+        model = ScriptedModel({"": [f"Answer: {guess}"]})
+        monkeypatch.setattr("fermi_mcts._cli.runs.open_model", lambda _, model=model: model)
+        fermi("eval", file, "--method", method, "-N", 1, "--out", tmp_path / "runs" / method)
+    assert f"| -0.026, {claim} |" in fermi("report", tmp_path / "runs", "--out", tmp_path / "r")[1]
 
 
 def test_a_report_needs_runs(fermi, tmp_path):

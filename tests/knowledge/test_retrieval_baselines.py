@@ -1,5 +1,6 @@
 import json
 import re
+from functools import partial
 
 import pytest
 import torch
@@ -7,12 +8,14 @@ import transformers
 from conftest import SMALL_MODEL
 from scripted import TUNERS, ScriptedModel
 
-from fermi_mcts import estimate
+from fermi_mcts import estimate, parse_quantity
 from fermi_mcts._errors import FermiError, InputError, NoAnswerError
 from fermi_mcts._knowledge.documents import build_index, find_sources, open_index
 from fermi_mcts._models.embedded.source import locate
+from fermi_mcts._models.grammar import follows
 from fermi_mcts._models.spring import load_frozen, load_tokens, save_tokens
-from fermi_mcts._training.spring import read_examples, train_spring
+from fermi_mcts._paper.spring import QUANTITY
+from fermi_mcts._training.spring import Match, read_examples, train_spring
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +98,7 @@ def test_training_lowers_the_held_out_loss(fermi, tiny, data, tmp_path):
     status, said, _ = fermi("train-spring", data, "--out", out, *flags)
     before, after = map(float, re.search(r"1 held-out row: (\S+) before, (\S+) ", said).groups())
     assert (status, after < before) == (0, True)
+    assert "against 0.000 from the passages alone" in said
     assert load_tokens(out, tiny).shape == (50, 32)
     assert list(tmp_path.iterdir()) == [out]
 
@@ -138,10 +142,42 @@ def test_spring_decodes_as_transformers_does(tiny, index, tmp_path, monkeypatch)
         model.tokenizer, "decode", lambda tokens, **_: " 90\n" if tokens == expected else ""
     )
     settings = {"method": "spring", "index": index, "checkpoint": tmp_path / "a.safetensors"}
-    result = estimate(TUNERS, model=embedded(tiny), **settings)
+    result = estimate(TUNERS, model=embedded(tiny), force_number=False, **settings)
     assert (result.value, result.usage.computed_tokens) == (90, len(prompt) + 2)
     with pytest.raises(NoAnswerError, match="budget of 60 tokens"):
         estimate(TUNERS, model=embedded(tiny), max_tokens=60, **settings)
+
+
+@pytest.mark.parametrize("method", ["spring", "passages"])
+def test_even_random_weights_are_made_to_write_a_number(tiny, index, tmp_path, method):
+    save_tokens(tmp_path / "a.safetensors", tiny, torch.ones(50, 32))
+    files = {"checkpoint": tmp_path / "a.safetensors"} if method == "spring" else {}
+    ask = partial(estimate, TUNERS, model=embedded(tiny), method=method, index=index, **files)
+    result = ask()
+    assert result.value > 0
+    assert (result.usage.prompt_tokens > 80) == (method == "spring")
+    with pytest.raises(NoAnswerError):
+        ask(force_number=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (" 160 million acres\n", 1.6e8),
+        (" $1,250.5.", 1250.5),
+        (" 0.003 m^3", 0.003),
+        (" 3 x 10^8 m/s", 3e8),
+        *((text, None) for text in ("", "\n", " The Nile", " 0", " 0.0", " 1,23", " -4")),
+    ],
+)
+def test_what_spring_may_write_is_a_positive_quantity(text, value):
+    assert (parse_quantity(text).value if follows(QUANTITY, text) else None) == value
+
+
+def test_answers_are_matched_as_in_squad():
+    assert Match.of("The 12 Million.", "12 million") == (1, 1)
+    assert Match.of("12 million people now", "12 million") == (0, pytest.approx(2 / 3))
+    assert Match.of("", "six") == (0, 0)
 
 
 def test_spring_never_falls_back_to_a_plain_prompt(tiny, index, tmp_path):

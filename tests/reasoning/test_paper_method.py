@@ -1,9 +1,13 @@
 """The published method and the baselines, on scripted prose."""
 
+import pkgutil
+import re
+
 import pytest
 from scripted import ScriptedModel
 
-from fermi_mcts import InputError, NoAnswerError, estimate
+from fermi_mcts import InputError, NoAnswerError, _paper, estimate
+from fermi_mcts._inquiry.settings import PLAIN_READING
 from fermi_mcts._methods import settings_for
 
 QUESTION = "How many owls live in Wales?"
@@ -20,8 +24,8 @@ def owls(request):
     if query.endswith(("Confidence:", "Range:")):
         sure = "Mice" not in query
         return [("90%" if sure else "10%") if "Conf" in query else "4 to 5" if sure else "1 to 900"]
-    if lead.endswith("="):
-        return ["10", "1e5", "1e9"] if lead.startswith("Mice in Wales =") else ["500"]
+    if (asked := lead or query).endswith("="):
+        return ["10", "1e5", "1e9"] if asked.startswith("Mice in Wales =") else ["500"]
     if lead:
         return ["Answer = 2,000" if STEADY in lead else "Answer = 7"]
     return [WILD, STEADY]
@@ -36,6 +40,46 @@ def test_the_defaults_are_the_published_settings():
     assert (s.exploration, s.iterations, s.depth, s.candidates, s.samples) == (2, 32, 8, 8, 16)
     assert (s.temperature, s.step_reward, s.path_reward) == (0.6, "entropy", "judge")
     assert not (s.adapter or s.facts or s.early_stop)
+
+
+def asked(**settings):
+    model = ScriptedModel(owls)
+    estimate(QUESTION, model=model, method="paper", N=1, **settings)
+    [judged] = [each for each in model.requests if each.prompt.query.endswith("Verdict:")]
+    return model.requests, judged.prompt, [r.prompt for r in model.requests if r.samples == 16]
+
+
+def test_the_model_is_asked_as_in_the_paper():
+    requests, judge, (mice, woods, answer) = asked()
+    assert all(request.chat and request.independent for request in requests)
+    assert not judge.examples
+    assert (mice.query, woods.query) == ("Mice in Wales =", "Woods in Wales =")
+    assert "owls" not in woods.text
+    assert answer.text.endswith(f"{QUESTION}\n{STEADY}\nAnswer =")
+
+
+def test_the_plain_reading_asks_what_the_first_release_did():
+    requests, judge, samples = asked(**PLAIN_READING)
+    assert not any(request.chat or request.independent for request in requests)
+    assert len(judge.examples) == 3 and all(QUESTION in each.text for each in samples)
+    assert [(each.seed, each.limit) for each in requests] == [
+        (1266190042, 64),
+        (1803148047, 24),
+        (416160596, 24),
+        (173130376, 64),
+        (799550597, 24),
+        (1341842885, 96),
+    ]
+
+
+def test_an_ending_that_is_reached_again_votes_again():
+    paths = paper(N=8).paths
+    assert (len({path.steps for path in paths}), sum(path.votes for path in paths)) == (2, 8)
+
+
+def test_the_map_of_equations_leads_to_code():
+    places = re.findall(r" (_\S+)$", _paper.__doc__, re.MULTILINE)
+    assert [callable(pkgutil.resolve_name(f"fermi_mcts.{each}")) for each in places] == [True] * 7
 
 
 @pytest.mark.parametrize("reward", ["entropy", "agreement", "confidence", "range"])

@@ -1,6 +1,7 @@
 """`fermi index` and `fermi train-spring`: what is prepared for answering from documents."""
 
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated
 
 import typer
@@ -45,19 +46,34 @@ def train_spring(
     limit: Annotated[int | None, typer.Option(min=2, help="Use only the first rows.")] = None,
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the rows.")] = 3,
     learning_rate: Annotated[float, typer.Option(min=1e-8, max=1, help="Of AdamW.")] = 1e-4,
+    held_out: Annotated[
+        int | None, typer.Option(min=1, help="Rows kept for the test. Default: a tenth, up to 100.")
+    ] = None,
 ) -> None:
     """Learn the virtual tokens of --method spring. Run it again to resume."""
+    from fermi_mcts._evaluation.scores import paired_differences
     from fermi_mcts._training import spring
 
     rows = spring.read_examples(data, limit)
     with training_progress() as on_step:
         outcome = spring.train_spring(
-            model, rows, checkpoint, epochs=epochs, learning_rate=learning_rate, on_step=on_step
+            model,
+            rows,
+            checkpoint,
+            epochs=epochs,
+            learning_rate=learning_rate,
+            on_step=on_step,
+            held_out=held_out,
         )
     _report(
-        f"Loss on {_of(outcome.held_out, 'held-out row')}: {outcome.loss_before:.3f} before, "
+        f"Loss on {_of(len(outcome.trained), 'held-out row')}: {outcome.loss_before:.3f} before, "
         f"{outcome.loss_after:.3f} after. Wrote {checkpoint}."
     )
+    sides = outcome.trained, outcome.alone
+    gaps = paired_differences(*({str(n): row for n, row in enumerate(side)} for side in sides))
+    for place, (name, gap) in enumerate(zip(("Exact match", "F1"), gaps, strict=True)):
+        trained, alone = (fmean(row[place] for row in side) for side in sides)
+        _report(f"{name}: {trained:.3f}, against {alone:.3f} from the passages alone: {gap}.")
 
 
 def _of(count: int, noun: str) -> str:

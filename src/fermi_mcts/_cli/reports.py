@@ -17,7 +17,7 @@ from fermi_mcts._cli.runs import (
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._evaluation.configuration import Trial
 from fermi_mcts._evaluation.datasets import keyed_questions
-from fermi_mcts._evaluation.grid import grid, matched, narrowed
+from fermi_mcts._evaluation.grid import grid, hours_left, matched, narrowed, step_bandwidths
 from fermi_mcts._evaluation.report import write_report
 from fermi_mcts._evaluation.runner import run
 from fermi_mcts._evaluation.runs import load_runs
@@ -29,9 +29,12 @@ def report(
     out: Annotated[Path, typer.Option(help="For the Markdown, CSV and PNG files.")] = Path(
         "report"
     ),
+    bandwidths: Annotated[
+        bool, typer.Option("--bandwidths", help="Add the scores at other answer bandwidths.")
+    ] = False,
 ) -> None:
     """Turn runs into the paper's tables and figure. It needs no model."""
-    print(write_report(load_runs(folders), out), end="")
+    print(write_report(load_runs(folders), out, bandwidths=bandwidths), end="")
     remark(f"The report's files are in {out}.")
 
 
@@ -50,22 +53,35 @@ def reproduce(
     plan: Annotated[
         bool, typer.Option("--plan", help="List the runs and their expected cost, and stop.")
     ] = False,
+    bandwidths: Annotated[
+        bool, typer.Option("--bandwidths", help="Compare the search's two bandwidths instead.")
+    ] = False,
     data: DataFlag = None,
     flags: RunFlags,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
     """Run every baseline and variant of the paper, and report on them."""
-    trials = narrowed(grid(method, settings, flags.seed, full=full), only.replace(",", " ").split())
+    trials = grid(method, settings, flags.seed, full=full)
+    if bandwidths:
+        trials = step_bandwidths(method, trials[method])
+    trials = narrowed(trials, only.replace(",", " ").split())
     questions = keyed_questions(file, data)
     count = len(questions[: flags.limit])
+    timed = {name: h for name in trials if (h := hours_left(out / name, count)) is not None}
     if plan:
         for name, trial in trials.items():
-            print(f"{name:<32}{_cost([trial], count)}")
+            left = f"; {timed[name]:,.1f} hours left" if name in timed else ""
+            print(f"{name:<32}{_cost([trial], count)}{left}")
     if "paper" in trials:
         budget = trials["paper"].settings
         remark(f"The budget is N={budget.iterations}, K={budget.candidates}, m={budget.samples}.")
     remark(f"{len(trials)} runs of {count:,} questions: {_cost(list(trials.values()), count)}.")
+    if timed:
+        remark(
+            f"At their pace so far, the {len(timed)} that have begun need "
+            f"{sum(timed.values()):,.1f} hours more, divided by the questions answered at once."
+        )
     if plan:
         return
     options = options.model_copy(update={"cache": options.cache or out / "cache.sqlite"})
@@ -83,7 +99,7 @@ def reproduce(
                 limit=flags.limit,
                 watch=watch,
             )
-    report([out], out / "report")
+    report([out], out / "report", bandwidths)
     check_none_lost(outcomes)
 
 

@@ -25,7 +25,10 @@ from fermi_mcts._methods import METHODS
 SAME_COST = 1.25
 """Token counts within this ratio count as the same budget."""
 
-_ORDER = ["constant", *PUBLISHED_METHODS, "fermi-mcts", CONTROL, POOLING]
+BANDWIDTHS = (0.1, 0.2, 0.3, 0.5, 1.0, 2.0)
+"""Of the answer density, in decades: those that a report compares when asked to."""
+
+_ORDER = ["constant", "passages", *PUBLISHED_METHODS, "fermi-mcts", CONTROL, POOLING]
 _SELECTIONS = {"reward": "highest reward", "vote": "weighted vote", "density": "density"}
 
 
@@ -40,6 +43,24 @@ class Line:
     @cached_property
     def differences(self) -> list[Difference]:
         return paired_differences(self.scores, self.reference.scores) if self.reference else []
+
+    @property
+    def published_difference(self) -> float | None:
+        """In fp@3, where the paper makes this same comparison."""
+        other = self.reference
+        if not (other and other.run.method == "paper" and other.published and self.published):
+            return None
+        ours, theirs = self.published[0], other.published[0]
+        return None if ours is None or theirs is None else round(ours - theirs, 3)
+
+    @property
+    def claim(self) -> str:
+        """What our interval says of the published difference's sign."""
+        if not (published := self.published_difference) or not self.differences:
+            return ""
+        if (verdict := self.differences[0].verdict) not in ("better", "worse"):
+            return "undecided"
+        return "holds" if (verdict == "better") == (published > 0) else "fails"
 
 
 @dataclass(frozen=True)
@@ -70,8 +91,9 @@ class Comparisons:
         against = "Each difference is from the same search with nothing changed."
         if any(run.variant and METHODS[run.method].typed for run in self.runs):
             against += " A typed path's reward uses entropy, whatever ranks its steps."
-        tables = [
+        return [
             Table("table1", "Table 1: methods", "", list(self._methods())),
+            Table("retrieval", "SPRING against the passages alone", "", list(self._retrieval())),
             Table("table2", "Table 2: rewards", against, list(self._variants(2, "both rewards"))),
             Table(
                 "table3",
@@ -89,7 +111,17 @@ class Comparisons:
                 list(self._against_sampling()),
             ),
         ]
-        return [table for table in tables if table.lines]
+
+    def bandwidths(self) -> Table:
+        note = (
+            "Each answer is chosen again from the same stored paths, and compared with the first "
+            "run as it was. Choose on development questions, never on the test set."
+        )
+        return Table("bandwidths", "Bandwidths", note, list(self._bandwidths()))
+
+    def gains(self) -> Table:
+        note = "What each method gains from its first path to all of them."
+        return Table("figure2-gains", "Figure 2's ends", note, list(self._gains()))
 
     def curves(self) -> list[Curve]:
         return [self._curve(run) for run in self._many_paths if run.paths]
@@ -120,7 +152,13 @@ class Comparisons:
         for run in self._whole:
             line = self._line(run, published=PUBLISHED_METHODS.get(run.method))
             search = next((each for each in self._searches if each.setting == run.setting), run)
-            yield line if search is run else replace(line, reference=self._line(search))
+            reference = self._line(search, published=PUBLISHED_METHODS.get(search.method))
+            yield line if search is run else replace(line, reference=reference)
+
+    def _retrieval(self) -> Iterator[Line]:
+        for run, control in product(self._whole, repeat=2):
+            if (run.method, control.method, control.setting) == ("spring", "passages", run.setting):
+                yield replace(self._line(run), reference=self._line(control))
 
     def _variants(self, table: int | None, unchanged: str) -> Iterator[Line]:
         published = PUBLISHED_METHODS["paper"] if table else None
@@ -149,6 +187,19 @@ class Comparisons:
             )
             yield from (replace(line, reference=density) for line in rivals)
             yield density
+
+    def _bandwidths(self) -> Iterator[Line]:
+        firsts: dict[object, Line] = {}
+        for run in (each for each in self._searches if each.paths):
+            first = firsts.setdefault((run.method, run.setting), self._line(run))
+            for width in BANDWIDTHS:
+                label = f"{self.label(run)}: bandwidth {width:g}"
+                yield Line(label, run, run.rescored("density", bandwidth=width), reference=first)
+
+    def _gains(self) -> Iterator[Line]:
+        for run in (each for each in self._many_paths if each.paths):
+            first = Line(f"{self.label(run)}: first path", run, run.rescored(paths=1))
+            yield replace(self._line(run, "all paths"), reference=first)
 
     def _against_sampling(self) -> Iterator[Line]:
         """Each search beside its controls nearest in cost, on the questions that both have."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel, JsonValue, field_validator
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._inquiry.settings import Settings
+from fermi_mcts._inquiry.settings import PLAIN_READING, Settings
 from fermi_mcts._methods import METHODS, ready_settings, settings_for
 from fermi_mcts._models import Model, ModelOptions
 from fermi_mcts._models.loading import model_name
@@ -23,6 +23,7 @@ CONFIGURATION = "configuration.json"
 SAMPLED_BYTES = 1 << 20
 """Of each end of a file. An index can run to gigabytes, and is known by less."""
 
+_BEFORE_THEY_WERE_SETTINGS = PLAIN_READING | {"force_number": False}
 _NAMING_OPTIONS = {"precision", "device", "adapter_file"}
 
 
@@ -98,8 +99,14 @@ class Configuration(Stored):
         return portable(settings_for(self.method, {"effort": self.settings.get("effort")}))
 
     def all_settings(self) -> dict[str, JsonValue]:
-        """A setting newer than this run counts as having had its default."""
-        return self.defaults() | self.settings
+        """A setting newer than this run counts as having had the value that was then built in."""
+        return self.defaults() | _BEFORE_THEY_WERE_SETTINGS | self.settings
+
+    def continued(self, trial: Trial) -> Trial:
+        """The command that began this run goes on with it, though a default has changed since."""
+        stated = self.settings.keys() | trial.settings.model_fields_set
+        kept = {k: v for k, v in _BEFORE_THEY_WERE_SETTINGS.items() if k not in stated}
+        return replace(trial, settings=trial.settings.model_copy(update=kept))
 
     def departures(self, trial: Trial) -> list[str]:
         if trial.method != self.method:

@@ -7,12 +7,13 @@ from statistics import fmean
 from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.configuration import Trial
 from fermi_mcts._evaluation.folder import read_configuration
-from fermi_mcts._evaluation.results import RESULTS, read_results
+from fermi_mcts._evaluation.results import RESULTS, Result, read_results
 from fermi_mcts._evaluation.variants import CONTROL, POOLING, SEARCHES, VARIANTS, VARIED, WITH_INDEX
 from fermi_mcts._methods import METHODS
 
 SMALL_BUDGET = {"iterations": 8, "candidates": 3, "samples": 8}
 """For the paper's methods. The typed search has no published budget, and keeps its own."""
+STEP_BANDWIDTHS = (0.1, 0.3, 1.0)
 
 _SPENDS: dict[str, Collection[str]] = {
     "cot-sc": ("iterations",),
@@ -48,6 +49,7 @@ def grid(
         trials["mcr"] = trial("mcr", index=index)
     if checkpoint:
         trials["spring"] = trial("spring", index=index, checkpoint=checkpoint)
+        trials["passages"] = trial("passages", index=index)
     for search in SEARCHES:
         trials[search] = trial(search)
         _, tokens = trials[search].forecast(1)
@@ -60,6 +62,21 @@ def grid(
     for name, changes in variants.items():
         trials[f"{ablated}-{name.replace(' ', '-')}"] = trial(ablated, **changes)
     return trials
+
+
+def step_bandwidths(name: str, search: Trial) -> dict[str, Trial]:
+    """The search as it is, then at each other step bandwidth.
+
+    The runs share a cache, so one asks the model only where it has taken a different step.
+    """
+    stated = search.settings.model_dump(exclude_unset=True)
+    return {name: search} | {
+        f"{name}-step-bandwidth-{width:g}": Trial.of(
+            search.method, stated | {"step_bandwidth": width}, search.seed
+        )
+        for width in STEP_BANDWIDTHS
+        if width != search.settings.step_bandwidth
+    }
 
 
 def narrowed(trials: Mapping[str, Trial], names: Collection[str]) -> dict[str, Trial]:
@@ -80,9 +97,20 @@ def matched(name: str, trial: Trial, out: Path) -> Trial:
         budget = max(1, round(fmean(spent)))
     else:
         raise InputError(f"{name} takes its budget from the run {search}. Run that first.")
-    return Trial.of(CONTROL, dict(trial.settings) | {"match_tokens": budget}, trial.seed)
+    stated = trial.settings.model_dump(exclude_unset=True)
+    return Trial.of(CONTROL, stated | {"match_tokens": budget}, trial.seed)
+
+
+def hours_left(folder: Path, questions: int) -> float | None:
+    """At the pace of the answers that the folder holds. None if it holds none."""
+    if not (seconds := [result.seconds for result in _results(folder)]):
+        return None
+    return max(0, questions - len(seconds)) * fmean(seconds) / 3600
 
 
 def _tokens(folder: Path) -> list[int]:
-    path = folder / RESULTS
-    return [result.tokens for result in read_results(path)] if path.is_file() else []
+    return [result.tokens for result in _results(folder)]
+
+
+def _results(folder: Path) -> list[Result]:
+    return read_results(folder / RESULTS) if (folder / RESULTS).is_file() else []

@@ -21,36 +21,47 @@ _LEGEND = (
     "The published figures are Maruta and Kato's: on all 1,557 questions of their benchmark, with "
     "Llama-3.1-8B-Instruct (MCR and SPRING used other models), N=32, K=8 and m=16. Those of a "
     "variant are for the `paper` method. With another model, budget or set of questions, compare "
-    "the order of the rows and not their size."
+    "the order of the rows and not their size. A published difference *holds* if our interval "
+    "lies wholly on its side of 0, and *fails* if it lies wholly on the other."
 )
 _FIGURE_NOTE = (
     "Each point chooses the answer from the first paths of the same stored run, which is not quite "
     "a run with that budget: `tot` was as wide as its full budget, and a `fermi-mcts` path keeps "
-    "the votes that its formula got later."
+    "the votes that its formula got later. In the paper, the search rises, `tot` stays flat and "
+    "`cot-sc` dips."
 )
 
 
-def write_report(runs: Sequence[Run], out: Path) -> str:
+def write_report(runs: Sequence[Run], out: Path, *, bandwidths: bool = False) -> str:
     """Returns the Markdown."""
     comparisons = Comparisons(runs)
     parts = ["# Results", _LEGEND]
-    for table in comparisons.tables():
-        write_text(out / f"{table.name}.csv", csv_text(_csv_rows(table)))
-        parts += [f"## {table.title}", table.note, _markdown(map(_cells, table.lines))]
-        if table.name == "same-cost":
-            said = (conclusion(each, each.reference) for each in table.lines if each.reference)
-            parts.append("\n".join(f"- {_escaped(sentence)}" for sentence in said))
+    for table in [*comparisons.tables(), *([comparisons.bandwidths()] if bandwidths else [])]:
+        parts += _write_table(table, out)
     if curves := comparisons.curves():
         draw(curves, out / "figure2.png")
         write_text(out / "figure2.csv", csv_text(_curve_rows(curves)))
         picture = "![fp@3 against the number of paths](figure2.png)"
         parts += ["## Figure 2: score against the number of paths", picture, _FIGURE_NOTE]
+        parts += _write_table(comparisons.gains(), out)
     parts += ["## Runs", _markdown(map(_run_cells, comparisons.runs))]
     if names := ", ".join(_escaped(run.folder.name) for run in comparisons.lacking_paths()):
         parts.append(f"Table 3 and Figure 2 need stored paths. Left out, with none: {names}.")
     markdown = "\n\n".join(filter(None, parts)) + "\n"
     write_text(out / "report.md", markdown)
     return markdown
+
+
+def _write_table(table: Table, out: Path) -> list[str]:
+    """Returns its paragraphs of Markdown."""
+    if not table.lines:
+        return []
+    write_text(out / f"{table.name}.csv", csv_text(_csv_rows(table)))
+    parts = [f"## {table.title}", table.note, _markdown(map(_cells, table.lines))]
+    if table.name == "same-cost":
+        said = (conclusion(each, each.reference) for each in table.lines if each.reference)
+        parts.append("\n".join(f"- {_escaped(sentence)}" for sentence in said))
+    return parts
 
 
 def _columns(line: Line) -> Iterator[tuple[int, Sequence[float]]]:
@@ -66,11 +77,13 @@ def _cells(line: Line) -> dict[str, str]:
     cells |= {"Tokens": f"{tokens(line):,.0f}", "Published": published, "Difference": ""}
     if line.reference and line.differences:
         gap = line.differences[0]
-        cells["Difference"] = f"{gap.mean:+.3f} ({gap.low:+.3f} to {gap.high:+.3f}), {gap.verdict}"
+        cells["Difference"] = str(gap)
         if line.reference.run.method != line.run.method or not line.run.variant:
             cells["From"] = line.reference.label.rpartition(": ")[2]
         if gap.pairs < len(line.scores):
             cells["Difference"] += f", on {gap.pairs:,}"
+    if line.claim:
+        cells["Published difference"] = f"{line.published_difference:+.3f}, {line.claim}"
     return cells
 
 
@@ -124,6 +137,8 @@ def _csv_record(line: Line) -> dict[str, object]:
         for k, gap in zip(DECADES, line.differences, strict=True):
             name = f"difference_fp@{k}"
             record |= {name: gap.mean, f"{name}_low": gap.low, f"{name}_high": gap.high}
+    if line.claim:
+        record |= {"published_difference_fp@3": line.published_difference, "claim": line.claim}
     return record
 
 

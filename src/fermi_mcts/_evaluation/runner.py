@@ -29,6 +29,7 @@ def run(
     wanted = questions[:limit]
     with holding(out, questions) as folder:
         pending = [question for question in wanted if question.id not in folder.results]
+        trial = folder.configuration.continued(trial) if folder.configuration else trial
         configuration = _configuration(folder, trial, crew, name, must_load=bool(pending))
         folder.begin(configuration)
         lost: dict[str, Loss] = {}

@@ -20,8 +20,10 @@ from fermi_mcts._evaluation.results import (
     read_results,
 )
 from fermi_mcts._evaluation.variants import SEARCHES, VARIANTS, VARIED, WITH_INDEX, Variant
-from fermi_mcts._inquiry.settings import SYMBOLS
+from fermi_mcts._inquiry.settings import PLAIN_READING, SYMBOLS
 
+_PROMPTED = ("paper", "direct", "cot", "cot-sc", "cot-median", "tot", "mcr")
+"""The methods whose prompts follow a reading of the paper."""
 _LETTERS = {name: letter for letter, name in SYMBOLS.items()}
 
 
@@ -42,7 +44,8 @@ class Run:
     @cached_property
     def _changes(self) -> dict[str, JsonValue]:
         defaults = self.configuration.defaults() | {"effort": "medium"}
-        stated = self.configuration.settings.items()
+        reading = PLAIN_READING if self.method in _PROMPTED else {}
+        stated = (reading | self.configuration.settings).items()
         return {name: value for name, value in stated if value != defaults.get(name, value)}
 
     @cached_property
@@ -55,7 +58,10 @@ class Run:
         """The other settings that are not the method's own, such as "N=8, K=3"."""
         unsaid = {*self._varied, "index", "checkpoint", "calibration"}
         changes = self._changes.items()
-        return ", ".join(f"{_LETTERS.get(k, k)}={v}" for k, v in changes if k not in unsaid)
+        if is_plain := PLAIN_READING.items() <= changes:
+            unsaid |= PLAIN_READING.keys()
+        said = [f"{_LETTERS.get(k, k)}={v}" for k, v in changes if k not in unsaid]
+        return ", ".join(said + ["plain reading"] * is_plain)
 
     @property
     def variant(self) -> Variant | None:

@@ -75,6 +75,9 @@ class Difference:
             return "too few questions"
         return "better" if self.low > 0 else "worse" if self.high < 0 else "not decided"
 
+    def __str__(self) -> str:
+        return f"{self.mean:+.3f} ({self.low:+.3f} to {self.high:+.3f}), {self.verdict}"
+
 
 def paired_differences(
     scores: Mapping[str, Scores], reference: Mapping[str, Scores]

@@ -75,7 +75,7 @@ class Inquiry:
     def ask(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
         """Each request's samples. Seeds are set here, and the token budget is kept here."""
         capped = self.settings.max_tokens is not None
-        waiting = [replace(self._seeded(request), capped=capped) for request in requests]
+        waiting = [replace(self._prepared(request), capped=capped) for request in requests]
         samples: list[tuple[str, ...]] = []
         while waiting:
             batch = waiting[: self.admit(map(self.model.most_tokens, waiting))]
@@ -104,11 +104,17 @@ class Inquiry:
         """A number in [0, 1) that depends on the seed and the subject alone."""
         return _hash(f"{self.seed} {subject}") / 2**31
 
-    def _seeded(self, request: Request) -> Request:
-        # From the prompt, not the order of asking, so that variants of a run share a cache.
+    def _prepared(self, request: Request) -> Request:
         text = request.prompt.text
         self._asked[text] += 1
-        return replace(request, seed=_hash(f"{self.seed} {self._asked[text]} {text}"))
+        return replace(
+            request,
+            # From the prompt, not the order of asking, so that variants of a run share a cache.
+            seed=_hash(f"{self.seed} {self._asked[text]} {text}"),
+            # An adapter knows only the layout that it was trained on.
+            chat=request.chat or (self.settings.chat and not request.adapted),
+            independent=request.independent or self.settings.independent,
+        )
 
 
 def _hash(text: str) -> int:

@@ -8,11 +8,14 @@ from fermi_mcts._models import Prompt, Request
 
 UNCLEAR = 0.5
 
-_JUDGE = Prompt(
+_RUBRIC = Prompt(
     "You are a strict checker of unit consistency. Judge whether the steps give a dimensionally "
     "plausible result for the quantity asked. Reply with a reason of one or two sentences, then "
     '{"score": x}, then </answer>. The score is 1.0 if the units are consistent, 0.5 if they are '
-    "unclear but possible, and 0.0 if they are inconsistent.",
+    "unclear but possible, and 0.0 if they are inconsistent."
+)
+_WITH_EXAMPLES = Prompt(
+    _RUBRIC.instruction,
     (
         (
             "Question: How far does a postman walk in a week?\n"
@@ -44,11 +47,13 @@ def read_verdict(reply: str) -> float | None:
 
 def judge(inquiry: Inquiry, solutions: Sequence[Sequence[str]]) -> list[float]:
     """A reward for each solution, given as its steps."""
+    # With no example of brevity a reason runs longer, and one that meets the limit is lost.
+    prompt, limit = (_WITH_EXAMPLES, 96) if inquiry.settings.judge_examples else (_RUBRIC, 256)
     requests = [
         Request(
-            _JUDGE.asking("\n".join([f"Question: {inquiry.question}", *steps, "Verdict:"])),
+            prompt.asking("\n".join([f"Question: {inquiry.question}", *steps, "Verdict:"])),
             stop=("</answer>", "\nQuestion:"),
-            limit=96,
+            limit=limit,
             temperature=inquiry.settings.temperature,
         )
         for steps in solutions

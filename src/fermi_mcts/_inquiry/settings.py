@@ -11,6 +11,9 @@ from fermi_mcts._options import Options
 SYMBOLS = {"N": "iterations", "L": "depth", "K": "candidates", "m": "samples", "c": "exploration"}
 """The paper's letters, which serve as keywords and short flags too."""
 
+PLAIN_READING = {"chat": False, "independent": False, "judge_examples": True, "step_context": True}
+"""Four departures from the paper that are meant for a small model."""
+
 
 class Settings(Options):
     """The defaults here are the published ones. A method states those that it changes."""
@@ -40,6 +43,15 @@ class Settings(Options):
         "density", description="How the answer is chosen from the paths."
     )
     early_stop: bool = Field(False, description="Stop as soon as the paths agree.")
+    chat: bool = Field(True, description="Lay prompts out with the model's chat template.")
+    independent: bool = Field(
+        True, description="Draw samples independently. Otherwise they are spread to vary less."
+    )
+    judge_examples: bool = Field(False, description="Show the judge three worked verdicts.")
+    step_context: bool = Field(
+        False, description="Sample a prose step's number from the solution so far."
+    )
+    force_number: bool = Field(True, description="Let spring write only a number and its unit.")
     adapter: bool = Field(False, description="Write formulas with the model's trained adapter.")
     facts: bool = Field(False, description="Use constants, references and the almanac.")
     docs: list[Path] | None = Field(

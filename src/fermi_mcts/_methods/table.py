@@ -8,11 +8,11 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.reasoner import TypedReasoner
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.searching import pool, search
-from fermi_mcts._inquiry.settings import SYMBOLS, Settings
+from fermi_mcts._inquiry.settings import PLAIN_READING, SYMBOLS, Settings
 from fermi_mcts._paper import baselines
 from fermi_mcts._paper.mcr import mcr, mcr_index
 from fermi_mcts._paper.reasoner import PaperReasoner
-from fermi_mcts._paper.spring import spring, spring_inputs
+from fermi_mcts._paper.spring import passages_index, spring, spring_inputs
 
 DEFAULT_METHOD = "fermi-mcts"
 
@@ -52,6 +52,7 @@ def _chains_forecast(settings: Settings) -> tuple[int, int]:
 
 
 _TYPED: dict[str, object] = {
+    **PLAIN_READING,
     "samples": 8,
     "temperature": 0.5,
     "path_reward": "dimensions",
@@ -91,6 +92,13 @@ METHODS: dict[str, Method] = {
         {"iterations": 1, "temperature": 0},
         check=spring_inputs,
         reads=("index", "checkpoint"),
+    ),
+    "passages": Method(
+        spring,
+        lambda _: (1, 600),
+        {"iterations": 1, "temperature": 0},
+        check=passages_index,
+        reads=("index",),
     ),
     "constant": Method(baselines.constant, lambda _: (0, 0), basis="guess", needs_model=False),
     "cot-median": Method(

@@ -6,15 +6,18 @@ They are embeddings that stand for no word, so this runs on Transformers and not
 import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from llguidance import LLMatcher, LLTokenizer
+from llguidance.hf import from_tokenizer
 from safetensors import SafetensorError
 
 from fermi_mcts._errors import ModelError, SetupError
+from fermi_mcts._models.grammar import compiled
 from fermi_mcts._models.protocol import Cost
 from fermi_mcts._models.tensors import damaged, read_tensors, write_tensors
 
@@ -34,7 +37,9 @@ class Frozen:
     tokenizer: Any
 
     def encode(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(text, add_special_tokens=False))
+        return list(
+            self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+        )
 
     def embed(self, tokens: Sequence[int]) -> torch.Tensor:
         ids = torch.tensor(tokens, dtype=torch.long, device=self.network.device)
@@ -65,34 +70,59 @@ class Frozen:
         logits: torch.Tensor = output.logits[0]
         return logits
 
-    @torch.inference_mode()
-    def answer(self, prompt: torch.Tensor) -> tuple[str, Cost]:
-        """One greedy line. As from any model, a line that meets the limit is empty."""
+    @torch.no_grad()
+    def read(self, passages: Sequence[str]) -> Any:
+        """A cache of the passages. They come first, so no gradient passes through them."""
+        cache = self.new_cache()
+        self.logits(self.context(passages), cache)
+        return cache
+
+    @torch.no_grad()
+    def answer(
+        self, prompt: torch.Tensor, cache: Any = None, grammar: str | None = None
+    ) -> tuple[str, Cost]:
+        """One greedy line. As from any model, a free line that meets the limit is empty."""
         tokens: list[int] = []
-        text, rows, cache = "", prompt, self.new_cache()
+        text, rows, cache = "", prompt, self.new_cache() if cache is None else cache
+        matcher = compiled(grammar, self._vocabulary) if grammar else None
         while len(tokens) < ANSWER_LIMIT:
-            tokens.append(int(self.logits(rows, cache).argmax()))
+            logits = self.logits(rows, cache)[0]
+            tokens.append(_best_allowed(logits, matcher) if matcher else int(logits.argmax()))
             written = self.tokenizer.decode(tokens, skip_special_tokens=True).lstrip()
-            if "\n" in written or tokens[-1] == self.tokenizer.eos_token_id:
+            ended = "\n" in written or tokens[-1] == self.tokenizer.eos_token_id
+            if ended or (matcher and matcher.is_accepting()):
                 text = written.partition("\n")[0]
+            if ended:
                 break
             rows = self.embed(tokens[-1:])
         return text, Cost(len(prompt), len(tokens), len(prompt) + len(tokens) - 1)
 
+    @cached_property
+    def _vocabulary(self) -> LLTokenizer:
+        return from_tokenizer(self.tokenizer, self.network.config.vocab_size)
+
+
+def _best_allowed(logits: torch.Tensor, matcher: LLMatcher) -> int:
+    allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)
+    token = int(logits.cpu().masked_fill(allowed == 0, -torch.inf).argmax())
+    matcher.consume_token(token)
+    return token
+
 
 @lru_cache(maxsize=1)
 def load_frozen(name: str) -> Frozen:
+    from fermi_mcts._models.embedded.hardware import choose_device, float_precision
     from fermi_mcts._models.embedded.source import locate
 
-    folder = locate(name)
+    folder, device = locate(name), choose_device(None)
+    dtype = torch.bfloat16 if float_precision(device) == "bf16" else torch.float32
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
         network: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            folder, dtype="auto", use_safetensors=True
+            folder, dtype=dtype, use_safetensors=True
         )
     except (OSError, ValueError, SafetensorError) as error:
         raise ModelError(f"Could not load {name}: {error}") from error
-    device = "cuda" if torch.cuda.is_available() else "cpu"
     return Frozen(network.to(device).eval().requires_grad_(False), tokenizer)
 
 

@@ -44,10 +44,29 @@ _WORKED = Prompt(
     ),
 )
 
+_ONE_STEP = Prompt(
+    "Estimate or calculate each quantity. Reply with one number, and its unit.",
+    (
+        ("Population of Madrid =", "3.3 million"),
+        ("Mass of a tractor =", "4,000 kg"),
+        ("Time: 30 km / 0.3 km/h =", "100 hours"),
+        ("Pets per person in Spain =", "0.3"),
+    ),
+)
+
 
 def solution_so_far(question: str, steps: Steps, start: str = "") -> Prompt:
     """The prompt that goes on from `steps`, and from the `start` of the next line."""
     return _WORKED.asking(f"Question: {question}\n", "".join(f"{s}\n" for s in steps) + start)
+
+
+def number_of_last_step(inquiry: Inquiry, steps: Steps) -> Prompt:
+    """The prompt that asks again for a step's number: by its instruction alone, as published."""
+    instruction = steps[-1].rpartition("=")[0] + "="
+    # "Answer =" names no quantity. What it asks for is the result of the steps before it.
+    if inquiry.settings.step_context or is_solved(steps):
+        return solution_so_far(inquiry.question, steps[:-1], instruction)
+    return _ONE_STEP.asking(instruction)
 
 
 def is_answer(step: str) -> bool:

@@ -44,6 +44,7 @@ class PaperReasoner:
         return state[-1] if state else self.inquiry.question
 
     def paths(self, ends: Sequence[tuple[Steps, float]]) -> list[Path]:
+        """One for each iteration. As in the paper, an ending that is reached again votes again."""
         return [prose.prose_path(self.inquiry, *end) for end in ends]
 
     def _rate(self, solutions: list[Steps]) -> dict[Steps, float]:
@@ -60,12 +61,7 @@ class PaperReasoner:
     def _sample(self, solutions: list[Steps]) -> dict[Steps, tuple[float | None, ...]]:
         """Each last step's number, m times over. Steps with one instruction share the samples."""
         inquiry, settings = self.inquiry, self.inquiry.settings
-        prompts = {
-            steps: prose.solution_so_far(
-                inquiry.question, steps[:-1], steps[-1].rpartition("=")[0] + "="
-            )
-            for steps in solutions
-        }
+        prompts = {steps: prose.number_of_last_step(inquiry, steps) for steps in solutions}
         requests = [
             Request(
                 prompt, settings.samples, limit=prose.NUMBER_LIMIT, temperature=settings.temperature

@@ -1,7 +1,7 @@
 """The SPRING baseline: retrieved passages, trained virtual tokens, the question, one answer."""
 
+import threading
 from collections.abc import Iterator
-from pathlib import Path
 
 from fermi_mcts._errors import SetupError
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
@@ -12,41 +12,64 @@ from fermi_mcts._text import one_line
 
 PASSAGES = 3
 
+_ONE_AT_A_TIME = threading.Lock()
+"""A run's threads share one frozen model, and must not each load a copy."""
 
-def spring_inputs(settings: Settings) -> tuple[Index, Path]:
-    """The index and the checkpoint, or an error that needs no model to tell."""
+
+QUANTITY = r"""
+start: " " /[$€£]/? NUMBER EXPONENT? ("%" | WORD~0..3) "."? "\n"?
+NUMBER: WHOLE /\.[0-9]{1,3}/? | /0\.0{0,8}[1-9][0-9]{0,2}/
+WHOLE: /[1-9][0-9]{0,2}(,[0-9]{3}){1,4}/ | /[1-9][0-9]{0,14}/
+EXPONENT: /(e| [x×] 10\^)-?[0-9]{1,2}/
+WORD: / [A-Za-z°µ][A-Za-z\/^²³23]{0,14}/
+"""
+"""A positive number and its unit. SPRING learns to copy its answer out of a passage, and a Fermi
+question's passages seldom hold one. Left free, the model then writes a phrase, or nothing."""
+
+
+def passages_index(settings: Settings) -> Index:
+    """The index, or an error that needs no model to tell."""
+    if settings.index is None:
+        raise SetupError("This method needs --index, a folder that `fermi index` writes.")
+    return open_index(settings.index)
+
+
+def spring_inputs(settings: Settings) -> Index:
     if settings.checkpoint is None:
         raise SetupError("spring needs --checkpoint, a file that `fermi train-spring` writes.")
     if not settings.checkpoint.is_file():
         raise SetupError(f"There is no checkpoint {settings.checkpoint}.")
-    if settings.index is None:
-        raise SetupError("spring needs --index, a folder that `fermi index` writes.")
-    return open_index(settings.index), settings.checkpoint
+    return passages_index(settings)
 
 
 def spring(inquiry: Inquiry) -> Iterator[Findings]:
-    index, checkpoint = spring_inputs(inquiry.settings)
-    name = inquiry.model.name
+    """With no checkpoint it is SPRING's control: the same prompt, less the virtual tokens."""
     if not inquiry.model.fingerprint.startswith("embedded"):
         raise SetupError(
-            "spring cannot run on a server: it feeds the model embeddings, and a server takes "
-            "only text. Use a Hugging Face name or a folder."
+            f"{inquiry.method} cannot run on a server: it feeds the model embeddings, and a server "
+            "takes only text. Use a Hugging Face name or a folder."
         )
+    with _ONE_AT_A_TIME:
+        steps = _read_and_answer(inquiry)
+    yield Findings([prose.prose_path(inquiry, steps, 1.0)])
 
+
+def _read_and_answer(inquiry: Inquiry) -> prose.Steps:
     import torch
 
     from fermi_mcts._models.spring import ANSWER_LIMIT, load_frozen, load_tokens
 
-    virtual = load_tokens(checkpoint, name)
+    settings, name = inquiry.settings, inquiry.model.name
+    trained = load_tokens(settings.checkpoint, name) if settings.checkpoint else None
     model = load_frozen(name)
-    passages = index.search(inquiry.question, PASSAGES)
+    passages = passages_index(settings).search(inquiry.question, PASSAGES)
     context = model.context([passage.titled for passage in passages])
+    virtual = context[:0] if trained is None else trained
     if virtual.shape[1] != context.shape[1]:
-        raise SetupError(f"{checkpoint} was trained for another model than {name} now is.")
+        raise SetupError(f"{settings.checkpoint} was trained for another model than {name} now is.")
     prompt = torch.cat([context, model.query(virtual, inquiry.question)])
 
     inquiry.admit([len(prompt) + ANSWER_LIMIT])
-    text, cost = model.answer(prompt)
+    text, cost = model.answer(prompt, grammar=QUANTITY if settings.force_number else None)
     inquiry.spend(cost)
-    steps = (*(f"Read: {each.document}" for each in passages), f"{prose.ANSWER} {one_line(text)}")
-    yield Findings([prose.prose_path(inquiry, steps, 1.0)])
+    return *(f"Read: {each.document}" for each in passages), f"{prose.ANSWER} {one_line(text)}"

@@ -1,11 +1,15 @@
 """Training SPRING's virtual tokens on a frozen model."""
 
 import random
-import statistics
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import torch
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -24,6 +28,24 @@ FIRST_WORDS = "Use the passages above to give a short answer to the question bel
 """The virtual tokens start as the embeddings of this, repeated."""
 
 
+class Match(NamedTuple):
+    """How an answer compares with the right one, by SQuAD's two measures."""
+
+    exact: float
+    f1: float
+
+    @classmethod
+    def of(cls, answer: str, right: str) -> "Match":
+        ours, theirs = _words(answer), _words(right)
+        shared = (Counter(ours) & Counter(theirs)).total()
+        return cls(float(ours == theirs), 2 * shared / max(1, len(ours) + len(theirs)))
+
+
+def _words(text: str) -> list[str]:
+    words = re.sub(r"[^\w\s]", "", text.lower()).split()
+    return [word for word in words if word not in ("a", "an", "the")]
+
+
 class Example(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
@@ -34,9 +56,13 @@ class Example(BaseModel):
 
 @dataclass(frozen=True)
 class Outcome:
-    held_out: int
+    """On the held-out rows."""
+
     loss_before: float
     loss_after: float
+    alone: tuple[Match, ...]
+    """Of each answer from the passages alone, with no virtual tokens."""
+    trained: tuple[Match, ...]
 
 
 def read_examples(path: Path, limit: int | None) -> list[Example]:
@@ -64,37 +90,39 @@ def train_spring(
     epochs: int,
     learning_rate: float,
     on_step: Callable[[int, int, float], None],
+    held_out: int | None = None,
 ) -> Outcome:
     """Train for the model `name`. An interrupted run goes on from its last step."""
     check_destination(out)
     shuffled = random.Random(0).sample(examples, len(examples))
-    spared = min(max(1, round(HELD_OUT_SHARE * len(examples))), MOST_HELD_OUT)
-    held_out, training = shuffled[:spared], shuffled[spared:]
+    spared = held_out or min(max(1, round(HELD_OUT_SHARE * len(examples))), MOST_HELD_OUT)
+    if not (training := shuffled[spared:]):
+        raise InputError(f"Holding out {spared:,} of {len(examples):,} rows leaves none to learn.")
     batches = [batch for epoch in range(epochs) for batch in _batches(training, epoch)]
 
     model = load_frozen(name)
     words = list(islice(cycle(model.encode(FIRST_WORDS)), VIRTUAL_TOKENS))
-    virtual = torch.nn.Parameter(model.embed(words).float())
+    initial = model.embed(words).float()
+    virtual = torch.nn.Parameter(initial.clone())
     optimizer = torch.optim.AdamW([virtual], learning_rate, weight_decay=0)
 
     rows = [example.model_dump() for example in examples]
-    progress = Progress(out, [name, epochs, learning_rate, rows], optimizer)
-    first, before = progress.restore()
-    if not first:
-        before = _held_out_loss(model, virtual, held_out)
+    plan = [name, epochs, learning_rate, rows] + ([held_out] if held_out else [])
+    progress = Progress(out, plan, optimizer)
+    first, _ = progress.restore()
 
     for step, batch in enumerate(batches[first:], first + 1):
         loss = _learn(model, virtual, batch, random.Random(step))
         torch.nn.utils.clip_grad_norm_([virtual], 1.0)
         optimizer.step()
         optimizer.zero_grad()
-        progress.save(step, before)
+        progress.save(step)
         on_step(step, len(batches), loss)
 
-    after = _held_out_loss(model, virtual, held_out)
     save_tokens(out, name, virtual)
+    outcome = _examine(model, initial, virtual, shuffled[:spared])
     progress.path.unlink(missing_ok=True)
-    return Outcome(spared, before, after)
+    return outcome
 
 
 def _batches(examples: list[Example], seed: int) -> list[list[Example]]:
@@ -107,28 +135,35 @@ def _learn(model: Frozen, virtual: torch.Tensor, batch: list[Example], rng: rand
     total = 0.0
     for example in batch:
         count = rng.randint(1, min(MOST_PASSAGES, len(example.passages)))
-        passages = rng.sample(example.passages, count)
+        cache = model.read(rng.sample(example.passages, count))
         # Training the first k tokens, for a random k, makes every prefix usable by itself.
-        loss = _loss(model, virtual[: rng.randint(1, VIRTUAL_TOKENS)], passages, example)
+        loss = _loss(model, virtual[: rng.randint(1, VIRTUAL_TOKENS)], cache, example)
         torch.autograd.backward(loss / len(batch))
         total += loss.item()
     return total / len(batch)
 
 
 @torch.no_grad()
-def _held_out_loss(model: Frozen, virtual: torch.Tensor, examples: list[Example]) -> float:
-    return statistics.fmean(
-        _loss(model, virtual, each.passages[:MOST_PASSAGES], each).item() for each in examples
-    )
+def _examine(
+    model: Frozen, initial: torch.Tensor, trained: torch.Tensor, examples: list[Example]
+) -> Outcome:
+    """Each row's passages are read once, and serve two losses and two answers."""
+    losses, matches = [], []
+    for example in examples:
+        cache = model.read(example.passages[:MOST_PASSAGES])
+        losses.append(
+            [_loss(model, v, deepcopy(cache), example).item() for v in (initial, trained)]
+        )
+        queries = (model.query(virtual, example.question) for virtual in (trained[:0], trained))
+        answers = (model.answer(query, deepcopy(cache))[0] for query in queries)
+        matches.append([Match.of(answer, example.answer) for answer in answers])
+    before, after = map(fmean, zip(*losses, strict=True))
+    alone, with_tokens = zip(*matches, strict=True)
+    return Outcome(before, after, alone, with_tokens)
 
 
-def _loss(
-    model: Frozen, virtual: torch.Tensor, passages: Sequence[str], example: Example
-) -> torch.Tensor:
-    """Cross-entropy on the answer alone."""
-    cache = model.new_cache()
-    with torch.no_grad():  # The passages come first, so no gradient passes through them.
-        model.logits(model.context(passages), cache)
+def _loss(model: Frozen, virtual: torch.Tensor, cache: Any, example: Example) -> torch.Tensor:
+    """Cross-entropy on the answer alone. The cache holds the passages."""
     answer = model.encode(f" {example.answer}\n")
     rows = torch.cat([model.query(virtual, example.question), model.embed(answer[:-1])])
     logits = model.logits(rows, cache, last=len(answer))
