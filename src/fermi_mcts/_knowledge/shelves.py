@@ -61,12 +61,12 @@ class Knowledge:
         if not self.documents:
             hint = f"Only you can know {gaps}. Replace the guess, or name your files with --docs."
             return [hint] if gaps else []
-        if OWN.search(self.question) and (thing := self.documents.unmentioned(self.question)):
-            notices.append(f"Your files never mention {thing}.")
         if gaps:
             notices.append(f"Not found in your files, so guessed: {gaps}. Fill in your own.")
         if not any(figure.source == "document" for figure in used):
-            notices.append("This answer uses no figure from your files.")
+            thing = self.documents.unmentioned(self.question) if OWN.search(self.question) else ""
+            cause = f", which never mention {thing}" if thing else ""
+            notices.append(f"This answer uses no figure from your files{cause}.")
         unread = [notice for index in self.documents.indexes for notice in index.notices]
         if more := unread[NOTICES_SHOWN:]:
             unread[NOTICES_SHOWN:] = [f"`fermi index` lists {len(more):,} more that went unread."]

@@ -170,7 +170,7 @@ NOUNS = {
         "area": "cover",
         "share": "percent",
         "price": "pay paid spend spent bill expense",
-        "revenue": "turnover takings",
+        "revenue": "turnover",
         "salary": "wage",
         "use": "consume eat burn burnt",
         "produced": "generate make",

@@ -26,6 +26,7 @@ _SCALES = {
 _SCALE = re.compile(
     rf"(?<!per )(?:\bin )?(?:{'|'.join(f'({x})' for x in _SCALES.values())})(?: of)?"
 )
+_MINUTES = re.compile(r"(?i)(duration|time|wait) mins?$")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _NO_UNITS = frozenset(
     {"a", "at", "in", "no", "min", "max", "unit", "units", "point", "points", "bar", "bars"}
@@ -73,6 +74,7 @@ def read_header(written: str) -> Header:
     if found := _SCALE.search(text):
         multiple = list(_SCALES)[(found.lastindex or 1) - 1]
         text = f"{text[: found.start()]} {text[found.end() :]}"
+    text = _MINUTES.sub(r"\1 minutes", text)
     name, one = text, None
     for aside in _BRACKETS.finditer(text):
         if not aside[1].strip() or (read := read_unit(aside[1].strip().removeprefix("in "))):

@@ -114,3 +114,23 @@ def read_periods(cells: Sequence[str]) -> tuple[list[Period], bool] | None:
     if readings[0] == readings[-1] or len(monthly) == 1:
         return (monthly or readings)[0], True
     return [Period(each.year) for each in readings[0]], False
+
+
+def spans_of(dates: Sequence[Period], period: str) -> float:
+    """How many days, months or whole years these distinct dates cover. 0 if they do not tell."""
+    if not dates:
+        return 0
+    months = len({date[:2] for date in dates if date.month}) * (3 if dates[0].is_quarter else 1)
+    days = len(dates) if all(date.day for date in dates) and len(dates) > months else 0
+    years = (0 if months % 12 else months / 12) if months else len(dates)
+    return {"day": days, "month": months, "year": years}.get(period, 0)
+
+
+def describe(dates: Sequence[Period]) -> str:
+    """Of sorted dates: "3 Jan 2024", "Jan 2024 to Mar 2024", or "2024" for all of its months."""
+    ends = [*dates[:1], *dates[-1:]]
+    if len({date[:2] for date in dates}) > 1:
+        ends = [date._replace(day=0) for date in ends]
+    if dates and dates[0].year == dates[-1].year and spans_of(dates, "year") == 1:
+        return str(dates[0].year or "all twelve months")
+    return " to ".join(dict.fromkeys(map(str, ends)))

@@ -6,15 +6,16 @@ their names and values, so nothing that a file says can act as an instruction.
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from fermi_mcts._knowledge.documents.index import Index
-from fermi_mcts._knowledge.documents.matching import Sought, match, may_tell
+from fermi_mcts._knowledge.documents.matching import OWN, Sought, match, may_tell
 from fermi_mcts._knowledge.documents.passages import UNDER, Passage, sentences
 from fermi_mcts._knowledge.documents.periods import Window
-from fermi_mcts._knowledge.documents.ranking import most_relevant, thing_asked
-from fermi_mcts._knowledge.documents.selections import select
+from fermi_mcts._knowledge.documents.ranking import most_relevant
+from fermi_mcts._knowledge.documents.selections import joined, select
 from fermi_mcts._knowledge.documents.statements import Statement, statements
 from fermi_mcts._knowledge.documents.totals import table_statements
 from fermi_mcts._knowledge.figure import Figure
@@ -24,12 +25,15 @@ from fermi_mcts._record import Citation
 
 PASSAGES = 12
 MOST_FIGURES = 8
+MOST_JOINED = 5
 SAME_FIGURE = 0.02
 """Figures this close agree: they are other roundings."""
 LONGEST_NAME = 16
 """In words."""
 
 _OF_EACH = re.compile(r"(?i)\b(?:each|every|average|largest|smallest)\b")
+_THING = re.compile(r"(?i)how (?:many|much) ((?:\w+ ){1,3}?)(?:do|does|did|are|is|were|was)\b")
+_BRIDGES = "kWh days weeks"
 _UNFIT = re.compile(r"[^\w\s,'%&-]|_")
 
 
@@ -58,29 +62,42 @@ class Documents:
     def relevant(self, question: str, unit: str | None) -> list[Figure]:
         asked = meaning(question)
         stated = list(self._statements(question, lambda each: _is_near(each, asked)))
-        chosen: list[Statement] = []
-        for each in most_relevant(stated, question, unit, MOST_FIGURES):
-            if not any(_is_rival(each, other) for other in chosen):
-                chosen.append(each)
-        figures = [_figure(each, stated, each.quantity) for each in chosen]
-        return list({figure.name.casefold(): figure for figure in reversed(figures)}.values())[::-1]
+        ranked = most_relevant(stated, question, unit, MOST_FIGURES)
+        if OWN.search(question) and ranked:  # Litres of diesel call for the note on diesel.
+            leads = " ".join([*(each.name for each in ranked[:2]), _BRIDGES])
+            stated += self._in_prose(leads, lambda each: not each.title)
+            ranked = most_relevant(stated, question, unit, MOST_FIGURES)
+        figures: dict[str, Figure] = {}
+        for place, each in enumerate(ranked):
+            if not any(_is_rival(each, other) for other in ranked[:place]):
+                figure = _figure(each, stated, each.quantity, asked)
+                figures.setdefault(figure.name.casefold(), figure)
+        return list(figures.values())
 
     def unmentioned(self, question: str) -> str:
         """What the question counts, if no file has a word for it."""
-        thing = thing_asked(question)
-        query = " ".join([thing, *spellings(thing)])
-        return "" if not meaning(thing) or any(x.mentions(query) for x in self.indexes) else thing
+        thing = found[1].strip() if (found := _THING.search(question)) else ""
+        is_known = not meaning(thing) or any(x.mentions(_query(thing)) for x in self.indexes)
+        return "" if is_known else thing
 
     def _statements(self, text: str, is_wanted: Callable[[Passage], bool]) -> Iterator[Statement]:
-        query = " ".join([text, *spellings(text)])
         for index in self.indexes:
-            for table in index.tables(query):
+            tables = index.tables(_query(text) + f" {_BRIDGES}" * bool(OWN.search(text)))
+            for table in (*tables, *joined(tables[:MOST_JOINED])):
                 for selection in select(table, text):
                     yield from table_statements(selection, text)
-            for passage in index.search(query, PASSAGES, phrases=True, rows=False):
+        yield from self._in_prose(text, is_wanted)
+
+    def _in_prose(self, text: str, is_wanted: Callable[[Passage], bool]) -> Iterator[Statement]:
+        for index in self.indexes:
+            for passage in index.search(_query(text), PASSAGES, phrases=True, rows=False):
                 for sentence in sentences(passage.text):
                     if is_wanted(alone := replace(passage, text=sentence)):
                         yield from statements(alone)
+
+
+def _query(text: str) -> str:
+    return " ".join([text, *spellings(text)])
 
 
 def _is_near(sentence: Passage, asked: frozenset[str]) -> bool:
@@ -109,12 +126,17 @@ def _is_rival(one: Statement, other: Statement) -> bool:
         return False
     said = [one.words, other.words]
     known = [meaning(f"{x.name} {x.passage.heading} {x.background}") for x in (one, other)]
-    places = [set(proper_names(x.passage.heading)) for x in (one, other)]
+    places = [set(proper_names(x.passage.heading, places_only=True)) for x in (one, other)]
     is_apart = all(places) and places[0].isdisjoint(places[1])
     return bool(said[0] & said[1]) and said[0] <= known[1] and said[1] <= known[0] and not is_apart
 
 
-def _figure(statement: Statement, others: Sequence[Statement], quantity: Quantity) -> Figure:
+def _figure(
+    statement: Statement,
+    others: Sequence[Statement],
+    quantity: Quantity,
+    asked: frozenset[str] = frozenset(),
+) -> Figure:
     disputing = {
         other.quantity.si: _figure(other, (), other.quantity)
         for other in others
@@ -127,7 +149,7 @@ def _figure(statement: Statement, others: Sequence[Statement], quantity: Quantit
         *(x.quantity.to(unit).value for x in disputing.values()),
     ]
     return Figure(
-        _name(statement),
+        _name(statement, asked),
         quantity,
         "document",
         Citation(document=statement.passage.document, quote=statement.passage.text),
@@ -136,13 +158,17 @@ def _figure(statement: Statement, others: Sequence[Statement], quantity: Quantit
     )
 
 
-def _name(statement: Statement) -> str:
+def _name(statement: Statement, asked: frozenset[str]) -> str:
     """Plain words, which a sheet can hold in brackets, with the heading if that adds any."""
     name, passage = statement.name, statement.passage
     filed = passage.title or (
         passage.heading.rpartition(UNDER)[2] if UNDER in passage.heading else ""
     )
-    if not statement.is_computed and not meaning(filed) <= meaning(name):
+    adds = meaning(filed) - meaning(name)
+    is_telling = adds & asked or (adds and (passage.title or proper_names(filed, places_only=True)))
+    if is_telling and not statement.is_computed:
         name = f"{' '.join(name.split()[: LONGEST_NAME - 4])}, {' '.join(filed.split()[:4])}"
-    plain = _UNFIT.sub(" ", name.replace("/", " per ")).split()[: LONGEST_NAME + 8]
+    plain = _UNFIT.sub(" ", unicodedata.normalize("NFKC", name).replace("/", " per ")).split()[
+        : LONGEST_NAME + 8
+    ]
     return " ".join(plain).replace(" ,", ",")[:150].strip(" ,-") or "figure"

@@ -22,12 +22,15 @@ _SUBJECT = re.compile(r", (.*?)(?: (?:is|are|was|has) |$)")
 _SHARE = re.compile(r"%|per ?cent|割|パーセント")
 _OF_A_UNIT = re.compile(r"sq|square|cubic|metric|(?:m|b|tr)illion|thousand|hundred|percent")
 _FOOTNOTE = re.compile(r"(?<=\d)(?<!\b10)[⁰¹²³⁴-⁹]+|\[\^?\d{1,3}\]")
-# Thousands to a German, and decimals that nobody else would write.
-_UNCLEAR = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d00(?![\d,]|\.\d)")
+# 35.000 is thousands to a German, and 812,0002 is what a PDF makes of a footnote.
+_UNCLEAR = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d00(?![\d,]|\.\d)|(?:,\d{3})*,\d{4})")
+_DEPENDENT = re.compile(r"(?:each|at|for|of|per|costing|which)\b")
 _NUMERAL = re.compile(
     r"(?<![A-Za-z/])(?<!\d)\d[\d.,]*(?:[kKmM]\b|bn\b| ?(?:thousand|[mb]illion))?|[$€£¥%]"
 )
-_HEDGE = re.compile(r"(?i)\b(?:about|approx|approximately|around|roughly|nearly|is|are)\b|[~.:]")
+_HEDGE = re.compile(
+    r"(?i)\b(?:about|approx|approximately|around|roughly|nearly|there (?:is|are)|(?:is|are|of)(?=\W*$))\b|[~.:]"
+)
 
 
 @dataclass(frozen=True)
@@ -78,50 +81,54 @@ def statements(sentence: Passage) -> Iterator[Statement]:
 
 def _in_clause(sentence: Passage, label: str, text: str) -> Iterator[Statement]:
     asides = " ".join(_ASIDE.findall(f"{label} {text}"))
+    years, label = years_in(f"{label} {text}"), _ASIDE.sub(" ", label)
     # A figure in brackets only repeats another in other units, or dates it.
     text = _ASIDE.sub(lambda aside: " " * len(aside[0]), text)
-    mentions = [mention for mention in find_quantities(text) if not mention.is_year]
-    subject_words, done = "", 0
-    while mentions:
-        low = high = mentions.pop(0)
-        if mentions and is_range(text, low, mentions[0]):
-            high = mentions.pop(0)
-        start, done = done, high.end
-        if not low.quantity.fits(high.quantity.unit) or _UNCLEAR.search(text, low.start, high.end):
-            continue
+    figures = list(_ranges(text))
+    first_lead = first_clause = ""
+    for place, (low, high) in enumerate(figures):
+        start = figures[place - 1][1].end if place else 0
+        end = figures[place + 1][0].start if figures[place + 1 :] else len(text)
         rest = _CLAUSE_END.split(text[high.end :], maxsplit=1)[0]
-        following = mentions[0].start if mentions else len(text)
-        if not label and _OPENING.fullmatch(text, 0, low.start) and not mentions:
+        if not label and _OPENING.fullmatch(text, 0, low.start) and len(figures) == 1:
             rest = text[high.end :]  # The figure is the subject, so all that follows is about it.
-        # Of "our vans do 28,000 km and burn 9 L", the last is "our vans ... burn".
         *earlier, lead = _CLAUSE_END.split(text[start : low.start])
-        if not start:
-            lead = subject_words = " ".join([*earlier, lead])
-        tail = rest[: following - high.end]
-        things = _things_in(text, high)
-        if start and not (
-            earlier and len(meaning(f"{lead} {things} {tail}")) > 1 and meaning(lead)
+        things, tail = _things_in(text, high), rest[: end - high.end]
+        if not place:
+            lead = first_lead = " ".join([*earlier, lead])
+            first_clause = f"{lead} {things} {tail}"
+        elif not earlier or _DEPENDENT.match(lead.strip()):
+            lead = f"{first_clause} {lead if earlier else ''}"  # "3 ovens, each for 9 hours"
+        elif not meaning(lead) or len(meaning(f"{lead} {things} {tail}")) < 2:
+            lead = f"{first_lead} {lead}"  # "vans do 28,000 km, 9 L/100km"
+        if not low.quantity.fits(high.quantity.unit) or _UNCLEAR.search(
+            text[low.start : high.end + 1]
         ):
-            lead = f"{subject_words} {lead if earlier else ''}"
+            continue
         written = _NUMERAL.sub(" ", text[high.start : high.end]).replace("/", " per ")
-        name = " ".join(
-            _HEDGE.sub(" ", _ASIDE.sub(" ", f"{label} {lead} {written} {tail}")).split()
-        )
         # "With 13 million people, Paris is ..." names what it describes only afterwards.
         subject = _SUBJECT.search(text, high.end) if _FRONTED.match(text) else None
         yield Statement(
             sentence,
-            name,
-            meaning(_ASIDE.sub(" ", f"{label} {lead} {things} {tail}")),
+            " ".join(_HEDGE.sub(" ", f"{label} {lead} {written} {tail}").split()),
+            meaning(f"{label} {lead} {things} {tail}"),
             low.quantity,
             high.quantity.to(low.quantity.unit).value,
             is_share=bool(_SHARE.search(text, low.start, high.end)),
-            before=f"{_ASIDE.sub(' ', label)} {text[: low.start]} {subject[1] if subject else ''}",
+            before=f"{label} {text[: low.start]} {subject[1] if subject else ''}",
             after=f"{things} {rest}",
             background=asides,
             is_field=bool(label),
-            years=years_in(f"{label} {asides} {text}"),
+            years=years_in(text[start:end]) or years,
         )
+
+
+def _ranges(text: str) -> Iterator[tuple[Mention, Mention]]:
+    """The ends of each range. A single figure is both."""
+    mentions = [mention for mention in find_quantities(text) if not mention.is_year]
+    while mentions:
+        low = mentions.pop(0)
+        yield low, mentions.pop(0) if mentions and is_range(text, low, mentions[0]) else low
 
 
 def _things_in(text: str, mention: Mention) -> str:

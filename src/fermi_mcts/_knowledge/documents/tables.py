@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 
 from fermi_mcts._knowledge.documents.cells import (
     is_ambiguous,
@@ -13,7 +14,9 @@ from fermi_mcts._knowledge.documents.cells import (
     read_cell,
 )
 from fermi_mcts._knowledge.documents.headers import read_header, read_title, read_unit, stated_by
+from fermi_mcts._knowledge.documents.passages import UNDER
 from fermi_mcts._knowledge.documents.periods import Period, read_period, read_periods
+from fermi_mcts._language.names import meaning
 from fermi_mcts._record import Record
 from fermi_mcts._tables import Row
 from fermi_mcts._text import one_line
@@ -32,12 +35,15 @@ _REMARK = re.compile(r"(?i)sources?|notes?|comments?|remarks?")
 _TOTAL = re.compile(
     r"(?i)(?:.* )?(?:sub-?)?totals?\b.*|sum(?:me)?:?|gesamt.*|all|average|mean|合計"
 )
+_OF_NO_SUBJECT = meaning("figures amounts values EUR USD GBP euros pounds dollars")
 _ROUND = re.compile(r"\d\.\d00\b")
 
 
 class Measure(Record):
     values: list[float | None]
     units: list[str]
+    document: str = ""
+    """Where it is borrowed from, if from another table."""
 
     @cached_property
     def stated_units(self) -> set[str]:
@@ -90,12 +96,17 @@ def split(blank: Grid, rows: Iterable[Row]) -> Iterator[Grid]:
             grid.header = [
                 f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs
             ]
-        elif (not grid.rows or is_apart or notes) and _is_header(filled, is_first=not grid.rows):
+        elif _is_header(grid, filled, is_apart or bool(notes)):
             if grid.rows:
                 yield grid
                 grid = replace(blank, captions=[], rows=[], notices=[])
-            grid.captions += [*filter(None, grid.header), *notes]
-            grid.header, notes = row.cells, []
+            if len(set(filled)) < len(filled) and grid.header:  # Under names that span columns.
+                above = accumulate([*grid.header, *[""] * len(row.cells)], lambda a, b: b or a)
+                grid.header = [f"{a} {b}".strip() for a, b in zip(above, row.cells, strict=False)]
+            else:
+                grid.captions += [*filter(None, grid.header), *notes]
+                grid.header = row.cells
+            notes = []
         else:
             if not grid.rows:
                 grid.captions, notes = grid.captions + notes, []
@@ -105,11 +116,15 @@ def split(blank: Grid, rows: Iterable[Row]) -> Iterator[Grid]:
     yield grid
 
 
-def _is_header(filled: list[str], *, is_first: bool) -> bool:
-    numbers = [cell for cell in filled if is_figure(cell)]
-    if len(numbers) == 1 and len(filled) == 2 and not is_first:
+def _is_header(grid: Grid, filled: list[str], is_apart: bool) -> bool:
+    """Names, or years in order. A row that fills no more cells than the header is the first."""
+    if any(map(is_missing, filled)) or (grid.rows and not is_apart):
         return False
-    return all(map(read_period, numbers)) and not any(map(is_missing, filled))
+    if numbers := [cell for cell in filled if is_figure(cell)]:
+        years = sorted({date.year for cell in numbers if (date := read_period(cell))})
+        is_dated = all(map(read_period, numbers)) and years[-1] - years[0] < len(years)
+        return is_dated and (len(years) > 1 or not (grid.header or grid.rows))
+    return is_apart or len(filled) > sum(map(bool, grid.header))
 
 
 def _is_units(grid: Grid, row: Row) -> bool:
@@ -156,7 +171,7 @@ def read_table(grid: Grid) -> Table | None:
         return None
     table = Table.model_construct(
         document=grid.document,
-        heading=one_line(" ".join([grid.heading, *grid.captions]))[:300],
+        heading=one_line(UNDER.join([grid.heading, *_titles(grid)]))[-300:],
         lines=[row.line for row in grid.rows] if grid.has_lines else [],
         labels={one_line(name.replace("_", " ")): cells for name, cells in labels.items()},
         measures={_name(name): each for name, each in measures.items()},
@@ -164,6 +179,12 @@ def read_table(grid: Grid) -> Table | None:
         is_total=is_total,
     )
     return _lengthwise(table, {name: measures[name] for name in across if name in measures})
+
+
+def _titles(grid: Grid) -> list[str]:
+    """The captions that say what the table is about, the first of them last."""
+    names = (read_header(caption).name for caption in reversed(grid.captions[:3]))
+    return [name for name in names if meaning(name) - _OF_NO_SUBJECT and len(name) <= 60]
 
 
 def _columns(grid: Grid) -> dict[str, list[str]]:
