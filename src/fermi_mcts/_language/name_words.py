@@ -160,7 +160,7 @@ NEUTRAL = words("""
 NOUNS = {
     word: noun
     for noun, listing in {
-        "mass": "weigh heavy",
+        "mass": "weigh heavy heavier",
         "height": "tall high",
         "length": "long",
         "width": "wide",

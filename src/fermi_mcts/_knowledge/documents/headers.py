@@ -26,6 +26,11 @@ _SCALES = {
 _SCALE = re.compile(
     rf"(?<!per )(?:\bin )?(?:{'|'.join(f'({x})' for x in _SCALES.values())})(?: of)?"
 )
+_MILLIONS = re.compile(
+    r"(?i)(\b(?:population|people|visitors|users|customers|passengers"
+    r"|units|revenue|sales|gdp) )\(m\)"
+)
+_CURRENCY = re.compile(r"(?<!per )(?:[$€£¥]|\b(?:EUR|USD|GBP|CHF|JPY|CAD|AUD)\b)")
 _MINUTES = re.compile(r"(?i)(duration|time|wait) mins?$")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _NO_UNITS = frozenset(
@@ -70,7 +75,7 @@ def read_header(written: str) -> Header:
     """Of a column or a row: "mass (kg)", "annual_km", "population ('000)", "Revenue, €m"."""
     text = unicodedata.normalize("NFKC", written.replace("_", " "))
     text = re.sub(r"\b(?:eur|usd|gbp|chf|jpy|cad|aud)\b", lambda code: code[0].upper(), text)
-    multiple = 1.0
+    multiple, text = 1.0, _MILLIONS.sub(r"\1(million)", text)
     if found := _SCALE.search(text):
         multiple = list(_SCALES)[(found.lastindex or 1) - 1]
         text = f"{text[: found.start()]} {text[found.end() :]}"
@@ -104,9 +109,13 @@ def _unit_among(words: list[str]) -> Quantity | None:
                 or (start and words[start - 1][0].isdigit() and not years_in(words[start - 1]))
             ):
                 continue
-            if (one := read_unit(" ".join(words[start : start + length]))) and one.unit:
+            if (one := read_unit(" ".join(words[start : start + length]))) and one.unit[:2] not in (
+                "",
+                "1/",
+            ):
                 return one
-    return None
+    money = _CURRENCY.search(" ".join(words))  # As in "price per kg EUR".
+    return read_unit(money[0]) if money else None
 
 
 def read_title(texts: Iterable[str]) -> Header:

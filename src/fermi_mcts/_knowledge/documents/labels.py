@@ -1,9 +1,9 @@
 """The labels in a column that a question names."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
-from fermi_mcts._language.names import PLACES, fold, meaning, spellings
+from fermi_mcts._language.names import PLACES, meaning, spellings
 
 MOST_LABELS = 2000
 """A word that more of a column's labels have than this picks none of them out."""
@@ -13,21 +13,21 @@ MOST_APART = 3
 _HEAD = re.compile(r"[,(]")
 
 
-def labels_sharing(cells: Iterable[str], question: str) -> dict[str, frozenset[str]]:
+def labels_sharing(folded: Mapping[str, str], question: str) -> dict[str, frozenset[str]]:
     """The distinct labels that share words with the question, and which."""
-    asked, folded = meaning(question), {label: f" {fold(label)}" for label in dict.fromkeys(cells)}
+    asked = meaning(question)
     found: dict[str, frozenset[str]] = {}
     for spelling in spellings(question):  # Far quicker than the meaning of every label.
         start = " " * spelling.isascii() + (spelling[:-1] if spelling[-1] in "iy" else spelling)
         having = [label for label, text in folded.items() if start in text]
         if len(having) <= MOST_LABELS:
             found |= {label: shared for label in having if (shared := meaning(label) & asked)}
-    return {label: found[label] for label in folded if label in found}
+    return {label: found[label] for label in folded if label in found} if found else {}
 
 
-def groups_named(cells: Iterable[str], question: str, column: str) -> dict[str, set[str]]:
+def groups_named(folded: Mapping[str, str], question: str, column: str) -> dict[str, set[str]]:
     """Groups of labels, by name. "Bread" names every bread, and "rye bread" only that one."""
-    shared = labels_sharing(cells, question)
+    shared = labels_sharing(folded, question)
     kinds = dict.fromkeys(shared.values())
     whole = {words for label, words in shared.items() if words == meaning(label)}
     vague = meaning(f"{column} {PLACES} price")
@@ -43,13 +43,16 @@ def groups_named(cells: Iterable[str], question: str, column: str) -> dict[str, 
     return groups
 
 
-def subjects_named(cells: Iterable[str], question: str) -> set[str]:
+def subjects_named(folded: Mapping[str, str], question: str) -> set[str]:
     """Of "Cheese, cheddar" and "Paris, France" the first part must be named. The closest win."""
-    shared = labels_sharing(cells, question)
+    shared = labels_sharing(folded, question)
     heads: dict[frozenset[str], list[str]] = {}
     for label, words in shared.items():
+        kind = meaning(last) if (last := label.rpartition(", ")[2]).islower() else frozenset()
         if (head := _head(label)) and 3 * len(head & words) >= 2 * len(head):
             heads.setdefault(head & words, []).append(label)
+        elif kind and kind <= words and label.count(",") == 1:  # "Stone, granite"
+            heads.setdefault(kind, []).append(label)
 
     def distance(label: str) -> tuple[int, int, int]:
         return -len(shared[label]), len(_head(label)), len(label) if label.count(",") > 2 else 0

@@ -46,6 +46,8 @@ class Selection:
     subject: str
     """What picked the rows out."""
     merit: float = 0.0
+    owner: str = ""
+    """In a list of facts, whose they are."""
 
 
 def select(table: Table, question: str) -> Iterator[Selection]:
@@ -59,7 +61,7 @@ def select(table: Table, question: str) -> Iterator[Selection]:
     named: dict[str, Groups] = {}
     conditions = []
     for column, cells in table.labels.items():
-        labels = [cells[row] for row in kept]
+        labels = table.distinct[column]
         if groups := groups_named(labels, question, column):
             named[column] = groups
         if excepted and (groups := groups_named(labels, excepted, column)):
@@ -163,7 +165,7 @@ def _is_elsewhere(table: Table, question: str) -> bool:
     if not asked or not any(map(_PLACE.search, table.labels)):
         return False
     is_titled = meaning(asked) & meaning(" ".join([table.heading, *table.labels, *table.measures]))
-    return not (is_titled or any(labels_sharing(cells, asked) for cells in table.labels.values()))
+    return not (is_titled or any(labels_sharing(cells, asked) for cells in table.distinct.values()))
 
 
 def _dated(table: Table, rows: list[int], question: str) -> list[int]:
@@ -183,14 +185,15 @@ def _dated(table: Table, rows: list[int], question: str) -> list[int]:
 def _listed(table: Table, question: str) -> Iterator[Selection]:
     """Of a list of facts, every one about a subject that the question names."""
     columns = list(table.labels.values())
-    subjects = [cells for name, cells in table.labels.items() if not _MEASURED.fullmatch(name)]
-    if subjects and len(subjects) < len(columns):
-        named = subjects_named(subjects[0], question)
-        rows = [row for row, label in enumerate(subjects[0]) if label in named]
+    subjects = [name for name in table.labels if not _MEASURED.fullmatch(name)]
+    owners = table.labels[subjects[0]] if 0 < len(subjects) < len(columns) else None
+    if owners:
+        named = subjects_named(table.distinct[subjects[0]], question)
+        rows = [row for row, label in enumerate(owners) if label in named] if named else []
     elif len(table.periods) <= SHORT_LIST or not columns:
         rows = list(range(len(table.periods)))
     else:
-        named = {label for cells in columns for label in labels_sharing(cells, question)}
+        named = {label for x in table.distinct.values() for label in labels_sharing(x, question)}
         rows = sorted({row for cells in columns for row, x in enumerate(cells) if x in named})
     histories: dict[tuple[str, ...], list[int]] = {}
     for row in rows:
@@ -200,4 +203,6 @@ def _listed(table: Table, question: str) -> Iterator[Selection]:
         if rows and (not labels or table.periods[rows[0]].month):
             yield Selection(table, rows, name)
         else:
-            yield from (Selection(table, [row], name) for row in rows)
+            yield from (
+                Selection(table, [row], name, owner=owners[row] if owners else "") for row in rows
+            )

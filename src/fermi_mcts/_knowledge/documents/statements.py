@@ -29,7 +29,8 @@ _NUMERAL = re.compile(
     r"(?<![A-Za-z/])(?<!\d)\d[\d.,]*(?:[kKmM]\b|bn\b| ?(?:thousand|[mb]illion))?|[$€£¥%]"
 )
 _HEDGE = re.compile(
-    r"(?i)\b(?:about|approx|approximately|around|roughly|nearly|there (?:is|are)|(?:is|are|of)(?=\W*$))\b|[~.:]"
+    r"(?i)\b(?:about|approx|approximately|around|roughly|nearly"
+    r"|there (?:is|are)|(?:is|are|of)(?=\W*$))\b|[~.:]"
 )
 
 
@@ -55,6 +56,8 @@ class Statement:
     is_field: bool = False
     is_computed: bool = False
     """Whether it is from a table, and so named by us."""
+    subject: frozenset[str] = frozenset()
+    """In a list of facts, those of `words` that say whose fact it is."""
     years: frozenset[int] = frozenset()
     merit: float = 0.0
     """How well its kind suits the question, beyond its words: a mean, where one is asked for."""

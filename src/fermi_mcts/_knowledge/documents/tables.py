@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 
 from fermi_mcts._knowledge.documents.cells import (
     is_ambiguous,
@@ -16,7 +16,7 @@ from fermi_mcts._knowledge.documents.cells import (
 from fermi_mcts._knowledge.documents.headers import read_header, read_title, read_unit, stated_by
 from fermi_mcts._knowledge.documents.passages import UNDER
 from fermi_mcts._knowledge.documents.periods import Period, read_period, read_periods
-from fermi_mcts._language.names import meaning
+from fermi_mcts._language.names import fold, meaning
 from fermi_mcts._record import Record
 from fermi_mcts._tables import Row
 from fermi_mcts._text import one_line
@@ -61,6 +61,15 @@ class Table(Record):
     measures: dict[str, Measure]
     periods: list[Period]
     is_total: list[bool]
+
+    @cached_property
+    def distinct(self) -> dict[str, dict[str, str]]:
+        """Each column's labels, but for those of totals, with the text to search each by."""
+        counted = [not each for each in self.is_total]
+        return {
+            name: {label: f" {fold(label)}" for label in dict.fromkeys(compress(cells, counted))}
+            for name, cells in self.labels.items()
+        }
 
 
 @dataclass
@@ -156,7 +165,9 @@ def read_table(grid: Grid) -> Table | None:
             figures[name] = cells
         elif not _REMARK.fullmatch(plain):
             labels[name] = [one_line(cell)[:200] for cell in cells]
-    units = next((labels.pop(name) for name in list(labels) if _is_unit_column(name, labels)), None)
+    units = next(
+        (labels.pop(name) for name in list(labels) if _is_unit_column(name, labels, figures)), None
+    )
     for cells in list(labels.values())[:2]:
         is_total = [a or bool(_TOTAL.fullmatch(b)) for a, b in zip(is_total, cells, strict=True)]
     shown = marks_shown(cell for cells in figures.values() for cell in cells)
@@ -218,9 +229,11 @@ def _is_numeric(cells: Sequence[str]) -> bool:
     return 2 * sum(map(is_figure, sample)) > len(sample)
 
 
-def _is_unit_column(name: str, labels: dict[str, list[str]]) -> bool:
+def _is_unit_column(name: str, labels: dict[str, list[str]], figures: Iterable[str]) -> bool:
     """A hospital's column "unit" holds none."""
-    return bool(_UNIT.fullmatch(name)) and any(map(read_unit, set(labels[name][:5000]) - {""}))
+    return bool(_UNIT.fullmatch(name)) and (
+        any(map(_VALUE.fullmatch, figures)) or any(map(read_unit, set(labels[name][:5000]) - {""}))
+    )
 
 
 def _joined(one: Period, other: Period) -> Period:

@@ -123,7 +123,7 @@ class _Rows:
             yield replace(
                 each,
                 passage=replace(each.passage, document=document),
-                background=f"{each.background} {how} {'revenue' if currency_of(unit) else ''}",
+                background=f"{each.background} {how} {'revenue' if 'price' in how.lower() else ''}",
             )
 
     def _total(
@@ -131,7 +131,11 @@ class _Rows:
     ) -> Iterator[Statement]:
         """The sum, or where the question asks per month or the like, its mean for that."""
         basis = read_wording(self.question.rstrip("?. ")).basis or ""
-        spans = 0 if "/" in unit else spans_of(self.dates, basis)
+        # A year's staff or a year's price is no amount per year, as its revenue is.
+        is_flow = any(x.month for x in self.dates) or (
+            currency_of(unit) and not self.selection.owner
+        )
+        spans = spans_of(self.dates, basis) if is_flow and "/" not in unit else 0
         is_cell = how == "sum" and len(self.selection.rows) == 1
         if spans:
             label = "average " if spans != 1 else "" if is_cell else "total "
@@ -174,6 +178,7 @@ class _Rows:
             background=" ".join([*self._described, *([] if is_a_list(table) else table.labels)]),
             is_field=True,
             is_computed=True,
+            subject=meaning(self.selection.owner),
             years=frozenset(date.year for date in self.dates if date.year),
             merit=merit + self.selection.merit,
         )
