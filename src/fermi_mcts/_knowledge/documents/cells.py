@@ -39,7 +39,7 @@ def marks_shown(cells: Iterable[str]) -> set[str]:
 
 
 def is_ambiguous(cell: str) -> bool:
-    return not isinstance(cell, Number) and read_cell(cell, ".") != read_cell(cell, ",")
+    return len(_marks(cell)) == 2 and read_cell(cell, ".") != read_cell(cell, ",")
 
 
 def _marks(cell: str) -> set[str]:
