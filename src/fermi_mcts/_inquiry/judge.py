@@ -60,5 +60,6 @@ def judge(inquiry: Inquiry, solutions: Sequence[Sequence[str]]) -> list[float]:
     ]
     verdicts = [read_verdict(reply) for (reply,) in inquiry.ask(requests)]
     if unread := verdicts.count(None):
-        inquiry.notes["The judge's reply could not be read, and counted as 0.5."] += unread
+        advice = "" if prompt.examples else " A small model may need --judge-examples."
+        inquiry.notes[f"The judge's reply could not be read, and counted as 0.5.{advice}"] += unread
     return [UNCLEAR if verdict is None else verdict for verdict in verdicts]
