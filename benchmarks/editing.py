@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fermi_mcts._export import density_svg, tornado_svg
-from fermi_mcts._worksheet import edit, uncertainty, worksheet
+from fermi_mcts._sheet import edit, uncertainty, worksheet
 
 VALUES = {
     "population": "2.5 to 3 million",

@@ -19,9 +19,10 @@ from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._mcp import create_server
 from fermi_mcts._methods import METHODS, Progress
 from fermi_mcts._models import ModelOptions
+from fermi_mcts._practice import Feedback
+from fermi_mcts._sheet import Uncertainty
 from fermi_mcts._web import Desk
 from fermi_mcts._web.app import create_app
-from fermi_mcts._worksheet import Feedback, Uncertainty
 
 FROZEN = Path(__file__).with_name("public.txt")
 

@@ -17,9 +17,9 @@ from fermi_mcts._methods import Inquiry, Progress, answer, model_for, prepare
 from fermi_mcts._methods.checks import check_model
 from fermi_mcts._models import ModelOptions, open_model
 from fermi_mcts._models.loading import model_name
-from fermi_mcts._record import Estimate, Factor, Interval, Record
+from fermi_mcts._record import Record
+from fermi_mcts._sheet import Estimate, Factor, Interval, Sheet, Uncertainty, uncertainty, worksheet
 from fermi_mcts._version import __version__
-from fermi_mcts._worksheet import Uncertainty, uncertainty, worksheet
 
 Figures = Annotated[
     dict[str, str | float],
@@ -39,6 +39,7 @@ class Answer(Record):
     unit: str
     interval: Interval
     basis: Literal["formula", "guess", "prose"]
+    sheet: Sheet | None
     formula: str | None
     factors: tuple[Factor, ...]
     uncertainty: Uncertainty | None
@@ -94,7 +95,7 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
         """Evaluate your own formula with units and ranges. It needs no model, so it is quick.
 
         Put each unknown in square brackets, as in "[homes] * [water per home] * 1 week". A formula
-        may use + - * / ^, sqrt, log, exp, pi and numbers with units. Units convert themselves, so
+        may use + - * / ^, sqrt, log, exp, min, max, ceil, pi and numbers with units. Units convert themselves, so
         write no conversion factors. Gives the value, its 90% range and each factor's share in it.
         """
         with _told_to_the_caller():

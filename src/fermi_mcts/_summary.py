@@ -1,35 +1,50 @@
 """An estimate in words, shared by the terminal, the page and the exports."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fermi_mcts._language import detect_language, names_a_share
+from fermi_mcts._language import detect_language
 from fermi_mcts._quantities import (
     Formula,
-    FormulaError,
     Literal,
     Operation,
     Quantity,
     Unknown,
-    evaluate,
     format_formula,
     format_number,
     format_quantity,
-    parse_formula,
+    physical,
     product_terms,
+    sum_terms,
     unknowns,
 )
-from fermi_mcts._record import Estimate, Factor, Interval
+from fermi_mcts._sheet import (
+    Computed,
+    Estimate,
+    Factor,
+    Interval,
+    Line,
+    Row,
+    compute,
+    ends_in_unit,
+    estimate_of,
+    in_case,
+    leftover,
+    verdict,
+)
 from fermi_mcts._text import one_line
 
-_SIGNS = {"*": "×", "/": "÷"}
+SKEWED = 1.1
+"""A median that is this many times the headline, or less than its inverse, is shown too."""
+
+_SIGNS = {"*": "×", "/": "÷", "+": "+", "-": "−"}
 _SOURCES = {
     "question": ("from the question", "問題文より"),
     "user": ("yours", "入力値"),
     "document": ("cited", "出典あり"),
+    "reference": ("published", "公表値"),
     "constant": ("constant", "定数"),
-    "reference": ("published reference", "公開資料"),
     "almanac": ("almanac", "資料値"),
 }
 _GUESSES = (
@@ -37,17 +52,27 @@ _GUESSES = (
     (0.55, ("guess, fairly sure", "推測・確度中")),
     (-math.inf, ("guess, unsure", "推測・確度低")),
 )
+_VERDICTS = {
+    "cancel": ("Units check out.", "単位は合っています。"),
+    "physical": (
+        "The physical units fit, but what is counted is not checked.",
+        "物理単位は合っていますが、何を数えているかは確かめていません。",
+    ),
+}
 
 
 @dataclass(frozen=True)
-class Line:
-    """One line of the arithmetic."""
+class Entry:
+    """One line of the arithmetic as it is shown. A step ends with the sign `=`."""
 
     sign: str
     name: str
     amount: str = ""
     standing: str = ""
-    factor: Factor | None = None
+    ends: str = ""
+    """The 90% range of an uncertain input."""
+    line: Line | None = None
+    """The input that it shows."""
 
 
 def language(estimate: Estimate) -> str:
@@ -60,25 +85,48 @@ def speaker(estimate: Estimate) -> Callable[[str, str], str]:
     return lambda english, japanese: japanese if in_japanese else english
 
 
+def shown(estimate: Estimate, value: float) -> Quantity:
+    """A value in the estimate's unit, as it is shown: in the units typed, unless asked otherwise."""
+    if estimate.sheet is None:
+        return Quantity(value, estimate.unit)
+    answer = compute(estimate.sheet).answer
+    unit = physical(answer.unit)
+    (scale, offset), (to_scale, to_offset) = map(answer.scale_in, (estimate.unit, unit))
+    is_same = (scale, offset) == (to_scale, to_offset)
+    return Quantity(value if is_same else (value * scale + offset - to_offset) / to_scale, unit)
+
+
 def amount(estimate: Estimate, value: float, unit: str | None = None, figures: int = 2) -> str:
-    """A value in the question's language, and by default in the answer's unit."""
-    quantity = Quantity(value, estimate.unit if unit is None else unit)
-    return format_quantity(quantity, language=language(estimate), figures=figures)
+    """A value in the question's language. Without a unit, it is one of the answer's."""
+    if unit is not None or estimate.sheet is None:
+        quantity, things = Quantity(value, estimate.unit if unit is None else unit), ()
+        return format_quantity(quantity, things, language=language(estimate), figures=figures)
+    computed = compute(estimate.sheet)
+    counted = computed.answer.unit.things
+    if not counted and not computed.answer.unit.powers and not leftover(computed):
+        counted = tuple(each for each in computed.answer.term.unit.things if each[1] > 0)
+    return format_quantity(
+        shown(estimate, value), counted, language=language(estimate), figures=figures
+    )
+
+
+def figure(estimate: Estimate) -> str:
+    """Exact arithmetic keeps more of its digits than a guess deserves."""
+    interval = estimate.interval
+    is_exact = interval.kind == "propagated" and interval.low == interval.high
+    is_narrow = (
+        interval.kind == "propagated" and interval.high - interval.low < abs(estimate.value) / 4
+    )
+    return amount(estimate, estimate.value, figures=5 if is_exact else 3 if is_narrow else 2)
 
 
 def headline(estimate: Estimate) -> str:
-    figure = amount(estimate, estimate.value)
-    return speaker(estimate)(f"About {figure}", f"約{figure}")
+    return speaker(estimate)(f"About {figure(estimate)}", f"約{figure(estimate)}")
 
 
 def span(estimate: Estimate, low: float, high: float) -> str:
-    """Two ends, such as "20 to 60", whose unit is left to the figure beside them."""
-    ends = [format_number(end, language=language(estimate)) for end in (low, high)]
-    if ends[0] == ends[1]:
-        ends = [format_number(end, language=language(estimate), figures=4) for end in (low, high)]
-    if (scale := ends[1].split()[-1]).endswith("illion"):
-        ends[0] = ends[0].removesuffix(f" {scale}")  # "2 to 3 million"
-    return speaker(estimate)(" to ", "〜").join(ends)
+    """Two of the answer's values, such as "20 to 60", whose unit is left to the headline."""
+    return _span(estimate, shown(estimate, low).value, shown(estimate, high).value)
 
 
 def range_text(estimate: Estimate, interval: Interval | None = None) -> str:
@@ -89,29 +137,30 @@ def range_text(estimate: Estimate, interval: Interval | None = None) -> str:
             return say("no range: nothing varies", "範囲なし（すべて確定値）")
         return say("no range", "範囲なし")
     ends, level = span(estimate, interval.low, interval.high), f"{interval.level:.0%}"
-    return {
-        "calibrated": say(f"{level} range {ends}", f"{level}範囲 {ends}"),
-        "spread": say(f"spread of the paths {ends} (uncalibrated)", f"経路の幅 {ends}（未較正）"),
-        "propagated": say(
-            f"{level} range {ends} (factors alone)", f"{level}範囲 {ends}（要素の幅のみ）"
-        ),
-    }[interval.kind]
+    if interval.kind == "spread":
+        return say(f"answers ran from {ends} (uncalibrated)", f"答えの幅 {ends}（未較正）")
+    return say(f"{level} range {ends}", f"{level}範囲 {ends}")
 
 
-def standing(factor: Factor, estimate: Estimate | None = None) -> str:
-    """Where a factor came from or, for a guess, how well its samples agreed.
+def standing(origin: Line | Factor, estimate: Estimate | None = None) -> str:
+    """Where an input came from or, for a guess, how well its samples agreed.
 
     It is in the language of the estimate, if one is given.
     """
-    if factor.source == "model":
-        phrases = next(each for least, each in _GUESSES if (factor.confidence or 0) >= least)
+    say = speaker(estimate) if estimate else lambda english, _: english
+    if origin.source == "model":
+        phrases = next(each for least, each in _GUESSES if (origin.confidence or 0) >= least)
     else:
-        phrases = _SOURCES[factor.source]
-    return speaker(estimate)(*phrases) if estimate else phrases[0]
+        phrases = _SOURCES[origin.source]
+    if not origin.supplied:
+        return say(*phrases)
+    return say("supplied", "補った値") + (
+        "" if origin.source == "question" else f", {say(*phrases)}"
+    )
 
 
 def percentage(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def advice(estimate: Estimate, name: str, share: float) -> str:
@@ -125,60 +174,60 @@ def advice(estimate: Estimate, name: str, share: float) -> str:
 
 def citations(estimate: Estimate) -> list[str]:
     return [
-        one_line(f'{factor.name}: "{cited.quote}" ({cited.document})')
-        for factor in estimate.factors
-        if (cited := factor.citation)
+        one_line(f'{line.name}: "{cited.quote}" ({cited.document})')
+        for line in (estimate.sheet.lines if estimate.sheet else ())
+        if (cited := line.citation)
     ]
 
 
 def prose_steps(estimate: Estimate) -> list[str]:
-    """The model's own working, where the figure rests on that rather than on a formula."""
-    if estimate.basis != "prose" or estimate.chosen is None:
+    """The model's own working, where the figure rests on that rather than on a sheet."""
+    if estimate.sheet or estimate.chosen is None:
         return []
     return [one_line(step) for step in estimate.paths[estimate.chosen].steps]
 
 
-def arithmetic(estimate: Estimate) -> list[Line]:
-    """The formula, a term to a line, down to its result. Empty if there is no formula."""
-    if estimate.formula is None:
+def arithmetic(estimate: Estimate) -> list[Entry]:
+    """Each step, a term to a line, down to its subtotal. The last line is the headline."""
+    if estimate.sheet is None:
         return []
-    formula = parse_formula(estimate.formula)
-    factors = {factor.name: factor for factor in estimate.factors}
+    computed = compute(estimate.sheet)
+    answer, used = computed.answer, {row.line.name for row in computed.used}
+    aside = [row for name, row in computed.rows.items() if name not in used]
+    entries: list[Entry] = []
+    for row in [*aside, *computed.used]:
+        if row.uses and row is not answer:
+            entries += _terms(estimate, computed, row)
+            entries.append(Entry("=", one_line(row.line.name), row_amount(estimate, row, 3)))
+    is_input = any(row is answer for row in computed.inputs)
+    entries += [_named(estimate, "", answer)] if is_input else _terms(estimate, computed, answer)
+    return [*entries, Entry("=", figure(estimate))]
 
-    def factor_line(sign: str, name: str, indent: str = "") -> Line:
-        factor = factors[name]
-        is_share = not factor.unit and names_a_share(name) and factor.value <= 1
-        shown = (100 * factor.value, "percent") if is_share else (factor.value, factor.unit)
-        value = amount(estimate, *shown, figures=4)
-        return Line(sign, indent + one_line(name), value, standing(factor, estimate), factor)
 
-    lines: list[Line] = []
-    for operator, term in product_terms(formula):
-        sign = _SIGNS[operator] if lines or operator == "/" else ""
-        match term:
-            case Unknown(name):
-                lines.append(factor_line(sign, name))
-            case Literal(quantity):
-                lines.append(Line(sign, amount(estimate, quantity.value, quantity.unit, figures=6)))
-            case _:
-                lines.append(Line(sign, _term(term)))
-                lines += [factor_line("", part.name, "  ") for part in unknowns(term)]
-    return [*lines, Line("=", _result(estimate, formula))]
+def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
+    figures = figures if row.term.varies else max(figures, 5)
+    return format_quantity(
+        row.quantity, row.unit.things, language=language(estimate), figures=figures
+    )
 
 
 def remarks(estimate: Estimate) -> list[str]:
-    """How the figure came about, and how well the paths agree."""
+    """How the figure came about, and how far it can be trusted."""
     say, said = speaker(estimate), []
-    if estimate.basis == "guess" and estimate.formula:
+    if estimate.basis == "guess":
         said.append(
             say(
-                "The figure is the model's direct guess; the formula is a cross-check.",
-                "この値はモデルが直接推測したもので、式は検算用です。",
+                "The model recalled this figure, and did not work it out.",
+                "この値はモデルが思い出したもので、計算の結果ではありません。",
             )
         )
-    elif estimate.basis == "guess":
+    if estimate.second_opinion:
+        other = compute(estimate.second_opinion).answer.value_in(estimate.unit)
         said.append(
-            say("The figure is the model's direct guess.", "この値はモデルが直接推測したものです。")
+            say(
+                f"As a second opinion, working it out gives {amount(estimate, other)}.",
+                f"参考までに、計算で求めると{amount(estimate, other)}です。",
+            )
         )
     values = [p.value for p in estimate.paths if p.value and p.unit == estimate.unit]
     if estimate.chosen is not None and len(values) > 1:
@@ -186,40 +235,92 @@ def remarks(estimate: Estimate) -> list[str]:
         verb = "agrees" if near == 1 else "agree"
         said.append(
             say(
-                f"{near} of {len(values)} paths {verb} within a factor of 3.",
-                f"{len(values)}本の経路のうち{near}本が3倍以内で一致しています。",
+                f"{near} of {len(values)} attempts {verb} within a factor of 3.",
+                f"{len(values)}通りの試算のうち{near}通りが3倍以内で一致しています。",
             )
         )
-    recomputed = estimate.interval.kind == "propagated"
-    if recomputed and estimate.interval.low != estimate.interval.high:
-        said.append(
-            say(
-                "The range does not allow for a wrong formula.",
-                "この範囲は、式そのものの誤りを見込んでいません。",
-            )
-        )
-    checked = recomputed or estimate.settings.get("path_reward") == "dimensions"
-    if estimate.basis == "formula" and checked:
-        said.append(say("Units check out.", "単位は合っています。"))
+    said += _on_the_distribution(estimate)
+    if estimate.sheet and estimate.basis == "formula":
+        phrases = _VERDICTS.get(verdict(compute(estimate.sheet)))
+        said += [say(*phrases)] if phrases else []
     return said
 
 
-def _term(term: Formula) -> str:
-    """A term that is more than one factor. A sum keeps its brackets, as a product's term."""
-    text = one_line(format_formula(term)).replace(" * ", " × ")
-    return f"({text})" if isinstance(term, Operation) and term.operator in "+-" else text
+def cases(estimate: Estimate) -> list[str]:
+    """Each case's answer and range, to stand under the sheet's own."""
+    sheet, said = estimate.sheet, []
+    for case in sheet.cases if sheet else ():
+        assert sheet is not None
+        other = estimate_of(in_case(sheet, case), estimate.seed, estimate.unit)
+        ends = f" ({range_text(other)})" if other.interval.low != other.interval.high else ""
+        said.append(f"{one_line(case.name)}: {figure(other)}{ends}")
+    return said
 
 
-def _result(estimate: Estimate, formula: Formula) -> str:
-    values = {factor.name: Quantity(factor.value, factor.unit) for factor in estimate.factors}
-    try:
-        result = evaluate(formula, values)
-    except FormulaError as error:
-        return str(error)
-    if not result.fits(estimate.unit):
-        figure = amount(estimate, result.value, result.unit)
-        return speaker(estimate)(
-            f"{figure}, which is not the unit asked for", f"{figure}（求める単位と異なります）"
+def _on_the_distribution(estimate: Estimate) -> Iterator[str]:
+    say, found = speaker(estimate), estimate.distribution
+    if found is None:
+        return
+    low, high, median = estimate.interval.low, estimate.interval.high, found.percentiles[50]
+    gap = abs(median - estimate.value)
+    if gap > (SKEWED - 1) * min(abs(median), abs(estimate.value)) and gap > (high - low) / 50:
+        middle, mean = (amount(estimate, each, figures=3) for each in (median, found.mean))
+        yield say(
+            f"The ranges are skewed, so the answer's median is {middle}, and its mean {mean}.",
+            f"幅に偏りがあるため、答えの中央値は{middle}、平均は{mean}です。",
         )
-    value = result.to(estimate.unit).value
-    return amount(estimate, estimate.value if math.isclose(value, estimate.value) else value)
+    if found.threshold is not None and found.chance_above is not None:
+        chance, bar = percentage(found.chance_above), amount(estimate, found.threshold, figures=5)
+        yield say(f"The chance of passing {bar} is {chance}.", f"{bar}を超える確率は{chance}です。")
+    if low != high:
+        yield say(
+            "The range does not allow for a wrong formula.",
+            "この範囲は、式そのものの誤りを見込んでいません。",
+        )
+
+
+def _terms(estimate: Estimate, computed: Computed, step: Row) -> Iterator[Entry]:
+    terms = sum_terms(step.term.formula)
+    if len(terms) == 1:
+        terms = product_terms(step.term.formula)
+    for place, (operator, term) in enumerate(terms):
+        sign = _SIGNS[operator] if place or operator in "/-" else ""
+        match term:
+            case Unknown(name):
+                yield _named(estimate, sign, computed.rows[name])
+            case Literal(quantity, things, None):
+                yield Entry(
+                    sign, format_quantity(quantity, things, language=language(estimate), figures=6)
+                )
+            case _:
+                yield Entry(sign, _written(term, bracketed=len(terms) > 1))
+                for part in unknowns(term):
+                    yield _named(estimate, "", computed.rows[part.name], "  ")
+
+
+def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> Entry:
+    name = indent + one_line(row.line.name)
+    if row.uses:
+        return Entry(sign, name, row_amount(estimate, row, 3))
+    ends = _span(estimate, *ends_in_unit(row)) if row.term.varies else ""
+    return Entry(
+        sign, name, row_amount(estimate, row, 3), standing(row.line, estimate), ends, row.line
+    )
+
+
+def _written(term: Formula, *, bracketed: bool) -> str:
+    text = one_line(format_formula(term)).replace(" * ", " × ")
+    is_sum = isinstance(term, Operation) and term.operator in "+-"
+    return f"({text})" if is_sum and bracketed and not text.startswith("(") else text
+
+
+def _span(estimate: Estimate, low: float, high: float) -> str:
+    ends = [format_number(end, language=language(estimate)) for end in (low, high)]
+    if ends[0] == ends[1] or abs(high - low) < abs(high) / 4:
+        figures = 4 if ends[0] == ends[1] else 3
+        ends = [
+            format_number(end, language=language(estimate), figures=figures) for end in (low, high)
+        ]
+    if (scale := ends[1].split()[-1]).endswith("illion"):
+        ends[0] = ends[0].removesuffix(f" {scale}")  # "2 to 3 million"
+    return speaker(estimate)(" to ", "〜").join(ends)

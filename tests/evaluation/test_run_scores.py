@@ -8,7 +8,7 @@ from fermi_mcts._evaluation.log import Entry, Failure
 from fermi_mcts._evaluation.questions import read_questions
 from fermi_mcts._evaluation.results import result_of, scores_of
 from fermi_mcts._evaluation.scores import paired_differences, summarize
-from fermi_mcts._record import Estimate, Interval, Usage
+from fermi_mcts._sheet import Estimate, Interval, Usage
 
 
 def entry(key, value=None, unit="", source=""):

@@ -13,8 +13,7 @@ from markdown_it import MarkdownIt
 from pytest import approx
 
 from fermi_mcts._export import FORMATS, density_svg, export, notebook_html, render, tornado_svg
-from fermi_mcts._record import Citation
-from fermi_mcts._worksheet import edit, uncertainty, worksheet
+from fermi_mcts._sheet import Citation, edit, uncertainty, worksheet
 
 HOSTILE = '=HYPERLINK("http://example.com") <script>alert(1)</script> ![x](y) | *z*\nanswer = 1'
 NAME = "=1+1 <img src=x> | `a`"

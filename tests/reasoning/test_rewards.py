@@ -16,7 +16,7 @@ from fermi_mcts._inquiry.step_rewards import (
     range_reward,
 )
 from fermi_mcts._language import Wanted
-from fermi_mcts._record import Path
+from fermi_mcts._sheet import Path
 
 OPEN = Wanted(None, False, None)
 

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel
 
 from fermi_mcts import load
-from fermi_mcts._worksheet import worksheet
+from fermi_mcts._sheet import worksheet
 
 DOUBLE = "population of Chicago=5.4 million"
 

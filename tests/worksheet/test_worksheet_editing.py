@@ -3,7 +3,9 @@ from pytest import approx
 from scripted import ScriptedModel
 
 from fermi_mcts import InputError, NoAnswerError
-from fermi_mcts._worksheet import alternatives, compare, edit, refine, worksheet
+from fermi_mcts._methods.refining import refine
+from fermi_mcts._practice import compare
+from fermi_mcts._sheet import alternatives, edit, worksheet
 
 TEA = "tea per person per day"
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pytest
+from fermi_mcts._worksheet.propagation import simulate
+from fermi_mcts._worksheet.sheet import sheet_of
 from pytest import approx
 
 from fermi_mcts import InputError
-from fermi_mcts._worksheet import edit, uncertainty, worksheet
-from fermi_mcts._worksheet.propagation import simulate
-from fermi_mcts._worksheet.sheet import sheet_of
+from fermi_mcts._sheet import edit, uncertainty, worksheet
 
 
 def ends(estimate):

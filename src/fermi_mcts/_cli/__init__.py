@@ -10,6 +10,7 @@ import typer
 
 from fermi_mcts._cli import (
     asking,
+    calculation,
     editing,
     evaluation,
     grounding,
@@ -25,6 +26,7 @@ from fermi_mcts._version import __version__
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "ask": asking.ask,
+    "calc": calculation.calc,
     "show": showing.show,
     "edit": editing.edit,
     "refine": editing.refine,

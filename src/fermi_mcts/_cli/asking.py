@@ -31,7 +31,7 @@ from fermi_mcts._methods import (
     prepare,
 )
 from fermi_mcts._models import Model, ModelOptions, model_name, open_model
-from fermi_mcts._record import Estimate
+from fermi_mcts._sheet import Estimate
 
 LONG_RUN = 10_000
 """A question forecast to take more tokens than this says so first."""

@@ -7,9 +7,9 @@ from rich.tree import Tree
 
 from fermi_mcts import _summary as summary
 from fermi_mcts._cli.terminal import out
-from fermi_mcts._record import Branch, Estimate
+from fermi_mcts._practice import Feedback
+from fermi_mcts._sheet import Branch, Estimate, alternatives, checked, uncertainty
 from fermi_mcts._text import one_line
-from fermi_mcts._worksheet import Feedback, alternatives, check_run, uncertainty
 
 WIDTH = 80
 INDENT = 2
@@ -17,7 +17,7 @@ HEADLINE_GAP = " " * 8
 
 
 def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
-    check_run(estimate)
+    estimate = checked(estimate)
     if as_json:
         print(estimate.model_dump_json(ensure_ascii=True))
         return
@@ -28,11 +28,14 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
     if working := _working(estimate, shares):
         _print(working, INDENT)
         out.line()
+    if cases := summary.cases(estimate):
+        _print("\n".join(cases), INDENT)
+        out.line()
     for citation in summary.citations(estimate):
         _print(Text(citation, "dim"), INDENT)
     if remarks := summary.remarks(estimate):
         _print(summary.speaker(estimate)(" ", "").join(remarks), INDENT)
-    if found and (name := found.look_up_first):
+    if found and estimate.basis != "guess" and (name := found.look_up_first):
         _print(summary.advice(estimate, name, shares[name]), INDENT)
     for warning in estimate.warnings:
         _print(Text(one_line(warning), "yellow"), INDENT)
@@ -45,7 +48,7 @@ def print_paths(estimate: Estimate) -> None:
 
 
 def print_alternatives(estimate: Estimate) -> None:
-    check_run(estimate)
+    estimate = checked(estimate)
     indices = alternatives(estimate)
     _print("Take one of these with --path N." if indices else "No path of this run has a formula.")
     for index in indices:
@@ -81,15 +84,16 @@ def _working(estimate: Estimate, shares: dict[str, float]) -> RenderableType | N
     table.add_column(justify="right", style="dim", no_wrap=True)
     for line in lines:
         standing, share = line.standing, ""
-        if (factor := line.factor) and factor.name in shares:
-            share = summary.percentage(shares[factor.name])
-            if factor.source == "user":
-                standing += f", {summary.span(estimate, factor.low, factor.high)}"
+        if line.line and line.line.name in shares and estimate.basis != "guess":
+            share = summary.percentage(shares[line.line.name])
+            standing += f", {line.ends}" if line.line.source == "user" else ""
         table.add_row(_signed(line), line.amount, standing, share)
+        if line.sign == "=" and line is not lines[-1]:
+            table.add_row()
     return table
 
 
-def _signed(line: summary.Line) -> Table:
+def _signed(line: summary.Entry) -> Table:
     """The sign in a column of its own, so that a long name wraps under itself."""
     name = line.name.lstrip()
     cell = Table.grid()

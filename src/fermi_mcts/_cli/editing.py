@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from fermi_mcts import _export, _worksheet
+from fermi_mcts import _export, _methods, _sheet
 from fermi_mcts._cli.display import print_alternatives, print_estimate
 from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options, with_settings
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import ModelOptions
-from fermi_mcts._record import Estimate, load
+from fermi_mcts._sheet import Estimate, load
 
 RunArgument = Annotated[Path, typer.Argument(help="A run file, from --save.")]
 SaveFlag = Annotated[Path | None, typer.Option(help="Write the result to another file.")]
@@ -52,7 +52,7 @@ def edit(
     ):
         raise InputError(f"There is no path {path} with a formula. See --list.")
     destination = _destination(run, save, overwrite)
-    edited = _worksheet.edit(estimate, assignments(values), formula=formula, path=index)
+    edited = _sheet.edit(estimate, assignments(values), formula=formula, path=index)
     _deliver(edited, destination, as_json)
 
 
@@ -74,7 +74,7 @@ def refine(
     destination = _destination(run, save, overwrite)
     keywords: dict[str, Any] = options.model_dump(exclude_unset=True) | settings
     with err.status("Thinking"):
-        refined = _worksheet.refine(estimate, name, seed=seed, **keywords)
+        refined = _methods.refine(estimate, name, seed=seed, **keywords)
     _deliver(refined, destination, as_json)
 
 
@@ -82,7 +82,7 @@ def export(
     run: RunArgument,
     out: Annotated[Path, typer.Argument(help=f"Ends in one of: {', '.join(_export.FORMATS)}.")],
 ) -> None:
-    """Write a run as a workbook with live formulas, Markdown, a page or Squiggle source."""
+    """Write a run as a workbook with live formulas, Markdown, a page, Squiggle or a sheet."""
     estimate = load(run)
     if _is_same_file(run, out):
         raise InputError(f"{out} is the run file itself. Export to another name.")

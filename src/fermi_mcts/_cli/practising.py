@@ -21,11 +21,10 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._methods import prepare
 from fermi_mcts._methods.checks import check_model
 from fermi_mcts._models import ModelOptions, model_name, open_model
-from fermi_mcts._quantities import unknowns
-from fermi_mcts._record import load
+from fermi_mcts._practice import compare
+from fermi_mcts._quantities import Unknown, format_formula, parse_formula, unknowns
+from fermi_mcts._sheet import load, worksheet
 from fermi_mcts._text import one_line
-from fermi_mcts._worksheet import check_run, compare, worksheet
-from fermi_mcts._worksheet.entries import read_entry, read_formula
 
 
 @with_model_options
@@ -48,7 +47,6 @@ def practice(
     """Enter your own breakdown, and then see how it compares with ours."""
     if question.lower().endswith(".json"):
         estimate = load(question)
-        check_run(estimate)
         formula, figures = _attempt(estimate.question, formula, assignments(values))
     else:
         inquiry = prepare(question, seed=seed, settings=settings)
@@ -76,10 +74,10 @@ def _attempt(
     remark("Write a formula with names in brackets, such as [homes] * [pets per home].")
     remark("Then give each name a figure or a range, with its unit: 20 to 60 kg.")
     while True:
-        formula = formula or _entered("Your formula", read_formula)
+        formula = formula or _entered("Your formula", parse_formula)
         figures = {
-            each.name: _entered(each.name, partial(read_entry, each.name, unit=each.unit))
-            for each in unknowns(read_formula(formula))
+            each.name: _entered(each.name, partial(_check_figure, each))
+            for each in unknowns(parse_formula(formula))
         }
         try:
             worksheet(formula, figures)
@@ -89,6 +87,10 @@ def _attempt(
         else:
             err.line()
             return formula, figures
+
+
+def _check_figure(unknown: Unknown, text: str) -> None:
+    worksheet(format_formula(unknown, units=True), {unknown.name: text})
 
 
 def _entered(prompt: str, check: Callable[[str], object]) -> str:

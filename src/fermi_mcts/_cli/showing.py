@@ -8,7 +8,7 @@ import typer
 from fermi_mcts._cli.display import print_estimate, print_paths, print_tree
 from fermi_mcts._cli.flags import JsonFlag
 from fermi_mcts._cli.terminal import out
-from fermi_mcts._record import load
+from fermi_mcts._sheet import load
 from fermi_mcts._text import one_line
 
 

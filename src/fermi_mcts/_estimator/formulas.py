@@ -1,7 +1,7 @@
 """From a line that the model wrote to a formula of the right dimension."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fermi_mcts._estimator import mends
 from fermi_mcts._quantities import (
@@ -37,6 +37,10 @@ class Proposal:
     """Whether it has that unit's dimension."""
     repaired: bool = False
     """Whether that took a change which may have lost the model's meaning."""
+    period: Quantity | None = field(default=None, compare=False)
+    """The question's. Where the formula holds it, it becomes a line."""
+    supplied: frozenset[str] = field(default=frozenset(), compare=False)
+    """The unknowns that a mend added."""
 
 
 def read_proposal(
@@ -48,15 +52,18 @@ def read_proposal(
         formula = parse_formula(text)
         formula = substitute(formula, {each: _declared(each) for each in unknowns(formula)})
         formula = substitute(formula, _temperature_changes(formula, question))
-        if len(unknowns(formula)) > MOST_UNKNOWNS:
+        if len(unknowns(formula)) > MOST_UNKNOWNS or any(each.spread for each in literals(formula)):
             return None
         unit = parse_unit(stated) if unit is None else unit
         for version in mends.versions(formula, unit, period, question):
             if _fits(version, unit):
-                return Proposal(version, unit, fits=True)
+                added = frozenset(each.name for each in unknowns(version)) - {
+                    u.name for u in unknowns(formula)
+                }
+                return Proposal(version, unit, fits=True, period=period, supplied=added)
         repaired = {each for each in mends.repairs(formula) if _fits(each, unit)}
         if len(repaired) == 1:
-            return Proposal(repaired.pop(), unit, fits=True, repaired=True)
+            return Proposal(repaired.pop(), unit, fits=True, repaired=True, period=period)
         return Proposal(formula, unit, fits=False)
     except ValueError:
         return None

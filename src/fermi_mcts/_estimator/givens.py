@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
@@ -17,12 +17,10 @@ from fermi_mcts._quantities import (
     Unknown,
     describe_dimension,
     format_quantity,
-    literals,
     parse_unit,
     product_terms,
-    unknowns,
 )
-from fermi_mcts._record import Factor
+from fermi_mcts._sheet import Factor
 
 _YEAR = re.compile(r"19\d\d|20[0-4][1-9]|20[1-4]0")
 _NOUN = re.compile(r"\S+?(?: \w+illion| thousand)?(?:-([a-z]{3,})| ([a-z]{3,}s|people|staff))\b")
@@ -58,8 +56,8 @@ class Givens:
                     return Operation(
                         operator, name(left), right if operator == "^" else name(right)
                     )
-                case Call(function, argument):
-                    return Call(function, name(argument))
+                case Call(function, arguments):
+                    return Call(function, tuple(map(name, arguments)))
                 case Literal(written):
                     for figure in self.figures:
                         if figure.name not in spent and (term := _standing_for(written, figure)):
@@ -76,13 +74,9 @@ class Givens:
             for each in self.figures
         )
 
-    def share_used(self, formula: Formula | None) -> float:
+    def share_used(self, names: Sequence[str], numbers: Sequence[float]) -> float:
         if not self.figures:
             return 1.0
-        if formula is None:
-            return 0.0
-        names = [unknown.name for unknown in unknowns(formula)]
-        numbers = [literal.quantity.value for literal in literals(formula)]
         used = [
             any(same_name(each.name, name) for name in names) or each.value in numbers
             for each in self.figures

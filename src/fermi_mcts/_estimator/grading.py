@@ -6,6 +6,7 @@ import re
 from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.plan import Plan
 from fermi_mcts._quantities import literals
+from fermi_mcts._sheet import compute
 
 DIRECT = 0.5
 """A direct guess passes the dimension check for free, which is worth less."""
@@ -24,18 +25,27 @@ _ABOUT_ONE = re.compile(
 
 
 def grade(plan: Plan, givens: Givens, question: str) -> float:
-    sureness = math.prod(f.confidence**2 for f in plan.factors if f.confidence is not None)
-    if plan.proposal is None or plan.formula is None:
-        return sureness * DIRECT * _for_givens(givens.share_used(None))
+    computed = compute(plan.sheet)
+    guesses = [row.line.confidence for row in computed.inputs if row.line.confidence is not None]
+    sureness = math.prod(confidence**2 for confidence in guesses)
+    if plan.proposal is None:
+        return sureness * DIRECT * _for_givens(givens.share_used([], []))
     if not plan.proposal.fits:
         return 0.0
-    written = {literal.quantity for literal in literals(plan.formula)}
+    steps = [row for row in computed.used if row.uses or row is computed.answer]
+    written = {each.quantity for row in steps for each in literals(row.term.formula)}
+    names = [
+        row.line.name for row in computed.inputs if row.line.confidence or not row.line.supplied
+    ]
+    numbers = [each.value for each in written] + [
+        row.value for row in computed.inputs if row.line.supplied
+    ]
     invented = {each.value for each in written if not givens.include(each)} - _GEOMETRIC
     return (
         sureness
-        * _for_givens(givens.share_used(plan.formula))
+        * _for_givens(givens.share_used(names, numbers))
         * INVENTED_NUMBER ** len(invented)
-        * (LEFT_PER_PERSON if _is_left_per_person(plan, question) else 1)
+        * (LEFT_PER_PERSON if _is_left_per_person(names, question) else 1)
         * (REPAIRED if plan.proposal.repaired else 1)
     )
 
@@ -44,7 +54,8 @@ def _for_givens(share_used: float) -> float:
     return float(IGNORING_GIVENS ** (1 - share_used))
 
 
-def _is_left_per_person(plan: Plan, question: str) -> bool:
+def _is_left_per_person(names: list[str], question: str) -> bool:
     """People have no dimension, so the check cannot see that none were multiplied by."""
-    per_person = any(_PER_PERSON.search(factor.name) for factor in plan.factors)
-    return per_person and len(plan.factors) == 1 and not _ABOUT_ONE.search(question)
+    return (
+        len(names) == 1 and bool(_PER_PERSON.search(names[0])) and not _ABOUT_ONE.search(question)
+    )

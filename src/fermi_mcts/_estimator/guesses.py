@@ -17,6 +17,7 @@ from fermi_mcts._inquiry.selection import is_sane
 from fermi_mcts._inquiry.step_rewards import Assumption, entropy_reward, step_rewards
 from fermi_mcts._knowledge.references import related_facts
 from fermi_mcts._language import names_a_share
+from fermi_mcts._language.hints import names_a_change
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import (
     Quantity,
@@ -26,14 +27,12 @@ from fermi_mcts._quantities import (
     format_quantity,
     from_zero,
 )
-from fermi_mcts._record import Factor
+from fermi_mcts._sheet import Factor
 
 RELATED_FACTS = 2
 LEAST_SPREAD = 0.1
 """In decades, as a standard deviation: samples that all agree can still be a little off."""
 Z_95 = 1.645
-
-_CHANGE = re.compile(r"\b(?:rise|change|difference|increase|drop)\b")
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ def read_sample(text: str, unknown: Unknown) -> Quantity | None:
     if sample and not sample.unit and (currency := stated_currency(unknown)):
         sample = Quantity(sample.value, currency)
     if sample:
-        sample = as_difference(sample) if _CHANGE.search(unknown.name) else from_zero(sample)
+        sample = as_difference(sample) if names_a_change(unknown.name) else from_zero(sample)
     value = sample and _in_dimension(sample, unknown)
     if value is None or not 0 < value.si < math.inf:
         return None
@@ -139,7 +138,11 @@ def spread_factor(name: str, value: Quantity, spread: float, **about: object) ->
     middle = float(f"{value.value:.3g}") if spread else value.value
     reach = 10 ** (Z_95 * min(spread, 10))
     high = min(middle * reach, 1.0) if names_a_share(name) and middle <= 1 else middle * reach
-    bounds = {"low": middle / reach, "high": high}
+    bounds = (
+        {"low": float(f"{middle / reach:.3g}"), "high": float(f"{high:.3g}")}
+        if spread
+        else {"low": middle, "high": middle}
+    )
     return Factor.model_validate(
         {"name": name, "value": middle, "unit": value.unit, **bounds, **about}
     )

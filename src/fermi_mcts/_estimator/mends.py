@@ -17,6 +17,7 @@ from fermi_mcts._quantities import (
     substitute,
     unknowns,
 )
+from fermi_mcts._sheet.supplies import with_days_named
 
 _TIME_COUNTED = re.compile(r"^(?:number of )?(?:\w+ )?(second|minute|hour|day|week|month)s\b")
 _IN_ONE_UNIT = re.compile(r"\b(?:in|of) (?:a|one) (litre|liter|gallon|kilogram|gram|tonne) of\b")
@@ -45,7 +46,11 @@ def _mended(
     for reading in (formula, substitute(formula, {u: _reread(u) for u in unknowns(formula)})):
         yield reading
         if period and not any(each.quantity == period for each in literals(reading)):
-            yield Operation("*", reading, Literal(period))
+            rates = [each.unit or "" for each in unknowns(reading)]
+            rates += [each.quantity.unit for each in literals(reading)]
+            yield with_days_named(reading, period, rates) or Operation(
+                "*", reading, Literal(period)
+            )
     match formula:
         case Operation("*", rest, Literal(last)) if last.value == 1 and last.fits("s"):
             yield rest

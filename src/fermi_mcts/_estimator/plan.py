@@ -1,73 +1,99 @@
-"""A typed state: a formula, and the values settled so far."""
+"""A typed state: a sheet, whose unknowns get their values one by one."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.formulas import Proposal
 from fermi_mcts._estimator.guesses import statement
 from fermi_mcts._quantities import (
     Formula,
-    FormulaError,
+    Literal,
     Quantity,
     Unknown,
-    evaluate,
     format_formula,
+    physical,
+    read_unit,
     substitute,
     unknowns,
 )
-from fermi_mcts._record import Factor
+from fermi_mcts._sheet import (
+    Factor,
+    Sheet,
+    compute,
+    line_of,
+    recalled,
+    sheet_of_formula,
+    unknown_line,
+)
+from fermi_mcts._sheet.supplies import period_line
 
 MOST_AFTER_SPLITS = 8
-"""Unknowns in one formula."""
+"""Unknowns in one sheet."""
 
 
 @dataclass(frozen=True)
 class Plan:
     proposal: Proposal | None = None
-    """The first step. None at the root, and in a direct guess."""
-    formula: Formula | None = None
-    """The proposal's formula, after any splits."""
-    factors: tuple[Factor, ...] = ()
+    """The first step. None at the root, and for a recalled figure."""
+    sheet: Sheet = field(default_factory=Sheet)
     steps: tuple[str, ...] = ()
 
     @staticmethod
     def following(proposal: Proposal, formula: Formula) -> Plan:
-        return Plan(proposal, formula, (), (f"split: {format_formula(formula)}",))
+        step = f"split: {format_formula(formula)}"
+        lines = [
+            unknown_line(each).model_copy(update={"supplied": each.name in proposal.supplied})
+            for each in unknowns(formula)
+        ]
+        if proposal.period:
+            line = period_line(proposal.period, [each.name for each in lines])
+            formula = substitute(formula, {Literal(proposal.period): Unknown(line.name)})
+            lines += [line] if Unknown(line.name) in unknowns(formula) else []
+        return Plan(proposal, sheet_of_formula(formula, lines, None, source="model"), (step,))
 
     @staticmethod
     def guessing(whole: Factor) -> Plan:
-        return Plan(None, Unknown(whole.name, whole.unit), (whole,), (statement(whole),))
+        return Plan(None, recalled(whole), (statement(whole),))
 
     @property
     def pending(self) -> list[Unknown]:
-        settled = {factor.name for factor in self.factors}
-        named = unknowns(self.formula) if self.formula else []
-        return [unknown for unknown in named if unknown.name not in settled]
+        return [
+            Unknown(line.name, physical(read_unit(line.text[1:]))) for line in self.sheet.unknowns
+        ]
 
     def settling(self, factor: Factor) -> Plan:
         step = f"{'look up' if factor.citation else 'estimate'}: {statement(factor)}"
-        return replace(self, factors=(*self.factors, factor), steps=(*self.steps, step))
+        supplied = self.sheet.line(factor.name).supplied
+        line = line_of(factor.model_copy(update={"supplied": supplied}))
+        return replace(self, sheet=self.sheet.with_lines(line), steps=(*self.steps, step))
 
     def has_room_for(self, parts: Formula) -> bool:
-        """Whether a split keeps the formula short, and gives no name a second meaning."""
-        together = {*unknowns(parts), *(unknowns(self.formula) if self.formula else [])}
-        return len({each.name for each in together}) == len(together) <= MOST_AFTER_SPLITS
+        """Whether a split keeps the sheet short, and gives no name a second meaning."""
+        rows = compute(self.sheet).rows
+        shared = [each for each in unknowns(parts) if each.name in rows]
+        is_same = all(
+            rows[each.name].quantity.fits(each.unit or "") and not rows[each.name].uses
+            for each in shared
+        )
+        inputs = sum(not (row.uses or row.line.supplied) for row in rows.values())
+        return is_same and inputs + len(unknowns(parts)) - len(shared) <= MOST_AFTER_SPLITS
 
     def splitting(self, unknown: Unknown, parts: Formula) -> Plan:
-        assert self.formula is not None
+        names = {line.name for line in self.sheet.lines}
+        new = [unknown_line(each) for each in unknowns(parts) if each.name not in names]
+        step = self.sheet.line(unknown.name).model_copy(update={"text": format_formula(parts)})
         return replace(
             self,
-            formula=substitute(self.formula, {unknown: parts}),
-            steps=(*self.steps, f"split: {unknown.name} = {format_formula(parts)}"),
+            sheet=self.sheet.with_lines(*new, step),
+            steps=(*self.steps, f"split: {step.name} = {step.text}"),
         )
 
     def result(self) -> Quantity | None:
-        if self.formula is None:
-            return None
-        values = {factor.name: Quantity(factor.value, factor.unit) for factor in self.factors}
+        """In SI units. None unless the sheet has a positive answer."""
         try:
-            result = evaluate(self.formula, values)
-        except FormulaError:
+            answer = compute(self.sheet).answer.term
+        except InputError:
             return None
-        return result if result.value > 0 else None
+        return Quantity(answer.si, answer.dimension.unit) if answer.si > 0 else None

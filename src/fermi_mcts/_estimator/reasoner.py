@@ -17,11 +17,10 @@ from fermi_mcts._quantities import (
     Formula,
     Quantity,
     Unknown,
-    format_formula,
     unknowns,
 )
-from fermi_mcts._record import Path
 from fermi_mcts._search import Candidate
+from fermi_mcts._sheet import Path, sheet_fields
 
 WORTH_SPLITTING = 0.6
 """An unknown whose step reward is at least this is left whole."""
@@ -94,14 +93,16 @@ class TypedReasoner:
             # Without the dimension check, a formula's number is taken for what was asked.
             unit = plan.proposal.unit
             result = Quantity(result.value / Quantity(1, unit).si, unit)
+        fields = sheet_fields(plan.sheet) if result else {}
+        if plan.proposal is None:
+            fields.pop("formula", None)
         return Path(
             value=result.value if result else None,
             unit=result.unit if result else "",
             reward=reward,
             votes=votes,
             steps=plan.steps,
-            formula=format_formula(plan.formula) if plan.formula and plan.proposal else None,
-            factors=plan.factors,
+            **fields,
         )
 
     def _first_steps(self) -> list[Candidate[Plan]]:
@@ -117,7 +118,7 @@ class TypedReasoner:
         """A ratio is upside down if it counts a sliver where the direct guess counts many."""
         direct, formula = self._proposals.direct, proposal.formula
         factors = tuple(self._guess(each).factor for each in unknowns(formula))
-        result = Plan(proposal, formula, factors).result()
+        result = reduce(Plan.settling, factors, Plan.following(proposal, formula)).result()
         is_ratio = proposal.fits and not proposal.unit and any(each.unit for each in factors)
         if is_ratio and result and direct and result.si < SLIVER and direct.factor.value > 1:
             return mends.inverse(formula)

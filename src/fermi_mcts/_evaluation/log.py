@@ -10,7 +10,8 @@ from pydantic import model_validator
 
 from fermi_mcts._errors import FermiError
 from fermi_mcts._evaluation.configuration import FORMAT
-from fermi_mcts._record import Estimate, Record, Stored, Usage
+from fermi_mcts._record import Record, Stored
+from fermi_mcts._sheet import Estimate, Usage
 
 LOG = "log.jsonl"
 

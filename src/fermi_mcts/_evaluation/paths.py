@@ -13,7 +13,8 @@ from fermi_mcts._files import write_text
 from fermi_mcts._inquiry.selection import choose, is_sane
 from fermi_mcts._language import Wanted, wanted_unit
 from fermi_mcts._quantities import Quantity, natural_unit
-from fermi_mcts._record import Path, Stored
+from fermi_mcts._record import Stored
+from fermi_mcts._sheet import Path
 
 FORMAT = 1
 PATHS = "paths.jsonl"

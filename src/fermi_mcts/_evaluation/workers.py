@@ -24,7 +24,7 @@ from fermi_mcts._evaluation.questions import Question
 from fermi_mcts._evaluation.results import result_of
 from fermi_mcts._methods import Inquiry, answer, model_for, prepare
 from fermi_mcts._models import Model, ModelOptions, traits_of
-from fermi_mcts._record import Estimate, Usage
+from fermi_mcts._sheet import Estimate, Usage
 from fermi_mcts._text import one_line
 
 Opener = Callable[[ModelOptions], Model]

@@ -13,11 +13,8 @@ from fermi_mcts import _summary as summary
 from fermi_mcts._density import density
 from fermi_mcts._export.templating import fill
 from fermi_mcts._quantities import format_number
-from fermi_mcts._record import Estimate
+from fermi_mcts._sheet import Estimate, compute, simulate, uncertainty
 from fermi_mcts._text import one_line
-from fermi_mcts._worksheet import uncertainty
-from fermi_mcts._worksheet.propagation import simulate
-from fermi_mcts._worksheet.sheet import sheet_of
 
 WIDTH = 440
 MARGIN = 36
@@ -87,10 +84,10 @@ class Axis:
 
 def tornado_svg(estimate: Estimate) -> str:
     """A bar for how far each factor's range moves the answer. Empty if nothing varies."""
-    sheet, found = sheet_of(estimate), uncertainty(estimate)
-    if sheet is None or found is None or found.look_up_first is None:
+    found = uncertainty(estimate)
+    if estimate.basis == "guess" or found is None or found.look_up_first is None:
         return ""
-    middle, influences = sheet.value_in(estimate.unit), found.influences[:MOST_BARS]
+    middle, influences = estimate.value, found.influences[:MOST_BARS]
     axis = Axis.around([middle, *(end for i in influences for end in (i.low, i.high))], 0.03)
     bars = [
         {
@@ -110,10 +107,10 @@ def tornado_svg(estimate: Estimate) -> str:
 def density_svg(estimate: Estimate) -> str:
     """Where the paths' answers lie or, once edited, the factors' draws. Empty if all is exact."""
     say, interval = summary.speaker(estimate), estimate.interval
-    sheet = sheet_of(estimate)
+    sheet = estimate.sheet
     dots: list[float] = []
     if sheet and estimate.chosen is None:
-        draws = simulate(sheet, estimate.unit, estimate.seed)
+        draws = simulate(compute(sheet), estimate.unit, estimate.seed)
         # A few draws at zero, as of `1 - share`, should not cost the chart its log axis.
         usable = draws[np.isfinite(draws) & ((draws > 0) | (interval.low <= 0))]
         if interval.low == interval.high or not usable.size:

@@ -4,7 +4,7 @@ from fermi_mcts import _summary as summary
 from fermi_mcts._export.charts import density_svg, tornado_svg
 from fermi_mcts._export.report import Report, report_of
 from fermi_mcts._export.templating import fill
-from fermi_mcts._record import Estimate
+from fermi_mcts._sheet import Estimate
 
 
 def markdown(report: Report) -> str:

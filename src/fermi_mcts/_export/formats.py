@@ -10,13 +10,14 @@ from fermi_mcts._export.report import Report, report_of
 from fermi_mcts._export.squiggle import squiggle
 from fermi_mcts._export.workbook import workbook
 from fermi_mcts._files import replacing
-from fermi_mcts._record import Estimate
+from fermi_mcts._sheet import Estimate, write_sheet
 
 FORMATS: dict[str, Callable[[Report], str | bytes]] = {
     ".xlsx": workbook,
     ".md": markdown,
     ".html": html_page,
     ".squiggle": squiggle,
+    ".fermi": lambda report: write_sheet(report.sheet),
 }
 
 
@@ -24,7 +25,7 @@ def export(estimate: Estimate, path: str | os.PathLike[str]) -> None:
     """Write the estimate in the format that the path ends with.
 
     `.xlsx` is a workbook with live formulas, `.md` is Markdown, `.html` is one self-contained
-    page, and `.squiggle` is Squiggle source.
+    page, `.squiggle` is Squiggle source, and `.fermi` is the sheet as text.
     """
     content = render(estimate, Path(path).suffix)
     with replacing(Path(path)) as scratch:

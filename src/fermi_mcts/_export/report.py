@@ -3,21 +3,36 @@
 from dataclasses import dataclass
 
 from fermi_mcts import _summary as summary
-from fermi_mcts._record import Estimate
+from fermi_mcts._sheet import (
+    Estimate,
+    Factor,
+    Influence,
+    Sheet,
+    Uncertainty,
+    checked,
+    recalled,
+    uncertainty,
+)
 from fermi_mcts._text import one_line
 from fermi_mcts._version import __version__
-from fermi_mcts._worksheet import Influence, Uncertainty, uncertainty
-from fermi_mcts._worksheet.sheet import Sheet, sheet_of
 
 
 @dataclass(frozen=True)
 class Report:
     estimate: Estimate
-    sheet: Sheet | None
     uncertainty: Uncertainty | None
 
     def say(self, english: str, japanese: str) -> str:
         return summary.speaker(self.estimate)(english, japanese)
+
+    @property
+    def sheet(self) -> Sheet:
+        """A figure that rests on prose is exported as a sheet of one line."""
+        run = self.estimate
+        ends = {"value": run.value, "low": run.value, "high": run.value}
+        return run.sheet or recalled(
+            Factor(name="", unit=run.unit, source="model", **ends), run.question
+        )
 
     @property
     def title(self) -> str:
@@ -32,7 +47,7 @@ class Report:
         """Those of `rows`."""
         return (
             "",
-            self.say("Factor", "要素"),
+            self.say("Line", "要素"),
             self.say("Value", "値"),
             self.say("90% range", "90%範囲"),
             self.say("Source", "根拠"),
@@ -41,38 +56,29 @@ class Report:
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
-        influences = self.influences
-        rows: list[tuple[str, ...]] = []
-        for line in summary.arithmetic(self.estimate):
-            ends = share = ""
-            if (factor := line.factor) and factor.name in influences:
-                ends = summary.span(self.estimate, factor.low, factor.high)
-                share = summary.percentage(influences[factor.name].share)
-            rows.append((line.sign, line.name, line.amount, ends, line.standing, share))
-        return rows
+        shares = {name: summary.percentage(each.share) for name, each in self.influences.items()}
+        return [
+            (
+                e.sign,
+                e.name,
+                e.amount,
+                e.ends,
+                e.standing,
+                shares.get(e.line.name, "") if e.line else "",
+            )
+            for e in summary.arithmetic(self.estimate)
+        ]
 
     @property
     def advice(self) -> str | None:
         if not (self.uncertainty and (name := self.uncertainty.look_up_first)):
             return None
-        return summary.advice(self.estimate, name, self.influences[name].share)
+        is_lone = self.estimate.basis == "guess"
+        return None if is_lone else summary.advice(self.estimate, name, self.influences[name].share)
 
     @property
     def notes(self) -> list[str]:
-        """Remarks, the factors' own range where it is not the headline's, and warnings."""
-        estimate, notes = self.estimate, summary.remarks(self.estimate)
-        if self.uncertainty and self.advice and estimate.interval.kind != "propagated":
-            interval = self.uncertainty.interval
-            ends = summary.span(estimate, interval.low, interval.high)
-            notes.append(
-                self.say(
-                    f"The factors alone give a {interval.level:.0%} range of {ends}, "
-                    "which does not allow for a wrong formula.",
-                    f"要素の幅だけから求めた{interval.level:.0%}範囲は{ends}で、"
-                    "式そのものの誤りは見込んでいません。",
-                )
-            )
-        return notes + [one_line(warning) for warning in estimate.warnings]
+        return summary.remarks(self.estimate) + [one_line(each) for each in self.estimate.warnings]
 
     @property
     def provenance(self) -> str:
@@ -83,4 +89,5 @@ class Report:
 
 
 def report_of(estimate: Estimate) -> Report:
-    return Report(estimate, sheet_of(estimate), uncertainty(estimate))
+    estimate = checked(estimate)
+    return Report(estimate, uncertainty(estimate))

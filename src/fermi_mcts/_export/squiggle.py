@@ -8,10 +8,9 @@ from fermi_mcts import _summary as summary
 from fermi_mcts._export.expressions import expression, number
 from fermi_mcts._export.report import Report
 from fermi_mcts._quantities import Literal, Unknown, format_formula
-from fermi_mcts._record import Estimate, Factor
+from fermi_mcts._quantities.spreads import Z_95
+from fermi_mcts._sheet import Estimate, Factor, Sheet
 from fermi_mcts._text import one_line
-from fermi_mcts._worksheet.distributions import Z_95, ceiling, to_si
-from fermi_mcts._worksheet.sheet import Sheet
 
 _FUNCTIONS = {
     "sqrt": "(({}) ^ 0.5)",

@@ -8,9 +8,8 @@ from fermi_mcts import _summary as summary
 from fermi_mcts._export.expressions import expression, number
 from fermi_mcts._export.report import Report
 from fermi_mcts._quantities import Formula, Literal, Quantity, Unknown, format_formula, literals
+from fermi_mcts._sheet import Sheet
 from fermi_mcts._text import one_line
-from fermi_mcts._worksheet.distributions import to_si
-from fermi_mcts._worksheet.sheet import Sheet
 
 _FUNCTIONS = {
     "sqrt": "SQRT({})",

@@ -12,7 +12,7 @@ from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._knowledge import Figure, Knowledge
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import Absent, Cost, Model, Request
-from fermi_mcts._record import Branch, Factor, Path, Usage
+from fermi_mcts._sheet import Branch, Factor, Path, Usage
 
 
 class Halted(Exception):

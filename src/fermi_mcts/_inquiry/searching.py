@@ -5,8 +5,8 @@ from typing import Protocol
 
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.selection import ballot_of
-from fermi_mcts._record import Branch, Path
 from fermi_mcts._search import Node, Reasoner, Search, State
+from fermi_mcts._sheet import Branch, Path
 
 CONSENSUS = 0.7
 """With `early_stop`, the search ends once this share of the weight agrees on an answer."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fermi_mcts._density import densest, quantile
 from fermi_mcts._language import Wanted
 from fermi_mcts._quantities import Dimension, Quantity, dimension_of
-from fermi_mcts._record import Path
+from fermi_mcts._sheet import Path
 
 AGREEMENT = math.log10(3)
 """Answers within this many decades of each other agree."""

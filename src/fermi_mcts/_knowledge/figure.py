@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from fermi_mcts._quantities import Quantity, from_zero
-from fermi_mcts._record import Citation, Factor, Source
+from fermi_mcts._sheet import Citation, Factor, Source
 
 _MARGINS = {"almanac": 1.2, "reference": 1.1}
 

@@ -10,7 +10,7 @@ from fermi_mcts._knowledge.figure import Figure, Shelf
 from fermi_mcts._knowledge.references import find_fact, find_place, find_rate
 from fermi_mcts._language.names import same_name
 from fermi_mcts._quantities import format_quantity
-from fermi_mcts._record import Citation, Factor
+from fermi_mcts._sheet import Citation, Factor
 
 NOTICES_SHOWN = 5
 

@@ -1,10 +1,10 @@
 """Running text: the quantities in it, the unit that a question wants, and what names suggest."""
 
 from fermi_mcts._language.detection import detect_language
+from fermi_mcts._language.hints import names_a_share
 from fermi_mcts._language.mentions import Mention, find_quantities
 from fermi_mcts._language.questions import Wanted, wanted_unit
 from fermi_mcts._language.reading import parse_quantity, parse_range
-from fermi_mcts._language.shares import names_a_share
 
 __all__ = [
     "Mention",

@@ -84,6 +84,8 @@ class Wanted:
     unit: str | None
     named: bool
     period: Quantity | None
+    things: Powers = ()
+    """The counted things of a unit that the user typed."""
 
 
 def wanted_unit(question: str) -> Wanted:

@@ -1,8 +1,10 @@
 """The named methods, and `estimate`, which runs one on a question."""
 
 from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._methods.calculation import calc
 from fermi_mcts._methods.checks import check_model, prepare, ready_settings
 from fermi_mcts._methods.estimating import Progress, answer, estimate, load_model, model_for
+from fermi_mcts._methods.refining import refine
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
 
 __all__ = [
@@ -11,11 +13,13 @@ __all__ = [
     "Inquiry",
     "Progress",
     "answer",
+    "calc",
     "check_model",
     "estimate",
     "load_model",
     "model_for",
     "prepare",
     "ready_settings",
+    "refine",
     "settings_for",
 ]

@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field, JsonValue, NonNegativeFloat
 
-from fermi_mcts import _record as record
 from fermi_mcts._density import quantile
 from fermi_mcts._errors import SetupError
 from fermi_mcts._files import read_at_most
 from fermi_mcts._inquiry.selection import Ballot
 from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._quantities import Quantity, from_zero
+from fermi_mcts._record import Stored
+from fermi_mcts._sheet import record
 
 FORMAT = 1
 LARGEST_FILE = 10_000_000
@@ -31,7 +32,7 @@ _DECISIVE = ("path_reward", "selection")
 """The settings that change what `doubt` means."""
 
 
-class Calibration(record.Stored):
+class Calibration(Stored):
     format: int = FORMAT
     scope: dict[str, JsonValue]
     """The model, method and settings that it holds for."""

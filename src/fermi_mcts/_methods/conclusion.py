@@ -8,8 +8,8 @@ from fermi_mcts._inquiry.selection import SELECTIONS, Ballot, ballot_of
 from fermi_mcts._language.names import same_name
 from fermi_mcts._methods.calibration import Calibration, calibrated_range, doubt_of, spread_range
 from fermi_mcts._methods.table import METHODS
-from fermi_mcts._quantities import Quantity, natural_unit
-from fermi_mcts._record import Estimate, Path
+from fermi_mcts._quantities import Quantity, Unit, natural_unit, read_unit, write_unit
+from fermi_mcts._sheet import Estimate, Path, Sheet, compute, sheet_fields, unit_warnings
 
 WEAK_SPAN = 4
 """A range over more powers of ten than this is called a weak guess."""
@@ -26,7 +26,11 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
     figure = Quantity(winner.value or 0.0, winner.unit)
     named = inquiry.wanted.unit if inquiry.wanted.named else None
     figure = natural_unit(figure) if named is None else figure.to(named)
-    shown = winner if winner.formula else _nearest_formula(findings, ballot, ballot.logs[place])
+    unit = Unit(read_unit(figure.unit).powers, inquiry.wanted.things)
+    sheet = _answering(winner, inquiry.question, unit)
+    rival = None if winner.formula else _nearest_formula(findings, ballot, ballot.logs[place])
+    if sheet:
+        figure = compute(sheet).answer.quantity
     doubt = doubt_of(ballot, place, winner)
     if calibration:
         reach = calibration.reach(doubt, settings.level)
@@ -35,6 +39,7 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
         interval = spread_range(figure, ballot, place, settings.level)
 
     warnings = [note if n == 1 else f"{note} ({n} times)" for note, n in inquiry.notes.items()]
+    warnings += unit_warnings(compute(sheet)) if sheet else []
     if not any(ballot.rewards):
         warnings.append("No path passed the unit check, so all count equally.")
     if interval.low > 0 and math.log10(interval.high / interval.low) > WEAK_SPAN:
@@ -53,8 +58,10 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
         unit=figure.unit,
         interval=interval,
         basis="formula" if winner.formula else METHODS[inquiry.method].basis,
-        formula=shown.formula if shown else None,
-        factors=shown.factors if shown else (),
+        **(
+            sheet_fields(sheet) if sheet else {"formula": winner.formula, "factors": winner.factors}
+        ),
+        second_opinion=_answering(rival, inquiry.question, unit) if rival else None,
         paths=tuple(_in_unit(path, figure.unit) for path in paths),
         chosen=ballot.indices[place],
         doubt=doubt,
@@ -68,8 +75,18 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
     )
 
 
+def _answering(path: Path, question: str, unit: Unit) -> Sheet | None:
+    """None for prose, and for a formula that a path reward without the unit check let through."""
+    if path.sheet is None:
+        return None
+    sheet = path.sheet.model_copy(
+        update={"question": question, "want": write_unit(unit) or "count"}
+    )
+    return None if compute(sheet).errors else sheet
+
+
 def _nearest_formula(findings: Findings, ballot: Ballot, log: float) -> Path | None:
-    """The cross-check of a direct guess: a formula with much weight that lands near it."""
+    """The second opinion on a recalled figure: a formula with much weight that lands near it."""
     rivals = zip(ballot.indices, ballot.logs, ballot.weights, strict=True)
     merits = {
         index: weight / (1 + (other - log) ** 2)

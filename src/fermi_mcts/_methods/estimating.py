@@ -18,7 +18,7 @@ from fermi_mcts._methods.conclusion import conclude
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
 from fermi_mcts._models import Absent, Model, ModelOptions, model_name, open_model
 from fermi_mcts._options import refuse_unknown
-from fermi_mcts._record import Estimate, Usage
+from fermi_mcts._sheet import Estimate, Usage
 
 _ONE_AT_A_TIME = threading.Lock()
 _open_once = lru_cache(maxsize=1)(open_model)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from fermi_mcts._record import Usage
+from fermi_mcts._sheet import Usage
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from fermi_mcts._inquiry.step_rewards import NEUTRAL
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._paper import prose
 from fermi_mcts._paper.prose import Steps
-from fermi_mcts._record import Path
+from fermi_mcts._sheet import Path
 from fermi_mcts._text import one_line
 
 CONSTANT_GUESS = 15_000.0

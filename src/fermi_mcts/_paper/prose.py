@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.replies import read_answer
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._record import Path
+from fermi_mcts._sheet import Path
 from fermi_mcts._text import one_line
 
 Steps = tuple[str, ...]

@@ -10,8 +10,8 @@ from fermi_mcts._inquiry.step_rewards import NEUTRAL, Assumption, needs_samples,
 from fermi_mcts._models import Request
 from fermi_mcts._paper import prose
 from fermi_mcts._paper.prose import Steps
-from fermi_mcts._record import Path
 from fermi_mcts._search import Candidate
+from fermi_mcts._sheet import Path
 
 
 @dataclass

@@ -1,7 +1,8 @@
-"""Numbers, units and formulas: reading them, computing with them and printing them."""
+"""Units, counted things and expressions: reading them strictly, computing and printing."""
 
-from fermi_mcts._quantities.arithmetic import evaluate, evaluate_draws, formula_unit
-from fermi_mcts._quantities.dimensions import Dimension
+from fermi_mcts._quantities.amounts import PERCENT, as_change
+from fermi_mcts._quantities.arithmetic import Reckoner, Term, evaluate, formula_unit
+from fermi_mcts._quantities.dimensions import Dimension, Powers
 from fermi_mcts._quantities.errors import FormulaError, UnitError
 from fermi_mcts._quantities.formula import (
     Call,
@@ -11,16 +12,22 @@ from fermi_mcts._quantities.formula import (
     Operation,
     Pi,
     Unknown,
+    fold,
     format_formula,
     literals,
     product_terms,
     substitute,
+    sum_terms,
     unknowns,
+    write_formula,
 )
-from fermi_mcts._quantities.formula_parser import parse_formula
-from fermi_mcts._quantities.natural import natural_unit
-from fermi_mcts._quantities.printing import format_number, format_quantity
+from fermi_mcts._quantities.formula_parser import checked_name, parse_formula, parse_value, quoting
+from fermi_mcts._quantities.natural import natural_unit, portable_unit, typed_unit
+from fermi_mcts._quantities.printing import describe_unit, format_number, format_quantity
 from fermi_mcts._quantities.quantity import Quantity, as_difference, from_zero
+from fermi_mcts._quantities.spreads import Spread
+from fermi_mcts._quantities.things import ANY, WORKING, is_kind, settled
+from fermi_mcts._quantities.unit_phrases import Unit
 from fermi_mcts._quantities.units import (
     conversion_factor,
     currency_of,
@@ -29,9 +36,15 @@ from fermi_mcts._quantities.units import (
     divide_units,
     multiply_units,
     parse_unit,
+    physical,
+    read_unit,
+    write_unit,
 )
 
 __all__ = [
+    "ANY",
+    "PERCENT",
+    "WORKING",
     "Call",
     "Dimension",
     "Formula",
@@ -40,28 +53,47 @@ __all__ = [
     "Negation",
     "Operation",
     "Pi",
+    "Powers",
     "Quantity",
+    "Reckoner",
+    "Spread",
+    "Term",
+    "Unit",
     "UnitError",
     "Unknown",
+    "as_change",
     "as_difference",
+    "checked_name",
     "conversion_factor",
     "currency_of",
     "describe_dimension",
+    "describe_unit",
     "dimension_of",
     "divide_units",
     "evaluate",
-    "evaluate_draws",
+    "fold",
     "format_formula",
     "format_number",
     "format_quantity",
     "formula_unit",
     "from_zero",
+    "is_kind",
     "literals",
     "multiply_units",
     "natural_unit",
     "parse_formula",
     "parse_unit",
+    "parse_value",
+    "physical",
+    "portable_unit",
     "product_terms",
+    "quoting",
+    "read_unit",
+    "settled",
     "substitute",
+    "sum_terms",
+    "typed_unit",
     "unknowns",
+    "write_formula",
+    "write_unit",
 ]

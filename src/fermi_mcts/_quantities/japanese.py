@@ -29,7 +29,9 @@ _COUNTER = re.compile(r"[人個台本枚杯回件軒校頭匹羽冊歳つ名店�
 
 _ONE = r"(?<![0-9十.])[1一]"
 _PER_ONE = rf"{_ONE}(?:[かヶカ]?([秒分時日週月年])間?(?:あたり|当たり|に|で)|(日))"
-_RATE_BEFORE = re.compile(rf"(?:{_PER_ONE}|毎([秒分時日週月年])|(年)間|([秒分時])速)約?$")
+_RATE = rf"(?:{_PER_ONE}|毎([秒分時日週月年])|(年)間|([秒分時])速)約?"
+_RATE_BEFORE = re.compile(rf"{_RATE}$")
+_RATE_FIRST = re.compile(rf"{_RATE}(?=[0-9{KANJI_NUMERALS}])")
 _BASIS = re.compile(rf"(?:{_PER_ONE}|{_ONE}[人台個](?:あたり|当たり)?)(?=約?[0-9{KANJI_NUMERALS}])")
 
 
@@ -64,6 +66,12 @@ def rate_before(text: str, start: int) -> Powers:
     """The "per day" in 1日あたり2リットル, for the number at `start`."""
     rate = _RATE_BEFORE.search(text, max(0, start - 8), start)
     return ((PERIODS[next(filter(None, rate.groups()))], -1.0),) if rate else ()
+
+
+def match_rate_before(text: str, start: int) -> tuple[Powers, int]:
+    """The same at the start of a typed value, and where its number starts."""
+    rate = _RATE_FIRST.match(text, start)
+    return (rate_before(text, rate.end()), rate.end()) if rate else ((), start)
 
 
 def kilo(context: str) -> Powers:

@@ -2,9 +2,12 @@
 
 from functools import cache
 
-from fermi_mcts._quantities.dimensions import COUNT, TIME, Dimension
+from fermi_mcts._quantities.dimensions import COUNT, TIME, Dimension, combine, write_powers
 from fermi_mcts._quantities.quantity import Quantity
-from fermi_mcts._quantities.units import dimension_of, divide_units, measure
+from fermi_mcts._quantities.registry import split_multiple
+from fermi_mcts._quantities.unit_phrases import Unit
+from fermi_mcts._quantities.units import dimension_of, divide_units, measure, unit_powers
+from fermi_mcts._quantities.vocabulary import OWN_SIZES
 
 # Units in rising order, each with the least amount of it that is worth saying.
 _Ladder = tuple[tuple[str, float], ...]
@@ -62,6 +65,48 @@ def natural_unit(quantity: Quantity) -> Quantity:
     if dimension == dimension_of("1/m**2"):
         return quantity.to("1/km**2" if size < 0.1 else "1/m**2")
     return quantity
+
+
+def typed_unit(si: float, unit: Unit) -> Unit:
+    """A product's unit, tidied into the units that went in: $/hour times hour/week is $/week."""
+    if unit.dimension == COUNT:
+        is_share = {symbol for symbol, _ in unit.powers} == {"percent"} and not unit.things
+        return Unit((("percent", 1.0),) if is_share and unit.powers[0][1] > 0 else (), unit.things)
+    kinds: dict[Dimension, list[tuple[str, float]]] = {}
+    for symbol, power in unit.powers:
+        base = split_multiple(symbol)[1]
+        base = OWN_SIZES[base][1] if base in ("cent", "euro_cent", "pence") else base
+        if base and (dimension_of(base) != COUNT or base.endswith("FLOP")):
+            kinds.setdefault(dimension_of(base), []).append((base, power))
+    merged = combine(_merged(powers) for powers in kinds.values())
+    period = tuple(each for each in merged if each[1] == -1 and Unit((each,)).dimension == TIME**-1)
+    amount = Unit(merged) / Unit(period)
+    # Seconds that come out of a division, as in GB over Mbit/s, are nobody's choice.
+    if len(amount.powers) > 1 or (amount.dimension == TIME and len(unit.powers) > 1):
+        size = abs(si) / measure(write_powers(period)).scale
+        is_calendar = len(amount.powers) == 1 and amount.powers[0][0] != "s"
+        if not is_calendar and (simpler := _amount_unit(amount.dimension, size)):
+            merged = combine(unit_powers(simpler) + period)
+    if len(merged) > 2 and Unit(merged).dimension == TIME**-1:
+        merged = period or (("s", -1.0),)
+    return Unit(merged, unit.things)
+
+
+def _merged(powers: list[tuple[str, float]]) -> tuple[str, float]:
+    """Units of one dimension, as the largest of those on the side of the bar that is left over."""
+    total = sum(power for _, power in powers)
+    side = [symbol for symbol, power in powers if power * total >= 0] or [powers[0][0]]
+    return max(side, key=lambda symbol: measure(symbol).scale), total
+
+
+def portable_unit(unit: Unit) -> str:
+    """As stored files state an input's unit: shares as fractions, and no cents or multiples."""
+    powers = []
+    for symbol, power in unit.powers:
+        base = split_multiple(symbol)[1]
+        base = "K" if base.startswith("delta_") else OWN_SIZES.get(base, (1, base))[1]
+        powers += [(base, power)] if base else []
+    return write_powers(combine(powers))
 
 
 def _is_money(dimension: Dimension) -> bool:

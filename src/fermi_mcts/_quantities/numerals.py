@@ -31,6 +31,12 @@ _MIXED = re.compile(rf"[ -]([0-9]{{1,2}})/([0-9]{{1,2}})(?![0-9/])| ?([{VULGAR_F
 _JAPANESE_SCALE = re.compile(r" ?[十百千万億兆京]")
 _SUFFIX = re.compile(r"(?:(k|K|M|B|T)| ?(bn|Bn|BN|mn|mln|mil|tn|trn|M|B))(?![A-Za-z/])")
 _MONEY_SUFFIX = re.compile(r" ?(k|K|m|M|MM|mm|b|B|t|T)(?![A-Za-z])")
+# With a space before it, K is kelvin, B bytes and T tesla, unless a noun follows.
+_TYPED_SUFFIX = re.compile(
+    r"(?:[KT]|B(?!/)| ?(?:[kM]|bn|Bn|BN|mn|Mn|MM|mln|mil|tn|trn|[Mm]io\.?|Mrd\.?)"
+    r"| [KBT](?= (?!(?:to|per|of|each|every|times|plus|minus)\b)[A-Za-z]{3}))(?![A-Za-z☉])"
+)
+_LONE_SCALE = re.compile(r"(?:[kM]|bn|mn|MM)(?= [A-Za-z]{3})")
 _SUFFIX_POWERS = {"k": 3, "m": 6, "b": 9, "t": 12}
 
 
@@ -56,6 +62,29 @@ def match_number(text: str, start: int, *, money: bool = False) -> Number | None
     if suffix := suffix or _SUFFIX.match(text, number.end):
         power = _SUFFIX_POWERS[suffix[0].strip()[0].lower()]
         return Number(shifted(number.value, power), suffix.end(), 10.0**power)
+    return match_scales(text, number) if math.isfinite(number.value) else number
+
+
+def match_scaled(text: str, start: int, *, money: bool = False) -> Number | None:
+    """A typed number with its scale, such as `2.5 Mio.` or `40k`, and no arithmetic.
+
+    The scale may stand alone, as in "per M tokens".
+    """
+    if not (number := _match_digits(text, start)):
+        if lone := _LONE_SCALE.match(text, start):
+            return Number(10.0 ** _SUFFIX_POWERS[lone[0][0].lower()], lone.end())
+        return match_number(text, start)
+    if _JAPANESE_SCALE.match(text, number.end):
+        return match_number(text, start)
+    suffix = (_MONEY_SUFFIX.match(text, number.end) if money else None) or _TYPED_SUFFIX.match(
+        text, number.end
+    )
+    if suffix:
+        word = suffix[0].strip().lower()
+        power = 9 if word.startswith("mrd") else _SUFFIX_POWERS[word[0]]
+        return Number(shifted(number.value, power), suffix.end(), 10.0**power)
+    if _MIXED.match(text, number.end) and not text.startswith("-", number.end):
+        number = _match_fraction(text, number)
     return match_scales(text, number) if math.isfinite(number.value) else number
 
 

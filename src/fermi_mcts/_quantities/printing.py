@@ -1,12 +1,16 @@
 """Print numbers and quantities as a person would, in text that `parse_quantity` reads back."""
 
 import math
+import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from fermi_mcts._quantities.characters import TO_SUPERSCRIPT, words
-from fermi_mcts._quantities.dimensions import Powers
+from fermi_mcts._quantities.dimensions import TIME, Powers, raised
 from fermi_mcts._quantities.quantity import Quantity
-from fermi_mcts._quantities.units import unit_powers
+from fermi_mcts._quantities.registry import split_multiple
+from fermi_mcts._quantities.things import WORKING, is_kind, plural
+from fermi_mcts._quantities.unit_phrases import Unit
+from fermi_mcts._quantities.units import unit_powers, unspoken, write_unit
 from fermi_mcts._quantities.vocabulary import JAPANESE_NAME
 
 _SCALES = {
@@ -18,6 +22,7 @@ _SMALLEST_DECIMAL = -4
 
 _CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _SIGNS = {"degC": "°C", "degF": "°F", "um": "µm", "ug": "µg", "us": "µs", "uL": "µL"}
+_SIGNS |= {"delta_degC": "°C", "delta_degF": "°F", "permille": "‰", "umol": "µmol"}
 _SHORT = {"hour": "h", "minute": "min"}
 # Units printed as words, where the word is not the canonical symbol.
 _WORDS = {
@@ -25,6 +30,7 @@ _WORDS = {
     "s": "second",
     "ft": "foot",
     "decayear": "decade",
+    "quarter_year": "quarter",
     "picometer": "picometre",
     "cd": "candela",
     # The bare names of these three would read back as counted things.
@@ -42,8 +48,8 @@ _WORDS = {
     "bit": "bit",
     "day": "day",
 }
-_PLURALS = {"foot": "feet", "century": "centuries", "millennium": "millennia"}
-_NOT_WORDS = frozenset(words("kcal kbit mbar mmol umol kmol torr"))
+_PLURALS = {"foot": "feet", "century": "centuries", "millennium": "millennia", "pence": "pence"}
+_NOT_WORDS = frozenset(words("kcal kbit mbar mmol umol kmol nmol pmol torr permille"))
 
 
 def format_number(value: float, *, language: str = "en", figures: int = 2) -> str:
@@ -64,29 +70,67 @@ def _decimal(number: Decimal, language: str) -> str:
     return format(number.normalize(), "f" if language == "ja" else ",f")
 
 
-def format_quantity(quantity: Quantity, *, language: str = "en", figures: int = 2) -> str:
-    """The quantity in its own unit: "3.4 million litres", "$4.2 million", "1.2 per day"."""
+def format_quantity(
+    quantity: Quantity, things: Powers = (), *, language: str = "en", figures: int = 2
+) -> str:
+    """The quantity in its own unit: "3.4 million litres", "$4.2 million", "1.2 visits per day"."""
     number = format_number(quantity.value, language=language, figures=figures)
     powers = unit_powers(quantity.unit)
-    above = tuple((symbol, power) for symbol, power in powers if power > 0)
-    below = tuple((symbol, -power) for symbol, power in powers if power < 0)
+    things = unspoken(powers, things)
+    above, below = _above(powers), _above(raised(powers, -1))
     if language == "ja":
-        return _japanese(number, above, below)
+        counted = tuple(({"person": "人"}.get(name, name), power) for name, power in things)
+        return _japanese(number, above + _above(counted), _above(raised(counted, -1)) + below)
     only = above[0][0] if len(above) == 1 and above[0][1] == 1 else None
     if only in _CURRENCY_SIGNS:
         sign = "-" if number.startswith("-") else ""
         amount = sign + _CURRENCY_SIGNS[only] + _with_cents(number.removeprefix("-"))
     elif only == "percent":
         amount = f"{number}%"
-    elif _reads_as_symbols(above, below):
+    elif not things and _reads_as_symbols(above, below):
         return f"{number} {_symbols(above, _SIGNS)}" + "".join(
             f"/{_symbols((power,), _SIGNS | _SHORT)}" for power in below
         )
     elif above:
-        amount = f"{number} {_name(above, plural=number != '1')}"
+        working = f"{WORKING} " if (WORKING, 1) in things and Unit(above).dimension == TIME else ""
+        things = tuple(each for each in things if not (working and each[0] == WORKING))
+        amount = f"{number} {working}{_name(above, plural=number != '1')}"
     else:
         amount = number
-    return amount + "".join(f" per {_name((power,), plural=False)}" for power in below)
+    if counted := _above(things):
+        is_sole = not above and len(counted) == 1 and counted[0][1] == 1
+        is_mass_of = len(counted) == 1 and is_kind(counted[0][0])
+        noun = plural(counted[0][0]) if is_sole and number != "1" else _symbols(counted, {})
+        amount += ("·" if above and not is_mass_of and only != "percent" else " ") + noun
+    return amount + "".join(f" per {each}" for each in _divisors(below, _above(raised(things, -1))))
+
+
+def describe_unit(unit: Unit) -> str:
+    """For messages: "tuners", "person²/tuner" or "a plain number"."""
+    match unit.powers, unit.things:
+        case [], []:
+            return "a plain number"
+        case [], [(thing, 1)]:
+            return plural(thing)
+    text = write_unit(unit).replace("*", "·").replace('"', "")
+    return re.sub(r"\^([0-9]+)(?![0-9.])", lambda n: n[1].translate(TO_SUPERSCRIPT), text)
+
+
+def _above(powers: Powers) -> Powers:
+    return tuple((symbol, power) for symbol, power in powers if power > 0)
+
+
+def _divisors(symbols: Powers, things: Powers) -> list[str]:
+    nouns = [_symbols((each,), {}) for each in things]
+    names = []
+    for symbol, power in symbols:
+        size, base = split_multiple(symbol)
+        if base == symbol:
+            names.append(_name(((symbol, power),), plural=False))
+            continue
+        of = _name(((base, power),), plural=True) if base else plural(nouns.pop()) if nouns else ""
+        names.append(f"{format_number(size, figures=6)} {of}".rstrip())
+    return nouns + names
 
 
 def _with_cents(number: str) -> str:
@@ -100,7 +144,7 @@ def _is_word(symbol: str) -> bool:
 
 def _reads_as_symbols(above: Powers, below: Powers) -> bool:
     """km/h and kg/m³, but "litres per day" and "kg per year"."""
-    if not above or any(_is_word(symbol) for symbol, _ in above):
+    if not above or any(_is_word(s) for s, _ in above) or any(s[0].isdigit() for s, _ in below):
         return False
     is_speed = above == (("km", 1),) and below == (("hour", 1),)
     return is_speed or all(symbol in ("s", "L") or not _is_word(symbol) for symbol, _ in below)

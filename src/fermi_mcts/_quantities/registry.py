@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from fermi_mcts._quantities.dimensions import COUNT, Dimension
-from fermi_mcts._quantities.vocabulary import CURRENCIES
+from fermi_mcts._quantities.vocabulary import CURRENCIES, OWN_SIZES
 
 if TYPE_CHECKING:
     from pint import UnitRegistry
@@ -22,6 +23,7 @@ _BASES = {
     "candela": "cd",
     "bit": "bit",
 }
+_MULTIPLE = re.compile(r"[0-9.]+(?:e[+-][0-9]+)?")
 
 
 class Measure(NamedTuple):
@@ -39,15 +41,21 @@ def _registry() -> UnitRegistry[Any]:
     return UnitRegistry()
 
 
+def split_multiple(symbol: str) -> tuple[float, str]:
+    """A symbol may be a multiple, as in L/100km, or a bare number, as in "per 1,000 people"."""
+    multiple = _MULTIPLE.match(symbol)
+    return (float(multiple[0]), symbol[multiple.end() :]) if multiple else (1.0, symbol)
+
+
 @lru_cache(maxsize=1024)
 def measure_symbol(symbol: str) -> Measure:
     """The size and dimension of one canonical symbol."""
     if symbol in CURRENCIES:
         return Measure(1.0, Dimension(((symbol, 1.0),)))
-    if symbol == "cent":
-        return Measure(0.01, measure_symbol("USD").dimension)
-    if symbol == "percent":
-        return Measure(0.01, COUNT)
+    size, base = OWN_SIZES.get(symbol) or split_multiple(symbol)
+    if base != symbol:
+        scale, dimension, _ = measure_symbol(base) if base else Measure(1.0, COUNT)
+        return Measure(size * scale, dimension)
     from pint.util import to_units_container
 
     factor, root = _registry().get_root_units(symbol, check_nonmult=False)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fermi_mcts._quantities.characters import FROM_SUPERSCRIPT, SUPERSCRIPT
 from fermi_mcts._quantities.dimensions import Powers, raised
 from fermi_mcts._quantities.registry import rare_unit
-from fermi_mcts._quantities.vocabulary import COUNTED, JAPANESE, NAMES, NOT_IN_PROSE, SYMBOLS
+from fermi_mcts._quantities.vocabulary import JAPANESE, NAMES, NOT_IN_PROSE, SYMBOLS
 
 MAX_UNIT_POWER = 12
 
@@ -23,6 +23,7 @@ _SIGN = re.compile("|".join(map(re.escape, sorted(_SIGNS, key=len, reverse=True)
 _POWER_BEFORE = re.compile(
     r"(?P<square>(?:square|sq\.?)[ _-]|平方)|(?:cubic|cu\.?)[ _-]|立方", re.IGNORECASE
 )
+_IN_WORD = re.compile(r"[A-Za-z]{2}")
 _EXPONENT = r"-?[0-9]{1,3}(?:\.[0-9]{1,9})?"
 _POWER_AFTER = re.compile(
     rf"(?:\^|\*\*)(?:({_EXPONENT})|[({{]({_EXPONENT})[)}}])|({SUPERSCRIPT})| (squared|cubed)\b"
@@ -36,15 +37,16 @@ class UnitMatch(NamedTuple):
     end: int
 
 
-def match_unit(text: str, start: int, *, prose: bool) -> UnitMatch | None:
+def match_unit(text: str, start: int, *, prose: bool, rare: bool = False) -> UnitMatch | None:
     """Read a unit such as `km²`, `square miles` or `light-years`.
 
-    Outside prose a unit is expected, so rare names, "cup" and counted words are read as well.
+    Outside prose a unit is expected, so the likes of "cup" and "d" are read as well.
+    With `rare`, so is any unit of Pint's that is spelt out in full.
     """
     exponent = 1.0
     if before := _POWER_BEFORE.match(text, start):
         exponent, start = 2 if before["square"] else 3, before.end()
-    name = _match_name(text, start, prose) or (None if prose else _match_rare_name(text, start))
+    name = _match_name(text, start, prose) or (_match_rare_name(text, start) if rare else None)
     if name is None:
         return None
     power, end = match_power(text, name.end)
@@ -64,7 +66,9 @@ def match_power(text: str, start: int) -> tuple[float, int]:
 
 
 def _match_name(text: str, start: int, prose: bool) -> UnitMatch | None:
-    if sign := _SIGN.match(text, start):
+    if (sign := _SIGN.match(text, start)) and not (
+        not prose and _IN_WORD.match(text, sign.end() - 1)
+    ):
         return None if prose and sign[0] in NOT_IN_PROSE else UnitMatch(_SIGNS[sign[0]], sign.end())
     if not (match := _WORDS.match(text, start)):
         return None
@@ -92,8 +96,6 @@ def _match_prefixed(word: str, end: int) -> UnitMatch | None:
 def _match_rare_name(text: str, start: int) -> UnitMatch | None:
     if not (word := _IDENTIFIER.match(text, start)):
         return None
-    if COUNTED.intersection(_singulars(word[0])):
-        return UnitMatch((), word.end())
     name = rare_unit(word[0])
     return UnitMatch(((name, 1.0),), word.end()) if name else None
 

@@ -2,11 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from fermi_mcts._quantities.characters import plain
 from fermi_mcts._quantities.dimensions import (
     COUNT,
+    MASS,
+    TIME,
     Dimension,
     Powers,
     combine,
@@ -14,15 +17,15 @@ from fermi_mcts._quantities.dimensions import (
     write_powers,
 )
 from fermi_mcts._quantities.errors import UnitError, quoted
-from fermi_mcts._quantities.registry import Measure, measure_symbol
-from fermi_mcts._quantities.unit_names import MAX_UNIT_POWER, UnitMatch, match_power, match_unit
+from fermi_mcts._quantities.registry import Measure, measure_symbol, split_multiple
+from fermi_mcts._quantities.things import WORKING, is_kind
+from fermi_mcts._quantities.unit_phrases import Place, Unit, match_phrase
 from fermi_mcts._quantities.vocabulary import CURRENCIES
 
 MAX_UNIT_LENGTH = 100
 
-_DIVIDE = re.compile(r" ?/ ?|[ -]?\b(?:per(?! cent$)|a|an|each|every)[ -]|毎")
-_MULTIPLY = re.compile(r" ?[*·×・] ?|[ .-]")
-_ONE = re.compile(r"[1#](?![0-9.])")
+# After a number, the bare names of these would read as counted things.
+_UNAMBIGUOUS = {"cup": "US cup", "stone": "imperial stone"}
 
 
 def parse_unit(text: str) -> str:
@@ -30,48 +33,68 @@ def parse_unit(text: str) -> str:
     return write_powers(unit_powers(text))
 
 
-@lru_cache(maxsize=4096)
 def unit_powers(text: str) -> Powers:
+    return read_unit(text, "physical").powers
+
+
+@lru_cache(maxsize=4096)
+def read_unit(text: str, place: Place = "alone") -> Unit:
+    """A unit with its counted things, such as `USD/DALY`. Every word must be understood."""
     if len(text) > MAX_UNIT_LENGTH:
         raise UnitError(f"A unit may have at most {MAX_UNIT_LENGTH} characters.")
     tidy = re.sub(r" ?(\*\*|\^) ?", r"\1", " ".join(plain(text).split()))
-    tidy = tidy.replace("( ", "(").replace(" )", ")").replace("U.S.", "US").removesuffix(".")
-    if not tidy:
-        return ()
-    match = _match_product(tidy, 0)
-    if match is None or match.end < len(tidy):
+    tidy = tidy.replace("( ", "(").replace(" )", ")").replace("U.S.", "US")
+    unit, end = match_phrase(tidy, 0, place)
+    if tidy[end:] not in ("", "."):
         raise UnitError(f"Unknown unit {quoted(text)}.")
-    return _within_limits(combine(match.powers))
+    return unit
 
 
-def _match_product(text: str, start: int) -> UnitMatch | None:
-    match = UnitMatch((), start) if _DIVIDE.match(text, start) else _match_factor(text, start)
-    while match:
-        divide = _DIVIDE.match(text, match.end)
-        if not (operator := divide or _MULTIPLY.match(text, match.end)):
-            break
-        if not (factor := _match_factor(text, operator.end())):
-            return None
-        match = UnitMatch(match.powers + raised(factor.powers, -1 if divide else 1), factor.end)
-    return match
+def physical(unit: Unit) -> str:
+    """Canonical text without the counted things, as results and stored files state a unit."""
+    return write_powers(unit.powers)
 
 
-def _match_factor(text: str, start: int) -> UnitMatch | None:
-    if one := _ONE.match(text, start):
-        return UnitMatch((), one.end())
-    if not text.startswith("(", start):
-        return match_unit(text, start, prose=False)
-    inner = _match_product(text, start + 1)
-    if inner is None or not text.startswith(")", inner.end):
-        return None
-    exponent, end = match_power(text, inner.end + 1)
-    return UnitMatch(_within_limits(raised(inner.powers, exponent)), end)
+def write_unit(unit: Unit) -> str:
+    """Text that reads back as this unit, alone or after a number."""
+    above, below = [], []
+    for name, power in _spelt(unit.powers, unit.things):
+        exponent = "" if abs(power) == 1 else f"^{abs(power):g}"
+        (above if power > 0 else below).append(name + exponent)
+    return "/".join(["*".join(above) or "1", *below]) if below else "*".join(above)
 
 
-def _within_limits(powers: Powers) -> Powers:
-    if any(abs(exponent) > MAX_UNIT_POWER for _, exponent in powers):
-        raise UnitError(f"A unit's power may be at most {MAX_UNIT_POWER}.")
-    return powers
+def _spelt(powers: Powers, counted: Powers) -> Iterator[tuple[str, float]]:
+    kinds = {name: power for name, power in counted if is_kind(name)}
+    nouns = [(_noun(name), n) for name, n in unspoken(powers, counted) if name not in kinds]
+    symbols = []
+    for symbol, power in powers:
+        name, dimension = _UNAMBIGUOUS.get(symbol, symbol), measure_symbol(symbol).dimension
+        for kind in [each for each in kinds if kinds[each] == power and abs(power) == 1]:
+            if dimension == (TIME if kind == WORKING else MASS) and name == symbol:
+                name = f"{kind} {name}" if kind == WORKING else f"{name} {kind}"
+                del kinds[kind]
+        if not split_multiple(symbol)[1] and power < 0:  # "per 1000" goes with what it counts.
+            noun = next((each for each in nouns if each[1] == -1), None)
+            name += f" {nouns.pop(nouns.index(noun))[0]}" if noun else ""
+        symbols.append((name, power))
+    everything = [*symbols, *nouns, *((f'"{name}"', power) for name, power in kinds.items())]
+    # "L/person/day" reads better than "L/day/person".
+    yield from sorted(everything, key=lambda each: each[1] < 0 and each not in nouns)
+
+
+def unspoken(powers: Powers, counted: Powers) -> Powers:
+    """The things that no symbol names already, as TFLOP does."""
+    named = tuple(("FLOP", -power) for symbol, power in powers if symbol.endswith("FLOP"))
+    return combine(counted + named) if "FLOP" in dict(counted) else counted
+
+
+def _noun(thing: str) -> str:
+    try:
+        is_plain = match_phrase(thing, 0, "value") == (Unit.counting(thing), len(thing))
+    except UnitError:
+        is_plain = False
+    return thing if is_plain else f'"{thing}"'
 
 
 @lru_cache(maxsize=4096)

@@ -32,17 +32,19 @@ light_year | ly | light year, lightyear | 光年
 parsec | | parsec | パーセク
 planck_length | | planck length |
 hectare | ha | hectare | ヘクタール
-acre | | acre | エーカー
+acre | ac | acre | エーカー
 m**2 | sqm ㎡ | | 平米
 km**2 | sqkm ㎢ | | 平方キロメートル 平方キロ
-ft**2 | sqft | |
-m**3 | ㎥ | | 立米
+ft**2 | sqft SF | |
+m**3 | ㎥ cbm CBM | | 立米
 cm**3 | cc | |
 L | L l ℓ | litre, liter | リットル
 mL | ml ㎖ | | ミリリットル
 kL | kl | | キロリットル
 cL | cl | |
 dL | dl | |
+hL | hl HL | |
+uL | ul µl mcL mcl | |
 gallon | gal | gallon, us gallon | ガロン
 imperial_gallon | | imperial gallon, uk gallon |
 quart | qt | quart |
@@ -53,11 +55,12 @@ fluid_ounce | floz | fluid ounce, fl oz |
 tablespoon | tbsp | tablespoon |
 teaspoon | tsp | teaspoon |
 oil_barrel | bbl | barrel, oil barrel | バレル
-bushel | | bushel |
+bushel | bu | bushel |
 g | g | gram, gramme | グラム
 kg | kgs Kg KG ㎏ | kilo | キログラム
 mg | ㎎ | | ミリグラム
 ug | mcg | | マイクログラム
+hundredweight | cwt | hundredweight |
 tonne | t | tonne, ton, metric ton, metric tonne | トン
 kilotonne | kt | kilotonne, kiloton |
 megatonne | Mt | megatonne, megaton |
@@ -71,6 +74,8 @@ stone | | stone, imperial stone |
 carat | | carat | カラット
 dalton | Da amu | dalton, atomic mass unit |
 planck_mass | | planck mass |
+solar_mass | M☉ | solar mass | 太陽質量
+earth_mass | | earth mass |
 s | s sec secs | second | 秒 秒間
 ms | | | ミリ秒
 minute | min mins | minute | 分 分間
@@ -79,6 +84,7 @@ day | d | day, workday | 日 日間
 week | wk wks | week | 週間 週
 fortnight | | fortnight |
 month | mo | month | か月 ヶ月 カ月 ヵ月 ケ月 か月間 ヶ月間 カ月間
+quarter_year | qtr | quarter year | 四半期
 year | yr yrs y | year, annum | 年 年間
 decayear | | decade |
 century | | century, centuries | 世紀
@@ -100,6 +106,8 @@ kcal | kcal Kcal Cal kcals | calorie, kilocalorie, food calorie | キロカロ�
 eV | eV | electronvolt, electron volt | 電子ボルト
 Btu | Btu BTU BTUs btu | british thermal unit |
 therm | | therm |
+MBtu | MMBtu MMBTU mmBtu mmbtu | |
+kBtu | kBtu kBTU | |
 quad | | quad |
 erg | | erg |
 foot_pound | | foot pound, ft lb |
@@ -110,7 +118,7 @@ W | W | watt | ワット
 kW | kw KW | | キロワット
 MW | | | メガワット
 GW | | | ギガワット
-hp | hp | horsepower | 馬力
+hp | hp HP | horsepower | 馬力
 N | N | newton | ニュートン
 lbf | lbf | pound force, pounds force |
 dyne | | dyne |
@@ -121,6 +129,7 @@ atm | atm | atmosphere | 気圧
 psi | psi PSI | |
 mmHg | mmHg | |
 torr | | torr |
+inch_H2O_39F | inH2O inWC inwc | |
 V | V | volt | ボルト
 A | A | ampere, amp | アンペア
 Ah | Ah | ampere hour, amp hour |
@@ -131,6 +140,8 @@ tesla | T | tesla |
 K | K °K | kelvin, degree kelvin, degrees kelvin | ケルビン
 degC | °C ℃ degC | celsius, degree celsius, degrees celsius, degrees c, centigrade | ℃
 degF | °F ℉ degF | fahrenheit, degree fahrenheit, degrees fahrenheit, degrees f |
+delta_degC | delta_degC Δ°C | |
+delta_degF | delta_degF Δ°F | |
 degree | ° deg | degree, angular degree |
 radian | rad | radian |
 mol | mol | mole | モル
@@ -149,6 +160,7 @@ KiB | KiB | kibibyte |
 MiB | MiB | mebibyte |
 GiB | GiB | gibibyte |
 TiB | TiB | tebibyte |
+PiB | PiB | pebibyte |
 Mbit | Mb | |
 Gbit | Gb | |
 bit/s | bps | |
@@ -158,8 +170,13 @@ Gbit/s | Gbps gbps | |
 Tbit/s | Tbps | |
 percent | % pct | percent, per cent, percentage | % パーセント
 ppm | ppm | parts per million |
+ppb | ppb | parts per billion |
+permille | ‰ | permille, per mille, per mil |
+basis_point | bp | basis point |
 USD | $ US$ usd | dollar, us dollar, american dollar, buck | ドル 米ドル
 cent | ¢ | cent | セント
+euro_cent | | euro cent, eurocent |
+pence | | pence |
 EUR | € eur | euro | ユーロ
 GBP | £ gbp | pound sterling, pounds sterling, british pound, quid | 英ポンド
 JPY | ¥ jpy | yen, japanese yen | 円
@@ -185,16 +202,20 @@ CURRENCIES = frozenset(
 """)
 )
 
-# Words that may stand in a unit and mean nothing but "one of the things counted".
-COUNTED = frozenset(
-    words("""
-    count number dimensionless unitless ratio fraction share probability none each time item
-    unit thing piece people person capita head adult child children resident user customer
-    employee worker student passenger household home house family car vehicle trip visit event
-    request call page word token step beat breath cycle revolution turn serving meal grain drop
-    pin point dot pixel bag atom molecule particle cell flop
-""")
-)
+# Units that Pint lacks, as so many of a unit that it has.
+OWN_SIZES = {
+    "cent": (0.01, "USD"),
+    "euro_cent": (0.01, "EUR"),
+    "pence": (0.01, "GBP"),
+    "percent": (0.01, ""),
+    "permille": (1e-3, ""),
+    "basis_point": (1e-4, ""),
+    "ppb": (1e-9, ""),
+    **{f"{prefix}FLOP": (1000.0**n, "") for n, prefix in enumerate("kMGTPEZ", start=1)},
+    "quarter_year": (3.0, "month"),
+    "solar_mass": (1.98841e30, "kg"),
+    "earth_mass": (5.9722e24, "kg"),
+}
 
 # These are units where a unit is expected, and usually something else in running text.
 NOT_IN_PROSE = frozenset(
@@ -216,7 +237,7 @@ _PREFIXED = {
     "L": "numcdhkMG",
     "J": "numkMGTPEZ",
     "W": "numkMGTP",
-    "Wh": "kMGTP",
+    "Wh": "mkMGTP",
     "eV": "kMGT",
     "Hz": "kMGT",
     "Pa": "hkMG",
@@ -224,7 +245,8 @@ _PREFIXED = {
     "V": "mkM",
     "A": "umk",
     "Ah": "m",
-    "mol": "umk",
+    "Bq": "kMG",
+    "mol": "pnumk",
     "Sv": "um",
     "bit": "kMGTP",
     "byte": "kMGTPEZ",

@@ -10,10 +10,10 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
-from fermi_mcts import _worksheet as worksheets
+from fermi_mcts import _practice, _sheet
 from fermi_mcts._errors import FermiError, InputError, NoAnswerError
 from fermi_mcts._export import render
-from fermi_mcts._record import Estimate
+from fermi_mcts._sheet import Estimate
 from fermi_mcts._text import one_line
 from fermi_mcts._version import __version__
 from fermi_mcts._web import bodies
@@ -24,12 +24,13 @@ from fermi_mcts._web.view import view_of
 
 STATIC = Path(__file__).parent / "static"
 
-Kind = Literal["xlsx", "md", "html", "squiggle", "json"]
+Kind = Literal["xlsx", "md", "html", "squiggle", "fermi", "json"]
 MEDIA_TYPES: dict[Kind, str] = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "md": "text/markdown",
     "html": "text/html",
     "squiggle": "text/plain",
+    "fermi": "text/plain",
     "json": "application/json",
 }
 
@@ -65,7 +66,7 @@ async def estimate(asked: bodies.Question, request: Request) -> Response:
 @api.post("/worksheet")
 def worksheet(sheet: bodies.Worksheet) -> Estimate:
     """Evaluate your own formula and figures, with units and a propagated range."""
-    return worksheets.worksheet(
+    return _sheet.worksheet(
         sheet.formula, sheet.values, unit=sheet.unit, question=sheet.question, seed=sheet.seed
     )
 
@@ -73,13 +74,13 @@ def worksheet(sheet: bodies.Worksheet) -> Estimate:
 @api.post("/edit")
 def edit(change: bodies.Edit) -> Estimate:
     """Recompute a run with other figures or another formula."""
-    return worksheets.edit(change.run, change.values, formula=change.formula, path=change.path)
+    return _sheet.edit(change.run, change.values, formula=change.formula, path=change.path)
 
 
 @api.post("/compare")
-def compare(attempt: bodies.Attempt) -> worksheets.Feedback:
+def compare(attempt: bodies.Attempt) -> _practice.Feedback:
     """Compare a student's breakdown with a run."""
-    return worksheets.compare(attempt.run, attempt.formula, attempt.values)
+    return _practice.compare(attempt.run, attempt.formula, attempt.values)
 
 
 @api.post(

@@ -6,9 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from fermi_mcts._errors import FermiError, InputError
-from fermi_mcts._methods.checks import LONGEST_QUESTION
-from fermi_mcts._record import Estimate, parse_run
-from fermi_mcts._worksheet import check_run
+from fermi_mcts._sheet import Estimate, parse_run
+from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 
 MOST_ITERATIONS = 64
 LONGEST_SEARCH = 300.0
@@ -26,7 +25,6 @@ def read_run(content: bytes) -> Estimate:
     """A run that a client sent, where any damage is the request's fault."""
     try:
         run = parse_run(content, "The run")
-        check_run(run)
     except FermiError as error:
         raise InputError(str(error)) from error
     return run
@@ -40,7 +38,7 @@ class Body(BaseModel):
 
 
 class Question(Body):
-    question: str = Field(max_length=LONGEST_QUESTION)
+    question: str = Field(max_length=MAX_QUESTION_LENGTH)
     unit: Unit = None
     given: Figures = {}
     seed: Seed = 0
@@ -58,7 +56,7 @@ class Breakdown(Body):
 
 class Worksheet(Breakdown):
     unit: Unit = None
-    question: str = Field("", max_length=LONGEST_QUESTION)
+    question: str = Field("", max_length=MAX_QUESTION_LENGTH)
     seed: Seed = 0
 
 

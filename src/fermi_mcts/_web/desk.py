@@ -8,7 +8,7 @@ from fermi_mcts._errors import FermiError
 from fermi_mcts._inquiry.inquiry import Halted
 from fermi_mcts._methods import DEFAULT_METHOD, Inquiry, Progress, answer
 from fermi_mcts._models import Model
-from fermi_mcts._record import Estimate
+from fermi_mcts._sheet import Estimate
 
 LONGEST_LINE = 8
 """Questions at the desk, counting the one that is being answered."""

@@ -2,9 +2,8 @@
 
 from fermi_mcts import _summary as summary
 from fermi_mcts._export import density_svg, tornado_svg
-from fermi_mcts._export.report import Report, report_of
-from fermi_mcts._record import Branch, Estimate, Interval
-from fermi_mcts._worksheet import alternatives
+from fermi_mcts._export.report import report_of
+from fermi_mcts._sheet import Branch, Estimate, alternatives
 
 _MEANINGS = {
     "calibrated": (
@@ -31,7 +30,7 @@ def view_of(estimate: Estimate) -> dict[str, object]:
                 "text": summary.range_text(estimate, each),
                 "meaning": report.say(*_MEANINGS[each.kind]),
             }
-            for each in _intervals(report)
+            for each in [estimate.interval]
         ],
         "lines": [_line(estimate, line) for line in summary.arithmetic(estimate)],
         "steps": summary.prose_steps(estimate),
@@ -47,18 +46,11 @@ def view_of(estimate: Estimate) -> dict[str, object]:
     }
 
 
-def _intervals(report: Report) -> list[Interval]:
-    """The estimate's own range and, if the figure is the formula's, that of its factors."""
-    estimate, found = report.estimate, report.uncertainty
-    if found and estimate.basis == "formula" and estimate.interval.kind != "propagated":
-        return [estimate.interval, found.interval]
-    return [estimate.interval]
-
-
-def _line(estimate: Estimate, line: summary.Line) -> dict[str, object]:
-    factor = line.factor
-    is_total = line.sign == "="  # It goes in the column of figures, under those that it comes from.
-    varies = factor and factor.low != factor.high
+def _line(estimate: Estimate, line: summary.Entry) -> dict[str, object]:
+    factor = line.line
+    is_total = (
+        line.sign == "=" and not line.amount
+    )  # It goes in the column of figures, under those that it comes from.
     return {
         "sign": line.sign,
         "name": factor.name if factor else "" if is_total else line.name,
@@ -66,7 +58,7 @@ def _line(estimate: Estimate, line: summary.Line) -> dict[str, object]:
         "amount": line.name if is_total else line.amount,
         "standing": line.standing,
         "source": factor.source if factor else None,
-        "spread": summary.span(estimate, factor.low, factor.high) if factor and varies else "",
+        "spread": line.ends,
     }
 
 

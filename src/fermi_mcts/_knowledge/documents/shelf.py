@@ -21,7 +21,7 @@ from fermi_mcts._knowledge.documents.totals import table_statements
 from fermi_mcts._knowledge.figure import Figure
 from fermi_mcts._language.names import meaning, proper_names, spellings
 from fermi_mcts._quantities import Quantity
-from fermi_mcts._record import Citation
+from fermi_mcts._sheet import Citation
 
 PASSAGES = 12
 MOST_FIGURES = 8

@@ -12,7 +12,7 @@ from fermi_mcts._knowledge.figure import Figure
 from fermi_mcts._knowledge.references.lookup import find_fact
 from fermi_mcts._language.names import meaning, read_wording, years_in
 from fermi_mcts._quantities import Quantity
-from fermi_mcts._record import Citation
+from fermi_mcts._sheet import Citation
 
 SMALLEST_CITY = 100_000
 """Smaller towns are often called Mars, Worth or Bank, or after a province."""

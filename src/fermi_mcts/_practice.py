@@ -4,11 +4,20 @@ import math
 from collections.abc import Mapping, Sequence
 
 from fermi_mcts import _summary as summary
+from fermi_mcts._language import wanted_unit
+from fermi_mcts._language.hints import periods_named
 from fermi_mcts._language.names import likeness
-from fermi_mcts._quantities import Quantity, describe_dimension, natural_unit
-from fermi_mcts._record import Estimate, Factor, Record
-from fermi_mcts._worksheet.entries import as_rate, filled_in, read_formula
-from fermi_mcts._worksheet.sheet import check_run
+from fermi_mcts._quantities import Quantity, describe_dimension, divide_units, natural_unit
+from fermi_mcts._record import Record
+from fermi_mcts._sheet import (
+    Estimate,
+    Factor,
+    checked,
+    compute,
+    over_period,
+    own_sheet,
+    sheet_fields,
+)
 
 LEAST_LIKENESS = 0.6
 NEGLIGIBLE = 0.02
@@ -47,13 +56,16 @@ def compare(estimate: Estimate, formula: str, values: Mapping[str, str | float])
 
     `formula` and `values` are as for `worksheet`. No model is loaded.
     """
-    check_run(estimate)
-    sheet = filled_in(read_formula(formula), values).over_period(estimate.question, estimate.unit)
-    units_ok = sheet.result().fits(estimate.unit)
-    unit = estimate.unit if units_ok else natural_unit(sheet.result()).unit
-    yours = Quantity(sheet.value_in(unit), unit)
+    estimate = checked(estimate)
+    sheet = own_sheet(formula, values, estimate.unit, estimate.question)
+    sheet = over_period(sheet, wanted_unit(estimate.question).period)
+    units_ok = not compute(sheet).errors
+    sheet = sheet if units_ok else sheet.model_copy(update={"want": None})
+    answer = compute(sheet).answer
+    unit = estimate.unit if units_ok else natural_unit(answer.quantity).unit
+    yours = Quantity(answer.value_in(unit), unit)
     decades = _decades(yours, Quantity(estimate.value, estimate.unit))
-    matches = _matches(sheet.factors, estimate)
+    matches = _matches(sheet_fields(sheet)["factors"], estimate)
     return Feedback(
         units_ok=units_ok,
         value=yours.value,
@@ -85,7 +97,12 @@ def _matches(factors: Sequence[Factor], estimate: Estimate) -> tuple[Match, ...]
 
 
 def _match(factor: Factor, ours: Factor) -> Match | None:
-    yours = Quantity(factor.value, as_rate(factor, ours.unit) or factor.unit)
+    rates = [
+        Quantity(factor.value, divide_units(factor.unit, per)) for per in periods_named(factor.name)
+    ]
+    yours = next(
+        (each for each in rates if each.fits(ours.unit)), Quantity(factor.value, factor.unit)
+    )
     decades = _decades(yours, Quantity(ours.value, ours.unit))
     if decades is None or not math.isfinite(value := yours.to(ours.unit).value):
         return None

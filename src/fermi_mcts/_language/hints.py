@@ -1,0 +1,36 @@
+"""What a line's name says about its value: that it is a share, a change, or a rate."""
+
+import re
+
+_SHARE = re.compile(
+    r"^(?:the )?(?:share|fraction|proportion|probability)(?: of\b|$)|\bmarket share\b|割合$", re.I
+)
+_PERCENTAGE = re.compile(r"\bper ?cent(?:age)?\b|%", re.I)
+_CHANGE = re.compile(r"\b(?:rise|change|difference|increase|drop|delta)\b|Δ|温度差|上昇", re.I)
+_PERIODS = {
+    "second": r"\bper second\b|毎秒",
+    "minute": r"\bper minute\b|毎分",
+    "hour": r"\bper hour\b|\bhourly\b|毎時|1時間[あ当]",
+    "day": r"\bper day\b|\bdaily\b|毎日|[1一]日",
+    "week": r"\bper week\b|\bweekly\b|毎週|週間",
+    "month": r"\bper month\b|\bmonthly\b|毎月|月間",
+    "year": r"\bper year\b|\b(?:yearly|annual)\b|毎年|年間",
+}
+
+
+def names_a_share(name: str) -> bool:
+    """A share lies between 0 and 1, and is shown as a percentage."""
+    return _SHARE.search(name) is not None
+
+
+def names_a_percentage(name: str) -> bool:
+    return _PERCENTAGE.search(name) is not None
+
+
+def names_a_change(name: str) -> bool:
+    return _CHANGE.search(name) is not None
+
+
+def periods_named(name: str) -> list[str]:
+    """The day of "water per day"."""
+    return [period for period, pattern in _PERIODS.items() if re.search(pattern, name, re.I)]

@@ -1,0 +1,117 @@
+"""An estimate is a sheet: a few named lines. The search grows it, and people edit it."""
+
+from __future__ import annotations
+
+import difflib
+import unicodedata
+from collections.abc import Collection
+from typing import Literal
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._record import Record
+from fermi_mcts._text import one_line
+
+ANSWER = "answer"
+MAX_LINES = 5000
+MAX_CASES = 12
+MAX_QUESTION_LENGTH = 2000
+
+Source = Literal["model", "question", "document", "user", "constant", "reference", "almanac"]
+
+
+class Citation(Record):
+    document: str
+    quote: str
+
+
+class Line(Record):
+    """An input (`40 van`), an unknown (`? L/100km`) or a step (`[vans] * [fuel per van]`)."""
+
+    name: str
+    text: str
+    """What stands after the equals sign, as it was typed."""
+    unit: str | None = None
+    """The unit to show it in, if not the units that went into it."""
+    source: Source = "user"
+    supplied: bool = False
+    """Whether we added it, as the answer needs it: a period, an exchange rate or a density."""
+    confidence: float | None = None
+    """How well a guess's samples agreed, from 0 to 1."""
+    citation: Citation | None = None
+    note: str = ""
+    heading: str = ""
+    """The comment above it."""
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.text.lstrip().startswith(("?", "？"))
+
+
+class Case(Record):
+    """A variant of a sheet, such as "low" or "option B"."""
+
+    name: str
+    values: tuple[tuple[str, str], ...] = ()
+    """The lines that it changes, each with the value typed over it."""
+
+
+class Sheet(Record):
+    question: str = ""
+    want: str | None = None
+    """The answer's unit, counted things included. Without one, it keeps the units typed."""
+    above: str | None = None
+    """A figure whose chance of being passed is reported."""
+    lines: tuple[Line, ...] = ()
+    cases: tuple[Case, ...] = ()
+
+    @property
+    def unknowns(self) -> list[Line]:
+        return [line for line in self.lines if line.is_unknown]
+
+    def line(self, name: str) -> Line:
+        """In any case and spacing. Raises `InputError`, with the nearest name, if there is none."""
+        by_name = {line.name: line for line in self.lines}
+        return by_name[find_name(name, by_name)]
+
+    def with_lines(self, *lines: Line) -> Sheet:
+        """Each takes the place of its namesake. New ones go before the last line given that has
+        one, so that the parts of a split stand above it, or else before the sheet's last line."""
+        new = {folded(line.name): line for line in lines}
+        places = [n for n, line in enumerate(self.lines) if folded(line.name) in new]
+        kept = [new.pop(folded(line.name), line) for line in self.lines]
+        place = places[-1] if places else max(len(kept) - 1, 0)
+        return self.model_copy(update={"lines": (*kept[:place], *new.values(), *kept[place:])})
+
+
+def folded(name: str) -> str:
+    """The same for any case, width or spacing, and with or without the brackets."""
+    return one_line(unicodedata.normalize("NFKC", name[:1000])).strip("[] ").casefold()
+
+
+def find_name(typed: str, names: Collection[str]) -> str:
+    if typed in names:
+        return typed
+    by_folded = {folded(name): name for name in names}
+    wanted = folded(typed)
+    if wanted in by_folded:
+        return by_folded[wanted]
+    containing = [name for name in by_folded if wanted in name]
+    nearest = difflib.get_close_matches(wanted, containing or by_folded, 1, 0)
+    hint = f" Nearest: {by_folded[nearest[0]]!r}." if nearest else ""
+    raise InputError(f"There is no line {typed[:200]!r}.{hint}")
+
+
+def unused_name(stem: str, names: Collection[str]) -> str:
+    taken = set(map(folded, names))
+    choices = (stem, *(f"{stem} {number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in choices if folded(name) not in taken)
+
+
+def checked_question(question: str) -> str:
+    if len(question) > MAX_QUESTION_LENGTH:
+        raise InputError(
+            f"The question has {len(question):,} characters; the limit is {MAX_QUESTION_LENGTH:,}."
+        )
+    if not (question := one_line(question)):
+        raise InputError("The question is empty.")
+    return question

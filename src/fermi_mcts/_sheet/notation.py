@@ -1,0 +1,155 @@
+"""A sheet as text: the `.fermi` file. `docs/sheets.md` describes it."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._files import check_format, read_at_most
+from fermi_mcts._quantities import checked_name
+from fermi_mcts._sheet.lines import (
+    MAX_CASES,
+    MAX_LINES,
+    Case,
+    Citation,
+    Line,
+    Sheet,
+    checked_question,
+)
+from fermi_mcts._tables import decode
+from fermi_mcts._text import one_line
+
+FORMAT = 1
+LARGEST_FILE = 2_000_000
+
+_SETTING = re.compile(r"(want|above|format)\s*[:：](.*)", re.IGNORECASE)
+_CASE = re.compile(r"case ([^\[\]:=]{1,60}):(.*)", re.IGNORECASE)
+_LINE = re.compile(r"(\[[^\[\]]*\]|[^=＝]*?)\s*[=＝](.*)")
+_CODE = re.compile(r'(?:\[[^\[\]]*\]|"[^"\[\]#]*"|[^#])*+')
+_ARROW = re.compile(r"(.*)(?:->|→)([^\[\]]*)")
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_ORIGIN = re.compile(
+    r"from (?P<source>[a-z]+)(?P<supplied>, supplied)?(?:, confidence (?P<confidence>[0-9.e-]+))?"
+    rf"(?:, (?P<document>{_STRING}): (?P<quote>{_STRING}))?(?:$| # )"
+)
+_SOURCES = ("model", "question", "document", "user", "constant", "reference", "almanac")
+
+
+def read_sheet(text: str) -> Sheet:
+    """The lines of a text. Their values are read when the sheet is computed."""
+    if len(text) > LARGEST_FILE:
+        raise InputError(f"A sheet may have at most {LARGEST_FILE:,} characters.")
+    settings: dict[str, str] = {}
+    lines: list[Line] = []
+    cases: dict[str, list[tuple[str, str]]] = {}
+    comments: list[str] = []
+    for number, row in enumerate(text.removeprefix("\ufeff").splitlines(), start=1):
+        code, comment = _parted(one_line(row))
+        try:
+            if setting := _SETTING.fullmatch(code):
+                if (
+                    settings.setdefault(setting[1].lower(), setting[2].strip())
+                    != setting[2].strip()
+                ):
+                    raise InputError(f"'{setting[1]}:' is given twice.")
+            elif case := _CASE.fullmatch(code):
+                changed = [_line(case[2].strip(), "", "")] if case[2].strip() else []
+                cases.setdefault(case[1].strip(), []).extend((e.name, e.text) for e in changed)
+            elif code:
+                lines.append(_line(code, comment or "", "\n".join(comments)))
+                comments = []
+            elif comment is not None and not (lines or comments or "question" in settings):
+                settings["question"] = comment and checked_question(comment)
+            elif comment is not None:
+                comments.append(comment)
+        except InputError as error:
+            raise InputError(f"Line {number}: {error}") from error
+        if len(lines) > MAX_LINES:
+            raise InputError(f"A sheet may have at most {MAX_LINES:,} lines.")
+    if len(cases) > MAX_CASES:
+        raise InputError(f"A sheet may have at most {MAX_CASES} cases.")
+    variants = tuple(Case(name=name, values=tuple(values)) for name, values in cases.items())
+    check_format(settings.pop("format", FORMAT), FORMAT, "The sheet")
+    return Sheet(lines=tuple(lines), cases=variants, **settings)
+
+
+def open_sheet(path: str | os.PathLike[str]) -> Sheet:
+    try:
+        return read_sheet(decode(read_at_most(Path(path), LARGEST_FILE), str(path)))
+    except OSError as error:
+        kind = FermiError if isinstance(error, PermissionError) else InputError
+        raise kind(f"Could not read {path}: {error.strerror}.") from error
+
+
+def write_sheet(sheet: Sheet) -> str:
+    """Text that `read_sheet` reads back as the same sheet."""
+    has_heading = bool(sheet.lines and sheet.lines[0].heading)
+    rows = [f"# {one_line(sheet.question)}".rstrip()] if sheet.question or has_heading else []
+    rows.append(f"format: {FORMAT}")
+    settings = {"want": sheet.want, "above": sheet.above}
+    rows += [
+        f"{key}: {one_line(text)}".rstrip() for key, text in settings.items() if text is not None
+    ]
+    for line in sheet.lines:
+        rows += (
+            ["", *(f"# {one_line(row)}" for row in line.heading.splitlines())]
+            if line.heading
+            else []
+        )
+        comment = " # ".join(filter(None, (_origin(line), one_line(line.note))))
+        rows.append(write_line(line) + (f"  # {comment}" if comment else ""))
+    for case in sheet.cases:
+        changes = [write_line(Line(name=name, text=text)) for name, text in case.values] or [""]
+        rows += ["", *(f"case {one_line(case.name)}: {each}".rstrip() for each in changes)]
+    return "\n".join(rows) + "\n"
+
+
+def write_line(line: Line) -> str:
+    """`name = value`, without its comment."""
+    name = f"[{line.name}]" if set(line.name) & set("=＝#") else line.name
+    return one_line(f"{name} = {line.text}" + ("" if line.unit is None else f" -> {line.unit}"))
+
+
+def _parted(row: str) -> tuple[str, str | None]:
+    code = _CODE.match(row)
+    end = code.end() if code else 0
+    return row[:end].strip(), row[end + 1 :].strip() if end < len(row) else None
+
+
+def _line(code: str, comment: str, heading: str) -> Line:
+    if not (parts := _LINE.fullmatch(code)):
+        raise InputError(f"{code[:40]!r} is not 'name = value', 'want: unit' or a '# comment'.")
+    name = parts[1][1:-1] if parts[1].startswith("[") and parts[1].endswith("]") else parts[1]
+    shown = _ARROW.fullmatch(parts[2])
+    text, unit = (shown[1], shown[2].strip()) if shown else (parts[2], None)
+    line = Line(
+        name=checked_name(name), text=text.strip(), unit=unit, note=comment, heading=heading
+    )
+    origin = _ORIGIN.match(comment)
+    if not origin or origin["source"] not in _SOURCES:
+        return line
+    try:
+        cited = origin["document"] and Citation(
+            document=json.loads(origin["document"]), quote=json.loads(origin["quote"])
+        )
+        found = {"source": origin["source"], "supplied": bool(origin["supplied"])}
+        found |= {"confidence": origin["confidence"], "citation": cited or None}
+        return Line.model_validate(dict(line) | found | {"note": comment[origin.end() :]})
+    except (ValueError, ValidationError):
+        return line  # A comment that only looks like ours is a note.
+
+
+def _origin(line: Line) -> str:
+    parts = [f"from {line.source}", *["supplied"] * line.supplied]
+    if line.confidence is not None:
+        parts.append(f"confidence {line.confidence!r}")
+    if cited := line.citation:
+        parts.append(": ".join(_quoted(each) for each in (cited.document, cited.quote)))
+    return "" if parts == ["from user"] and not _ORIGIN.match(line.note) else ", ".join(parts)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(one_line(text), ensure_ascii=False)

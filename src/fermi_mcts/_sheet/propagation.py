@@ -1,0 +1,164 @@
+"""Carrying the inputs' ranges through the sheet, and finding whose range matters."""
+
+import zlib
+from collections.abc import Callable
+from functools import cache, lru_cache
+from itertools import count
+from statistics import NormalDist
+
+import numpy as np
+
+from fermi_mcts._quantities import Literal, literals
+from fermi_mcts._quantities.draws import Draws, at_scores, evaluate_draws
+from fermi_mcts._quantities.spreads import Z_95
+from fermi_mcts._record import Record
+from fermi_mcts._sheet.computation import Computed, Row
+from fermi_mcts._sheet.record import Distribution, Interval
+
+LEVEL = 0.9
+"""That of the inputs' own ranges, so a lone input's range comes back as it went in."""
+PERCENTILES = (5, 10, 25, 50, 75, 90, 95)
+DRAWS = 16_384
+FEWER_DRAWS = 4096
+MANY_RANGES = 40
+"""A sheet with more ranges than this gets the fewer draws, and a sweep of their ends alone."""
+
+
+class Influence(Record):
+    """What one line's range does to the answer, with the others at their medians."""
+
+    name: str
+    share: float
+    """Of the uncertainty, from 0 to 1."""
+    low: float
+    """The answer at the line's low end. For a divisor, this is the larger answer."""
+    high: float
+
+
+def simulate(computed: Computed, unit: str, seed: int) -> Draws:
+    """The answer for each draw of the inputs, or nan where it has no value."""
+    size = DRAWS if len(_ranges(computed)) <= MANY_RANGES else FEWER_DRAWS
+    return _answers(computed, unit, lambda key, literal: _draws(literal, key, seed, size))
+
+
+def ends_of(row: Row) -> tuple[float, float]:
+    """The 5th and 95th percentiles of an input, in SI units."""
+    formula = row.term.formula
+    if not row.term.varies:
+        return row.term.si, row.term.si
+    if isinstance(formula, Literal):
+        low, high = at_scores(formula, np.array([-Z_95, Z_95]))
+    else:
+        places = count()
+        values = evaluate_draws(
+            formula, {}, lambda e: _draws(e, ("", next(places)), 0, FEWER_DRAWS)
+        )
+        usable = values[np.isfinite(values)]
+        low, high = np.quantile(usable, [0.05, 0.95]) if usable.size else [row.term.si] * 2
+    return float(low), float(high)
+
+
+def interval_of(answers: Draws, middle: float) -> Interval:
+    usable = answers[np.isfinite(answers)]
+    low = high = middle
+    if usable.size and usable.min() < usable.max():
+        low, high = np.quantile(usable, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="nearest")
+    return Interval(low=low, high=high, level=LEVEL, kind="propagated")
+
+
+def distribution_of(answers: Draws, threshold: float | None) -> Distribution | None:
+    """None if nothing varies, and no chance is asked for."""
+    usable = answers[np.isfinite(answers)]
+    if not usable.size or (usable.min() == usable.max() and threshold is None):
+        return None
+    found = np.percentile(usable, PERCENTILES, method="nearest")
+    return Distribution(
+        percentiles=dict(zip(PERCENTILES, found, strict=True)),
+        mean=np.sum(usable / usable.size),
+        threshold=threshold,
+        chance_above=None
+        if threshold is None
+        else np.mean(usable > threshold + abs(threshold) * 1e-12),
+    )
+
+
+def influences_of(computed: Computed, unit: str) -> tuple[Influence, ...]:
+    """Shares of the squared swings in decades: for a product, those of the log's variance."""
+    keys = _ranges(computed)
+    if not keys:
+        return ()
+    # One pass sweeps every range: each moves in its own row, and stays at its median in the rest.
+    sweep = np.linspace(-Z_95, Z_95, 33 if len(keys) <= MANY_RANGES else 2)
+    sweeps = np.concatenate(
+        [_swept(computed, unit, keys[n : n + 512], sweep) for n in range(0, len(keys), 512)]
+    )
+    sweeps = np.where(np.isfinite(sweeps), sweeps, computed.answer.value_in(unit))
+    one_sign = abs(np.mean(np.sign(sweeps))) == 1
+    swings = np.ptp(np.log(np.abs(sweeps)) if one_sign else sweeps / 2, axis=1)
+    squares = (swings / swings.max()) ** 2 if swings.any() else swings
+    shares = squares / (squares.sum() or 1)
+    by_name: dict[str, Influence] = {}
+    for index in np.argsort(shares, kind="stable")[::-1]:
+        name, (low, *_, high) = keys[index][0], sweeps[index]
+        first = by_name.get(name, Influence(name=name, share=0, low=low, high=high))
+        by_name[name] = first.model_copy(
+            update={"share": round(float(first.share + shares[index]), 12)}
+        )
+    order = {name: place for place, (name, _) in enumerate(keys)}
+    return tuple(sorted(by_name.values(), key=lambda each: (-each.share, order[each.name])))
+
+
+Key = tuple[str, int]
+"""A range, by its line and its place in that line."""
+
+
+def _ranges(computed: Computed) -> list[Key]:
+    return [
+        (row.line.name, place)
+        for row in computed.used
+        if row.term.varies
+        for place in range(sum(each.spread is not None for each in literals(row.term.formula)))
+    ]
+
+
+def _swept(computed: Computed, unit: str, keys: list[Key], sweep: Draws) -> Draws:
+    rows = {key: row for row, key in enumerate(keys)}
+
+    def moving(key: Key, literal: Literal) -> Draws:
+        if key not in rows:
+            return np.asarray(literal.quantity.si)
+        values = np.full((len(keys), len(sweep)), literal.quantity.si)
+        values[rows[key]] = at_scores(literal, sweep)
+        return values
+
+    return np.broadcast_to(_answers(computed, unit, moving), (len(keys), len(sweep)))
+
+
+def _answers(computed: Computed, unit: str, draw: Callable[[Key, Literal], Draws]) -> Draws:
+    values: dict[str, Draws] = {}
+
+    def drawn(row: Row) -> Draws:
+        places = count()
+        return evaluate_draws(
+            row.term.formula, values, lambda e: draw((row.line.name, next(places)), e)
+        )
+
+    for row in computed.used:
+        values[row.line.name] = drawn(row) if row.term.varies else np.asarray(row.term.si)
+    scale, offset = computed.answer.scale_in(unit)
+    with np.errstate(all="ignore"):
+        return np.atleast_1d((values[computed.answer_name] - offset) / scale)
+
+
+@lru_cache(maxsize=512)
+def _draws(literal: Literal, key: Key, seed: int, size: int) -> Draws:
+    """A Latin hypercube column. It depends on the name, so an edit leaves the others' alone."""
+    name, place = key
+    generator = np.random.default_rng(zlib.crc32(f"{seed} {name!a}".encode()) + place)
+    return at_scores(literal, generator.permutation(_even_scores(size)))
+
+
+@cache
+def _even_scores(size: int) -> Draws:
+    quantile = NormalDist().inv_cdf
+    return np.array([quantile((rank + 0.5) / size) for rank in range(size)])
