@@ -15,7 +15,7 @@ class CoreHook(BuildHookInterface):
         library = f"{CORE}/{compiler['library_name']()}"
         try:
             compiler["compile_library"](Path(self.root, library))
-        except OSError as error:
+        except (OSError, RuntimeError) as error:
             self.app.display_warning(f"The engine's core could not be compiled: {error}")
             return
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")

@@ -30,14 +30,16 @@ def library_name() -> str:
 
 
 def compile_library(out: Path, target: str | None = None) -> None:
-    """For any CPU of this machine's family, or for one of Zig's targets. Raises `OSError`."""
+    """For any CPU of this machine's family, or for one of Zig's targets."""
     command = [sys.executable, "-m", "ziglang", "cc", "-target", target or _target(), *FLAGS]
     with tempfile.TemporaryDirectory() as folder:  # On Windows, other files are left beside it.
         built = Path(folder, out.name)
         command += ["-shared", "-fPIC", "-s", "-pthread", "-o", str(built), *map(str, sources())]
         run = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if run.returncode:
-            raise OSError(run.stderr.strip() or f"the compiler ended with status {run.returncode}")
+            raise RuntimeError(
+                run.stderr.strip() or f"the compiler ended with status {run.returncode}"
+            )
         out.write_bytes(built.read_bytes())
 
 

@@ -27,7 +27,7 @@ def load_library() -> ctypes.CDLL:
         if not path.exists():
             path = _built(cache_folder() / "core" / path.name)
         return ctypes.CDLL(str(path))
-    except (OSError, FermiError) as error:
+    except (OSError, RuntimeError, FermiError) as error:
         raise NoCoreError(str(error).partition("\n")[0].rstrip(".")) from error
 
 

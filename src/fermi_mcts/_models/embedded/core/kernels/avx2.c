@@ -6,7 +6,7 @@
 #define LANES 8
 #include "vectors.h"
 
-enum { ROWS = 4, VECTORS = 2, QUERIES = 3, RUN = 4, LEVEL_BITS = 5 };
+enum { ROWS = 4, VECTORS = 2, QUERIES = 3, LEVEL_BITS = 5 };
 
 INLINE Ints dot(Ints sums, Ints levels, Ints x) {
     return (Ints)_mm256_add_epi16((__m256i)sums, _mm256_maddubs_epi16((__m256i)levels, (__m256i)x));

@@ -6,7 +6,7 @@
 #define LANES 16
 #include "vectors.h"
 
-enum { ROWS = 6, VECTORS = 2, QUERIES = 6, RUN = 4, LEVEL_BITS = 5 };
+enum { ROWS = 6, VECTORS = 2, QUERIES = 6, LEVEL_BITS = 5 };
 
 INLINE Ints dot(Ints sums, Ints levels, Ints x) {
     return (Ints)_mm512_add_epi16((__m512i)sums, _mm512_maddubs_epi16((__m512i)levels, (__m512i)x));

@@ -6,7 +6,7 @@
 #define LANES 16
 #include "vectors.h"
 
-enum { ROWS = 6, VECTORS = 4, QUERIES = 6, RUN = 32, LEVEL_BITS = 8 };
+enum { ROWS = 6, VECTORS = 4, QUERIES = 6, LEVEL_BITS = 8 };
 
 INLINE Ints dot(Ints sums, Ints levels, Ints x) {
     return (Ints)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)levels, (__m512i)x);

@@ -6,7 +6,7 @@
 #define LANES 8
 #include "vectors.h"
 
-enum { ROWS = 6, VECTORS = 2, QUERIES = 3, RUN = 32, LEVEL_BITS = 8 };
+enum { ROWS = 6, VECTORS = 2, QUERIES = 3, LEVEL_BITS = 8 };
 
 INLINE Ints dot(Ints sums, Ints levels, Ints x) {
     return (Ints)_mm256_dpbusd_avx_epi32((__m256i)sums, (__m256i)levels, (__m256i)x);

@@ -6,7 +6,7 @@
 #define LANES 4
 #include "vectors.h"
 
-enum { ROWS = 6, VECTORS = 4, QUERIES = 6, RUN = 32, LEVEL_BITS = 7 };
+enum { ROWS = 6, VECTORS = 4, QUERIES = 6, LEVEL_BITS = 7 };
 
 INLINE Ints dot(Ints sums, Ints levels, Ints x) {
     return (Ints)vdotq_s32((int32x4_t)sums, (int8x16_t)levels, (int8x16_t)x);

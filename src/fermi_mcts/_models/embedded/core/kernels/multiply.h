@@ -2,12 +2,13 @@
  * and used for all rows while the next block is fetched. An instruction set supplies:
  *
  *   dot(sums, levels, x)  adds, in each lane, four products of a level and an activation
- *   RUN, widen(sums)      how many dots fit in those sums, and the sums as 32-bit integers
+ *   widen(sums)           the sums as 32-bit integers, if dot keeps them in 16 bits
  *   ROWS, VECTORS         the rows and the vectors of outputs that fit in its registers
- *   LEVEL_BITS            8 if dot takes any unsigned byte, 7 if it takes signed ones, or else 5
+ *   LEVEL_BITS            8 if dot takes any unsigned byte, 7 if it takes signed ones, and
+ *                         5 if it sums in 16 bits, which hold a RUN of 5-bit levels
  */
 
-enum { STEPS = GROUP / 4, NIBBLES = 0x0f0f0f0f, LINE = 64 };
+enum { STEPS = GROUP / 4, RUN = 4, NIBBLES = 0x0f0f0f0f, LINE = 64 };
 
 typedef struct {
     const uint8_t *levels;
@@ -21,29 +22,25 @@ typedef struct {
     int stride;
 } Fetch;
 
+INLINE void fetch_some(Fetch *fetch) {
+    ROLLED for (int i = 0; i < fetch->stride; i += LINE)
+        __builtin_prefetch((const void *)(fetch->address + i), 0, 3);
+    fetch->address += fetch->stride;
+}
+
 INLINE void multiply_patch(int rows, const Block *block, int column, const Rounded *input, int index,
                            float (*sums)[TILE], Fetch *fetch) {
     const uint8_t *levels = block->levels + 4 * column;
     const int8_t *x = input->levels[index];
-    uintptr_t ahead = fetch->address;
-    int stride = fetch->stride;
+    Fetch ahead = *fetch;
     Ints totals[ROWS][VECTORS];
     UNROLLED for (int r = 0; r < rows; r++)
         UNROLLED for (int v = 0; v < VECTORS; v++)
             totals[r][v] = (Ints){0} - block->zero * input->totals[index + r];
-    for (int first = 0; first < STEPS; first += RUN) {
-        Ints partial[ROWS][VECTORS];
-        UNROLLED for (int r = 0; r < rows; r++)
-            UNROLLED for (int v = 0; v < VECTORS; v++)
-                partial[r][v] = RUN == STEPS ? totals[r][v] : (Ints){0};
-        for (int step = first; step < first + RUN; step++) {
-            __builtin_prefetch((const void *)ahead, 0, 2);
-            if (stride > LINE) {
-                __builtin_prefetch((const void *)(ahead + LINE), 0, 2);
-                __builtin_prefetch((const void *)(ahead + 2 * LINE), 0, 2);
-                __builtin_prefetch((const void *)(ahead + stride - LINE), 0, 2);
-            }
-            ahead += stride;
+    ROLLED for (int first = 0; first < STEPS; first += RUN) {
+        fetch_some(&ahead);
+        Ints narrow[ROWS][VECTORS] = {0}, (*partial)[VECTORS] = LEVEL_BITS < 7 ? narrow : totals;
+        UNROLLED for (int step = first; step < first + RUN; step++)
             UNROLLED for (int r = 0; r < rows; r++) {
                 int32_t four;
                 memcpy(&four, x + r * GROUP + 4 * step, 4);
@@ -52,12 +49,10 @@ INLINE void multiply_patch(int rows, const Block *block, int column, const Round
                     partial[r][v] = dot(partial[r][v], w, (Ints){0} + four);
                 }
             }
-        }
-        UNROLLED for (int r = 0; r < rows; r++)
-            UNROLLED for (int v = 0; v < VECTORS; v++)
-                totals[r][v] = RUN == STEPS ? partial[r][v] : totals[r][v] + widen(partial[r][v]);
+        UNROLLED for (int r = 0; r < rows && LEVEL_BITS < 7; r++)
+            UNROLLED for (int v = 0; v < VECTORS; v++) totals[r][v] += widen(narrow[r][v]);
     }
-    fetch->address = ahead;
+    *fetch = ahead;
     UNROLLED for (int r = 0; r < rows; r++)
         UNROLLED for (int v = 0; v < VECTORS; v++) {
             Floats scale = AT(Floats, block->scales + column + v * LANES) * input->scales[index + r];
@@ -66,9 +61,9 @@ INLINE void multiply_patch(int rows, const Block *block, int column, const Round
 }
 
 KERNEL void multiply_block(const Block *block, const Rounded *input, int group, float (*sums)[TILE],
-                           const uint8_t *next, int next_size) {
+                           uintptr_t next, int next_size) {
     int patches = DIVIDE_UP(input->rows, ROWS), across = TILE / (VECTORS * LANES);
-    Fetch fetch = {(uintptr_t)next, DIVIDE_UP(next_size, patches * across * STEPS)};
+    Fetch fetch = {next, DIVIDE_UP(next_size, patches * across * STEPS / RUN)};
     for (int row = 0, rows; patches; row += rows, patches--) {
         rows = DIVIDE_UP(input->rows - row, patches);
         for (int column = 0; column < TILE; column += VECTORS * LANES)
@@ -77,8 +72,9 @@ KERNEL void multiply_block(const Block *block, const Rounded *input, int group, 
     }
 }
 
-INLINE void unpack(int bits, const uint8_t *packed, uint8_t *levels) {
+INLINE void unpack(int bits, const uint8_t *packed, uint8_t *levels, Fetch *fetch) {
     for (int i = 0; i < BLOCK / 8; i += sizeof(Words)) {
+        fetch_some(fetch);
         Words fifths = bits == 5 ? AT(Words, packed + BLOCK / 2 + i) : (Words){0};
         UNROLLED for (int j = 0; j < 4; j++) {
             Words both = AT(Words, packed + j * BLOCK / 8 + i);
@@ -95,17 +91,21 @@ KERNEL void multiply(const Matrix *matrix, int tile, const Rounded *input, float
                      bool next_follows) {
     int bits = matrix->bits, size = (int)block_size(bits);
     const uint8_t *stored = matrix->blocks + (size_t)tile * matrix->groups * size;
+    int while_unpacking = size * 3 / (input->rows + 5); /* In step with its share of the time. */
     _Alignas(64) uint8_t levels[BLOCK];
     for (int group = 0; group < matrix->groups; group++, stored += size) {
         const uint8_t *packed = stored + 2 * TILE;
+        bool is_last = group + 1 == matrix->groups && !next_follows;
+        uintptr_t next = (uintptr_t)stored + size, end = is_last ? next : next + size;
+        Fetch early = {next, is_last ? 0 : while_unpacking / (int)(BLOCK / 8 / sizeof(Words))};
         Block block;
         block.levels = levels, block.zero = 1 << (bits - 1);
         for (int i = 0; i < TILE; i += LANES)
             AT(Words, block.scales + i) = CONVERT(AT(Halves, stored + 2 * i), Words) << 16;
         if (bits == 4) {
-            unpack(4, packed, levels);
+            unpack(4, packed, levels, &early);
         } else if (bits == 5) {
-            unpack(5, packed, levels);
+            unpack(5, packed, levels, &early);
         } else if (LEVEL_BITS == 8) {
             block.levels = packed;
         } else if (LEVEL_BITS == 7) {
@@ -114,13 +114,12 @@ KERNEL void multiply(const Matrix *matrix, int tile, const Rounded *input, float
         } else { /* Whole bytes would overflow, so each nibble has a turn. */
             for (int i = 0; i < BLOCK; i++) levels[i] = packed[i] & 15;
             block.zero = 0;
-            multiply_block(&block, input, group, sums, stored, 0);
+            multiply_block(&block, input, group, sums, 0, 0);
             for (int i = 0; i < BLOCK; i++) levels[i] = packed[i] >> 4;
             for (int i = 0; i < TILE; i++) block.scales[i] *= 16;
             block.zero = 8;
         }
-        bool is_last = group + 1 == matrix->groups && !next_follows;
-        multiply_block(&block, input, group, sums, is_last ? stored : stored + size, is_last ? 0 : size);
+        multiply_block(&block, input, group, sums, early.address, (int)(end - early.address));
     }
 }
 

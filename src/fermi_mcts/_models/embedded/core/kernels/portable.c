@@ -2,7 +2,7 @@
 #define LANES 4
 #include "vectors.h"
 
-enum { ROWS = 4, VECTORS = 2, QUERIES = 3, RUN = 4, LEVEL_BITS = 5 };
+enum { ROWS = 4, VECTORS = 2, QUERIES = 3, LEVEL_BITS = 5 };
 
 typedef VECTOR(int16_t, 4 * LANES) Shorts;
 typedef VECTOR(uint16_t, 4 * LANES) Pairs;

@@ -10,6 +10,7 @@
 #define KERNEL static
 #endif
 #define INLINE KERNEL inline __attribute__((always_inline))
+#define ROLLED _Pragma("GCC unroll 1")
 #define UNROLLED _Pragma("GCC unroll 16")
 
 #define VECTOR(type, size) type __attribute__((vector_size(size), aligned(1), may_alias))

@@ -1,0 +1,90 @@
+"""A seed means one answer, at one cost, whatever the threads and whoever shares the passes."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from tiny_models import build, our_logits
+
+from fermi_mcts import ModelError, load_model
+from fermi_mcts._models import Prompt, Request
+from fermi_mcts._models.embedded.core.library import kernel_names, load_library
+
+COUNTING = Prompt("Count on.", tuple((f"{n}, {n + 1},", str(n + 2)) for n in range(10, 20)))
+TRUNK = list(range(300, 400))
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    build("qwen3", folder := tmp_path_factory.mktemp("model"))
+    return str(folder)
+
+
+@pytest.mark.parametrize("kernels", kernel_names(load_library()))
+def test_a_row_is_the_same_to_the_bit_whatever_its_company(tiny, kernels, monkeypatch):
+    monkeypatch.setenv("FERMI_ISA", kernels)
+
+    def logits(threads, sequences, rows_per_pass):
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+        engine = load_model(tiny, precision="int5")
+        assert engine.passes.network.core.kernels == kernels
+        return our_logits(engine, sequences, rows_per_pass=rows_per_pass)[-1]
+
+    others = [[7, 8, 9], [*TRUNK[:20], 5, 6, 7], [*TRUNK[:41], *range(33)]]
+    np.testing.assert_array_equal(logits(1, [TRUNK], 1), logits(3, [*others, TRUNK], 97))
+
+
+def question(model, number):
+    model.reset()
+    prompts = [COUNTING.asking(f"{n}, {n + 1},") for n in (number, number + 1)]
+    first = model.generate([Request(each, 3, limit=6, temperature=1, seed=1) for each in prompts])
+    return first + model.generate(
+        [Request(prompts[0], 2, grammar='start: " " /[0-9]{2}/ " sheep"')]
+    )
+
+
+def test_questions_share_passes_and_change_neither_replies_nor_costs(small_model, monkeypatch):
+    network, passes = small_model.passes.network, []
+    question(small_model, 30)
+    compute = network.compute
+    monkeypatch.setattr(network, "compute", lambda rows: compute(rows) or passes.append(rows))
+    numbers = [40, 41, 40, 77]
+    alone = [question(small_model, number) for number in numbers]
+    apart, start = len(passes), threading.Barrier(len(numbers))
+
+    def together(number):
+        start.wait()
+        return question(small_model, number)
+
+    with ThreadPoolExecutor(len(numbers)) as threads:
+        assert list(threads.map(together, numbers)) == alone
+    assert len(passes) - apart < 0.75 * apart
+
+
+def test_a_failed_pass_fails_all_who_shared_it_and_the_engine_goes_on(tiny, monkeypatch):
+    model = load_model(tiny)
+    before = question(model, 40)
+
+    def fail(rows):
+        raise MemoryError
+
+    with monkeypatch.context() as patch, ThreadPoolExecutor(3) as threads:
+        patch.setattr(model.passes.network, "compute", fail)
+        futures = [threads.submit(question, model, number) for number in range(3)]
+        assert all(isinstance(future.exception(60), ModelError) for future in futures)
+    assert question(model, 40) == before
+
+
+@pytest.mark.parametrize("precision", ["int8", "fp32"])
+def test_a_fixed_prompt_is_computed_once_and_then_read_from_disk(tiny, precision, monkeypatch):
+    first = question(load_model(tiny, precision=precision, device="cpu"), 40)
+    model, positions = load_model(tiny, precision=precision, device="cpu"), []
+    compute = model.passes.network.compute
+    monkeypatch.setattr(
+        model.passes.network,
+        "compute",
+        lambda rows: compute(rows) or positions.extend(row.position for row in rows),
+    )
+    assert question(model, 40) == first
+    assert min(positions) == len(model.layout.fixed(COUNTING, chat=False)) > 64
