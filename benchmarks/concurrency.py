@@ -1,32 +1,43 @@
-"""Time a default question against a server with 200 ms latency: 16 requests at once, and one.
+"""Time `fermi batch` against a stand-in with fixed latency, at a concurrency of 1 and of 16.
 
 python -m benchmarks.concurrency
 """
 
-import statistics
+import contextlib
+import io
+import tempfile
+import time
+from pathlib import Path
 
-from fermi_mcts import estimate, load_model
+from fermi_mcts._cli import main
 from tests.server.stand_in import MODEL, StandIn
 
-QUESTION = "How many piano tuners work in Chicago?"
-LATENCY = 0.2
-SEEDS = range(3)
-SERVERS = {"one sample a request": 1, "four samples a request": 4, "any number": 128}
+LATENCY = 0.5
+QUESTIONS = 16
+SERVERS = {"one sample a request": 1, "any number": 128}
 
 
-def measure(most_choices: int, concurrency: int) -> tuple[float, float]:
-    """The mean seconds and HTTP requests of a question."""
-    with StandIn(most_choices=most_choices) as server:
-        model = load_model(MODEL, base_url=server.url, concurrency=concurrency)
-        estimate(QUESTION, model=model)  # Loads the units and the almanac.
-        server.latency = LATENCY
-        server.bodies.clear()
-        runs = [estimate(QUESTION, model=model, seed=seed) for seed in SEEDS]
-        return statistics.fmean(run.usage.seconds for run in runs), len(server.bodies) / len(runs)
+def measure(most_choices: int, concurrency: int, latency: float = LATENCY) -> tuple[float, int]:
+    """The seconds that the batch takes, and the most HTTP requests that one question made."""
+    towns = [f"{chr(65 + number)}aton" for number in range(QUESTIONS)]
+    with (
+        StandIn(most_choices=most_choices, latency=latency) as server,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        file = Path(folder, "questions.txt")
+        file.write_text("".join(f"How many kettles are there in {town}?\n" for town in towns))
+        model = ["--model", MODEL, "--base-url", server.url, "--concurrency", str(concurrency)]
+        started = time.perf_counter()
+        with contextlib.redirect_stderr(io.StringIO()) as remarks:
+            if main(["batch", str(file), "--out", f"{folder}/answers.csv", *model]):
+                raise SystemExit(remarks.getvalue())
+        seconds = time.perf_counter() - started
+        return seconds, max(sum(town in str(body) for body in server.bodies) for town in towns)
 
 
 if __name__ == "__main__":
+    measure(128, 16, latency=0)  # Loads the units and the reference tables.
     print(f"{'The server gives':24}{'requests':>9}{'1 at once':>11}{'16 at once':>12}{'ratio':>7}")
     for name, most_choices in SERVERS.items():
         (alone, requests), (together, _) = measure(most_choices, 1), measure(most_choices, 16)
-        print(f"{name:24}{requests:9.0f}{alone:9.2f} s{together:10.2f} s{alone / together:7.1f}")
+        print(f"{name:24}{requests:9}{alone:9.1f} s{together:10.1f} s{alone / together:7.1f}")
