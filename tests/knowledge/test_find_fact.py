@@ -46,7 +46,7 @@ def test_constants_have_their_published_values(name: str, unit: str, value: floa
         ("São Paulo's population", "", 12e6),
         ("global population", "", 8.1e9),
         ("average weight of an adult human", "kg", 70),
-        ("mass of an adult hippo", "kg", 1500),
+        ("mass of an adult horse", "kg", 500),
         ("Earth's radius", "km", 6371),
         ("circumference of the Earth", "km", 40_030),
         ("distance between the Moon and the Earth", "km", 384_400),

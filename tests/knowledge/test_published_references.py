@@ -30,6 +30,7 @@ def test_a_reference_is_cited(name, unit, low, high, source):
         ("population of Lyon in 1850", ""),
         ("population of Springfield", ""),
         ("population of Washington", ""),
+        ("population of Ontario", ""),
         ("people per Lyon", ""),
         ("students in Lyon", ""),
         ("forest area of Malawi", "km^2"),

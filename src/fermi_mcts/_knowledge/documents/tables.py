@@ -110,7 +110,8 @@ def split(blank: Grid, rows: Iterable[Row]) -> Iterator[Grid]:
                 yield grid
                 grid = replace(blank, captions=[], rows=[], notices=[])
             if len(set(filled)) < len(filled) and grid.header:  # Under names that span columns.
-                above = accumulate([*grid.header, *[""] * len(row.cells)], lambda a, b: b or a)
+                spanning: list[str] = [*grid.header, *[""] * len(row.cells)]
+                above = accumulate(spanning, lambda left, name: name or left)
                 grid.header = [f"{a} {b}".strip() for a, b in zip(above, row.cells, strict=False)]
             else:
                 grid.captions += [*filter(None, grid.header), *notes]

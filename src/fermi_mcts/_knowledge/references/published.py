@@ -33,13 +33,14 @@ def find_place(name: str, unit: str | None) -> Figure | None:
         return country and _of_place("area", country["name"], country["areakm2"], "km^2")
     if "person" not in wording.words or not Quantity(1).fits(unit or ""):
         return None
+    known = find_fact(name, unit)
     if country := _countries().get(place := wording.words - {"person"}):
         # GeoNames' counts of countries are years older than the almanac's, which are checked.
-        is_newer = find_fact(name, unit) is not None
-        return None if is_newer else _of_place("population", country["name"], country["population"])
-    if city := _city(place):
-        return _of_place("population", f"{city['name']}, {city['countrycode']}", city["population"])
-    return None
+        return None if known else _of_place("population", country["name"], country["population"])
+    city = _city(place)
+    if not city or (known and known.quantity.value > CLEARLY_LARGER * city["population"]):
+        return None  # Ontario is a province before it is a city in California.
+    return _of_place("population", f"{city['name']}, {city['countrycode']}", city["population"])
 
 
 def find_rate(name: str, unit: str | None) -> Figure | None:
