@@ -94,6 +94,8 @@ def test_what_is_unclear_is_named_and_not_cited(knowing, table, notice):
         (BILLS, "How much gas did we use in May 2023?", 110, "kWh", "rows 10-11"),
         (ORDERS, "What did we spend on nails?", 730, "EUR", "rows 2, 4"),
         (ORDERS, "What did we spend on nails in July?", 700, "EUR", "row 4"),
+        ("date,rent (EUR)\n45353,5\n45400,7\n", "What was our rent in March?", 5, "EUR", "row 2"),
+        (f"{ORDERS}soon,nails,1,9\n", "What did we spend on nails in July?", 700, "EUR", "row 4"),
         (TOTALS, "How many of our orders were over €500?", 2, "", "rows 3-4"),
     ],
 )  # fmt: skip

@@ -4,6 +4,7 @@ import calendar
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from fermi_mcts._language.names import years_in
@@ -34,7 +35,8 @@ _FORMS = [
     )
 ]
 _SLASHED = re.compile(r"([0-9]{1,2})/([0-9]{1,2})/")
-_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": 4}
+_SERIAL = re.compile(r"([2-6][0-9]{4})(?:\.[0-9]+)?")
+_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _PART = re.compile(r"\b(?i:q([1-4])|(first|second|third|fourth) (quarter|half))\b")
 _NAMED_MONTH = re.compile(
     rf"(?:\b([0-9]{{1,2}})(?:st|nd|rd|th)? )?(?<= )(?=[A-Z])((?i:{_MONTH}))\b"
@@ -98,17 +100,24 @@ def read_period(cell: str, *, month_first: bool = False) -> Period | None:
     return Period(year, month, day) if month <= 12 and day <= 31 else None
 
 
+def from_serial(cell: str) -> str:
+    """A date that a spreadsheet has left as its number of days."""
+    days = _SERIAL.fullmatch(cell)
+    return str(date(1899, 12, 30) + timedelta(int(days[1]))) if days else cell
+
+
 def read_periods(cells: Sequence[str]) -> tuple[list[Period], bool] | None:
     """A column's dates, and whether their months are sure: 01/02/2024 gives only its year."""
-    if not read_period(first := next(filter(None, cells), "")) and not _SLASHED.match(first):
+    start = [cell for cell in cells if cell][:20]
+    if 2 * sum(bool(read_period(x) or _SLASHED.match(x)) for x in start) <= len(start):
         return None
-    readings = []
-    for month_first in (False, True):
-        read = {cell: read_period(cell, month_first=month_first) for cell in set(cells) if cell}
-        if all(read.values()):
-            readings.append([read.get(cell) or Period() for cell in cells])
-    if not readings:
-        return None
+    ways = [{x: read_period(x, month_first=first) for x in set(cells)} for first in (False, True)]
+    most = max(sum(map(bool, read.values())) for read in ways)
+    readings = [
+        [read[cell] or Period() for cell in cells]
+        for read in ways
+        if sum(map(bool, read.values())) == most
+    ]
     # Monthly rows are dated the first of each month, rather than each day of January.
     monthly = [each for each in readings if len({one.day for one in each if one.day}) == 1]
     if readings[0] == readings[-1] or len(monthly) == 1:
@@ -120,8 +129,8 @@ def spans_of(dates: Sequence[Period], period: str) -> float:
     """How many days, months or whole years these distinct dates cover. 0 if they do not tell."""
     if not dates:
         return 0
-    months = len({date[:2] for date in dates if date.month}) * (3 if dates[0].is_quarter else 1)
-    days = len(dates) if all(date.day for date in dates) and len(dates) > months else 0
+    months = len({each[:2] for each in dates if each.month}) * (3 if dates[0].is_quarter else 1)
+    days = len(dates) if all(each.day for each in dates) and len(dates) > months else 0
     years = (0 if months % 12 else months / 12) if months else len(dates)
     return {"day": days, "month": months, "year": years}.get(period, 0)
 
@@ -129,8 +138,8 @@ def spans_of(dates: Sequence[Period], period: str) -> float:
 def describe(dates: Sequence[Period]) -> str:
     """Of sorted dates: "3 Jan 2024", "Jan 2024 to Mar 2024", or "2024" for all of its months."""
     ends = [*dates[:1], *dates[-1:]]
-    if len({date[:2] for date in dates}) > 1:
-        ends = [date._replace(day=0) for date in ends]
+    if len({each[:2] for each in dates}) > 1:
+        ends = [each._replace(day=0) for each in ends]
     if dates and dates[0].year == dates[-1].year and spans_of(dates, "year") == 1:
         return str(dates[0].year or "all twelve months")
     return " to ".join(dict.fromkeys(map(str, ends)))

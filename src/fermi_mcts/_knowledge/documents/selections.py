@@ -13,7 +13,7 @@ from fermi_mcts._knowledge.documents.labels import (
     listing,
     subjects_named,
 )
-from fermi_mcts._knowledge.documents.periods import Window
+from fermi_mcts._knowledge.documents.periods import Period, Window
 from fermi_mcts._knowledge.documents.tables import VALUE, Measure, Table
 from fermi_mcts._language import find_quantities
 from fermi_mcts._language.names import meaning, proper_names
@@ -178,6 +178,8 @@ def _dated(table: Table, rows: list[int], question: str) -> list[int]:
         is_one_span = len({x[:2] for x in dates}) <= 12 and any(x.month for x in dates)
         latest = years if is_one_span else {max(years, key=lambda year: (months[year], year))}
         window = replace(window, years=frozenset(latest))
+    if len(dates) > 1 and Window.of(question) != Window.of(""):
+        dates.discard(Period())
     held = set(filter(window.holds, dates))
     return [row for row in rows if periods[row] in held]
 

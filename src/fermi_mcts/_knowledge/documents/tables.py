@@ -15,7 +15,7 @@ from fermi_mcts._knowledge.documents.cells import (
 )
 from fermi_mcts._knowledge.documents.headers import read_header, read_title, read_unit, stated_by
 from fermi_mcts._knowledge.documents.passages import UNDER
-from fermi_mcts._knowledge.documents.periods import Period, read_period, read_periods
+from fermi_mcts._knowledge.documents.periods import Period, from_serial, read_period, read_periods
 from fermi_mcts._language.names import fold, meaning
 from fermi_mcts._record import Record
 from fermi_mcts._tables import Row
@@ -27,6 +27,7 @@ VALUE = "value"
 _VALUE = re.compile(r"(?i)|values?|figure|wert|値")
 _UNIT = re.compile(r"(?i)units?(?: of measure)?|uom|currency|einheit|単位")
 _YEAR = re.compile(r"(?i)(?:fiscal |financial )?year|fy|jahr|年度?")
+_DATE = re.compile(r"(?i)(?:.* )?date|month|datum|日付")
 _IDENTIFIER = re.compile(
     r"(?i)(?:.* )?(?:id|no\.?|nr\.?|#|code|zip|postcode|phone|sku|ref)|week|month|quarter|floor"
     r"|(?:invoice|order|item|account|part|week)(?: number)?|(?:year )?(?:built|opened|founded)"
@@ -156,10 +157,15 @@ def read_table(grid: Grid) -> Table | None:
     is_total = [bool(_TOTAL.fullmatch(cell)) for cell in first]
     for name, cells in columns.items():
         plain = name.replace("_", " ")
+        if _DATE.fullmatch(plain):
+            cells = list(map(from_serial, cells))
         dated = [cell if not total else "" for cell, total in zip(cells, is_total, strict=True)]
         is_numeric = _is_numeric(cells) and not _YEAR.fullmatch(plain)
         if not is_numeric and (read := read_periods(dated)):
             periods = list(map(_joined, periods, read[0]))
+            if odd := [i for i, cell in enumerate(dated) if cell and read[0][i] == Period()]:
+                what = f"{dated[odd[0]][:40]!r} is no date, and totals by date leave out"
+                grid.notice(f"{what} {len(odd):,} such.", grid.rows[odd[0]])
             if not read[1]:
                 grid.notice(f"do the dates in {name!r} start with the day? Only years are used.")
         elif is_numeric and not _IDENTIFIER.fullmatch(plain):

@@ -60,7 +60,9 @@ class _Rows:
             units = {measure.units[row] for row in rows if measure.values[row] is not None}
             if len(units) == 1:
                 values = [measure.values[row] for row in rows]
-                columns.append(Column(name * (name != VALUE), units.pop(), values, measure.document))
+                columns.append(
+                    Column(name * (name != VALUE), units.pop(), values, measure.document)
+                )
         return columns
 
     @cached_property
