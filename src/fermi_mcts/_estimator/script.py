@@ -1,0 +1,86 @@
+"""What the model reads and writes: a task, and the rows of its reply.
+
+`_training/sheets/README.md` describes the format, with examples.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._sheet import Line, Sheet, read_sheet, write_line
+
+NONE = "none"
+ROUTES = ("given", "fact", "demand", "supply", "parts", "physics", "similar")
+SPLIT = "Estimate: "
+
+
+@dataclass(frozen=True)
+class Task:
+    question: str
+    known: tuple[Line, ...] = ()
+    """Figures from the user or their files, which a step may use without defining them."""
+    earlier: Sheet | None = None
+    """The sheet that a follow-up changes."""
+
+    def written(self) -> str:
+        rows = ["Known:", *map(write_line, self.known)] if self.known else []
+        if earlier := self.earlier:
+            rows += [f"Earlier: {earlier.question}", f"want: {earlier.want or 'count'}"]
+            rows += map(write_line, earlier.lines)
+        return "\n".join([*rows, f"Q: {self.question}"])
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A reply, or the beginning of one."""
+
+    want: str | None = None
+    route: str | None = None
+    lines: tuple[Line, ...] = ()
+    dropped: tuple[str, ...] = ()
+    declines: bool = False
+
+    def rows(self) -> list[str]:
+        heads = {"want": self.want, "route": self.route}
+        rows = [f"{key}: {text}" for key, text in heads.items() if text is not None]
+        rows += [*(f"drop: {name}" for name in self.dropped), *map(write_line, self.lines)]
+        return [NONE] if self.declines else rows
+
+
+def read_draft(rows: Iterable[str]) -> Draft:
+    """Raises `InputError` for a row that is no part of a reply."""
+    heads: dict[str, str] = {}
+    lines: list[Line] = []
+    dropped = []
+    for row in map(str.strip, rows):
+        key, colon, rest = row.partition(":")
+        if row == NONE:
+            return Draft(declines=True)
+        if colon and key in ("want", "route"):
+            heads[key] = rest.strip()
+        elif colon and key == "drop":
+            dropped.append(rest.strip())
+        elif written := read_sheet(row).lines:
+            lines.append(Line(name=written[0].name, text=written[0].text, source="model"))
+    return Draft(heads.get("want"), heads.get("route"), tuple(lines), tuple(dropped))
+
+
+def read_example(block: str) -> tuple[Task, Draft]:
+    rows = block.strip().splitlines()
+    asked = next((n for n, row in enumerate(rows) if row.startswith("Q: ")), None)
+    if asked is None:
+        raise InputError("No row starts with 'Q: '.")
+    start = next((n for n, row in enumerate(rows[:asked]) if row.startswith("Earlier: ")), asked)
+    if start and rows[0] != "Known:":
+        raise InputError("An example starts with 'Known:', 'Earlier: ' or 'Q: '.")
+    earlier = None
+    if start < asked:
+        before = read_draft(rows[start + 1 : asked])
+        question = rows[start].removeprefix("Earlier: ")
+        earlier = Sheet(question=question, want=before.want, lines=before.lines)
+    task = Task(rows[asked].removeprefix("Q: "), read_draft(rows[1:start]).lines, earlier)
+    return task, read_draft(rows[asked + 1 :])
+
+
+def written_example(task: Task, draft: Draft) -> str:
+    return "\n".join([task.written(), *draft.rows()])
