@@ -20,6 +20,7 @@ from fermi_mcts._quantities import (
     unknowns,
 )
 from fermi_mcts._sheet import (
+    FILL_IN,
     Computed,
     Estimate,
     Factor,
@@ -148,7 +149,9 @@ def standing(origin: Line | Factor, estimate: Estimate | None = None) -> str:
     It is in the language of the estimate, if one is given.
     """
     say = speaker(estimate) if estimate else lambda english, _: english
-    if origin.source == "model":
+    if origin.source == "model" and isinstance(origin, Line) and origin.note == FILL_IN:
+        phrases = ("guess: fill in", "推測・要入力")
+    elif origin.source == "model":
         phrases = next(each for least, each in _GUESSES if (origin.confidence or 0) >= least)
     else:
         phrases = _SOURCES[origin.source]

@@ -65,7 +65,9 @@ def decode(content: bytes, name: str) -> str:
         text = content.decode(encoding["encoding"])
     except UnicodeDecodeError:
         raise InputError(f"{name} is damaged, or in an unknown encoding. Save as UTF-8.") from None
-    return re.sub(r"\r*\n|\r", "\n", text.replace("\ufeff", "").removesuffix("\x1a"))
+    return re.sub(
+        r"\r*\n|\r", "\n", text.replace("\ufeff", "").replace("\0", " ").removesuffix("\x1a")
+    )
 
 
 def find_delimiter(text: str) -> str:

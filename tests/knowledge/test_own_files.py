@@ -14,6 +14,7 @@ from fermi_mcts._knowledge import Figure, Knowledge
 from fermi_mcts._knowledge.documents import index_of, store_uploads
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._quantities import Quantity
+from fermi_mcts._summary import standing
 
 SENTENCE = "Our office uses 180,000 kWh of gas a year."
 ROWS = [["site", "floor area (m2)"], ["York", "1,200"], ["Hull", "85"]]
@@ -221,3 +222,10 @@ def test_the_depots_figures_are_offered(shared_data):
         knowledge = Knowledge.of(question, docs=[shared_data / "files" / "depot"])
         offered = [each.quantity.value for each in knowledge.relevant(wanted_unit(question).unit)]
         assert set(values) <= set(offered) if values else not offered, question
+
+
+def test_a_guess_about_our_own_case_is_marked_in_the_answer(folder):
+    question = TUNERS.replace("Chicago?", "Chicago, our city?")
+    result = estimate(question, model=ScriptedModel(), facts=False, docs=folder)
+    guessed = [line for line in result.sheet.lines if line.confidence is not None]
+    assert {standing(line) for line in guessed} == {"guess: fill in"}

@@ -71,7 +71,8 @@ def test_a_cell_is_read_by_its_columns_convention(knowing, table, name, value, u
         ("site;parcels\nYork;4.200\n", "row 2: in the column 'parcels', does 4.200 have decimals"),
         ("site,parcels\nYork,35.000\n", "does 35.000 have decimals"),
         ('site,parcels\nA,1.5\nB,"2,5"\nYork,"1,250"\n', "row 4: in the column 'parcels'"),
-        ("site,parcels\nA,1\nB,2\nYork,lots\n", "row 4: 'lots' in the column 'parcels' is no"),
+        ("site,parcels\nA,1\nB,2\nYork,lots\n", "row 4: 'lots' in the column 'parcels' is not"),
+        ("site,parcels,unit\nA,1,k\nYork,2,milion\n", "'2 milion' in the column"),
     ],
 )
 def test_what_is_unclear_is_named_and_not_cited(knowing, table, notice):

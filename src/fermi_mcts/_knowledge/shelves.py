@@ -10,7 +10,7 @@ from fermi_mcts._knowledge.figure import Figure, Shelf
 from fermi_mcts._knowledge.references import find_fact, find_place, find_rate
 from fermi_mcts._language.names import same_name
 from fermi_mcts._quantities import format_quantity
-from fermi_mcts._sheet import Citation, Factor
+from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet
 
 NOTICES_SHOWN = 5
 
@@ -48,10 +48,18 @@ class Knowledge:
         figures = self.documents.relevant(self.question, unit) if self.documents else []
         return [self._remembered(figure) for figure in figures]
 
-    def is_gap(self, factor: Factor) -> bool:
+    def is_gap(self, factor: Factor | Line) -> bool:
         """Whether this is a guess at something that the user may know, and should fill in."""
         is_theirs = OWN.search(self.question) and (self.documents or OWN.search(factor.name))
         return factor.source == "model" and bool(is_theirs)
+
+    def with_gaps_marked(self, sheet: Sheet) -> Sheet:
+        marked = {"note": FILL_IN}
+        lines = (
+            line.model_copy(update=marked) if self.is_gap(line) and "[" not in line.text else line
+            for line in sheet.lines
+        )
+        return sheet.model_copy(update={"lines": tuple(lines)})
 
     def notices(self, used: Sequence[Factor]) -> list[str]:
         """What a reader must be told of an answer that rests on these inputs."""

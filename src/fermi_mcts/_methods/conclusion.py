@@ -30,6 +30,7 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
     sheet = _answering(winner, inquiry.question, unit)
     rival = None if winner.formula else _nearest_formula(findings, ballot, ballot.logs[place])
     if sheet:
+        sheet = inquiry.knowledge.with_gaps_marked(sheet)
         figure = compute(sheet).answer.quantity
     doubt = doubt_of(ballot, place, winner)
     if calibration:

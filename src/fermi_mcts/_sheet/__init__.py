@@ -22,6 +22,7 @@ from fermi_mcts._sheet.flat import (
 )
 from fermi_mcts._sheet.lines import (
     ANSWER,
+    FILL_IN,
     Case,
     Citation,
     Line,
@@ -39,6 +40,7 @@ from fermi_mcts._sheet.supplies import over_period
 
 __all__ = [
     "ANSWER",
+    "FILL_IN",
     "Branch",
     "Case",
     "Citation",

@@ -18,6 +18,9 @@ MAX_QUESTION_LENGTH = 2000
 
 Source = Literal["model", "question", "document", "user", "constant", "reference", "almanac"]
 
+FILL_IN = "fill in"
+"""The note on a guess at something that the user may know."""
+
 
 class Citation(Record):
     document: str

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from fermi_mcts._language import find_quantities
+from fermi_mcts._errors import FermiError
 from fermi_mcts._language.names import read_wording, years_in
-from fermi_mcts._quantities import Quantity, currency_of, divide_units
+from fermi_mcts._quantities import Literal, Quantity, currency_of, divide_units, parse_value
 
 SHARE = "%"
 """Marks a column of fractions that were written as percentages."""
@@ -34,7 +35,8 @@ _CURRENCY = re.compile(r"(?<!per )(?:[$€£¥]|\b(?:EUR|USD|GBP|CHF|JPY|CAD|AUD
 _MINUTES = re.compile(r"(?i)(duration|time|wait) mins?$")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _NO_UNITS = frozenset(
-    {"a", "at", "in", "no", "min", "max", "unit", "units", "point", "points", "bar", "bars"}
+    {"day", "week", "month", "year", "hour", "quarter", "night"}
+    | {"a", "at", "no", "min", "max", "unit", "units", "point", "points", "bar", "bars"}
     | {"cup", "cups", "second", "rate", "count", "pack", "rev", "case", "are", "as", "pc", "pcs"}
 )
 _LABEL_WITH_UNIT = re.compile(
@@ -82,8 +84,11 @@ def read_header(written: str) -> Header:
     text = _MINUTES.sub(r"\1 minutes", text)
     name, one = text, None
     for aside in _BRACKETS.finditer(text):
-        if not aside[1].strip() or (read := read_unit(aside[1].strip().removeprefix("in "))):
-            name, one = name.replace(aside[0], " "), one or (read if aside[1].strip() else None)
+        read = read_unit(inside.removeprefix("in ")) if (inside := aside[1].strip()) else None
+        if is_unit := read and read != Quantity(1.0):
+            one = one or read
+        if is_unit or not inside:
+            name = name.replace(aside[0], " ")
     name = " ".join(re.sub(r"[()\[\]]", " ", name).split()).strip(" ,:")
     one = one or _unit_among(name.replace(",", " ").split()) or Quantity(1.0)
     unit = one.unit
@@ -95,6 +100,7 @@ def read_header(written: str) -> Header:
 
 def _unit_among(words: list[str]) -> Quantity | None:
     """The longest run of a header's words that is a unit, unless the amount is per that."""
+    words = [word for word in words if word != "in"]
     for length in range(min(len(words), 5), 0, -1):
         for start in reversed(range(len(words) - length + 1)):
             first, is_last = words[start], start + length == len(words)
@@ -116,6 +122,13 @@ def _unit_among(words: list[str]) -> Quantity | None:
                 return one
     money = _CURRENCY.search(" ".join(words))  # As in "price per kg EUR".
     return read_unit(money[0]) if money else None
+
+
+@lru_cache(maxsize=1024)
+def is_unit(cell: str) -> bool:
+    """Whether all of a cell in a column of units is understood."""
+    rest = read_header(f"({cell})").name
+    return not rest or bool(read_unit(rest))
 
 
 def read_title(texts: Iterable[str]) -> Header:
@@ -153,7 +166,15 @@ def read_unit(after: str, before: str = "") -> Quantity | None:
         return Quantity(0.01, SHARE)
     after = re.sub(r"^1(?= ?/)", "", after)  # The 1 of "1/day" is no digit of the number.
     for text in (f"{before}1 {after}".strip(), f"{before}1{after}"):
-        mentions = find_quantities(text)
-        if mentions and (mentions[0].start, mentions[0].end) == (0, len(text)):
-            return mentions[0].quantity
+        with suppress(FermiError):
+            read = parse_value(text)
+            if isinstance(read, Literal) and not read.spread and not after[:1].isdigit():
+                return _in_plain_unit(read.quantity)
     return None
+
+
+def _in_plain_unit(quantity: Quantity) -> Quantity:
+    """L/100km as L/km and pence as pounds, so that columns cancel by their units' names."""
+    amount, slash, per = quantity.unit.partition("/")
+    plain = f"{currency_of(amount) or amount}{slash}{per.lstrip('0123456789')}"
+    return quantity.to(plain) if plain != quantity.unit and quantity.fits(plain) else quantity

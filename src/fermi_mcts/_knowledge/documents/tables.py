@@ -13,7 +13,13 @@ from fermi_mcts._knowledge.documents.cells import (
     marks_shown,
     read_cell,
 )
-from fermi_mcts._knowledge.documents.headers import read_header, read_title, read_unit, stated_by
+from fermi_mcts._knowledge.documents.headers import (
+    is_unit,
+    read_header,
+    read_title,
+    read_unit,
+    stated_by,
+)
 from fermi_mcts._knowledge.documents.passages import UNDER
 from fermi_mcts._knowledge.documents.periods import Period, from_serial, read_period, read_periods
 from fermi_mcts._language.names import fold, meaning
@@ -282,17 +288,17 @@ def _measure(
     measure = Measure.model_construct(values=[], units=[])
     unread = []
     for place, cell in enumerate(cells):
-        stated = stated_by(
-            name, units[place] if units else "", labels[place] if labels else "", title
-        )
-        if read := read_cell(cell, mark):
+        unit = units[place] if units else ""
+        stated = stated_by(name, unit, labels[place] if labels else "", title)
+        if read := is_unit(unit) and read_cell(cell, mark):
             quantity = stated.applied(*read)
         elif not is_missing(cell):
             unread.append(place)
         measure.values.append(quantity.value if read else None)
         measure.units.append(quantity.unit if read else "")
     if unread:
-        what = f"{cells[unread[0]][:40]!r} in the column {name!r} is no figure"
+        written = f"{cells[unread[0]]} {units[unread[0]] if units else ''}".strip()
+        what = f"{written[:40]!r} in the column {name!r} is not understood"
         grid.notice(f"{what}, and totals leave out {len(unread):,} such.", grid.rows[unread[0]])
     return measure
 
