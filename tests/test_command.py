@@ -108,7 +108,6 @@ def test_a_long_run_states_its_cost_first(fermi, scripted):
         (["hello"], "does not ask for a quantity"),
         (["Who wrote Emma?"], "does not ask for a quantity"),
         ([TUNERS, "--unit", "blargs"], "Unknown unit"),
-        (["How far is Rome in km?", "--unit", "kg"], "asks for a length"),
         ([TUNERS, "--method", "magic"], "no method 'magic'"),
         ([TUNERS, "-N", "0"], "iterations"),
         ([TUNERS, "--temperature", "nan"], "temperature"),

@@ -17,7 +17,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from scripted import ScriptedModel
 
-from fermi_mcts import FermiError, load
+from fermi_mcts import FermiError, calc, load
 from fermi_mcts._evaluation import read_log
 from fermi_mcts._evaluation.paths import read_paths
 from fermi_mcts._evaluation.runs import load_runs
@@ -28,14 +28,33 @@ from fermi_mcts._models.cache import CachedModel
 from fermi_mcts._models.config import read_config
 from fermi_mcts._models.embedded.adapter import load_adapter, save_adapter
 from fermi_mcts._models.spring import load_tokens
+from fermi_mcts._sheet import open_sheet
 from fermi_mcts._training.progress import Progress
 
 SAMPLES = Path(__file__).parent / "samples"
 
 
+def holds(whole, part):
+    """Whether all that was stored is still there. A later format may add to it."""
+    if isinstance(part, dict):
+        return all(holds(whole[key], value) for key, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
 def open_run(path):
-    stored = json.loads((SAMPLES / path.name).read_bytes())
-    assert load(path).model_dump(mode="json", exclude_unset=True) == stored
+    stored, run = json.loads((SAMPLES / path.name).read_bytes()), load(path)
+    assert holds(run.model_dump(mode="json"), stored | {"format": 2})
+    if run.basis != "prose":
+        assert calc(run.sheet).value == pytest.approx(stored["value"])
+
+
+def open_fermi(path):
+    sheet = open_sheet(path)
+    assert calc(sheet).value == pytest.approx(33_000)
+    assert (sheet.cases[0].name, sheet.line("rent").citation.document) == ("busy", "lease.md")
+    assert sheet.line("period").supplied
 
 
 def open_evaluation(path):
@@ -94,6 +113,10 @@ def open_progress(path):
 
 FORMATS = {
     "run-1.json": open_run,
+    "run-1-guess.json": open_run,
+    "run-1-prose.json": open_run,
+    "run-2.json": open_run,
+    "sheet-1.fermi": open_fermi,
     "eval-1/configuration.json": open_evaluation,
     "eval-1/log.jsonl": open_evaluation,
     "eval-1/results.csv": open_evaluation,
@@ -118,7 +141,9 @@ def make_newer(path):
     """A later format, which keeps nothing but the way that it states its format."""
     match path.suffix:
         case ".json" | ".jsonl":
-            path.write_text('{"format": 2, "id": [], "novelty": 1}\n')
+            path.write_text('{"format": 9, "id": [], "novelty": 1}\n')
+        case ".fermi":
+            path.write_text("format: 2\nnovelty!\n")
         case ".csv":
             path.write_text("novelty,format\nx,2\n")
         case ".toml":

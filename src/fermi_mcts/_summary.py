@@ -307,7 +307,7 @@ def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> Entry:
         return Entry(sign, name, row_amount(estimate, row, 3))
     ends = _span(estimate, *ends_in_unit(row)) if row.term.varies else ""
     return Entry(
-        sign, name, row_amount(estimate, row, 3), standing(row.line, estimate), ends, row.line
+        sign, name, row_amount(estimate, row), standing(row.line, estimate), ends, row.line
     )
 
 

@@ -18,7 +18,7 @@ from fermi_mcts._quantities import (
     multiply_units,
     parse_unit,
 )
-from fermi_mcts._quantities.vocabulary import CURRENCIES, JAPANESE, NAMES, SYMBOLS
+from fermi_mcts._quantities.vocabulary import CURRENCIES, JAPANESE, NAMES, OWN_SIZES, SYMBOLS
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_default_registry_agrees_on_every_canonical_symbol() -> None:
     registry: pint.UnitRegistry[float] = pint.UnitRegistry()
     tables = (SYMBOLS, NAMES, JAPANESE)
     symbols = {symbol for table in tables for powers in table.values() for symbol, _ in powers}
-    for symbol in symbols - CURRENCIES - {"cent"}:
+    for symbol in symbols - CURRENCIES - OWN_SIZES.keys():
         assert parse_unit(symbol) == symbol
         expected = (
             registry.Quantity(3.0, symbol)

@@ -3,7 +3,7 @@
 import pytest
 from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel, cue
 
-from fermi_mcts import InputError, ModelError, NoAnswerError, estimate
+from fermi_mcts import InputError, ModelError, NoAnswerError, edit, estimate
 from fermi_mcts._estimator.formulas import read_proposal
 from fermi_mcts._estimator.guesses import read_sample
 from fermi_mcts._knowledge.references import find_fact
@@ -229,9 +229,11 @@ def test_constants_come_from_the_library_unless_facts_are_off():
     assert ask(script, question)[0].value == pytest.approx(3e5)
 
 
-def test_a_direct_guess_can_win_with_a_formula_as_its_cross_check():
+def test_a_direct_guess_can_win_with_a_formula_as_a_second_opinion():
     result, _ = ask(TUNERS_SCRIPT | {"F: count =": [GOOD, *[""] * 15]}, K=16)
-    assert (result.value, result.basis, result.formula) == (50, "guess", GOOD.strip())
+    assert (result.value, result.basis, result.formula) == (50, "guess", "[recalled figure]")
+    assert result.second_opinion.line("answer").text == GOOD.strip()
+    assert edit(result, {"population of Chicago": "5.4 million"}).value == pytest.approx(270)
 
 
 @pytest.mark.parametrize("adapter", [None, "present"])
@@ -361,9 +363,9 @@ def test_a_japanese_question_is_answered_in_japanese():
     assert (result.value, headline(result)) == (pytest.approx(12_000), "約1.2万")
 
 
-@pytest.mark.parametrize("value", ["30 * 40", "9" * 201])
+@pytest.mark.parametrize("value", ["30 or 40", "9" * 201])
 def test_a_given_is_one_figure(value):
-    with pytest.raises(InputError, match=r"one figure|200 characters"):
+    with pytest.raises(InputError, match=r"needs an operator|200 characters"):
         ask(TUNERS_SCRIPT, given={"population of Chicago": value})
 
 
@@ -379,5 +381,17 @@ def test_a_unit_may_be_the_amount_asked_for_or_its_rate():
     script = {"A:": ["7 million litres"]}
     assert ask(script, question, unit="L/day")[0].value == pytest.approx(1e6)
     assert ask(script, question, unit="m^3")[0].value == pytest.approx(7000)
-    with pytest.raises(InputError, match="asks for a volume"):
-        ask(script, question, unit="kg")
+
+
+@pytest.mark.parametrize(
+    ("question", "unit", "reply", "stated"),
+    [
+        ("How many pounds does the NHS spend in a year?", "GBP", "£190", "GBP"),
+        ("How much diesel does a van use?", "L/100km", "1.9 L/km", "L/100km"),
+        ("What does a flight emit?", "tCO2e", "190 tonnes", "tonne"),
+        ("What does a bed net cost for the good that it does?", "USD/DALY", "$190", "USD"),
+    ],
+)
+def test_a_typed_unit_wins_over_the_wording(question, unit, reply, stated):
+    result, _ = ask({"A:": [reply]}, question, unit=unit)
+    assert (result.value, result.unit) == (pytest.approx(190), stated)

@@ -38,7 +38,7 @@ class Proposal:
     repaired: bool = False
     """Whether that took a change which may have lost the model's meaning."""
     period: Quantity | None = field(default=None, compare=False)
-    """The question's. Where the formula holds it, it becomes a line."""
+    """The question's, if a mend added it."""
     supplied: frozenset[str] = field(default=frozenset(), compare=False)
     """The unknowns that a mend added."""
 
@@ -60,10 +60,13 @@ def read_proposal(
                 added = frozenset(each.name for each in unknowns(version)) - {
                     u.name for u in unknowns(formula)
                 }
-                return Proposal(version, unit, fits=True, period=period, supplied=added)
+                is_own = any(each.quantity == period for each in literals(formula))
+                return Proposal(
+                    version, unit, fits=True, period=None if is_own else period, supplied=added
+                )
         repaired = {each for each in mends.repairs(formula) if _fits(each, unit)}
         if len(repaired) == 1:
-            return Proposal(repaired.pop(), unit, fits=True, repaired=True, period=period)
+            return Proposal(repaired.pop(), unit, fits=True, repaired=True)
         return Proposal(formula, unit, fits=False)
     except ValueError:
         return None

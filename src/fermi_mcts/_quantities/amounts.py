@@ -13,6 +13,7 @@ from fermi_mcts._quantities.numerals import match_scaled
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.scales import Number, shifted
 from fermi_mcts._quantities.spreads import Spread
+from fermi_mcts._quantities.trades import AMBIGUOUS
 from fermi_mcts._quantities.unit_phrases import Place, Unit, match_phrase
 from fermi_mcts._quantities.units import currency_of, measure, physical, read_unit
 from fermi_mcts._quantities.vocabulary import CURRENCIES
@@ -46,6 +47,7 @@ _HYPHEN = re.compile(r" ?- ?")
 _MARGIN = re.compile(r" ?(?:±|\+/?-|plus or minus) ?")
 _SMALL_CHANGE = re.compile(r",? ?(?:and )?(?=[0-9])")
 _ROUGHLY = re.compile(r"-?ish\b| or so\b|くらい|ぐらい|程度")
+_NEXT_WORD = re.compile(r" ?([A-Za-z]+)")
 _FEWEST_BITS = 1000
 """Below this, "bps" are basis points: no link is that slow."""
 
@@ -94,6 +96,8 @@ def match_amount(text: str, start: int, place: Place) -> Amount | None:
         return Amount(12.0 * int(height[1]) + int(height[2]), Unit.of("inch"), height.end())
     if not (number := _number(text, opening.end(), place, money=bool(opening["currency"]))):
         return None
+    if place == "value":
+        _refuse_if_ambiguous(text, opening["currency"], number)
     amount = _with_small_change(text, _with_unit(text, number, place), place)
     unit = amount.unit * Unit(rate)
     if opening["currency"]:
@@ -109,6 +113,14 @@ def match_amount(text: str, start: int, place: Place) -> Amount | None:
 def as_change(unit: Unit) -> Unit:
     """A rise of 10 °C is 10 K, and not 283."""
     return Unit.of(f"delta_{physical(unit)}") if measure(physical(unit)).offset else unit
+
+
+def _refuse_if_ambiguous(text: str, currency: str | None, number: Number) -> None:
+    word = _NEXT_WORD.match(text, number.end)
+    for spelling in (currency, word and word[1]):
+        # No sum in pesos is as small as a heat pump's coefficient.
+        if spelling in AMBIGUOUS and not (spelling == "COP" and abs(number.value) >= 20):
+            raise FormulaError(f"{spelling!r} could be {AMBIGUOUS[spelling]}. Spell it out.")
 
 
 def _number(text: str, start: int, place: Place, *, money: bool) -> Number | None:

@@ -203,8 +203,8 @@ def write_formula(formula: Formula, name: Callable[[Unknown], Written]) -> Writt
                 return f"-({parts[0][0]})", SIGNED  # without brackets, a negative literal
             case Negation():
                 return f"-{part(0, SIGNED)}", SIGNED
-            case Operation("^", _, Literal() as exponent) if exponent.unit:
-                return f"{part(0, ATOM)}^({parts[1][0]})", POWER  # `10^3 kg` is 1000 kg
+            case Operation("^", Literal(Quantity(10, ""), (), None), Literal()):
+                return f"(10)^{part(1, ATOM)}", POWER  # `10^3 kg` is one number, 1000 kg
             case Operation("^"):
                 return f"{part(0, ATOM)}^{part(1, SIGNED)}", POWER
             case Operation(operator):

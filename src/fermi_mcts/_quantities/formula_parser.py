@@ -297,6 +297,10 @@ class _Parser:
         word = self._sees(_WORD)
         if word and what == "an operator" and len(word[0]) > 2:
             return UnknownWord(word[0])
+        if word and not self._position and not any(each.isdigit() or each == "[" for each in rest):
+            return FormulaError(
+                f"There is no quantity in {quoted(rest)}. A line's name goes in square brackets."
+            )
         where = f"at {quoted(rest, 20)}" if rest else "at its end"
         hint = " A line's name goes in square brackets." if word and "name" in what else ""
         return FormulaError(f"The {self._place} needs {what} {where}.{hint}")

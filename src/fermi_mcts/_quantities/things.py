@@ -19,8 +19,8 @@ SUBSTANCES = {
 
 _SYNONYMS = {
     "": "count number dimensionless unitless ratio fraction share probability none time times x 倍",
-    ANY: "item items each head heads unit units thing things piece pieces pcs ea 個 つ",
-    "person": "people persons capita resident inhabitant citizen individual human pax ppl 人 名",
+    ANY: "item items each head heads hd unit units thing things piece pieces pcs ea 個 つ",
+    "person": "people persons capita resident inhabitant citizen individual human pax 人 名",
     "request": "req reqs query",
     "transaction": "txn txns tx",
     "message": "msg msgs",

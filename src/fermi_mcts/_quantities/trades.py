@@ -67,6 +67,15 @@ yearly annually annual pa PA p.a. p.a p/a YoY yoy ARR CAGR | year
 """
 
 
+AMBIGUOUS = {
+    "ppl": "people, or pence per litre",
+    "COP": "Colombian pesos, or a coefficient of performance",
+    "MT": "tonnes, or megatonnes",
+    "pm": "per month, or picometres",
+}
+"""Spellings that trades read differently. A value that has one is refused, with its readings."""
+
+
 def _table(text: str) -> dict[str, str]:
     rows = (row.split(" | ") for row in text.strip().splitlines())
     return {spelling: meaning for spellings, meaning in rows for spelling in spellings.split()}

@@ -68,7 +68,7 @@ class Phrase(NamedTuple):
 
 _KEYWORDS = frozenset(words("to per a an each every and or of out at by for plus minus pi x times"))
 _THING_IN_VALUES = ("cup", "stone")
-_TAXES = ("VAT", "GST")
+_SHARES_OF = ("VAT", "GST", "RH", "LTV", "ROI", "CTR", "ABV", "DM", "CPU")
 _WORD = re.compile(r"[A-Za-zµ][A-Za-z0-9₂²µ]*(?:-eq\b)?")
 _SPELLING = re.compile(r"[A-Za-zµ][A-Za-z0-9²]*")
 _FLOP = re.compile(r"(?:([kMGTPEZ]) ?)?(?:FLOP|[Ff]lop)(?:(S)|s)?\b")
@@ -264,7 +264,7 @@ class _Reader:
                 word[0] in _KEYWORDS
                 or _FREQUENCY.match(text, end)
                 or self._unit(end + 1)
-                or not (things.can_describe(word[0]) or (is_share and word[0] in _TAXES))
+                or not (things.can_describe(word[0]) or (is_share and word[0] in _SHARES_OF))
             ):
                 break
             elif is_share and self._counts_a_ratio(word.end()):

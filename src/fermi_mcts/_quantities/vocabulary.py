@@ -83,7 +83,7 @@ hour | h hr hrs | hour | 時間
 day | d | day, workday | 日 日間
 week | wk wks | week | 週間 週
 fortnight | | fortnight |
-month | mo | month | か月 ヶ月 カ月 ヵ月 ケ月 か月間 ヶ月間 カ月間
+month | mo mos mth mths | month | か月 ヶ月 カ月 ヵ月 ケ月 か月間 ヶ月間 カ月間
 quarter_year | qtr | quarter year | 四半期
 year | yr yrs y | year, annum | 年 年間
 decayear | | decade |
@@ -106,7 +106,7 @@ kcal | kcal Kcal Cal kcals | calorie, kilocalorie, food calorie | キロカロ�
 eV | eV | electronvolt, electron volt | 電子ボルト
 Btu | Btu BTU BTUs btu | british thermal unit |
 therm | | therm |
-MBtu | MMBtu MMBTU mmBtu mmbtu | |
+MMBtu | MMBtu MMBTU mmBtu mmbtu | |
 kBtu | kBtu kBTU | |
 quad | | quad |
 erg | | erg |
@@ -212,6 +212,7 @@ OWN_SIZES = {
     "basis_point": (1e-4, ""),
     "ppb": (1e-9, ""),
     **{f"{prefix}FLOP": (1000.0**n, "") for n, prefix in enumerate("kMGTPEZ", start=1)},
+    "MMBtu": (1e6, "Btu"),
     "quarter_year": (3.0, "month"),
     "solar_mass": (1.98841e30, "kg"),
     "earth_mass": (5.9722e24, "kg"),

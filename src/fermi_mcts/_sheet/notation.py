@@ -26,6 +26,7 @@ FORMAT = 1
 LARGEST_FILE = 2_000_000
 
 _SETTING = re.compile(r"(want|above|format)\s*[:：](.*)", re.IGNORECASE)
+_FORMAT = re.compile(r"^\ufeff?[ \t]*format[ \t]*:[ \t]*(\S*)", re.IGNORECASE | re.MULTILINE)
 _CASE = re.compile(r"case ([^\[\]:=]{1,60}):(.*)", re.IGNORECASE)
 _LINE = re.compile(r"(\[[^\[\]]*\]|[^=＝]*?)\s*[=＝](.*)")
 _CODE = re.compile(r'(?:\[[^\[\]]*\]|"[^"\[\]#]*"|[^#])*+')
@@ -42,6 +43,8 @@ def read_sheet(text: str) -> Sheet:
     """The lines of a text. Their values are read when the sheet is computed."""
     if len(text) > LARGEST_FILE:
         raise InputError(f"A sheet may have at most {LARGEST_FILE:,} characters.")
+    if stated := _FORMAT.search(text):
+        check_format(stated[1], FORMAT, "The sheet")
     settings: dict[str, str] = {}
     lines: list[Line] = []
     cases: dict[str, list[tuple[str, str]]] = {}
@@ -72,7 +75,7 @@ def read_sheet(text: str) -> Sheet:
     if len(cases) > MAX_CASES:
         raise InputError(f"A sheet may have at most {MAX_CASES} cases.")
     variants = tuple(Case(name=name, values=tuple(values)) for name, values in cases.items())
-    check_format(settings.pop("format", FORMAT), FORMAT, "The sheet")
+    settings.pop("format", None)
     return Sheet(lines=tuple(lines), cases=variants, **settings)
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 
 from fermi_mcts._errors import FermiError, InputError
-from fermi_mcts._quantities import dimension_of, parse_formula
+from fermi_mcts._quantities import Quantity, dimension_of, parse_formula
 from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.flat import line_of, recalled, sheet_of_formula
 from fermi_mcts._sheet.lines import Sheet
@@ -99,23 +99,49 @@ def _from_flat(
 
 
 def _in_agreement(estimate: Estimate) -> Estimate:
-    sheet = estimate.sheet
-    if sheet is None:
+    if estimate.sheet is None:
         return estimate
-    if _gives(sheet, estimate):
-        own = sheet_fields(sheet)
-        if estimate.second_opinion or (own["formula"], own["factors"]) == (
-            estimate.formula,
-            estimate.factors,
-        ):
-            return estimate
-        flat = _from_flat(estimate.formula, estimate.factors, estimate.unit, estimate.question)
-        if flat is None or _gives(flat, estimate):
-            return estimate
-        sheet = flat
+    sheet = (
+        _as_edited(estimate, estimate.sheet) if _gives(estimate.sheet, estimate) else estimate.sheet
+    )
+    if _gives(sheet, estimate) and (sheet is estimate.sheet or estimate.chosen is not None):
+        return estimate if sheet is estimate.sheet else estimate.model_copy(update={"sheet": sheet})
     fresh = recomputed(estimate, sheet)
-    said = f"This run's arithmetic no longer gave its figure of {estimate.value:.6g}, so it was recomputed."
+    if _gives(sheet, estimate):
+        return fresh
+    said = (
+        f"This run's arithmetic no longer gave its figure of {estimate.value:.6g}, "
+        "so it was recomputed."
+    )
     return fresh.model_copy(update={"warnings": (said, *fresh.warnings)})
+
+
+def _as_edited(estimate: Estimate, sheet: Sheet) -> Sheet:
+    """With any change that a person or a program made to `formula` or `factors` instead."""
+    own = sheet_fields(sheet)
+    if estimate.basis != "formula" or estimate.formula is None:
+        return sheet
+    stored = {each.name: each for each in own["factors"]}
+    changed = [each for each in estimate.factors if not _is_same(each, stored.get(each.name))]
+    if estimate.formula != own["formula"] or {each.name for each in estimate.factors} != {*stored}:
+        flat = _from_flat(estimate.formula, estimate.factors, estimate.unit, estimate.question)
+        if flat and not _gives(flat, estimate):
+            return flat
+        changed = [each for each in changed if each.name in stored]
+    return sheet.with_lines(*map(line_of, changed)) if changed else sheet
+
+
+def _is_same(factor: Factor, other: Factor | None) -> bool:
+    if other is None or (factor.source, factor.citation) != (other.source, other.citation):
+        return False
+    ends = (
+        [Quantity(end, each.unit) for end in (each.low, each.value, each.high)]
+        for each in (factor, other)
+    )
+    return all(
+        a.fits(b.unit) and math.isclose(a.si, b.si, rel_tol=1e-9)
+        for a, b in zip(*ends, strict=True)
+    )
 
 
 def _gives(sheet: Sheet, estimate: Estimate) -> bool:

@@ -4,7 +4,6 @@ from scripted import ScriptedModel
 
 from fermi_mcts import InputError, NoAnswerError
 from fermi_mcts._methods.refining import refine
-from fermi_mcts._practice import compare
 from fermi_mcts._sheet import alternatives, edit, worksheet
 
 TEA = "tea per person per day"
@@ -55,15 +54,15 @@ def test_an_entry_takes_the_unit_that_is_meant(tea, entry, litres):
         ({"poeple": 5}, "Nearest: 'people'"),
         ({"tea": 5}, f"Nearest: '{TEA}'"),
         ({TEA: "3 kg"}, "is a volume per time .* is a mass"),
-        ({TEA: "3 litrez"}, "is a volume per time"),
+        ({TEA: "3 litrez"}, "'litrez'. Did you mean 'litre'"),
         ({TEA: "3%"}, "is a volume per time"),
         ({"people": "3 kg"}, "is a mass"),
         ({"people": "lots"}, "no quantity"),
         ({"people": float("nan")}, "no quantity"),
-        ({"people": "30 * 40"}, "one figure"),
+        ({"people": "30 40"}, "needs an operator"),
         ({"people": "9" * 300}, "over 200 characters"),
         ({"people": 1e308, TEA: 1e308}, "overflows"),
-        ({"share of days": 20}, "between 0 and 100%"),
+        ({"share of days": 120}, "between 0 and 100%"),
     ],
 )
 def test_a_bad_entry_is_refused(tea, values, complaint):
@@ -71,10 +70,28 @@ def test_a_bad_entry_is_refused(tea, values, complaint):
         edit(tea, values)
 
 
-def test_what_is_shown_as_a_percentage_is_checked_as_a_share():
-    sales = worksheet("[market share] * [buyers]", {"market share": "30%", "buyers": 1000})
-    with pytest.raises(InputError, match="is a share"):
-        edit(sales, {"market share": "40"})
+@pytest.mark.parametrize(
+    ("name", "shown", "typed", "meant"),
+    [
+        ("market share", "60%", "70", 0.7),
+        ("market share", 0.6, "70", 0.7),
+        ("market share", "60%", "0.7", 0.7),
+        ("market share", "60%", "40 to 90", 0.6),
+        ("tax rate", "20%", 30, 0.3),
+        ("uplift", "120%", 1.5, 1.5),
+        ("uplift", "120%", 150, 1.5),
+        ("rounds", 2, 30, 30),
+    ],
+)
+def test_a_bare_number_over_a_percentage_is_one(name, shown, typed, meant):
+    sales = worksheet(f"[{name}] * [buyers]", {name: shown, "buyers": 1000})
+    assert edit(sales, {name: typed}).value == approx(1000 * meant)
+
+
+def test_a_supplied_period_is_a_line_that_can_be_edited(tea):
+    weekly = edit(tea, formula=f"[people] * [{TEA}]")
+    assert [(each.name, each.supplied) for each in weekly.factors][-1] == ("period", True)
+    assert edit(weekly, {"period": "5 days"}).value == approx(2500)
 
 
 def test_another_path_keeps_the_users_figures(tuners):
@@ -136,6 +153,7 @@ def test_refining_grafts_a_real_formula(tuners):
         "people per home",
         "pianos per tuner",
     ]
+    assert refined.sheet.line("pianos per person").text == "[pianos per home] / [people per home]"
     assert refined.usage.requests == tuners.usage.requests + len(model.requests)
     with pytest.raises(NoAnswerError, match="no way to split"):
         refine(tuners, "pianos per person", model=splitter(*restating), facts=False)
@@ -146,32 +164,3 @@ def test_refining_keeps_the_figure_of_a_name_in_use(tuners):
     refined = refine(tuners, "pianos per person", model=model, facts=False)
     assert refined.value == approx(45)
     assert (refined.factors[0].name, refined.factors[0].value) == ("population of Chicago", 2.7e6)
-
-
-def test_practice_shows_where_breakdowns_part(tuners):
-    feedback = compare(
-        tuners,
-        "[Chicago's population] * [pianos per person] / [workload]",
-        {"Chicago's population": "2.7M", "pianos per person": 0.2, "workload": 600},
-    )
-    assert (feedback.units_ok, feedback.value, feedback.decades) == (True, approx(900), approx(1))
-    assert [(match.our_name, match.decades) for match in feedback.matches] == [
-        ("pianos per person", approx(1)),
-        ("population of Chicago", approx(0)),
-    ]
-    assert "Yours is 10 times higher: 1.0 decades (powers of ten) away." in feedback.sentences
-
-
-def test_practice_checks_units(tea):
-    wrong = compare(tea, "[people] * [mug]", {"people": 10, "mug": "300 g"})
-    assert (wrong.units_ok, wrong.value, wrong.unit, wrong.decades) == (False, 3, "kg", None)
-    assert "do not check out" in wrong.sentences[0]
-    right = compare(tea, f"1000 * [{TEA}] * 7", {TEA: "50 mL"})
-    assert (right.decades, right.matches[0].yours) == (approx(-1), approx(0.05))
-
-
-def test_practice_does_not_blame_the_student_when_we_have_no_factors(tuners):
-    bare = {"basis": "guess", "formula": None, "factors": (), "paths": (), "chosen": None}
-    attempt = ("[workshops]", {"workshops": 30})
-    assert compare(tuners, *attempt).sentences[-1].startswith("None of your factors")
-    assert compare(tuners.model_copy(update=bare), *attempt).sentences[-1].startswith("We have no")

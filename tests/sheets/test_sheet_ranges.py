@@ -4,12 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from fermi_mcts._worksheet.propagation import simulate
-from fermi_mcts._worksheet.sheet import sheet_of
 from pytest import approx
 
-from fermi_mcts import InputError
-from fermi_mcts._sheet import edit, uncertainty, worksheet
+from fermi_mcts import InputError, edit, uncertainty, worksheet
+from fermi_mcts._sheet import compute, simulate
 
 
 def ends(estimate):
@@ -36,7 +34,7 @@ def test_the_headline_is_the_median():
 @pytest.mark.parametrize("name", ["share", "spoilage"])
 def test_a_share_is_never_drawn_above_one(name):
     sheet = worksheet(f"5000 * (1 - [{name}])", {name: "0.1% to 40%"})
-    draws = simulate(sheet_of(sheet), "", 0)
+    draws = simulate(compute(sheet.sheet), "", 0)
     assert np.all((draws >= 0) & (draws <= 5000))
     assert ends(sheet) == approx((3000, 4995), rel=0.001)
 
@@ -98,4 +96,4 @@ def test_the_propagated_range_is_kept_apart(tuners):
     found = uncertainty(tuners)
     assert found.interval.kind == "propagated" != tuners.interval.kind
     assert found.interval == edit(tuners).interval
-    assert uncertainty(tuners.model_copy(update={"formula": None})) is None
+    assert uncertainty(tuners.model_copy(update={"formula": None, "sheet": None})) is None

@@ -147,7 +147,7 @@ def shown(fermi, folder, estimate):
 def test_japanese_is_printed_and_aligned(fermi, tmp_path):
     values = {
         "東京の人口": "１４００万人",
-        "1人1日のコーヒー": "0.1〜0.4 L",
+        "1人1日のコーヒー": "0.1〜0.4 L/人",
         "飲む人の割合": "4割〜9割",
     }
     formula = " * ".join(f"[{name}]" for name in values)
