@@ -1,4 +1,4 @@
-"""Convert a SmolLM2-style Llama model to GGUF, with Q8_0 matrices, for llama.cpp.
+"""Convert a SmolLM2-style Llama model to GGUF, with Q8_0 or Q4_0 matrices, for llama.cpp.
 
 python -m benchmarks.gguf_export HuggingFaceTB/SmolLM2-135M-Instruct smollm2.gguf
 """
@@ -17,21 +17,20 @@ from safetensors import safe_open
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import replacing
 
-Q8_0 = gguf.GGMLQuantizationType.Q8_0
-
 _PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
 """llama.cpp's name for each way of splitting text into words."""
 
 
-def export_gguf(folder: Path, out: Path) -> None:
+def export_gguf(folder: Path, out: Path, kind: str = "Q8_0") -> None:
     config = _read(folder / "config.json")
     if config.get("model_type") != "llama" or config.get("rope_scaling"):
         raise InputError(f"{folder} is not a Llama model with unscaled rotary positions.")
     with replacing(out) as scratch:
         writer = gguf.GGUFWriter(scratch, "llama")
+        writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{kind}"])
         _add_shape(writer, config)
         _add_tokenizer(writer, folder, config)
-        _add_weights(writer, folder, config)
+        _add_weights(writer, folder, config, gguf.GGMLQuantizationType[kind])
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
@@ -49,7 +48,6 @@ def model_folder(model: str) -> Path:
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_vocab_size(config["vocab_size"])
     writer.add_context_length(config["max_position_embeddings"])
@@ -86,7 +84,9 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
 
 
-def _add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+def _add_weights(
+    writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], kind: gguf.GGMLQuantizationType
+) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotated = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     if not (shards := sorted(folder.glob("model*.safetensors"))):
@@ -99,7 +99,7 @@ def _add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) 
                     weights = _interleaved(weights, heads)
                 known_as = names.get_name(name, try_suffixes=(".weight", ".bias"))
                 if weights.ndim == 2:
-                    writer.add_tensor(known_as, gguf.quants.quantize(weights, Q8_0), raw_dtype=Q8_0)
+                    writer.add_tensor(known_as, gguf.quants.quantize(weights, kind), raw_dtype=kind)
                 else:
                     writer.add_tensor(known_as, weights)
 
@@ -118,9 +118,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model", help="A Hugging Face name, or a folder.")
     parser.add_argument("out", type=Path)
+    parser.add_argument("--kind", choices=["Q8_0", "Q4_0"], default="Q8_0")
     arguments = parser.parse_args()
     try:
-        export_gguf(model_folder(arguments.model), arguments.out)
+        export_gguf(model_folder(arguments.model), arguments.out, arguments.kind)
     except (FermiError, OSError) as error:
         raise SystemExit(str(error)) from None
     print(f"Wrote {arguments.out}: {arguments.out.stat().st_size / 1e6:,.0f} MB")

@@ -1,4 +1,4 @@
-"""llama.cpp at Q8_0: one shared cache, prefixes kept, and every sample a parallel sequence."""
+"""llama.cpp: one shared cache, prefixes kept, and every sample a parallel sequence."""
 
 import time
 from itertools import count
@@ -16,10 +16,11 @@ Row = tuple[int, int, int, bool]
 
 
 def replay(gguf: Path, batches: list[list[Script]], threads: int) -> float:
-    """The better time of the two kinds of attention."""
+    """With whichever kind of attention is faster on the first two batches."""
     llama.llama_backend_init()
     model = llama.llama_model_load_from_file(bytes(gguf), llama.llama_model_default_params())
-    seconds = min(_Context(model, threads, flash).replay(batches) for flash in (False, True))
+    flash = min((False, True), key=lambda kind: _Context(model, threads, kind).replay(batches[:2]))
+    seconds = _Context(model, threads, flash).replay(batches)
     llama.llama_model_free(model)
     return seconds
 

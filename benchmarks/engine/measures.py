@@ -1,105 +1,75 @@
-"""What is measured on our engine alone: the ceiling, fidelity, start-up and scaling."""
+"""What is measured on our engine: in a fresh process, against its ceiling, and shared."""
 
+import json
+import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-import transformers
+import numpy as np
 
-from benchmarks.engine.workload import Script
-from fermi_mcts import estimate
-from fermi_mcts._files import cache_folder
-from fermi_mcts._models import Request
+from benchmarks.engine.workload import Workload, replay
+from fermi_mcts._models import Prompt, Request
 from fermi_mcts._models.embedded.engine import Engine
-from fermi_mcts._models.embedded.folding import FUSED
-from fermi_mcts._models.embedded.trie import Trie
-from fermi_mcts._paper.prose import solution_so_far
 
-BATCH = 32
-STEPS = 16
-REPEATS = 5
+STEPS = 12
+REPEATS = 3
 
 
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    """Of the requests alone."""
+    whole: float
+    """From the process's start."""
+    rows: int
+    peak: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.rows} rows, peak {self.peak / 1e9:.2f} GB"
 
 
-def decoding_and_ceiling(engine: Engine) -> tuple[float, float]:
-    """Tokens a second at batch 32, sampling included, and of the int8 multiplies alone."""
-    weights = engine.network.weights
-    projections = [getattr(layer, name).projection for layer in weights.layers for name in FUSED]
-    work = [
-        (each, torch.ones(BATCH, each.packed.shape[0], dtype=torch.uint8))
-        for each in (*projections, weights.head)
-    ]
-    # One distinct token after a fixed prompt, so that no two streams ever share a row.
-    prompt = solution_so_far("", ())
+def in_process(file: Path, questions: range, model: str, **environment: str) -> Run:
+    command = [sys.executable, "-m", "benchmarks.engine.process", str(file)]
+    command += [str(questions.start), str(questions.stop), model]
+    started = time.time()
+    result = json.loads(subprocess.check_output(command, env=os.environ | environment))
+    return Run(whole=result.pop("ended") - started, **result)
+
+
+def decoding(engine: Engine, prompt: Prompt, batch: int) -> tuple[float, float]:
+    """Tokens a second, sampling included; and the same of the multiplies alone."""
+    network = engine.passes.network
+    names = list(network.weights.layers[0])
+    linears = [*(getattr(layer, name) for layer in network.layers for name in names), network.head]
+    rng = np.random.default_rng(0)
+    inputs = [rng.random((batch, each.fused.inputs), np.float32) for each in network.weights]
+    # One distinct token after the fixed prompt, so that no two streams ever share a row.
     requests = [
         Request(prompt.asking(chr(ord("A") + index)), stop=(), limit=STEPS, seed=index)
-        for index in range(BATCH)
+        for index in range(batch)
     ]
-    decoding, ceiling = [], []
+    rates, ceilings = [], []
     for _ in range(REPEATS):
         engine.reset()
         engine.generate([Request(prompt.asking("?"), limit=1)])
         started = time.perf_counter()
         tokens = sum(reply.cost.generated_tokens for reply in engine.generate(requests))
-        decoding.append(tokens / (time.perf_counter() - started))
-        taken = seconds(lambda: [each.multiply(x).shape for _ in range(4) for each, x in work])
-        ceiling.append(4 * BATCH / taken)
-    return statistics.median(decoding), statistics.median(ceiling)
+        decoded = time.perf_counter()
+        for linear, x in [*zip(linears, inputs, strict=True)] * 4:
+            network.core.apply(linear, x)
+        rates.append(tokens / (decoded - started))
+        ceilings.append(4 * batch / (time.perf_counter() - decoded))
+    return statistics.median(rates), statistics.median(ceilings)
 
 
-@torch.no_grad()
-def fidelity(engine: Engine, folder: Path, scripts: list[Script]) -> dict[str, torch.Tensor]:
-    """KL from fp32 and top-1 agreement, at each token of the base model's prompts and samples."""
-    reference = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-    kl, agreement, sampled = [], [], []
-    caches: dict[tuple[int, ...], transformers.DynamicCache] = {}
-    for script in scripts:
-        tokens = [*script.prefix, *script.rest, *script.samples[0][:-1]]
-        first = len(script.prefix) if script.prefix in caches else 0  # Each prefix counts once.
-        cache = caches.setdefault(script.prefix, transformers.DynamicCache())
-        theirs = reference(torch.tensor([tokens[first:]]), past_key_values=cache).logits[0]
-        cache.crop(len(script.prefix) - len(tokens))
-
-        engine.reset()
-        engine.prefixes.load(trie := Trie(engine.trie.capacity), script.prefix)
-        nodes = [trie.node(tokens[: at + 1], adapted=False) for at in range(first, len(tokens))]
-        engine.network.compute(trie.plan(nodes[-1:], len(tokens))[0])
-        ours = torch.from_numpy(engine.network.logits(nodes)).log_softmax(1)
-        kl.append((theirs.softmax(1) * (theirs.log_softmax(1) - ours)).sum(1))
-        agreement.append(theirs.argmax(1) == ours.argmax(1))
-        sampled.append(torch.arange(first, len(tokens)) >= len(tokens) - len(script.samples[0]))
-    return {"kl": torch.cat(kl), "agreement": torch.cat(agreement), "sampled": torch.cat(sampled)}
-
-
-def start_up(engine: Engine) -> tuple[float, float, float]:
-    """Seconds to a new process's first token, to import the libraries, and to read the weights."""
-    first_token = (
-        "import fermi_mcts; from fermi_mcts._models import Prompt, Request;"
-        f"fermi_mcts.load_model({engine.name!r}).generate([Request(Prompt(query='Q:'), limit=1)])"
-    )
-    weights = next((cache_folder() / "models").glob(f"{engine.fingerprint.split()[1]}*/weights.*"))
-
-    def python(program: str) -> float:
-        ended = [sys.executable, "-c", f"{program}; import os; os._exit(0)"]
-        return min(seconds(lambda: subprocess.run(ended, check=True)) for _ in range(3))
-
-    read = min(seconds(weights.read_bytes) for _ in range(2))
-    return python(first_token), python("import torch, transformers"), read
-
-
-def scaling(engine: Engine, question: str) -> list[tuple[int, float, int]]:
-    """Iterations, seconds and tokens, for a search and for one ten times as long."""
-    runs = [
-        (n, estimate(question, model=engine, iterations=n, branching=n, early_stop=False).usage)
-        for n in (9, 90)
-    ]
-    return [(iterations, usage.seconds, usage.tokens) for iterations, usage in runs]
+def shared(engine: Engine, workload: Workload) -> float:
+    """Seconds for all questions at once, each in a thread."""
+    started = time.perf_counter()
+    with ThreadPoolExecutor(len(workload)) as threads:
+        list(threads.map(lambda question: replay(engine, [question]), workload))
+    return time.perf_counter() - started

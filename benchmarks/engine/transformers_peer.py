@@ -1,4 +1,7 @@
-"""`transformers.generate` in bf16: prefixes cached, each prompt computed once, samples batched."""
+"""`transformers.generate`: prefixes cached, each prompt computed once, samples batched.
+
+It runs in bf16 where the CPU has that, and in fp32 where bf16 would be emulated.
+"""
 
 import copy
 import time
@@ -8,11 +11,14 @@ import torch
 import transformers
 
 from benchmarks.engine.workload import Script
+from fermi_mcts._models.embedded.hardware import float_precision
+from fermi_mcts._models.embedded.torch_network import DTYPES
 
 
 @torch.no_grad()
 def replay(folder: Path, batches: list[list[Script]]) -> float:
-    model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16)
+    dtype = DTYPES[float_precision("cpu")]
+    model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
     scripts = [script for batch in batches for script in batch]
     cached = {prefix: transformers.DynamicCache() for prefix in {each.prefix for each in scripts}}
     for prefix, cache in cached.items():

@@ -64,6 +64,12 @@ class Decoder:
             streams = self._advance(streams, self._plan(trie, streams))
         return [Reply(tuple(t.texts), t.cost, likelihoods=tuple(t.likelihoods)) for t in tasks]
 
+    def draw(self, stream: Stream, logits: Floats) -> list[int]:
+        """Seeded by its place in the request, so the order of serving streams does not matter."""
+        request = stream.task.request
+        rng = np.random.default_rng([request.seed, len(stream.tokens), stream.samples[0]])
+        return draw(logits, request.temperature, len(stream.samples), rng, request.independent)
+
     def _plan(self, trie: Trie, streams: list[Stream]) -> list[Node]:
         """One pass, of prompt tokens and sampled tokens alike. Streams that do not fit wait."""
         plan = trie.plan((stream.tip for stream in streams), ROWS_PER_PASS)
@@ -83,11 +89,9 @@ class Decoder:
         return [each for stream in streams for each in forks.get(stream, [stream])]
 
     def _fork(self, stream: Stream, logits: Floats) -> list[Stream]:
-        task, request, allowed = stream.task, stream.task.request, stream.allowed
+        task, allowed = stream.task, stream.allowed
         logits = logits if allowed is None else logits[allowed]
-        # Seeded by its place in the request, so the order in which streams are served is no matter.
-        rng = np.random.default_rng([request.seed, len(stream.tokens), stream.samples[0]])
-        drawn = draw(logits, request.temperature, len(stream.samples), rng, request.independent)
+        drawn = self.draw(stream, logits)
         normaliser = log_sum_exp(logits)
         forks = []
         for index in dict.fromkeys(drawn):
