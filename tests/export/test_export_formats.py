@@ -1,9 +1,7 @@
-"""Each export, read back by the program that it is meant for."""
+"""What the exports hold, and that text stays text in each."""
 
 import io
-import json
-import shutil
-import subprocess
+import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -11,105 +9,72 @@ import openpyxl
 import pytest
 from markdown_it import MarkdownIt
 from pytest import approx
+from varied_sheets import estimate
 
+from fermi_mcts import calc
 from fermi_mcts._export import FORMATS, density_svg, export, notebook_html, render, tornado_svg
-from fermi_mcts._sheet import Citation, edit, uncertainty, worksheet
+from fermi_mcts._sheet import Case, Citation, estimate_of, uncertainty, worksheet
 
 HOSTILE = '=HYPERLINK("http://example.com") <script>alert(1)</script> ![x](y) | *z*\nanswer = 1'
 NAME = "=1+1 <img src=x> | `a`"
 
-RUN_SQUIGGLE = """
-const { run } = await import(process.argv[1]);
-const answers = [];
-for (const source of JSON.parse(process.argv[2])) {
-  const ending = "\\nd = mx(answer)\\n[quantile(d, 0.05), quantile(d, 0.5), quantile(d, 0.95)]";
-  const environment = { sampleCount: 10000, xyPointLength: 1000, seed: "fermi" };
-  const { result } = await run(source.replace(/answer\\n$/, ending), { environment });
-  answers.push(result.ok ? result.value.result.asJS() : result.value.toString());
-}
-console.log(JSON.stringify(answers));
-"""
-
-
-@pytest.fixture
-def tea():
-    return worksheet(
-        "[people] * [tea per day] * (1 - [share spilt]) * 2 weeks",
-        {"people": "800 to 1250", "tea per day": "200 to 800 mL/day", "share spilt": "5% to 20%"},
-        unit="gallon",
-    )
-
-
-@pytest.fixture
-def awkward():
-    """What other programs read differently: signs, powers, logarithms, temperatures, names."""
-    return [
-        worksheet("-[to]^2 + 2^3^2 - (4 - [人]) / (2 / 5)", {"to": "2 to 3", "人": -3}),
-        worksheet("log([a]) * log2(8) * log10([a]) * sqrt([a]) * exp(2) * pi", {"a": "50 to 90"}),
-        worksheet("[room] + 5 K", {"room": "18 to 22 °C"}, unit="degF"),
-        worksheet("[side] * [side] * 6e23 / 1e-9", {"side": "10 to 40 cm"}, unit="m^2"),
-    ]
-
 
 @pytest.fixture
 def hostile():
-    sheet = worksheet(f"[{NAME}] * 2", {NAME: "1 to 4"})
+    sheet = worksheet(f"[{NAME}] * 2", {NAME: "1 to 4"}).sheet
     citation = Citation(document="<b>census.md", quote="<script>Some 2,000 live here")
-    cited = sheet.factors[0].model_copy(update={"citation": citation, "source": "document"})
-    return sheet.model_copy(
-        update={"question": HOSTILE, "factors": (cited,), "warnings": ("<r><x></r>", HOSTILE)}
-    )
+    said = {"citation": citation, "source": "document", "note": "=2+2", "heading": "=3+3"}
+    case = Case(name="=4+4 <b>", values=((NAME, "7"),))
+    sheet = sheet.with_lines(sheet.lines[0].model_copy(update=said))
+    found = estimate_of(sheet.model_copy(update={"cases": (case,)}))
+    return found.model_copy(update={"question": HOSTILE, "warnings": ("<r><x></r>", HOSTILE)})
 
 
 def page_of(content, **options):
     return openpyxl.load_workbook(io.BytesIO(content), **options).active
 
 
-def test_libreoffice_recalculates_the_workbook(tea, awkward, tmp_path):
-    if not shutil.which("soffice"):
-        pytest.skip("needs LibreOffice (soffice)")
-    estimates = [tea, edit(tea, {"tea per day": "900 mL"}), *awkward]
-    pages = [page_of(render(each, ".xlsx")) for each in (tea, tea, *awkward)]
-    assert (pages[1]["A8"].value, pages[1]["C8"].value) == ("tea per day", "mL/day")
-    pages[1]["B8"] = 900
-    files = [tmp_path / f"{index}.xlsx" for index in range(len(pages))]
-    for page, file in zip(pages, files, strict=True):
-        page.parent.save(file)  # This drops the stored results, so they have to be calculated.
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = ["--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "out"]
-    subprocess.run(["soffice", profile, *convert, *files], check=True, timeout=180)
-
-    done = [page_of((tmp_path / "out" / file.name).read_bytes(), data_only=True) for file in files]
-    assert [page["B3"].value for page in done] == approx([each.value for each in estimates])
-    top = uncertainty(tea).influences[0]
-    assert (done[0]["G8"].value, done[0]["H8"].value) == approx((top.low, top.high))
+def rows_of(estimate, **options):
+    return {row[0].value: row[1:] for row in page_of(render(estimate, ".xlsx"), **options).rows}
 
 
-def test_a_viewer_that_does_not_calculate_sees_the_figure(tea):
-    assert page_of(render(tea, ".xlsx"), data_only=True)["B3"].value == approx(1331.4, rel=1e-4)
+def test_the_workbook_works_in_the_units_that_were_typed():
+    rows = rows_of(estimate("fleet"))
+    cell = {name: row[0].coordinate for name, row in rows.items()}
+    names = list(rows)
+    order = ["Inputs", "vans", "price per L", "Unit conversions", "days per year", "Steps", "fuel"]
+    assert sorted(order, key=names.index) == order
+    assert [rows[name][0].value for name in ("vans", "price per L")] == [40, 1.7]
+    assert [rows[name][0].value for name in ("days per year", "km per 100km")] == [365.25, 100]
+    yearly = cell["days per year"].replace("B", "$B$")
+    assert rows["answer"][0].value == f"={cell['fuel']} * {cell['price per L']} * {yearly}"
+    assert [each.value for each in rows["Inputs"][:3]] == ["Base", "more vans", "in miles"]
+    assert [each.value for each in rows["vans"][1:3]] == [60, f"=${cell['vans']}"]
+    assert (rows["fuel"][5].value, rows["vans"][-1].value) == ("L/day", "from the question")
+    formats = [rows[name][0].number_format for name in ("share of days worked", "price per L")]
+    assert formats == ["#,##0.0%", "#,##0.00"]
 
 
-def squiggle_package():
-    """Node finds packages through NODE_PATH for `require` only, not for `import`."""
-    find = "console.log(require('url').pathToFileURL(require.resolve('@quri/squiggle-lang')).href)"
-    if shutil.which("node"):
-        found = subprocess.run(["node", "-e", find], capture_output=True, text=True, timeout=60)
-        if found.returncode == 0:
-            return found.stdout.strip()
-    pytest.skip("needs node, with the npm package @quri/squiggle-lang on NODE_PATH")
+def test_b3_is_in_the_estimates_unit_and_a_viewer_that_does_not_calculate_sees_it():
+    tea = worksheet("[cups] * 250 mL * 2 weeks", {"cups": "800 to 1250 per day"}, unit="gallon")
+    tea = estimate_of(tea.sheet, unit="m**3")
+    page = page_of(render(tea, ".xlsx"), data_only=True)
+    assert (page["B3"].value, page["C3"].value) == (approx(3.5), "m³")
+    assert {"volume", "period"} <= rows_of(tea).keys()
 
 
-def test_squiggle_runs_to_our_median_and_range(tuners, tea, awkward, hostile):
-    share = worksheet("100 * [share of x]", {"share of x": "50% to 100%"})
-    lopsided = share.factors[0].model_copy(update={"value": 0.9})
-    share = edit(share.model_copy(update={"factors": (lopsided,)}))
-    estimates = [edit(tuners), tea, hostile, share, *awkward]
-    sources = json.dumps([render(each, ".squiggle").decode() for each in estimates])
-    command = ["node", "--input-type=module", "-e", RUN_SQUIGGLE, squiggle_package(), sources]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=180)
-    assert done.returncode == 0, done.stderr
-    for ours, theirs in zip(estimates, json.loads(done.stdout), strict=True):
-        assert theirs == approx([ours.interval.low, ours.value, ours.interval.high], rel=0.05)
+@pytest.mark.parametrize("suffix", [".md", ".html"])
+def test_documents_carry_subtotals_cases_and_one_range(suffix):
+    text = render(estimate("fleet"), suffix).decode()
+    assert "450 litres per day" in text and "more vans: €420,000 per year" in text
+    assert text.count("220,000 to 350,000") == 1
+
+
+def test_charts_are_in_the_headlines_unit():
+    wait = estimate_of(worksheet("[a] * 2", {"a": "2 to 4 hour"}).sheet, unit="s")
+    for chart in (tornado_svg(wait), density_svg(wait)):
+        texts = [each.text for each in ElementTree.fromstring(chart).findall("{*}text")]
+        assert texts[0].endswith("(hour)") and all(2 <= float(tick) <= 12 for tick in texts[1:])
 
 
 class Parsed(HTMLParser):
@@ -152,10 +117,11 @@ def test_text_stays_text_in_documents(hostile, as_html):
 
 def test_text_stays_text_in_the_workbook(hostile):
     cells = [cell for row in page_of(render(hostile, ".xlsx")).iter_rows() for cell in row]
-    assert [cell.coordinate for cell in cells if cell.data_type == "f"] == ["B3", "G7", "H7"]
+    formulas = [cell.value for cell in cells if cell.data_type == "f"]
+    assert formulas and all(re.fullmatch(r"=(Sensitivity!)?[A-H]\d+( \* 2)?", e) for e in formulas)
     assert not any(cell.hyperlink for cell in cells)
     texts = [cell.value.strip() for cell in cells if cell.data_type == "s"]
-    assert {HOSTILE.replace("\n", " "), NAME, "<r><x></r>"} <= set(texts)
+    assert {HOSTILE.replace("\n", " "), NAME, "<r><x></r>", "=3+3", "=4+4 <b>"} <= set(texts)
     assert any("census.md" in text for text in texts)
 
 
@@ -191,8 +157,11 @@ def test_charts_are_sound_at_any_scale(values):
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_an_estimate_without_a_formula_exports(tuners, tmp_path, basis, suffix):
     file = tmp_path / f"out{suffix.upper()}"
-    export(tuners.model_copy(update={"basis": basis, "formula": None, "factors": ()}), file)
+    bare = {"basis": basis, "sheet": None, "formula": None, "factors": ()}
+    export(tuners.model_copy(update=bare), file)
     if suffix == ".xlsx":
-        assert page_of(file.read_bytes())["B3"].value == approx(90)
+        assert page_of(file.read_bytes(), data_only=True)["B3"].value == approx(90)
+    elif suffix == ".fermi":
+        assert calc(file.read_text(encoding="utf-8")).value == approx(90)
     else:
         assert "About 90" in file.read_text(encoding="utf-8")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +11,9 @@ from rich.cells import cell_len, set_cell_size
 
 from fermi_mcts import _summary as summary
 from fermi_mcts._density import density
+from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.templating import fill
-from fermi_mcts._quantities import format_number
+from fermi_mcts._quantities import format_number, read_unit
 from fermi_mcts._sheet import Estimate, compute, simulate, uncertainty
 from fermi_mcts._text import one_line
 
@@ -87,45 +88,46 @@ def tornado_svg(estimate: Estimate) -> str:
     found = uncertainty(estimate)
     if estimate.basis == "guess" or found is None or found.look_up_first is None:
         return ""
-    middle, influences = estimate.value, found.influences[:MOST_BARS]
-    axis = Axis.around([middle, *(end for i in influences for end in (i.low, i.high))], 0.03)
+    show, influences = _as_shown(estimate), found.influences[:MOST_BARS]
+    middle, ends = show(estimate.value), [show(end) for i in influences for end in (i.low, i.high)]
+    axis = Axis.around([middle, *ends], 0.03)
     bars = [
         {
             "label": _shortened(one_line(each.name)),
             "share": summary.percentage(each.share),
             "title": f"{one_line(each.name)}: {summary.span(estimate, each.low, each.high)}",
-            "ends": sorted([axis.x(each.low), axis.x(each.high)]),
+            "ends": sorted([axis.x(show(each.low)), axis.x(show(each.high))]),
         }
         for each in influences
     ]
     title = summary.speaker(estimate)(
-        "How far each factor moves the answer", "各要素が答えを動かす幅"
+        "How far each input moves the answer", "各要素が答えを動かす幅"
     )
     return _chart("tornado.svg", estimate, axis, title, bars=bars, middle=axis.x(middle))
 
 
 def density_svg(estimate: Estimate) -> str:
     """Where the paths' answers lie or, once edited, the factors' draws. Empty if all is exact."""
-    say, interval = summary.speaker(estimate), estimate.interval
-    sheet = estimate.sheet
+    say, sheet, show = summary.speaker(estimate), estimate.sheet, _as_shown(estimate)
+    middle, low, high = map(show, (estimate.value, estimate.interval.low, estimate.interval.high))
     dots: list[float] = []
     if sheet and estimate.chosen is None:
-        draws = simulate(compute(sheet), estimate.unit, estimate.seed)
+        draws = simulate(compute(sheet), summary.shown(estimate, 0).unit, estimate.seed)
         # A few draws at zero, as of `1 - share`, should not cost the chart its log axis.
-        usable = draws[np.isfinite(draws) & ((draws > 0) | (interval.low <= 0))]
-        if interval.low == interval.high or not usable.size:
+        usable = draws[np.isfinite(draws) & ((draws > 0) | (low <= 0))]
+        if low == high or not usable.size:
             return ""
         answers = np.quantile(usable, np.linspace(0.005, 0.995, 200), method="nearest").tolist()
         weights = [1.0] * len(answers)
-        title = say("Where the answer lies, given the factors", "要素の幅から見た答えの分布")
+        title = say("Where the answer lies", "要素の幅から見た答えの分布")
     else:
         paths = [path for path in estimate.paths if path.value and path.unit == estimate.unit]
         if not paths:
             return ""
-        answers = dots = [path.value for path in paths if path.value]
+        answers = dots = [show(path.value) for path in paths if path.value]
         weights = [min(path.votes * path.reward, 1e9) + 1e-9 for path in paths]
-        title = say("Where the paths' answers lie", "各経路の答えの分布")
-    axis = Axis.around([*answers, estimate.value, interval.low, interval.high], 0.15)
+        title = say("Where the attempts' answers lie", "各試算の答えの分布")
+    axis = Axis.around([*answers, middle, low, high], 0.15)
     along = np.linspace(0, 1, 93)
     heights = density(along, [axis.share(answer) for answer in answers], SMOOTHING, weights)
     xs, ys = MARGIN + along * (WIDTH - 2 * MARGIN), -CURVE_HEIGHT * heights / heights.max()
@@ -137,15 +139,19 @@ def density_svg(estimate: Estimate) -> str:
         curve=" ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True)),
         peak=CURVE_HEIGHT,
         dots=sorted({axis.x(dot) for dot in dots}),
-        band=(axis.x(interval.low), axis.x(interval.high)),
-        middle=axis.x(estimate.value),
+        band=(axis.x(low), axis.x(high)),
+        middle=axis.x(middle),
         headline=summary.headline(estimate),
     )
 
 
+def _as_shown(estimate: Estimate) -> Callable[[float], float]:
+    return lambda value: summary.shown(estimate, value).value
+
+
 def _chart(template: str, estimate: Estimate, axis: Axis, title: str, **marks: object) -> str:
-    if estimate.unit:
-        title += f" ({one_line(estimate.unit).replace('**', '^')})"
+    if unit := unit_label(read_unit(summary.shown(estimate, 0).unit, "physical")):
+        title += f" ({'per ' + unit[2:] if unit.startswith('1/') else unit})"
     ticks = axis.ticks(summary.language(estimate))
     return fill(template, title=title, ticks=ticks, width=WIDTH, margin=MARGIN, **marks)
 

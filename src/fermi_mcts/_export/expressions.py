@@ -1,41 +1,44 @@
-"""A formula in another program's syntax."""
+"""A formula over plain numbers, in another program's syntax."""
 
-import math
 from collections.abc import Callable, Mapping
 
-from fermi_mcts._quantities import Call, Formula, Literal, Negation, Operation, Pi, Unknown
+from fermi_mcts._quantities import Call, Formula, Literal, Negation, Operation, Pi, Unknown, fold
 
-_RANK = {"+": 0, "-": 0, "*": 1, "/": 1}
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_BINDING = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
 
 
-def expression(
-    formula: Formula, leaf: Callable[[Literal | Unknown], str], functions: Mapping[str, str]
-) -> str:
-    """`functions` holds templates such as "LN({})".
+def expression(formula: Formula, name: Callable[[str], str], spelling: Mapping[str, str]) -> str:
+    """`spelling` holds the signs, `pi` and the templates, such as "LN({})", that differ from ours.
 
-    Signs and powers always get brackets, since programs disagree on `-a^b` and `a^b^c`.
+    Signs and powers within powers get brackets, since programs disagree on `-a^b` and `a^b^c`.
     """
 
-    def write(node: Formula, least_rank: int = 0) -> str:
-        match node:
-            case Literal() | Unknown():
-                return leaf(node)
-            case Pi():
-                return number(math.pi)
-            case Negation(operand):
-                return f"(-{write(operand, 2)})"
-            case Call(function, argument):
-                return functions[function].format(write(argument))
-            case Operation("^", base, exponent):
-                return f"({write(base, 2)} ^ {write(exponent, 2)})"
-            case Operation(operator, left, right):
-                rank = _RANK[operator]
-                text = f"{write(left, rank)} {operator} {write(right, rank + 1)}"
-                return text if rank >= least_rank else f"({text})"
+    def write(node: Formula, parts: list[tuple[str, int]]) -> tuple[str, int]:
+        def part(index: int, at_least: int) -> str:
+            text, binding = parts[index]
+            return text if binding >= at_least else f"({text})"
 
-    return write(formula)
+        match node:
+            case Literal(quantity):
+                return number(quantity.value), _SUM if quantity.value < 0 else _ATOM
+            case Unknown():
+                return name(node.name), _ATOM
+            case Pi():
+                return spelling.get("pi", "π"), _ATOM
+            case Negation():
+                return f"-{part(0, _ATOM)}", _SUM
+            case Call(function):
+                template = spelling.get(function, function + "({})")
+                return template.format(", ".join(text for text, _ in parts)), _ATOM
+            case Operation("^"):
+                return f"{part(0, _ATOM)} ^ {part(1, _ATOM)}", _POWER
+            case Operation(sign):
+                level = _BINDING[sign]
+                return f"{part(0, level)} {spelling.get(sign, sign)} {part(1, level + 1)}", level
+
+    return fold(formula, write)[0]
 
 
 def number(value: float) -> str:
-    text = f"{value:.15g}".replace("e+", "e")
-    return f"({text})" if value < 0 else text
+    return f"{value + 0.0:.15g}".replace("e+", "e")

@@ -1,8 +1,14 @@
 """What every export says, gathered once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from fermi_mcts import _summary as summary
+from fermi_mcts._export.conversions import unit_label
+from fermi_mcts._export.ledger import Entry, Ledger
+from fermi_mcts._quantities import Unit, read_unit
 from fermi_mcts._sheet import (
     Estimate,
     Factor,
@@ -10,11 +16,18 @@ from fermi_mcts._sheet import (
     Sheet,
     Uncertainty,
     checked,
+    compute,
     recalled,
     uncertainty,
 )
 from fermi_mcts._text import one_line
 from fermi_mcts._version import __version__
+
+
+class Table(NamedTuple):
+    headings: dict[str, str]
+    rows: list[dict[str, str]]
+    """By the keys of `headings`. A subtotal has the sign `=`."""
 
 
 @dataclass(frozen=True)
@@ -25,49 +38,85 @@ class Report:
     def say(self, english: str, japanese: str) -> str:
         return summary.speaker(self.estimate)(english, japanese)
 
-    @property
+    @cached_property
     def sheet(self) -> Sheet:
         """A figure that rests on prose is exported as a sheet of one line."""
         run = self.estimate
-        ends = {"value": run.value, "low": run.value, "high": run.value}
-        return run.sheet or recalled(
-            Factor(name="", unit=run.unit, source="model", **ends), run.question
+        figure = Factor(
+            name="", value=run.value, low=run.value, high=run.value, unit=run.unit, source="model"
         )
+        return run.sheet or recalled(figure, run.question)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.sheet, self.estimate.unit, summary.speaker(self.estimate))
+
+    @property
+    def answer_name(self) -> str:
+        return compute(self.sheet).answer_name
+
+    @property
+    def unit(self) -> str:
+        """The estimate's own, with what it counts."""
+        powers = read_unit(self.estimate.unit, "physical").powers
+        return unit_label(Unit(powers, compute(self.sheet).answer.unit.things))
+
+    def inputs(self, entries: Iterable[Entry]) -> list[Entry]:
+        """In the order in which the sheet has them."""
+        order = {line.name: place for place, line in enumerate(self.sheet.lines)}
+        return sorted((e for e in entries if e.is_input), key=lambda each: order[each.line.name])
+
+    def origin(self, entry: Entry) -> str:
+        """Where an input comes from, with its quotation and its note."""
+        line = entry.line
+        said = [summary.standing(line, self.estimate)]
+        if entry.name != line.name:
+            said = [self.say(f"written in the formula of {line.name}", f"{line.name}の式の中の値")]
+        elif cited := line.citation:
+            said[0] += f': "{cited.quote}" ({cited.document})'
+        return "; ".join(filter(None, [*said, line.note if entry.name == line.name else ""]))
+
+    @property
+    def afterword(self) -> list[str]:
+        """What a file of formulas cannot work out for itself."""
+        estimate = self.estimate
+        return [
+            f"{summary.headline(estimate)}, {summary.range_text(estimate)}",
+            *summary.cases(estimate),
+            *summary.prose_steps(estimate),
+            *filter(None, [self.advice]),
+            *self.notes,
+            self.provenance,
+        ]
 
     @property
     def title(self) -> str:
         return one_line(self.estimate.question) or "Worksheet"
 
-    @property
+    @cached_property
     def influences(self) -> dict[str, Influence]:
         return {each.name: each for each in self.uncertainty.influences} if self.uncertainty else {}
 
-    @property
-    def headings(self) -> tuple[str, ...]:
-        """Those of `rows`."""
-        return (
-            "",
-            self.say("Line", "要素"),
-            self.say("Value", "値"),
-            self.say("90% range", "90%範囲"),
-            self.say("Source", "根拠"),
-            self.say("Uncertainty", "不確かさ"),
-        )
-
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
+    @cached_property
+    def table(self) -> Table:
+        """The arithmetic, less any column that has nothing in it."""
         shares = {name: summary.percentage(each.share) for name, each in self.influences.items()}
-        return [
-            (
-                e.sign,
-                e.name,
-                e.amount,
-                e.ends,
-                e.standing,
-                shares.get(e.line.name, "") if e.line else "",
-            )
-            for e in summary.arithmetic(self.estimate)
-        ]
+        headings = {
+            "sign": "",
+            "name": self.say("Line", "要素"),
+            "value": self.say("Value", "値"),
+            "range": self.say("90% range", "90%範囲"),
+            "source": self.say("Source", "根拠"),
+            "share": self.say("Uncertainty", "不確かさ"),
+        }
+        rows = []
+        for e in summary.arithmetic(self.estimate):
+            name, amount = (e.name, e.amount) if e.amount or e.sign != "=" else ("", e.name)
+            name = name or self.say("Answer", "答え")
+            share = shares.pop(e.line.name, "") if e.line else ""
+            cells = (e.sign, name, amount, e.ends, e.standing, share)
+            rows.append(dict(zip(headings, cells, strict=True)))
+        return Table({k: v for k, v in headings.items() if any(row[k] for row in rows)}, rows)
 
     @property
     def advice(self) -> str | None:

@@ -1,109 +1,179 @@
-"""An estimate as Squiggle source, in which each factor is a distribution."""
+"""An estimate as Squiggle source, with a variable for each input, conversion and step."""
 
+import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
-from fermi_mcts import _summary as summary
+import numpy as np
+
+from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.expressions import expression, number
+from fermi_mcts._export.ledger import Column, Entry
 from fermi_mcts._export.report import Report
-from fermi_mcts._quantities import Literal, Unknown, format_formula
+from fermi_mcts._quantities import Formula, Spread, Unknown, unknowns
+from fermi_mcts._quantities.arithmetic import ROUNDING_DIGITS
+from fermi_mcts._quantities.draws import at_scores, is_share
 from fermi_mcts._quantities.spreads import Z_95
-from fermi_mcts._sheet import Estimate, Factor, Sheet
 from fermi_mcts._text import one_line
 
-_FUNCTIONS = {
+RARE_SCORE = 3.7
+"""One draw in 10,000 lies further out. A share that stays under 100% so far needs no cap."""
+
+_SPELLING = {
+    "pi": "Math.pi",
     "sqrt": "(({}) ^ 0.5)",
-    "log": "log({})",
-    "log10": "log10({})",
     "log2": "(log({}) / log(2))",
-    "exp": "exp({})",
+    "abs": "absolute({})",
+    "min": "least([{}])",
+    "max": "most([{}])",
+    "ceil": "roundUp({})",
+    "floor": "roundDown({})",
+    "round": "nearest({})",
 }
-_RESERVED = re.compile(
-    r"answer|skewed|normal|min|abs|exp|log|log10|to|if|then|else|true|false|import|export|as"
-)
-_SKEWED = f"""// Like `low to high`, with a median that is off centre.
+# Squiggle's own min, max and rounding do not work draw by draw. Each comes after those it calls.
+_HELPERS = {
+    "drawByDraw": """drawByDraw(values, f) = {
+  draws = List.map(values, {|x| typeOf(x) == "Number" ? SampleSet.make(x) : x})
+  List.every(values, {|x| typeOf(x) == "Number"}) ? f(values) : SampleSet.mapN(draws, f)
+}""",
+    "tidy": f"tidy(x) = abs(x - round(x)) < 5e-{ROUNDING_DIGITS + 1} ? round(x) : x",
+    "least": "least(values) = drawByDraw(values, {|x| min(x)})",
+    "most": "most(values) = drawByDraw(values, {|x| max(x)})",
+    "absolute": "absolute(value) = drawByDraw([value], {|x| abs(x[0])})",
+    "roundUp": "roundUp(value) = drawByDraw([value], {|x| ceil(tidy(x[0]))})",
+    "roundDown": "roundDown(value) = drawByDraw([value], {|x| floor(tidy(x[0]))})",
+    "nearest": "nearest(value) = drawByDraw([value], "
+    "{|x| (x[0] < 0 ? -1 : 1) * floor(tidy(abs(x[0]) + 0.5))})",
+    "pert": """pert(low, mode, high) = {
+  peak = (mode - low) / (high - low)
+  low + (high - low) * beta(1 + 4 * peak, 5 - 4 * peak)
+}""",
+    "skewed": f"""// Like `low to high`, with a median that is off centre.
 skewed(low, median, high) = SampleSet.map(
   normal(0, 1),
   {{|z| median * ((z < 0 ? low : high) / median) ^ (abs(z) / {Z_95:.6f})}}
-)
-"""
+)""",
+    "evenly": f"""// The 5th, 50th and 95th percentiles, with half a normal curve on each side.
+evenly(low, median, high) = SampleSet.map(
+  normal(0, 1),
+  {{|z| median + ((z < 0 ? low : high) - median) * abs(z) / {Z_95:.6f}}}
+)""",
+}
+_KEYWORDS = "to if then else true false import export as"
+_CALLED = "normal lognormal uniform triangular beta exp log log10"
+_RESERVED = frozenset({*_HELPERS, *_KEYWORDS.split(), *_CALLED.split(), "answer", "cases"})
 
 
 def squiggle(report: Report) -> str:
-    estimate = report.estimate
-    about = [
-        report.title,
-        f"{summary.headline(estimate)}, {summary.range_text(estimate)}",
-        *summary.prose_steps(estimate),
-        *report.notes,
-        *summary.citations(estimate),
-        report.provenance,
-    ]
-    body = _model(report.sheet, estimate) if report.sheet else _bare(estimate)
-    return "\n".join([*map(_comment, about), "", *body, "answer", ""])
+    body = list(_model(report))
+    code = "\n".join(line for line in body if not line.lstrip().startswith("//"))
+    helpers: list[str] = []
+    for name, source in reversed(_HELPERS.items()):
+        if re.search(rf"\b{name}\(", "\n".join([code, *helpers])):
+            helpers.insert(0, f"{source}\n")
+    about = [report.title, *report.afterword]
+    return "\n".join([*map(_comment, about), "", *helpers, *body, "answer", ""])
 
 
-def _model(sheet: Sheet, estimate: Estimate) -> Iterator[str]:
-    variables = _variables(sheet.factors)
-    units = {factor.name: factor.unit for factor in sheet.factors}
-    if any(map(_is_skewed, sheet.factors)):
-        yield _SKEWED
-    for factor in sheet.factors:
-        unit = f" ({factor.unit})" if factor.unit else ""
-        yield _comment(f"{factor.name}{unit}: {summary.standing(factor, estimate)}")
-        yield f"{variables[factor.name]} = {_distribution(factor)}\n"
+def _model(report: Report) -> Iterator[str]:
+    ledger = report.ledger
+    base, *cases = ledger.columns
+    names = [name for column in ledger.columns for name in column.entries]
+    variables = _variables([*names, *ledger.conversions])
+    if isinstance(base.answer, Unknown) and base.answer.name == "answer":
+        variables["answer"] = "answer"
 
-    def in_si(leaf: Literal | Unknown) -> str:
-        if isinstance(leaf, Literal):
-            return _converted(number(leaf.quantity.value), leaf.quantity.unit)
-        return _converted(variables[leaf.name], units[leaf.name])
-
-    answer = expression(sheet.formula, in_si, _FUNCTIONS)
-    scale, offset = to_si(estimate.unit)
-    if offset:
-        answer = f"{answer} - {number(offset)}"
-    if scale != 1:
-        answer = f"({answer}) / {number(scale)}"
-    unit = f", worked in SI units and given in {estimate.unit}" if estimate.unit else ""
-    yield _comment(format_formula(sheet.formula) + unit)
-    yield f"answer = {answer}"
-
-
-def _bare(estimate: Estimate) -> Iterator[str]:
-    yield _comment(f"There is no formula, so this is the figure alone. {estimate.unit}")
-    yield f"answer = {number(estimate.value)}"
-
-
-def _distribution(factor: Factor) -> str:
-    low, value, high = map(number, (factor.low, factor.value, factor.high))
-    if factor.low == factor.high:
-        return value
-    spread = f"skewed({low}, {value}, {high})" if _is_skewed(factor) else f"{low} to {high}"
-    most = ceiling(factor)
-    return spread if most is None else f"SampleSet.map({spread}, {{|x| min([x, {number(most)}])}})"
+    for entry in report.inputs(base.entries.values()):
+        yield from _defined(entry, variables, report.origin(entry))
+    if ledger.conversions:
+        yield _comment(report.say("Conversions", "単位の換算"))
+        yield from (f"{variables[n]} = {number(size)}" for n, size in ledger.conversions.items())
+        yield ""
+    for entry in base.entries.values():
+        if not entry.is_input:
+            yield from _defined(entry, variables, entry.line.note)
+    if (answer := _written(base.answer, variables)) != "answer":
+        yield _comment(f"{report.say('Answer', '答え')} ({report.unit})".removesuffix(" ()"))
+        yield f"answer = {answer}\n"
+    if cases:
+        yield "cases = {"
+        for case in cases:
+            yield f"  {json.dumps(one_line(case.name), ensure_ascii=False)}: {{"
+            for entry in _changed(case, base):
+                yield f"    {variables[entry.name]} = {_value(entry, variables)}"
+            yield f"    {_written(case.answer, variables)}\n  }},"
+        yield "}\n"
 
 
-def _is_skewed(factor: Factor) -> bool:
-    if factor.low == factor.high:
-        return False
-    balanced = math.isclose(factor.value / factor.low, factor.high / factor.value, rel_tol=1e-6)
-    return not (balanced and 0 < factor.low < factor.high)
+def _defined(entry: Entry, variables: Mapping[str, str], remark: str) -> Iterator[str]:
+    unit = unit_label(entry.scale.unit)
+    label = entry.name + (f" ({unit})" if unit else "")
+    yield _comment(f"{label}: {remark}" if remark else label)
+    yield f"{variables[entry.name]} = {_value(entry, variables)}\n"
 
 
-def _converted(text: str, unit: str) -> str:
-    scale, offset = to_si(unit)
-    steps = (f" * {number(scale)}" if scale != 1 else "") + (f" + {offset:.15g}" if offset else "")
-    return f"({text}{steps})" if steps else text
+def _changed(case: Column, base: Column) -> Iterator[Entry]:
+    """What the case alters, and all that follows from it. The rest shares the sheet's draws."""
+    changed: set[str] = set()
+    for name, entry in case.entries.items():
+        is_same = name in base.entries and entry.is_like(base.entries[name])
+        if not is_same or any(each.name in changed for each in unknowns(entry.formula)):
+            changed.add(name)
+            yield entry
 
 
-def _variables(factors: Sequence[Factor]) -> dict[str, str]:
+def _written(formula: Formula, variables: Mapping[str, str]) -> str:
+    return expression(formula, variables.__getitem__, _SPELLING)
+
+
+def _value(entry: Entry, variables: Mapping[str, str]) -> str:
+    if entry.literal is None:
+        return _written(entry.formula, variables)
+    quantity, spread = entry.literal.quantity, entry.literal.spread
+    if spread is None:
+        return number(entry.scale.number(quantity.si))
+    shift = entry.scale.number(replace(quantity, value=0).si)
+    size = float(f"{entry.scale.number(replace(quantity, value=1).si) - shift:.10g}")
+    if spread.kind == "beta":
+        text = _distribution(spread) + (f" * {number(size)}" if size != 1 else "")
+    else:
+        text = _distribution(spread.scaled(size))
+    if is_share(entry.literal) and at_scores(entry.literal, np.array(RARE_SCORE)) >= 1:
+        text = f"least([{text}, {number(entry.scale.number(1))}])"
+    return f"({text}) + {number(shift)}" if shift else text
+
+
+def _distribution(spread: Spread) -> str:
+    listed = ", ".join(map(number, spread.parameters))
+    match spread.kind, spread.parameters:
+        case "range", [low, _, high] if low == high:
+            return number(low)
+        case "range", [low, middle, high] if spread.even:
+            if math.isclose(middle - low, high - middle):
+                return f"normal({{p5: {number(low)}, p95: {number(high)}}})"
+            return f"evenly({listed})"
+        case "range", [low, middle, high]:
+            if low > 0 and math.isclose(middle / low, high / middle, rel_tol=1e-6):
+                return f"{number(low)} to {number(high)}"
+            return f"skewed({listed})"
+        case "triangular", [low, mode, high] if mode in (low, high):  # Squiggle's own refuses it.
+            shape = "beta(1, 2)" if mode == low else "beta(2, 1)"
+            return f"{number(low)} + {number(high - low)} * {shape}"
+    return f"{spread.kind}({listed})"
+
+
+def _variables(names: Iterable[str]) -> dict[str, str]:
     variables: dict[str, str] = {}
-    for place, factor in enumerate(factors, 1):
-        variable = "_".join(re.findall(r"[a-z][a-z0-9]*", factor.name.lower())) or f"factor_{place}"
-        while _RESERVED.fullmatch(variable) or variable in variables.values():
+    taken = set(_RESERVED)
+    for place, name in enumerate(dict.fromkeys(names), 1):
+        variable = "_".join(re.findall(r"[a-z0-9]+", name.lower()))
+        if not variable[:1].isalpha():
+            variable = f"line_{variable or place}"
+        while variable in taken:
             variable += f"_{place}"
-        variables[factor.name] = variable
+        taken.add(variables.setdefault(name, variable))
     return variables
 
 

@@ -1,0 +1,137 @@
+"""A formula over SI values, restated over values in their own units, with each conversion named."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from fermi_mcts._quantities import (
+    Call,
+    Dimension,
+    Formula,
+    Literal,
+    Negation,
+    Operation,
+    Quantity,
+    Unit,
+    Unknown,
+    describe_unit,
+)
+from fermi_mcts._quantities.formula import with_operands
+from fermi_mcts._quantities.registry import measure_symbol
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What a number stands for: its SI value is `number * size + zero`."""
+
+    unit: Unit = field(default_factory=Unit)
+    zero: float = 0.0
+    """Only a reading in °C or °F has one."""
+
+    @property
+    def size(self) -> float:
+        return math.prod(measure_symbol(name).scale ** power for name, power in self.unit.powers)
+
+    def number(self, si: float) -> float:
+        number = float(f"{(si - self.zero) / self.size:.14g}")
+        return round(number, 10) if self.zero else number
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A formula whose number is on this scale."""
+
+    formula: Formula
+    scale: Scale = Scale()
+    nodes: int = 1
+
+
+@dataclass(frozen=True)
+class Converter:
+    name_factor: Callable[[Unit, Unit, float], str]
+    """Names the number that says how many of the first unit make one of the second."""
+
+    def join(self, node: Formula, parts: list[Scaled], exponent: Callable[[], float]) -> Scaled:
+        """A node over its operands. `exponent` gives that of a power, if it is needed."""
+        first, scale = parts[0].scale, Scale()
+        match node:
+            case Negation():
+                scale = replace(first, zero=-first.zero)
+            case Operation("+" | "-" as sign):
+                second = replace(first, zero=parts[1].scale.zero)
+                parts = [parts[0], self.convert(parts[1], second)]
+                scale = replace(first, zero=first.zero + second.zero * (1 if sign == "+" else -1))
+            case Operation("*" | "/" as sign):
+                parts = [self._from_zero(each) for each in parts]
+                other = parts[1].scale.unit
+                scale = Scale(first.unit * other if sign == "*" else first.unit / other)
+                if parts[1].formula == number(1):  # The year of "6% a year" only cancels a unit.
+                    return replace(parts[0], scale=scale)
+            case Operation("^") if first.unit.dimension.powers:
+                parts = [self._from_zero(parts[0]), self.convert(parts[1], Scale())]
+                scale = Scale(first.unit ** exponent())
+            case Call("sqrt" | "abs" as function):
+                parts = [self._from_zero(parts[0])]
+                scale = Scale(first.unit**0.5 if function == "sqrt" else first.unit)
+            case Call("min" | "max"):
+                scale = next((e.scale for e in parts if e.scale.unit.dimension.powers), first)
+                parts = [self.convert(each, scale) for each in parts]
+            case _:
+                parts = [self.convert(each, Scale()) for each in parts]
+        formula = with_operands(node, [each.formula for each in parts])
+        return Scaled(formula, scale, 1 + sum(each.nodes for each in parts))
+
+    def convert(self, value: Scaled, to: Scale) -> Scaled:
+        formula, ratio = value.formula, Unit(value.scale.unit.powers) / Unit(to.unit.powers)
+        if not ratio.dimension.powers:  # Otherwise it is the bare zero of `max(0, [profit])`.
+            for above, below in _pairs(ratio):
+                size = Scale(above / below).size
+                if size > 1 + 1e-12:
+                    formula = Operation("*", formula, Unknown(self.name_factor(below, above, size)))
+                elif size < 1 - 1e-12:
+                    name = self.name_factor(above, below, 1 / size)
+                    formula = Operation("/", formula, Unknown(name))
+        if shift := round((value.scale.zero - to.zero) / to.size, 9):
+            formula = Operation("+" if shift > 0 else "-", formula, number(abs(shift)))
+        return Scaled(formula, to, value.nodes)
+
+    def _from_zero(self, value: Scaled) -> Scaled:
+        return self.convert(value, Scale(value.scale.unit))
+
+
+def number(value: float) -> Literal:
+    return Literal(Quantity(value))
+
+
+def unit_label(unit: Unit) -> str:
+    """Such as "L/100km", "°C" or "USD/seat/month". Empty for a plain number."""
+    text = describe_unit(unit) if unit else ""
+    for symbol, sign in {"delta_": "Δ", "degC": "°C", "degF": "°F", "percent": "%"}.items():
+        text = text.replace(symbol, sign)
+    return text.replace("_", " ")
+
+
+def _pairs(ratio: Unit) -> Iterator[tuple[Unit, Unit]]:
+    """A ratio of units as conversions that people know: days with years, and km with miles."""
+    by_kind: dict[Dimension, Unit] = {}
+    for symbol, power in ratio.powers:
+        kind = Unit.of(symbol).dimension
+        by_kind[kind] = by_kind.get(kind, Unit()) * Unit.of(symbol) ** power
+    rest = Unit()
+    for unit in by_kind.values():
+        above, below = _sides(unit)
+        while above and below:
+            (top, most), (bottom, least) = above.powers[0], below.powers[0]
+            pair = Unit.of(top) ** min(most, least), Unit.of(bottom) ** min(most, least)
+            yield pair
+            above, below = above / pair[0], below / pair[1]
+        rest *= above / below
+    if rest:
+        yield _sides(rest)
+
+
+def _sides(unit: Unit) -> tuple[Unit, Unit]:
+    above = Unit(tuple(each for each in unit.powers if each[1] > 0))
+    return above, above / unit

@@ -1,0 +1,113 @@
+"""LibreOffice and Squiggle compute our figures from our exports. Each is started once."""
+
+import io
+import json
+import shutil
+import subprocess
+
+import openpyxl
+import pytest
+from pytest import approx
+from varied_sheets import TEXTS, estimate
+
+from fermi_mcts._export import render
+from fermi_mcts._sheet import compute, edit, estimate_of, in_case, uncertainty
+
+RUN_SQUIGGLE = """
+const { run } = await import(process.argv[1]);
+const sources = JSON.parse((await import("fs")).readFileSync(0, "utf8"));
+const answers = {};
+for (const [name, source] of Object.entries(sources)) {
+  const all = source.includes("\\ncases = ") ? "concat([answer], Dict.values(cases))" : "[answer]";
+  const quantile = '{|p| typeOf(d) == "Number" ? d : quantile(d, p)}';
+  const quantiles = `{|d| List.map([0.05, 0.5, 0.95], ${quantile})}`;
+  const code = source.replace(/answer\\n$/, `List.map(${all}, ${quantiles})`);
+  const environment = { sampleCount: 8000, xyPointLength: 1000, seed: "fermi" };
+  const { result } = await run(code, { environment });
+  answers[name] = result.ok ? result.value.result.asJS() : result.value.toString();
+}
+console.log(JSON.stringify(answers));
+"""
+
+
+def with_cases(ours):
+    cases = [in_case(ours.sheet, case) for case in ours.sheet.cases]
+    return [ours, *(estimate_of(each, unit=ours.unit) for each in cases)]
+
+
+def rows_of(page):
+    return {row[0].value: row[1:] for row in page.rows}
+
+
+@pytest.fixture(scope="module")
+def recalculated(tmp_path_factory):
+    if not shutil.which("soffice"):
+        pytest.skip("needs LibreOffice (soffice)")
+    folder = tmp_path_factory.mktemp("workbooks")
+    contents = {name: render(estimate(name), ".xlsx") for name in TEXTS}
+    books = {name: openpyxl.load_workbook(io.BytesIO(each)) for name, each in contents.items()}
+    books["edited"] = openpyxl.load_workbook(io.BytesIO(contents["fleet"]))
+    rows = rows_of(books["edited"].active)
+    rows["distance per van"][0].value, rows["price per L"][0].value = 200, 2
+    for name, book in books.items():
+        book.save(folder / f"{name}.xlsx")  # This drops the stored results.
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    convert = ["--headless", "--convert-to", "xlsx", "--outdir", folder / "out"]
+    subprocess.run(["soffice", profile, *convert, *folder.glob("*.xlsx")], check=True, timeout=300)
+    return {
+        name: openpyxl.load_workbook(folder / "out" / f"{name}.xlsx", data_only=True)
+        for name in books
+    }
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_libreoffice_computes_every_case_subtotal_and_end(recalculated, name):
+    ours, page = estimate(name), recalculated[name].active
+    answers = [each.value for each in with_cases(ours)]
+    assert [cell.value for cell in page[3][1 : 1 + len(answers)]] == approx(answers, rel=1e-9)
+
+    rows = rows_of(page)
+    for line, row in compute(ours.sheet).rows.items():
+        size = 100 if "percent" in row.quantity.unit else 1
+        assert size * rows[line][0].value == approx(row.value, rel=1e-9), line
+    for each in uncertainty(ours).influences:
+        if (ends := [cell.value for cell in rows[each.name][-3:-1]]) != [None, None]:
+            assert ends == approx([each.low, each.high], rel=1e-9), each.name
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_the_stored_results_are_those_that_libreoffice_computes(recalculated, name):
+    stored = openpyxl.load_workbook(io.BytesIO(render(estimate(name), ".xlsx")), data_only=True)
+    for page in stored:
+        numbers = [cell for row in page.rows for cell in row if isinstance(cell.value, int | float)]
+        theirs = [recalculated[name][page.title][cell.coordinate].value for cell in numbers]
+        assert theirs == approx([cell.value for cell in numbers], rel=1e-9)
+
+
+def test_an_edited_cell_reaches_the_answer_and_the_cases(recalculated):
+    changes = {"distance per van": 200, "answer": "[fuel] * 2 EUR/L"}
+    answers = [each.value for each in with_cases(edit(estimate("fleet"), changes))]
+    assert [cell.value for cell in recalculated["edited"].active[3][1:6]] == approx(answers)
+
+
+@pytest.fixture(scope="module")
+def quantiles():
+    # Node finds packages through NODE_PATH for `require` only, not for `import`.
+    find = "console.log(require('url').pathToFileURL(require.resolve('@quri/squiggle-lang')).href)"
+    found = shutil.which("node") and subprocess.run(["node", "-e", find], capture_output=True)
+    if not found or found.returncode:
+        pytest.skip("needs node, with the npm package @quri/squiggle-lang on NODE_PATH")
+    sources = json.dumps({name: render(estimate(name), ".squiggle").decode() for name in TEXTS})
+    command = ["node", "--input-type=module", "-e", RUN_SQUIGGLE, found.stdout.decode().strip()]
+    done = subprocess.run(command, input=sources.encode(), capture_output=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_squiggle_computes_our_median_and_range(quantiles, name):
+    assert not isinstance(quantiles[name], str), quantiles[name]
+    for ours, theirs in zip(with_cases(estimate(name)), quantiles[name], strict=True):
+        low, high = ours.interval.low, ours.interval.high
+        median = ours.distribution.percentiles[50] if ours.distribution else ours.value
+        assert theirs == approx([low, median, high], rel=1e-9, abs=0.04 * (high - low))

@@ -1,0 +1,94 @@
+"""Sheets that between them use every kind of line, spread and function."""
+
+from fermi_mcts._sheet import estimate_of, read_sheet
+
+TEXTS = {
+    "fleet": """# What does our fleet's fuel cost?
+        want: EUR/year
+        vans = 40 van  # from question
+        distance per van = 150 km/van/day  # from question
+        share of days worked = 60% to 80%
+        fuel use of a van = 9 to 13 L/100km  # from model, confidence 0.6
+        fuel = [vans] * [distance per van] * [share of days worked] * [fuel use of a van]
+        answer = [fuel] * €1.70/L
+        case more vans: vans = 60
+        case in miles: distance per van = 80 to 120 mile/van/day
+        case capped: fuel = 400 L/day
+        case by formula: vans = 10 van + 900 km/day / [distance per van]""",
+    "wedding": """# What will the wedding cost?
+        # Guests
+        guests = 100 to 140 guest
+        cost per guest = $85/guest ± 10%  # the caterer's quote
+        # Fixed costs
+        band = $2k to $4k
+        flowers = 500 to 800 to 2500 USD
+        venue = $2400 + 15%
+        catering = [guests] * [cost per guest]
+        fixed costs = [band] + [flowers] + [venue]
+        total = [catering] + [fixed costs] + ($200 to $900) + ($200 to $900)""",
+    "profit": """want: USD/year
+        above: 0
+        margin = -5% to 12%
+        swing = -300 to -100 to 500 USD/week
+        debt = -9000 to -2000 USD/year
+        sales = 40k to 60k USD/month
+        answer = [margin] * [sales] + [swing] + [debt]""",
+    "distributions": """want: day
+        a = normal(10, 2) day
+        b = lognormal(1, 0.5) week
+        c = uniform(20, 90) hour
+        d = triangular(1, 2, 9) day
+        e = pert(2, 3, 12) day
+        f = triangular(1, 1, 5) day
+        g = triangular(1, 5, 5) day
+        share redone = beta(2, 8)
+        answer = ([a] + [b] + [c] + [d] + [e] + [f] + [g]) * (1 + [share redone])""",
+    "servers": """# How many servers do we need?
+        load = 20k to 60k request/s
+        capacity = 30k to 50k request/minute/server
+        needed = ceil([load] / [capacity])
+        spares = max(2 server, round([needed] * 10%), floor(0.3 / 0.1) * 1 server)
+        answer = min([needed] + [spares], 100 server) + ceil(-2.5) * 1 server""",
+    "heating": """want: kWh/day
+        inside = 68 to 72 °F
+        outside = -5 to 8 °C
+        warmest = max([inside], 21 °C)
+        gap = [warmest] - [outside]
+        heat loss = 150 to 250 W/K
+        heating = max(0, [gap] * [heat loss] - 2 kW)""",
+    "thermostat": """want: °F
+        room = 18 to 22 °C
+        hall = 60 °F
+        answer = ([room] + [hall]) / 2 + 5 K
+        case warm: room = 75 to 80 °F""",
+    "growth": """savings = $15k
+        growth = 4% to 8% a year
+        span = 90 to 150 month
+        answer = [savings] * (1 + [growth]) ^ [span]""",
+    "geometry": """want: L
+        radius = 10 to 40 cm
+        floor = 2 to 3 m^2
+        tilt = -3 to 2
+        to = 50 to 90
+        height = sqrt([floor]) + 1 ft
+        odd = -[tilt]^2 + 2^3^2 - (4 - abs([tilt])) / (2 / 5)
+        logs = log([to]) * log2([to]) * log10([to]) * exp([to] / 100) * 6e23 / 1e25
+        answer = pi * [radius]^2 * [height] * [odd] * [logs] / 500""",
+    "japanese": """# 東京のコーヒーの売上は年間いくら？
+        want: 円/年
+        人口 = 1400万人
+        飲む人の割合 = 40%〜70%
+        一人あたりの杯数 = 0.5〜2 杯/人/日
+        一日の杯数 = [人口] * [飲む人の割合] * [一人あたりの杯数]
+        売上 = [一日の杯数] * 300円/杯""",
+    "share": """passed = 30 to 50
+        sat = 80
+        pass share = [passed] / [sat] * (50% to 90% to 100%) -> %""",
+    "long": "".join(f"part {n} = {n} {'kg' if n % 7 else 'lb'}\n" for n in range(1, 401))
+    + "answer = (1 to 2 tonne) + "
+    + " + ".join(f"[part {n}]" for n in range(1, 401)),
+}
+
+
+def estimate(name):
+    return estimate_of(read_sheet(TEXTS[name]))
