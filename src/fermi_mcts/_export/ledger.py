@@ -164,6 +164,7 @@ class _Bookkeeper:
         counts: dict[str, int] = {}
 
         def enter(name: str, unit: Unit, scale: Scale, value: Scaled | Literal) -> Scaled:
+            name = say("number", "数") if name == line.name else name  # Not "vans in vans".
             counts[name] = counts.get(name, 0) + 1
             return self._enter(
                 (line.name, name, counts[name]), name + where, unit, scale, line, value

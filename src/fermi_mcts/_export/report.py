@@ -132,9 +132,8 @@ class Report:
     @property
     def provenance(self) -> str:
         run = self.estimate
-        return one_line(
-            f"fermi-mcts {__version__}, method {run.method}, model {run.model}, seed {run.seed}"
-        )
+        search = "" if run.model == "none" else f", method {run.method}, model {run.model}"
+        return one_line(f"fermi-mcts {__version__}{search}, seed {run.seed}")
 
 
 def report_of(estimate: Estimate) -> Report:

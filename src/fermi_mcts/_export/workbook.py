@@ -13,7 +13,7 @@ from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.expressions import expression
 from fermi_mcts._export.ledger import Entry
 from fermi_mcts._export.report import Report
-from fermi_mcts._quantities import PERCENT, Formula, currency_of, physical
+from fermi_mcts._quantities import PERCENT, Formula, Unknown, currency_of, physical
 from fermi_mcts._quantities.arithmetic import ROUNDING_DIGITS
 
 ANSWER_ROW = 2
@@ -21,7 +21,7 @@ ANSWER_ROW = 2
 MOST_SWEPT = 12
 """How many inputs, at most, are moved to their ends on the second worksheet."""
 MAIN, SWEEP = "Estimate", "Sensitivity"
-NUMBER_WIDTH, TEXT_WIDTH, LINE_HEIGHT = 15, 44, 15
+TEXT_WIDTH, LINE_HEIGHT = 44, 15
 
 _FUNCTIONS = {
     "pi": "PI()",
@@ -64,11 +64,13 @@ class _Layout:
         self._unit_column = 1 + len(self._columns)
         self._has_ranges = any(each.ends for each in self._inputs)
         self._last = self._unit_column + (5 if self._has_ranges else 1)
+        largest = max(abs(float(each)) for values in self._values for each in values.values())
+        self._number_width = 16 if largest < 1e9 else 21  # A number that does not fit shows as ###.
         self._widths = [
             _width([*entries, *ledger.conversions], 24),
-            *[NUMBER_WIDTH + 2] * len(self._columns),
+            *[self._number_width] * len(self._columns),
             _width([report.unit, *(unit_label(each.unit) for each in entries.values())], 10),
-            *[NUMBER_WIDTH] * (4 * self._has_ranges),
+            *[self._number_width] * (4 * self._has_ranges),
             TEXT_WIDTH if self._has_ranges else TEXT_WIDTH + 20,
         ]
         self._rows: dict[str, int] = {}
@@ -194,9 +196,12 @@ class _Layout:
             moved[entry.name][2 * place : 2 * place + 2] = entry.ends
         values = self._ledger.values(self._base, moved)
         steps = [each for each in self._base.entries.values() if not each.is_input]
+        answer = self._base.answer
+        if steps and answer == Unknown(steps[-1].name):
+            answer = steps.pop().formula
         rows = {each.name: row for row, each in enumerate(steps, 4)}
         cells.page.set_column(0, 0, self._widths[0])
-        cells.page.set_column(1, count, NUMBER_WIDTH)
+        cells.page.set_column(1, count, self._number_width)
         cells.page.set_row(2, 2 * LINE_HEIGHT)
         title = say("The steps, with one input at a time at its ends", "入力を一つずつ動かした計算")
         cells.text(0, 0, title, "title")
@@ -226,7 +231,7 @@ class _Layout:
                 formula = _formula(step.formula, cell)
                 cells.formula(rows[step.name], column, formula, value, "row", self._format(step))
             row, value = 4 + len(rows), float(np.broadcast_to(values[""], count)[place])
-            formula, digits = _formula(self._base.answer, cell), self._answer_format
+            formula, digits = _formula(answer, cell), self._answer_format
             cells.formula(row, column, formula, value, "total", digits)
             home = self._rows[entry.name], self._unit_column + 3 + side
             self._cells.formula(*home, f"{SWEEP}!{_cell(row, column)}", value, "row", digits)
