@@ -1,0 +1,6 @@
+"""Setting a student's own sheet beside an estimate. No model is loaded."""
+
+from fermi_mcts._practice.feedback import Feedback, compare, review
+from fermi_mcts._practice.matches import Match
+
+__all__ = ["Feedback", "Match", "compare", "review"]
