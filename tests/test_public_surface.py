@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from scripted import ScriptedModel
 
 import fermi_mcts
-from fermi_mcts._cli import app
+from fermi_mcts._cli import app_of
 from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._mcp import create_server
 from fermi_mcts._methods import METHODS, Progress
@@ -75,7 +75,7 @@ def library():
 
 
 def commands():
-    root = typer.main.get_command(app)
+    root = typer.main.get_command(app_of())
     for name, command in [("", root), *root.commands.items()]:
         words = []
         for each in command.params:

@@ -57,7 +57,7 @@ else:
             if name in names:
                 if home in ("_export", "_methods", "_practice", "_sheet"):
                     sheet = _importlib.import_module(f"{__name__}._sheet")
-                    sheet.Estimate.notebook_view = _notebook_view
+                    sheet.Estimate._notebook_view = _notebook_view
                 return getattr(_importlib.import_module(f"{__name__}.{home}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

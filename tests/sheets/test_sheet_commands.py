@@ -154,7 +154,7 @@ def test_japanese_is_printed_and_aligned(fermi, tmp_path):
     sheet = worksheet(formula, values, question="東京で飲まれるコーヒーは何リットルですか？")
     lines = shown(fermi, tmp_path, sheet)
     assert lines[2].startswith("約170万リットル")
-    assert {cell_len(line.partition("入力値")[0]) for line in lines if "入力値" in line} == {35}
+    assert {cell_len(line.partition("入力値")[0]) for line in lines if "入力値" in line} == {38}
     assert lines[-1].startswith("  まず調べるもの：1人1日のコーヒー")
 
 

@@ -10,6 +10,7 @@ from pytest import approx
 
 from fermi_mcts import InputError, Quantity, worksheet
 from fermi_mcts._quantities import format_formula, parse_value
+from fermi_mcts._quantities.trades import FREQUENCIES, SHORTHAND
 from fermi_mcts._summary import headline
 
 CASES = Path(__file__).parents[3] / "shared/data/typed_cases.jsonl"
@@ -92,6 +93,13 @@ def test_a_value_survives_being_written(text):
     assert parse_value(format_formula(parse_value(text))) == parse_value(text)
 
 
+@pytest.mark.parametrize("spelling", [*SHORTHAND, *FREQUENCIES])
+def test_each_trades_shorthand_is_read_and_written(spelling):
+    value = parse_value(f"2000 {spelling}")
+    assert value.unit
+    assert parse_value(format_formula(value)) == value
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -114,6 +122,7 @@ def test_a_value_survives_being_written(text):
         ("20 °C + 5 °C", "a rise of"),
         ("ceil(3.2 days)", "Divide it"),
         ("normal(5, -1)", "positive standard deviation"),
+        ("2 ± 1e308 1/cmh", "too wide|too large"),
         ("$5 + €5", "exchange rate"),
     ],
 )

@@ -29,8 +29,7 @@ def near_copies(ours, theirs):
 def has_its_dimension(line):
     unit, text = line.split(" = ")
     formula = parse_formula(text)
-    units = {unknown.name: unknown.unit or "" for unknown in unknowns(formula)}
-    return dimension_of(formula_unit(formula, units)) == dimension_of(parse_unit(unit))
+    return dimension_of(formula_unit(formula)) == dimension_of(parse_unit(unit))
 
 
 def test_there_are_two_thousand_distinct_questions():

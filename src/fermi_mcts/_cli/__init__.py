@@ -4,54 +4,48 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from pkgutil import resolve_name
 
 import typer
 
-from fermi_mcts._cli import (
-    asking,
-    calculation,
-    editing,
-    evaluation,
-    grounding,
-    practising,
-    reports,
-    serving,
-    showing,
-    tuning,
-)
 from fermi_mcts._cli.terminal import Remarks, complain
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._version import __version__
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "ask": asking.ask,
-    "calc": calculation.calc,
-    "show": showing.show,
-    "edit": editing.edit,
-    "refine": editing.refine,
-    "export": editing.export,
-    "practice": practising.practice,
-    "serve": serving.serve,
-    "mcp": serving.mcp,
-    "batch": evaluation.batch,
-    "eval": evaluation.evaluate,
-    "report": reports.report,
-    "reproduce": reports.reproduce,
-    "index": grounding.index,
-    "train-spring": grounding.train_spring,
-    "train-adapter": tuning.train_adapter,
-    "calibrate": tuning.calibrate,
+COMMANDS = {
+    "ask": "asking:ask",
+    "calc": "calculation:calc",
+    "show": "showing:show",
+    "edit": "editing:edit",
+    "refine": "editing:refine",
+    "export": "editing:export",
+    "practice": "practising:practice",
+    "serve": "serving:serve",
+    "mcp": "serving:mcp",
+    "batch": "evaluation:batch",
+    "eval": "evaluation:evaluate",
+    "report": "reports:report",
+    "reproduce": "reports:reproduce",
+    "index": "grounding:index",
+    "train-spring": "grounding:train_spring",
+    "train-adapter": "tuning:train_adapter",
+    "calibrate": "tuning:calibrate",
 }
+"""Each by its file and function, so that a command pays only for its own imports."""
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _name, _command in COMMANDS.items():
-    app.command(_name)(_command)
+
+def app_of(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_fermi)
+    for name in names:
+        app.command(name)(resolve_name(f"{__name__}.{COMMANDS[name]}"))
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -60,7 +54,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _fermi(
     version: bool = typer.Option(
         False, "--version", callback=_print_version, is_eager=True, help="Show the version."
@@ -87,6 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.handlers = [Remarks()]
     log.setLevel(logging.INFO)
     log.propagate = False
+    app = app_of(words[:1] if words[0] in COMMANDS else COMMANDS)
     try:
         return int(app(words, prog_name="fermi", standalone_mode=False) or 0)
     except typer.Abort:

@@ -7,7 +7,7 @@ from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._estimator.prompts import subquestion
 from fermi_mcts._methods.estimating import estimate
 from fermi_mcts._models import Model
-from fermi_mcts._quantities import Literal, Spread, Unknown, format_formula, physical
+from fermi_mcts._quantities import Literal, Spread, Unknown, conversion_factor, format_formula, physical, portable_unit
 from fermi_mcts._sheet import (
     Estimate,
     Line,
@@ -55,7 +55,7 @@ def calc(
 
 def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
     """Each unknown is a Fermi question of its own, with the range of one."""
-    unit = physical(row.unit)
+    unit = portable_unit(row.unit)
     question = subquestion(Unknown(row.line.name, unit))
     try:
         return estimate(question, model=model, unit=unit, seed=seed, **{"level": 0.9} | settings)
@@ -66,8 +66,9 @@ def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
 def _filled(row: Row, found: Estimate) -> Line:
     only = found.factors[0] if len(found.factors) == 1 else None
     known = only if only and only.source != "model" else None
+    size = conversion_factor(found.unit, physical(row.unit))
     ends = (found.interval.low, found.value, found.interval.high)
-    low, value, high = (float(f"{each:.3g}") for each in ends)
+    low, value, high = (float(f"{each * size:.3g}") for each in ends)
     amount = value if known or low == high else Spread.between(low, high, value)
     about = {"source": known.source, "citation": known.citation} if known else {"source": "model"}
     return row.line.model_copy(

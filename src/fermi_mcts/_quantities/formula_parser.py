@@ -297,7 +297,8 @@ class _Parser:
         word = self._sees(_WORD)
         if word and what == "an operator" and len(word[0]) > 2:
             return UnknownWord(word[0])
-        if word and not self._position and not any(each.isdigit() or each == "[" for each in rest):
+        is_only_words = not self._position and not re.search(r"[\d\[]", rest)
+        if word and is_only_words and self._place == "value":
             return FormulaError(
                 f"There is no quantity in {quoted(rest)}. A line's name goes in square brackets."
             )

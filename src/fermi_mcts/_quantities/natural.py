@@ -79,6 +79,12 @@ def typed_unit(si: float, unit: Unit) -> Unit:
         if base and (dimension_of(base) != COUNT or base.endswith("FLOP")):
             kinds.setdefault(dimension_of(base), []).append((base, power))
     merged = combine(_merged(powers) for powers in kinds.values())
+    if Unit(merged).dimension == dimension_of("W") and len(merged) == 1 and TIME in kinds:
+        # A power for some hours a day is an energy a day, and not a smaller power.
+        below = [symbol for symbol, power in kinds[TIME] if power == -1]
+        if len(below) == 1 and len(kinds[TIME]) == 2:
+            energy = _amount_unit(dimension_of("J"), abs(si) * measure(below[0]).scale)
+            return Unit(unit_powers(f"{energy}/{below[0]}"), unit.things)
     period = tuple(each for each in merged if each[1] == -1 and Unit((each,)).dimension == TIME**-1)
     amount = Unit(merged) / Unit(period)
     # Seconds that come out of a division, as in GB over Mbit/s, are nobody's choice.

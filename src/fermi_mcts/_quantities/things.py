@@ -42,9 +42,10 @@ _SYNONYMS = {
 _LISTED = words("""
     adult user passenger house family car van vehicle trip visit event call page word step beat
     breath cycle serving meal grain drop pin point dot pixel bag atom molecule particle cell frame
-    impression order server seat guest cup stone pageview signup login checkout upload download email app
-    website smartphone laptop microservice dataset datapoint webhook hashtag podcast livestream
-    e-bike e-scooter t-shirt lightbulb terminal qubit millicore vet rep ad burger fridge cube square taco latte
+    impression order server seat guest cup stone pageview signup login checkout upload download
+    email app website smartphone laptop microservice dataset datapoint webhook hashtag podcast
+    livestream e-bike e-scooter t-shirt lightbulb terminal qubit millicore vet rep ad burger fridge
+    cube square taco latte
     CPU vCPU GPU TPU VM SKU DALY QALY FLOP IU U mEq CFU TEU EV PC TV ATM LED API SMS PDF LU
 """)
 _CANONICAL = {spelling: word for word in _LISTED for spelling in (word, word.lower())} | {
@@ -64,7 +65,14 @@ _AMOUNT_WORDS = frozenset(
 _MEASURES = frozenset(
     spelling for name in NAMES for spelling in (name, f"{name}s", "lion", "lions")
 )
-_IRREGULAR_PLURALS = {"person": "people", "child": "children", "man": "men", "woman": "women"}
+_IRREGULAR_PLURALS = dict(
+    pair.split(":")
+    for pair in words("""
+    person:people child:children man:men woman:women leaf:leaves loaf:loaves life:lives calf:calves
+    shelf:shelves knife:knives wolf:wolves tooth:teeth mouse:mice goose:geese ox:oxen
+    potato:potatoes tomato:tomatoes
+""")
+)
 _UNCHANGED = frozenset(words("sheep fish cattle aircraft deer series species IU U mEq CFU"))
 
 
@@ -79,7 +87,8 @@ def thing_named(word: str) -> str | None:
     if (listed := listed_thing(word)) is not None:
         return listed
     if nouns := _lemmas(word).get("NOUN"):
-        return _CANONICAL.get(nouns[0], nouns[0])
+        noun = next((each for each in nouns if each in _IRREGULAR_PLURALS), nouns[0])
+        return _CANONICAL.get(noun, noun)
     halves = ((word[:n], word[n:]) for n in range(4, len(word) - 3))  # "cardholders"
     is_compound = any(
         "NOUN" in _lemmas(a) and "NOUN" in _lemmas(b) and b not in _MEASURES for a, b in halves

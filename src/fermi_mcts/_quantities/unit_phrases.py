@@ -70,7 +70,7 @@ _KEYWORDS = frozenset(words("to per a an each every and or of out at by for plus
 _THING_IN_VALUES = ("cup", "stone")
 _SHARES_OF = ("VAT", "GST", "RH", "LTV", "ROI", "CTR", "ABV", "DM", "CPU")
 _WORD = re.compile(r"[A-Za-zµ][A-Za-z0-9₂²µ]*(?:-eq\b)?")
-_SPELLING = re.compile(r"[A-Za-zµ][A-Za-z0-9²]*")
+_SPELLING = re.compile(r"[A-Za-zµ][A-Za-z0-9²_]*")
 _FLOP = re.compile(r"(?:([kMGTPEZ]) ?)?(?:FLOP|[Ff]lop)(?:(S)|s)?\b")
 _HYPHENATED = re.compile(r"[A-Za-z]-[a-z]+")
 _QUOTED = re.compile(r'"([^"\[\]#]{1,40})"')
@@ -183,7 +183,8 @@ class _Reader:
             return self._group(start, below=True)
         rest = self._group(number.end + text.startswith(" ", number.end), below=True)
         is_round = number.value >= 10 and f"{number.value:e}".startswith("1.000000")
-        if not (any_number or (is_round and rest) or not text[start].isdigit()):
+        is_joined = rest and rest.unit.dimension == TIME and text[number.end].isalpha()  # "mg/8h"
+        if not (any_number or (is_round and rest) or is_joined or not text[start].isdigit()):
             return None
         if not 1e-30 < number.value < 1e30:
             raise UnitError(f"A rate cannot be per {quoted(text[start : number.end])}.")

@@ -129,7 +129,7 @@ atm | atm | atmosphere | 気圧
 psi | psi PSI | |
 mmHg | mmHg | |
 torr | | torr |
-inch_H2O_39F | inH2O inWC inwc | |
+inWC | inWC inH2O inwc | |
 V | V | volt | ボルト
 A | A | ampere, amp | アンペア
 Ah | Ah | ampere hour, amp hour |
@@ -213,6 +213,7 @@ OWN_SIZES = {
     "ppb": (1e-9, ""),
     **{f"{prefix}FLOP": (1000.0**n, "") for n, prefix in enumerate("kMGTPEZ", start=1)},
     "MMBtu": (1e6, "Btu"),
+    "inWC": (249.082, "Pa"),
     "quarter_year": (3.0, "month"),
     "solar_mass": (1.98841e30, "kg"),
     "earth_mass": (5.9722e24, "kg"),

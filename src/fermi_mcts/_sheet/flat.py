@@ -1,5 +1,6 @@
 """A sheet as one formula over its inputs, which is how programs and format 1 know an estimate."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -22,7 +23,7 @@ from fermi_mcts._quantities import (
     write_unit,
 )
 from fermi_mcts._quantities.formula import ATOM, Written
-from fermi_mcts._sheet.computation import Computed, Row
+from fermi_mcts._sheet.computation import Computed, LineError, Row
 from fermi_mcts._sheet.lines import ANSWER, Line, Sheet, Source, unused_name
 from fermi_mcts._sheet.propagation import ends_of
 from fermi_mcts._sheet.record import Factor
@@ -55,6 +56,8 @@ def factor_of(row: Row) -> Factor:
     line, unit = row.line, portable_unit(row.term.unit)
     scale, offset = row.scale_in(unit)
     low, high = (float(f"{(end - offset) / scale:.14g}") for end in ends_of(row))
+    if not math.isfinite(high - low):
+        raise LineError(line.name, "Its range is too wide to compute with.")
     value = row.value_in(unit)
     return Factor(
         name=line.name,

@@ -122,8 +122,8 @@ class Estimate(Stored):
         """Write a run file, atomically."""
         write_text(pathlib.Path(path), self.model_dump_json(indent=2) + "\n")
 
-    notebook_view: ClassVar[Callable[[Estimate], str] | None] = None
+    _notebook_view: ClassVar[Callable[[Estimate], str] | None] = None
     """Set by the package, since drawing a page is the job of a room above this one."""
 
     def _repr_html_(self) -> str | None:
-        return Estimate.notebook_view(self) if Estimate.notebook_view else None
+        return Estimate._notebook_view(self) if Estimate._notebook_view else None
