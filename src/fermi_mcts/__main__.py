@@ -1,5 +1,6 @@
 """The command's process. While it starts and ends, Ctrl-C stops it with no traceback."""
 
+import gc
 import signal
 
 
@@ -7,6 +8,7 @@ def main() -> int:
     usual = signal.getsignal(signal.SIGINT)
     silent = signal.SIG_DFL if usual is signal.default_int_handler else usual
     signal.signal(signal.SIGINT, silent)
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     from fermi_mcts import _cli
 
     try:
@@ -16,6 +18,7 @@ def main() -> int:
         return 128 + signal.SIGINT
     finally:
         signal.signal(signal.SIGINT, silent)
+        gc.freeze()  # Otherwise the exit walks them all once more.
 
 
 if __name__ == "__main__":

@@ -95,8 +95,9 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
         """Evaluate your own formula with units and ranges. It needs no model, so it is quick.
 
         Put each unknown in square brackets, as in "[homes] * [water per home] * 1 week". A formula
-        may use + - * / ^, sqrt, log, exp, min, max, ceil, pi and numbers with units. Units convert themselves, so
-        write no conversion factors. Gives the value, its 90% range and each factor's share in it.
+        may use + - * / ^, sqrt, log, exp, min, max, ceil, pi and numbers with units. Units convert
+        themselves, so write no conversion factors. Gives the value, its 90% range and each factor's
+        share in it.
         """
         with _told_to_the_caller():
             return _result(worksheet(formula, values, unit=unit, question=question, seed=seed))

@@ -87,7 +87,7 @@ def speaker(estimate: Estimate) -> Callable[[str, str], str]:
 
 
 def shown(estimate: Estimate, value: float) -> Quantity:
-    """A value in the estimate's unit, as it is shown: in the units typed, unless asked otherwise."""
+    """A value in the estimate's unit, as shown: in the units typed, unless asked otherwise."""
     if estimate.sheet is None:
         return Quantity(value, estimate.unit)
     answer = compute(estimate.sheet).answer

@@ -7,26 +7,28 @@ import warnings
 from contextlib import suppress
 
 from fermi_mcts import InputError, _summary, calc, edit, uncertainty
+from fermi_mcts._quantities.characters import words
 from fermi_mcts._quantities.trades import FREQUENCIES, SHORTHAND
 from fermi_mcts._quantities.vocabulary import JAPANESE, NAMES, SYMBOLS
 from fermi_mcts._sheet import parse_run, read_sheet, write_sheet
 
 SLOWEST = 5.0
-NUMBERS = (
-    "0 1 2 3 12 60 100 365 2030 0.5 .7 1,200 1.2e9 1e-300 1e308 -4 3k 2.7M 1/2 10^6 ３ 1億 2万 3割"
-    " half two million $5 €1.70 £85k 15% 120% -40 5'11\" 3×10⁸"
-).split()
-THINGS = 'person van users "rps" each working CO2e active of leaves head 人 milion'.split()
+NUMBERS = words("""
+    0 1 2 3 12 60 100 365 2030 0.5 .7 1,200 1.2e9 1e-300 1e308 -4 3k 2.7M 1/2 10^6 ３ 1億 2万 3割
+    half two million $5 €1.70 £85k 15% 120% -40 5'11" 3×10⁸
+""")
+THINGS = words('person van users "rps" each working CO2e active of leaves head 人 milion')
 UNITS = [*SYMBOLS, *NAMES, *JAPANESE, *SHORTHAND, *FREQUENCIES]
-COMMON = "kg L km day hour year USD EUR kWh °C °F K % m² 100km".split()
+COMMON = words("kg L km day hour year USD EUR kWh °C °F K % m² 100km")
 JOINTS = [" + ", " - ", " * ", " / ", "^", " to ", " ± ", "-", " x ", ", at least ", " ", " in "]
-FUNCTIONS = "min max ceil log sqrt exp abs clamp normal lognormal uniform beta triangular".split()
-NOISE = "[]()#=:?\"\\/*^,.;->\x00\x1b\u202e\ufeff\n\t é²"
+FUNCTIONS = words("min max ceil log sqrt exp abs clamp normal lognormal uniform beta triangular")
+NOISE = '[]()#=:?"\\/*^,.;->\x00\x1b\u202e\ufeff\n\t é²'
 
 
 def unit(rng):
-    words = [rng.choice(rng.choice([COMMON, COMMON, THINGS, UNITS])) for _ in range(rng.randint(1, 3))]
-    return "".join(word + rng.choice(["/", "/", " per ", " a ", " ", "*"]) for word in words[1:]) + words[0]
+    text = rng.choice(rng.choice([COMMON, COMMON, THINGS, UNITS]))
+    joint = rng.choice(["/", "/", " per ", " a ", " ", "*"])
+    return text + joint + unit(rng) if rng.random() < 0.45 else text
 
 
 def value(rng, names, depth=0):

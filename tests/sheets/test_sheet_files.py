@@ -50,7 +50,7 @@ def test_the_flat_formula_gives_the_same_answer():
     ("text", "warning"),
     [
         (
-            "want: tuner\npeople = 2.7M people\nload = 2e4 person/tuner\nanswer = [people] * [load]",
+            "want: tuner\npeople = 3M people\nload = 2e4 person/tuner\nanswer = [people] * [load]",
             "This gives person²/tuner, and you asked for tuners.",
         ),
         ("want: L/day\nanswer = 600 pupils * 2 L/day", "L·student/day, and you asked for L/day"),

@@ -1,7 +1,7 @@
 import json
 import re
 
-from fermi_mcts._quantities import dimension_of, formula_unit, parse_formula, parse_unit, unknowns
+from fermi_mcts._quantities import dimension_of, formula_unit, parse_formula, parse_unit
 from fermi_mcts._training.worked import worked_questions
 
 FUNCTION_WORDS = re.compile(

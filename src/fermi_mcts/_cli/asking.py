@@ -10,14 +10,8 @@ import typer
 
 from fermi_mcts import _summary as summary
 from fermi_mcts._cli.display import print_estimate
-from fermi_mcts._cli.flags import (
-    JsonFlag,
-    MethodFlag,
-    SeedFlag,
-    assignments,
-    with_model_options,
-    with_settings,
-)
+from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options
+from fermi_mcts._cli.method_flags import MethodFlag, with_settings
 from fermi_mcts._cli.terminal import complain, err, out, remark
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._methods import (

@@ -8,9 +8,8 @@ import typer
 from fermi_mcts._cli.display import print_estimate
 from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options
 from fermi_mcts._errors import InputError
-from fermi_mcts._methods import calc as calculate
 from fermi_mcts._models import ModelOptions
-from fermi_mcts._sheet import open_sheet
+from fermi_mcts._sheet import Estimate, Sheet, adjusted, estimate_of, open_sheet
 
 
 @with_model_options
@@ -29,13 +28,19 @@ def calc(
     options: ModelOptions,
 ) -> None:
     """Compute a sheet. A model is loaded only if a line is `?`."""
-    lines = open_sheet(sheet)
+    lines = adjusted(open_sheet(sheet), assignments(values), unit, above)
     if save and save.exists() and save.samefile(sheet):
         raise InputError(f"{save} is the sheet itself. Save to another name.")
-    keywords: dict[str, Any] = options.model_dump(exclude_unset=True)
-    estimate = calculate(lines, assignments(values), unit=unit, above=above, seed=seed, **keywords)
+    estimate = _filled_in(lines, seed, options) if lines.unknowns else estimate_of(lines, seed)
     try:  # Neither a closed pipe nor a full disk may lose the other copy.
         if save:
             estimate.save(save)
     finally:
         print_estimate(estimate, as_json=as_json)
+
+
+def _filled_in(sheet: Sheet, seed: int, options: ModelOptions) -> Estimate:
+    from fermi_mcts import _methods  # Importing these takes longer than computing a sheet.
+
+    keywords: dict[str, Any] = options.model_dump(exclude_unset=True)
+    return _methods.calc(sheet, seed=seed, **keywords)

@@ -1,7 +1,11 @@
 """An estimate in the terminal."""
 
+from itertools import zip_longest
+
+from rich.cells import cell_len, set_cell_size
 from rich.console import RenderableType
-from rich.table import Table
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 from rich.tree import Tree
 
@@ -14,6 +18,9 @@ from fermi_mcts._text import one_line
 WIDTH = 80
 INDENT = 2
 HEADLINE_GAP = " " * 8
+GAPS = ("", " ", "  ", "  ", "  ")
+"""Before a line's sign, name, amount, origin and share of the uncertainty."""
+DIM = Style(dim=True)
 
 
 def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
@@ -77,30 +84,37 @@ def _working(estimate: Estimate, shares: dict[str, float]) -> RenderableType | N
         return "\n".join(steps)
     if not (lines := summary.arithmetic(estimate)):
         return None
-    table = Table.grid(padding=(0, 2))
-    table.add_column(overflow="fold")
-    table.add_column(overflow="fold")
-    table.add_column(overflow="fold", style="dim")
-    table.add_column(justify="right", style="dim", no_wrap=True)
+    rows: list[tuple[str, ...]] = []
     for line in lines:
         standing, share = line.standing, ""
         if line.line and line.line.name in shares and estimate.basis != "guess":
             share = summary.percentage(shares[line.line.name])
             standing += f", {line.ends}" if line.line.source == "user" else ""
-        table.add_row(_signed(line), line.amount, standing, share)
+        rows.append((line.sign, line.name, line.amount, standing, share))
         if line.sign == "=" and line is not lines[-1]:
-            table.add_row()
-    return table
+            rows.append(("",) * 5)
+    return _in_columns(rows)
 
 
-def _signed(line: summary.Entry) -> Table:
-    """The sign in a column of its own, so that a long name wraps under itself."""
-    name = line.name.lstrip()
-    cell = Table.grid()
-    cell.add_column(width=2 + len(line.name) - len(name))
-    cell.add_column(overflow="fold")
-    cell.add_row(line.sign, name)
-    return cell
+def _in_columns(rows: list[tuple[str, ...]]) -> Segments:
+    """Rich's tables would do, but take most of a long sheet's time."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    widths[0] = 1
+    while sum(widths) + sum(map(len, GAPS)) + INDENT > _width() and max(widths[1:4]) > 2:
+        widths[widths.index(max(widths[1:4]), 1)] -= 1
+    lines: list[Segment] = []
+    for row in rows:
+        for *cells, share in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
+            cells = [*map(set_cell_size, cells, widths), share.rjust(widths[-1])]
+            texts = list(map(str.__add__, GAPS, cells))
+            lines += [Segment("".join(texts[:3])), Segment("".join(texts[3:]), DIM), Segment.line()]
+    return Segments(lines)
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    return [line.plain.rstrip() for line in Text(text).wrap(out, width, overflow="fold")]
 
 
 def _path_heading(estimate: Estimate, index: int) -> Text:
@@ -123,10 +137,15 @@ def _tree(branch: Branch) -> Tree:
 def _print(content: RenderableType, indent: int = 0) -> None:
     """Print within the width, without the spaces that Rich pads lines with."""
     options = out.options.update(width=max(_width() - indent, 1))
-    for segments in out.render_lines(content, options, pad=False):
-        line = Text.assemble(" " * indent, *((each.text, each.style or "") for each in segments))
-        line.rstrip()
-        out.print(line, soft_wrap=True)
+    printed: list[Segment] = []
+    for line in out.render_lines(content, options, pad=False):
+        while line and not line[-1].text.strip():
+            line.pop()
+        if line:
+            last = Segment(line[-1].text.rstrip(), line[-1].style)
+            printed += [Segment(" " * indent), *line[:-1], last]
+        printed.append(Segment.line())
+    out.print(Segments(printed), crop=False)
 
 
 def _width() -> int:

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from fermi_mcts._cli.flags import JsonFlag, MethodFlag
+from fermi_mcts._cli.flags import JsonFlag
+from fermi_mcts._cli.method_flags import MethodFlag
 from fermi_mcts._cli.runs import (
     DataFlag,
     QuestionsArgument,

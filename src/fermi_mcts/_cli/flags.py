@@ -7,36 +7,17 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
-from rich.progress import Progress
 
-from fermi_mcts._cli.terminal import err
 from fermi_mcts._errors import InputError
-from fermi_mcts._inquiry.settings import SYMBOLS, Settings
-from fermi_mcts._knowledge.documents import index_of
-from fermi_mcts._methods import METHODS
+from fermi_mcts._inquiry.settings import SYMBOLS
 from fermi_mcts._models import ModelOptions
 
 Command = Callable[..., None]
 
-MethodFlag = Annotated[str, typer.Option("--method", help=f"One of: {', '.join(METHODS)}.")]
 SeedFlag = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
 
 _LETTERS = {name: f"-{letter}" for letter, name in SYMBOLS.items()}
-
-
-def with_settings(command: Command) -> Command:
-    """Turn the parameter `settings` into flags. It receives a dict of those that were given."""
-    return spread(command, "settings", Settings.model_fields, _with_docs_indexed)
-
-
-def _with_docs_indexed(**settings: Any) -> dict[str, Any]:
-    """The library would index them too, but without showing how far it is."""
-    if settings.get("docs"):
-        with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
-            task = bar.add_task("Reading your files", total=None)
-            index_of(settings["docs"], lambda done, of: bar.update(task, completed=done, total=of))
-    return settings
 
 
 def with_model_options(command: Command) -> Command:

@@ -9,13 +9,8 @@ import typer
 
 from fermi_mcts._cli.asking import answer_live
 from fermi_mcts._cli.display import print_estimate, print_feedback
-from fermi_mcts._cli.flags import (
-    JsonFlag,
-    SeedFlag,
-    assignments,
-    with_model_options,
-    with_settings,
-)
+from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options
+from fermi_mcts._cli.method_flags import with_settings
 from fermi_mcts._cli.terminal import complain, err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods import prepare

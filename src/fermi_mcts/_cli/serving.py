@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from fermi_mcts._cli.flags import MethodFlag, with_model_options, with_settings
+from fermi_mcts._cli.flags import with_model_options
+from fermi_mcts._cli.method_flags import MethodFlag, with_settings
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._methods import DEFAULT_METHOD, ready_settings
 from fermi_mcts._methods.calibration import calibration_for

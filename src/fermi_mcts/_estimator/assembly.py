@@ -1,4 +1,4 @@
-"""From a reply to a sheet: with the known figures that it uses, or as a change to an earlier one."""
+"""From a reply to a sheet: with the known figures that it uses, or as a change to an earlier."""
 
 from collections.abc import Iterable
 

@@ -19,7 +19,7 @@ from fermi_mcts._evaluation.keys import (
 )
 from fermi_mcts._evaluation.records import Contents, Record, read_contents
 from fermi_mcts._files import read_at_most
-from fermi_mcts._methods.checks import checked_question
+from fermi_mcts._sheet import checked_question
 from fermi_mcts._tables import Number
 from fermi_mcts._text import one_line
 

@@ -7,7 +7,15 @@ from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._estimator.prompts import subquestion
 from fermi_mcts._methods.estimating import estimate
 from fermi_mcts._models import Model
-from fermi_mcts._quantities import Literal, Spread, Unknown, conversion_factor, format_formula, physical, portable_unit
+from fermi_mcts._quantities import (
+    Literal,
+    Spread,
+    Unknown,
+    conversion_factor,
+    format_formula,
+    physical,
+    portable_unit,
+)
 from fermi_mcts._sheet import (
     Estimate,
     Line,
@@ -15,10 +23,10 @@ from fermi_mcts._sheet import (
     Sheet,
     Usage,
     Values,
+    adjusted,
     compute,
     estimate_of,
     read_sheet,
-    with_values,
 )
 
 
@@ -41,9 +49,7 @@ def calc(
     if not isinstance(sheet, str | Sheet):
         raise InputError("A sheet is the text of a .fermi file, or the `sheet` of an estimate.")
     sheet = read_sheet(sheet) if isinstance(sheet, str) else sheet
-    changes = {"want": unit, "above": None if above is None else str(above)}
-    sheet = sheet.model_copy(update={key: new for key, new in changes.items() if new is not None})
-    sheet = with_values(sheet, values or {})
+    sheet = adjusted(sheet, values or {}, unit, above)
     unknowns = [row for row in compute(sheet).used if row.line.is_unknown]  # Faults come first.
     if not unknowns:
         return estimate_of(sheet, seed)
@@ -57,8 +63,9 @@ def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
     """Each unknown is a Fermi question of its own, with the range of one."""
     unit = portable_unit(row.unit)
     question = subquestion(Unknown(row.line.name, unit))
+    settings = {"level": 0.9} | settings
     try:
-        return estimate(question, model=model, unit=unit, seed=seed, **{"level": 0.9} | settings)
+        return estimate(question, model=model, unit=unit, seed=seed, **settings)
     except NoAnswerError as error:
         raise NoAnswerError(f"The model found no value for {row.line.name!r}. {error}") from error
 

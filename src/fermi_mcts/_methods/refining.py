@@ -52,7 +52,8 @@ def refine(
     best = choose([path for path, _ in splits], Wanted(unit, True, None), "density", BANDWIDTH)
     if best is None:
         raise NoAnswerError(
-            f"The model found no way to split {whole.line.name!r}. Try another seed, or more effort."
+            f"The model found no way to split {whole.line.name!r}. "
+            "Try another seed, or more effort."
         )
     spent = estimate.model_copy(update={"usage": estimate.usage + found.usage})
     return recomputed(spent, splits[best][1])

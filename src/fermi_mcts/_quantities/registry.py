@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from fermi_mcts._quantities.dimensions import COUNT, Dimension
@@ -24,6 +26,11 @@ _BASES = {
     "bit": "bit",
 }
 _MULTIPLE = re.compile(r"[0-9.]+(?:e[+-][0-9]+)?")
+
+SIZES = Path(__file__).with_name("sizes.json")
+"""Pint's sizes of our vocabulary's units, since starting Pint takes longer than most sheets do."""
+
+Size = tuple[float, dict[str, float]]
 
 
 class Measure(NamedTuple):
@@ -56,14 +63,23 @@ def measure_symbol(symbol: str) -> Measure:
     if base != symbol:
         scale, dimension, _ = measure_symbol(base) if base else Measure(1.0, COUNT)
         return Measure(size * scale, dimension)
+    scale, powers = _stored_sizes().get(symbol) or pint_size(symbol)
+    offset = {"degC": 273.15, "degF": 459.67 * 5 / 9}.get(symbol, 0.0)
+    return Measure(scale, Dimension.of(tuple(powers.items())), offset)
+
+
+def pint_size(symbol: str) -> Size:
     from pint.util import to_units_container
 
     factor, root = _registry().get_root_units(symbol, check_nonmult=False)
     roots: dict[str, Any] = dict(to_units_container(root))
-    powers = tuple((_BASES[name], float(power)) for name, power in roots.items() if name in _BASES)
-    scale = cast(float, factor) / 1000 ** roots.get("gram", 0)
-    offset = {"degC": 273.15, "degF": 459.67 * 5 / 9}.get(symbol, 0.0)
-    return Measure(scale, Dimension.of(powers), offset)
+    powers = {_BASES[name]: float(power) for name, power in roots.items() if name in _BASES}
+    return cast(float, factor) / 1000 ** roots.get("gram", 0), powers
+
+
+@cache
+def _stored_sizes() -> dict[str, Size]:
+    return cast(dict[str, Size], json.loads(SIZES.read_bytes()))
 
 
 @lru_cache(maxsize=1024)

@@ -57,7 +57,8 @@ def physical(unit: Unit) -> str:
 
 def write_unit(unit: Unit) -> str:
     """Text that reads back as this unit, alone or after a number."""
-    above, below = [], []
+    above: list[str] = []
+    below: list[str] = []
     for name, power in _spelt(unit.powers, unit.things):
         exponent = "" if abs(power) == 1 else f"^{abs(power):g}"
         (above if power > 0 else below).append(name + exponent)

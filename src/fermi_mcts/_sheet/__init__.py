@@ -10,7 +10,7 @@ from fermi_mcts._sheet.editing import (
     uncertainty,
     worksheet,
 )
-from fermi_mcts._sheet.entries import Values, entered, in_case, user_factor, with_values
+from fermi_mcts._sheet.entries import Values, adjusted, entered, in_case, user_factor, with_values
 from fermi_mcts._sheet.flat import (
     ends_in_unit,
     factor_of,
@@ -59,6 +59,7 @@ __all__ = [
     "Uncertainty",
     "Usage",
     "Values",
+    "adjusted",
     "alternatives",
     "checked",
     "checked_question",

@@ -41,6 +41,13 @@ def with_values(sheet: Sheet, values: Values) -> Sheet:
     return sheet.with_lines(*lines) if lines else sheet
 
 
+def adjusted(sheet: Sheet, values: Values, unit: str | None, above: str | float | None) -> Sheet:
+    """With other values, and with another `want` and `above` where those are given."""
+    changes = {"want": unit, "above": None if above is None else str(above)}
+    given = {key: new for key, new in changes.items() if new is not None}
+    return with_values(sheet.model_copy(update=given), values)
+
+
 def in_case(sheet: Sheet, case: Case) -> Sheet:
     return with_values(sheet.model_copy(update={"cases": ()}), dict(case.values))
 

@@ -78,7 +78,7 @@ def distribution_of(answers: Draws, threshold: float | None) -> Distribution | N
         threshold=threshold,
         chance_above=None
         if threshold is None
-        else np.mean(usable > threshold + abs(threshold) * 1e-12),
+        else float(np.mean(usable > threshold + abs(threshold) * 1e-12)),
     )
 
 

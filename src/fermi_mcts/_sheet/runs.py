@@ -61,8 +61,10 @@ def _upgraded(estimate: Estimate) -> Estimate:
     paths = tuple(_with_sheet(path, estimate.question) for path in estimate.paths)
     changes = {"format": FORMAT, "paths": paths, "sheet": flat}
     if estimate.basis == "guess":
-        ends = {"value": estimate.value, "low": estimate.value, "high": estimate.value}
-        figure = Factor(name="", unit=estimate.unit, source="model", **ends)
+        value = estimate.value
+        figure = Factor(
+            name="", value=value, unit=estimate.unit, low=value, high=value, source="model"
+        )
         own = None if estimate.chosen is None else paths[estimate.chosen].sheet
         if own is None or not _gives(own, estimate):
             own = recalled(figure, estimate.question)

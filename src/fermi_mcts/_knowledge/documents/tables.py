@@ -118,7 +118,7 @@ def split(blank: Grid, rows: Iterable[Row]) -> Iterator[Grid]:
                 grid = replace(blank, captions=[], rows=[], notices=[])
             if len(set(filled)) < len(filled) and grid.header:  # Under names that span columns.
                 spanning: list[str] = [*grid.header, *[""] * len(row.cells)]
-                above = accumulate(spanning, lambda left, name: name or left)
+                above = list[str](accumulate(spanning, lambda left, name: name or left))
                 grid.header = [f"{a} {b}".strip() for a, b in zip(above, row.cells, strict=False)]
             else:
                 grid.captions += [*filter(None, grid.header), *notes]
