@@ -25,6 +25,7 @@ def private_folders(tmp_path_factory):
             shutil.copytree(cache_folder() / "core", cache / "core")
         patch.setenv("FERMI_CACHE", str(cache))
         patch.setenv("FERMI_CONFIG", str(tmp_path_factory.mktemp("config") / "config.toml"))
+        patch.setenv("FERMI_HISTORY", "")
         patch.delenv("OPENAI_BASE_URL", raising=False)
         patch.delenv("OPENAI_API_KEY", raising=False)
         yield

@@ -1,5 +1,6 @@
 """What a student is told about their own sheet."""
 
+import io
 import re
 
 import pytest
@@ -154,3 +155,22 @@ def test_practice_does_not_blame_the_student_when_we_have_no_lines(tuners):
     prose, attempt = tuners.model_copy(update=bare | {"chosen": None}), ("[shops]", {"shops": 30})
     assert compare(tuners, *attempt).sentences[-1].startswith("None of your lines")
     assert compare(prose, *attempt).sentences[-1].startswith("We have no")
+
+
+def test_a_sheet_from_a_file_gets_its_hint_before_our_answer(fermi, tmp_path):
+    calc(OURS["poles"]).save(key := tmp_path / "key.json")
+    (mine := tmp_path / "mine.fermi").write_text("homes per pole = 20\nx = 55M / [homes per pole]")
+    status, out, _ = fermi("practice", key, "--sheet", mine)
+    assert status == 0 and out.index("Look again at homes per pole") < out.index("28 million")
+    assert fermi("practice", key, "--sheet", mine, "--formula", "2 * 3")[:2] == (2, "")
+
+
+def test_a_student_may_slip_extend_the_attempt_and_leave_with_ours_unseen(
+    fermi, tmp_path, monkeypatch
+):
+    calc(OURS["milk"]).save(key := tmp_path / "key.json")
+    typed = ["600 * [milk per day]", "0.25", "what?", "* days = lots", "* days = 190", "quit"]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(typed)))
+    status, out, err = fermi("practice", key)
+    assert (status, err.count("fermi: ")) == (0, 2)
+    assert "You get 150 litres." in out and "You get 28,500 litres." in out and "23,000" not in out

@@ -1,8 +1,8 @@
 """`fermi ask`: the main job, for one question or at a prompt."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,17 +12,19 @@ from fermi_mcts import _summary as summary
 from fermi_mcts._cli.display import print_estimate
 from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options
 from fermi_mcts._cli.method_flags import MethodFlag, with_settings
-from fermi_mcts._cli.terminal import complain, err, out, remark
-from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._cli.terminal import err, remark
+from fermi_mcts._errors import InputError
 from fermi_mcts._methods import (
     DEFAULT_METHOD,
     METHODS,
     Inquiry,
     Progress,
     answer,
+    calc,
     check_model,
     model_for,
     prepare,
+    refine,
 )
 from fermi_mcts._models import Model, ModelOptions, model_name, open_model
 from fermi_mcts._sheet import Estimate
@@ -56,24 +58,36 @@ def ask(
         check_model(inquiry, model_name(options))
         return inquiry
 
-    def deliver(estimate: Estimate) -> None:
+    model = cache(partial(model_for, method, options, open_model))
+    if question is not None:
+        estimate = answer_live(inquiry_for(question), model())
         try:  # Neither a closed pipe nor a full disk may lose the other copy.
             if save:
                 estimate.save(save)
         finally:
             print_estimate(estimate, as_json=as_json)
+        return
+    if save:
+        raise InputError("--save needs a question. At the prompt, type save.")
+    inquiry_for("How much?")  # A wrong flag is refused at once.
+    from fermi_mcts._cli.prompt import Modeller, Prompt  # One question starts sooner without it.
 
-    if question is not None:
-        deliver(answer_live(inquiry_for(question), model_for(method, options, open_model)))
-    elif save:
-        raise InputError("--save needs a question: at the prompt, each would overwrite the last.")
-    else:
-        inquiry_for("How much?")  # A wrong flag is refused before the model loads.
-        _converse(model_for(method, options, open_model), inquiry_for, deliver)
+    def thought(work: Callable[..., Estimate], *arguments: object) -> Estimate:
+        loaded = model()
+        with err.status("Thinking"):
+            return work(*arguments, model=loaded, seed=seed, **settings)
+
+    modeller = Modeller(
+        ask=lambda text: answer_live(inquiry_for(text), model()),
+        fill=partial(thought, calc),
+        split=partial(thought, refine),
+    )
+    if not Prompt(modeller, seed=seed, as_json=as_json).run() and not sys.stdin.isatty():
+        raise typer.Exit(1)
 
 
-def answer_live(inquiry: Inquiry, model: Model) -> Estimate:
-    """Answer with a line of live progress on standard error."""
+def answer_live(inquiry: Inquiry, model: Model, *, hidden: bool = False) -> Estimate:
+    """Answer with a line of live progress on standard error, which if `hidden` holds no figure."""
     requests, tokens = METHODS[inquiry.method].forecast(inquiry.settings)
     if tokens > LONG_RUN:
         remark(
@@ -83,38 +97,10 @@ def answer_live(inquiry: Inquiry, model: Model) -> Estimate:
     with err.status("Thinking") as status:
 
         def show(progress: Progress) -> None:
-            best = progress.best
+            best = None if hidden else progress.best
             so_far = (
                 f"{summary.headline(best)} from {len(best.paths)} paths" if best else "Thinking"
             )
             status.update(f"{so_far}, {progress.usage.tokens:,} tokens")
 
         return answer(inquiry, model, show)
-
-
-def _converse(
-    model: Model, inquiry_for: Callable[[str], Inquiry], deliver: Callable[[Estimate], None]
-) -> None:
-    failed = False
-    for question in _typed_questions():
-        try:
-            deliver(answer_live(inquiry_for(question), model))
-        except FermiError as error:
-            complain(str(error))
-            failed = True
-        except KeyboardInterrupt:
-            remark("Interrupted.")
-        out.line(int(sys.stdin.isatty()))
-    if failed and not sys.stdin.isatty():
-        raise typer.Exit(1)
-
-
-def _typed_questions() -> Iterator[str]:
-    if at_keyboard := sys.stdin.isatty():
-        with suppress(ImportError):
-            import readline  # noqa: F401  Importing it gives input() history and editing.
-        remark("Ask a question. Ctrl-D or quit leaves.")
-    with suppress(EOFError, KeyboardInterrupt):
-        while (line := input("fermi> " if at_keyboard else "").strip()) not in ("quit", "exit"):
-            if line:
-                yield line

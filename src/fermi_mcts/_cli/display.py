@@ -1,5 +1,6 @@
 """An estimate in the terminal."""
 
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
@@ -11,7 +12,6 @@ from rich.tree import Tree
 
 from fermi_mcts import _summary as summary
 from fermi_mcts._cli.terminal import out
-from fermi_mcts._practice import Feedback
 from fermi_mcts._sheet import Branch, Estimate, alternatives, checked, uncertainty
 from fermi_mcts._text import one_line
 
@@ -63,8 +63,8 @@ def print_alternatives(estimate: Estimate) -> None:
         _print(one_line(estimate.paths[index].formula or ""), INDENT)
 
 
-def print_feedback(feedback: Feedback) -> None:
-    _print("\n".join(map(one_line, feedback.sentences)))
+def print_sentences(sentences: Iterable[str]) -> None:
+    _print("\n".join(map(one_line, sentences)))
     out.line()
 
 

@@ -1,25 +1,28 @@
 """`fermi practice`: a student's own breakdown first, and ours after."""
 
-import sys
-from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from fermi_mcts._cli.amendments import amended, completed, is_amendment
 from fermi_mcts._cli.asking import answer_live
-from fermi_mcts._cli.display import print_estimate, print_feedback
+from fermi_mcts._cli.display import print_estimate, print_sentences
 from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options
+from fermi_mcts._cli.keyboard import Keyboard
 from fermi_mcts._cli.method_flags import with_settings
 from fermi_mcts._cli.terminal import complain, err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods import prepare
 from fermi_mcts._methods.checks import check_model
 from fermi_mcts._models import ModelOptions, model_name, open_model
-from fermi_mcts._practice import compare
-from fermi_mcts._quantities import Unknown, format_formula, parse_formula, unknowns
-from fermi_mcts._sheet import load, worksheet
+from fermi_mcts._practice import Feedback, check_attempt, review
+from fermi_mcts._quantities import parse_value
+from fermi_mcts._sheet import ANSWER, Estimate, Sheet, load, open_sheet, own_sheet, write_line
 from fermi_mcts._text import one_line
+
+_COMMANDS = {"hint": "the next hint", "show": "your own lines", "quit": "leave, with ours unseen"}
 
 
 @with_model_options
@@ -34,71 +37,105 @@ def practice(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Your figure for a name. Repeatable."),
     ] = None,
+    sheet: Annotated[Path | None, typer.Option(help="Your attempt as a .fermi file.")] = None,
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
-    """Enter your own breakdown, and then see how it compares with ours."""
+    """Enter your own breakdown, get hints, and then see how it compares with ours."""
+    figures = assignments(values)
+    if figures and formula is None:
+        raise InputError("--set needs --formula.")
+    if sheet and formula is not None:
+        raise InputError("Give either --sheet or --formula, not both.")
+    lesson = _Lesson()
     if question.lower().endswith(".json"):
         estimate = load(question)
-        formula, figures = _attempt(estimate.question, formula, assignments(values))
+        lesson.begin(estimate.question, formula, figures, sheet)
     else:
         inquiry = prepare(question, seed=seed, settings=settings)
         check_model(inquiry, model_name(options))
-        formula, figures = _attempt(inquiry.question, formula, assignments(values))
-        estimate = answer_live(inquiry, open_model(options))
-    feedback = compare(estimate, formula, figures)
+        lesson.begin(inquiry.question, formula, figures, sheet)
+        estimate = answer_live(inquiry, open_model(options), hidden=True)
     if as_json:
-        print(feedback.model_dump_json(ensure_ascii=True))
+        print(review(estimate, lesson.attempt).model_dump_json(ensure_ascii=True))
         return
-    print_feedback(feedback)
+    feedback = lesson.coach(estimate)
+    print_sentences(each for each in feedback.sentences if each not in feedback.checks)
     print_estimate(estimate)
 
 
-def _attempt(
-    question: str, formula: str | None, figures: dict[str, str]
-) -> tuple[str, dict[str, str]]:
-    """The student's formula and figures, checked before any of ours are shown."""
-    if formula is not None and figures:
-        worksheet(formula, figures)
-        return formula, figures
-    if figures:
-        raise InputError("--set needs --formula.")
-    err.print(one_line(question), style="bold")
-    remark("Write a formula with names in brackets, such as [homes] * [pets per home].")
-    remark("Then give each name a figure or a range, with its unit: 20 to 60 kg.")
-    while True:
-        formula = formula or _entered("Your formula", parse_formula)
-        figures = {
-            each.name: _entered(each.name, partial(_check_figure, each))
-            for each in unknowns(parse_formula(formula))
-        }
+class _Lesson:
+    def __init__(self) -> None:
+        self.attempt = Sheet()
+        self._keyboard = Keyboard(lambda: self.attempt, _COMMANDS)
+        self._is_talking = self._keyboard.is_live
+
+    def begin(
+        self, question: str, formula: str | None, figures: dict[str, str], file: Path | None
+    ) -> None:
+        """Get an attempt that computes, before the model is loaded or anything of ours is shown."""
+        if file or (formula is not None and (figures or "[" not in formula)):
+            self.attempt = open_sheet(file) if file else own_sheet(formula or "", figures, None, "")
+            check_attempt(self.attempt)
+            return
+        self._is_talking = True
+        err.print(one_line(question), style="bold")
+        remark("Write a formula with names in brackets, such as [homes] * [pets per home].")
+        remark("Then give each name a figure or a range. Units help, but bare numbers will do.")
         try:
-            worksheet(formula, figures)
+            while not self._is_written(formula or self._keyboard.read("Your formula:")):
+                formula = None
+        except EOFError:
+            raise InputError("The input ended before your breakdown was complete.") from None
+        err.line()
+
+    def _is_written(self, formula: str) -> bool:
+        try:
+            if not is_amendment(formula, None):
+                parse_value(formula)
+                formula = f"{ANSWER} = {formula}"
+            self.attempt = check_attempt(completed(amended(Sheet(), formula), self._keyboard))
         except InputError as error:
             complain(str(error))
-            formula = None
-        else:
-            err.line()
-            return formula, figures
+            return False
+        return True
 
+    def coach(self, estimate: Estimate) -> Feedback:
+        """Checks and hints, and changes to the attempt, until the student asks for our answer."""
+        feedback = review(estimate, self.attempt)
+        print_sentences([*feedback.checks, *map(_as_hint, feedback.hints[:1])])
+        given = 1
+        if self._is_talking:
+            remark("Try again with name = value, ask for a hint, or press Enter to see ours.")
+        with suppress(EOFError):
+            while self._is_talking and (typed := self._keyboard.read("practice>")):
+                if typed in ("quit", "exit"):
+                    raise typer.Exit
+                if typed == "show":
+                    print_sentences([write_line(line) for line in self.attempt.lines])
+                elif typed == "hint":
+                    hints = feedback.hints[given : given + 1]
+                    print_sentences([*map(_as_hint, hints)] or ["There are no more hints."])
+                    given += 1
+                elif revised := self._revised(estimate, typed):
+                    feedback, given = revised, 1
+                    print_sentences([*feedback.checks, *map(_as_hint, feedback.hints[:1])])
+        return feedback
 
-def _check_figure(unknown: Unknown, text: str) -> None:
-    worksheet(format_formula(unknown, units=True), {unknown.name: text})
-
-
-def _entered(prompt: str, check: Callable[[str], object]) -> str:
-    """Ask until the reply passes the check, so that a slip costs one line and not the attempt."""
-    while True:
-        err.print(f"{one_line(prompt)}: ", end="", soft_wrap=True)
-        line = sys.stdin.readline()
-        err.line(int(not (line and sys.stdin.isatty())))
-        if not line:
-            raise InputError("The input ended before your breakdown was complete.")
+    def _revised(self, estimate: Estimate, typed: str) -> Feedback | None:
         try:
-            check(line.strip())
+            if not is_amendment(typed, self.attempt):
+                raise InputError("Type name = value, hint, show or quit. Enter shows our answer.")
+            attempt = completed(amended(self.attempt, typed), self._keyboard)
+            feedback = review(estimate, attempt)
         except InputError as error:
             complain(str(error))
-        else:
-            return line.strip()
+            return None
+        self.attempt = attempt
+        return feedback
+
+
+def _as_hint(hint: str) -> str:
+    return f"→ {hint}"

@@ -50,12 +50,17 @@ class Attempt:
         return [row for row in self.read.inputs if row.line not in self.typed.sheet.lines]
 
 
+def check_attempt(sheet: Sheet) -> Sheet:
+    """The sheet less its own unit and cases. Raises `InputError` unless every line has a value."""
+    sheet = sheet.model_copy(update={"want": None, "cases": ()})
+    if unknown := next((row.line for row in compute(sheet).used if row.line.is_unknown), None):
+        raise LineError(unknown.name, "In practice, the guess is yours to make.")
+    return sheet
+
+
 def read_attempt(estimate: Estimate, sheet: Sheet) -> Attempt:
     """Raises `InputError` for a line that cannot be computed, but not for a misfit."""
-    sheet = sheet.model_copy(update={"question": estimate.question, "want": None, "cases": ()})
-    typed = compute(sheet)
-    if unknown := next((row.line for row in typed.used if row.line.is_unknown), None):
-        raise LineError(unknown.name, "In practice, the guess is yours to make.")
+    typed = compute(check_attempt(sheet.model_copy(update={"question": estimate.question})))
     answer = typed.answer
     written = [each.unit for row in typed.used for each in literals(row.term.formula)]
     is_bare = all(unit.powers in ((), PERCENT.powers) for unit in written)

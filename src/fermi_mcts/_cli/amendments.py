@@ -1,0 +1,170 @@
+"""Lines of a sheet typed at a prompt: telling them from questions, and putting them in."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from fermi_mcts._cli.keyboard import Keyboard
+from fermi_mcts._cli.terminal import complain
+from fermi_mcts._errors import InputError
+from fermi_mcts._quantities import (
+    PERCENT,
+    Literal,
+    Operation,
+    Quantity,
+    Unit,
+    Unknown,
+    format_formula,
+    parse_value,
+    product_terms,
+    read_unit,
+    sum_terms,
+    unknowns,
+)
+from fermi_mcts._sheet import (
+    ANSWER,
+    Case,
+    Line,
+    Sheet,
+    compute,
+    entered,
+    folded,
+    read_sheet,
+    with_values,
+)
+from fermi_mcts._sheet.lines import unused_name
+
+_SETTING = re.compile(r"(?:want|above)\s*[:：]|case [^\[\]:=]+:.*=", re.IGNORECASE)
+_ASSIGNMENT = re.compile(r"([^=＝]+)[=＝](.*)")
+_PROSE = re.compile(r"^(?:how|what|if|estimate|suppose|assume|given)\b|[,?？、。]|\. ", re.I)
+_JOINING = re.compile(r"([-+*/×÷])\s*(.*)", re.DOTALL)
+_SIGNS = {"×": "*", "÷": "/"}
+
+
+def is_amendment(text: str, sheet: Sheet | None) -> bool:
+    """`vans = 60` is one. "If vans = 60, how much fuel?" is a question."""
+    rows = [row.strip() for row in text.splitlines() if row.strip()[:1] not in ("", "#")]
+    if not rows:
+        return False
+    if _SETTING.match(rows[0]) or rows[0].startswith("format:"):
+        return True
+    if not (sides := _ASSIGNMENT.match(rows[0])):
+        return bool(_JOINING.match(rows[0])) and not rows[0].endswith(("?", "？"))
+    name, value = sides[1].strip(), sides[2].partition("#")[0].strip()
+    is_known = sheet is not None and folded(name) in _names(sheet)
+    is_asking = value.endswith(("?", "？")) and len(value) > 1
+    return not is_asking and (is_known or not _PROSE.search(name))
+
+
+def amended(sheet: Sheet, text: str) -> Sheet:
+    """With any lines of a `.fermi` file put in. One that begins with a sign joins the answer."""
+    if joining := _JOINING.match(text):
+        return _joined(sheet, _SIGNS.get(joining[1], joining[1]), joining[2])
+    typed = _read(text)
+    if typed.question and typed.lines:
+        return typed
+    for line in typed.lines:
+        sheet = _with_line(sheet, line)
+    settings = {"want": typed.want, "above": typed.above}
+    changes = {key: text or None for key, text in settings.items() if text is not None}
+    cases = {case.name: dict(case.values) for case in sheet.cases}
+    for case in typed.cases:
+        values = {sheet.line(name).name: value for name, value in case.values}
+        cases[case.name] = cases.get(case.name, {}) | values
+    merged = tuple(Case(name=name, values=tuple(each.items())) for name, each in cases.items())
+    return sheet.model_copy(update={**changes, "cases": merged})
+
+
+def completed(sheet: Sheet, keyboard: Keyboard) -> Sheet:
+    """Ask for each name that has no line. A slip costs that one value, and not the rest."""
+    while missing := _first_missing(sheet):
+        over = None
+        if missing.unit is not None:
+            over = replace(read_unit(missing.unit), things=missing.things)
+        try:
+            sheet = sheet.with_lines(_asked_for(missing.name, over, keyboard))
+        except InputError as error:
+            complain(str(error))
+    return sheet
+
+
+def _asked_for(name: str, over: Unit | None, keyboard: Keyboard) -> Line:
+    line = entered(name, keyboard.read(f"{name} =", is_reply=True), over)
+    alone = Sheet(lines=(line,))
+    if _first_missing(alone) is None:
+        compute(alone).answer  # noqa: B018  It raises what is wrong with the value.
+    return line
+
+
+def _first_missing(sheet: Sheet) -> Unknown | None:
+    known = _names(sheet)
+    for line in sheet.lines:
+        with suppress(InputError):  # The line's own fault is told when the sheet is computed.
+            for each in unknowns(parse_value(line.text)):
+                if folded(each.name) not in known:
+                    return each
+    return None
+
+
+def _with_line(sheet: Sheet, line: Line) -> Sheet:
+    if folded(line.name) not in _names(sheet):
+        # As in a file, the last line is the answer, unless one is named so or a unit is wanted.
+        is_settled = ANSWER in _names(sheet) or sheet.want is not None
+        if is_settled and folded(line.name) != ANSWER:
+            return sheet.with_lines(line)
+        return sheet.model_copy(update={"lines": (*sheet.lines, line)})
+    old = sheet.line(line.name)
+    try:
+        new = with_values(sheet, {old.name: line.text}).line(old.name)
+    except InputError:
+        if _is_pinned(sheet, old):
+            raise
+        new = line.model_copy(update={"name": old.name, "heading": old.heading})
+    extras = {"unit": line.unit or new.unit, "note": line.note or new.note}
+    return sheet.with_lines(new.model_copy(update=extras))
+
+
+def _is_pinned(sheet: Sheet, line: Line) -> bool:
+    """A person's own line may become another kind, if no unit is wanted that it would upset."""
+    return sheet.want is not None or line.source != "user"
+
+
+def _joined(sheet: Sheet, sign: str, text: str) -> Sheet:
+    if not sheet.lines:
+        raise InputError(f"There is no answer yet for {sign} to change.")
+    answer = sheet.line(compute(sheet).answer_name)
+    added = _read(text).lines[:1] if _ASSIGNMENT.match(text) else ()
+    if added and folded(added[0].name) in _names(sheet):
+        name = sheet.line(added[0].name).name
+        raise InputError(f"There is a line {name!r} already. To use it, type {sign} [{name}].")
+    term = Unknown(added[0].name) if added else parse_value(text)
+    if sign in "+-" and _is_percentage(sheet, added[0].text if added else text):
+        sign, term = "*", Operation(sign, Literal(Quantity(1)), term)  # "+ tax = 20%" is a markup.
+    so_far, lines = parse_value(answer.text), [e for e in sheet.lines if e is not answer]
+    other_kind = product_terms(so_far) if sign in "+-" else sum_terms(so_far)
+    if len(other_kind) > 1 or not unknowns(so_far):  # It stays in sight, as a line of its own.
+        name = unused_name("subtotal", _names(sheet)) if answer.name == ANSWER else answer.name
+        lines.append(answer.model_copy(update={"name": name, "unit": answer.unit or sheet.want}))
+        so_far = Unknown(name)
+        answer = Line(name=unused_name(ANSWER, [each.name for each in lines]), text="")
+    step = answer.model_copy(update={"text": format_formula(Operation(sign, so_far, term))})
+    return sheet.model_copy(update={"lines": (*lines, *added, step)})
+
+
+def _is_percentage(sheet: Sheet, text: str) -> bool:
+    """Whether the value is one, and the answer is not."""
+    trial = Line(name=unused_name("trial", _names(sheet)), text=text)
+    rows = compute(Sheet(lines=(*sheet.lines, trial))).rows
+    shown = [rows.get(name) for name in (trial.name, compute(sheet).answer_name)]
+    return [row is not None and row.unit == PERCENT for row in shown] == [True, False]
+
+
+def _read(text: str) -> Sheet:
+    try:
+        return read_sheet(text)
+    except InputError as error:
+        raise InputError(str(error).removeprefix("" if "\n" in text else "Line 1: ")) from error
+
+
+def _names(sheet: Sheet) -> set[str]:
+    return {folded(line.name) for line in sheet.lines}
