@@ -67,7 +67,7 @@ def test_ctrl_c_during_the_imports_shows_no_traceback():
     code = (
         "import signal, sys\n"
         "signal.signal(2, signal.default_int_handler)\n"
-        "sys.addaudithook(lambda _, of: of[:1] == ('pydantic',) and signal.raise_signal(2))\n"
+        "sys.addaudithook(lambda _, of: of[:1] == ('typer',) and signal.raise_signal(2))\n"
         "from fermi_mcts.__main__ import main\n"
         "main()"
     )
