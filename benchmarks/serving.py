@@ -17,7 +17,7 @@ import httpx
 from fermi_mcts._models import DEFAULT_MODEL
 
 CLIENTS = 20
-SHEET = {"formula": "[homes] * [bins]", "values": {"homes": "1 to 2 million", "bins": "1 to 3"}}
+SHEET = "homes = 1 to 2 million\nbins = 1 to 3\nanswer = [homes] * [bins]"
 PAUSE = 0.25
 
 Latencies = dict[str, list[float]]
@@ -31,13 +31,12 @@ async def ask(client: httpx.AsyncClient, number: int) -> str:
     return f"status {reply.status_code}"
 
 
-async def use_page(client: httpx.AsyncClient, run: object, latencies: Latencies) -> None:
-    """Load the page, and then edit a factor with the two calls that the page makes."""
+async def use_page(client: httpx.AsyncClient, draft: object, latencies: Latencies) -> None:
+    """Load the page, and then make the call that it makes for an edit."""
     start = time.perf_counter()
     (await client.get("/")).raise_for_status()
     loaded = time.perf_counter()
-    edited = await client.post("/api/edit", json={"run": run, "values": {"bins": "2 to 4"}})
-    (await client.post("/page/view", json=edited.json())).raise_for_status()
+    (await client.post("/page/view", json=draft)).raise_for_status()
     latencies["page"].append(loaded - start)
     latencies["edit"].append(time.perf_counter() - loaded)
     await asyncio.sleep(PAUSE)
@@ -51,17 +50,17 @@ def report(when: str, latencies: Latencies) -> None:
 
 async def measure(url: str) -> bool:
     async with httpx.AsyncClient(base_url=url, timeout=None, trust_env=False) as client:
-        run = (await client.post("/api/worksheet", json=SHEET)).json()
-        await use_page(client, run, defaultdict(list))  # Warms up.
+        draft = (await client.post("/page/import?name=bins.fermi", content=SHEET)).json()
+        await use_page(client, draft, defaultdict(list))  # Warms up.
         idle: Latencies = defaultdict(list)
         for _ in range(10):
-            await use_page(client, run, idle)
+            await use_page(client, draft, idle)
 
         busy: Latencies = defaultdict(list)
         start = time.perf_counter()
         crowd = asyncio.gather(*(ask(client, number + 1) for number in range(CLIENTS)))
         while not crowd.done():
-            await use_page(client, run, busy)
+            await use_page(client, draft, busy)
         outcomes = await crowd
 
     print(f"{CLIENTS} clients in {time.perf_counter() - start:.1f} s")

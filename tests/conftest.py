@@ -24,6 +24,7 @@ def private_folders(tmp_path_factory):
         with suppress(OSError):
             shutil.copytree(cache_folder() / "core", cache / "core")
         patch.setenv("FERMI_CACHE", str(cache))
+        patch.setenv("FERMI_DATA", str(tmp_path_factory.mktemp("data")))
         patch.setenv("FERMI_CONFIG", str(tmp_path_factory.mktemp("config") / "config.toml"))
         patch.setenv("FERMI_HISTORY", "")
         patch.delenv("OPENAI_BASE_URL", raising=False)

@@ -30,6 +30,8 @@ from fermi_mcts._models.embedded.adapter import load_adapter, save_adapter
 from fermi_mcts._models.spring import load_tokens
 from fermi_mcts._sheet import open_sheet
 from fermi_mcts._training.progress import Progress
+from fermi_mcts._web.store import Store
+from fermi_mcts._web.view import view_of
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -111,6 +113,14 @@ def open_progress(path):
     assert optimizer.state[weight]["exp_avg"].tolist() == pytest.approx([1, 2])
 
 
+def open_estimates(path):
+    store = Store(path)
+    [listed] = store.listed("local")
+    draft = store.open("local", listed.id).draft
+    assert (listed.title, draft.cases, len(draft.routes)) == ("Tuners", ("busy",), 2)
+    assert [each["figure"] for each in view_of(draft)["result"]["answers"]] == ["180", "360"]
+
+
 FORMATS = {
     "run-1.json": open_run,
     "run-1-guess.json": open_run,
@@ -123,6 +133,7 @@ FORMATS = {
     "paths-1/paths.jsonl": open_paths,
     "outputs-1.sqlite": open_outputs,
     "index-1/fermi-index.sqlite": open_documents,
+    "estimates-1.sqlite": open_estimates,
     "calibration-1.json": open_calibration,
     "config-1.toml": open_config,
     "spring-1.safetensors": open_checkpoint,
@@ -150,7 +161,9 @@ def make_newer(path):
             path.write_text("format = 2\nmodel = []\nnovelty = 1\n")
         case ".sqlite":
             with closing(sqlite3.connect(path)) as database:
-                table = "replies" if path.name.startswith("outputs") else "passages"
+                table = {"outputs-1": "replies", "estimates-1": "estimates"}.get(
+                    path.stem, "passages"
+                )
                 database.execute(f"ALTER TABLE {table} RENAME TO novelty")
                 database.execute("PRAGMA user_version = 9")
         case _:

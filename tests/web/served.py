@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from scripted import ScriptedModel
 
@@ -35,6 +36,7 @@ class HeldModel(ScriptedModel):
 class Site:
     def __init__(self, url, desk, server):
         self.url = url
+        self.port = urlsplit(url).port
         self.desk = desk
         self.model = desk.model
         self.server = server
@@ -50,10 +52,10 @@ class Site:
 
 
 @contextmanager
-def serving(token=None, **settings):
+def serving(token=None, port=0, **settings):
     desk = Desk(HeldModel(), settings={"facts": False, **settings})
     server = Server(desk, token)
-    with listen("127.0.0.1", 0) as listener:
+    with listen("127.0.0.1", port) as listener:
         thread = threading.Thread(target=server.serve_until_stopped, args=[listener])
         thread.start()
         try:

@@ -14,6 +14,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._web import check_exposure, listen
 from fermi_mcts._web.desk import LONGEST_LINE
 from fermi_mcts._web.guard import LARGEST_BODY
+from fermi_mcts._web.page import page
 
 LIVE = {"Accept": "application/x-ndjson"}
 ASK = {"question": TUNERS}
@@ -21,6 +22,11 @@ ASK = {"question": TUNERS}
 
 def client_of(site):
     return httpx.Client(base_url=site.url, timeout=PATIENCE, trust_env=False)
+
+
+def answer_shown(web, file):
+    draft = web.post("/page/import?name=run.json", content=file).json()
+    return web.post("/page/view", json=draft).json()["result"]["answers"][0]
 
 
 @pytest.fixture
@@ -114,9 +120,10 @@ def test_compare(web, run):
 def test_a_hostile_question_stays_text_in_downloads(web, run):
     question = '=HYPERLINK("x") <script>alert(1)</script>'
     hostile = run | {"question": question}
-    page = web.post("/api/export/html", json=hostile)
-    assert page.headers["content-disposition"] == 'attachment; filename="estimate.html"'
-    assert "<script>alert" not in page.text
+    report = web.post("/api/export/html", json=hostile)
+    named = 'attachment; filename="hyperlink-x-script-alert-1-script.html"'
+    assert report.headers["content-disposition"] == named
+    assert "<script>alert" not in report.text
     book = openpyxl.load_workbook(io.BytesIO(web.post("/api/export/xlsx", json=hostile).content))
     cells = [cell for row in book.active.iter_rows() for cell in row if cell.value == question]
     assert [cell.data_type for cell in cells] == ["s"]
@@ -124,19 +131,13 @@ def test_a_hostile_question_stays_text_in_downloads(web, run):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_run_file_opens_however_it_was_saved(web, run, encoding):
-    view = web.post("/page/view", content=json.dumps(run).encode(encoding)).json()
-    assert view["headline"] == "About 90"
+    assert answer_shown(web, json.dumps(run).encode(encoding))["figure"] == "90"
 
 
-def test_calibrated_and_propagated_ranges_are_told_apart(web, run):
+def test_the_search_s_range_is_the_only_one_shown(web, run):
     interval = {"low": 20, "high": 400, "level": 0.8, "kind": "calibrated"}
-    calibrated, propagated = web.post("/page/view", json=run | {"interval": interval}).json()[
-        "ranges"
-    ]
-    assert calibrated["text"] == "80% range 20 to 400"
-    assert calibrated["meaning"].startswith("Calibrated")
-    assert "factors alone" in propagated["text"]
-    assert propagated["meaning"].startswith("Propagated")
+    shown = answer_shown(web, json.dumps(run | {"interval": interval}))
+    assert (shown["level"], shown["range"]) == (80, "20 to 400")
 
 
 @pytest.mark.parametrize(
@@ -155,7 +156,8 @@ def test_calibrated_and_propagated_ranges_are_told_apart(web, run):
 def test_a_damaged_run_is_refused_everywhere(web, run, damage):
     damaged = run | damage
     for route, body in {
-        "/page/view": damaged,
+        "/page/import?name=run.json": damaged,
+        "/page/view": {"run": damaged},
         "/api/export/md": damaged,
         "/api/edit": {"run": damaged},
         "/api/compare": {"run": damaged, "formula": "3"},
@@ -199,7 +201,7 @@ def test_past_a_limit_is_422(web, change):
     "body", [b"", b"{", b"\xff\xfe\x00", b"[" * 100_000, b'{"time": NaN}'], ids=len
 )
 def test_a_body_that_is_not_json_is_refused(web, body):
-    for route in ("/api/estimate", "/page/view"):
+    for route in ("/api/estimate", "/page/job"):
         reply = web.post(route, content=body, headers={"Content-Type": "application/json"})
         assert reply.status_code in (400, 422)
 
@@ -284,7 +286,10 @@ def test_a_token_guards_all_work_and_allows_any_host():
             return client.post(route, json={"formula": "2"}, headers=headers).status_code
 
         bearer = f"Bearer {TOKEN}"
-        assert status() == status("/page/view") == status(Authorization=bearer + "x") == 401
+        assert status() == status(Authorization=bearer + "x") == 401
+        assert {method for route in page.routes for method in route.methods} == {"POST"}
+        assert {status(route.path) for route in page.routes} == {401}
+        assert status("/page/estimates/list", Authorization=bearer) == 422  # No browser's key.
         assert status(Authorization=bearer, Host="office.invalid") == 200
         assert status(Authorization=bearer, Origin="http://other.invalid") == 403
         assert client.get("/").status_code == 200

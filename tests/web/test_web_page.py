@@ -1,160 +1,291 @@
+"""Asking, editing and practising, in a real browser."""
+
 import json
-import shutil
+import re
 
 import openpyxl
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from scripted import TUNERS
-from served import PATIENCE, TOKEN, serving
+from browsing import (
+    ask,
+    browser,
+    button,
+    choose,
+    download,
+    enter,
+    field,
+    line,
+    open_fleet,
+    shows,
+    site,
+    tab,
+)
+from playwright.sync_api import expect
+from scripted import TUNERS, TUNERS_SCRIPT
+from served import PATIENCE, serving
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
-expect.set_options(timeout=PATIENCE * 1000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def tab(browser):
-    """Fails the test on any script error or breach of the content policy."""
-    tab = browser.new_page()
-    faults = []
-    tab.on("pageerror", lambda error: faults.append(str(error)))
-    tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    yield tab
-    tab.close()
-    assert faults == []
-
-
-@pytest.fixture
-def site(tab):
-    with serving() as site:
-        tab.goto(site.url)
-        yield site
-
-
-def enter(tab, label, text, within="body"):
-    field = tab.locator(within).get_by_label(label, exact=True)
-    field.fill(text)
-    field.press("Enter")
-
-
-def ask(tab, question=TUNERS):
-    enter(tab, "Question", question)
-    expect(tab.locator("#headline")).to_have_text("About 90")
-    expect(tab.locator("#searching")).to_be_hidden()
-
-
-def download(tab, name):
-    with tab.expect_download() as started:
-        tab.get_by_role("button", name=name).click()
-    return started.value.path()
+__all__ = ["browser", "site", "tab"]
 
 
 def test_ask_edit_and_download(tab, site):
     ask(tab)
-    expect(tab.locator("#ranges dt")).to_have_count(2)
-    expect(tab.locator("#advice")).to_contain_text("Look up first: pianos per person")
-    expect(tab.locator("#tornado rect")).to_have_count(3)
-    expect(tab.locator("#density circle")).to_have_count(3)
-    tab.get_by_text("The search tree").click()
-    expect(tab.locator("#tree")).to_contain_text("pianos per tuner = 600")
+    expect(tab.locator("#matters li").first).to_contain_text("pianos per person")
+    assert not re.search("propagated|calibrated|paths|tokens", tab.inner_text("body"), re.I)
+    tab.get_by_text("Details of the search").click()
+    expect(tab.locator("#details")).to_contain_text("tokens")
 
-    tab.get_by_label("population of Chicago", exact=True).first.fill("5400000")
-    tab.keyboard.press("Tab")
-    expect(tab.locator("#headline")).to_have_text("About 180")
-    expect(tab.locator("#lines input").first).to_have_value("5.4 million")
-    expect(tab.locator("#lines input").nth(1)).to_be_focused()
+    enter(field(tab, "population of Chicago"), "5400000")
+    shows(tab, "180")
+    expect(line(tab, "population of Chicago")).not_to_contain_text("guess")
+    expect(field(tab, "pianos per person")).to_be_focused()
+    enter(field(tab, "pianos per tuner"), "100 to 900")
+    shows(tab, "360")
+    expect(field(tab, "pianos per tuner")).to_have_value("100 to 900")
+    assert tab.inner_text("#answer").count("% likely") == 1
 
-    enter(tab, "pianos per tuner", "3 kg", "#lines")
-    expect(tab.locator("#edit-problem")).to_contain_text("pianos per tuner")
-    enter(tab, "pianos per tuner", "100 to 900", "#lines")
-    expect(tab.locator("#headline")).to_have_text("About 360")
-    expect(tab.locator("#edit-problem")).to_be_hidden()
-    expect(tab.locator("#lines tr").nth(2)).to_contain_text("100 to 900")
-
-    assert json.loads(download(tab, "Run file").read_text())["value"] == pytest.approx(360)
-    with download(tab, "Spreadsheet").open("rb") as file:
+    run = download(tab, "Run file")
+    assert run.suggested_filename == "how-many-piano-tuners-work-in-chicago.json"
+    assert json.loads(run.path().read_text())["value"] == pytest.approx(360)
+    with download(tab, "Spreadsheet").path().open("rb") as file:
         rows = openpyxl.load_workbook(file, data_only=True).active.values
         numbers = [cell for row in rows for cell in row if isinstance(cell, int | float)]
     assert pytest.approx(360) in numbers and 5_400_000 in numbers
 
-    tab.get_by_role("button", name="Undo all edits").click()
-    expect(tab.locator("#headline")).to_have_text("About 90")
-    tab.get_by_text("Change the formula").click()
-    tab.get_by_role("button", name="people per piano tuner").click()
-    expect(tab.locator("#headline")).to_have_text("About 140")
-    tab.locator("#own").get_by_label("Formula").fill("[population of Chicago] * [share]")
-    enter(tab, "share", "1 in 100,000", "#own")
-    expect(tab.locator("#headline")).to_have_text("About 27")
+
+def test_a_budget_from_a_blank_sheet_by_keyboard(tab, site):
+    button(tab, "Blank sheet").press("Enter")
+    typed = "Cost?\nguests\n300 people\nvenue=€20,000\nfood\n[gu\n * €80/person\n"
+    tab.keyboard.type(typed)
+    expect(field(tab, "food")).to_have_value("[guests] * €80/person")
+    expect(line(tab, "food").locator("output")).to_have_text("€24,000")
+    button(tab, "Add the lines up").press("Enter")
+    shows(tab, "€44,000")
+
+    tab.get_by_placeholder("Add a line").focus()
+    tab.keyboard.type("AV\n€12k\n")
+    button(line(tab, "AV"), "Add it").click()
+    shows(tab, "€56,000")
+    assert site.model.requests == []
 
 
-def test_a_saved_run_opens_as_text_on_a_phone(tab, site, tuners, tmp_path):
-    hostile = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
+def test_pasted_cells_become_lines(tab, site):
+    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    button(tab, "Blank sheet").click()
+    cells = "rent\t1,500\tEUR\r\ntwo years\t100\t200\r\nanswer = 2 * [rent]\r\n"
+    tab.evaluate("text => navigator.clipboard.writeText(text)", cells)
+    tab.get_by_placeholder("Add a line").press("ControlOrMeta+v")
+    shows(tab, "€3,000")
+    expect(field(tab, "two years")).to_have_attribute("aria-invalid", "true")
+
+
+def test_rename_move_delete_and_change_units(tab, site):
+    open_fleet(tab)
+    field(tab, "vans", "Name").fill("vehicles")
+    tab.keyboard.press("Enter")
+    expect(field(tab, "fuel")).to_have_value(re.compile(r"^\[vehicles\] \* \[distance\]"))
+    tab.keyboard.press("Alt+ArrowDown")
+    expect(tab.get_by_label("Name", exact=True).nth(1)).to_have_value("vehicles")
+    expect(field(tab, "vehicles")).to_be_focused()
+
+    button(tab, "More for share of days worked").click()
+    button(tab, "Delete").click()
+    shows(tab, "€1,200 per day")
+    expect(field(tab, "fuel")).to_have_value("[vehicles] * [distance] * [fuel use]")
+
+    button(tab, "More for fuel").click()
+    enter(field(tab, "fuel", "Show in"), "L/week")
+    expect(line(tab, "fuel").locator("output")).to_have_text("4,200 litres per week")
+    enter(tab.get_by_label("Answer in"), "EUR/week")
+    shows(tab, "€8,400 per week")
+
+
+def test_each_fault_stands_at_its_line_and_erases_nothing(tab, site):
+    open_fleet(tab)
+    top = tab.locator("#matters, #answer").first.bounding_box()
+    field(tab, "vans").fill("2.7 milion")
+    field(tab, "answer").fill("[fuel] * (")
+    enter(field(tab, "share of days worked"), "70")
+    expect(field(tab, "share of days worked")).to_have_value("70%")
+    expect(line(tab, "vans").get_by_role("alert")).to_contain_text("million")
+    expect(line(tab, "answer").get_by_role("alert")).to_be_visible()
+    expect(field(tab, "vans")).to_have_value("2.7 milion")
+    expect(field(tab, "answer")).to_have_value("[fuel] * (")
+    expect(tab.locator("#figure")).to_be_hidden()
+    assert tab.locator("#answer").bounding_box() == top
+
+    enter(field(tab, "vans"), "20")
+    enter(field(tab, "answer"), "[fuel] * [price]")
+    button(tab, "Add a line “price”").click()
+    tab.keyboard.type("€2/L\n")
+    shows(tab, "€420 per day")
+    expect(field(tab, "vans")).to_have_value("20 van")
+
+
+def test_undo_goes_step_by_step_and_escape_restores(tab, site):
+    open_fleet(tab)
+    enter(field(tab, "vans"), "80")
+    shows(tab, "€1,200 per day")
+    tab.keyboard.press("ArrowUp")
+    field(tab, "distance").select_text()
+    tab.keyboard.type("300\n")
+    shows(tab, "€2,400 per day")
+    tab.keyboard.type("10")
+    shows(tab, "€480 per day")
+    tab.keyboard.press("Escape")
+    expect(field(tab, "share of days worked")).to_have_value("50%")
+    for figure in ("€1,200 per day", "€600 per day"):
+        tab.keyboard.press("ControlOrMeta+z")
+        shows(tab, figure)
+    expect(button(tab, "Undo")).to_be_disabled()
+    button(tab, "Redo").click()
+    shows(tab, "€1,200 per day")
+
+
+def test_a_click_straight_after_typing_lands_though_a_fault_appears(tab, site):
+    open_fleet(tab)
+    field(tab, "vans").fill("forty vanz kgg/")
+    button(tab, "Add a case").click(delay=300)
+    expect(tab.get_by_label("Name of case 1")).to_have_value("low")
+    expect(line(tab, "vans").get_by_role("alert")).to_be_visible()
+
+
+def test_cases_stand_side_by_side_with_their_chances(tab, site):
+    open_fleet(tab)
+    enter(field(tab, "distance"), "100 to 225")
+    for _ in range(2):
+        button(tab, "Add a case").click()
+    enter(field(tab, "vans", "In case low"), "20")
+    enter(field(tab, "vans", "In case high"), "3 kg")
+    expect(line(tab, "vans").get_by_role("alert")).to_contain_text("In high")
+    expect(tab.locator(".case b")).to_have_text(["€600 per day", "€300 per day", "no answer"])
+    enter(field(tab, "vans", "In case high"), "120")
+    enter(tab.get_by_label("Chance of passing"), "600")
+    expect(tab.locator(".chance")).to_contain_text(["50%", "<1%", "100%"])
+    expect(tab.locator(".case .inside")).to_have_count(3)
+    button(tab, "Remove case low").click()
+    expect(tab.locator(".case b")).to_have_text(["€600 per day", "€1,800 per day"])
+    assert "case high: vans = 120" in download(tab, "Sheet as text").path().read_text()
+
+
+def test_another_route_keeps_the_user_s_figures(tab, site):
+    ask(tab)
+    enter(field(tab, "population of Chicago"), "5.4 million")
+    enter(field(tab, "pianos per tuner"), "300")
+    expect(tab.locator(".route b")).to_have_text(["360", "270"])
+    tab.locator(".route").last.click()
+    shows(tab, "270")
+    expect(tab.locator(".route").last).to_contain_text("in use")
+    tab.locator(".route").first.click()
+    shows(tab, "360")
+    button(tab, "Try another way").click()
+    expect(tab.locator("#routes")).to_contain_text("found no other way")
+    shows(tab, "360")
+
+
+def test_the_model_fills_in_or_splits_one_line(tab, site):
+    choose(
+        tab, "Open a sheet or run", "a.fermi", "shops = 7\ntuners = 1\nanswer = [shops] * [tuners]"
+    )
+    shows(tab, "7")
+    enter(field(tab, "tuners"), "?")
+    shows(tab, "630")
+    expect(line(tab, "tuners")).to_contain_text("guess")
+    enter(field(tab, "tuners"), "1")
+    button(tab, "More for tuners").click()
+    button(tab, "Split into parts").click()
+    expect(line(tab, "population of Chicago")).to_be_visible()
+    expect(field(tab, "shops")).to_have_value("7")
+    button(tab, "Undo").click()
+    shows(tab, "7")
+
+
+def test_a_saved_run_opens_as_text_on_a_phone(tab, site, tuners):
+    markup = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
     saved = tuners.model_dump_json().replace("pianos per person", "<b>" + "pianos" * 12)
-    run = json.loads(saved) | {"question": hostile, "warnings": [hostile]}
-    (tmp_path / "run.json").write_text(json.dumps(run), encoding="utf-16")
-    (tmp_path / "notes.json").write_text("shopping list")
+    run = json.loads(saved) | {"question": markup, "warnings": [markup]}
     tab.set_viewport_size({"width": 340, "height": 700})
-
-    tab.set_input_files("#run-file", tmp_path / "notes.json")
-    expect(tab.locator("#problem")).to_contain_text("The run is damaged")
-    tab.set_input_files("#run-file", tmp_path / "run.json")
-    expect(tab.locator("#headline")).to_have_text("About 90")
-    expect(tab.locator("#asked")).to_have_text(hostile)
-    expect(tab.locator("main :is(script, img, b)")).to_have_count(0)
+    choose(tab, "Open a sheet or run", "photo.png", b"\x89PNG\r\n\x1a\n\0\0")
+    expect(tab.locator("#notice")).to_contain_text("photo.png cannot be opened as a sheet")
+    choose(tab, "Open a sheet or run", "run.json", json.dumps(run).encode("utf-16"))
+    shows(tab, "90")
+    expect(tab.locator("#warnings")).to_have_text(markup)
+    expect(tab.locator("main :is(script, img, .link b)")).to_have_count(0)
+    for _ in range(3):
+        button(tab, "Add a case").click()
+    expect(tab.locator(".case")).to_have_count(4)
     assert tab.evaluate("() => [window.ran, document.documentElement.scrollWidth]") == [None, 340]
     assert site.model.requests == []
 
-    enter(tab, "pianos per tuner", "1.25 to 3.75 million", "#lines")
-    expect(tab.locator("#headline")).not_to_have_text("About 90")
-    assert tab.locator("#lines input").last.evaluate("box => box.scrollWidth <= box.clientWidth")
 
-
-def test_practice_hides_our_answer_until_the_attempt_stands(tab, site):
-    tab.get_by_text("Practise").click()
-    tab.get_by_label("Question").fill(TUNERS)
-    formula = "[population of Chicago] / [people per tuner]"
-    tab.locator("#attempt").get_by_label("Formula").fill(formula)
-    enter(tab, "population of Chicago", "9 million")
-    expect(tab.locator("#problem")).to_contain_text("people per tuner")
-    expect(tab.locator("#result")).to_be_hidden()
+def test_practice_gives_a_hint_before_any_answer(tab, site):
+    ask(tab)
+    tab.get_by_role("link", name="New").click()
+    tab.get_by_role("link", name="Practise").click()
+    expect(button(tab, "Start")).to_be_visible()
+    expect(tab.locator("#saved b")).to_have_text("")
+    enter(tab.get_by_label("Question", exact=True), TUNERS)
+    tab.keyboard.type("population of Chicago\n27 million\npeople per tuner\n20,000\n")
+    enter(field(tab, "answer"), "[population of Chicago] / [people per tuner]")
+    shows(tab, "1,350")
+    button(tab, "Check my answer").click()
+    expect(tab.locator("#feedback")).to_contain_text("high")
+    button(tab, "Give me a hint").click()
+    expect(tab.locator("#feedback")).to_contain_text("population of Chicago")
+    assert not re.search(r"\b90\b|2\.7 million", tab.inner_text("#feedback"))
 
     asked = len(site.model.requests)
-    enter(tab, "people per tuner", "1,000")
-    expect(tab.locator("#feedback")).to_contain_text("9,000")
-    expect(tab.locator("#feedback")).to_contain_text("population of Chicago")
-    expect(tab.locator("#headline")).to_have_text("About 90")
+    enter(field(tab, "population of Chicago"), "3 million")
+    shows(tab, "150")
+    button(tab, "Check again").click()
+    button(tab, "Show the answer").click()
+    expect(tab.locator("#feedback tr").last).to_contain_text("90")
     assert len(site.model.requests) == asked
+
+
+def test_uploaded_files_are_cited(tab, site):
+    choose(tab, "Add files", "setup.exe", b"MZ")
+    expect(tab.locator("#files")).to_contain_text("setup.exe is not a")
+    choose(tab, "Add files", "city.md", "The population of Chicago is 5.4 million.")
+    expect(button(tab, "Remove city.md")).to_be_visible()
+    enter(tab.get_by_label("Question", exact=True), TUNERS)
+    shows(tab, "180")
+    expect(line(tab, "population of Chicago")).to_contain_text("city.md")
+    tab.go_back()
+    button(tab, "Remove city.md").click()
+    expect(tab.locator("#files li")).to_have_count(0)
+    ask(tab)
 
 
 def test_stop_keeps_the_best_so_far(tab):
     with serving(early_stop=False, wave=1) as site:
         site.model.hold(lambda requests: site.desk._line[0].progress.best is not None)
         tab.goto(site.url)
-        enter(tab, "Question", TUNERS)
-        expect(tab.locator("#headline")).to_contain_text("About")
-        expect(tab.get_by_role("button", name="Run file")).to_be_disabled()
-        tab.get_by_role("button", name="Stop").click()
-        expect(tab.locator("#warnings")).to_contain_text("you cancelled")
-        expect(tab.get_by_role("button", name="Run file")).to_be_enabled()
+        enter(tab.get_by_label("Question", exact=True), TUNERS)
+        expect(tab.locator("#answer")).to_contain_text("Best so far")
+        expect(tab.get_by_label("Value").first).not_to_be_editable()
+        button(tab, "Stop").click()
+        expect(tab.locator("#warnings")).to_contain_text("Stopped early")
+        expect(tab.get_by_label("Value").first).to_be_editable()
         site.wait_for_line(0)
+
+
+def test_an_early_stop_or_a_refusal_leaves_the_question_and_a_sheet(tab, site):
+    site.model.hold()
+    enter(tab.get_by_label("Question", exact=True), TUNERS)
+    expect(tab.locator(".progress")).to_contain_text("Looking for a way")
+    button(tab, "Stop").click()
+    expect(tab.locator(".ending")).to_contain_text("write the lines yourself")
+    site.model.script = {}
+    site.model.free.set()
+    button(tab, "Ask the model").click()
+    expect(tab.locator(".ending.problem")).to_be_visible()
+    site.model.script = TUNERS_SCRIPT
+    tab.get_by_label("Question", exact=True).press("Enter")
+    shows(tab, "90")
 
 
 def test_a_closed_tab_frees_the_model(tab, site):
     site.model.hold()
-    enter(tab, "Question", TUNERS)
-    expect(tab.locator("#progress")).to_contain_text("Searching")
+    enter(tab.get_by_label("Question", exact=True), TUNERS)
     assert site.model.held.wait(PATIENCE)
     tab.close()
     site.wait_for_line(0)
@@ -163,13 +294,3 @@ def test_a_closed_tab_frees_the_model(tab, site):
     site.model.free.set()
     site.wait_until_idle()
     assert batches == []
-
-
-def test_the_token_comes_from_the_address(tab):
-    with serving(TOKEN) as site:
-        tab.goto(site.url)
-        enter(tab, "Question", TUNERS)
-        expect(tab.locator("#problem")).to_contain_text("needs its token")
-        tab.goto(f"{site.url}#token={TOKEN}")
-        expect(tab).to_have_url(site.url)
-        ask(tab)

@@ -18,6 +18,7 @@ Figures = Annotated[
     Field(max_length=100, description='By name, each a figure or a range: "20 to 60 kg".'),
 ]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Effort = Literal["low", "medium", "high"] | None
 Unit = Annotated[str | None, Field(description="The answer's unit, such as km or USD.")]
 
 
@@ -42,10 +43,13 @@ class Question(Body):
     unit: Unit = None
     given: Figures = {}
     seed: Seed = 0
-    effort: Literal["low", "medium", "high"] | None = None
-    iterations: int | None = Field(None, ge=1, le=MOST_ITERATIONS)
+    effort: Effort = None
+    iterations: int | None = Field(default=None, ge=1, le=MOST_ITERATIONS)
     time: float | None = Field(
-        None, gt=0, le=LONGEST_SEARCH, description="Give the best answer within these seconds."
+        default=None,
+        gt=0,
+        le=LONGEST_SEARCH,
+        description="Give the best answer within these seconds.",
     )
 
 
@@ -56,7 +60,7 @@ class Breakdown(Body):
 
 class Worksheet(Breakdown):
     unit: Unit = None
-    question: str = Field("", max_length=MAX_QUESTION_LENGTH)
+    question: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
     seed: Seed = 0
 
 
@@ -67,8 +71,8 @@ class Attempt(Breakdown):
 class Edit(Body):
     run: Run
     values: Figures = {}
-    formula: str | None = Field(None, description="Your own formula.")
-    path: int | None = Field(None, description="The index of a path whose formula to take.")
+    formula: str | None = Field(default=None, description="Your own formula.")
+    path: int | None = Field(default=None, description="The index of a path whose formula to take.")
 
 
 class Refusal(BaseModel):

@@ -1,17 +1,20 @@
 """One model, one question at a time, and a short line of those that wait."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from fermi_mcts._errors import FermiError
 from fermi_mcts._inquiry.inquiry import Halted
-from fermi_mcts._methods import DEFAULT_METHOD, Inquiry, Progress, answer
+from fermi_mcts._methods import DEFAULT_METHOD, Progress
 from fermi_mcts._models import Model
 from fermi_mcts._sheet import Estimate
 
 LONGEST_LINE = 8
 """Questions at the desk, counting the one that is being answered."""
+
+Work = Callable[[Model, Callable[[Progress], None]], Estimate]
+"""What is done with the model, given a way to report progress."""
 
 
 class BusyError(FermiError):
@@ -48,13 +51,13 @@ class Desk:
         self._line: list[Ticket] = []
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="search")
 
-    def join(self, inquiry: Inquiry) -> Ticket:
+    def join(self, work: Work) -> Ticket:
         """Take a place, which the caller must `leave`."""
         if len(self._line) >= LONGEST_LINE:
             raise BusyError(f"{LONGEST_LINE} questions are already in line. Try again shortly.")
         ticket = Ticket()
         self._line.append(ticket)
-        ticket.outcome = self._worker.submit(answer, inquiry, self.model, ticket.report)
+        ticket.outcome = self._worker.submit(work, self.model, ticket.report)
         return ticket
 
     def ahead_of(self, ticket: Ticket) -> int:

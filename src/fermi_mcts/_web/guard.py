@@ -13,6 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from fermi_mcts._errors import InputError
 
 LARGEST_BODY = 2_000_000
+LARGEST_UPLOAD = 20_000_000
+UPLOADS = "/page/files/add"
 SHORTEST_TOKEN = 16
 
 SAFETY_HEADERS = {
@@ -97,12 +99,13 @@ class Guard:
 
 
 async def _bounded_body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"The request is over the limit of {LARGEST_BODY:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
+    limit = LARGEST_UPLOAD if request.scope["path"] == UPLOADS else LARGEST_BODY
+    too_large = HTTPException(413, f"The request is over the limit of {limit:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > LARGEST_BODY:
+        if len(body) > limit:
             raise too_large
     return bytes(body)

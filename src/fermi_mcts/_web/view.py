@@ -1,76 +1,195 @@
-"""An estimate as the page shows it. Figures are put into words here, and never in the browser."""
+"""A draft as the page shows it. Figures are put into words here, and never in the browser."""
+
+import math
+import re
+from typing import Any
 
 from fermi_mcts import _summary as summary
-from fermi_mcts._export import density_svg, tornado_svg
-from fermi_mcts._export.report import report_of
-from fermi_mcts._sheet import Branch, Estimate, alternatives
+from fermi_mcts._errors import InputError
+from fermi_mcts._quantities import format_number, physical, write_unit
+from fermi_mcts._sheet import (
+    Computed,
+    Estimate,
+    Row,
+    Sheet,
+    compute,
+    folded,
+    unit_warnings,
+)
+from fermi_mcts._sheet.propagation import influences_of
+from fermi_mcts._sheet.results import threshold_of
+from fermi_mcts._sheet.revisions import adds_ranges, joinings, mentions, with_own_figures
+from fermi_mcts._web.chart import Axis, axis_of, curve_of
+from fermi_mcts._web.draft import Draft, Reading, read
+from fermi_mcts._web.outcomes import Outcome, case_of, outcome_of, sound_part
+
+View = dict[str, Any]
+"""`static/types.d.ts` has its shape."""
 
 _MEANINGS = {
     "calibrated": (
-        "Calibrated: allows for a wrong formula too",
-        "較正済み：式の誤りも見込んだ範囲",
+        "The range allows for a wrong approach too, going by our misses on known answers.",
+        "答えの分かっている問題での誤差をもとに、式の誤りも見込んだ範囲です。",
     ),
-    "spread": ("How far the search’s answers lie apart", "探索で得た答えのばらつき"),
-    "propagated": (
-        "Propagated: assumes that the formula is right",
-        "誤差伝播：式が正しいとした範囲",
+    "spread": (
+        "This is how far the attempts lie apart. The truth may well lie outside it.",
+        "試算どうしのばらつきです。実際の値はこの外にあるかもしれません。",
     ),
 }
 
 
-def view_of(estimate: Estimate) -> dict[str, object]:
-    report = report_of(estimate)
+def view_of(draft: Draft) -> View:
+    reading = read(draft)
+    computed = compute(reading.sheet.model_copy(update={"cases": ()}))
+    cases = [case_of(computed.sheet, case) for case in reading.sheet.cases]
+    voice = Estimate.model_construct(question=reading.sheet.question)  # It sets the language.
+    rows = _rows(reading, computed, voice)
+    for name, row in reading.rows.items():
+        rows[row.key]["cases"] = [_cell(name, *case, computed, voice) for case in cases]
+    sent = {row.key: row for row in draft.rows}
+    answer = reading.rows.get(computed.answer_name)
+    view: View = {
+        "rows": rows,
+        "settled": [row.model_dump() for row in reading.draft.rows if row is not sent[row.key]],
+        "answerKey": answer.key if answer else None,
+        "language": summary.language(voice),
+        "routes": _routes(reading, voice),
+        "result": None,
+    }
+    if sound := sound_part(computed):
+        view["result"] = _result(reading, sound, cases)
+    return view
+
+
+def _rows(reading: Reading, computed: Computed, voice: Estimate) -> dict[str, View]:
+    named = {line.name: mentions(line.text) for line in computed.sheet.lines}
+    typed = [name for row in reading.rows.values() for text in row.cases for name in mentions(text)]
+    needed = {folded(name) for names in (*named.values(), typed) for name in names}
+    known = set(map(folded, named))
+    rows = {}
+    for line in computed.sheet.lines:
+        key, row = reading.rows[line.name].key, computed.rows.get(line.name)
+        error = computed.errors.get(line.name) if line.text else None
+        view: View = {
+            "name": line.name,
+            "error": reading.faults.get(key) or (error.cause if error else ""),
+            "missing": list(
+                {folded(n): n for n in named[line.name] if folded(n) not in known}.values()
+            ),
+        }
+        if row:
+            view |= _row(row, computed, voice)
+            if folded(line.name) not in needed and line.name != computed.answer_name:
+                view["joinings"] = joinings(computed, row)
+        rows[key] = view
+    return rows
+
+
+def _row(row: Row, computed: Computed, voice: Estimate) -> View:
+    is_own = row.uses or row.line.is_unknown or row.line.source == "user"
     return {
-        "run": estimate.model_dump(mode="json"),
-        "language": summary.language(estimate),
-        "asked": estimate.question,
-        "headline": summary.headline(estimate),
-        "ranges": [
+        "amount": _amount(row, voice),
+        "unit": write_unit(row.unit),
+        "isStep": bool(row.uses),
+        "standing": "" if is_own else summary.standing(row.line, voice),
+        "warning": " ".join(row.warnings),
+        "addsRanges": adds_ranges(computed, row),
+    }
+
+
+def _amount(row: Row | None, voice: Estimate) -> str:
+    return "" if row is None or math.isnan(row.value) else summary.row_amount(voice, row, 3)
+
+
+def _cell(
+    name: str, case: Computed, faults: dict[str, str], base: Computed, voice: Estimate
+) -> View:
+    """A case's amount is given only where it differs, and not at all while a value is refused."""
+    row, usual = case.rows.get(name), base.rows.get(name)
+    is_same = row and usual and (row.value, row.unit) == (usual.value, usual.unit)
+    return {
+        "amount": "" if is_same or faults else _amount(row, voice),
+        "error": faults.get(name, ""),
+    }
+
+
+def _result(
+    reading: Reading,
+    sound: Computed,
+    cases: list[tuple[Computed, dict[str, str]]],
+) -> View:
+    draft, unit = reading.draft, physical(sound.answer.unit)
+    base = outcome_of(sound, draft, unit)
+    outcomes: list[Outcome | None] = [base]
+    for computed, faults in cases:
+        part = None if faults else sound_part(computed)
+        fits = part and part.answer.term.dimension == sound.answer.term.dimension
+        outcomes.append(outcome_of(part, draft, unit) if part and fits else None)
+    axis, estimate = axis_of([each for each in outcomes if each]), base.estimate
+    influences = [each for each in influences_of(sound, unit) if each.share]
+    language, meaning = summary.language(estimate), _MEANINGS.get(estimate.interval.kind)
+    # The chance has a place of its own, beside each case.
+    found = estimate.distribution and estimate.distribution.model_copy(update={"threshold": None})
+    return {
+        "answers": [each and _answer(each, axis) for each in outcomes],
+        "ticks": axis.ticks(lambda at: format_number(at, language=language, figures=6))
+        if axis
+        else [],
+        "meaning": summary.speaker(estimate)(*meaning) if meaning else "",
+        "matters": [
             {
-                "text": summary.range_text(estimate, each),
-                "meaning": report.say(*_MEANINGS[each.kind]),
+                "key": reading.rows[each.name].key,
+                "name": each.name,
+                "share": each.share,
+                "percent": summary.percentage(each.share),
+                "swing": summary.span(estimate, *sorted((each.low, each.high))),
             }
-            for each in [estimate.interval]
+            for each in influences[:4]
+            if len(influences) > 1
         ],
-        "lines": [_line(estimate, line) for line in summary.arithmetic(estimate)],
-        "steps": summary.prose_steps(estimate),
-        "citations": summary.citations(estimate),
-        "remarks": " ".join(summary.remarks(estimate)),
-        "warnings": estimate.warnings,
-        "advice": report.advice or "",
-        "tornado": tornado_svg(estimate),
-        "density": density_svg(estimate),
-        "alternatives": [_alternative(estimate, index) for index in alternatives(estimate)],
-        "branches": [_branch(each) for each in estimate.tree.children] if estimate.tree else [],
-        "provenance": report.provenance,
+        "remarks": summary.remarks(estimate.model_copy(update={"distribution": found})),
+        "warnings": estimate.warnings if estimate.chosen is not None else unit_warnings(sound),
+        "aboveError": _above_error(sound, unit),
     }
 
 
-def _line(estimate: Estimate, line: summary.Entry) -> dict[str, object]:
-    factor = line.line
-    is_total = (
-        line.sign == "=" and not line.amount
-    )  # It goes in the column of figures, under those that it comes from.
+def _answer(outcome: Outcome, axis: Axis | None) -> View:
+    estimate, found = outcome.estimate, outcome.estimate.distribution
+    interval, chance = estimate.interval, found.chance_above if found else None
+    varies = interval.low != interval.high
     return {
-        "sign": line.sign,
-        "name": factor.name if factor else "" if is_total else line.name,
-        "nested": line.name.startswith(" "),
-        "amount": line.name if is_total else line.amount,
-        "standing": line.standing,
-        "source": factor.source if factor else None,
-        "spread": line.ends,
+        "figure": summary.figure(estimate),
+        "range": summary.span(estimate, interval.low, interval.high) if varies else "",
+        "level": None if interval.kind == "spread" else round(100 * interval.level),
+        "chance": "" if chance is None else summary.percentage(chance),
+        "curve": curve_of(outcome, axis) if axis else None,
     }
 
 
-def _alternative(estimate: Estimate, index: int) -> dict[str, object]:
-    path = estimate.paths[index]
-    amount = summary.amount(estimate, path.value or 0)
-    return {"path": index, "formula": path.formula, "amount": amount}
+def _above_error(computed: Computed, unit: str) -> str:
+    try:
+        threshold_of(computed, unit)
+    except InputError as error:
+        return getattr(error, "cause", str(error))
+    return ""
 
 
-def _branch(branch: Branch) -> dict[str, object]:
+def _routes(reading: Reading, voice: Estimate) -> list[View]:
+    """Each with the amount that it would give, with the person's figures in it."""
+    draft, mine = reading.draft, reading.sheet.model_copy(update={"cases": ()})
+    sheets = [
+        mine if place == draft.route else with_own_figures(route, mine)
+        for place, route in enumerate(draft.routes)
+    ]
+    return [_route(sheet, voice) for sheet in sheets] if len(sheets) > 1 else []
+
+
+def _route(sheet: Sheet, voice: Estimate) -> View:
+    computed = compute(sheet)
+    answer = next((line for line in sheet.lines if line.name == computed.answer_name), None)
+    formula = answer and (answer.text if mentions(answer.text) else answer.name)
+    formula = (formula or "").replace(" * ", " × ").replace(" / ", " ÷ ")
     return {
-        "step": branch.step,
-        "about": f"visits {branch.visits}, mean reward {branch.mean_reward:.2f}",
-        "children": [_branch(child) for child in branch.children],
+        "formula": re.sub(r"[\[\]]", "", formula),
+        "amount": _amount(computed.rows.get(computed.answer_name), voice),
     }

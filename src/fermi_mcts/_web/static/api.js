@@ -1,49 +1,78 @@
 // Talking to the server. A refusal becomes an Error with the server's own words.
 
-// The token comes in the fragment, which is never sent or logged, and lasts as long as the tab.
-function keepToken() {
+export class Unreachable extends Error {
+  message = "The server cannot be reached. Is it still running?";
+}
+
+/** @param {number} digits */
+export const randomHex = (digits) =>
+  Array.from(crypto.getRandomValues(new Uint8Array(digits)), (n) => (n % 16).toString(16)).join("");
+
+/** The token comes in the fragment, which is never sent or logged, and lasts as long as the tab. */
+export function keepToken() {
   const token = location.hash.match(/^#token=(.+)/)?.[1];
   if (!token) return;
-  sessionStorage.setItem("token", token);
+  sessionStorage.token = token;
   history.replaceState(null, "", location.pathname);
 }
-keepToken();
-addEventListener("hashchange", keepToken);
 
-async function post(route, content, { accept = "*/*", signal } = {}) {
-  const token = sessionStorage.getItem("token");
-  const headers = { "Content-Type": "application/json", Accept: accept };
-  if (token) headers.Authorization = `Bearer ${token}`;
-  const body = content instanceof Blob ? content : JSON.stringify(content);
-  const response = await fetch(route, { method: "POST", headers, body, signal }).catch((error) => {
-    throw signal?.aborted ? error : new Error("The server cannot be reached. Is it still running?");
-  });
+/** @param {string} route @param {unknown} content @param {AbortSignal} [signal] */
+async function post(route, content, signal) {
+  const isFile = content instanceof Blob;
+  const headers = {
+    "Content-Type": isFile ? "application/octet-stream" : "application/json",
+    "Browser-Key": (localStorage.browserKey ??= randomHex(40)),
+    ...(sessionStorage.token && { Authorization: `Bearer ${sessionStorage.token}` }),
+  };
+  const body = isFile ? content : JSON.stringify(content);
+  const response = await fetch(`page/${route}`, { method: "POST", headers, body, signal }).catch(
+    lost,
+  );
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
   throw new Error(refusal.detail ?? `The server failed, with status ${response.status}.`);
 }
 
-const json = async (route, content) => (await post(route, content)).json();
+/** @param {Error} error @returns {never} */
+function lost(error) {
+  throw error.name === "AbortError" ? error : new Unreachable();
+}
 
-/** A run, or a file that holds one, with its wording and charts. */
-export const view = (run) => json("page/view", run);
-export const edit = (run, change) => json("api/edit", { run, ...change });
-export const compare = (run, breakdown) => json("api/compare", { run, ...breakdown });
-export const exported = async (run, kind) => (await post(`api/export/${kind}`, run)).blob();
+/** @param {string} route @param {unknown} content */
+export const call = async (route, content = {}) => (await post(route, content)).json().catch(lost);
 
-/** Search for an answer. Aborting `signal` drops the connection, which frees the model. */
-export async function estimate(request, onProgress, signal) {
-  const response = await post("api/estimate", request, { accept: "application/x-ndjson", signal });
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    const lines = (unfinished + read.value).split("\n");
-    unfinished = lines.pop();
-    if (!lines.length) continue;
-    const latest = JSON.parse(lines.at(-1));
-    if (latest.event === "answer") return latest.run;
-    if (latest.event === "error") throw new Error(latest.detail);
-    await onProgress(latest);
+/** @param {string} route @param {string} name @param {Blob} [file] */
+export const callOnFile = (route, name, file) =>
+  call(`${route}?name=${encodeURIComponent(name)}`, file);
+
+/** @param {string} kind @param {Draft} draft */
+export async function download(kind, draft) {
+  const response = await post(`download/${kind}`, draft);
+  const named = response.headers.get("Content-Disposition") ?? "";
+  const link = document.createElement("a");
+  link.download = decodeURIComponent(named.match(/(?:="|'')([^"]+)/)?.[1] ?? "");
+  link.href = URL.createObjectURL(await response.blob());
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+/**
+ * Have the model work. Aborting `signal` drops the connection, which frees the model.
+ * @param {object} order @param {(news: News) => void} onProgress @param {AbortSignal} signal
+ * @returns {Promise<News>}
+ */
+export async function job(order, onProgress, signal) {
+  const body = /** @type {ReadableStream} */ ((await post("job", order, signal)).body);
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let unfinished = ""; ;) {
+    const { done, value } = await reader.read().catch(lost);
+    if (done) throw new Error("The server stopped before it answered.");
+    const lines = (unfinished + value).split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const news of lines.map((line) => JSON.parse(line))) {
+      if (news.event === "answer") return news;
+      if (news.event === "error") throw new Error(news.detail);
+      onProgress(news);
+    }
   }
-  throw new Error("The server stopped before it answered.");
 }

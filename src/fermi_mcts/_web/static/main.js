@@ -1,118 +1,107 @@
-// The top of the page: ask, practise, stop, and open a saved run.
+// The page: which screen the address names, and the keys that work everywhere.
 
-import * as api from "./api.js";
-import { breakdown } from "./breakdown.js";
-import { $, html, submitOnEnter } from "./dom.js";
-import { present, withdraw } from "./result.js";
+import { keepToken, randomHex } from "./api.js";
+import { Icon } from "./controls.js";
+import { Estimate } from "./estimate.js";
+import { Home } from "./home.js";
+import { fetched, flush, otherTabs, store } from "./saving.js";
+import { focusOn, notice, redraw, reported, show, tell } from "./screen.js";
+import { html } from "./vendor/htm-preact.js";
+import { Workspace } from "./workspace.js";
 
-const attempt = breakdown($("attempt-breakdown"));
-const practising = () => $("mode-practise").checked;
-let current = Promise.resolve();
-let stopper = null;
-let solved = null; // The last practice question's answer, kept for a second attempt.
+/** Those opened in this tab, so that Back finds their undo steps. @type {Map<string, Estimate>} */
+const opened = new Map();
+/** @type {Estimate | undefined} */
+let current;
+let visits = 0;
 
-function readRequest() {
-  return {
-    question: $("question").value,
-    unit: $("unit").value.trim() || null,
-    effort: $("effort").value || null,
-    seed: $("seed").valueAsNumber,
-  };
+const idInAddress = () => location.hash.match(/^#([0-9a-f]{12})$/)?.[1];
+
+/** @param {Draft} draft */
+function begin(draft) {
+  current = new Estimate({ id: randomHex(12), base: null, figure: "", draft });
+  opened.set(current.id, current);
+  history.pushState(null, "", `#${current.id}`);
+  if (draft.question || draft.rows.length > 1) current.save();
+  current.refresh();
+  tell(null);
+  scrollTo(0, 0);
+  return current;
 }
 
-/** The answer or, once stopped, the best so far, which may be null. */
-async function search(request, onBest) {
-  let best = null;
-  async function onProgress(progress) {
-    if ($("progress").textContent !== progress.status) $("progress").textContent = progress.status;
-    if (progress.best) await onBest((best = progress.best));
+async function follow() {
+  keepToken();
+  current?.job?.stop();
+  await flush(); // This may move the address to a copy.
+  const id = idInAddress();
+  let next = id ? opened.get(id) : undefined;
+  tell(null);
+  if (id && !next) {
+    const version = await reported(fetched(id));
+    if (version) opened.set(id, (next = new Estimate({ ...version, base: version.stamp })));
   }
-  try {
-    return await api.estimate(request, onProgress, stopper.signal);
-  } catch (error) {
-    if (!stopper.signal.aborted) throw error;
-    return best && { ...best, warnings: [...best.warnings, "Stopped early: you cancelled."] };
-  }
+  await next?.refresh();
+  if (id !== idInAddress()) return;
+  current = next;
+  visits += 1;
+  show(Page);
+  catchUp();
+  if (!current && matchMedia("(hover: hover)").matches) focusOn("question");
 }
 
-async function ask() {
-  const showLive = async (run) => present(await api.view(run), { live: true });
-  const run = await search(readRequest(), showLive);
-  if (run) present(await api.view(run));
+// A failure here changes nothing on the screen, and saving reports its own.
+const catchUp = () => current?.catchUp().catch(() => {});
+
+function Page() {
+  const name = current?.draft.title || current?.draft.question;
+  document.title = name ? `${name} · Fermi` : "Fermi";
+  return html`
+    ${
+      current
+        ? html`<${Workspace} key=${current} estimate=${current} />`
+        : html`<${Home} begin=${begin} visits=${visits} forget=${(/** @type {string} */ id) => opened.delete(id)} />`
+    }
+    <div id="notice" role="alert">
+      ${
+        notice &&
+        html`
+        <p class=${notice.isFault ? "problem" : ""}>${notice.text}</p>
+        ${notice.undo && html`<button class="plain" onClick=${notice.undo}>Undo</button>`}
+        <button class="icon" aria-label="Dismiss" onClick=${() => tell(null)}><${Icon} name="close" /></button>`
+      }
+    </div>`;
 }
 
-async function practise() {
-  const request = readRequest();
-  const key = JSON.stringify(request);
-  const run = solved?.key === key ? solved.run : await search(request, () => {});
-  if (!run) return;
-  if (!stopper.signal.aborted) solved = { key, run };
-  const { sentences } = await api.compare(run, attempt.read());
-  present(await api.view(run));
-  $("sentences").replaceChildren(...sentences.map((sentence) => html("li", {}, sentence)));
-  $("feedback").hidden = false;
-}
+store.addEventListener("copied", (event) => {
+  const [id, copy] = /** @type {CustomEvent<string[]>} */ (event).detail;
+  const estimate = opened.get(id);
+  opened.delete(id);
+  if (estimate) opened.set((estimate.id = copy), estimate);
+  if (id === idInAddress()) history.replaceState(null, "", `#${copy}`);
+  if (estimate)
+    tell({
+      text: "This estimate was changed elsewhere too, so yours is kept as a copy. Both are in the list.",
+    });
+});
 
-async function open(file) {
-  const view = await api.view(file);
-  present(view);
-  $("feedback").hidden = true;
-  $("question").value = view.asked;
+function onNewsFromElsewhere() {
+  if (current) return catchUp();
+  visits += 1;
+  redraw();
 }
+otherTabs.addEventListener("message", onNewsFromElsewhere);
+document.addEventListener("visibilitychange", () =>
+  document.hidden ? flush() : onNewsFromElsewhere(),
+);
 
-/** One task at a time: a new one stops the search that is under way. */
-function work(task) {
-  stopper?.abort();
-  current = current.then(() => withProgress(task));
-}
-
-async function withProgress(task) {
-  stopper = new AbortController();
-  $("problem").textContent = "";
-  $("progress").textContent = "Starting";
-  $("welcome").hidden = true;
-  $("searching").hidden = false;
-  try {
-    await task();
-  } catch (error) {
-    $("problem").textContent = error.message;
-    if ($("result").disabled) withdraw();
-  } finally {
-    if (document.activeElement === $("stop")) $("question").focus();
-    $("searching").hidden = true;
-    stopper = null;
-  }
-}
-
-$("ask").addEventListener("submit", (event) => {
+addEventListener("keydown", (event) => {
+  const key = (event.ctrlKey || event.metaKey) && !event.altKey && event.key.toLowerCase();
+  if (!current || (key !== "z" && key !== "y") || document.activeElement?.id === "follow-up")
+    return;
   event.preventDefault();
-  if (practising() && !attempt.read().formula.trim()) return attempt.focus();
-  work(() => {
-    withdraw();
-    $("feedback").hidden = true;
-    return practising() ? practise() : ask();
-  });
+  if (key === "y" || event.shiftKey) current.redo();
+  else current.undo();
 });
-submitOnEnter($("question"));
-$("stop").addEventListener("click", () => stopper?.abort());
 
-for (const mode of document.getElementsByName("mode")) {
-  mode.addEventListener("change", () => {
-    $("attempt").hidden = !practising();
-    $("submit").hidden = practising();
-  });
-}
-
-for (const example of $("examples").children) {
-  example.addEventListener("click", () => {
-    $("question").value = example.textContent;
-    $("ask").requestSubmit();
-  });
-}
-
-$("open").addEventListener("click", () => $("run-file").click());
-$("run-file").addEventListener("change", ({ target }) => {
-  const [file] = target.files;
-  if (file) work(() => open(file));
-  target.value = ""; // Otherwise the same file could not be opened twice.
-});
+addEventListener("hashchange", follow);
+follow();

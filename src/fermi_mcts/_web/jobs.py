@@ -1,0 +1,115 @@
+"""What the page asks of the model, and what each result makes of the draft."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from pydantic import Field
+
+from fermi_mcts._errors import InputError, NoAnswerError
+from fermi_mcts._methods import Inquiry, Progress, answer, calc, prepare, refine, settings_for
+from fermi_mcts._sheet import Estimate, Sheet
+from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
+from fermi_mcts._web.bodies import LONGEST_SEARCH, Body, Effort, Question
+from fermi_mcts._web.desk import Desk, Work
+from fermi_mcts._web.draft import Draft, distinct, on_route, read, with_run, with_sheet
+from fermi_mcts._web.outcomes import run_of
+from fermi_mcts._web.uploads import Uploads
+
+
+class Order(Body):
+    kind: Literal["ask", "follow", "fill", "split", "route"]
+    draft: Draft
+    text: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
+    """The follow-up, or the key of the line."""
+    effort: Effort = None
+
+
+@dataclass(frozen=True)
+class Job:
+    work: Work
+    finished: Callable[[Estimate], Draft]
+    so_far: Callable[[Progress], Draft | None] = lambda _: None
+
+
+def inquiry_for(desk: Desk, asked: Question, **extra: object) -> Inquiry:
+    return prepare(
+        asked.question,
+        method=desk.method,
+        unit=asked.unit,
+        seed=asked.seed,
+        given=asked.given,
+        settings=_settings(desk, asked) | extra,
+    )
+
+
+def job_for(desk: Desk, order: Order, uploads: Uploads) -> Job:
+    reading = read(order.draft)
+    draft, sheet = reading.draft, reading.sheet
+    unit = None if draft.practice else sheet.want  # A student's unit may be the mistake.
+    asked = Question(question=sheet.question, unit=unit, effort=order.effort)
+    files = _files(desk, uploads)
+    settings: dict[str, Any] = _settings(desk, asked) | files | {"method": desk.method}
+    if order.kind == "ask":
+        work = partial(answer, inquiry_for(desk, asked, **files))
+        if draft.practice:
+            return Job(work, lambda run: draft.model_copy(update={"run": run}))
+        return Job(work, partial(with_run, draft), partial(_found, draft))
+    if order.kind == "route":
+        again = asked.model_copy(update={"seed": len(draft.routes) + 1})
+        return Job(partial(answer, inquiry_for(desk, again, **files)), partial(_rerouted, draft))
+    if order.kind == "follow":
+        raise InputError("Follow-ups are not ready.")
+    line = next((sheet.line(n) for n, row in reading.rows.items() if row.key == order.text), None)
+    if line is None:
+        raise InputError("That line is no longer in the sheet.")
+    if order.kind == "fill":
+        alone = Sheet(question=sheet.question, lines=(line,))
+        return Job(
+            lambda model, report: calc(alone, model=model, on_progress=report, **settings),
+            lambda run: with_sheet(draft, sheet.with_lines(*_sheet(run).lines)),
+        )
+    before = run_of(reading)
+    return Job(
+        lambda model, report: refine(
+            before, line.name, model=model, on_progress=report, **settings
+        ),
+        lambda run: with_sheet(draft, _sheet(run)),
+    )
+
+
+def _settings(desk: Desk, asked: Question) -> dict[str, object]:
+    """The server's settings with the request's few changes. A request can only shorten the time."""
+    changes = asked.model_dump(include={"effort", "iterations"}, exclude_none=True)
+    allowed = settings_for(desk.method, desk.settings).time or LONGEST_SEARCH
+    return {**desk.settings, **changes, "time": min(asked.time or allowed, allowed)}
+
+
+def _files(desk: Desk, uploads: Uploads) -> dict[str, object]:
+    """Uploads are read beside the files that the server was started with."""
+    own = settings_for(desk.method, desk.settings)
+    if not uploads.names:
+        return {}
+    return {"docs": [*(own.docs or ()), uploads.files]} if own.index else {"index": uploads.index}
+
+
+def _found(draft: Draft, progress: Progress) -> Draft | None:
+    return with_run(draft, progress.best) if progress.best else None
+
+
+def _rerouted(draft: Draft, run: Estimate) -> Draft:
+    known = draft.routes or (read(draft).sheet,)
+    new = [
+        each
+        for each in with_run(draft, run).routes
+        if len(distinct([*known, each])) > len(distinct([*known]))
+    ]
+    if not new:
+        raise NoAnswerError("The model found no other way to work this out.")
+    return on_route(draft.model_copy(update={"routes": (*known, new[0])}), len(known))
+
+
+def _sheet(run: Estimate) -> Sheet:
+    assert run.sheet is not None
+    return run.sheet

@@ -1,0 +1,155 @@
+"""The page's own routes. They are not public, and change with it."""
+
+import hashlib
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+
+from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._methods import Progress
+from fermi_mcts._sheet import parse_run, read_sheet, write_sheet
+from fermi_mcts._tables import decode
+from fermi_mcts._text import one_line
+from fermi_mcts._web.desk import Desk
+from fermi_mcts._web.downloads import Kind, attachment, rendered
+from fermi_mcts._web.draft import Draft, on_route, read, with_run, with_sheet
+from fermi_mcts._web.feedback import feedback_on
+from fermi_mcts._web.jobs import Order, job_for
+from fermi_mcts._web.outcomes import run_of
+from fermi_mcts._web.store import PAGE, Listed, Store, Version, data_folder
+from fermi_mcts._web.streams import Fields, LiveAnswer
+from fermi_mcts._web.uploads import Uploads
+from fermi_mcts._web.view import view_of
+
+SHORTEST_KEY = 32
+
+page = APIRouter(prefix="/page", include_in_schema=False)
+
+
+async def _owner(request: Request, browser_key: Annotated[str, Header()] = "") -> str:
+    """With a token the server may have several users, so each browser's secret is an owner."""
+    if not request.app.state.is_shared:
+        return "local"
+    if len(browser_key) < SHORTEST_KEY:
+        raise InputError("This request lacks its browser's key. Reload the page.")
+    return hashlib.sha256(browser_key.encode()).hexdigest()[:32]
+
+
+async def _content(request: Request) -> bytes:
+    return await request.body()
+
+
+def _store() -> Store:
+    return Store(data_folder() / "estimates.sqlite")
+
+
+Owner = Annotated[str, Depends(_owner)]
+Kept = Annotated[Store, Depends(_store)]
+
+
+def _uploads(owner: Owner, store: Kept) -> Uploads:
+    return Uploads(store.path.parent / "uploads" / owner)
+
+
+Files = Annotated[Uploads, Depends(_uploads)]
+Content = Annotated[bytes, Depends(_content)]
+FileName = Annotated[str, Query(max_length=255)]
+Id = Annotated[str, Body(embed=True, pattern=r"^[0-9a-f]{12}$")]
+
+
+@page.post("/view")
+def view(draft: Draft) -> Response:
+    return JSONResponse(view_of(draft))
+
+
+@page.post("/route")
+def route(draft: Draft, index: int) -> Draft:
+    return on_route(draft, index)
+
+
+@page.post("/feedback")
+def feedback(draft: Draft) -> Response:
+    return JSONResponse(feedback_on(draft))
+
+
+@page.post("/job")
+async def job(order: Order, files: Files, request: Request) -> Response:
+    desk: Desk = request.app.state.desk
+    job = await run_in_threadpool(job_for, desk, order, files)
+
+    def so_far(progress: Progress | None) -> Fields:
+        draft = progress and job.so_far(progress)
+        return {"draft": draft and draft.model_dump()}
+
+    return LiveAnswer(desk, job.work, so_far, lambda run: {"draft": job.finished(run).model_dump()})
+
+
+@page.post("/import")
+def import_file(name: FileName, content: Content) -> Draft:
+    """Takes a sheet's or a run's bytes as they were saved."""
+    name = one_line(name)
+    try:
+        text = decode(content, "It")
+        if text.lstrip().startswith("{"):
+            return with_run(Draft(), parse_run(content, "It"))
+        if (sheet := read_sheet(text)).lines:
+            return with_sheet(Draft(), sheet)
+        raise InputError("It has no lines.")
+    except FermiError as error:
+        raise InputError(f"{name} cannot be opened as a sheet or a saved run. {error}") from error
+
+
+@page.post("/download/{kind}")
+def download(kind: Kind, draft: Draft) -> Response:
+    """The sheet's text can be had whatever is wrong with it. The rest need an answer."""
+    reading = read(draft)
+    try:
+        is_text = kind == "fermi"
+        content = (
+            write_sheet(reading.sheet).encode() if is_text else rendered(run_of(reading), kind)
+        )
+    except InputError as error:
+        raise InputError(f"Mend the sheet first, or download it as text. {error}") from error
+    return attachment(content, kind, draft.title or draft.question)
+
+
+@page.post("/estimates/list")
+def list_estimates(
+    owner: Owner,
+    store: Kept,
+    search: Annotated[str, Body(max_length=200)] = "",
+    most: Annotated[int, Body(ge=1, le=100_000)] = PAGE,
+) -> list[Listed]:
+    return store.listed(owner, search, most)
+
+
+@page.post("/estimates/open")
+def open_estimate(owner: Owner, store: Kept, id: Id) -> Version:
+    return store.open(owner, id)
+
+
+@page.post("/estimates/save")
+def save_estimate(owner: Owner, store: Kept, version: Version) -> str:
+    return store.save(owner, version)
+
+
+@page.post("/estimates/delete")
+def delete_estimate(owner: Owner, store: Kept, id: Id) -> None:
+    store.delete(owner, id)
+
+
+@page.post("/files/list")
+def list_files(files: Files) -> dict[str, list[str]]:
+    return {"names": files.names, "notices": files.notices}
+
+
+@page.post("/files/add")
+def add_file(files: Files, name: FileName, content: Content) -> None:
+    files.add(one_line(name), content)
+
+
+@page.post("/files/remove")
+def remove_file(files: Files, name: FileName) -> None:
+    files.remove(name)

@@ -1,0 +1,210 @@
+// An estimate that is open: its draft, what the server makes of that, undo, and the model's jobs.
+
+import * as api from "./api.js";
+import { fetched, isOwn, keep, unsentOf } from "./saving.js";
+import { redraw, tell } from "./screen.js";
+
+const STEPS_KEPT = 200;
+const RETRY = 2000;
+const HALF_TYPED = 800; // A new fault waits this long, since most are words not yet finished.
+
+/** @param {View | null} view */
+const faultsIn = (view) =>
+  Object.values(view?.rows ?? {})
+    .flatMap((row) => [row, ...row.cases])
+    .filter((each) => each.error).length;
+
+export class Estimate {
+  /** @type {View | null} */ view = null;
+  /** The draft that `view` is of. @type {Draft | null} */ viewed = null;
+  /** Why the view is behind the draft. */ failure = "";
+  /** @type {Draft[]} */ past = [];
+  /** @type {Draft[]} */ future = [];
+  /** The field that holds unfinished typing. */ typing = "";
+  /** @type {(Order & { status: string, stop: () => void }) | null} */ job = null;
+  /** How the last job ended, if that needs saying. @type {(Order & { said: string[], isFault?: boolean }) | null} */
+  ending = null;
+  /** Whether its question was put to the model in this tab. */ wasAsked = false;
+  /** @type {{ draft: Draft, view: View } | null} */ #latest = null;
+  #isAsking = false;
+  #timer = 0;
+
+  /** @param {Omit<Version, "stamp">} version */
+  constructor({ id, base, figure, draft }) {
+    this.id = id;
+    this.base = base;
+    this.figure = figure;
+    this.draft = draft;
+  }
+
+  /** One step of undo. @param {Draft} draft */
+  change(draft) {
+    this.#step(draft, "");
+  }
+
+  /** All that is typed in one visit to a field is one step. @param {string} field @param {Draft} draft */
+  type(field, draft) {
+    this.#step(draft, field);
+  }
+
+  /** The field is left, or Enter is pressed in it. */
+  commit() {
+    this.typing = "";
+    if (this.#latest?.draft === this.draft) this.#present();
+    else this.refresh();
+  }
+
+  /** Escape takes back what was typed in this visit. */
+  cancel() {
+    if (this.typing) this.#travel(this.past, []);
+  }
+
+  undo() {
+    this.#travel(this.past, this.future);
+  }
+
+  redo() {
+    this.#travel(this.future, this.past);
+  }
+
+  save() {
+    keep({ id: this.id, base: this.base, figure: this.figure, draft: this.draft });
+  }
+
+  /** Take up what another tab has saved, unless this one is in the middle of something. */
+  async catchUp() {
+    const before = this.draft;
+    const { stamp, figure, draft } = await fetched(this.id);
+    const isKnown = isOwn(stamp) || JSON.stringify(stamp) === JSON.stringify(this.base);
+    if (isKnown || this.job || before !== this.draft || unsentOf(this.id)) return;
+    this.past.push(before);
+    Object.assign(this, { base: stamp, figure, draft, typing: "", future: [] });
+    redraw();
+    this.refresh();
+  }
+
+  /** One request at a time, and always for the newest draft. */
+  async refresh() {
+    if (this.#isAsking) return;
+    clearTimeout(this.#timer);
+    const { draft } = this;
+    this.#isAsking = true;
+    try {
+      this.#latest = { draft, view: await api.call("view", draft) };
+      this.failure = "";
+    } catch (error) {
+      this.failure = /** @type {Error} */ (error).message;
+      if (error instanceof api.Unreachable) this.#timer = setTimeout(() => this.refresh(), RETRY);
+    }
+    this.#isAsking = false;
+    if (draft !== this.draft) this.refresh();
+    else if (this.failure) redraw();
+    else if (this.typing && faultsIn(this.#latest?.view ?? null) > faultsIn(this.view)) {
+      this.#timer = setTimeout(() => this.#present(), HALF_TYPED);
+    } else this.#present();
+  }
+
+  /** The sheet is locked meanwhile. Resolves to whether the job was finished. @param {Order} order */
+  async order(order) {
+    if (this.job) return false;
+    const stopper = new AbortController();
+    const job = { ...order, status: "Starting", stop: () => stopper.abort() };
+    const before = this.draft;
+    Object.assign(this, {
+      job,
+      ending: null,
+      typing: "",
+      wasAsked: this.wasAsked || order.kind === "ask",
+    });
+    tell(null);
+    /** @param {News} news */
+    const onNews = ({ status, draft }) => {
+      job.status = status;
+      if (draft) this.#set(draft);
+      else redraw();
+    };
+    try {
+      const effort = localStorage.effort || null;
+      const news = await api.job({ ...order, effort, draft: before }, onNews, stopper.signal);
+      onNews(news);
+      if (news.changes) this.ending = { ...order, said: news.changes };
+      return true;
+    } catch (error) {
+      this.#brokenOff(
+        order,
+        before,
+        stopper.signal.aborted ? "" : /** @type {Error} */ (error).message,
+      );
+      return false;
+    } finally {
+      if (this.draft !== before && !before.practice)
+        Object.assign(this, { past: [...this.past, before], future: [] });
+      this.job = null;
+      redraw();
+    }
+  }
+
+  /** @param {Order} order @param {Draft} before @param {string} fault */
+  #brokenOff(order, before, fault) {
+    const { run } = this.draft;
+    if (this.draft !== before && run) {
+      const warnings = [
+        ...run.warnings,
+        "Stopped early, so this is the best answer found by then.",
+      ];
+      this.#set({ ...this.draft, run: { ...run, warnings } });
+    } else if (order.kind === "ask" && !fault) {
+      this.ending = {
+        ...order,
+        said: ["Stopped before there was an answer. Ask again, or write the lines yourself."],
+      };
+    }
+    if (fault) this.ending = { ...order, said: [fault], isFault: true };
+  }
+
+  /** @param {Draft} draft @param {string} field */
+  #step(draft, field) {
+    if (this.job || draft === this.draft) return redraw();
+    if (!field || field !== this.typing) this.past = [...this.past.slice(-STEPS_KEPT), this.draft];
+    Object.assign(this, { typing: field, future: [], ending: null });
+    this.#set(draft);
+  }
+
+  /** @param {Draft[]} from @param {Draft[]} to */
+  #travel(from, to) {
+    const draft = !this.job && from.pop();
+    if (!draft) return;
+    to.push(this.draft);
+    Object.assign(this, { typing: "", ending: null });
+    this.#set(draft);
+  }
+
+  /** @param {Draft} draft */
+  #set(draft) {
+    this.draft = draft;
+    this.refresh();
+    this.save();
+    redraw();
+  }
+
+  #present() {
+    if (this.#latest?.draft !== this.draft) return;
+    const { view } = this.#latest;
+    const figure = view.result?.answers[0].figure ?? "";
+    // Nothing is rewritten under the cursor. New names and units go in once the field is left.
+    const settles =
+      !this.typing && !this.job && (view.settled.length || this.draft.rows.some((row) => row.gone));
+    if (settles) {
+      const settled = new Map(view.settled.map((row) => [row.key, row]));
+      const rows = this.draft.rows
+        .filter((row) => !row.gone)
+        .map((row) => settled.get(row.key) ?? row);
+      this.draft = { ...this.draft, rows };
+      this.#latest = { draft: this.draft, view: { ...view, settled: [] } };
+    }
+    const isNews = settles || figure !== this.figure;
+    Object.assign(this, { view, viewed: this.draft, figure });
+    if (isNews) this.save();
+    redraw();
+  }
+}

@@ -1,0 +1,159 @@
+// The screen of one estimate: its question, its sheet, and what that comes to.
+
+import { AnswerCard, Matters } from "./answer.js";
+import { call, download } from "./api.js";
+import { Bar, DraftField, Icon } from "./controls.js";
+import { isEmpty } from "./drafts.js";
+import { Practice } from "./practice.js";
+import { Progress } from "./progress.js";
+import * as saving from "./saving.js";
+import { reported } from "./screen.js";
+import { Sheet, focusOnNewLine } from "./sheet.js";
+import { html, useEffect, useRef } from "./vendor/htm-preact.js";
+
+/** @typedef {{ estimate: import("./estimate.js").Estimate }} Props */
+
+const DOWNLOADS = [
+  ["xlsx", "Spreadsheet"],
+  ["md", "Markdown"],
+  ["html", "Web page"],
+  ["squiggle", "Squiggle"],
+  ["fermi", "Sheet as text"],
+  ["json", "Run file"],
+];
+
+/** @param {Props} props */
+export function Workspace({ estimate }) {
+  const { draft, job } = estimate;
+  const canAsk = !draft.practice && !job && isEmpty(draft) && draft.question.trim() !== "";
+  const ask = () => canAsk && estimate.order({ kind: "ask" });
+  return html`
+    <${Bar}>
+      <a class="button" href=${draft.practice ? "#practise" : "#"}>New</a>
+      <span id="kept" class="note">${saving.failure ? "Not saved" : saving.unsentOf(estimate.id) ? "Saving…" : "Saved"}</span>
+      <button class="icon" aria-label="Undo" title="Undo (Ctrl+Z)" disabled=${!estimate.past.length || job}
+        onClick=${() => estimate.undo()}><${Icon} name="undo" /></button>
+      <button class="icon" aria-label="Redo" title="Redo (Ctrl+Shift+Z)" disabled=${!estimate.future.length || job}
+        onClick=${() => estimate.redo()}><${Icon} name="redo" /></button>
+      <${Downloads} estimate=${estimate} />
+    <//>
+    <main class="workspace ${draft.cases.length > 1 ? "wide" : ""} ${draft.practice ? "practising" : ""}">
+      <div class="top">
+        ${(draft.practice || draft.title) && html`<p class="note">${draft.title || "Practice"}</p>`}
+        <div class="ask">
+          <${DraftField} id="question" label="Question" kind="title" estimate=${estimate} value=${draft.question}
+            placeholder="What are you working out?" onDone=${() => (canAsk && estimate.wasAsked ? ask() : focusOnNewLine())}
+            put=${(/** @type {Draft} */ old, /** @type {string} */ question) => ({
+              ...old,
+              question,
+              ...(old.practice && { run: null, practice: { hints: 0, revealed: false } }),
+            })} />
+          ${canAsk && html`<button class=${estimate.wasAsked ? "primary" : ""} onClick=${ask}>Ask the model</button>`}
+        </div>
+        ${!draft.practice && html`<${Progress} estimate=${estimate} kind="ask" />`}
+        ${
+          (estimate.failure || saving.failure) &&
+          html`
+          <p id="offline" class="banner" role="alert">
+            ${estimate.failure || saving.failure} Your changes are kept in this browser until they can be saved.
+          </p>`
+        }
+      </div>
+      <div class="side">
+        <${AnswerCard} estimate=${estimate} />
+        ${draft.practice ? html`<${Practice} estimate=${estimate} />` : html`<${Matters} estimate=${estimate} />`}
+      </div>
+      <div class="body">
+        <${Sheet} estimate=${estimate} />
+        ${
+          !draft.practice &&
+          !isEmpty(draft) &&
+          html`
+          <${Routes} estimate=${estimate} />
+          ${draft.run && draft.run.paths.length > 0 && html`<${Details} run=${draft.run} />`}`
+        }
+      </div>
+    </main>`;
+}
+
+/** @param {Props} props */
+function Downloads({ estimate }) {
+  const menu = useRef(/** @type {HTMLDetailsElement | null} */ (null));
+  const close = () => menu.current?.removeAttribute("open");
+  useEffect(() => {
+    /** @param {Event} event */
+    const closeFromOutside = (event) =>
+      menu.current?.contains(/** @type {Node} */ (event.target)) || close();
+    addEventListener("click", closeFromOutside);
+    return () => removeEventListener("click", closeFromOutside);
+  }, []);
+  const leave = () => (close(), menu.current?.querySelector("summary")?.focus());
+  return html`
+    <details class="menu" ref=${menu} onKeyDown=${(/** @type {KeyboardEvent} */ { key }) => key === "Escape" && leave()}>
+      <summary class="button">Download</summary>
+      <div class="card">
+        ${DOWNLOADS.map(
+          ([kind, label]) => html`
+          <button onClick=${() => (leave(), reported(download(kind, estimate.draft)))}>
+            ${label}<span class="note">.${kind}</span>
+          </button>`,
+        )}
+      </div>
+    </details>`;
+}
+
+/** @param {Props} props */
+function Routes({ estimate }) {
+  const { draft, view, job } = estimate;
+  /** @param {number} index */
+  async function take(index) {
+    const taken = await call(`route?index=${index}`, draft);
+    if (estimate.draft === draft) estimate.change(taken);
+  }
+  if (!draft.question.trim()) return null;
+  return html`
+    <section id="routes" class="card">
+      <div class="heading">
+        <h2>Other ways to work it out</h2>
+        <button disabled=${job} onClick=${() => estimate.order({ kind: "route" })}>Try another way</button>
+      </div>
+      <${Progress} estimate=${estimate} kind="route" />
+      <ul>
+        ${view?.routes.map(
+          ({ formula, amount }, index) => html`
+          <li>
+            <button class="route" aria-pressed=${index === draft.route} disabled=${job}
+              onClick=${() => index !== draft.route && reported(take(index))}>
+              <span>${formula}${index === draft.route && html` <em class="tag">in use</em>`}</span><b>${amount}</b>
+            </button>
+          </li>`,
+        )}
+      </ul>
+    </section>`;
+}
+
+/** @param {{ run: Run }} props */
+function Details({ run }) {
+  const { generated_tokens: tokens, seconds } = run.usage;
+  const steps = run.sheet || run.chosen === null ? [] : run.paths[run.chosen].steps;
+  /** @param {Branch} branch @returns {unknown} */
+  const tree = ({ children }) => html`
+    <ul>${children.map(
+      (each) => html`
+      <li>${each.step} <span class="note">visits ${each.visits}, mean reward ${each.mean_reward.toFixed(2)}</span>${tree(each)}</li>`,
+    )}
+    </ul>`;
+  return html`
+    ${
+      steps.length > 0 &&
+      html`
+      <section id="working" class="card"><h2>The model’s working</h2>${steps.map((step) => html`<p>${step}</p>`)}</section>`
+    }
+    <details id="details">
+      <summary>Details of the search</summary>
+      <p class="note">
+        ${run.model}, method ${run.method}, seed ${run.seed}: ${run.paths.length} paths, ${tokens} tokens, ${seconds.toFixed(1)} s
+      </p>
+      ${run.tree && tree(run.tree)}
+    </details>`;
+}

@@ -1,0 +1,104 @@
+"""What the server makes of a half-typed sheet."""
+
+import pytest
+
+from fermi_mcts._sheet import read_sheet
+from fermi_mcts._sheet.revisions import without
+from fermi_mcts._web.draft import Before, Draft, read, with_run, with_sheet
+from fermi_mcts._web.outcomes import run_of
+from fermi_mcts._web.view import view_of
+
+
+def draft_of(text):
+    return with_sheet(Draft(), read_sheet(text))
+
+
+def typed(draft, line, **fields):
+    rows = tuple(
+        row.model_copy(update={"was": row.was or Before(name=row.name, text=row.text), **fields})
+        if row.name == line
+        else row
+        for row in draft.rows
+    )
+    return draft.model_copy(update={"rows": rows})
+
+
+def seen(draft):
+    view = view_of(draft)
+    return {row["name"]: row for row in view["rows"].values()}, view["result"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "settled"),
+    [
+        ("60%", "70", "70%"),
+        ("2 L/day", "1 to 3", "1 to 3 L/day"),
+        ("2 L/day", "5 kg", "5 kg"),
+        ("2 L/day", "?", "? L/day"),
+        ("2 L/day", "2 milion", "2 milion"),
+    ],
+)
+def test_a_bare_number_keeps_its_line_s_unit(old, new, settled):
+    draft = typed(draft_of(f"x = {old}\nanswer = [x] * 2"), "x", text=new)
+    assert read(draft).draft.rows[0].text == settled
+
+
+def test_a_name_that_is_taken_is_a_fault_and_moves_no_reference():
+    draft = typed(draft_of("a = 2\nb = 3\nanswer = [a] / [b]"), "a", name="B")
+    rows, _ = seen(read(draft).draft)
+    assert rows["a"]["error"] == "Another line has this name."
+    mended = read(typed(read(draft).draft, "B", name="c"))
+    assert mended.sheet.lines[-1].text == "[c] / [b]"
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("[a] + [b] - [c]", "[b] - [c]"),
+        ("[a] - [b]", "-[b]"),
+        ("[a] / [b]", "1 / [b]"),
+        ("([a] + 1) * [b]", "([a] + 1) * [b]"),
+        ("[a]", "[a]"),
+    ],
+)
+def test_a_deleted_line_leaves_a_sum_or_product_and_nothing_deeper(text, left):
+    assert without(text, "a") == left
+
+
+def test_a_fault_that_the_answer_does_not_need_leaves_it_standing():
+    rows, result = seen(draft_of("a = 2\nb = 3 kg +\nanswer = [a] * 2"))
+    assert rows["b"]["error"] and result["answers"][0]["figure"] == "4"
+
+
+def test_a_sum_of_ranges_says_that_they_are_independent_until_they_are_tied():
+    parts = "a = 1 to 3\nb = 2 to 5\nk = 0.9 to 1.4\n"
+    assert seen(draft_of(parts + "answer = [a] + [b]"))[0]["answer"]["addsRanges"]
+    assert not seen(draft_of(parts + "answer = [a] * [k] + [b] * [k]"))[0]["answer"]["addsRanges"]
+
+
+def test_a_search_s_range_stands_only_until_a_figure_changes(tuners):
+    draft = with_run(Draft(), tuners)
+    renamed = typed(draft, "pianos per tuner", name="workload")
+    assert run_of(read(renamed)).interval == tuners.interval
+    edited = typed(draft, "pianos per tuner", text="300")
+    assert run_of(read(edited)).interval.kind == "propagated"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "answer = -5 to 5",
+        "answer = 0",
+        "a = -1 to 3\nanswer = sqrt([a])",
+        "answer = 1e-200 to 1e200",
+        "answer = 10 to 30 °C",
+        "above: soon\nanswer = 1 to 2",
+        "above: 1e300\nanswer = 1 to 2",
+        "answer = 1 to 2\ncase big: answer = 1e9",
+    ],
+)
+def test_the_chart_holds_the_answer_whatever_its_size(text):
+    _, result = seen(draft_of(text))
+    curves = [each["curve"] for each in result["answers"] if each["curve"]]
+    assert all(0 <= each["low"] <= each["value"] <= each["high"] <= 1 for each in curves)
+    assert all(0 <= place <= 1 for place, _ in result["ticks"])
