@@ -59,8 +59,6 @@ def joinings(computed: Computed, row: Row) -> dict[str, str]:
     """By sign, what the answer would be if it took in this line. A sum needs units that fit."""
     answer = next(line for line in computed.sheet.lines if line.name == computed.answer_name)
     text, name = answer.text.strip(), f"[{row.line.name}]"
-    if not text:
-        return {"=": name}
     try:
         formula = parse_value(text)
     except InputError:

@@ -95,7 +95,11 @@ def _files(desk: Desk, uploads: Uploads) -> dict[str, object]:
 
 
 def _found(draft: Draft, progress: Progress) -> Draft | None:
-    return with_run(draft, progress.best) if progress.best else None
+    """The warning is there from the first, since a reload may leave this draft standing."""
+    if (best := progress.best) is None:
+        return None
+    said = "Stopped early, so this is the best answer found by then."
+    return with_run(draft, best.model_copy(update={"warnings": (*best.warnings, said)}))
 
 
 def _rerouted(draft: Draft, run: Estimate) -> Draft:

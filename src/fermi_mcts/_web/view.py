@@ -130,6 +130,7 @@ def _result(
     language, meaning = summary.language(estimate), _MEANINGS.get(estimate.interval.kind)
     # The chance has a place of its own, beside each case.
     found = estimate.distribution and estimate.distribution.model_copy(update={"threshold": None})
+    remarks = summary.remarks(estimate.model_copy(update={"distribution": found}))
     return {
         "answers": [each and _answer(each, axis) for each in outcomes],
         "ticks": axis.ticks(lambda at: format_number(at, language=language, figures=6))
@@ -147,7 +148,8 @@ def _result(
             for each in influences[:4]
             if len(influences) > 1
         ],
-        "remarks": summary.remarks(estimate.model_copy(update={"distribution": found})),
+        # A student's units may cancel and still not fit the question, so only the check says so.
+        "remarks": [] if draft.practice else remarks,
         "warnings": estimate.warnings if estimate.chosen is not None else unit_warnings(sound),
         "aboveError": _above_error(sound, unit),
     }

@@ -12,11 +12,9 @@ const percent = (place) => `${(100 * place).toFixed(2)}%`;
 
 /** @param {Answer} answer */
 const rangeOf = ({ range, level }) =>
-  !range
-    ? "No range: every figure is exact"
-    : level
-      ? `${level}% likely to be ${range}`
-      : `Attempts ran from ${range}`;
+  range
+    ? html`${level ? `${level}% likely to be` : "Attempts ran from"} <span class="ends">${range}</span>`
+    : "No range, as no line has one";
 
 /** While there is no result, the last one is hidden but keeps its room, so that the sheet stays put.
  * @param {Props["estimate"]} estimate */
@@ -40,6 +38,7 @@ export function AnswerCard({ estimate }) {
     return () => watcher.disconnect();
   }, []);
   const names = ["base", ...draft.cases];
+  const isSearching = job?.kind === "ask" && !draft.practice;
   const isBehind = estimate.viewed !== draft;
   const answers = result?.answers ?? [];
   return html`
@@ -49,8 +48,8 @@ export function AnswerCard({ estimate }) {
         ${
           answers.length === 1 &&
           html`
-          <p class="note">${job?.kind === "ask" && !draft.practice ? "Best so far" : draft.practice ? "Your answer" : answers[0]?.range ? "About" : "Answer"}</p>
-          <h2 id="figure">${answers[0]?.figure}</h2>
+          <p class="note">${isSearching ? "Best so far" : draft.practice ? "Your answer" : answers[0]?.range ? "About" : "Answer"}</p>
+          <h2 id="figure" class=${answers[0] && answers[0].figure.length > 16 ? "long" : ""}>${answers[0]?.figure}</h2>
           <p id="range">${answers[0] && rangeOf(answers[0])}</p>
           <${Chart} curve=${answers[0]?.curve} />`
         }
@@ -99,7 +98,7 @@ export function AnswerCard({ estimate }) {
             </div>
             <p id="above-fault" class="problem note" role="alert">${result.aboveError}</p>`
           }
-          <ul id="warnings" class="caution">${result.warnings.map((each) => html`<li>${each}</li>`)}</ul>
+          <ul id="warnings" class="caution">${(isSearching ? [] : result.warnings).map((each) => html`<li>${each}</li>`)}</ul>
           <p id="remarks" class="note">${[result.meaning, ...result.remarks].join(" ").trim()}</p>
         </div>`
       }

@@ -146,14 +146,7 @@ export class Estimate {
 
   /** @param {Order} order @param {Draft} before @param {string} fault */
   #brokenOff(order, before, fault) {
-    const { run } = this.draft;
-    if (this.draft !== before && run) {
-      const warnings = [
-        ...run.warnings,
-        "Stopped early, so this is the best answer found by then.",
-      ];
-      this.#set({ ...this.draft, run: { ...run, warnings } });
-    } else if (order.kind === "ask" && !fault) {
+    if (order.kind === "ask" && this.draft === before && !fault) {
       this.ending = {
         ...order,
         said: ["Stopped before there was an answer. Ask again, or write the lines yourself."],

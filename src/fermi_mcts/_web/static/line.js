@@ -16,7 +16,7 @@ import { focusOn } from "./screen.js";
 import { html, useMemo, useState } from "./vendor/htm-preact.js";
 
 /** @typedef {{ estimate: import("./estimate.js").Estimate, row: Row, seen?: RowView, isSpare: boolean,
- *   isFirst: boolean, isAnswer: boolean, isUnanswered: boolean, unused: string[] }} Props */
+ *   isFirst: boolean, isAnswer: boolean, flagsUnused: boolean, unused: string[] }} Props */
 
 /** @type {Record<string, string>} */
 const JOININGS = { "+": "Add it", "-": "Subtract it", "*": "Multiply by it", "/": "Divide by it" };
@@ -145,7 +145,7 @@ function drawn(props, isOpen, setOpen) {
 }
 
 /** @param {Props} props @param {boolean} isOpen */
-function remarks({ estimate, row, seen, isUnanswered, unused }, isOpen) {
+function remarks({ estimate, row, seen, flagsUnused, unused }, isOpen) {
   const { key } = row;
 
   /** @param {string} text */
@@ -185,7 +185,7 @@ function remarks({ estimate, row, seen, isUnanswered, unused }, isOpen) {
     }
     ${
       seen?.joinings &&
-      !isUnanswered &&
+      flagsUnused &&
       html`
       <p class="caution">Not in the answer yet.
         ${Object.entries(seen.joinings).map(

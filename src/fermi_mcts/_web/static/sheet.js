@@ -23,6 +23,10 @@ export function Sheet({ estimate }) {
     .map((row) => view?.rows[row.key].name);
   const isUnanswered = !filled.find((row) => row.key === answerKey)?.text.trim();
 
+  // Not while the formula is being typed, or the rows above the cursor would keep changing height.
+  const flagsUnused =
+    !isUnanswered && estimate.typing !== `text-${answerKey}` && !view?.rows[answerKey ?? ""]?.error;
+
   function addCase() {
     estimate.change(withCase(estimate.draft));
     focusOn(`case-${draft.cases.length}`);
@@ -50,7 +54,7 @@ export function Sheet({ estimate }) {
       ${rows.map(
         (row) => html`
         <${Line} key=${row.key} estimate=${estimate} row=${row} seen=${view?.rows[row.key]} isSpare=${row === spare.current}
-          isFirst=${filled.length < 2} isAnswer=${row.key === answerKey} isUnanswered=${isUnanswered}
+          isFirst=${filled.length < 2} isAnswer=${row.key === answerKey} flagsUnused=${flagsUnused}
           unused=${row.key === answerKey && isUnanswered ? unused : []} />`,
       )}
       <div class="foot">
