@@ -108,3 +108,7 @@ def test_any_size_reads_back(exponent: float, sign: int, unit: str, language: st
     for shown in (quantity, natural_unit(quantity)):
         read = parse_quantity(format_quantity(shown, language=language)).to(unit)
         assert read.value == pytest.approx(quantity.value, rel=0.051, abs=0)
+
+
+def test_a_power_of_ten_is_not_padded_with_zeros():
+    assert format_number(5e-5, figures=5) == "5.0 × 10^-5"

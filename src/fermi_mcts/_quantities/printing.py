@@ -61,7 +61,8 @@ def format_number(value: float, *, language: str = "en", figures: int = 2) -> st
     rounded = Context(figures, ROUND_HALF_UP).create_decimal(repr(float(value)))
     magnitude = rounded.adjusted()
     if not _SMALLEST_DECIMAL <= magnitude < _FIRST_SCIENTIFIC[language]:
-        return f"{rounded.scaleb(-magnitude):.{figures - 1}f} × 10^{magnitude}"
+        shown = max(len(rounded.normalize().as_tuple().digits), min(figures, 2))
+        return f"{rounded.scaleb(-magnitude):.{shown - 1}f} × 10^{magnitude}"
     power = next((power for power in _SCALES[language] if magnitude >= power), 0)
     return _decimal(rounded.scaleb(-power), language) + _SCALES[language].get(power, "")
 
