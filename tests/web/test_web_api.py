@@ -2,6 +2,8 @@ import io
 import json
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import islice
+from operator import attrgetter
+from pathlib import Path
 
 import httpx
 import openpyxl
@@ -11,6 +13,7 @@ from served import PATIENCE, TOKEN, as_json, serving
 
 from fermi_mcts import ModelError
 from fermi_mcts._errors import InputError
+from fermi_mcts._sheet import parse_run
 from fermi_mcts._web import check_exposure, listen
 from fermi_mcts._web.desk import LONGEST_LINE
 from fermi_mcts._web.guard import LARGEST_BODY
@@ -132,6 +135,20 @@ def test_a_hostile_question_stays_text_in_downloads(web, run):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_run_file_opens_however_it_was_saved(web, run, encoding):
     assert answer_shown(web, json.dumps(run).encode(encoding))["figure"] == "90"
+
+
+@pytest.mark.parametrize("name", ["run-1", "run-1-guess", "run-1-prose", "run-2"])
+def test_a_saved_run_comes_back_from_the_page_with_its_figure_and_range(web, name):
+    file = (Path(__file__).parents[1] / "samples" / f"{name}.json").read_bytes()
+    draft = web.post("/page/import?name=run.json", content=file).json()
+    before, after = (
+        parse_run(each, name)
+        for each in (file, web.post("/page/download/json", json=draft).content)
+    )
+    for figure in map(attrgetter, ("value", "interval.low", "interval.high")):
+        assert figure(after) == pytest.approx(figure(before))
+    assert (after.basis, after.unit) == (before.basis, before.unit)
+    assert web.post("/page/download/xlsx", json=draft).is_success
 
 
 def test_the_search_s_range_is_the_only_one_shown(web, run):

@@ -99,8 +99,9 @@ def test_rename_move_delete_and_change_units(tab, site):
 
 
 def test_each_fault_stands_at_its_line_and_erases_nothing(tab, site):
+    tab.set_viewport_size({"width": 400, "height": 2000})
     open_fleet(tab)
-    top = tab.locator("#matters, #answer").first.bounding_box()
+    top = tab.locator("#sheet").bounding_box()["y"]
     field(tab, "vans").fill("2.7 milion")
     field(tab, "answer").fill("[fuel] * (")
     enter(field(tab, "share of days worked"), "70")
@@ -110,7 +111,7 @@ def test_each_fault_stands_at_its_line_and_erases_nothing(tab, site):
     expect(field(tab, "vans")).to_have_value("2.7 milion")
     expect(field(tab, "answer")).to_have_value("[fuel] * (")
     expect(tab.locator("#figure")).to_be_hidden()
-    assert tab.locator("#answer").bounding_box() == top
+    assert tab.locator("#sheet").bounding_box()["y"] == top
 
     enter(field(tab, "vans"), "20")
     enter(field(tab, "answer"), "[fuel] * [price]")
@@ -227,7 +228,8 @@ def test_practice_gives_a_hint_before_any_answer(tab, site):
     enter(field(tab, "answer"), "[population of Chicago] / [people per tuner]")
     shows(tab, "1,350")
     button(tab, "Check my answer").click()
-    expect(tab.locator("#feedback")).to_contain_text("high")
+    expect(tab.locator("#feedback")).to_contain_text("over a factor of 10")
+    assert "check out" not in tab.inner_text("body")
     button(tab, "Give me a hint").click()
     expect(tab.locator("#feedback")).to_contain_text("population of Chicago")
     assert not re.search(r"\b90\b|2\.7 million", tab.inner_text("#feedback"))

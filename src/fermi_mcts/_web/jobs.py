@@ -19,10 +19,10 @@ from fermi_mcts._web.uploads import Uploads
 
 
 class Order(Body):
-    kind: Literal["ask", "follow", "fill", "split", "route"]
+    kind: Literal["ask", "fill", "split", "route"]
     draft: Draft
     text: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
-    """The follow-up, or the key of the line."""
+    """The key of the line."""
     effort: Effort = None
 
 
@@ -59,8 +59,6 @@ def job_for(desk: Desk, order: Order, uploads: Uploads) -> Job:
     if order.kind == "route":
         again = asked.model_copy(update={"seed": len(draft.routes) + 1})
         return Job(partial(answer, inquiry_for(desk, again, **files)), partial(_rerouted, draft))
-    if order.kind == "follow":
-        raise InputError("Follow-ups are not ready.")
     line = next((sheet.line(n) for n, row in reading.rows.items() if row.key == order.text), None)
     if line is None:
         raise InputError("That line is no longer in the sheet.")

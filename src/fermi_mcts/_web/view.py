@@ -136,7 +136,7 @@ def _result(
         "ticks": axis.ticks(lambda at: format_number(at, language=language, figures=6))
         if axis
         else [],
-        "meaning": summary.speaker(estimate)(*meaning) if meaning else "",
+        "meaning": summary.speaker(estimate)(*meaning) if meaning and axis else "",
         "matters": [
             {
                 "key": reading.rows[each.name].key,

@@ -14,7 +14,9 @@ const percent = (place) => `${(100 * place).toFixed(2)}%`;
 const rangeOf = ({ range, level }) =>
   range
     ? html`${level ? `${level}% likely to be` : "Attempts ran from"} <span class="ends">${range}</span>`
-    : "No range, as no line has one";
+    : level
+      ? "No range, as no line has one"
+      : "No range is known";
 
 /** While there is no result, the last one is hidden but keeps its room, so that the sheet stays put.
  * @param {Props["estimate"]} estimate */
@@ -48,7 +50,7 @@ export function AnswerCard({ estimate }) {
         ${
           answers.length === 1 &&
           html`
-          <p class="note">${isSearching ? "Best so far" : draft.practice ? "Your answer" : answers[0]?.range ? "About" : "Answer"}</p>
+          <p class="note">${isSearching ? "Best so far" : draft.practice ? "Your answer" : answers[0]?.range || !answers[0]?.level ? "About" : "Answer"}</p>
           <h2 id="figure" class=${answers[0] && answers[0].figure.length > 16 ? "long" : ""}>${answers[0]?.figure}</h2>
           <p id="range">${answers[0] && rangeOf(answers[0])}</p>
           <${Chart} curve=${answers[0]?.curve} />`

@@ -7,7 +7,7 @@ import { html, useState } from "./vendor/htm-preact.js";
 
 /** What the feedback depends on. @param {Draft} draft */
 const attemptIn = ({ question, want, rows }) =>
-  JSON.stringify([question, want, rows.map((row) => row.text)]);
+  JSON.stringify([question, want, rows.map((row) => [row.name, row.text])]);
 
 /** @param {{ estimate: import("./estimate.js").Estimate }} props */
 export function Practice({ estimate }) {
@@ -21,8 +21,10 @@ export function Practice({ estimate }) {
 
   async function check() {
     if (!estimate.draft.run && !(await estimate.order({ kind: "ask" }))) return;
-    const found = await call("feedback", estimate.draft);
-    setChecked({ attempt: attemptIn(estimate.draft), feedback: found });
+    const sent = estimate.draft;
+    setChecked({ attempt: attemptIn(sent), feedback: await call("feedback", sent) });
+    // The hints are about this attempt, so they begin again from the gentlest.
+    if (hints) advance({ hints: 0 });
   }
 
   /** @param {Partial<Draft["practice"]>} step */
@@ -53,7 +55,7 @@ export function Practice({ estimate }) {
           feedback &&
           !revealed &&
           html`
-          ${hints < feedback.hints.length && html`<button onClick=${() => advance({ hints: hints + 1 })}>Give me a hint</button>`}
+          ${hints < feedback.hints.length && html`<button onClick=${() => advance({ hints: hints + 1 })}>${hints ? "Another hint" : "Give me a hint"}</button>`}
           <button onClick=${() => advance({ revealed: true })}>Show the answer</button>`
         }
       </div>

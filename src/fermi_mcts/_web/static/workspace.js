@@ -37,7 +37,7 @@ export function Workspace({ estimate }) {
         onClick=${() => estimate.redo()}><${Icon} name="redo" /></button>
       <${Downloads} estimate=${estimate} />
     <//>
-    <main class="workspace ${draft.cases.length > 1 ? "wide" : ""} ${draft.practice ? "practising" : ""}">
+    <main class="workspace ${draft.cases.length > 1 ? "wide" : ""}">
       <div class="top">
         ${(draft.practice || draft.title) && html`<p class="note">${draft.title || "Practice"}</p>`}
         <div class="ask">
@@ -61,10 +61,11 @@ export function Workspace({ estimate }) {
       </div>
       <div class="side">
         <${AnswerCard} estimate=${estimate} />
-        ${draft.practice ? html`<${Practice} estimate=${estimate} />` : html`<${Matters} estimate=${estimate} />`}
+        ${!draft.practice && html`<${Matters} estimate=${estimate} />`}
       </div>
       <div class="body">
         <${Sheet} estimate=${estimate} />
+        ${draft.practice && html`<${Practice} estimate=${estimate} />`}
         ${
           !draft.practice &&
           !isEmpty(draft) &&
