@@ -2,6 +2,7 @@
 
 import pytest
 
+from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import read_sheet
 from fermi_mcts._sheet.revisions import without
 from fermi_mcts._web.draft import Before, Draft, read, with_run, with_sheet
@@ -102,3 +103,10 @@ def test_the_chart_holds_the_answer_whatever_its_size(text):
     curves = [each["curve"] for each in result["answers"] if each["curve"]]
     assert all(0 <= each["low"] <= each["value"] <= each["high"] <= 1 for each in curves)
     assert all(0 <= place <= 1 for place, _ in result["ticks"])
+
+
+def test_a_case_cannot_be_left_to_the_model():
+    draft = draft_of("a = 2 kg\nanswer = [a] * 2\ncase other: a = ? kg")
+    assert seen(draft)[0]["a"]["cases"][0]["error"] == "A case needs a value of yours."
+    with pytest.raises(InputError, match="Case 'other'"):
+        run_of(read(draft))

@@ -45,7 +45,8 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
     value = computed.answer.value_in(estimate.unit)
     for case in sheet.cases:
         try:
-            compute(in_case(sheet, case)).answer.value_in(estimate.unit)
+            if np.isnan(compute(in_case(sheet, case)).answer.value_in(estimate.unit)):
+                raise InputError("A case needs a value of yours, and cannot hold a '?'.")
         except InputError as error:
             raise InputError(f"Case {case.name!r}: {error}") from error
     answers = simulate(computed, estimate.unit, estimate.seed)

@@ -212,8 +212,12 @@ def _names(rows: list[Row]) -> tuple[dict[str, str], dict[str, str]]:
             if folded(name := checked_name(one_line(row.name))) in taken:
                 raise InputError("Another line has this name.")
         except InputError as error:
-            had = _known_as(row) if row.was else ""
-            name = unused_name(had or "unnamed", taken)
+            had = ""
+            with suppress(InputError):
+                had = checked_name(row.was.name) if row.was else ""
+            name = unused_name(
+                had or "unnamed", taken if had else [*taken, *(e.name for e in rows)]
+            )
             if had or row.name.strip():
                 faults[row.key] = str(error)
         names[row.key] = name

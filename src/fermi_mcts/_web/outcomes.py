@@ -13,6 +13,7 @@ from fermi_mcts._sheet import (
     Case,
     Computed,
     Estimate,
+    Line,
     LineError,
     Sheet,
     compute,
@@ -47,7 +48,10 @@ def sound_part(computed: Computed) -> Computed | None:
 
 def case_of(sheet: Sheet, case: Case) -> tuple[Computed, dict[str, str]]:
     """The sheet in that case, and what is wrong with the case's own values, by line."""
-    values, faults = dict(case.values), {}
+    values = {name: text for name, text in case.values if not Line(name=name, text=text).is_unknown}
+    faults = {
+        name: "A case needs a value of yours." for name, _ in case.values if name not in values
+    }
     while True:
         try:
             computed = compute(in_case(sheet, Case(name=case.name, values=tuple(values.items()))))
