@@ -41,6 +41,7 @@ SKEWED = 1.1
 
 _SIGNS = {"*": "×", "/": "÷", "+": "+", "-": "−"}
 _SOURCES = {
+    "model": ("guess", "推測"),
     "question": ("from the question", "問題文より"),
     "user": ("yours", "入力値"),
     "document": ("cited", "出典あり"),
@@ -151,8 +152,8 @@ def standing(origin: Line | Factor, estimate: Estimate | None = None) -> str:
     say = speaker(estimate) if estimate else lambda english, _: english
     if origin.source == "model" and isinstance(origin, Line) and origin.note == FILL_IN:
         phrases = ("guess: fill in", "推測・要入力")
-    elif origin.source == "model":
-        phrases = next(each for least, each in _GUESSES if (origin.confidence or 0) >= least)
+    elif origin.source == "model" and origin.confidence is not None:
+        phrases = next(each for least, each in _GUESSES if origin.confidence >= least)
     else:
         phrases = _SOURCES[origin.source]
     if not origin.supplied:
@@ -216,7 +217,7 @@ def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
 
 def remarks(estimate: Estimate) -> list[str]:
     """How the figure came about, and how far it can be trusted."""
-    say, said = speaker(estimate), []
+    say, said = speaker(estimate), [*map(one_line, estimate.changes)]
     if estimate.basis == "guess":
         said.append(
             say(

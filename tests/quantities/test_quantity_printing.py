@@ -81,7 +81,11 @@ def test_natural_unit(quantity: Quantity, text: str) -> None:
     assert format_quantity(natural_unit(quantity)) == text
 
 
-UNITS = sorted({write_powers(powers) for powers in (*SYMBOLS.values(), *NAMES.values())})
+# In prose, "1 °C" is a reading and "1 quarter" a fraction, however they came to be printed.
+UNITS = sorted(
+    {write_powers(powers) for powers in (*SYMBOLS.values(), *NAMES.values())}
+    - {"delta_degC", "delta_degF", "quarter_year"}
+)
 COMPOUNDS = ["", "1/day", "1/km**2", "USD/kWh", "kg*m/s**2", "J/kg/K", "hour/day", "L/m**2/year"]
 
 

@@ -1,5 +1,6 @@
 """From a reply to a sheet: with the known figures that it uses, or as a change to an earlier."""
 
+import re
 from collections.abc import Iterable
 
 from fermi_mcts._errors import InputError
@@ -15,8 +16,9 @@ from fermi_mcts._quantities import (
     parse_value,
     substitute,
     unknowns,
+    write_unit,
 )
-from fermi_mcts._sheet import Line, Sheet, folded
+from fermi_mcts._sheet import Line, Sheet, compute, entered, folded
 from fermi_mcts._sheet.lines import unused_name
 
 
@@ -33,7 +35,7 @@ def assembled(task: Task, draft: Draft) -> Sheet:
 
 def names_in(line: Line) -> list[str]:
     """The lines that a step uses. An input has none."""
-    return [part.partition("]")[0] for part in line.text.split("[")[1:]]
+    return [name.strip() for name in re.findall(r"\[([^\[\]:]*)", line.text)]
 
 
 def in_order(lines: Iterable[Line]) -> tuple[Line, ...]:
@@ -53,6 +55,9 @@ def in_order(lines: Iterable[Line]) -> tuple[Line, ...]:
 
 
 def _changed(sheet: Sheet, draft: Draft) -> Sheet:
+    for old_name, new_name in draft.replaced:
+        sheet = _replaced(sheet, sheet.line(old_name).name, new_name)
+    rows = compute(sheet).rows
     lines = {folded(line.name): line for line in sheet.lines}
     last = folded(sheet.lines[-1].name)
     for name in draft.dropped:
@@ -64,10 +69,15 @@ def _changed(sheet: Sheet, draft: Draft) -> Sheet:
     for line in draft.lines:
         key = folded(line.name)
         if (old := lines.get(key)) and _builds_on_itself(line):
-            # `price = [price] * 2` builds on the earlier value, which stays as a line.
-            name = unused_name(f"{old.name} before", lines)
-            lines[folded(name)] = old.model_copy(update={"name": name})
-            line = _renamed(line, old.name, name)
+            if names_in(old):  # `answer = [answer] + [band]` extends the earlier step.
+                line = _with_term(line, old.name, parse_value(old.text))
+            else:  # `price = [price] * 2` builds on the earlier value, which stays as a line.
+                name = unused_name(f"{old.name} before", lines)
+                lines[folded(name)] = old.model_copy(update={"name": name})
+                line = _with_term(line, old.name, Unknown(name))
+        elif old and (was := rows.get(old.name)) and not names_in(line):
+            text = entered(old.name, line.text, was.unit, was.term.si).text
+            line = line.model_copy(update={"text": text})
         lines[key] = line.model_copy(update={"name": old.name}) if old else line
     if last in lines:
         lines[last] = lines.pop(last)
@@ -80,12 +90,26 @@ def _builds_on_itself(line: Line) -> bool:
     return folded(line.name) in map(folded, names_in(line))
 
 
-def _renamed(step: Line, old: str, new: str) -> Line:
+def _replaced(sheet: Sheet, old: str, new: str) -> Sheet:
+    row = compute(sheet).rows[old]
+    if folded(new) in (folded(line.name) for line in sheet.lines):
+        raise InputError(f"There is a line {new!r} already.")
+    unknown = Line(name=new, text=f"? {write_unit(row.unit)}".rstrip(), source="model")
+    lines = (
+        unknown if line.name == old else _with_term(line, old, Unknown(new)) for line in sheet.lines
+    )
+    return sheet.model_copy(update={"lines": tuple(lines)})
+
+
+def _with_term(step: Line, name: str, term: Formula) -> Line:
+    """With the term wherever the name stood."""
+    if folded(name) not in map(folded, names_in(step)):
+        return step
     formula = parse_value(step.text)
-    names: dict[Formula, Formula] = {
-        each: Unknown(new) for each in unknowns(formula) if folded(each.name) == folded(old)
+    terms: dict[Formula, Formula] = {
+        each: term for each in unknowns(formula) if folded(each.name) == folded(name)
     }
-    return step.model_copy(update={"text": format_formula(substitute(formula, names))})
+    return step.model_copy(update={"text": format_formula(substitute(formula, terms))})
 
 
 def _without(step: Line, name: str) -> Line:

@@ -2,11 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from fermi_mcts._estimator.givens import Givens
+from fermi_mcts._estimator.numbers import Number
 from fermi_mcts._estimator.plan import Plan
+from fermi_mcts._estimator.proofing import Proof, invented, unused
 from fermi_mcts._quantities import literals
-from fermi_mcts._sheet import compute
+from fermi_mcts._sheet import Sheet, compute, unit_warnings
 
 DIRECT = 0.5
 """A direct guess passes the dimension check for free, which is worth less."""
@@ -14,6 +17,8 @@ IGNORING_GIVENS = 0.2
 INVENTED_NUMBER = 0.5
 LEFT_PER_PERSON = 0.05
 REPAIRED = 0.5
+LEFT_OVER = 0.3
+"""Of a sheet whose counted things do not cancel."""
 
 _GEOMETRIC = {0.5, 1, 2, 3, 4, 6}
 _PERSON = r"(?:person|capita|adult|household|resident|[A-Z]\w+(?:an|ese|on))"
@@ -26,10 +31,8 @@ _ABOUT_ONE = re.compile(
 
 def grade(plan: Plan, givens: Givens, question: str) -> float:
     computed = compute(plan.sheet)
-    guesses = [row.line.confidence for row in computed.inputs if row.line.confidence is not None]
-    sureness = math.prod(confidence**2 for confidence in guesses)
     if plan.proposal is None:
-        return sureness * DIRECT * _for_givens(givens.share_used([], []))
+        return sureness(plan.sheet) * DIRECT * _for_givens(givens.share_used([], []))
     if not plan.proposal.fits:
         return 0.0
     steps = [row for row in computed.used if row.uses or row is computed.answer]
@@ -42,12 +45,34 @@ def grade(plan: Plan, givens: Givens, question: str) -> float:
     ]
     invented = {each.value for each in written if not givens.include(each)} - _GEOMETRIC
     return (
-        sureness
+        sureness(plan.sheet)
         * _for_givens(givens.share_used(names, numbers))
         * INVENTED_NUMBER ** len(invented)
         * (LEFT_PER_PERSON if _is_left_per_person(names, question) else 1)
         * (REPAIRED if plan.proposal.repaired else 1)
     )
+
+
+def grade_sheet(proof: Proof, numbers: Sequence[Number], earlier: Sheet | None) -> float:
+    sheet = proof.sheet
+    before = invented(earlier, numbers) if earlier else 0
+    return (
+        (1 if earlier else sureness(sheet))
+        * used_share(sheet, numbers, earlier)
+        * INVENTED_NUMBER ** max(invented(sheet, numbers) - before, 0)
+        * (LEFT_OVER if unit_warnings(compute(sheet)) else 1)
+        * (REPAIRED if proof.repaired else 1)
+    )
+
+
+def sureness(sheet: Sheet) -> float:
+    guesses = [row.line.confidence for row in compute(sheet).inputs]
+    return math.prod(confidence**2 for confidence in guesses if confidence is not None)
+
+
+def used_share(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet | None = None) -> float:
+    """The reward for the question's numbers: each that goes unused costs the same share."""
+    return float(IGNORING_GIVENS ** len(unused(sheet, numbers, earlier)))
 
 
 def _for_givens(share_used: float) -> float:

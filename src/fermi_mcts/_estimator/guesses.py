@@ -54,7 +54,7 @@ class Guesser:
         new = list(dict.fromkeys(each for each in unknowns if each not in self.known))
         unsure = []
         for unknown in new:
-            if factor := self.givens.pinned(unknown) or self._looked_up(unknown):
+            if factor := self.look_up(unknown):
                 self.known[unknown] = Guess(factor)
             else:
                 unsure.append(unknown)
@@ -78,7 +78,9 @@ class Guesser:
     def _related(self) -> int:
         return RELATED_FACTS if self.inquiry.settings.facts else 0
 
-    def _looked_up(self, unknown: Unknown) -> Factor | None:
+    def look_up(self, unknown: Unknown) -> Factor | None:
+        if pinned := self.givens.pinned(unknown):
+            return pinned
         figure = self.inquiry.knowledge.find(unknown.name, unknown.unit)
         return figure.factor(unknown.name) if figure else None
 

@@ -1,7 +1,7 @@
 """A small model's slips that have one remedy. The dimension check says which, if any, applies."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from fermi_mcts._quantities import (
     Formula,
@@ -69,11 +69,16 @@ def repairs(formula: Formula) -> Iterator[Formula]:
     """Bolder changes: the inverse, or one term moved across the fraction bar or left out."""
     yield inverse(formula)
     terms = product_terms(formula)
-    for index, (sign, term) in enumerate(terms):
-        before, after = terms[:index], terms[index + 1 :]
-        yield _product([*before, (_OPPOSITE[sign], term), *after])
+    for index in range(len(terms)):
+        yield flipped(formula, [index])
         if len(terms) > 2:
-            yield _product([*before, *after])
+            yield _product([*terms[:index], *terms[index + 1 :]])
+
+
+def flipped(formula: Formula, places: Collection[int]) -> Formula:
+    """With the terms at these places moved across the fraction bar."""
+    terms = enumerate(product_terms(formula))
+    return _product([(_OPPOSITE[sign] if n in places else sign, term) for n, (sign, term) in terms])
 
 
 def inverse(formula: Formula) -> Formula:

@@ -7,9 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._quantities import checked_name
 from fermi_mcts._sheet import Line, Sheet, read_sheet, write_line
 
 NONE = "none"
+DONE = "done"
+"""Ends a follow-up that is written line by line. A sheet ends with its answer."""
 ROUTES = ("given", "fact", "demand", "supply", "parts", "physics", "similar")
 SPLIT = "Estimate: "
 
@@ -38,12 +41,16 @@ class Draft:
     route: str | None = None
     lines: tuple[Line, ...] = ()
     dropped: tuple[str, ...] = ()
+    replaced: tuple[tuple[str, str], ...] = ()
+    """Inputs that give way to an unknown of the same kind: each one's name, and the new name."""
     declines: bool = False
 
     def rows(self) -> list[str]:
         heads = {"want": self.want, "route": self.route}
         rows = [f"{key}: {text}" for key, text in heads.items() if text is not None]
-        rows += [*(f"drop: {name}" for name in self.dropped), *map(write_line, self.lines)]
+        rows += [f"drop: {name}" for name in self.dropped]
+        rows += [f"replace: {old} -> {new}" for old, new in self.replaced]
+        rows += map(write_line, self.lines)
         return [NONE] if self.declines else rows
 
 
@@ -51,7 +58,7 @@ def read_draft(rows: Iterable[str]) -> Draft:
     """Raises `InputError` for a row that is no part of a reply."""
     heads: dict[str, str] = {}
     lines: list[Line] = []
-    dropped = []
+    dropped, replaced = [], []
     for row in map(str.strip, rows):
         key, colon, rest = row.partition(":")
         if row == NONE:
@@ -60,9 +67,12 @@ def read_draft(rows: Iterable[str]) -> Draft:
             heads[key] = rest.strip()
         elif colon and key == "drop":
             dropped.append(rest.strip())
+        elif colon and key == "replace":
+            old, _, new = rest.partition("->")
+            replaced.append((old.strip(), checked_name(new)))
         elif written := read_sheet(row).lines:
             lines.append(Line(name=written[0].name, text=written[0].text, source="model"))
-    return Draft(heads.get("want"), heads.get("route"), tuple(lines), tuple(dropped))
+    return Draft(heads.get("want"), heads.get("route"), (*lines,), (*dropped,), (*replaced,))
 
 
 def read_example(block: str) -> tuple[Task, Draft]:

@@ -23,7 +23,11 @@ CONFIGURATION = "configuration.json"
 SAMPLED_BYTES = 1 << 20
 """Of each end of a file. An index can run to gigabytes, and is known by less."""
 
-_BEFORE_THEY_WERE_SETTINGS = PLAIN_READING | {"force_number": False}
+_BEFORE_THEY_WERE_SETTINGS: dict[str, JsonValue] = {
+    **PLAIN_READING,
+    "force_number": False,
+    "writer": "formulas",
+}
 _NAMING_OPTIONS = {"precision", "device", "adapter_file"}
 
 

@@ -11,8 +11,8 @@ from itertools import accumulate
 from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._knowledge import Figure, Knowledge
 from fermi_mcts._language import Wanted
-from fermi_mcts._models import Absent, Cost, Model, Request
-from fermi_mcts._sheet import Branch, Factor, Path, Usage
+from fermi_mcts._models import Absent, Cost, Model, Request, traits_of
+from fermi_mcts._sheet import Branch, Factor, Path, Sheet, Usage
 
 
 class Halted(Exception):
@@ -39,6 +39,8 @@ class Inquiry:
     seed: int = 0
     given: Mapping[str, Factor] = field(default_factory=dict)
     method: str = ""
+    earlier: Sheet | None = None
+    """The sheet that a follow-up changes."""
     before_batch: Callable[[], None] = lambda: None
     """May raise `Halted`."""
     notes: Counter[str] = field(default_factory=Counter)
@@ -67,6 +69,14 @@ class Inquiry:
     @property
     def adapted(self) -> bool:
         return self.settings.adapter and self.model.adapter is not None
+
+    @property
+    def writes_sheets(self) -> bool:
+        """Rather than one-line formulas, which is all that an adapter or a small model knows."""
+        if self.settings.writer != "auto":
+            return self.settings.writer == "sheets"
+        traits = traits_of(self.model)
+        return traits.remote or (traits.writes_sheets and not self.adapted)
 
     @property
     def usage(self) -> Usage:

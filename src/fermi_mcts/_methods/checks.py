@@ -15,6 +15,7 @@ from fermi_mcts._language import (
     wanted_unit,
 )
 from fermi_mcts._methods.calibration import calibration_for
+from fermi_mcts._methods.following import sheet_to_follow
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
 from fermi_mcts._options import Options
 from fermi_mcts._quantities import (
@@ -23,7 +24,7 @@ from fermi_mcts._quantities import (
     quoting,
     read_unit,
 )
-from fermi_mcts._sheet import checked_question, user_factor
+from fermi_mcts._sheet import Estimate, checked_question, user_factor
 
 
 class _Arguments(Options):
@@ -43,18 +44,24 @@ def prepare(
     seed: int = 0,
     given: Mapping[str, str | float] | None = None,
     settings: Mapping[str, object] | None = None,
+    earlier: Estimate | None = None,
 ) -> Inquiry:
     _Arguments.checked(question=question or "", unit=unit, seed=seed, given=given)
     question = checked_question(question or "")
     checked = ready_settings(method, settings or {})
     if given and not METHODS[method].typed:
         raise InputError(f"Given figures need typed steps, which {method} lacks.")
-    wanted = _wanted(question, unit)
-    if not wanted.named:
+    if earlier is not None and method != DEFAULT_METHOD:
+        raise InputError(f"A follow-up needs the method {DEFAULT_METHOD}, not {method}.")
+    sheet = None if earlier is None else sheet_to_follow(earlier)
+    wanted = Wanted(None, False, None) if sheet and unit is None else _wanted(question, unit)
+    if not (wanted.named or sheet):
         screen_by_rule(question)
     pinned = [user_factor(name, value) for name, value in (given or {}).items()]
     figures = {each.name: each for each in pinned}
-    return Inquiry(question, wanted, checked, seed=seed or 0, given=figures, method=method)
+    return Inquiry(
+        question, wanted, checked, seed=seed or 0, given=figures, method=method, earlier=sheet
+    )
 
 
 def ready_settings(method: str, changes: Mapping[str, object]) -> Settings:
@@ -74,7 +81,7 @@ def check_model(inquiry: Inquiry, model: str) -> None:
     if "smollm2" in model.lower() and detect_language(inquiry.question) != "en":
         raise InputError(
             f"{model} knows only English. Ask in English, or choose a multilingual model, "
-            "such as --model Qwen/Qwen2.5-1.5B-Instruct."
+            "such as --model HuggingFaceTB/SmolLM3-3B."
         )
 
 

@@ -3,13 +3,25 @@
 import math
 
 from fermi_mcts._errors import NoAnswerError
+from fermi_mcts._estimator.numbers import numbers_of
+from fermi_mcts._estimator.proofing import unused
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.selection import SELECTIONS, Ballot, ballot_of
 from fermi_mcts._language.names import same_name
 from fermi_mcts._methods.calibration import Calibration, calibrated_range, doubt_of, spread_range
 from fermi_mcts._methods.table import METHODS
 from fermi_mcts._quantities import Quantity, Unit, natural_unit, read_unit, write_unit
-from fermi_mcts._sheet import Estimate, Path, Sheet, compute, sheet_fields, unit_warnings
+from fermi_mcts._sheet import (
+    Estimate,
+    Interval,
+    Path,
+    Sheet,
+    compute,
+    sheet_fields,
+    simulate,
+    unit_warnings,
+)
+from fermi_mcts._sheet.propagation import interval_of
 
 WEAK_SPAN = 4
 """A range over more powers of ten than this is called a weak guess."""
@@ -25,8 +37,16 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
     winner = paths[ballot.indices[place]]
     figure = Quantity(winner.value or 0.0, winner.unit)
     named = inquiry.wanted.unit if inquiry.wanted.named else None
-    figure = natural_unit(figure) if named is None else figure.to(named)
-    unit = Unit(read_unit(figure.unit).powers, inquiry.wanted.things)
+    own = compute(winner.sheet).answer.unit if _states_its_unit(winner) and winner.sheet else None
+    figure = (
+        figure.to(named)
+        if named is not None
+        else figure
+        if own is not None
+        else natural_unit(figure)
+    )
+    things = inquiry.wanted.things or (own or Unit()).things
+    unit = Unit(read_unit(figure.unit).powers, things)
     sheet = _answering(winner, inquiry.question, unit)
     rival = None if winner.formula else _nearest_formula(findings, ballot, ballot.logs[place])
     if sheet:
@@ -38,6 +58,8 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
         interval = calibrated_range(figure, reach, settings.level)
     else:
         interval = spread_range(figure, ballot, place, settings.level)
+        if sheet and own is not None:
+            interval = _covering(interval, sheet, figure, inquiry.seed)
 
     warnings = [note if n == 1 else f"{note} ({n} times)" for note, n in inquiry.notes.items()]
     warnings += unit_warnings(compute(sheet)) if sheet else []
@@ -51,6 +73,9 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
         for name in inquiry.given
         if not any(same_name(name, each) for each in used)
     ]
+    if sheet and own is not None:
+        left = unused(sheet, numbers_of(inquiry.question))
+        warnings += [f"The answer does not use the question's {each.text}." for each in left]
     if METHODS[inquiry.method].typed:
         warnings += inquiry.knowledge.notices(winner.factors)
     return Estimate(
@@ -73,6 +98,22 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
         method=inquiry.method,
         seed=inquiry.seed,
         settings=settings.model_dump(mode="json"),
+    )
+
+
+def _states_its_unit(path: Path) -> bool:
+    """A whole sheet does, where a one-line formula and a recalled figure do not."""
+    return bool(path.formula and path.sheet and path.sheet.want)
+
+
+def _covering(interval: Interval, sheet: Sheet, figure: Quantity, seed: int) -> Interval:
+    """Sheets that agree are still no surer than their own guesses."""
+    own = interval_of(simulate(compute(sheet), figure.unit, seed), figure.value)
+    ends = {"low": min(interval.low, own.low), "high": max(interval.high, own.high)}
+    return (
+        own
+        if own.low <= interval.low and interval.high <= own.high
+        else interval.model_copy(update=ends)
     )
 
 

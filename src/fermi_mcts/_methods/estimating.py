@@ -15,6 +15,7 @@ from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.checks import check_model, prepare
 from fermi_mcts._methods.conclusion import conclude
+from fermi_mcts._methods.following import changed, followed
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
 from fermi_mcts._models import Absent, Model, ModelOptions, model_name, open_model
 from fermi_mcts._options import refuse_unknown
@@ -46,6 +47,7 @@ def estimate(
     unit: str | None = None,
     seed: int = 0,
     given: Mapping[str, str | float] | None = None,
+    earlier: Estimate | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     **settings: Any,
 ) -> Estimate:
@@ -54,10 +56,20 @@ def estimate(
     `model` is a name, a folder, or the result of `load_model`; a named model stays loaded for the
     next call. `given` pins facts, as in `{"population of Chicago": "2.7 million"}`. Every flag of
     the command is a keyword, and so are the paper's letters `c`, `N`, `L`, `K` and `m`.
+
+    With `earlier`, the question is a follow-up that changes that sheet: "what if we had 60 vans?".
     """
     refuse_unknown(settings, [*Settings.model_fields, *ModelOptions.model_fields, *SYMBOLS])
     options = {name: settings.pop(name) for name in ModelOptions.model_fields.keys() & settings}
-    inquiry = prepare(question, method=method, unit=unit, seed=seed, given=given, settings=settings)
+    inquiry = prepare(
+        question,
+        method=method,
+        unit=unit,
+        seed=seed,
+        given=given,
+        settings=settings,
+        earlier=earlier,
+    )
     if model is None or isinstance(model, str | os.PathLike):
         chosen = _options(model, options)
         check_model(inquiry, model_name(chosen))
@@ -99,18 +111,25 @@ def answer(
     findings = Findings([])
 
     def has_answer() -> bool:
+        if inquiry.earlier:
+            return bool(changed(findings.paths, inquiry.earlier))
         return ballot_of(findings.paths, inquiry.wanted) is not None
+
+    def concluded() -> Estimate:
+        if inquiry.earlier:
+            return followed(inquiry, inquiry.earlier, findings.paths)
+        return conclude(inquiry, findings, calibration)
 
     def before_batch() -> None:
         if on_progress:
-            best = conclude(inquiry, findings, calibration) if has_answer() else None
+            best = concluded() if has_answer() else None
             on_progress(Progress(inquiry.usage, best))
         if inquiry.settings.time and inquiry.usage.seconds > inquiry.settings.time and has_answer():
             raise Halted(f"the time limit of {inquiry.settings.time:g} s had passed")
 
     inquiry.before_batch = before_batch
     try:
-        if METHODS[inquiry.method].needs_model:
+        if METHODS[inquiry.method].needs_model and not inquiry.earlier:
             screen_by_model(inquiry)
         for findings in METHODS[inquiry.method].run(inquiry):  # noqa: B007
             pass
@@ -124,4 +143,4 @@ def answer(
         if not (salvage and has_answer()):
             raise
         inquiry.notes[f"Stopped early: {str(fault) or 'interrupted.'}"] += 1
-    return conclude(inquiry, findings, calibration)
+    return concluded()

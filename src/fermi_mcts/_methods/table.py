@@ -6,6 +6,7 @@ from typing import Literal
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.reasoner import TypedReasoner
+from fermi_mcts._estimator.writer import estimate_by_search
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.searching import pool, search
 from fermi_mcts._inquiry.settings import PLAIN_READING, SYMBOLS, Settings
@@ -62,7 +63,7 @@ _TYPED: dict[str, object] = {
 
 METHODS: dict[str, Method] = {
     DEFAULT_METHOD: Method(
-        lambda inquiry: search(inquiry, TypedReasoner(inquiry)),
+        estimate_by_search,
         lambda settings: (settings.iterations, 30 * settings.iterations),
         _TYPED | {"branching": 16, "wave": 9, "early_stop": True},
         {

@@ -26,6 +26,7 @@ from fermi_mcts._quantities.formula import (
     unknowns,
     with_operands,
 )
+from fermi_mcts._quantities.natural import typed_unit
 from fermi_mcts._quantities.printing import describe_unit
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.things import settled
@@ -228,9 +229,8 @@ class Reckoner:
         units = [Unit(each.unit.powers, settled(each.unit.things)) for each in terms]
         marked = [unit for unit in units if unit.things or unit.dimension != COUNT] or units
         if other := next((each for each in marked if each.things != marked[0].things), None):
-            self.warnings.append(
-                f"This mixes {describe_unit(marked[0])} with {describe_unit(other)}."
-            )
+            mixed = (describe_unit(typed_unit(terms[0].si, each)) for each in (marked[0], other))
+            self.warnings.append(f"This mixes {' with '.join(mixed)}.")
         return min(marked, key=lambda unit: len(unit.things)) if other else marked[0]
 
 

@@ -112,6 +112,8 @@ class Estimate(Stored):
     """How far the paths and their guesses scatter, in decades. Calibration scales it."""
     tree: Branch | None = None
     warnings: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    """What a follow-up changed, in words."""
     usage: Usage = Usage()
     model: str
     method: str

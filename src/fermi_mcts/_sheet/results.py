@@ -68,6 +68,7 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
             "second_opinion": None,
             "chosen": None,
             "doubt": 0.0,
+            "changes": (),
             "warnings": tuple(warnings),
         }
     )

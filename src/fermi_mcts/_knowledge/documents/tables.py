@@ -118,7 +118,7 @@ def split(blank: Grid, rows: Iterable[Row]) -> Iterator[Grid]:
                 grid = replace(blank, captions=[], rows=[], notices=[])
             if len(set(filled)) < len(filled) and grid.header:  # Under names that span columns.
                 spanning: list[str] = [*grid.header, *[""] * len(row.cells)]
-                above = list[str](accumulate(spanning, lambda left, name: name or left))
+                above = accumulate(spanning, _own_or_left)
                 grid.header = [f"{a} {b}".strip() for a, b in zip(above, row.cells, strict=False)]
             else:
                 grid.captions += [*filter(None, grid.header), *notes]
@@ -326,3 +326,7 @@ def _lengthwise(table: Table, across: dict[str, Measure]) -> Table:
         "is_total": table.is_total * len(dates),
     }
     return table.model_copy(update=changes)
+
+
+def _own_or_left(left: str, name: str) -> str:
+    return name or left

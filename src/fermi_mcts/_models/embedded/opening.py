@@ -76,6 +76,7 @@ def open_engine(
         Passes(network),
         Prefixes(network, cache, tuning),
         pool,
+        checkpoint.size,
     )
 
 

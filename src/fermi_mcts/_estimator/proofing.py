@@ -1,0 +1,170 @@
+"""Checking a draft as it grows, and fitting its answer to the unit that is wanted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._estimator.assembly import assembled, names_in
+from fermi_mcts._estimator.lessons import GUESS
+from fermi_mcts._estimator.mends import flipped
+from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, stands_in
+from fermi_mcts._estimator.script import Draft, Task
+from fermi_mcts._language import Wanted
+from fermi_mcts._quantities import (
+    Literal,
+    Unit,
+    format_formula,
+    literals,
+    parse_value,
+    product_terms,
+    quoting,
+    read_unit,
+    write_unit,
+)
+from fermi_mcts._sheet import Line, Sheet, compute, leftover, over_period
+
+MOST_FLIPS = 2
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A finished draft, as a sheet that computes. Its unknowns may still lack values."""
+
+    sheet: Sheet
+    repaired: bool = False
+    """Whether terms were moved across the fraction bar, which may have lost their meaning."""
+
+
+def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
+    """Raises `InputError` for a fault that no later row could mend."""
+    if draft.want is not None:
+        read_unit(draft.want)
+    if not (draft.lines or task.earlier):
+        return
+    if len({line.name for line in draft.lines}) < len(draft.lines):
+        raise InputError("A line is written twice.")
+    computed = compute(assembled(task, draft).model_copy(update={"want": None}))
+    for error in computed.errors.values():
+        raise error
+    for line in draft.lines[-1:]:
+        if not (line.is_unknown or names_in(line) or _is_given(line, numbers)):
+            raise InputError("A value is made up of numerals.")
+        was = compute(task.earlier).rows.get(line.name) if task.earlier else None
+        if was and line.is_unknown and was.line.source != "model":
+            raise InputError("A figure that was given is never guessed again.")
+        if was and len(computed.rows[was.line.name].warnings) > len(was.warnings):
+            raise InputError("The change adds unlike things.")
+
+
+def unspent(numbers: Sequence[Number], draft: Draft) -> list[Number]:
+    written = [each for line in draft.lines if not line.is_unknown for each in _literals(line)]
+    return [number for number in numbers if not any(map(number.is_in, written))]
+
+
+def proofed(task: Task, draft: Draft, numbers: Sequence[Number], wanted: Wanted) -> Proof:
+    """Raises `InputError` if the draft cannot be made to give what is wanted."""
+    lines = tuple(_with_source(line, numbers) for line in draft.lines)
+    sheet = assembled(task, replace(draft, lines=lines))
+    if task.earlier:
+        return Proof(_pruned(_refitted(sheet, task.earlier), task.earlier))
+    proof = _fitted(sheet, wanted)
+    return replace(proof, sheet=_pruned(_as_asked(proof.sheet, wanted)))
+
+
+def invented(sheet: Sheet, numbers: Sequence[Number]) -> int:
+    """How many numerals of its steps are neither the question's nor those of geometry."""
+    steps = [row for row in compute(sheet).used if row.uses]
+    written = [each for row in steps for each in literals(row.term.formula)]
+    return sum(
+        not (each.quantity.value in FREE_NUMERALS or stands_in(each, numbers)) for each in written
+    )
+
+
+def unused(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet | None = None) -> list[Number]:
+    """The question's quantities that no line holds. Years and the digits of names are none."""
+    rows = [
+        row
+        for row in compute(sheet).used
+        if (row.uses or row.line.source != "model") and row.line not in (earlier or Sheet()).lines
+    ]
+    written = [each for row in rows for each in literals(row.term.formula)]
+    held = {number.start for number in numbers if any(map(number.is_in, written))}
+    return [
+        each for each in numbers if each.quantity and each.value != 1 and each.start not in held
+    ]
+
+
+def _with_source(line: Line, numbers: Sequence[Number]) -> Line:
+    """Only a number that stands in the question is shown as the question's."""
+    if line.is_unknown or names_in(line) or line.text.startswith(GUESS):
+        return line
+    is_given = numbers and _is_given(line, numbers)
+    return line.model_copy(update={"source": "question"}) if is_given else line
+
+
+def _is_given(line: Line, numbers: Sequence[Number]) -> bool:
+    return all(stands_in(each, numbers) for each in _literals(line))
+
+
+def _literals(line: Line) -> list[Literal]:
+    return literals(quoting(line.text, line.name, parse_value))
+
+
+def _fitted(sheet: Sheet, wanted: Wanted) -> Proof:
+    """As written if all units cancel, or else with the one set of flips that makes them."""
+    written = over_period(sheet, wanted.period)
+    fits = not compute(written).errors
+    if fits and not leftover(compute(written)):
+        return Proof(written)
+    for count in range(1, MOST_FLIPS + 1):
+        mended = [each for each in _flips(sheet, count) if not compute(each).errors]
+        cancelling = [each for each in mended if not leftover(compute(each))]
+        if len(choices := cancelling or ([] if fits else mended)) == 1:
+            return Proof(choices[0], repaired=True)
+    for error in compute(written).errors.values():
+        raise error
+    return Proof(written)
+
+
+def _flips(sheet: Sheet, count: int) -> Iterator[Sheet]:
+    answer = sheet.lines[-1]
+    formula = parse_value(answer.text)
+    for places in combinations(range(len(product_terms(formula))), count):
+        text = format_formula(flipped(formula, places))
+        yield sheet.with_lines(answer.model_copy(update={"text": text}))
+
+
+def _as_asked(sheet: Sheet, wanted: Wanted) -> Sheet:
+    """Litres a week answer "How many litres in a week?" over a period that can be seen."""
+    answer = compute(sheet).answer
+    if wanted.unit is None or answer.quantity.fits(wanted.unit):
+        return sheet
+    own = Unit(tuple(each for each in answer.unit.powers if each[1] > 0), answer.unit.things)
+    unit = read_unit(wanted.unit) * Unit((), own.things) if wanted.named else own
+    asked = over_period(
+        sheet.model_copy(update={"want": write_unit(unit) or "count"}), wanted.period
+    )
+    return asked if wanted.named or not compute(asked).errors else sheet
+
+
+def _refitted(sheet: Sheet, earlier: Sheet) -> Sheet:
+    """A follow-up's `want` may be a rate of what was an amount, or may forget that it was a rate."""
+    if not compute(sheet).errors:
+        return sheet
+    periods = [line.name for line in sheet.lines if line.supplied and line.source == "question"]
+    versions = [assembled(Task("", earlier=sheet), Draft(dropped=(*periods,)))]
+    if things := read_unit(sheet.want or "").things:
+        unit = Unit(compute(earlier).answer.unit.powers, things)
+        versions.append(sheet.model_copy(update={"want": write_unit(unit)}))
+    return next((each for each in versions if not compute(each).errors), sheet)
+
+
+def _pruned(sheet: Sheet, earlier: Sheet | None = None) -> Sheet:
+    """Without the lines that the answer does not use, unless they stood aside before too."""
+    kept = {row.line.name for row in compute(sheet).used}
+    if earlier:
+        kept |= compute(earlier).rows.keys() - {row.line.name for row in compute(earlier).used}
+    lines = tuple(line for line in sheet.lines if line.name in kept)
+    cases = tuple(case for case in sheet.cases if kept.issuperset(dict(case.values)))
+    return sheet.model_copy(update={"lines": lines, "cases": cases})

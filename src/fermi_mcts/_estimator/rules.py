@@ -1,0 +1,88 @@
+"""The grammar of a draft's next row: only names that are defined, and numbers that were given."""
+
+from collections.abc import Iterable, Sequence
+
+from fermi_mcts._estimator.assembly import names_in
+from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number
+from fermi_mcts._estimator.script import DONE, ROUTES, Draft, Task
+from fermi_mcts._models import literal
+from fermi_mcts._sheet import ANSWER, Sheet
+
+MOST_LINES = 14
+
+# Terminals cannot recur, so brackets go two deep.
+_TERMINALS = r"""
+NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{1,88}[^\s\[\]=:?#*]/
+UNIT: /[A-Za-z%°][A-Za-z0-9%°^\/* ]{0,40}/ | /1\/[a-z]{1,12}/
+SIGN: " + " | " - " | " * " | " / " | " ^ "
+OPEN: "(" | "ceil(" | "sqrt(" | "log("
+INNER: ATOM | OPEN ATOM (SIGN ATOM){0,5} ")"
+OUTER: INNER | OPEN INNER (SIGN INNER){1,6} ")"
+STEP: OUTER (SIGN OUTER){0,9}
+"""
+_SCALES = ((1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1, ""))
+
+
+def next_row(task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequence[str]) -> str:
+    """In llguidance's Lark. `wants` are the units that the answer may have; none means any."""
+    old = task.earlier.lines if task.earlier else ()
+    names = [line.name for line in (*task.known, *old, *draft.lines)]
+    amounts = _any_of(spelling for number in numbers for spelling in _spellings(number))
+    atoms = [_any_of(f"[{name}]" for name in names), _any_of([*map(str, FREE_NUMERALS), "pi"])]
+    given = amounts and f'{amounts} (" to " {amounts})? ((" " | "/") UNIT)?'
+    inputs = ['"?" (" " UNIT)?', given]
+    want = f'"want: " {_any_of(wants) or "UNIT"}'
+
+    if task.earlier:
+        atoms.append(amounts)
+        rows = [want * (draft.want is None), f'NAME " = " {_either(inputs)}']
+        rows += _changes(task.earlier, draft, amounts)
+    elif draft.want is None:
+        rows = [want]
+    elif draft.route is None:
+        routes = [route for route in ROUTES if route != "given" or numbers or task.known]
+        rows = [f'"route: " {_any_of(routes)}']
+    elif len(draft.lines) < MOST_LINES - 1:
+        rows = [f'NAME " = " {_either([*inputs, "STEP" * bool(names)])}']
+    else:
+        rows = [f'"{ANSWER} = " STEP']
+    return f"start: ROW\nROW: {_either(rows)}\nATOM: {_either(atoms)}{_TERMINALS}"
+
+
+def _changes(earlier: Sheet, draft: Draft, amounts: str) -> list[str]:
+    """Each line changes once. A new line must be used before the reply can end."""
+    done = {*draft.dropped, *dict(draft.replaced), *(line.name for line in draft.lines)}
+    left = [line for line in earlier.lines if line.name not in done]
+    inputs = [line.name for line in left if not names_in(line)]
+    steps = _any_of(line.name for line in left if names_in(line))
+    parts = _any_of(line.name for line in left if line is not earlier.lines[-1])
+    factor = _either([amounts, _any_of(map(str, FREE_NUMERALS))])
+    change = _either([f"SIGN {factor}", amounts and f'" * (1" (" + " | " - ") {amounts} ")"'])
+    old = {line.name for line in earlier.lines}
+    used = {name for line in draft.lines for name in names_in(line)}
+    is_whole = draft.rows() and all(line.name in old | used for line in draft.lines)
+    return [
+        f"{_any_of(f'{name} = [{name}]' for name in inputs)} {change}" if inputs else "",
+        f'{_any_of(inputs)} " = 1 " UNIT' if inputs else "",
+        f'"replace: " {_any_of(inputs)} " -> " NAME' if inputs else "",
+        steps and f'{steps} " = " STEP',
+        parts and f'"drop: " {parts}',
+        literal(DONE) if is_whole else "",
+    ]
+
+
+def _spellings(number: Number) -> list[str]:
+    if number.is_percent:
+        return [f"{number.value:.12g}%"]
+    scaled = [f"{number.value / size:.12g}{word}" for size, word in _SCALES if number.value >= size]
+    as_price = [f"{number.value:.2f}"] if round(number.value, 2) == number.value else []
+    return [*scaled, *as_price, f"{number.value:.12g}"]
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    return _either(literal(text) for text in dict.fromkeys(texts) if text)
+
+
+def _either(choices: Iterable[str]) -> str:
+    joined = " | ".join(filter(None, choices))
+    return joined and f"({joined})"

@@ -1,0 +1,121 @@
+"""Two ways to have a model write a sheet: line by line under a grammar, or whole with guesses."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._estimator.decoration import plain_rows
+from fermi_mcts._estimator.lessons import prompt_for
+from fermi_mcts._estimator.numbers import numbers_of
+from fermi_mcts._estimator.proofing import Proof, check_so_far, proofed, unspent
+from fermi_mcts._estimator.rules import next_row
+from fermi_mcts._estimator.script import DONE, Task, read_draft
+from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._models import Request
+from fermi_mcts._quantities import Unit, read_unit, write_unit
+from fermi_mcts._search import Candidate
+from fermi_mcts._sheet import ANSWER
+
+ROW_LIMIT = 112
+SHEET_LIMIT = 512
+REDRAWS = 4
+"""Further samples of a row, where none of the first could stand."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """A state of the search: the rows written so far."""
+
+    rows: tuple[str, ...] = ()
+    is_finished: bool = False
+    proof: Proof | None = field(default=None, compare=False)
+    """None until it is finished, and for one that was given up."""
+
+
+class Scribe:
+    def __init__(self, inquiry: Inquiry, task: Task) -> None:
+        self.inquiry, self.task = inquiry, task
+        self.numbers = numbers_of(task.question)
+
+    def propose(self, states: Sequence[Page]) -> list[list[Candidate[Page]]]:
+        """A sample for each path. Where none can stand, that place alone is drawn again."""
+        found = self._draw(Counter(states))
+        found |= self._draw({page: REDRAWS for page in found if not found[page]})
+        return [found[page] for page in states]
+
+    def _draw(self, samples: dict[Page, int]) -> dict[Page, list[Candidate[Page]]]:
+        requests = [self._request(page, count) for page, count in samples.items()]
+        found = {}
+        for page, texts in zip(samples, self.inquiry.ask(requests), strict=True):
+            pages: Counter[Page] = Counter()
+            for text in filter(None, texts):
+                with suppress(InputError):
+                    pages[self._following(page, text)] += 1
+            found[page] = [Candidate(each, count / len(texts)) for each, count in pages.items()]
+        return found
+
+    def _finished(self, rows: Sequence[str]) -> Page:
+        proof = proofed(self.task, read_draft(rows), self.numbers, self.inquiry.wanted)
+        return Page(tuple(rows), True, proof)
+
+    def _request(self, page: Page, samples: int) -> Request:
+        raise NotImplementedError
+
+    def _following(self, page: Page, text: str) -> Page:
+        """Raises `InputError` if the text cannot stand there."""
+        raise NotImplementedError
+
+
+class LineScribe(Scribe):
+    """For a model that follows a grammar. It leaves its unknowns open."""
+
+    def _request(self, page: Page, samples: int) -> Request:
+        prompt = prompt_for(self.task, with_guesses=False)
+        draft = read_draft(page.rows)
+        numbers = unspent(self.numbers, draft) if self.task.earlier else self.numbers
+        return Request(
+            replace(prompt, lead="".join(f"{row}\n" for row in page.rows)),
+            samples,
+            limit=ROW_LIMIT,
+            temperature=self.inquiry.settings.temperature,
+            grammar=next_row(self.task, draft, numbers, self._wants()),
+        )
+
+    def _following(self, page: Page, text: str) -> Page:
+        if text == DONE:
+            return self._finished(page.rows)
+        rows = (*page.rows, text.strip())
+        if text.startswith(f"{ANSWER} =") and not self.task.earlier:
+            return self._finished(rows)
+        check_so_far(self.task, read_draft(rows), self.numbers)
+        return Page(rows)
+
+    def _wants(self) -> list[str]:
+        wanted = self.inquiry.wanted
+        if not (wanted.named and wanted.unit):
+            return []
+        unit = Unit(read_unit(wanted.unit).powers, wanted.things)
+        is_per = wanted.period and math.isclose(wanted.period.value, 1)
+        rates = [unit / read_unit(wanted.period.unit)] if wanted.period and is_per else []
+        return [write_unit(each) for each in (unit, *rates)]
+
+
+class WholeScribe(Scribe):
+    """For a chat model behind a server, where a request is dear and a long reply is not."""
+
+    def _request(self, page: Page, samples: int) -> Request:
+        task, wanted = self.task, self.inquiry.wanted
+        if wanted.named and wanted.unit:
+            task = replace(task, question=f"{task.question} (Answer in {wanted.unit}.)")
+        prompt, temperature = prompt_for(task, with_guesses=True), self.inquiry.settings.temperature
+        return Request(prompt, samples, (), SHEET_LIMIT, temperature, structured=True)
+
+    def _following(self, page: Page, text: str) -> Page:
+        above = (*self.task.known, *(self.task.earlier.lines if self.task.earlier else ()))
+        rows = list(plain_rows(text, (line.name for line in above)))
+        if not (rows and (self.task.earlier or rows[-1].startswith(f"{ANSWER} ="))):
+            raise InputError("The reply is no sheet.")
+        return self._finished(rows)

@@ -1,0 +1,81 @@
+"""A follow-up: the model writes what changes in an earlier sheet, and all else stays."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from fermi_mcts._errors import InputError, NoAnswerError
+from fermi_mcts._estimator.numbers import numbers_of
+from fermi_mcts._estimator.proofing import unused
+from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._quantities import Unit, read_unit, write_unit
+from fermi_mcts._sheet import Estimate, Path, Sheet, checked, compute, estimate_of
+from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
+from fermi_mcts._summary import row_amount
+
+MOST_LINES = 60
+"""The model reads the whole sheet."""
+
+
+def sheet_to_follow(earlier: Estimate) -> Sheet:
+    if not isinstance(earlier, Estimate):
+        raise InputError("`earlier` is an estimate, such as one from `load`.")
+    earlier = checked(earlier)
+    if (sheet := earlier.second_opinion or earlier.sheet) is None:
+        raise InputError("That estimate has no sheet to change. Ask the whole question again.")
+    if len(sheet.lines) > MOST_LINES:
+        raise InputError(f"A follow-up reads at most {MOST_LINES} lines. Edit this sheet by hand.")
+    return sheet.model_copy(update={"want": write_unit(compute(sheet).answer.unit) or "count"})
+
+
+def changed(paths: Sequence[Path], before: Sheet) -> list[Path]:
+    return [path for path in paths if path.sheet and path.sheet != before]
+
+
+def followed(inquiry: Inquiry, before: Sheet, paths: Sequence[Path]) -> Estimate:
+    """The change with the most weight. Those that give one answer count as one."""
+    if not (paths := changed(paths, before)):
+        raise NoAnswerError(
+            "The model found no change to make. Name the line and its new value, or edit the sheet."
+        )
+    weights: Counter[tuple[str, str]] = Counter()
+    for path in paths:
+        weights[_outcome(path)] += round(1e6 * path.votes * path.reward)
+    sheet = max(paths, key=lambda path: (weights[_outcome(path)], path.reward)).sheet
+    assert sheet is not None
+    question = f"{before.question} {inquiry.question}".strip()[-MAX_QUESTION_LENGTH:]
+    sheet = sheet.model_copy(update={"question": question})
+    if (wanted := inquiry.wanted).unit is not None:
+        unit = Unit(read_unit(wanted.unit).powers, wanted.things)
+        sheet = sheet.model_copy(update={"want": write_unit(unit) or "count"})
+    if compute(sheet).answer.unit.dimension != compute(before).answer.unit.dimension:
+        sheet = sheet.model_copy(update={"above": None})
+    found = estimate_of(sheet, inquiry.seed)
+    left = unused(sheet, numbers_of(inquiry.question), before)
+    warnings = [f"The change does not use your {each.text}." for each in left]
+    return found.model_copy(
+        update={
+            "changes": tuple(_changes(found, before, sheet)),
+            "warnings": (*inquiry.notes, *warnings, *found.warnings),
+            "usage": inquiry.usage,
+            "model": inquiry.model.name,
+            "method": inquiry.method,
+            "settings": inquiry.settings.model_dump(mode="json"),
+        }
+    )
+
+
+def _outcome(path: Path) -> tuple[str, str]:
+    return f"{path.value:.6g}", path.unit
+
+
+def _changes(estimate: Estimate, before: Sheet, after: Sheet) -> Iterator[str]:
+    old, new = compute(before), compute(after)
+    for name, row in new.rows.items():
+        was = old.rows.get(name)
+        if was is None and name.removesuffix(" before") not in old.rows:
+            yield f"Added: {name}."
+        elif was and row is not new.answer and was.line != row.line:
+            amounts = (row_amount(estimate, each) for each in (was, row))
+            yield f"Changed: {name}, from {' to '.join(amounts)}."
+    yield from (f"Removed: {name}." for name in old.rows if name not in new.rows)
+    yield f"The answer was {row_amount(estimate, old.answer, 2)}."
