@@ -1,4 +1,4 @@
-"""The MCP server: one tool that asks the model, and one that only does arithmetic."""
+"""The MCP server: tools that ask the model, and one that only does arithmetic."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,7 +18,16 @@ from fermi_mcts._methods.checks import check_model
 from fermi_mcts._models import ModelOptions, open_model
 from fermi_mcts._models.loading import model_name
 from fermi_mcts._record import Record
-from fermi_mcts._sheet import Estimate, Factor, Interval, Sheet, Uncertainty, uncertainty, worksheet
+from fermi_mcts._sheet import (
+    Estimate,
+    Factor,
+    Interval,
+    Sheet,
+    Uncertainty,
+    estimate_of,
+    uncertainty,
+    worksheet,
+)
 from fermi_mcts._version import __version__
 
 Figures = Annotated[
@@ -44,6 +53,7 @@ class Answer(Record):
     factors: tuple[Factor, ...]
     uncertainty: Uncertainty | None
     warnings: tuple[str, ...]
+    changes: tuple[str, ...] = ()
 
 
 def create_server(options: ModelOptions, method: str, settings: Mapping[str, object]) -> MCPServer:
@@ -84,6 +94,21 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
             inquiry = prepare(
                 question, method=method, unit=unit, seed=seed, given=given, settings=chosen
             )
+            check_model(inquiry, model_name(options))
+            found = await anyio.to_thread.run_sync(search, inquiry, context, limiter=one_at_a_time)
+            return _result(found)
+
+    @tool()
+    async def follow_up(
+        request: str, sheet: Sheet, context: Context, seed: Seed = 0
+    ) -> Annotated[CallToolResult, Answer]:
+        """Change an earlier result, as in "what if we had 60 vans?", "per month" or "add tax".
+
+        Pass that result's `sheet` as it came. Only what the request names changes.
+        """
+        with _told_to_the_caller():
+            earlier = estimate_of(sheet, seed)
+            inquiry = prepare(request, seed=seed, settings=settings, method=method, earlier=earlier)
             check_model(inquiry, model_name(options))
             found = await anyio.to_thread.run_sync(search, inquiry, context, limiter=one_at_a_time)
             return _result(found)

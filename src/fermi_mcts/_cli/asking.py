@@ -27,7 +27,7 @@ from fermi_mcts._methods import (
     refine,
 )
 from fermi_mcts._models import Model, ModelOptions, model_name, open_model
-from fermi_mcts._sheet import Estimate
+from fermi_mcts._sheet import Estimate, load
 
 LONG_RUN = 10_000
 """A question forecast to take more tokens than this says so first."""
@@ -43,6 +43,10 @@ def ask(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A known figure. Repeatable."),
     ] = None,
+    run: Annotated[
+        Path | None,
+        typer.Option("--from", help="A run file, whose sheet the question changes."),
+    ] = None,
     method: MethodFlag = DEFAULT_METHOD,
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,
@@ -53,14 +57,22 @@ def ask(
     """Answer a question. A setting that is left out takes the method's own default."""
     facts = assignments(given)
 
-    def inquiry_for(text: str) -> Inquiry:
-        inquiry = prepare(text, method=method, unit=unit, seed=seed, given=facts, settings=settings)
+    def inquiry_for(text: str, earlier: Estimate | None = None) -> Inquiry:
+        inquiry = prepare(
+            text,
+            method=method,
+            unit=unit,
+            seed=seed,
+            given=facts,
+            settings=settings,
+            earlier=earlier,
+        )
         check_model(inquiry, model_name(options))
         return inquiry
 
     model = cache(partial(model_for, method, options, open_model))
     if question is not None:
-        estimate = answer_live(inquiry_for(question), model())
+        estimate = answer_live(inquiry_for(question, load(run) if run else None), model())
         try:  # Neither a closed pipe nor a full disk may lose the other copy.
             if save:
                 estimate.save(save)
@@ -69,6 +81,8 @@ def ask(
         return
     if save:
         raise InputError("--save needs a question. At the prompt, type save.")
+    if run:
+        raise InputError("--from needs a follow-up. At the prompt, type open and the file's name.")
     inquiry_for("How much?")  # A wrong flag is refused at once.
     from fermi_mcts._cli.prompt import Modeller, Prompt  # One question starts sooner without it.
 
@@ -78,7 +92,7 @@ def ask(
             return work(*arguments, model=loaded, seed=seed, **settings)
 
     modeller = Modeller(
-        ask=lambda text: answer_live(inquiry_for(text), model()),
+        ask=lambda text, earlier: answer_live(inquiry_for(text, earlier), model()),
         fill=partial(thought, calc),
         split=partial(thought, refine),
     )
@@ -98,9 +112,6 @@ def answer_live(inquiry: Inquiry, model: Model, *, hidden: bool = False) -> Esti
 
         def show(progress: Progress) -> None:
             best = None if hidden else progress.best
-            so_far = (
-                f"{summary.headline(best)} from {len(best.paths)} paths" if best else "Thinking"
-            )
-            status.update(f"{so_far}, {progress.usage.tokens:,} tokens")
+            status.update(f"So far: {summary.figure(best)}" if best else "Thinking")
 
         return answer(inquiry, model, show)

@@ -14,6 +14,7 @@ from fermi_mcts._cli.terminal import complain, out, remark
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._export import FORMATS, export
 from fermi_mcts._language import wanted_unit
+from fermi_mcts._language.hints import is_follow_up
 from fermi_mcts._quantities import physical
 from fermi_mcts._sheet import (
     Estimate,
@@ -47,6 +48,7 @@ COMMANDS = {
 _AMENDMENTS = {
     "vans = 60": "change a line, or add one; = ? asks the model",
     "+ insurance = €900/year": "add a line to the answer; also - * /",
+    "and in France?": "have the model change the sheet; also what if, add, per",
     "want: EUR/month": "change the answer's unit",
     "above: 300k": "give the chance of passing a figure",
     "case high: vans = 80": "keep a variant beside the answer",
@@ -59,7 +61,8 @@ _FILE = re.compile(r"(save|export|open)(?: +(\S*[^\s?？]|.*\.[a-z]{2,8}[\"']?))
 class Modeller:
     """What the prompt needs a model for."""
 
-    ask: Callable[[str], Estimate]
+    ask: Callable[[str, Estimate | None], Estimate]
+    """A question, or a follow-up on an estimate."""
     fill: Callable[[Sheet], Estimate]
     split: Callable[[Estimate, str], Estimate]
 
@@ -133,8 +136,10 @@ class Prompt:
             self._take(self._modeller.split(self._estimate, rest))
         elif not rest and (near := get_close_matches(word, [*plain, "save", "quit"], 1, 0.75)):
             raise InputError(f"There is no command {word!r}. Nearest: {near[0]}.")
+        elif self._past[-1] and is_follow_up(typed):
+            self._take(self._modeller.ask(one_line(typed), self._estimate))
         else:
-            self._kept.append(found := self._modeller.ask(one_line(typed)))
+            self._kept.append(found := self._modeller.ask(one_line(typed), None))
             self._take(found)
 
     def _amend(self, typed: str) -> None:

@@ -149,7 +149,7 @@ def _as_asked(sheet: Sheet, wanted: Wanted) -> Sheet:
 
 
 def _refitted(sheet: Sheet, earlier: Sheet) -> Sheet:
-    """A follow-up's `want` may be a rate of what was an amount, or may forget that it was a rate."""
+    """A follow-up's `want` may make a rate of an amount, or forget that it was a rate."""
     if not compute(sheet).errors:
         return sheet
     periods = [line.name for line in sheet.lines if line.supplied and line.source == "question"]

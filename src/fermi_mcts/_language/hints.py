@@ -16,6 +16,11 @@ _PERIODS = {
     "month": r"\bper month\b|\bmonthly\b|毎月|月間",
     "year": r"\bper year\b|\b(?:yearly|annual)\b|毎年|年間",
 }
+_FOLLOW_UP = re.compile(
+    r"(?:(and|but|what if|(?:what|how) about)|now|also|add|plus|without|drop|remove|make it|say"
+    r"|suppose|same|double|halve|per|in)\b|(?:では|じゃあ|もし)",
+    re.IGNORECASE,
+)
 
 
 def names_a_share(name: str) -> bool:
@@ -34,3 +39,9 @@ def names_a_change(name: str) -> bool:
 def periods_named(name: str) -> list[str]:
     """The day of "water per day"."""
     return [period for period, pattern in _PERIODS.items() if re.search(pattern, name, re.I)]
+
+
+def is_follow_up(text: str) -> bool:
+    """Whether it opens as a change to an estimate does. After "and", anything is one."""
+    opening = _FOLLOW_UP.match(text)
+    return bool(opening and (opening[1] or not re.search(r"\bhow \w", text[1:], re.IGNORECASE)))
