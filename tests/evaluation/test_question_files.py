@@ -156,7 +156,7 @@ def test_every_sheet_of_questions_in_a_workbook_is_read(read):
         (b"%PDF-1.7\n\xff\x00", "q.pdf", "is a PDF"),
         (b"PK\x03\x04\x00word/document.xml", "q.docx", "is a word processor's"),
         (bytes(range(256)), "q.csv", "not a text file"),
-        ("How many?,5\n", "q.csv", "needs a header row"),
+        ("How many?,5\n", "q.csv", "none has the header 'question'"),
         ("question,key\nHow many?,5\n", "q.csv", "line 1: the header has no answer column"),
         ("question,answer,Answer\nHow many?,5,6\n", "q.csv", "more than one answer"),
         (

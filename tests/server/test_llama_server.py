@@ -67,7 +67,7 @@ def test_more_samples_than_slots_stay_within_the_bound(model):
 @pytest.mark.parametrize(
     ("method", "settings"),
     [
-        ("fermi-mcts", {"N": 2, "K": 1, "m": 4}),
+        ("fermi-mcts", {"N": 2, "K": 1, "m": 4, "writer": "formulas"}),
         ("paper", {"N": 1, "K": 2, "m": 2, "L": 1}),
         ("cot-sc", {"N": 3, "L": 1}),
     ],

@@ -1,8 +1,9 @@
 import json
 import re
 
+from fermi_mcts._estimator.lessons import lessons
 from fermi_mcts._quantities import dimension_of, formula_unit, parse_formula, parse_unit
-from fermi_mcts._training.worked import worked_questions
+from fermi_mcts._training.worked import SHEETS, blocks, check, worked_questions, worked_sheets
 
 FUNCTION_WORDS = re.compile(
     r"\b(a|an|the|of|in|on|to|is|are|do|does|how|many|much|what|would|it|there|for|by|s|be)\b"
@@ -41,6 +42,11 @@ def test_every_formula_has_the_dimension_of_its_unit():
     assert [line for line in lines if not has_its_dimension(line)] == []
 
 
+def test_every_worked_sheet_passes_its_checks():
+    examples = [block for path in SHEETS.glob("*.txt") for block in blocks(path)]
+    assert len([check(block) for block in examples]) >= 400
+
+
 def test_a_reworded_question_counts_as_a_near_copy():
     ours = ["What is the number of llamas in Peru?", "How many llamas could carry a piano?"]
     assert near_copies(ours, ["Number of llamas in Peru"]) == ours[:1]
@@ -51,5 +57,7 @@ def test_none_is_a_near_copy_of_an_evaluation_question(shared_data):
     rows = [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
     for file in (shared_data / "fermi").glob("*.json"):
         rows += json.loads(file.read_text("utf-8"))
+    taught = [*worked_sheets(), *lessons("questions"), *lessons("follow_ups")]
     ours = [each.question for each in worked_questions()]
+    ours += [(task.earlier or task).question for task, _ in taught]
     assert near_copies(ours, {row["question"] for row in rows}) == []

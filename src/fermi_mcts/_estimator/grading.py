@@ -17,6 +17,8 @@ IGNORING_GIVENS = 0.2
 INVENTED_NUMBER = 0.5
 LEFT_PER_PERSON = 0.05
 REPAIRED = 0.5
+EACH_CHANGE = 0.7
+"""A small model's follow-up more often changes too much than too little."""
 LEFT_OVER = 0.3
 """Of a sheet whose counted things do not cancel."""
 
@@ -57,12 +59,17 @@ def grade_sheet(proof: Proof, numbers: Sequence[Number], earlier: Sheet | None) 
     sheet = proof.sheet
     before = invented(earlier, numbers) if earlier else 0
     return (
-        (1 if earlier else sureness(sheet))
+        (EACH_CHANGE ** _changes(sheet, earlier) if earlier else sureness(sheet))
         * used_share(sheet, numbers, earlier)
         * INVENTED_NUMBER ** max(invented(sheet, numbers) - before, 0)
         * (LEFT_OVER if unit_warnings(compute(sheet)) else 1)
         * (REPAIRED if proof.repaired else 1)
     )
+
+
+def _changes(sheet: Sheet, earlier: Sheet) -> int:
+    old, new = ({line.name: line.text for line in each.lines} for each in (earlier, sheet))
+    return sum(new.get(name) != text for name, text in old.items())
 
 
 def sureness(sheet: Sheet) -> float:

@@ -20,6 +20,8 @@ _DIGITS = re.compile(
 )
 _BASIS = re.compile(rf"(?:per |/ ?)({'|'.join(_BASES)})")
 _SMALL_CHANGE = re.compile(r"[0-9.]+ ?(?:p|c|ct|¢|pence|cents?)\b")
+_MULTIPLES = {"doubl|twice|hal[fv]|半": 2, "tripl|trebl|thrice|third": 3, "quadrupl|quarter": 4}
+_TIMES = re.compile(r"([0-9.]+) ?(?:x\b|×|times|-?fold|倍)|(?:\bx|×|times|factor of) ?([0-9.]+)")
 _PERCENT = re.compile(r" ?(?:%|percent|per cent|pct|パーセント)")
 
 
@@ -76,6 +78,12 @@ def numbers_of(question: str) -> list[Number]:
     found += [Number(each[1], _BASES[each[1]], each.start(1)) for each in _BASIS.finditer(text)]
     found = list({(each.start, each.value): each for each in found[::-1]}.values())
     return sorted((each for each in found if math.isfinite(each.value)), key=lambda n: n.start)
+
+
+def multiples_in(text: str) -> list[str]:
+    """What a follow-up may scale a line by: the 2 of "double" and of "halve", or the 3 of "3x"."""
+    named = [str(n) for stems, n in _MULTIPLES.items() if re.search(stems, text, re.IGNORECASE)]
+    return named + ["".join(each) for each in _TIMES.findall(plain(text))]
 
 
 def stands_in(literal: Literal, numbers: Sequence[Number]) -> bool:

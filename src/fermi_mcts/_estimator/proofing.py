@@ -138,6 +138,7 @@ def _flips(sheet: Sheet, count: int) -> Iterator[Sheet]:
 def _as_asked(sheet: Sheet, wanted: Wanted) -> Sheet:
     """Litres a week answer "How many litres in a week?" over a period that can be seen."""
     answer = compute(sheet).answer
+    sheet = sheet.model_copy(update={"want": sheet.want or write_unit(answer.unit) or "count"})
     if wanted.unit is None or answer.quantity.fits(wanted.unit):
         return sheet
     own = Unit(tuple(each for each in answer.unit.powers if each[1] > 0), answer.unit.things)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from fermi_mcts._estimator.assembly import names_in
-from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number
+from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, multiples_in
 from fermi_mcts._estimator.script import DONE, ROUTES, Draft, Task
 from fermi_mcts._models import literal
+from fermi_mcts._quantities import read_unit
 from fermi_mcts._sheet import ANSWER, Sheet
 
 MOST_LINES = 14
@@ -34,9 +35,9 @@ def next_row(task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequenc
     want = f'"want: " {_any_of(wants) or "UNIT"}'
 
     if task.earlier:
-        atoms.append(amounts)
+        atoms = [atoms[0], '"1"', _any_of(_percentages(numbers))]
         rows = [want * (draft.want is None), f'NAME " = " {_either(inputs)}']
-        rows += _changes(task.earlier, draft, amounts)
+        rows += _changes(task.earlier, draft, numbers, multiples_in(task.question))
     elif draft.want is None:
         rows = [want]
     elif draft.route is None:
@@ -49,26 +50,45 @@ def next_row(task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequenc
     return f"start: ROW\nROW: {_either(rows)}\nATOM: {_either(atoms)}{_TERMINALS}"
 
 
-def _changes(earlier: Sheet, draft: Draft, amounts: str) -> list[str]:
+def _changes(
+    earlier: Sheet, draft: Draft, numbers: Sequence[Number], multiples: Sequence[str]
+) -> list[str]:
     """Each line changes once. A new line must be used before the reply can end."""
     done = {*draft.dropped, *dict(draft.replaced), *(line.name for line in draft.lines)}
     left = [line for line in earlier.lines if line.name not in done]
     inputs = [line.name for line in left if not names_in(line)]
-    steps = _any_of(line.name for line in left if names_in(line))
+    steps = [line.name for line in left if names_in(line)]
     parts = _any_of(line.name for line in left if line is not earlier.lines[-1])
-    factor = _either([amounts, _any_of(map(str, FREE_NUMERALS))])
-    change = _either([f"SIGN {factor}", amounts and f'" * (1" (" + " | " - ") {amounts} ")"'])
+    plain = _any_of(text for each in numbers if not each.is_percent for text in _spellings(each))
+    shares, factors = _any_of(_percentages(numbers)), _any_of(multiples)
+    scalings = [
+        factors and f'(" * " | " / ") {factors}',
+        shares and f'" * (1" (" + " | " - ") {shares} ")"',
+    ]
+    shift = plain and f'(" + " | " - ") {plain} (" " UNIT)?'
     old = {line.name for line in earlier.lines}
     used = {name for line in draft.lines for name in names_in(line)}
-    is_whole = draft.rows() and all(line.name in old | used for line in draft.lines)
+    is_idle = any(line.name not in old | used for line in draft.lines)
+    is_per_thing = (
+        draft.want and read_unit(draft.want).things != read_unit(earlier.want or "").things
+    )
     return [
-        f"{_any_of(f'{name} = [{name}]' for name in inputs)} {change}" if inputs else "",
+        _building_on(inputs, [*scalings, shift]),
+        _building_on(steps, [*scalings, "SIGN STEP" if is_idle or is_per_thing else ""]),
         f'{_any_of(inputs)} " = 1 " UNIT' if inputs else "",
         f'"replace: " {_any_of(inputs)} " -> " NAME' if inputs else "",
-        steps and f'{steps} " = " STEP',
         parts and f'"drop: " {parts}',
-        literal(DONE) if is_whole else "",
+        literal(DONE) if draft.rows() and not is_idle else "",
     ]
+
+
+def _building_on(names: Sequence[str], changes: Sequence[str]) -> str:
+    own, change = _any_of(f"{name} = [{name}]" for name in names), _either(changes)
+    return own and change and f"{own} {change}"
+
+
+def _percentages(numbers: Sequence[Number]) -> list[str]:
+    return [text for number in numbers if number.is_percent for text in _spellings(number)]
 
 
 def _spellings(number: Number) -> list[str]:

@@ -111,7 +111,8 @@ class SheetWriter:
         if not (sheet := self._sheets.get(page)):
             return Path(value=None, unit="", reward=0, steps=page.rows, votes=votes)
         answer = compute(sheet).answer.quantity
-        fields = sheet_fields(sheet) | {"steps": page.rows, "votes": votes}
+        fields = sheet_fields(sheet)
+        fields.update(steps=page.rows, votes=votes)
         return Path(value=answer.value, unit=answer.unit, reward=reward, **fields)
 
     @cached_property

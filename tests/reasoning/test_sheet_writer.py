@@ -1,0 +1,230 @@
+"""Whole sheets, from a scripted model that is held to each request's grammar."""
+
+import pytest
+from pytest import approx
+from scripted import ScriptedModel, cue
+
+from fermi_mcts import InputError, NoAnswerError, calc, estimate, load
+from fermi_mcts._estimator.lessons import left_open, lessons
+from fermi_mcts._estimator.numbers import numbers_of
+from fermi_mcts._estimator.proofing import proofed, unspent, unused
+from fermi_mcts._estimator.rules import next_row
+from fermi_mcts._estimator.script import DONE, Task, read_draft
+from fermi_mcts._language import Wanted
+from fermi_mcts._models import Prompt, Request, Traits, follows
+from fermi_mcts._sheet import compute, unit_warnings
+
+SERVERS = "35,000 requests a second, 800 rps a server, 60% utilisation: servers?"
+SIZING = [
+    "want: server",
+    "route: given",
+    "load = 35 thousand request/s",
+    "capacity = 800 request/s/server",
+    "utilisation = 60%",
+    "answer = [load] / [capacity] / [utilisation]",
+]
+FLEET = """# What does our fleet's fuel cost?
+want: EUR/year
+vans = 40 van
+fuel per van = 3000 to 5000 L/van/year
+diesel price in Spain = 1.5 EUR/L
+tolls = 9000 EUR/year
+answer = [vans] * [fuel per van] * [diesel price in Spain] + [tolls]
+"""
+PER_VAN = (3000 * 5000) ** 0.5
+FUEL = 40 * PER_VAN * 1.5
+LESSONS = [*lessons("questions"), *lessons("follow_ups")]
+
+
+def writing(rows, guesses=None):
+    """A row may be a list: what the model tries first, and then when it is asked again."""
+    tries = [list(row) if isinstance(row, list) else [row] for row in rows]
+
+    def reply(request):
+        if not request.grammar:
+            return [
+                text for end, text in (guesses or {}).items() if cue(request).endswith(end)
+            ] or [""]
+        left = tries[request.prompt.lead.count("\n")]
+        row = left.pop(0) if len(left) > 1 else left[0]
+        return [row if follows(request.grammar, row) else ""]
+
+    model = ScriptedModel(reply)
+    model.traits = Traits(writes_sheets=True)
+    return model
+
+
+def chatting(reply, guesses=None):
+    model = ScriptedModel(lambda request: [reply if request.structured else guesses or ""])
+    model.traits = Traits(remote=True)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("task", "draft"), LESSONS, ids=[task.question[:30] for task, _ in LESSONS]
+)
+def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
+    numbers, rows = numbers_of(task.question), left_open(draft).rows()
+    for place, row in enumerate([*rows, *[DONE] * bool(task.earlier)]):
+        so_far = read_draft(rows[:place])
+        left = unspent(numbers, so_far) if task.earlier else numbers
+        assert follows(next_row(task, so_far, left, []), row), row
+    proof = proofed(task, draft, numbers, Wanted(None, False, None))
+    assert not proof.repaired
+    assert unit_warnings(compute(proof.sheet)) == []
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "peak = 36000 request/s",
+        "daily = [load] * 365",
+        "answer = [load] / [speed]",
+        "utilisation = 60",
+        "Sure! Here is the sheet",
+    ],
+)
+def test_a_bad_row_cannot_be_written(row):
+    grammar = next_row(Task(SERVERS), read_draft(SIZING[:3]), numbers_of(SERVERS), [])
+    assert follows(grammar, SIZING[3])
+    assert not follows(grammar, row)
+
+
+def test_arithmetic_on_given_numbers_is_exact_and_asks_for_no_guess():
+    model = writing(SIZING)
+    found = estimate(SERVERS, model=model, unit="server")
+    assert (found.value, found.warnings) == (approx(35_000 / 800 / 0.6), ())
+    assert found.interval.low == found.interval.high
+    assert {factor.source for factor in found.factors} == {"question"}
+    assert all(request.grammar for request in model.requests)
+
+
+def test_a_row_that_cannot_stand_is_drawn_again_in_its_place():
+    model = writing([*SIZING[:3], ["capacity = 800 zqx", SIZING[3]], *SIZING[4:]])
+    assert estimate(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
+    leads = [request.prompt.lead.count("\n") for request in model.requests if request.grammar]
+    assert leads[:7] == [0, 1, 2, 3, 3, 4, 5]
+
+
+def test_a_term_on_the_wrong_side_is_moved_where_the_units_say():
+    model = writing([*SIZING[:5], "answer = [load] * [capacity] / [utilisation]"])
+    assert estimate(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
+
+
+def test_a_number_that_goes_unused_is_named():
+    found = estimate(SERVERS, model=writing([*SIZING[:4], "answer = [load] / [capacity]"]))
+    assert found.warnings == ("The answer does not use the question's 60%.",)
+    assert unused(found.sheet, numbers_of("In 2030, at 800 rps")) == []
+
+
+def test_a_rate_answers_an_amount_over_a_period_that_is_shown():
+    rows = ["want: L/week", "route: demand", "pupils = 600 pupil", "milk drunk = ? L/pupil/day"]
+    model = writing([*rows, "answer = [pupils] * [milk drunk]"], {"milk drunk:": "0.25 L/day"})
+    found = estimate("How many litres of milk do 600 pupils drink in a week?", model=model)
+    assert (found.value, found.unit) == (approx(1050), "L")
+    assert [line.name for line in found.sheet.lines if line.supplied] == ["period"]
+    assert found.interval.low < 1050 < found.interval.high
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "homes = about 100 to 400 home\nlamps = 5 lamp/home\nanswer = [homes] * [lamps]",
+        "Here it is:\n```\n**Want:** lamp\n- **homes** = ~200 homes  # a village\n"
+        "2. `lamps per home` = 5 lamps/home (typical)\n"
+        "Answer = homes × lamps per home = 1,000.\n```",
+        "[homes: home] = 200\nanswer = [homes] * [lamps per home: lamps/home]",
+    ],
+)
+def test_a_chat_models_sheet_is_read_however_it_is_dressed(reply):
+    found = estimate("How many lamps are in the village?", model=chatting(reply, "5"), facts=False)
+    assert (found.value, found.basis) == (approx(1000), "formula")
+    assert {factor.source for factor in found.factors} == {"model"}
+    assert found.interval.low < 1000 < found.interval.high
+
+
+def test_a_known_figure_is_used_by_its_name_and_outranks_a_guess():
+    model = chatting("homes = about 9 to 11 home\nanswer = [homes] * [lamps per home]")
+    given = {"homes": 300, "lamps per home": 4}
+    assert estimate("How many lamps are in the village?", model=model, given=given).value == 1200
+
+
+def test_a_chat_model_that_writes_no_sheet_is_asked_for_formulas():
+    model = ScriptedModel()
+    model.traits = Traits(remote=True)
+    question = "How many piano tuners work in Chicago?"
+    assert estimate(question, model=model, facts=False).value == approx(90)
+    with pytest.raises(NoAnswerError):
+        estimate(question, model=model, writer="sheets")
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "value", "change"),
+    [
+        (
+            "what if we had 60?",
+            ["vans = 60"],
+            1.5 * FUEL + 9000,
+            "Changed: vans, from 40 vans to 60",
+        ),
+        ("monthly?", ["want: EUR/month"], (FUEL + 9000) / 12, "The answer was €240,000 per year."),
+        ("no tolls", ["drop: tolls"], FUEL, "Removed: tolls."),
+        ("tolls up 10%", ["tolls = [tolls] * (1 + 10%)"], FUEL + 9900, "Changed: tolls"),
+        ("per van", ["want: EUR/van", "answer = [answer] / [vans]"], FUEL / 40 + 225, "The answer"),
+        (
+            "and in France?",
+            ["replace: diesel price in Spain -> diesel price in France"],
+            FUEL / 1.5 * 2 + 9000,
+            "Added: diesel price in France.",
+        ),
+        (
+            "add €50 a van a month for tyres",
+            [
+                "tyres = 50 EUR/van/month",
+                ["answer = [answer] + [tyres]", "answer = [answer] + [vans] * [tyres]"],
+            ],
+            FUEL + 9000 + 24_000,
+            "Added: tyres.",
+        ),
+    ],
+)
+def test_a_follow_up_changes_only_what_it_names(text, rows, value, change):
+    earlier = calc(FLEET)
+    model = writing([*rows, DONE], {"in France in EUR:": "2 EUR/L"})
+    found = estimate(text, earlier=earlier, model=model)
+    assert found.value == approx(value)
+    assert any(each.startswith(change) for each in found.changes)
+    assert found.sheet.line("fuel per van") == earlier.sheet.line("fuel per van")
+    assert found.question == f"What does our fleet's fuel cost? {text}"
+
+
+def test_a_follow_up_never_guesses_a_figure_that_the_user_gave():
+    with pytest.raises(NoAnswerError, match="no change"):
+        estimate(
+            "more vans", earlier=calc(FLEET), model=writing(["vans = ? van", DONE], {":": "9"})
+        )
+
+
+def test_a_follow_up_needs_a_sheet_and_the_default_method():
+    with pytest.raises(InputError, match="is an estimate"):
+        estimate("per month", earlier="run.json", model=ScriptedModel())
+    with pytest.raises(InputError, match="needs the method"):
+        estimate("per month", earlier=calc(FLEET), method="cot", model=ScriptedModel())
+
+
+def test_the_command_follows_up_a_run(fermi, tmp_path, monkeypatch):
+    monkeypatch.setattr("fermi_mcts._cli.asking.open_model", lambda _: writing(["vans = 60", DONE]))
+    calc(FLEET).save(run := tmp_path / "run.json")
+    status, shown, _ = fermi("with 60 vans", "--from", run, "--save", tmp_path / "more.json")
+    assert status == 0
+    assert "Changed: vans, from 40 vans to 60 vans." in shown
+    assert load(tmp_path / "more.json").value == approx(1.5 * FUEL + 9000)
+
+
+def test_a_real_model_follows_the_grammar(small_model):
+    grammar = next_row(Task(SERVERS), read_draft(SIZING[:3]), numbers_of(SERVERS), [])
+    prompt = Prompt(query=f"Q: {SERVERS}\n", lead="\n".join([*SIZING[:3], ""]))
+    [reply] = small_model.generate([Request(prompt, 8, limit=112, grammar=grammar)])
+    rows = [text for text in reply.texts if text]
+    assert rows
+    assert all(follows(grammar, row) for row in rows)
