@@ -86,7 +86,7 @@ def test_edits_outlast_a_stopped_server_and_a_closed_tab(tab):
         open_fleet(tab)
     enter(field(tab, "vans"), "80")
     expect(tab.locator("#offline")).to_contain_text("cannot be reached")
-    expect(tab.locator("#figure")).to_be_hidden()
+    expect(tab.locator("#figure:visible, output:visible")).to_have_count(0)
     with serving(port=first.port):
         shows(tab, "€1,200 per day")
         run = json.loads(download(tab, "Run file").path().read_text())

@@ -67,6 +67,16 @@ def test_a_budget_from_a_blank_sheet_by_keyboard(tab, site):
     assert site.model.requests == []
 
 
+def test_a_lone_guess_keeps_its_label_when_a_line_joins_it(tab, site):
+    choose(tab, "Open a sheet or run", "a.fermi", "recalled figure = 50  # from model")
+    shows(tab, "50")
+    tab.get_by_placeholder("Add a line").focus()
+    tab.keyboard.type("cities=3\n")
+    button(tab, "Multiply by it").click()
+    shows(tab, "150")
+    expect(line(tab, "recalled figure")).to_contain_text("guess")
+
+
 def test_pasted_cells_become_lines(tab, site):
     tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
     button(tab, "Blank sheet").click()

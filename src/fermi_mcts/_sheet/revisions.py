@@ -18,7 +18,7 @@ from fermi_mcts._quantities import (
     unknowns,
 )
 from fermi_mcts._sheet.computation import Computed, Row, compute
-from fermi_mcts._sheet.lines import Case, Sheet, folded
+from fermi_mcts._sheet.lines import ANSWER, Case, Line, Sheet, folded
 
 _MENTION = re.compile(r"(?<=\[)[^\[\]:]+(?=[\]:])")
 
@@ -56,9 +56,13 @@ def without(text: str, name: str) -> str:
 
 
 def joinings(computed: Computed, row: Row) -> dict[str, str]:
-    """By sign, what the answer would be if it took in this line. A sum needs units that fit."""
+    """By sign, what the answer would be if it took in this line. A sum needs units that fit.
+
+    An answer that `stays_a_line` is named in the result, which is for a new last line.
+    """
     answer = next(line for line in computed.sheet.lines if line.name == computed.answer_name)
     text, name = answer.text.strip(), f"[{row.line.name}]"
+    text = f"[{answer.name}]" if stays_a_line(answer) else text
     try:
         formula = parse_value(text)
     except InputError:
@@ -74,6 +78,11 @@ def joinings(computed: Computed, row: Row) -> dict[str, str]:
         else f"{text} {sign} {name}"
         for sign in signs
     }
+
+
+def stays_a_line(answer: Line) -> bool:
+    """A named figure is not folded into a formula, where it would lose its name and source."""
+    return folded(answer.name) != ANSWER and bool(answer.text) and not mentions(answer.text)
 
 
 def adds_ranges(computed: Computed, row: Row) -> bool:

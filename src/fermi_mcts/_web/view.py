@@ -18,7 +18,13 @@ from fermi_mcts._sheet import (
 )
 from fermi_mcts._sheet.propagation import influences_of
 from fermi_mcts._sheet.results import threshold_of
-from fermi_mcts._sheet.revisions import adds_ranges, joinings, mentions, with_own_figures
+from fermi_mcts._sheet.revisions import (
+    adds_ranges,
+    joinings,
+    mentions,
+    stays_a_line,
+    with_own_figures,
+)
 from fermi_mcts._web.chart import Axis, axis_of, curve_of
 from fermi_mcts._web.draft import Draft, Reading, read
 from fermi_mcts._web.outcomes import Outcome, case_of, outcome_of, sound_part
@@ -52,6 +58,7 @@ def view_of(draft: Draft) -> View:
         "rows": rows,
         "settled": [row.model_dump() for row in reading.draft.rows if row is not sent[row.key]],
         "answerKey": answer.key if answer else None,
+        "answerStays": bool(answer) and stays_a_line(computed.sheet.line(computed.answer_name)),
         "language": summary.language(voice),
         "routes": _routes(reading, voice),
         "result": None,

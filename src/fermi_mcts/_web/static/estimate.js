@@ -28,6 +28,7 @@ export class Estimate {
   /** @type {{ draft: Draft, view: View } | null} */ #latest = null;
   #isAsking = false;
   #timer = 0;
+  #onSettled = () => {};
 
   /** @param {Omit<Version, "stamp">} version */
   constructor({ id, base, figure, draft }) {
@@ -52,6 +53,12 @@ export class Estimate {
     this.typing = "";
     if (this.#latest?.draft === this.draft) this.#present();
     else this.refresh();
+  }
+
+  /** Resolves once the view is of the draft as it stands. @returns {Promise<void>} */
+  settled() {
+    if (this.viewed === this.draft) return Promise.resolve();
+    return new Promise((resolve) => (this.#onSettled = resolve));
   }
 
   /** Escape takes back what was typed in this visit. */
@@ -198,6 +205,7 @@ export class Estimate {
     const isNews = settles || figure !== this.figure;
     Object.assign(this, { view, viewed: this.draft, figure });
     if (isNews) this.save();
+    this.#onSettled();
     redraw();
   }
 }

@@ -148,12 +148,18 @@ function drawn(props, isOpen, setOpen) {
 function remarks({ estimate, row, seen, flagsUnused, unused }, isOpen) {
   const { key } = row;
 
-  /** @param {string} text */
-  function answerWith(text) {
+  /** The formula is made from the view, so a click straight after typing waits for the new one.
+   * @param {(view: View) => string | undefined} formula */
+  async function answerWith(formula) {
+    await estimate.settled();
     const answer = estimate.draft.rows.find((each) => each.key === estimate.view?.answerKey);
-    if (!answer || estimate.viewed !== estimate.draft) return; // It was made from an older formula.
+    const text = estimate.view && formula(estimate.view);
+    if (!answer || !text) return;
+    const { draft } = estimate;
     estimate.change(
-      withRow(estimate.draft, { ...typedOver(answer, "text", text), was: answer.was }),
+      estimate.view?.answerStays
+        ? withRowsAt(draft, draft.rows.length, [newRow({ name: "answer", text })])
+        : withRow(draft, { ...typedOver(answer, "text", text), was: answer.was }),
     );
   }
 
@@ -164,7 +170,11 @@ function remarks({ estimate, row, seen, flagsUnused, unused }, isOpen) {
     focusOn(`text-${line.key}`);
   }
 
-  const all = unused.map((name) => `[${name}]`);
+  /** @param {string} sign @returns {(view: View) => string} */
+  const allUnused = (sign) => (view) =>
+    Object.values(view.rows)
+      .flatMap((each) => (each.joinings ? `[${each.name}]` : []))
+      .join(sign);
   return html`
     ${seen?.error && html`<p id="fault-${key}" class="problem" role="alert">${seen.error}</p>`}
     ${seen?.cases.map(
@@ -188,19 +198,19 @@ function remarks({ estimate, row, seen, flagsUnused, unused }, isOpen) {
       flagsUnused &&
       html`
       <p class="caution">Not in the answer yet.
-        ${Object.entries(seen.joinings).map(
-          ([sign, text]) => html`
-          <button class="chip" onClick=${() => answerWith(text)}>${JOININGS[sign]}</button>`,
+        ${Object.keys(seen.joinings).map(
+          (sign) => html`
+          <button class="chip" onClick=${() => answerWith((view) => view.rows[key]?.joinings?.[sign])}>${JOININGS[sign]}</button>`,
         )}
       </p>`
     }
     <p>
-      ${all.length === 1 && html`<button class="chip" onClick=${() => answerWith(all[0])}>Use “${unused[0]}”</button>`}
+      ${unused.length === 1 && html`<button class="chip" onClick=${() => answerWith(allUnused(" + "))}>Use “${unused[0]}”</button>`}
       ${
-        all.length > 1 &&
+        unused.length > 1 &&
         html`
-        <button class="chip" onClick=${() => answerWith(all.join(" + "))}>Add the lines up</button>
-        <button class="chip" onClick=${() => answerWith(all.join(" * "))}>Multiply the lines</button>`
+        <button class="chip" onClick=${() => answerWith(allUnused(" + "))}>Add the lines up</button>
+        <button class="chip" onClick=${() => answerWith(allUnused(" * "))}>Multiply the lines</button>`
       }
       ${
         isUnknown(row.text) &&

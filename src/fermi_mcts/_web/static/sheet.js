@@ -33,7 +33,7 @@ export function Sheet({ estimate }) {
   }
 
   return html`
-    <section id="sheet" class="card ${job ? "locked" : ""} ${draft.cases.length ? "has-cases" : ""}" aria-label="Sheet"
+    <section id="sheet" class="card ${job ? "locked" : ""} ${estimate.failure ? "stale" : ""} ${draft.cases.length ? "has-cases" : ""}" aria-label="Sheet"
       style=${{ "--cases": String(draft.cases.length || 1) }}>
       <div class="line head">
         <span class="name">Line</span>

@@ -92,6 +92,7 @@ interface View {
   rows: Record<string, RowView>;
   settled: Row[];
   answerKey: string | null;
+  answerStays: boolean;
   language: string;
   routes: { formula: string; amount: string }[];
   result: Result | null;
