@@ -23,6 +23,8 @@ from playwright.sync_api import expect
 from scripted import TUNERS, TUNERS_SCRIPT
 from served import PATIENCE, serving
 
+from fermi_mcts._estimator.script import DONE
+
 __all__ = ["browser", "site", "tab"]
 
 
@@ -207,6 +209,22 @@ def test_the_model_fills_in_or_splits_one_line(tab, site):
     expect(field(tab, "shops")).to_have_value("7")
     button(tab, "Undo").click()
     shows(tab, "7")
+
+
+def test_a_follow_up_shows_what_changed_and_can_be_undone(tab, site):
+    open_fleet(tab)
+    enter(field(tab, "distance"), "300")
+    site.model.script = {}
+    enter(box := tab.get_by_label("Follow-up"), "what if we had 60 vans?")
+    expect(tab.locator("#following")).to_contain_text("found no change")
+    site.model.script = lambda request: [DONE if request.prompt.lead.strip() else "vans = 60"]
+    box.press("Enter")
+    shows(tab, "€1,800 per day")
+    expect(tab.locator("#following")).to_contain_text("vans, from 40 vans to 60 vans")
+    expect(tab.locator(".changed")).to_have_attribute("aria-label", "vans")
+    expect(box).to_be_empty()
+    button(tab, "Undo").click()
+    shows(tab, "€1,200 per day")
 
 
 def test_a_saved_run_opens_as_text_on_a_phone(tab, site, tuners):

@@ -31,6 +31,7 @@ from fermi_mcts._web.bodies import Run
 
 FORMAT = 1
 MOST_ROUTES = 12
+FIRST_ROUTES = 5
 
 _NUMBER = re.compile(r"(?<![\w.,^-])\d{5,}(?![\d.,]|e[-+\d])")
 
@@ -157,8 +158,9 @@ def with_sheet(draft: Draft, sheet: Sheet) -> Draft:
 def with_run(draft: Draft, run: Estimate) -> Draft:
     """The draft beginning from this run, whose other sheets are its other routes."""
     own = sheet_of(run)
-    others = [run.paths[index].sheet for index in alternatives(run) if index != run.chosen]
-    routes = distinct([own, *filter(None, [run.second_opinion, *others])])
+    ranked = sorted(alternatives(run), key=lambda n: -run.paths[n].votes * run.paths[n].reward)
+    others = [run.paths[index].sheet for index in ranked if index != run.chosen]
+    routes = distinct([own, *filter(None, [run.second_opinion, *others])])[:FIRST_ROUTES]
     return with_sheet(draft, own).model_copy(update={"run": run, "routes": routes, "route": 0})
 
 

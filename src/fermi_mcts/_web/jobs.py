@@ -1,6 +1,6 @@
 """What the page asks of the model, and what each result makes of the draft."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._methods import Inquiry, Progress, answer, calc, prepare, refine, settings_for
-from fermi_mcts._sheet import Estimate, Sheet
+from fermi_mcts._sheet import Estimate, Sheet, compute, estimate_of, warnings_of
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._web.bodies import LONGEST_SEARCH, Body, Effort, Question
 from fermi_mcts._web.desk import Desk, Work
@@ -19,10 +19,10 @@ from fermi_mcts._web.uploads import Uploads
 
 
 class Order(Body):
-    kind: Literal["ask", "fill", "split", "route"]
+    kind: Literal["ask", "follow", "fill", "split", "route"]
     draft: Draft
     text: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
-    """The key of the line."""
+    """The follow-up, or the key of the line."""
     effort: Effort = None
 
 
@@ -31,16 +31,23 @@ class Job:
     work: Work
     finished: Callable[[Estimate], Draft]
     so_far: Callable[[Progress], Draft | None] = lambda _: None
+    changes: Callable[[Estimate], list[str]] = lambda _: []
 
 
-def inquiry_for(desk: Desk, asked: Question, **extra: object) -> Inquiry:
+def inquiry_for(
+    desk: Desk,
+    asked: Question,
+    files: Mapping[str, object] | None = None,
+    earlier: Estimate | None = None,
+) -> Inquiry:
     return prepare(
         asked.question,
         method=desk.method,
         unit=asked.unit,
         seed=asked.seed,
         given=asked.given,
-        settings=_settings(desk, asked) | extra,
+        settings={**_settings(desk, asked), **(files or {})},
+        earlier=earlier,
     )
 
 
@@ -52,13 +59,18 @@ def job_for(desk: Desk, order: Order, uploads: Uploads) -> Job:
     files = _files(desk, uploads)
     settings: dict[str, Any] = _settings(desk, asked) | files | {"method": desk.method}
     if order.kind == "ask":
-        work = partial(answer, inquiry_for(desk, asked, **files))
+        work = partial(answer, inquiry_for(desk, asked, files))
         if draft.practice:
             return Job(work, lambda run: draft.model_copy(update={"run": run}))
         return Job(work, partial(with_run, draft), partial(_found, draft))
     if order.kind == "route":
         again = asked.model_copy(update={"seed": len(draft.routes) + 1})
-        return Job(partial(answer, inquiry_for(desk, again, **files)), partial(_rerouted, draft))
+        return Job(partial(answer, inquiry_for(desk, again, files)), partial(_rerouted, draft))
+    if order.kind == "follow":
+        change = Question(question=order.text, effort=order.effort)
+        # The sheet alone, since beside a run's second opinion that would be changed instead.
+        inquiry = inquiry_for(desk, change, files, estimate_of(sheet))
+        return Job(partial(answer, inquiry), partial(_followed, draft), changes=_changes)
     line = next((sheet.line(n) for n, row in reading.rows.items() if row.key == order.text), None)
     if line is None:
         raise InputError("That line is no longer in the sheet.")
@@ -110,6 +122,17 @@ def _rerouted(draft: Draft, run: Estimate) -> Draft:
     if not new:
         raise NoAnswerError("The model found no other way to work this out.")
     return on_route(draft.model_copy(update={"routes": (*known, new[0])}), len(known))
+
+
+def _followed(draft: Draft, run: Estimate) -> Draft:
+    """The other routes and the search's range were for the question as it stood, so they go."""
+    return with_sheet(draft, _sheet(run)).model_copy(update={"run": None, "routes": (), "route": 0})
+
+
+def _changes(run: Estimate) -> list[str]:
+    """The sheet's own warnings stand at their lines."""
+    own = warnings_of(compute(_sheet(run)))
+    return [*run.changes, *(each for each in run.warnings if each not in own)]
 
 
 def _sheet(run: Estimate) -> Sheet:

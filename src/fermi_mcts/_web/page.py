@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._methods import Progress
-from fermi_mcts._sheet import parse_run, read_sheet, write_sheet
+from fermi_mcts._sheet import Estimate, parse_run, read_sheet, write_sheet
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
 from fermi_mcts._web.desk import Desk
@@ -83,7 +83,10 @@ async def job(order: Order, files: Files, request: Request) -> Response:
         draft = progress and job.so_far(progress)
         return {"draft": draft and draft.model_dump()}
 
-    return LiveAnswer(desk, job.work, so_far, lambda run: {"draft": job.finished(run).model_dump()})
+    def finished(run: Estimate) -> Fields:
+        return {"draft": job.finished(run).model_dump(), "changes": job.changes(run)}
+
+    return LiveAnswer(desk, job.work, so_far, finished)
 
 
 @page.post("/import")

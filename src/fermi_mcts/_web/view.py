@@ -16,6 +16,7 @@ from fermi_mcts._sheet import (
     folded,
     unit_warnings,
 )
+from fermi_mcts._sheet.flat import flat_formula
 from fermi_mcts._sheet.propagation import influences_of
 from fermi_mcts._sheet.results import threshold_of
 from fermi_mcts._sheet.revisions import (
@@ -31,6 +32,8 @@ from fermi_mcts._web.outcomes import Outcome, case_of, outcome_of, sound_part
 
 View = dict[str, Any]
 """`static/types.d.ts` has its shape."""
+
+LONGEST_ROUTE = 600
 
 _MEANINGS = {
     "calibrated": (
@@ -194,11 +197,10 @@ def _routes(reading: Reading, voice: Estimate) -> list[View]:
 
 
 def _route(sheet: Sheet, voice: Estimate) -> View:
+    """In terms of its inputs, since two routes may differ only in their steps."""
     computed = compute(sheet)
-    answer = next((line for line in sheet.lines if line.name == computed.answer_name), None)
-    formula = answer and (answer.text if mentions(answer.text) else answer.name)
-    formula = (formula or "").replace(" * ", " × ").replace(" / ", " ÷ ")
-    return {
-        "formula": re.sub(r"[\[\]]", "", formula),
-        "amount": _amount(computed.rows.get(computed.answer_name), voice),
-    }
+    sound = sound_part(computed)
+    formula = (sound and flat_formula(sound)) or ", ".join(line.name for line in sheet.lines)
+    formula = formula[:LONGEST_ROUTE].replace(" * ", " × ").replace(" / ", " ÷ ")
+    amount = _amount(computed.rows.get(computed.answer_name), voice)
+    return {"formula": re.sub(r"[\[\]]", "", formula), "amount": amount}

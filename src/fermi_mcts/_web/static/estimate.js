@@ -22,7 +22,7 @@ export class Estimate {
   /** @type {Draft[]} */ future = [];
   /** The field that holds unfinished typing. */ typing = "";
   /** @type {(Order & { status: string, stop: () => void }) | null} */ job = null;
-  /** How the last job ended, if that needs saying. @type {(Order & { said: string[], isFault?: boolean }) | null} */
+  /** How the last job ended, if that needs saying. @type {(Order & { said: string[], changed?: string[], isFault?: boolean }) | null} */
   ending = null;
   /** Whether its question was put to the model in this tab. */ wasAsked = false;
   /** @type {{ draft: Draft, view: View } | null} */ #latest = null;
@@ -134,7 +134,15 @@ export class Estimate {
       const effort = localStorage.effort || null;
       const news = await api.job({ ...order, effort, draft: before }, onNews, stopper.signal);
       onNews(news);
-      if (news.changes) this.ending = { ...order, said: news.changes };
+      if (news.changes?.length) {
+        const isNew = (/** @type {Row} */ { key, text }) =>
+          !before.rows.some((old) => old.key === key && old.text === text);
+        this.ending = {
+          ...order,
+          said: news.changes,
+          changed: this.draft.rows.filter(isNew).map((row) => row.key),
+        };
+      }
       return true;
     } catch (error) {
       this.#brokenOff(

@@ -100,7 +100,7 @@ function drawn(props, isOpen, setOpen) {
 
   return html`
     ${row.heading && html`<h3>${row.heading}</h3>`}
-    <div class="line ${isAnswer ? "answer" : seen?.isStep ? "step" : ""} ${isSpare ? "spare" : ""} ${isOpen ? "open" : ""}"
+    <div class="line ${isAnswer ? "answer" : seen?.isStep ? "step" : ""} ${isSpare ? "spare" : ""} ${isOpen ? "open" : ""} ${estimate.ending?.changed?.includes(key) ? "changed" : ""}"
       role="group" aria-label=${title} data-key=${key}>
       <${DraftField} id="name-${key}" kind="name" label="Name" estimate=${estimate} value=${row.name} maxlength="200"
         placeholder=${isSpare ? "+ Add a line" : "Name"} onKey=${onKey("name")} onPaste=${onPaste}

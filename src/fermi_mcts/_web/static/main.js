@@ -96,8 +96,9 @@ document.addEventListener("visibilitychange", () =>
 
 addEventListener("keydown", (event) => {
   const key = (event.ctrlKey || event.metaKey) && !event.altKey && event.key.toLowerCase();
-  if (!current || (key !== "z" && key !== "y") || document.activeElement?.id === "follow-up")
-    return;
+  // A follow-up that is being typed is not part of the draft, so the browser undoes that.
+  const isOwnUndo = document.querySelector("#follow-up:focus:not(:placeholder-shown)");
+  if (!current || (key !== "z" && key !== "y") || isOwnUndo) return;
   event.preventDefault();
   if (key === "y" || event.shiftKey) current.redo();
   else current.undo();

@@ -4,6 +4,7 @@ import { AnswerCard, Matters } from "./answer.js";
 import { call, download } from "./api.js";
 import { Bar, DraftField, Icon } from "./controls.js";
 import { isEmpty } from "./drafts.js";
+import { FollowUp } from "./follow-up.js";
 import { Practice } from "./practice.js";
 import { Progress } from "./progress.js";
 import * as saving from "./saving.js";
@@ -70,6 +71,7 @@ export function Workspace({ estimate }) {
           !draft.practice &&
           !isEmpty(draft) &&
           html`
+          <${FollowUp} estimate=${estimate} />
           <${Routes} estimate=${estimate} />
           ${draft.run && draft.run.paths.length > 0 && html`<${Details} run=${draft.run} />`}`
         }
@@ -125,7 +127,7 @@ function Routes({ estimate }) {
           <li>
             <button class="route" aria-pressed=${index === draft.route} disabled=${job}
               onClick=${() => index !== draft.route && reported(take(index))}>
-              <span>${formula}${index === draft.route && html` <em class="tag">in use</em>`}</span><b>${amount}</b>
+              <span>${index === draft.route && html`<em class="tag">in use</em> `}${formula}</span><b>${amount}</b>
             </button>
           </li>`,
         )}
