@@ -161,6 +161,15 @@ def test_a_click_straight_after_typing_lands_though_a_fault_appears(tab, site):
     expect(line(tab, "vans").get_by_role("alert")).to_be_visible()
 
 
+def test_a_tap_below_the_empty_line_lands_on_a_phone(tab, site):
+    tab.set_viewport_size({"width": 375, "height": 900})
+    button(tab, "Blank sheet").click()
+    tab.keyboard.type("\ndogs\n10\nspend\n€30\n")
+    button(tab, "Multiply the lines").click(delay=100)
+    shows(tab, "€300")
+    expect(field(tab, "answer")).to_have_value("[dogs] * [spend]")
+
+
 def test_cases_stand_side_by_side_with_their_chances(tab, site):
     open_fleet(tab)
     enter(field(tab, "distance"), "100 to 225")

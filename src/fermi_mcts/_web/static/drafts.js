@@ -4,8 +4,15 @@ import { randomHex } from "./api.js";
 
 const OWN = { source: "user", supplied: false, confidence: null, citation: null };
 
-/** @param {Partial<Row>} [fields] @returns {Row} */
-export const newRow = (fields) => ({ key: randomHex(8), name: "", text: "", cases: [], ...fields });
+/** The letter keeps rows in order: an object sorts keys that are numbers.
+ * @param {Partial<Row>} [fields] @returns {Row} */
+export const newRow = (fields) => ({
+  key: `r${randomHex(8)}`,
+  name: "",
+  text: "",
+  cases: [],
+  ...fields,
+});
 
 /** @param {Partial<Draft>} [fields] @returns {Draft} */
 export const blank = (fields) => ({

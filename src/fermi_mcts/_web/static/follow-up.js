@@ -17,7 +17,7 @@ export function FollowUp({ estimate }) {
     <section id="following" aria-label="Change it in words">
       <div class="ask">
         <${Field} id="follow-up" label="Follow-up" kind="boxed" value=${text} readOnly=${Boolean(estimate.job)}
-          placeholder="Change it in words: “per month”, “add 10% tax”" onText=${setText} onEnter=${send} />
+          placeholder="Say what to change…" onText=${setText} onEnter=${send} />
         <button disabled=${estimate.job || !text.trim()} onClick=${send}>Change</button>
       </div>
       <${Progress} estimate=${estimate} kind="follow" />
