@@ -1,4 +1,4 @@
-"""Convert a SmolLM2-style Llama model to GGUF, with Q8_0 or Q4_0 matrices, for llama.cpp.
+"""Convert SmolLM2, SmolLM3 or a Llama model like them to GGUF, with Q8_0 or Q4_0 matrices.
 
 python -m benchmarks.gguf_export HuggingFaceTB/SmolLM2-135M-Instruct smollm2.gguf
 """
@@ -17,16 +17,20 @@ from safetensors import safe_open
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import replacing
 
-_PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+_PRE_TOKENIZERS = {
+    ("Digits", "ByteLevel"): "smollm",
+    ("Split", "ByteLevel"): "smaug-bpe",
+    ("ByteLevel",): "gpt-2",
+}
 """llama.cpp's name for each way of splitting text into words."""
 
 
 def export_gguf(folder: Path, out: Path, kind: str = "Q8_0") -> None:
     config = _read(folder / "config.json")
-    if config.get("model_type") != "llama" or config.get("rope_scaling"):
-        raise InputError(f"{folder} is not a Llama model with unscaled rotary positions.")
+    if config.get("model_type") not in ("llama", "smollm3") or config.get("rope_scaling"):
+        raise InputError(f"{folder} is no Llama or SmolLM3 model with unscaled rotary positions.")
     with replacing(out) as scratch:
-        writer = gguf.GGUFWriter(scratch, "llama")
+        writer = gguf.GGUFWriter(scratch, config["model_type"])
         writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{kind}"])
         _add_shape(writer, config)
         _add_tokenizer(writer, folder, config)

@@ -12,7 +12,7 @@ from fermi_mcts._cli import runs
 from fermi_mcts._evaluation.calibration import cross_validate
 from fermi_mcts._methods import settings_for
 from fermi_mcts._methods.calibration import calibration_for, interval_score
-from fermi_mcts._models import DEFAULT_MODEL
+from fermi_mcts._models import DEFAULT_MODEL, Traits
 from fermi_mcts._models.loading import SHIPPED_ADAPTER
 
 SAMPLE = Path(__file__).parent / "samples" / "calibration-1.json"
@@ -60,6 +60,14 @@ def test_the_shipped_calibration_is_for_the_default_model_and_method_alone():
     assert not applies(DEFAULT_MODEL, "fermi-mcts", adapter="another")
     assert not applies(DEFAULT_MODEL, "paper")
     assert ask().interval.kind == "spread"
+
+
+def test_a_released_calibration_keeps_the_writer_that_it_was_fitted_with():
+    model = ScriptedModel()
+    model.traits = Traits(remote=True)
+    found = estimate(TUNERS, model=model, facts=False, calibration=SAMPLE)
+    assert (found.settings["writer"], found.interval.kind) == ("formulas", "calibrated")
+    assert not any(request.structured for request in model.requests)
 
 
 def test_a_calibration_that_does_not_fit_is_refused():

@@ -1,3 +1,4 @@
+import json
 import sys
 import threading
 from pathlib import Path
@@ -33,7 +34,7 @@ TEA = {
 }
 
 
-def test_a_real_client_calls_both_tools_over_stdio(tmp_path):
+def test_a_real_client_calls_the_tools_over_stdio(tmp_path):
     marks = tmp_path / "marks"
     command = StdioServerParameters(
         command=sys.executable,
@@ -53,6 +54,7 @@ def test_a_real_client_calls_both_tools_over_stdio(tmp_path):
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert {name: set(tool.input_schema["properties"]) for name, tool in tools.items()} == {
                 "estimate": {"question", "unit", "given", "effort", "seed"},
+                "follow_up": {"request", "sheet", "seed"},
                 "evaluate_worksheet": {"formula", "values", "unit", "question", "seed"},
             }
 
@@ -63,6 +65,10 @@ def test_a_real_client_calls_both_tools_over_stdio(tmp_path):
 
             wrong = await client.call_tool("evaluate_worksheet", TEA | {"unit": "kg"})
             assert wrong.is_error and "mass" in wrong.content[0].text
+            slip = await client.call_tool(
+                "evaluate_worksheet", TEA | {"values": TEA["values"] | {"drinkers": "2 milion"}}
+            )
+            assert slip.is_error and "'million'" in slip.content[0].text
             empty = await client.call_tool("estimate", {"question": " "})
             assert empty.is_error and "The question is empty." in empty.content[0].text
             assert not marks.exists()
@@ -79,6 +85,32 @@ def test_a_real_client_calls_both_tools_over_stdio(tmp_path):
     assert marks.read_text() == "loaded "
     assert len(tokens) > 1 and tokens == sorted(set(tokens))
     assert not [message for message in messages if isinstance(message, Exception)]
+
+
+def test_the_recipe_works_as_pasted_with_no_path_in_another_folder(fermi, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("notes.md").write_text("We have 40 vans.")
+    status, printed, _ = fermi("mcp", "--recipe", "--no-facts", "--docs", "notes.md")
+    entry = json.loads(printed)["mcpServers"]["fermi"]
+    assert status == 0 and str(tmp_path / "notes.md") in entry["args"]
+    command = StdioServerParameters(**entry | {"env": entry["env"] | {"PATH": ""}}, cwd="/")
+
+    async def converse():
+        async with Client(command, read_timeout_seconds=60) as client:
+            return await client.call_tool("evaluate_worksheet", TEA)
+
+    assert anyio.run(converse).structured_content["value"] == pytest.approx(3500)
+
+
+def test_a_follow_up_takes_the_sheet_that_came_back(monkeypatch):
+    model = ScriptedModel(lambda request: ["done" if request.prompt.lead else "drinkers = 60"])
+
+    async def converse():
+        async with Client(server_with(monkeypatch, lambda options: model)) as client:
+            tea = (await client.call_tool("evaluate_worksheet", TEA)).structured_content
+            return await client.call_tool("follow_up", {"request": "for 60", "sheet": tea["sheet"]})
+
+    assert anyio.run(converse).structured_content["value"] == pytest.approx(210)
 
 
 def server_with(monkeypatch, open_model):

@@ -13,6 +13,8 @@ from scripted import TUNERS, ScriptedModel
 from fermi_mcts import calc, load
 from fermi_mcts._cli import asking
 from fermi_mcts._cli.amendments import is_amendment
+from fermi_mcts._language.hints import is_follow_up
+from fermi_mcts._models import Reply
 
 FLEET = """# What does our fleet's fuel cost?
 want: EUR/year
@@ -147,3 +149,26 @@ def test_a_piped_prompt_loads_neither_the_line_editor_nor_a_model():
     )
     done = subprocess.run([sys.executable, "-c", code], input=b"a = 2 * 3\n", capture_output=True)
     assert done.stdout.startswith(b"About 6") and done.stdout.strip().endswith(b"set()")
+
+
+def test_a_follow_up_changes_the_sheet_in_hand_and_can_be_undone(typed, monkeypatch):
+    def change(self, request):
+        return Reply(("done" if request.prompt.lead else "vans = 60",) * request.samples)
+
+    monkeypatch.setattr(ScriptedModel, "_reply", change)
+    status, shown, _ = typed(OPEN, "what if we had 60 vans?", "undo")
+    assert (status, [each["value"] for each in shown]) == (0, [80_000, 120_000, 80_000])
+
+
+@pytest.mark.parametrize(
+    ("text", "is_one"),
+    [
+        ("and in France?", True),
+        ("And how much per van?", True),
+        ("per month", True),
+        ("In a year, how many eggs does a hen lay?", False),
+        ("Andorra's population", False),
+    ],
+)
+def test_a_follow_up_is_told_from_a_new_question(text, is_one):
+    assert is_follow_up(text) == is_one

@@ -198,6 +198,15 @@ def test_a_parameter_named_only_in_its_own_field_is_dropped(serve, connect):
     )
 
 
+@pytest.mark.parametrize(("most_choices", "requests"), [(1, 4), (128, 1)])
+def test_a_chat_model_writes_whole_sheets_in_a_few_requests(serve, connect, most_choices, requests):
+    server = serve(most_choices=most_choices)
+    found = estimate("How many kettles are there in Ambridge?", model=connect(server))
+    assert len(server.bodies) == requests
+    assert [factor.source for factor in found.factors] == ["model", "model"]
+    assert found.interval.low < found.value < found.interval.high
+
+
 def test_the_cache_replays_a_server(serve, tmp_path):
     server = serve()
     options = {"base_url": server.url, "cache": tmp_path / "outputs.sqlite"}

@@ -1,5 +1,9 @@
 """`fermi serve` and `fermi mcp`: the library, for a browser and for another program."""
 
+import json
+import os
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +14,8 @@ from fermi_mcts._cli.terminal import remark
 from fermi_mcts._methods import DEFAULT_METHOD, ready_settings
 from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._models import ModelOptions, model_name, open_model
+
+_FOLDER_VARIABLES = ("FERMI_CACHE", "FERMI_CONFIG", "HF_HOME", "HF_HUB_CACHE", "PYTHONPATH")
 
 
 @with_model_options
@@ -41,13 +47,42 @@ def serve(
 @with_model_options
 @with_settings
 def mcp(
-    *, method: MethodFlag = DEFAULT_METHOD, settings: dict[str, object], options: ModelOptions
+    *,
+    recipe: Annotated[
+        bool, typer.Option("--recipe", help="Print the entry for a client's list of servers.")
+    ] = False,
+    method: MethodFlag = DEFAULT_METHOD,
+    settings: dict[str, object],
+    options: ModelOptions,
 ) -> None:
     """Serve the Model Context Protocol on standard input and output."""
     from fermi_mcts._mcp import create_server
 
     _check(method, settings, options)
-    create_server(options, method, settings).run("stdio")
+    if recipe:
+        flags = {"method": method, **settings, **options.model_dump(exclude_unset=True)}
+        print(json.dumps({"mcpServers": {"fermi": _client_entry(flags)}}, indent=2))
+    else:
+        create_server(options, method, settings).run("stdio")
+
+
+def _client_entry(flags: dict[str, object]) -> dict[str, object]:
+    """A client passes on neither the path, the folder nor the variables that we have here."""
+    if os.environ.get("OPENAI_API_KEY"):
+        remark("A client will not pass OPENAI_API_KEY on. Put the key in the config file.")
+    words = [word for name, value in flags.items() for word in _as_flag(name, value)]
+    kept = {name: os.environ[name] for name in _FOLDER_VARIABLES if name in os.environ}
+    return {"command": sys.executable, "args": ["-m", "fermi_mcts", "mcp", *words], "env": kept}
+
+
+def _as_flag(name: str, value: object) -> list[str]:
+    flag = name.replace("_", "-")
+    if isinstance(value, list):
+        return [word for each in value for word in _as_flag(name, each)]
+    if isinstance(value, bool):
+        return [f"--{flag}" if value else f"--no-{flag}"]
+    is_path = isinstance(value, Path) or (name == "model" and os.path.isdir(str(value)))
+    return [f"--{flag}", os.path.abspath(str(value)) if is_path else str(value)]
 
 
 def _check(method: str, settings: dict[str, object], options: ModelOptions) -> None:

@@ -28,7 +28,7 @@ FARTHEST = 4.0
 WIDEST = 50.0
 
 _FLOORS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
-_DECISIVE = ("path_reward", "selection")
+_DECISIVE = ("path_reward", "selection", "writer")
 """The settings that change what `doubt` means."""
 
 
@@ -47,7 +47,9 @@ class Calibration(Stored):
 
 def scope_of(model: str, method: str, settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
     """All that is known before the model loads. Its adapter's fingerprint completes it."""
-    return {"model": model, "method": method} | {name: settings[name] for name in _DECISIVE}
+    return {"model": model, "method": method} | {
+        name: settings[name] for name in _DECISIVE if name in settings
+    }
 
 
 def doubt_of(ballot: Ballot, place: int, winner: record.Path) -> float:
@@ -101,6 +103,14 @@ def calibration_for(
             f"not {scope.get(name)}."
         )
     return None if differing else calibration
+
+
+def as_calibrated(settings: Settings) -> Settings:
+    """A calibration from before there were whole sheets holds for one-line formulas alone."""
+    if settings.calibration is None or settings.writer != "auto":
+        return settings
+    writer = read_calibration(settings.calibration).scope.get("writer", "formulas")
+    return Settings.checked(**dict(settings) | {"writer": writer})
 
 
 def calibrated_range(figure: Quantity, reach: float, level: float) -> record.Interval:

@@ -14,7 +14,7 @@ from fermi_mcts._language import (
     detect_language,
     wanted_unit,
 )
-from fermi_mcts._methods.calibration import calibration_for
+from fermi_mcts._methods.calibration import as_calibrated, calibration_for
 from fermi_mcts._methods.following import sheet_to_follow
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
 from fermi_mcts._options import Options
@@ -48,7 +48,7 @@ def prepare(
 ) -> Inquiry:
     _Arguments.checked(question=question or "", unit=unit, seed=seed, given=given)
     question = checked_question(question or "")
-    checked = ready_settings(method, settings or {})
+    checked = as_calibrated(ready_settings(method, settings or {}))
     if given and not METHODS[method].typed:
         raise InputError(f"Given figures need typed steps, which {method} lacks.")
     if earlier is not None and method != DEFAULT_METHOD:

@@ -53,7 +53,7 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
         sheet = inquiry.knowledge.with_gaps_marked(sheet)
         figure = compute(sheet).answer.quantity
     doubt = doubt_of(ballot, place, winner)
-    if calibration:
+    if calibration and (own is None or "writer" in calibration.scope):
         reach = calibration.reach(doubt, settings.level)
         interval = calibrated_range(figure, reach, settings.level)
     else:
