@@ -14,6 +14,7 @@ from guessing import guesser, outcomes, questions  # noqa: F401
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import ModelError
+from fermi_mcts._cli import runs
 from fermi_mcts._evaluation import read_log
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "eval-1"
@@ -246,3 +247,18 @@ def test_batch_writes_whole_estimates_and_resumes(fermi, guesser, tmp_path):
     assert (again["row"], again["method"], len(again["paths"]), len(guesser)) == (3, "cot", 1, 1)
     assert "would overwrite" in fermi("batch", out, "--out", out)[2]
     assert ".csv or .jsonl" in fermi("batch", file, "--out", tmp_path / "a.xlsx")[2]
+
+
+def test_a_run_goes_on_in_the_precision_that_it_began_with(fermi, monkeypatch, questions, tmp_path):
+    def open_model(options):
+        model = ScriptedModel()
+        model.fingerprint = f"embedded 0123abcd {options.precision or default}"
+        return model
+
+    monkeypatch.setattr(runs, "open_model", open_model)
+    command = ("eval", questions, "--method", "direct", "--out", tmp_path / "run")
+    default = "int8"
+    assert fermi(*command, "--limit", 1)[0] == 0
+    default = "int5"
+    assert fermi(*command, "--limit", 2)[0] == 0
+    assert "int8, not embedded 0123abcd int4" in fermi(*command, "--precision", "int4")[2]

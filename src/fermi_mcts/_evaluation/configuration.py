@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -111,6 +112,13 @@ class Configuration(Stored):
         stated = self.settings.keys() | trial.settings.model_fields_set
         kept = {k: v for k, v in _BEFORE_THEY_WERE_SETTINGS.items() if k not in stated}
         return replace(trial, settings=trial.settings.model_copy(update=kept))
+
+    def as_begun(self, options: ModelOptions) -> ModelOptions:
+        """With this run's precision, unless another is named: that default has changed too."""
+        embedded = re.fullmatch(r"embedded \w+ (int[458]|bf16|fp32)", self.model.fingerprint)
+        if not embedded or options.precision or options.device or options.base_url:
+            return options
+        return options.model_copy(update={"precision": embedded[1]})
 
     def departures(self, trial: Trial) -> list[str]:
         if trial.method != self.method:
