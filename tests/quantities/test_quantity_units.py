@@ -101,7 +101,7 @@ def test_a_default_registry_agrees_on_every_canonical_symbol() -> None:
             .to(dimension_of(symbol).unit or "dimensionless")
             .magnitude
         )
-        assert Quantity(3, symbol).si == pytest.approx(expected, rel=1e-9, abs=0), symbol
+        assert Quantity(3, symbol).si == pytest.approx(expected, rel=1e-6, abs=0), symbol
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Values as people type them: each is read right, or refused with its cause."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from fermi_mcts import InputError, Quantity, worksheet
-from fermi_mcts._quantities import format_formula, parse_value
+from fermi_mcts._quantities import format_formula, parse_value, physical, read_unit
 from fermi_mcts._quantities.trades import FREQUENCIES, SHORTHAND
 from fermi_mcts._summary import headline
 
@@ -178,3 +179,17 @@ def test_the_collected_cases():
             is_right = case.get("or_refuse", False)
         wrong += [] if is_right else [case]
     assert not wrong
+
+
+def test_values_from_five_trades_are_read_rightly_or_refused():
+    file = Path(__file__).parents[2] / "benchmarks" / "questions" / "typed_values.jsonl"
+    read = 0
+    for case in map(json.loads, file.read_text("utf-8").splitlines()):
+        with suppress(InputError):
+            [found] = worksheet(f"[{case['name']}]", {case["name"]: case["text"]}).factors
+            unit = physical(read_unit(case["unit"].replace("milliequivalent", "mEq"), "value"))
+            ends = [Quantity(end, found.unit).si for end in (found.low, found.high)]
+            key = [Quantity(case.get(end, case.get("value")), unit).si for end in ("low", "high")]
+            assert (ends, Quantity(1, unit).fits(found.unit)) == (approx(key, rel=2e-3), True), case
+            read += 1
+    assert read >= 97
