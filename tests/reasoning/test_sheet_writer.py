@@ -198,6 +198,15 @@ def test_a_follow_up_changes_only_what_it_names(text, rows, value, change):
     assert found.question == f"What does our fleet's fuel cost? {text}"
 
 
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [("and per week?", "EUR/week"), ("daily", "EUR/day"), ("in euro cents", "euro_cent/year")],
+)
+def test_a_follow_up_that_only_names_a_unit_needs_no_request(text, unit):
+    model = ScriptedModel()
+    assert (estimate(text, earlier=calc(FLEET), model=model).unit, model.requests) == (unit, [])
+
+
 def test_a_follow_up_never_guesses_a_figure_that_the_user_gave():
     with pytest.raises(NoAnswerError, match="no change"):
         estimate(

@@ -53,6 +53,8 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
         was = compute(task.earlier).rows.get(line.name) if task.earlier else None
         if was and line.is_unknown and was.line.source != "model":
             raise InputError("A figure that was given is never guessed again.")
+        if was and was.uses and not names_in(line):
+            raise InputError("A step would lose its arithmetic.")
         if was and len(computed.rows[was.line.name].warnings) > len(was.warnings):
             raise InputError("The change adds unlike things.")
 

@@ -1,13 +1,14 @@
 """The grammar of a draft's next row: only names that are defined, and numbers that were given."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from fermi_mcts._estimator.assembly import names_in
-from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, multiples_in
+from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, multiples_in, numbers_of
 from fermi_mcts._estimator.script import DONE, ROUTES, Draft, Task
 from fermi_mcts._models import literal
 from fermi_mcts._quantities import read_unit
-from fermi_mcts._sheet import ANSWER, Sheet
+from fermi_mcts._sheet import ANSWER, Sheet, compute
 
 MOST_LINES = 14
 
@@ -21,6 +22,8 @@ INNER: ATOM | OPEN ATOM (SIGN ATOM){0,5} ")"
 OUTER: INNER | OPEN INNER (SIGN INNER){1,6} ")"
 STEP: OUTER (SIGN OUTER){0,9}
 """
+_PERIODS = ("hour", "day", "week", "month", "year")
+_CLAUSE = re.compile(r"\S(?:,? (?:and|but|plus|with|both|all) |[,;] |、)")
 _SCALES = ((1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1, ""))
 
 
@@ -34,7 +37,9 @@ def next_row(task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequenc
     inputs = ['"?" (" " UNIT)?', given]
     want = f'"want: " {_any_of(wants) or "UNIT"}'
 
-    if task.earlier:
+    if task.earlier and _has_changed_enough(task, draft):
+        rows = [want * (draft.want is None), literal(DONE)]
+    elif task.earlier:
         atoms = [atoms[0], '"1"', _any_of(_percentages(numbers))]
         rows = [want * (draft.want is None), f'NAME " = " {_either(inputs)}']
         rows += _changes(task.earlier, draft, numbers, multiples_in(task.question))
@@ -50,6 +55,20 @@ def next_row(task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequenc
     return f"start: ROW\nROW: {_either(rows)}\nATOM: {_either(atoms)}{_TERMINALS}"
 
 
+def _has_changed_enough(task: Task, draft: Draft) -> bool:
+    """A request changes at most a line for each of its clauses, or for each of its numbers."""
+    old = {line.name for line in (task.earlier or Sheet()).lines}
+    changes = sum(line.name in old for line in draft.lines) + len([*draft.dropped, *draft.replaced])
+    clauses = 1 + len(_CLAUSE.findall(task.question))
+    return changes >= max(clauses, len(numbers_of(task.question))) and not _is_idle(draft, old)
+
+
+def _is_idle(draft: Draft, old: set[str]) -> bool:
+    """Whether it has a new line that nothing uses yet."""
+    used = {name for line in draft.lines for name in names_in(line)}
+    return any(line.name not in old | used for line in draft.lines)
+
+
 def _changes(
     earlier: Sheet, draft: Draft, numbers: Sequence[Number], multiples: Sequence[str]
 ) -> list[str]:
@@ -58,6 +77,7 @@ def _changes(
     left = [line for line in earlier.lines if line.name not in done]
     inputs = [line.name for line in left if not names_in(line)]
     steps = [line.name for line in left if names_in(line)]
+    spans = _any_of(name for name in inputs if compute(earlier).rows[name].quantity.fits("s"))
     parts = _any_of(line.name for line in left if line is not earlier.lines[-1])
     plain = _any_of(text for each in numbers if not each.is_percent for text in _spellings(each))
     shares, factors = _any_of(_percentages(numbers)), _any_of(multiples)
@@ -67,15 +87,14 @@ def _changes(
     ]
     shift = plain and f'(" + " | " - ") {plain} (" " UNIT)?'
     old = {line.name for line in earlier.lines}
-    used = {name for line in draft.lines for name in names_in(line)}
-    is_idle = any(line.name not in old | used for line in draft.lines)
+    is_idle = _is_idle(draft, old)
     is_per_thing = (
         draft.want and read_unit(draft.want).things != read_unit(earlier.want or "").things
     )
     return [
         _building_on(inputs, [*scalings, shift]),
         _building_on(steps, [*scalings, "SIGN STEP" if is_idle or is_per_thing else ""]),
-        f'{_any_of(inputs)} " = 1 " UNIT' if inputs else "",
+        spans and f'{spans} " = 1 " {_any_of(_PERIODS)}',
         f'"replace: " {_any_of(inputs)} " -> " NAME' if inputs else "",
         parts and f'"drop: " {parts}',
         literal(DONE) if draft.rows() and not is_idle else "",

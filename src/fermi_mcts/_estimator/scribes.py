@@ -11,6 +11,7 @@ from fermi_mcts._estimator.decoration import plain_rows
 from fermi_mcts._estimator.lessons import prompt_for
 from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.proofing import Proof, check_so_far, proofed, unspent
+from fermi_mcts._estimator.restating import restated_want
 from fermi_mcts._estimator.rules import next_row
 from fermi_mcts._estimator.script import DONE, Task, read_draft
 from fermi_mcts._inquiry.inquiry import Inquiry
@@ -42,6 +43,9 @@ class Scribe:
 
     def propose(self, states: Sequence[Page]) -> list[list[Candidate[Page]]]:
         """A sample for each path. Where none can stand, that place alone is drawn again."""
+        if self.task.earlier and (want := restated_want(self.task.earlier, self.task.question)):
+            with suppress(InputError):
+                return [[Candidate(self._finished([f"want: {want}"]), 1.0)] for _ in states]
         found = self._draw(Counter(states))
         found |= self._draw({page: REDRAWS for page in found if not found[page]})
         return [found[page] for page in states]
