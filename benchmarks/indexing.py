@@ -59,19 +59,19 @@ def pdf(path, pages):
 
 
 def measure(paths, copies, folder):
-    """Seconds to index, peak megabytes, and a question's look-ups. In a process of its own."""
+    """CPU seconds to index, peak megabytes, and a question's look-ups. In a process of its own."""
     sources, _ = find_sources(paths)
-    started = time.perf_counter()
+    started = time.process_time()
     build_index(sources * copies, folder)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     Knowledge.of(QUESTION).find("mass of a car", "kg")  # Loads the units, as a question does.
-    started = time.perf_counter()
+    started = time.process_time()
     knowledge = Knowledge.of(QUESTION, index=folder, facts=False)
     knowledge.relevant("EUR")
     for name, unit in UNKNOWNS:
         knowledge.find(name, unit)
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3), time.perf_counter() - started
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3), time.process_time() - started
 
 
 def main():
