@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from fermi_mcts._estimator.citing import from_the_files
 from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.grading import DIRECT, grade_sheet, sureness, used_share
 from fermi_mcts._estimator.guesses import Guesser, guesses_from, statement
@@ -28,8 +29,11 @@ MOST_KNOWN = 8
 
 
 def estimate_by_search(inquiry: Inquiry) -> Iterator[Findings]:
-    """With sheets where the model can write them, and otherwise with one-line formulas."""
+    """From the files if they hold it all, else with sheets or with one-line formulas."""
     findings = Findings([])
+    if paths := from_the_files(inquiry):
+        yield Findings(paths)
+        return
     if inquiry.earlier or inquiry.writes_sheets:
         for findings in _write_sheets(inquiry):
             yield findings

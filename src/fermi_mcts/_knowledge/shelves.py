@@ -4,15 +4,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fermi_mcts._knowledge.derivation import Given, derive, without_currency
 from fermi_mcts._knowledge.documents import Documents, index_of, open_index
 from fermi_mcts._knowledge.documents.matching import OWN
+from fermi_mcts._knowledge.documents.shelf import figure_of
+from fermi_mcts._knowledge.documents.statements import Statement
 from fermi_mcts._knowledge.figure import Figure, Shelf
 from fermi_mcts._knowledge.references import find_fact, find_place, find_rate
-from fermi_mcts._language.names import same_name
-from fermi_mcts._quantities import format_quantity
+from fermi_mcts._language import Wanted
+from fermi_mcts._language.names import meaning, same_name
+from fermi_mcts._quantities import Quantity, format_quantity
 from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet
 
 NOTICES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Working:
+    formula: str
+    """With `{}` for each figure."""
+    figures: tuple[Figure, ...]
+    period: Quantity | None
+    """What the formula's rate is to be multiplied by."""
+    caveats: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,22 @@ class Knowledge:
         """The few figures in the files that an answer in `unit` may need, the likeliest first."""
         figures = self.documents.relevant(self.question, unit) if self.documents else []
         return [self._remembered(figure) for figure in figures]
+
+    def worked_out(self, wanted: Wanted) -> list[Working]:
+        """The answer from the files' figures alone, and perhaps another reading that is as good."""
+        if not self.documents:
+            return []
+        stated = self.documents.within_reach(without_currency(self.question))
+
+        def figure(leaf: Statement | Given) -> Figure:
+            if isinstance(leaf, Given):
+                return Figure(leaf.name, leaf.quantity, "question")
+            return self._remembered(figure_of(leaf, stated, leaf.quantity, meaning(self.question)))
+
+        return [
+            Working(each.formula, tuple(map(figure, each.leaves)), each.period, each.caveats)
+            for each in derive(stated, self.question, wanted)
+        ]
 
     def is_gap(self, factor: Factor | Line) -> bool:
         """Whether this is a guess at something that the user may know, and should fill in."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from fermi_mcts._knowledge.documents.passages import Passage
 from fermi_mcts._knowledge.documents.statements import Statement
+from fermi_mcts._language.name_words import BASES
 from fermi_mcts._language.names import JAPANESE, meaning, read_wording, stem, years_in
 from fermi_mcts._quantities import Quantity, divide_units
 from fermi_mcts._quantities.characters import words
@@ -40,6 +41,7 @@ _SIZED = re.compile(r"\ba (large|big|small|medium-sized|busy) ")
 _REFERS_BACK = re.compile(r"(?:All|Both|Each|They|Their|It|Its) (?:ha|is |are |[a-z]+ (?:is|are) )")
 _PREPOSITION = re.compile(r" (?:of|in|on|at|by|for|per|from|to|with|that|who) ")
 _COUNT_OF = re.compile(r"^(?:total |average )?number of ")
+_ONE = re.compile(r"\b(?:per|each|an?|one) (\w+)")
 _FOR_EACH = re.compile(r"\b(?:per|each|every|an?|one|average)\b|あたり|当たり", re.IGNORECASE)
 
 
@@ -59,6 +61,8 @@ class Sought:
     excused: frozenset[str]
     """The question's words, which a note may add to the name."""
     years: frozenset[int]
+    ones: frozenset[str]
+    """What it speaks of in the singular: the lorry of "diesel used by a lorry"."""
 
     @staticmethod
     def of(name: str, unit: str | None, question: str) -> "Sought":
@@ -75,6 +79,7 @@ class Sought:
             wording.per,
             meaning(question),
             years_in(name),
+            meaning(" ".join(_ONE.findall(name))) - meaning(" ".join(BASES)),
         )
 
 
@@ -97,6 +102,8 @@ def match(sought: Sought, statement: Statement) -> Match | None:
     if sought.years and sought.years != (statement.years or years_in(passage.heading)):
         return None
     if passage.title and not sought.years and max(statement.years, default=RECENT) < RECENT:
+        return None
+    if statement.is_of_many and sought.ones & statement.words:
         return None
     quantity = _as_sought(sought, statement)
     if not quantity or not 0 < quantity.value <= statement.highest <= WIDEST_RANGE * quantity.value:

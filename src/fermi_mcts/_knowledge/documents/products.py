@@ -16,7 +16,7 @@ MOST_COLUMNS = 8
 _PERIODS = ("day", "week", "month", "year")
 _PER_ITEM = re.compile(
     r"(?i)\b(?:per (?!year|annum|month|week|day)|price|each|unit\b"
-    r"|average|avg|mean|rate|salary|wage)"
+    r"|average|avg|mean|rate|salary|wage|(?:daily|hourly|nightly) fee)"
 )
 _ALREADY_TOTAL = re.compile(r"(?i)\b(?:total|amount|revenue|sales|turnover)\b")
 

@@ -17,7 +17,7 @@ VAGUE = 0.35
 """The weight of a word that goes with anything."""
 SPENT = 0.6
 """What is left of a word's weight once a chosen statement has it."""
-IMPLIED = 0.4
+UNSAID = 0.4
 """The weight of a measure that the question needs and does not name."""
 BRIDGE = 1.5
 LINKED = 0.2
@@ -27,19 +27,23 @@ STRAY = 0.25
 SHARE_OF_BEST = 0.2
 
 _PEOPLE = meaning("people")
-_IMPLIED = {
+IMPLIED = {
     word: meaning(cues)
     for measure, cues in {
-        "area": "fit density large big size square hectare acre land",
+        "area": "fit density large larger big bigger size square hectare acre land",
         "density": "mass volume",
         "diameter": "volume fit size circumference radius",
         "salary": "earn income payroll",
-        "employed": "work job salary earn payroll",
+        "employed": "work job salary earn payroll worker",
         "price": "buy worth afford",
         "energy": "calories kcal",
+        "birth": "born baby",
+        "death": "die died killed",
+        "establishment": "business outlet location",
     }.items()
     for word in meaning(measure)
 }
+"""Measures that a question needs without naming them, each with the words that call for it."""
 _VAGUE = meaning(f"use produced price year month week day unit {PLACES}")
 _IDLE = meaning("would could if will take need get go so than into all per")
 _ABOUT_MONEY = re.compile(
@@ -59,7 +63,7 @@ def most_relevant(
 ) -> list[Statement]:
     """Greedily, so that each adds words of the question that the others lack."""
     asked = meaning(question) - _IDLE
-    implied = frozenset(word for word, cues in _IMPLIED.items() if cues & meaning(question)) - asked
+    implied = frozenset(word for word, cues in IMPLIED.items() if cues & meaning(question)) - asked
     is_own = bool(OWN.search(question))
     left = [
         _candidate(each, question, asked | implied, unit)
@@ -67,7 +71,7 @@ def most_relevant(
         if _is_to_the_point(each, question, asked | implied, is_own)
     ]
     spread = Counter(w for each in left for w in (each.statement.words | each.around) & asked)
-    weights = dict.fromkeys(implied, IMPLIED) | {
+    weights = dict.fromkeys(implied, UNSAID) | {
         word: VAGUE if word in _VAGUE else 1 + math.log(len(left) / count) / 4
         for word, count in spread.items()
     }

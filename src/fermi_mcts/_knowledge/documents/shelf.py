@@ -57,7 +57,7 @@ class Documents:
             for x in others
         ):
             return None
-        return replace(_figure(best.statement, stated, best.quantity), name=name)
+        return replace(figure_of(best.statement, stated, best.quantity), name=name)
 
     def relevant(self, question: str, unit: str | None) -> list[Figure]:
         asked = meaning(question)
@@ -65,14 +65,24 @@ class Documents:
         ranked = most_relevant(stated, question, unit, MOST_FIGURES)
         if OWN.search(question) and ranked:  # Litres of diesel call for the note on diesel.
             leads = " ".join([*(each.name for each in ranked[:2]), _BRIDGES])
-            stated += self._in_prose(leads, lambda each: not each.title)
+            stated += self._in_prose(leads, _is_a_note)
             ranked = most_relevant(stated, question, unit, MOST_FIGURES)
         figures: dict[str, Figure] = {}
         for place, each in enumerate(ranked):
             if not any(_is_rival(each, other) for other in ranked[:place]):
-                figure = _figure(each, stated, each.quantity, asked)
+                figure = figure_of(each, stated, each.quantity, asked)
                 figures.setdefault(figure.name.casefold(), figure)
         return list(figures.values())
+
+    def within_reach(self, question: str) -> list[Statement]:
+        """All that notes and tables state near the question, or near what it leads to."""
+        stated = list(self._statements(question, _is_a_note))
+        asked = meaning(question)
+        nearest = sorted(stated, key=lambda each: -len(each.words & asked))[:MOST_FIGURES]
+        if nearest and not nearest[0].subject:
+            leads = " ".join([*(each.name for each in nearest), _BRIDGES])
+            stated += self._statements(question, _is_a_note, leads)
+        return stated
 
     def unmentioned(self, question: str) -> str:
         """What the question counts, if no file has a word for it."""
@@ -80,13 +90,16 @@ class Documents:
         is_known = not meaning(thing) or any(x.mentions(_query(thing)) for x in self.indexes)
         return "" if is_known else thing
 
-    def _statements(self, text: str, is_wanted: Callable[[Passage], bool]) -> Iterator[Statement]:
+    def _statements(
+        self, text: str, is_wanted: Callable[[Passage], bool], leads: str = ""
+    ) -> Iterator[Statement]:
+        """Rows are picked by the text. `leads` are other words to find tables and notes by."""
         for index in self.indexes:
-            tables = index.tables(_query(text) + f" {_BRIDGES}" * bool(OWN.search(text)))
+            tables = index.tables(_query(leads or text) + f" {_BRIDGES}" * bool(OWN.search(text)))
             for table in (*tables, *joined(tables[:MOST_JOINED])):
                 for selection in select(table, text):
                     yield from table_statements(selection, text)
-        yield from self._in_prose(text, is_wanted)
+        yield from self._in_prose(leads or text, is_wanted)
 
     def _in_prose(self, text: str, is_wanted: Callable[[Passage], bool]) -> Iterator[Statement]:
         for index in self.indexes:
@@ -98,6 +111,10 @@ class Documents:
 
 def _query(text: str) -> str:
     return " ".join([text, *spellings(text)])
+
+
+def _is_a_note(sentence: Passage) -> bool:
+    return not sentence.title
 
 
 def _is_near(sentence: Passage, asked: frozenset[str]) -> bool:
@@ -131,14 +148,14 @@ def _is_rival(one: Statement, other: Statement) -> bool:
     return bool(said[0] & said[1]) and said[0] <= known[1] and said[1] <= known[0] and not is_apart
 
 
-def _figure(
+def figure_of(
     statement: Statement,
     others: Sequence[Statement],
     quantity: Quantity,
     asked: frozenset[str] = frozenset(),
 ) -> Figure:
     disputing = {
-        other.quantity.si: _figure(other, (), other.quantity)
+        other.quantity.si: figure_of(other, (), other.quantity)
         for other in others
         if _is_rival(statement, other) and not _agree(statement.quantity, other.quantity)
     }

@@ -56,6 +56,8 @@ class Statement:
     is_field: bool = False
     is_computed: bool = False
     """Whether it is from a table, and so named by us."""
+    is_of_many: bool = False
+    """Whether a count is multiplied in, so that it is no figure for one van."""
     subject: frozenset[str] = frozenset()
     """In a list of facts, those of `words` that say whose fact it is."""
     years: frozenset[int] = frozenset()

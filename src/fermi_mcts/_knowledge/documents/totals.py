@@ -23,6 +23,7 @@ MOST_SPANS = 6
 
 _MEAN = re.compile(r"(?i)\b(?:average|mean|typical)|平均")
 _HOW_MANY = re.compile(r"(?i)\b(?:how many|number of|count|share|fraction|percent)|何[件回人台]")
+_COUNTED = re.compile(r"(?i)(?:how many|number of) (\w+)")
 _EXTREMES = {
     "largest": (max, re.compile(r"(?i)\b(?:largest|highest|biggest|longest|maximum|peak)\b")),
     "smallest": (min, re.compile(r"(?i)\b(?:smallest|lowest|shortest|minimum|cheapest)\b")),
@@ -37,7 +38,9 @@ def table_statements(selection: Selection, question: str) -> Iterator[Statement]
     if not borrowed:
         for column in rows.columns:
             yield from rows.of_column(column)
-        if _HOW_MANY.search(question) and not rows.count and VALUE not in selection.table.measures:
+        counted = meaning(found[1]) if (found := _COUNTED.search(question)) else frozenset()
+        is_of_rows = not rows.count or counted & meaning(rows.topic)
+        if _HOW_MANY.search(question) and is_of_rows and VALUE not in selection.table.measures:
             is_single = rows.columns and len(selection.rows) == 1
             name = f"number of {rows.topic} listed"
             yield rows.tell(name, len(selection.rows), "", "count", -1.5 if is_single else -0.3)
@@ -125,6 +128,7 @@ class _Rows:
             yield replace(
                 each,
                 passage=replace(each.passage, document=document),
+                is_of_many=self.count in factors,
                 background=f"{each.background} {how} {'revenue' if 'price' in how.lower() else ''}",
             )
 

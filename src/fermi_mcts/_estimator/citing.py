@@ -1,0 +1,51 @@
+"""A sheet made of the files' figures alone. A small model cannot pick them, so code does."""
+
+from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._knowledge import Working
+from fermi_mcts._language import Wanted
+from fermi_mcts._quantities import format_formula, format_quantity, parse_value, write_unit
+from fermi_mcts._sheet import ANSWER, Line, Path, Sheet, compute, line_of, sheet_fields, write_line
+from fermi_mcts._sheet.lines import unused_name
+from fermi_mcts._sheet.supplies import period_line
+
+OTHER_READING = 0.5
+"""The reward of a second reading, which widens the range and never wins."""
+
+
+def from_the_files(inquiry: Inquiry) -> list[Path]:
+    """Empty if a figure is missing, or if the sheet is the model's or the user's to shape."""
+    if inquiry.earlier or inquiry.given or inquiry.writes_sheets:
+        return []
+    if inquiry.settings.writer != "auto":
+        return []
+    workings = inquiry.knowledge.worked_out(inquiry.wanted)
+    sheets = [_sheet(each, inquiry.wanted) for each in workings]
+    if not sheets or not sheets[0]:
+        return []
+    inquiry.notes.update(workings[0].caveats)
+    for other in filter(None, sheets[1:]):
+        value = format_quantity(compute(other).answer.quantity, figures=3)
+        inquiry.notes[f"The files can also be read as {value}: {other.lines[-1].text}."] += 1
+    return [_path(each, OTHER_READING**place) for place, each in enumerate(sheets) if each]
+
+
+def _sheet(working: Working, wanted: Wanted) -> Sheet | None:
+    lines: list[Line] = []
+    for figure in working.figures:
+        name = unused_name(figure.name, [ANSWER, *(each.name for each in lines)])
+        lines.append(line_of(figure.factor(name)))
+    text = working.formula.format(*(f"[{each.name}]" for each in lines))
+    if working.period:
+        lines.append(period_line(working.period, (each.name for each in lines)))
+        text += f" * [{lines[-1].name}]"
+    lines.append(Line(name=ANSWER, text=format_formula(parse_value(text)), source="document"))
+    sheet = Sheet(want=wanted.unit if wanted.named else None, lines=tuple(lines))
+    if (computed := compute(sheet)).errors:
+        return None
+    return sheet.model_copy(update={"want": write_unit(computed.answer.unit) or "count"})
+
+
+def _path(sheet: Sheet, reward: float) -> Path:
+    answer, fields = compute(sheet).answer.quantity, sheet_fields(sheet)
+    fields.update(steps=tuple(map(write_line, sheet.lines)))
+    return Path(value=answer.value, unit=answer.unit, reward=reward, **fields)

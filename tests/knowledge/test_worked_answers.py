@@ -1,0 +1,119 @@
+"""Answers that code works out from the files, and the questions that it leaves to the model."""
+
+import json
+
+import pytest
+from scripted import ScriptedModel
+
+from fermi_mcts import NoAnswerError, estimate
+from fermi_mcts._knowledge import Knowledge
+from fermi_mcts._methods.calibration import SHIPPED
+
+FILES = {
+    "fleet.csv": "vehicle,count,annual km,l per 100km,fuel\nvan,10,20000,9,diesel\n",
+    "budget.csv": "Budget (€ thousands)\nline,2024,2025\nRent,60,63\nSalaries,400,420\n",
+    "rooms.csv": "room,children,staff\nBabies,12,4\nToddlers,20,5\n",
+    "notes.md": "We are open 50 weeks a year.\n\nWe use 35 kg of coffee a week.\n\n"
+    "Coffee costs €18 per kg.\n\nDiesel emits 2.5 kg CO2 per litre.\n\n"
+    "The Ghent shop has 48 seats.\n\nThe Bruges shop has 30 seats.\n",
+    "world.csv": "subject,measure,value,unit,year\n"
+    "Ruritania,population,2000000,people,2025\nRuritania,population,900000,people,1960\n"
+    "Ruritania,doctors per person,0.003,,2024\nRuritania,land area,500,km^2,2024\n"
+    "Ruritania,share of population using the internet,50,%,2024\n"
+    "Syldavia,population,500000,people,2025\nSyldavia,land area,100,km^2,2024\n",
+}
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    for name, text in FILES.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def asked(question, docs, **settings):
+    return estimate(question, model=ScriptedModel({}), docs=docs, **settings)
+
+
+@pytest.mark.parametrize(
+    ("question", "value", "unit"),
+    [
+        ("How many tonnes of CO2 do our vans emit per year?", 45, "tonne"),
+        ("How many litres of diesel do our vans burn in five years?", 90_000, "L"),
+        ("How much do we spend on coffee per week?", 630, "EUR"),
+        ("How much do we spend on coffee in a year?", 31_500, "EUR"),
+        ("How many seats do we have in total?", 78, ""),
+        ("How many children per member of staff do we have in Toddlers?", 4, ""),
+        ("By how much did our rent rise from 2024 to 2025?", 3000, "EUR"),
+        ("By what percentage did our salaries grow from 2024 to 2025?", 5, "percent"),
+        ("How much is our rent if it rises by 10%?", 69_300, "EUR"),
+        ("How many doctors work in Ruritania?", 6000, ""),
+        ("How many people in Ruritania use the internet?", 1e6, ""),
+        ("How many people live in Ruritania and Syldavia combined?", 2.5e6, ""),
+        ("How many more people live in Ruritania than in Syldavia?", 1.5e6, ""),
+        ("How many times would Syldavia fit into Ruritania?", 5, ""),
+    ],
+)
+def test_the_files_answer_and_every_figure_is_cited(files, question, value, unit):
+    result = asked(question, files)
+    assert (result.value, result.unit) == (pytest.approx(value), unit)
+    assert {each.source for each in result.factors} <= {"document", "question"}
+    assert all(each.citation for each in result.factors if each.source == "document")
+    assert result.usage.requests == 0
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How many forklifts do we have?",
+        "How much do we spend on insurance per year?",
+        "How many kg of tea do we use a week?",
+        "How many seats does our Antwerp shop have?",
+        "How much was our rent in 2019?",
+        "How many doctors work in Syldavia?",
+        "How many people visit Ruritania?",
+        "How many dogs live in Ruritania?",
+    ],
+)
+def test_a_near_miss_is_left_to_the_model(files, question):
+    with pytest.raises(NoAnswerError):
+        asked(question, files)
+
+
+def test_a_word_that_no_figure_has_is_named(files):
+    result = asked("How many kg of coffee do we roast a week?", files)
+    assert 'None of the figures used says "roast".' in result.warnings
+
+
+def test_a_second_reading_is_shown_and_widens_the_range(tmp_path):
+    (tmp_path / "a.md").write_text("Our hall has 48 seats.\n\nOur terrace has 30 seats.\n")
+    result = asked("How many seats do we have?", tmp_path)
+    assert (result.interval.low, result.interval.high) == pytest.approx((30, 48))
+    assert any("can also be read as" in each for each in result.warnings)
+
+
+def test_the_shipped_calibration_is_not_for_these_answers(files):
+    model = ScriptedModel({})
+    model.name = json.loads(SHIPPED.read_text())["scope"]["model"]
+    model.adapter = json.loads(SHIPPED.read_text())["scope"]["adapter"]
+    result = estimate("How many doctors work in Ruritania?", model=model, docs=files)
+    assert (result.interval.low, result.interval.high) == pytest.approx((6000, 6000))
+
+
+def test_a_named_writer_leaves_the_sheet_to_the_model(files):
+    with pytest.raises(NoAnswerError):
+        asked("How many doctors work in Ruritania?", files, writer="formulas")
+
+
+def test_a_fleets_total_is_no_figure_for_one_van(files):
+    knowledge = Knowledge.of("How much diesel do our vans use?", docs=[files], facts=False)
+    assert knowledge.find("diesel used by vans per year", "L/year").quantity.value == 18_000
+    assert knowledge.find("diesel used by a van per year", "L/year") is None
+
+
+def test_the_depots_questions(shared_data):
+    for line in (shared_data / "files" / "depot.jsonl").read_text().splitlines():
+        if (key := json.loads(line))["answer"]:
+            result = asked(key["question"], shared_data / "files" / "depot")
+            assert result.value == pytest.approx(key["answer"], rel=0.01)
