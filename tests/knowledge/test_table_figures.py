@@ -43,6 +43,8 @@ def knowing(tmp_path):
         ('vehicle,mass (kg)\nvan,"2.100"\nbike,"45,5"\n', "mass of a van", 2100, "kg"),
         ('vehicle,mass (kg)\nvan,"2,100"\n', "mass of a van", 2100, "kg"),
         ("vehicle,mass (kg)\nvan,2 100\n", "mass of a van", 2100, "kg"),
+        ("vehicle,mass (kg)\nvan,９．５\n", "mass of a van", 9.5, "kg"),
+        ("VEHICLE,MASS_KG\nvan,2100\n", "mass of a van", 2100, "kg"),
         ("vehicle,mass\nvan,2.1 t\n", "mass of a van", 2100, "kg"),
         ("country,population ('000)\nEire,5300\n", "population of Eire", 5.3e6, ""),
         ("country,population (m)\nEire,5.3\n", "population of Eire", 5.3e6, ""),

@@ -7,6 +7,7 @@ from scripted import ScriptedModel
 
 from fermi_mcts import NoAnswerError, estimate
 from fermi_mcts._knowledge import Knowledge
+from fermi_mcts._knowledge.documents import index_of
 from fermi_mcts._methods.calibration import SHIPPED
 
 FILES = {
@@ -117,3 +118,16 @@ def test_the_depots_questions(shared_data):
         if (key := json.loads(line))["answer"]:
             result = asked(key["question"], shared_data / "files" / "depot")
             assert result.value == pytest.approx(key["answer"], rel=0.01)
+
+
+def test_a_total_says_that_it_leaves_out_a_blank(tmp_path):
+    (tmp_path / "a.csv").write_text("site,gas (kWh)\nYork,10\nHull,n/a\nLeeds,5\n")
+    result = asked("How many kWh of gas do we use in total?", tmp_path)
+    assert result.value == 15
+    assert any("leaves out rows that have no figure: 1" in each for each in result.warnings)
+
+
+def test_thousands_beside_decimal_commas_are_asked_about(tmp_path):
+    (tmp_path / "a.csv").write_text("item;sold;price (EUR)\ntea;1,400;2,20\nbun;900;1,90\n")
+    [notice] = index_of([tmp_path]).notices
+    assert "does 1,400 have decimals or thousands?" in notice

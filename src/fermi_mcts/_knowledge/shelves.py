@@ -37,7 +37,7 @@ class Knowledge:
     given: Sequence[Figure] = ()
     documents: Documents | None = None
     facts: bool = True
-    _disputed: dict[Citation | None, Figure] = field(default_factory=dict)
+    _flawed: dict[Citation | None, Figure] = field(default_factory=dict)
 
     @staticmethod
     def of(
@@ -93,8 +93,13 @@ class Knowledge:
 
     def notices(self, used: Sequence[Factor]) -> list[str]:
         """What a reader must be told of an answer that rests on these inputs."""
-        disputed = filter(None, (self._disputed.get(each.citation) for each in used))
-        notices = [_disagreement(figure) for figure in disputed]
+        flawed = list(filter(None, (self._flawed.get(each.citation) for each in used)))
+        notices = [_disagreement(figure) for figure in flawed if figure.rivals]
+        notices += [
+            f'"{each.name}" leaves out rows that have no figure: {each.blanks:,}.'
+            for each in flawed
+            if each.blanks
+        ]
         gaps = ", ".join(f'"{each.name}"' for each in used if self.is_gap(each))
         if not self.documents:
             hint = f"Only you can know {gaps}. Replace the guess, or name your files with --docs."
@@ -111,8 +116,8 @@ class Knowledge:
         return notices + unread
 
     def _remembered(self, figure: Figure) -> Figure:
-        if figure.rivals:
-            self._disputed[figure.citation] = figure
+        if figure.rivals or figure.blanks:
+            self._flawed[figure.citation] = figure
         return figure
 
     def _shelves(self) -> Iterator[Shelf]:

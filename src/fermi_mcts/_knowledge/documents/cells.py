@@ -18,6 +18,7 @@ _WITH = {
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|[\d\s'’]*)(?:,\d+)?"),
 }
 _GROUPING = {".": re.compile(r"[,\s'’]"), ",": re.compile(r"[.\s'’]")}
+_NARROW = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _MISSING = re.compile(r"(?i)|[-–—?]+|\.+|n/?a|n\.a\.|nan|null|none|tb[cd]|unknown|#[a-z/0]+[!?]?")
 
 
@@ -51,6 +52,7 @@ def _marks(cell: str) -> set[str]:
 def read_cell(cell: str, mark: str) -> tuple[float, Quantity | None] | None:
     """The number, and what 1 stands for with the words around it. None unless all is understood."""
     mark = "." if isinstance(cell, Number) else mark
+    cell = cell if cell.isascii() else cell.translate(_NARROW)
     if not (parts := _CELL.fullmatch(cell)) or not _WITH[mark].fullmatch(parts["digits"]):
         return None
     digits = _GROUPING[mark].sub("", parts["digits"]).replace(mark, ".")

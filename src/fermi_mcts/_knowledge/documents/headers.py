@@ -32,6 +32,8 @@ _MILLIONS = re.compile(
     r"|units|revenue|sales|gdp) )\(m\)"
 )
 _CURRENCY = re.compile(r"(?<!per )(?:[$€£¥]|\b(?:EUR|USD|GBP|CHF|JPY|CAD|AUD)\b)")
+_CASED = {word.lower(): word for word in ("km", "kg", "kWh", "kW", "per")}
+_MISCASED = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(_CASED)})\b")
 _MINUTES = re.compile(r"(?i)(duration|time|wait) mins?$")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _NO_UNITS = frozenset(
@@ -77,6 +79,7 @@ def read_header(written: str) -> Header:
     """Of a column or a row: "mass (kg)", "annual_km", "population ('000)", "Revenue, €m"."""
     text = unicodedata.normalize("NFKC", written.replace("_", " "))
     text = re.sub(r"\b(?:eur|usd|gbp|chf|jpy|cad|aud)\b", lambda code: code[0].upper(), text)
+    text = _MISCASED.sub(lambda word: _CASED[word[0].lower()], text)
     multiple, text = 1.0, _MILLIONS.sub(r"\1(million)", text)
     if found := _SCALE.search(text):
         multiple = list(_SCALES)[(found.lastindex or 1) - 1]

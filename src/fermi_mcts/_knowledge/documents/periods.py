@@ -87,7 +87,7 @@ class Window:
 
 
 def read_period(cell: str, *, month_first: bool = False) -> Period | None:
-    cell = cell.lower()
+    cell = " ".join(cell.lower().split())
     if not (match := next(filter(None, (form.fullmatch(cell) for form in _FORMS)), None)):
         return None
     parts = match.groupdict()

@@ -172,6 +172,7 @@ def figure_of(
         Citation(document=statement.passage.document, quote=statement.passage.text),
         bounds=(min(values), max(values)) if len(set(values)) > 1 else None,
         rivals=tuple(disputing.values()),
+        blanks=statement.blanks,
     )
 
 

@@ -56,6 +56,8 @@ class Statement:
     is_field: bool = False
     is_computed: bool = False
     """Whether it is from a table, and so named by us."""
+    blanks: int = 0
+    """The rows that a total leaves out, as they have no figure."""
     is_of_many: bool = False
     """Whether a count is multiplied in, so that it is no figure for one van."""
     subject: frozenset[str] = frozenset()

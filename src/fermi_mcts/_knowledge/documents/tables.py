@@ -43,6 +43,7 @@ _TOTAL = re.compile(
     r"(?i)(?:.* )?(?:sub-?)?totals?\b.*|sum(?:me)?:?|gesamt.*|all|average|mean|合計"
 )
 _OF_NO_SUBJECT = meaning("figures amounts values EUR USD GBP euros pounds dollars")
+_HUNDREDS = re.compile(r"[1-9]\d\d")
 _ROUND = re.compile(r"\d\.\d00\b")
 
 
@@ -261,10 +262,16 @@ def _name(header: str) -> str:
 
 def _decimal_mark(grid: Grid, name: str, cells: list[str], in_table: set[str]) -> str | None:
     """What the column shows, or else the table; otherwise a point, unless something hints not."""
-    shown = marks_shown(cells) or in_table
-    if len(shown) == 1:
+    if len(shown := marks_shown(cells)) == 1:
         return min(shown)
+    shown = shown or in_table
     unclear = [place for place, cell in enumerate(cells) if is_ambiguous(cell)]
+    # Beside a plain 900, 1,400 may be thousands even where the prices have decimal commas.
+    is_odd = any(min(shown, default="") in cells[i] for i in unclear) and any(
+        map(_HUNDREDS.fullmatch, cells)
+    )
+    if len(shown) == 1 and not is_odd:
+        return min(shown)
     if unclear and (
         shown or grid.delimiter == ";" or any(_ROUND.search(cells[i]) for i in unclear)
     ):

@@ -37,7 +37,7 @@ def table_statements(selection: Selection, question: str) -> Iterator[Statement]
     borrowed = any(each.document for each in rows.columns)
     if not borrowed:
         for column in rows.columns:
-            yield from rows.of_column(column)
+            yield from _leaving_out(rows.of_column(column), [column])
         counted = meaning(found[1]) if (found := _COUNTED.search(question)) else frozenset()
         is_of_rows = not rows.count or counted & meaning(rows.topic)
         if _HOW_MANY.search(question) and is_of_rows and VALUE not in selection.table.measures:
@@ -46,7 +46,12 @@ def table_statements(selection: Selection, question: str) -> Iterator[Statement]
             yield rows.tell(name, len(selection.rows), "", "count", -1.5 if is_single else -0.3)
     for factors, unit in islice(products(rows.columns, rows.count, question), MOST_PRODUCTS):
         if len({each.document for each in factors}) == 1 + borrowed:
-            yield from rows.of_product(factors, unit)
+            yield from _leaving_out(rows.of_product(factors, unit), factors)
+
+
+def _leaving_out(told: Iterator[Statement], columns: Sequence[Column]) -> Iterator[Statement]:
+    blanks = sum(None in row for row in zip(*(each.values for each in columns), strict=True))
+    return (replace(each, blanks=blanks) for each in told) if blanks else told
 
 
 @dataclass(frozen=True)
