@@ -49,9 +49,11 @@ def writing(rows, guesses=None):
         row = left.pop(0) if len(left) > 1 else left[0]
         return [row if follows(request.grammar, row) else ""]
 
-    model = ScriptedModel(reply)
-    model.traits = Traits(writes_sheets=True)
-    return model
+    return ScriptedModel(reply)
+
+
+def in_sheets(question, **keywords):
+    return estimate(question, writer="sheets", **keywords)
 
 
 def chatting(reply, guesses=None):
@@ -67,7 +69,7 @@ def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
     numbers, rows = numbers_of(task.question), left_open(draft).rows()
     for place, row in enumerate([*rows, *[DONE] * bool(task.earlier)]):
         so_far = read_draft(rows[:place])
-        left = unspent(numbers, so_far) if task.earlier else numbers
+        left = unspent(numbers, so_far)
         assert follows(next_row(task, so_far, left, []), row), row
     proof = proofed(task, draft, numbers, Wanted(None, False, None))
     assert not proof.repaired
@@ -92,7 +94,7 @@ def test_a_bad_row_cannot_be_written(row):
 
 def test_arithmetic_on_given_numbers_is_exact_and_asks_for_no_guess():
     model = writing(SIZING)
-    found = estimate(SERVERS, model=model, unit="server")
+    found = in_sheets(SERVERS, model=model, unit="server")
     assert (found.value, found.warnings) == (approx(35_000 / 800 / 0.6), ())
     assert found.interval.low == found.interval.high
     assert {factor.source for factor in found.factors} == {"question"}
@@ -101,18 +103,26 @@ def test_arithmetic_on_given_numbers_is_exact_and_asks_for_no_guess():
 
 def test_a_row_that_cannot_stand_is_drawn_again_in_its_place():
     model = writing([*SIZING[:3], ["capacity = 800 zqx", SIZING[3]], *SIZING[4:]])
-    assert estimate(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
+    assert in_sheets(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
     leads = [request.prompt.lead.count("\n") for request in model.requests if request.grammar]
     assert leads[:7] == [0, 1, 2, 3, 3, 4, 5]
 
 
+@pytest.mark.parametrize(
+    "row", ["days per month = 800 day/month", "peak = [load] / [load] * [load]", "twice = 35000/s"]
+)
+def test_a_conversion_a_cancelling_term_and_a_spent_number_are_drawn_again(row):
+    found = in_sheets(SERVERS, model=writing([*SIZING[:3], [row, SIZING[3]], *SIZING[4:]]))
+    assert list(found.paths[0].steps) == SIZING
+
+
 def test_a_term_on_the_wrong_side_is_moved_where_the_units_say():
     model = writing([*SIZING[:5], "answer = [load] * [capacity] / [utilisation]"])
-    assert estimate(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
+    assert in_sheets(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
 
 
 def test_a_number_that_goes_unused_is_named():
-    found = estimate(SERVERS, model=writing([*SIZING[:4], "answer = [load] / [capacity]"]))
+    found = in_sheets(SERVERS, model=writing([*SIZING[:4], "answer = [load] / [capacity]"]))
     assert found.warnings == ("The answer does not use the question's 60%.",)
     assert unused(found.sheet, numbers_of("In 2030, at 800 rps")) == []
 
@@ -120,7 +130,7 @@ def test_a_number_that_goes_unused_is_named():
 def test_a_rate_answers_an_amount_over_a_period_that_is_shown():
     rows = ["want: L/week", "route: demand", "pupils = 600 pupil", "milk drunk = ? L/pupil/day"]
     model = writing([*rows, "answer = [pupils] * [milk drunk]"], {"milk drunk:": "0.25 L/day"})
-    found = estimate("How many litres of milk do 600 pupils drink in a week?", model=model)
+    found = in_sheets("How many litres of milk do 600 pupils drink in a week?", model=model)
     assert (found.value, found.unit) == (approx(1050), "L")
     assert [line.name for line in found.sheet.lines if line.supplied] == ["period"]
     assert found.interval.low < 1050 < found.interval.high

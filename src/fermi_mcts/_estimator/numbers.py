@@ -36,6 +36,10 @@ class Number:
     quantity: Quantity | None = None
     """How the whole text reads. Digits in a name (1080p), a year or a unit have none."""
 
+    @property
+    def is_year(self) -> bool:
+        return bool(re.fullmatch(r"19[0-9]{2}|20[0-9][1-9]|20[1-9]0", self.text))
+
     def is_in(self, literal: Literal) -> bool:
         return any(self.is_value(value, literal.quantity.unit) for value in _values(literal))
 

@@ -1,5 +1,6 @@
 """Checking a draft as it grows, and fitting its answer to the unit that is wanted."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -25,6 +26,9 @@ from fermi_mcts._quantities import (
 from fermi_mcts._sheet import Line, Sheet, compute, leftover, over_period
 
 MOST_FLIPS = 2
+_CONVERSION = re.compile(
+    r"(?:number of )?(?:second|minute|hour|day|week|month)s (?:per|in an?|in one) [a-z]+"
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,11 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
     for line in draft.lines[-1:]:
         if not (line.is_unknown or names_in(line) or _is_given(line, numbers)):
             raise InputError("A value is made up of numerals.")
+        if _CONVERSION.fullmatch(line.name):
+            raise InputError("Units convert by themselves.")
+        terms = product_terms(computed.rows[computed.sheet.line(line.name).name].term.formula)
+        if any(("/", term) in terms for sign, term in terms if sign == "*"):
+            raise InputError("A term cancels itself.")
         was = compute(task.earlier).rows.get(line.name) if task.earlier else None
         if was and line.is_unknown and was.line.source != "model":
             raise InputError("A figure that was given is never guessed again.")
@@ -60,8 +69,15 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
 
 
 def unspent(numbers: Sequence[Number], draft: Draft) -> list[Number]:
-    written = [each for line in draft.lines if not line.is_unknown for each in _literals(line)]
-    return [number for number in numbers if not any(map(number.is_in, written))]
+    """Each number goes into one line. A lone year, and the one of "a day", go into none."""
+    years = [each for each in numbers if each.is_year]
+    left = [each for each in numbers if each.value != 1 and not (each.is_year and len(years) == 1)]
+    for line in draft.lines:
+        for literal in () if line.is_unknown else _literals(line):
+            held = [each for each in left if each.is_in(literal)]
+            spent = held if literal.spread else held[:1]
+            left = [each for each in left if each not in spent]
+    return left
 
 
 def proofed(task: Task, draft: Draft, numbers: Sequence[Number], wanted: Wanted) -> Proof:
@@ -91,6 +107,7 @@ def unused(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet | None = None
         if (row.uses or row.line.source != "model") and row.line not in (earlier or Sheet()).lines
     ]
     written = [each for row in rows for each in literals(row.term.formula)]
+    numbers = [each for each in numbers if not each.is_year]
     held = {number.start for number in numbers if any(map(number.is_in, written))}
     return [
         each for each in numbers if each.quantity and each.value != 1 and each.start not in held

@@ -32,7 +32,8 @@ def next_row(task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequenc
     old = task.earlier.lines if task.earlier else ()
     names = [line.name for line in (*task.known, *old, *draft.lines)]
     amounts = _any_of(spelling for number in numbers for spelling in _spellings(number))
-    atoms = [_any_of(f"[{name}]" for name in names), _any_of([*map(str, FREE_NUMERALS), "pi"])]
+    numerals = [*map(str, FREE_NUMERALS), "pi"] if draft.route == "physics" else ["1"]
+    atoms = [_any_of(f"[{name}]" for name in names), _any_of(numerals)]
     given = amounts and f'{amounts} (" to " {amounts})? ((" " | "/") UNIT)?'
     inputs = ['"?" (" " UNIT)?', given]
     want = f'"want: " {_any_of(wants) or "UNIT"}'

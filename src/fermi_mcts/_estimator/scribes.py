@@ -79,23 +79,21 @@ class LineScribe(Scribe):
     def _request(self, page: Page, samples: int) -> Request:
         prompt = prompt_for(self.task, with_guesses=False)
         draft = read_draft(page.rows)
-        numbers = unspent(self.numbers, draft) if self.task.earlier else self.numbers
         return Request(
             replace(prompt, lead="".join(f"{row}\n" for row in page.rows)),
             samples,
             limit=ROW_LIMIT,
             temperature=self.inquiry.settings.temperature,
-            grammar=next_row(self.task, draft, numbers, self._wants()),
+            grammar=next_row(self.task, draft, unspent(self.numbers, draft), self._wants()),
         )
 
     def _following(self, page: Page, text: str) -> Page:
         if text == DONE:
             return self._finished(page.rows)
         rows = (*page.rows, text.strip())
-        if text.startswith(f"{ANSWER} =") and not self.task.earlier:
-            return self._finished(rows)
+        is_last = text.startswith(f"{ANSWER} =") and not self.task.earlier
         check_so_far(self.task, read_draft(rows), self.numbers)
-        return Page(rows)
+        return self._finished(rows) if is_last else Page(rows)
 
     def _wants(self) -> list[str]:
         wanted = self.inquiry.wanted

@@ -75,8 +75,7 @@ class Inquiry:
         """Rather than one-line formulas, which is all that an adapter or a small model knows."""
         if self.settings.writer != "auto":
             return self.settings.writer == "sheets"
-        traits = traits_of(self.model)
-        return traits.remote or (traits.writes_sheets and not self.adapted)
+        return traits_of(self.model).remote
 
     @property
     def usage(self) -> Usage:

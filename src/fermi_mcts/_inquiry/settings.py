@@ -54,7 +54,7 @@ class Settings(Options):
     force_number: bool = Field(True, description="Let spring write only a number and its unit.")
     adapter: bool = Field(False, description="Write formulas with the model's trained adapter.")
     writer: Literal["auto", "formulas", "sheets"] = Field(
-        "auto", description="What the model writes. A large or a server's model writes sheets."
+        "auto", description="What the model writes. By default, only a server's writes sheets."
     )
     facts: bool = Field(False, description="Use constants, references and the almanac.")
     docs: list[Path] | None = Field(

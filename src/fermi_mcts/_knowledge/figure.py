@@ -33,7 +33,7 @@ class Figure:
         """As an input of an estimate. Only a typical or an undated figure is given a margin."""
         quantity = from_zero(self.quantity) if self.source in _MARGINS else self.quantity
         margin = _MARGINS.get(self.source, 1.0)
-        low, high = self.bounds or sorted((quantity.value / margin, quantity.value * margin))
+        low, high = self.bounds or _around(quantity.value, margin)
         return Factor(
             name=name or self.name,
             value=quantity.value,
@@ -43,6 +43,12 @@ class Figure:
             source=self.source,
             citation=self.citation,
         )
+
+
+def _around(value: float, margin: float) -> tuple[float, float]:
+    """To three figures, since people see these ends in the sheet."""
+    ends = [value] if margin == 1 else [float(f"{value * m:.3g}") for m in (1 / margin, margin)]
+    return min(ends), max(ends)
 
 
 class Shelf(Protocol):

@@ -114,8 +114,6 @@ class Traits:
 
     remote: bool = False
     """A chat model behind a server, which suits a few large requests and takes no grammar."""
-    writes_sheets: bool = False
-    """Whether it is large enough to write a whole sheet from examples, under a grammar."""
     at_once: int = 1
     """How many questions it can answer side by side, each in a thread of its own."""
 

@@ -16,7 +16,6 @@ from fermi_mcts._models.protocol import Reply, Request, Traits
 
 QUESTIONS_AT_ONCE = 6
 """One question averages about ten rows a pass, and a pass is cheapest for each row past forty."""
-SHEET_WRITING_SIZE = 2e9
 MOST_BORROWED_PAGES = 256
 """A caller that never resets must not hold on to every fixed prompt that it has used."""
 
@@ -34,14 +33,10 @@ class Engine:
     passes: Passes
     prefixes: Prefixes
     pool: int
-    weights: int
 
     def __post_init__(self) -> None:
         self._thread = threading.local()
-        self.traits = Traits(
-            writes_sheets=self.weights >= SHEET_WRITING_SIZE,
-            at_once=QUESTIONS_AT_ONCE if self.passes.network.is_invariant else 1,
-        )
+        self.traits = Traits(at_once=QUESTIONS_AT_ONCE if self.passes.network.is_invariant else 1)
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         decoder = Decoder(self.passes.step, self.layout.tokenizer.decode, self.shape.end_tokens)

@@ -76,7 +76,6 @@ def open_engine(
         Passes(network),
         Prefixes(network, cache, tuning),
         pool,
-        checkpoint.size,
     )
 
 
