@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import Progress
 
 from fermi_mcts._text import one_line
 
@@ -32,6 +31,8 @@ class Remarks(logging.Handler):
 @contextmanager
 def training_progress() -> Iterator[Callable[[int, int, float], None]]:
     """Yields what to call with each step's number, the number of steps, and the loss."""
+    from rich.progress import Progress  # Every command imports this file, and few train.
+
     try:
         with Progress(console=err, transient=True) as progress:
             task = progress.add_task("Training", total=None)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 
 from fermi_mcts._errors import InputError, ModelError
@@ -46,17 +47,19 @@ def weights_fingerprint(folder: Path) -> str:
 
 
 def _cached(name: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
+    """By the cache's documented layout, since the hub's client is slow to import."""
+    from huggingface_hub import constants
 
+    if not re.fullmatch(r"[\w.-]{1,96}(?:/[\w.-]{1,96})?", name):
+        raise InputError(f"{name!r} is neither a folder nor a Hugging Face model name.")
+    home = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
     try:
-        config = try_to_load_from_cache(name, "config.json")
-    except ValueError as error:
-        raise InputError(f"{name!r} is neither a folder nor a Hugging Face model name.") from error
-    if not isinstance(config, str):
+        folder = home / "snapshots" / (home / "refs" / "main").read_text()
+    except OSError:
         return None
-    folder = Path(config).parent
     has_tokenizer = any((folder / file).exists() for file in ("tokenizer.json", "tokenizer.model"))
-    return folder if has_tokenizer and weight_files(folder) else None
+    is_whole = has_tokenizer and (folder / "config.json").exists() and weight_files(folder)
+    return folder if is_whole else None
 
 
 def _download(name: str) -> Path:
