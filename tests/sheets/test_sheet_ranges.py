@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from fermi_mcts import InputError, edit, uncertainty, worksheet
+from fermi_mcts import InputError, calc, edit, uncertainty, worksheet
 from fermi_mcts._sheet import compute, simulate
 
 
@@ -97,3 +97,8 @@ def test_the_propagated_range_is_kept_apart(tuners):
     assert found.interval.kind == "propagated" != tuners.interval.kind
     assert found.interval == edit(tuners).interval
     assert uncertainty(tuners.model_copy(update={"formula": None, "sheet": None})) is None
+
+
+def test_a_figure_to_pass_that_overflows_is_refused():
+    with pytest.raises(InputError, match="too large"):
+        calc("above: 1e308\nanswer = 120% * 1", unit="ppb", above="1e308 %")

@@ -24,6 +24,12 @@ STEP: OUTER (SIGN OUTER){0,9}
 """
 _PERIODS = ("hour", "day", "week", "month", "year")
 _CLAUSE = re.compile(r"\S(?:,? (?:and|but|plus|with|both|all) |[,;] |、)")
+_DIRECTION = re.compile(
+    r"[+−増減上下]|-\d|\b(?:more|less|fewer|extra|another|add|plus|minus|up|down|off|by|cut"
+    r"|r[ia]i?se|f[ae]ll|drop|grow|increase|decrease|reduce|discount|higher|lower|bigger"
+    r"|smaller|longer|shorter|cheaper|dearer|faster|slower)s?\b",
+    re.IGNORECASE,
+)
 _SCALES = ((1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1, ""))
 
 
@@ -43,7 +49,7 @@ def next_row(task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequenc
     elif task.earlier:
         atoms = [atoms[0], '"1"', _any_of(_percentages(numbers))]
         rows = [want * (draft.want is None), f'NAME " = " {_either(inputs)}']
-        rows += _changes(task.earlier, draft, numbers, multiples_in(task.question))
+        rows += _changes(task.earlier, draft, numbers, task.question)
     elif draft.want is None:
         rows = [want]
     elif draft.route is None:
@@ -70,9 +76,7 @@ def _is_idle(draft: Draft, old: set[str]) -> bool:
     return any(line.name not in old | used for line in draft.lines)
 
 
-def _changes(
-    earlier: Sheet, draft: Draft, numbers: Sequence[Number], multiples: Sequence[str]
-) -> list[str]:
+def _changes(earlier: Sheet, draft: Draft, numbers: Sequence[Number], request: str) -> list[str]:
     """Each line changes once. A new line must be used before the reply can end."""
     done = {*draft.dropped, *dict(draft.replaced), *(line.name for line in draft.lines)}
     left = [line for line in earlier.lines if line.name not in done]
@@ -81,7 +85,9 @@ def _changes(
     spans = _any_of(name for name in inputs if compute(earlier).rows[name].quantity.fits("s"))
     parts = _any_of(line.name for line in left if line is not earlier.lines[-1])
     plain = _any_of(text for each in numbers if not each.is_percent for text in _spellings(each))
-    shares, factors = _any_of(_percentages(numbers)), _any_of(multiples)
+    shares, factors = _any_of(_percentages(numbers)), _any_of(multiples_in(request))
+    if not _DIRECTION.search(request):  # Then a number is a new value, and no change to the old.
+        plain = shares = ""
     scalings = [
         factors and f'(" * " | " / ") {factors}',
         shares and f'" * (1" (" + " | " - ") {shares} ")"',

@@ -82,4 +82,4 @@ def threshold_of(computed: Computed, unit: str) -> float | None:
     row = compute(Sheet(lines=(entered("above", computed.sheet.above, answer.unit),))).answer
     if row.term.varies:
         raise InputError("The figure to pass is one number, not a range.")
-    return row.quantity.to(unit).value
+    return row.value_in(unit)
