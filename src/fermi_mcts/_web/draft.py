@@ -100,11 +100,16 @@ def read(draft: Draft) -> Reading:
             text = without(text, name)
         return renamed(text, changed) if changed else text
 
+    asked = Sheet(
+        question=one_line(draft.question),
+        want=draft.want.strip() or None,
+        above=draft.above.strip() or None,
+    )
     texts = {row.key: carried(row.text) for row in filled}
     if typed := [row for row in filled if row.was and row.was.text != row.text]:
         olds = texts | {row.key: carried(row.was.text) for row in typed if row.was}
         lines = tuple(_line(row, names[row.key], olds[row.key]) for row in filled)
-        before = compute(Sheet(want=draft.want.strip() or None, lines=lines)).rows
+        before = compute(asked.model_copy(update={"lines": lines})).rows
         for row in typed:
             with suppress(InputError):  # A value of another kind stands as it was typed.
                 if old := before.get(name := names[row.key]):
@@ -124,13 +129,8 @@ def read(draft: Draft) -> Reading:
 
     rows = tuple(settled(row) for row in draft.rows if not row.gone)
     named = {names[row.key]: row for row in rows if row.key in names}
-    sheet = Sheet(
-        question=one_line(draft.question),
-        want=draft.want.strip() or None,
-        above=draft.above.strip() or None,
-        lines=tuple(_line(row, name, row.text) for name, row in named.items()),
-        cases=_cases(draft.cases, named),
-    )
+    lines = tuple(_line(row, name, row.text) for name, row in named.items())
+    sheet = asked.model_copy(update={"lines": lines, "cases": _cases(draft.cases, named)})
     return Reading(draft.model_copy(update={"rows": rows}), sheet, named, faults)
 
 
