@@ -16,6 +16,7 @@ from pathlib import Path
 
 from fermi_mcts._knowledge import Knowledge
 from fermi_mcts._knowledge.documents import build_index, find_sources
+from fermi_mcts._language import wanted_unit
 
 SITES = ["Leeds", "York", "Hull", "Derby", "Bath"]
 GOODS = ["bread", "cake", "coffee", "tea", "soup", "salad"]
@@ -68,7 +69,7 @@ def measure(paths, copies, folder):
     Knowledge.of(QUESTION).find("mass of a car", "kg")  # Loads the units, as a question does.
     started = time.process_time()
     knowledge = Knowledge.of(QUESTION, index=folder, facts=False)
-    knowledge.relevant("EUR")
+    knowledge.worked_out(wanted_unit(QUESTION))
     for name, unit in UNKNOWNS:
         knowledge.find(name, unit)
     return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3), time.process_time() - started

@@ -75,6 +75,8 @@ def test_the_files_answer_and_every_figure_is_cited(files, question, value, unit
         "How many doctors work in Syldavia?",
         "How many people visit Ruritania?",
         "How many dogs live in Ruritania?",
+        "How many people in Ruritania live without the internet?",
+        "On average how many weeks do we book for a filling?",
     ],
 )
 def test_a_near_miss_is_left_to_the_model(files, question):
@@ -131,3 +133,29 @@ def test_thousands_beside_decimal_commas_are_asked_about(tmp_path):
     (tmp_path / "a.csv").write_text("item;sold;price (EUR)\ntea;1,400;2,20\nbun;900;1,90\n")
     [notice] = index_of([tmp_path]).notices
     assert "does 1,400 have decimals or thousands?" in notice
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "value"),
+    [
+        (
+            "We own 50 crates; 30 of them are out with shops.\n\nThe deposit is €4 per crate.",
+            "How many euros of deposits do we hold on the crates that are out with shops?",
+            120,
+        ),
+        (
+            "|item|quantity (kg)|price (€/kg)|\n|rye|10|1|\n|rye|1|3|",
+            "How much did we spend on rye?",
+            13,
+        ),
+        (
+            "|date|gas (kWh)|\n|2026-03-02|1|\n|2026-03-06|2|\n|2026-03-09|4|",
+            "How many kWh of gas did we use in the week of 2 March?",
+            3,
+        ),
+        ("Our rent is £900 a month.", "What rent do we pay a month, in pounds?", 900),
+    ],
+)
+def test_a_figure_near_the_right_one_is_not_taken(tmp_path, text, question, value):
+    (tmp_path / "a.md").write_text(text, encoding="utf-8")
+    assert asked(question, tmp_path).value == pytest.approx(value)

@@ -68,7 +68,11 @@ _AS_A_RATE = re.compile(
     re.IGNORECASE,
 )
 _TNT = re.compile(" of tnt", re.IGNORECASE)
-_PRICED = re.compile(r"£|\b(?:cost|price|budget|revenue)", re.IGNORECASE)
+_PRICED = re.compile(
+    r"£|\b(?:cost|price|budget|revenue|spen[dt]|charge[sd]?\b|bill\b|wage|salar|quote|earn"
+    r"|pa(?:y|id)\b|fees?\b|rent\b|bring in)",
+    re.IGNORECASE,
+)
 _WITHIN = re.compile(r"how many \w+ (?:are |is )?(?:there )?in an? \w+\??$", re.IGNORECASE)
 _RATES = {LENGTH / TIME, ENERGY / TIME, INFORMATION / TIME, LENGTH**3 / TIME}
 

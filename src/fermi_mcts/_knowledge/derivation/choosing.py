@@ -68,8 +68,7 @@ def derive(statements: Sequence[Statement], question: str, wanted: Wanted) -> li
 
 
 def _caveats(term: Term, demand: Demand, question: str) -> Iterator[str]:
-    if len(term.leaves) > 1:
-        yield "These figures were matched to the question by their words and units. Check them."
+    yield "Your files were matched to the question by words and units alone. Check each line."
     unmatched = unmatched_words(term, demand)
     for word in (each for each in question.split() if meaning(each) & unmatched):
         yield f'None of the figures used says "{word.strip("?.,")}".'

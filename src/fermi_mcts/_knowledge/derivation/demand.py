@@ -16,7 +16,7 @@ MONEY = meaning("price revenue salary payroll earn income worth value fee money 
 
 IDLE = meaning("""
     would could if will need get got go went come so into were was had did i you me s t
-    estimate calculate combined together both altogether sum either or not then when while this
+    estimate calculate combined together both altogether sum either or then when while this
     these those last next current out off put give given cause add bring keep own operate across
     compare compared relative ratio factor times larger bigger greater higher lower smaller fewer
     less equal equally equivalent match same difference exceed most altogether figure
@@ -27,7 +27,8 @@ IDLE = meaning("""
     fell change extra additional save cut reduce drop new typical apiece size buy
     happen occur collect supply serve harvest provide receive raise record source located look after
     place placed book booked see saw treat complete perform offer
-    january february march april june july august september october november december q1 q2 q3 q4
+    january february march april june july august september october november december
+    q1 q2 q3 q4 team
 """)
 """Words that say how to compute, or say nothing, so that no figure need have them."""
 
@@ -37,7 +38,7 @@ _CUES = {
     r"|buy|afford|outweigh|needed|cover|would it take|supply|power|feed",
     "share": r"share|fraction|proportion|percent(?:age)?|per cent",
     "sum": r"and|both|combined|together|total|all|altogether|plus|overall|whole",
-    "difference": r"how (?:many|much) (?:\w+ )?(?:more|fewer|less|\w+er)\b.*\bthan|difference",
+    "difference": r"(?:more|fewer|less|(?<=much )\w+er) (?!than).*\bthan|difference",
     "change": r"gr[eo]wn?|growth|increased?|r[io]sen?|decreased?|f[ae]ll(?:en)?|changed?|dropped",
     "average": r"average|mean|typical|median",
     "times": r"how many times|what factor|ratio",
@@ -55,7 +56,7 @@ _AFTER_A_DETERMINER = re.compile(
 )
 _UP_TO_A_PLURAL = re.compile(r"([^su]s|people) (?!of |and ).*")
 _PLURAL = re.compile(r"\b[a-z]{2,}[^su\W]s\b")
-_PER = re.compile(r"(?i)\b(?:per|each|every) (?:(?:square|cubic) )?([a-z]+)")
+_PER = re.compile(r"(?i)\b(?:per|each|every) (?:(?:square|cubic) )?(?:[a-z]+-[a-z]+ )?([a-z]+)")
 _ONE = re.compile(r"(?i)\b(?:an?|one|single|average|typical) (?=((?:[\w-]+ ?){1,3}))")
 _PER_MANY = re.compile(
     r"(?i)\b(?:per|every) (?:1 |one )?(100,?000|10,?000|1,?000|100|thousand|million) ([a-z]+)"
@@ -63,6 +64,9 @@ _PER_MANY = re.compile(
 _HOW_MUCH = re.compile(
     r"(?i)\bhow much (?:more |less )?(?:do|does|did|is|are|was|were|would|will) "
 )
+_GERUND = re.compile(r"(?i)\b(?:an?|our|per|each) (\w{3,}ings?)\b")
+_PORTION = re.compile(r"(?i)\bin an? (\w+) of\b")
+_DENIAL = re.compile(r"(?i)\b(?:without|not|no|non|lack\w*|never)\b")
 _CONDITION = re.compile(r"(?i)\b(?:if|when|assuming) [^,?]*")
 _MEMBER = re.compile(r"\bmembers? of (?=staff)|(?<=staff) members?")
 _UP = re.compile(r"(?i)\b(?:r[io]s(?:e|es|ing)|rais\w+|increas\w+|gr[eo]w\w*|up|higher|more)\b")
@@ -129,12 +133,15 @@ class Demand:
         spelt = {word for each in givens for word in each.text.split() if word in FIRST_WORDS}
         spelt.add("us")
         text = " ".join(x for x in rest.split() if not (_is_unit(x) or x.strip("?.,") in spelt))
-        words = frozenset(word for word in meaning(text) - IDLE if not word[0].isdigit())
+        # "A filling" is a thing, though "to fill" is idle; and "a tablespoon of" is an amount.
+        kept = meaning(" ".join([*_GERUND.findall(rest), *_PORTION.findall(rest)]))
+        words = frozenset(word for word in meaning(text) - IDLE | kept if not word[0].isdigit())
         named = [
             *(_UP_TO_A_PLURAL.sub(r"\1", each) for each in _ASKED_THING.findall(rest)),
             *_AFTER_A_DETERMINER.findall(rest),
             *_PLURAL.findall(rest),
             *proper_names(rest),
+            *_DENIAL.findall(rest),
         ]
         cues = {cue for cue, form in _CUES.items() if re.search(rf"(?i)\b(?:{form})\b", rest)}
         if re.search(r"\btimes\b", rest):

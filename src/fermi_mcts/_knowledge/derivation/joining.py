@@ -23,6 +23,7 @@ from fermi_mcts._quantities.dimensions import (
 )
 
 _STAFF = meaning("employed")
+_OF_THEM = meaning("them")
 _PREMISES = meaning("establishments")
 _ELECTRICITY = meaning("electricity power")
 
@@ -45,6 +46,8 @@ def _products(amount: Term, rate: Term, demand: Demand) -> Iterator[Term]:
     is_apart = amount.subject and rate.subject and not amount.subject & rate.subject
     if (is_apart and _is_per_area(rate)) or (amount.is_total and rate.is_total):
         return
+    if amount.is_total and rate.origins == amount.origins:
+        return  # A table's own sum of products is exact, and its total times its mean is not.
     if rate.is_share:
         base = rate.whole or (rate.words - VAGUE if not rate.subject else frozenset())
         is_whole = base & amount.measure and not (amount.is_share or is_apart)
@@ -64,7 +67,9 @@ def _products(amount: Term, rate: Term, demand: Demand) -> Iterator[Term]:
     elif _cancels(amount, rate, demand) and not amount.is_share:
         is_priced = rate.per and _is_average(rate)  # An average price per kg is of no one thing.
         per = amount.per or (frozenset() if is_priced else rate.per)
-        yield _joined(amount, "*", rate, per=per, is_total=amount.is_total)
+        is_total = amount.is_total or rate.is_total
+        per = frozenset() if rate.is_total else per
+        yield _joined(amount, "*", rate, per=per, is_total=is_total)
 
 
 def _counts(count: Term, rate: Term) -> bool:
@@ -75,9 +80,8 @@ def _counts(count: Term, rate: Term) -> bool:
         return count.measure == PEOPLE or (bool(count.whole) and not count.is_share)
     if count.subject:
         return count.subject == rate.subject and bool(_STAFF & count.measure and rate.per)
-    return bool(rate.per & count.measure - VAGUE) or bool(
-        rate.per and rate.per & count.context - VAGUE and not count.measure - VAGUE
-    )
+    is_unnamed = not count.measure - VAGUE or bool(count.measure & _OF_THEM)
+    return bool(rate.per & (count.context if is_unnamed else count.measure) - VAGUE)
 
 
 def _cancels(amount: Term, rate: Term, demand: Demand) -> bool:
@@ -116,10 +120,12 @@ def _quotients(top: Term, bottom: Term, demand: Demand) -> Iterator[Term]:
         return
     if bottom.is_count and not (top.per or bottom.per or top.measure == bottom.measure):
         wanted = demand.per | {x for each in demand.givens if each.is_basis for x in each.things}
-        if "average" in demand.cues and not wanted:
-            wanted |= demand.words | (PEOPLE if bottom.subject & demand.ones else frozenset())
+        if "average" in demand.cues and not wanted and top.subject == bottom.subject:
+            is_native = bottom.subject & demand.ones
+            wanted |= demand.words - PEOPLE | (PEOPLE if is_native else frozenset())
         things = bottom.measure - VAGUE
-        if bottom.subject and (_PREMISES | _STAFF) & things - top.measure:
+        counters = _PREMISES if top.subject == bottom.subject else _PREMISES | _STAFF
+        if bottom.subject and counters & things - top.measure:
             things |= bottom.subject
         elif bottom.subject:
             things -= demand.places
@@ -159,7 +165,8 @@ def _of_like_things(large: Term, small: Term, demand: Demand) -> Iterator[Term]:
         yield _joined(small, "/", large, "share", is_share=True)
     if large.is_given or small.is_given or (large.subject and not large.measure & small.measure):
         return
-    if "difference" in cues or "change" in cues:
+    is_comparable = large.subject != small.subject or large.words == small.words
+    if cues & {"difference", "change"} and (is_comparable or not large.subject):
         yield _joined(large, "-", small, "difference", per=large.per, is_share=is_share)
     old, new = sorted((large, small), key=lambda each: max(years_of(each), default=0))
     if "change" in cues and years_of(old) != years_of(new) and old.words == new.words:

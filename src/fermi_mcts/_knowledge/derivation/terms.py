@@ -53,6 +53,8 @@ class Term:
     def stated(statement: Statement) -> "Term":
         name, passage = statement.name, statement.passage
         sentence = "" if statement.is_computed else passage.text
+        # What follows the next semicolon is said of another figure.
+        said = " ".join(sentence.split(";")[: statement.before.count(";") + 1])
         is_total = statement.is_computed and name.startswith("total ")
         own = statement.words | (meaning(name) if statement.is_computed else frozenset())
         per = frozenset() if is_total else per_things(name.replace(" for each", ""))
@@ -67,7 +69,7 @@ class Term:
             statement.quantity.si,
             () if statement.is_share else unit_powers(statement.quantity.unit),
             frozenset(word for word in statement.words if not word[0].isdigit()),
-            meaning(f"{name} {passage.heading} {statement.background} {sentence}"),
+            meaning(f"{name} {passage.heading} {statement.background} {said}"),
             statement.subject,
             _as_people(per),
             _as_people(meaning(whole[1]) if whole else frozenset()),
@@ -116,6 +118,10 @@ class Term:
     def places(self) -> Words:
         names = (each.name for each in self.leaves if isinstance(each, Statement))
         return meaning(" ".join(word for name in names for word in proper_names(f"a {name}")))
+
+    @cached_property
+    def origins(self) -> frozenset[str]:
+        return frozenset(x.passage.document for x in self.leaves if isinstance(x, Statement))
 
     @cached_property
     def keys(self) -> frozenset[int]:

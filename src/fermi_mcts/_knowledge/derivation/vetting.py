@@ -33,7 +33,11 @@ _KINDS = {
 
 def answers(term: Term, demand: Demand) -> bool:
     statements = [each for each in term.leaves if isinstance(each, Statement)]
-    if not statements or not _fits(term, demand) or not _is_of_the_kind(term, demand):
+    if (
+        not (statements and demand.words)
+        or not _fits(term, demand)
+        or not _is_of_the_kind(term, demand)
+    ):
         return False
     names = " ".join(each.passage.text for each in statements if each.is_computed)
     if any(x not in term.leaves and x.text not in names for x in demand.givens):
@@ -90,7 +94,8 @@ def _is_of_the_kind(term: Term, demand: Demand) -> bool:
     named = (per_things(each.name) for each in term.leaves if isinstance(each, Statement))
     if not (term.per or "ratio" in done or demand.per <= frozenset().union(*named, basis)):
         return False
-    if "average" in cues and term.subject and term.is_count and not (term.per or done):
+    is_summed = term.is_count or demand.is_money
+    if "average" in cues and term.subject and is_summed and not (term.per or done):
         return False
     is_asked = term.per & (demand.per | demand.ones) or "average" in cues or "price" in cues
     if "rate" in done and not ("per" in cues or demand.wanted.unit is not None):

@@ -41,6 +41,7 @@ _PART = re.compile(r"\b(?i:q([1-4])|(first|second|third|fourth) (quarter|half))\
 _NAMED_MONTH = re.compile(
     rf"(?:\b([0-9]{{1,2}})(?:st|nd|rd|th)? )?(?<= )(?=[A-Z])((?i:{_MONTH}))\b"
 )
+_WEEK_OF = re.compile(r"(?i)\bweek (?:of|from|beginning|commencing|starting) \d")
 _SPAN = re.compile(rf"(?i)(?:{_MONTH}|[0-9]{{4}})(?: to | through |[-–])\w|between ")
 
 
@@ -75,6 +76,8 @@ class Window:
             place, length = int(quarter or _ORDINALS[ordinal.lower()]), 6 if part == "half" else 3
             months |= set(range((place - 1) * length + 1, place * length + 1))
         days = frozenset(int(day) for day, _ in named if day)
+        if _WEEK_OF.search(question):
+            days = frozenset(day + later for day in days for later in range(7))
         return Window(frozenset(years), frozenset(months), days)
 
     def holds(self, period: Period) -> bool:
@@ -84,6 +87,11 @@ class Window:
             and (not self.months or not period.month or months <= self.months)
             and (not self.days or not period.day or period.day in self.days)
         )
+
+
+def without_days(question: str) -> str:
+    """The 2 of "2 March" does not name "Room 2"."""
+    return _NAMED_MONTH.sub(r"\2", question)
 
 
 def read_period(cell: str, *, month_first: bool = False) -> Period | None:

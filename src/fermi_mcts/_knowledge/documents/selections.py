@@ -13,7 +13,7 @@ from fermi_mcts._knowledge.documents.labels import (
     listing,
     subjects_named,
 )
-from fermi_mcts._knowledge.documents.periods import Period, Window
+from fermi_mcts._knowledge.documents.periods import Period, Window, without_days
 from fermi_mcts._knowledge.documents.tables import VALUE, Measure, Table
 from fermi_mcts._language import find_quantities
 from fermi_mcts._language.names import meaning, proper_names
@@ -62,7 +62,7 @@ def select(table: Table, question: str) -> Iterator[Selection]:
     conditions = []
     for column, cells in table.labels.items():
         labels = table.distinct[column]
-        if groups := groups_named(labels, question, column):
+        if groups := groups_named(labels, without_days(question), column):
             named[column] = groups
         if excepted and (groups := groups_named(labels, excepted, column)):
             barred = set().union(*groups.values())
