@@ -48,8 +48,12 @@ def next_row(task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequenc
         rows = [want * (draft.want is None), literal(DONE)]
     elif task.earlier:
         atoms = [atoms[0], '"1"', _any_of(_percentages(numbers))]
-        rows = [want * (draft.want is None), f'NAME " = " {_either(inputs)}']
-        rows += _changes(task.earlier, draft, numbers, task.question)
+        if _is_idle(draft, {line.name for line in old}):  # It is used next, or joined by a given.
+            steps = [line.name for line in old if names_in(line) or line is old[-1]]
+            rows = [_building_on(steps, ["SIGN STEP"]), given and f'NAME " = " {given}']
+        else:
+            rows = [want * (draft.want is None), f'NAME " = " {_either(inputs)}']
+            rows += _changes(task.earlier, draft, numbers, task.question)
     elif draft.want is None:
         rows = [want]
     elif draft.route is None:
@@ -93,18 +97,16 @@ def _changes(earlier: Sheet, draft: Draft, numbers: Sequence[Number], request: s
         shares and f'" * (1" (" + " | " - ") {shares} ")"',
     ]
     shift = plain and f'(" + " | " - ") {plain} (" " UNIT)?'
-    old = {line.name for line in earlier.lines}
-    is_idle = _is_idle(draft, old)
     is_per_thing = (
         draft.want and read_unit(draft.want).things != read_unit(earlier.want or "").things
     )
     return [
         _building_on(inputs, [*scalings, shift]),
-        _building_on(steps, [*scalings, "SIGN STEP" if is_idle or is_per_thing else ""]),
+        _building_on(steps, [*scalings, "SIGN STEP" if is_per_thing else ""]),
         spans and f'{spans} " = 1 " {_any_of(_PERIODS)}',
         f'"replace: " {_any_of(inputs)} " -> " NAME' if inputs else "",
         parts and f'"drop: " {parts}',
-        literal(DONE) if draft.rows() and not is_idle else "",
+        literal(DONE) if draft.rows() else "",
     ]
 
 

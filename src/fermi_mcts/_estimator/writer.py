@@ -26,6 +26,8 @@ from fermi_mcts._search import Candidate
 from fermi_mcts._sheet import Path, Sheet, compute, line_of, recalled, sheet_fields
 
 MOST_KNOWN = 8
+MOST_CHANGES = 7
+"""Rows of a follow-up, with the one that ends it."""
 
 
 def estimate_by_search(inquiry: Inquiry) -> Iterator[Findings]:
@@ -51,7 +53,8 @@ def _write_sheets(inquiry: Inquiry) -> Iterator[Findings]:
         width = math.ceil(iterations / 5)
         return search(inquiry, writer, iterations=width, wave=width, branching=width, depth=1)
     width = math.ceil(iterations / 3)
-    return search(inquiry, writer, iterations=2 * width, wave=width, depth=MOST_LINES + 2)
+    depth = MOST_CHANGES if inquiry.earlier else MOST_LINES + 2
+    return search(inquiry, writer, iterations=2 * width, wave=width, depth=depth)
 
 
 class SheetWriter:
