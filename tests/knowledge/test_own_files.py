@@ -171,6 +171,7 @@ def test_a_gap_is_owned_up_to(folder):
         'Not found in your files, so guessed: "our forklifts". Fill in your own.',
         "This answer uses no figure from your files, which never mention forklifts.",
     ]
+    assert knowledge.documents.unmentioned("How many euros did we spend?") == ""
     assert "--docs" in Knowledge.of("How many forklifts do we have?").notices([GUESS])[0]
     assert Knowledge.of("How many forklifts are there?").notices([GUESS]) == []
 

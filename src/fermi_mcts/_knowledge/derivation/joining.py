@@ -179,6 +179,8 @@ def _of_like_things(large: Term, small: Term, demand: Demand) -> Iterator[Term]:
 
 def _are_parts(one: Term, other: Term, demand: Demand) -> bool:
     """Each is asked for by name, or they are the same figure for different places."""
+    if one.subject and one.subject != other.subject and one.measure != other.measure:
+        return False
     ours, theirs = one.words - other.words, other.words - one.words
     if ours & demand.words - VAGUE and theirs & demand.words - VAGUE:
         return True

@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from fermi_mcts._knowledge.documents.headers import read_unit
 from fermi_mcts._knowledge.documents.index import Index
 from fermi_mcts._knowledge.documents.matching import OWN, Sought, match, may_tell
 from fermi_mcts._knowledge.documents.passages import UNDER, Passage, sentences
@@ -87,6 +88,8 @@ class Documents:
     def unmentioned(self, question: str) -> str:
         """What the question counts, if no file has a word for it."""
         thing = found[1].strip() if (found := _THING.search(question)) else ""
+        if (one := read_unit(thing)) and one.unit:  # "How many pounds" counts no thing.
+            return ""
         is_known = not meaning(thing) or any(x.mentions(_query(thing)) for x in self.indexes)
         return "" if is_known else thing
 
