@@ -1,6 +1,9 @@
 """Whole sheets: their checks, their text, `fermi calc`, and runs that were changed by hand."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -253,3 +256,10 @@ def test_the_answer_does_not_depend_on_the_units_typed(flow, hot, cold, share, p
     """
     hours = 5 if "uniform" in span else 4
     assert calc(sheet).value == approx(150 * 4.2 * 35 / 0.9 / 3600 * 0.3 * hours / 24)
+
+
+def test_calc_prints_in_an_ascii_locale(fleet):
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
+    command = [sys.executable, "-m", "fermi_mcts", "calc", fleet]
+    run = subprocess.run(command, env=os.environ | plain, capture_output=True)
+    assert (run.returncode, run.stderr, run.stdout[:6]) == (0, b"", b"About ")
