@@ -13,13 +13,15 @@ from fermi_mcts._cli import main
 from tests.server.stand_in import MODEL, StandIn
 
 LATENCY = 0.5
-QUESTIONS = 16
-SERVERS = {"one sample a request": 1, "any number": 128}
+SERVERS = {"one sample a request": (1, 16), "any number": (128, 64)}
+"""The samples that one request brings, and the questions that make 64 requests."""
 
 
-def measure(most_choices: int, concurrency: int, latency: float = LATENCY) -> tuple[float, int]:
+def measure(
+    most_choices: int, questions: int, concurrency: int, latency: float = LATENCY
+) -> tuple[float, int]:
     """The seconds that the batch takes, and the most HTTP requests that one question made."""
-    towns = [f"{chr(65 + number)}aton" for number in range(QUESTIONS)]
+    towns = [f"{chr(65 + n // 26)}{chr(97 + n % 26)}ton" for n in range(questions)]
     with (
         StandIn(most_choices=most_choices, latency=latency) as server,
         tempfile.TemporaryDirectory() as folder,
@@ -36,8 +38,8 @@ def measure(most_choices: int, concurrency: int, latency: float = LATENCY) -> tu
 
 
 if __name__ == "__main__":
-    measure(128, 16, latency=0)  # Loads the units and the reference tables.
+    measure(128, 2, 16, latency=0)  # Loads the units and the reference tables.
     print(f"{'The server gives':24}{'requests':>9}{'1 at once':>11}{'16 at once':>12}{'ratio':>7}")
-    for name, most_choices in SERVERS.items():
-        (alone, requests), (together, _) = measure(most_choices, 1), measure(most_choices, 16)
+    for name, server in SERVERS.items():
+        (alone, requests), (together, _) = measure(*server, 1), measure(*server, 16)
         print(f"{name:24}{requests:9}{alone:9.1f} s{together:10.1f} s{alone / together:7.1f}")
