@@ -10,12 +10,11 @@ from typing import Any
 
 import gguf
 import numpy as np
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import safe_open
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import replacing
+from fermi_mcts._models.embedded.source import locate
 
 _PRE_TOKENIZERS = {
     ("Digits", "ByteLevel"): "smollm",
@@ -39,16 +38,6 @@ def export_gguf(folder: Path, out: Path, kind: str = "Q8_0") -> None:
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
         writer.close()
-
-
-def model_folder(model: str) -> Path:
-    if Path(model).is_dir():
-        return Path(model)
-    wanted = ["*.json", "*.jinja", "*.safetensors"]
-    try:
-        return Path(snapshot_download(model, allow_patterns=wanted, local_files_only=True))
-    except LocalEntryNotFoundError:
-        return Path(snapshot_download(model, allow_patterns=wanted))
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
@@ -125,7 +114,7 @@ if __name__ == "__main__":
     parser.add_argument("--kind", choices=["Q8_0", "Q4_0"], default="Q8_0")
     arguments = parser.parse_args()
     try:
-        export_gguf(model_folder(arguments.model), arguments.out, arguments.kind)
+        export_gguf(locate(arguments.model), arguments.out, arguments.kind)
     except (FermiError, OSError) as error:
         raise SystemExit(str(error)) from None
     print(f"Wrote {arguments.out}: {arguments.out.stat().st_size / 1e6:,.0f} MB")

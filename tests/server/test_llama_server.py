@@ -10,6 +10,7 @@ from conftest import SMALL_MODEL
 
 from fermi_mcts import InputError, ModelError, estimate, load_model
 from fermi_mcts._models import Prompt, Request
+from fermi_mcts._models.embedded.source import locate
 
 QUESTION = "How many piano tuners work in Chicago?"
 
@@ -20,11 +21,11 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    from benchmarks.gguf_export import export_gguf, model_folder
+    from benchmarks.gguf_export import export_gguf
 
     folder = tmp_path_factory.mktemp("llama")
     weights, log = folder / "smollm2.gguf", folder / "server.log"
-    export_gguf(model_folder(SMALL_MODEL), weights)
+    export_gguf(locate(SMALL_MODEL), weights)
     flags = "--alias smollm2 --host 127.0.0.1 --port 0 --parallel 4 --ctx-size 8192 --threads 1"
     command = ["llama-server", "--model", weights, *flags.split()]
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as process:

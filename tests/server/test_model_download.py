@@ -21,6 +21,9 @@ FILES = {"config.json": b"{}", "tokenizer.json": b"{ }", "model.safetensors": WE
 
 class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
+        if "/tree/" in self.path:  # As on a mirror that serves only a model's files.
+            self.send_error(404)
+            return
         name = self.path.partition("?")[0].rpartition("/")[2]
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         content = FILES.get(name) or json.dumps(self._listing()).encode()
@@ -39,8 +42,6 @@ class Hub(BaseHTTPRequestHandler):
     do_HEAD = do_GET
 
     def _listing(self):
-        if "/tree/" in self.path:
-            return [{"type": "file", "path": k, "size": len(v), "oid": k} for k, v in FILES.items()]
         return {"id": NAME, "sha": COMMIT, "siblings": [{"rfilename": name} for name in FILES]}
 
     def log_message(self, *_):

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from filelock import FileLock
-from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_url, snapshot_download
+from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.file_download import http_get, repo_folder_name
 from huggingface_hub.utils._headers import build_hf_headers
@@ -84,7 +84,11 @@ def download(name: str) -> Path:
             _announce(name, shards, home)
             for shard in shards:
                 shard.fetch()
-        return Path(snapshot_download(name, allow_patterns=files))
+        # File by file, since some mirrors lack the listing that `snapshot_download` asks for.
+        # The configuration comes last: a folder that has it counts as whole.
+        files.sort(key=lambda file: file == "config.json")
+        fetched = [hf_hub_download(name, file) for file in files]
+        return Path(fetched[-1]).parent
     except FermiError:
         raise
     except Exception as error:  # The hub's HTTP client has errors of its own, and changes.
