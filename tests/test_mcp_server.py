@@ -103,7 +103,7 @@ def test_the_recipe_works_as_pasted_with_no_path_in_another_folder(fermi, tmp_pa
 
 
 def test_a_follow_up_takes_the_sheet_that_came_back(monkeypatch):
-    model = ScriptedModel(lambda request: ["done" if request.prompt.lead else "drinkers = 60"])
+    model = ScriptedModel(lambda request: ["done" if request.prompt.lead else "set: drinkers = 60"])
 
     async def converse():
         async with Client(server_with(monkeypatch, lambda options: model)) as client:

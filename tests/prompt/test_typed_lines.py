@@ -153,7 +153,7 @@ def test_a_piped_prompt_loads_neither_the_line_editor_nor_a_model():
 
 def test_a_follow_up_changes_the_sheet_in_hand_and_can_be_undone(typed, monkeypatch):
     def change(self, request):
-        return Reply(("done" if request.prompt.lead else "vans = 60",) * request.samples)
+        return Reply(("done" if request.prompt.lead else "set: vans = 60",) * request.samples)
 
     monkeypatch.setattr(ScriptedModel, "_reply", change)
     status, shown, _ = typed(OPEN, "what if we had 60 vans?", "undo")

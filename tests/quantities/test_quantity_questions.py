@@ -25,6 +25,7 @@ from fermi_mcts._quantities import Quantity, dimension_of
         ("Estimate the tonnes of gravel under a runway.", "tonne"),
         ("If a tap drips 2 mL a minute, how many litres fill a bath?", "L"),
         ("What does a wedding cost, in pounds?", "GBP"),
+        ("How much are we still owed, in pounds?", "GBP"),
         ("How fast does a snail move in km/h?", "km/hour"),
         ("How many metres per second does a sneeze travel?", "m/s"),
         ("How many Mbit/s does a school need?", "Mbit/s"),

@@ -5,7 +5,7 @@ from pytest import approx
 from scripted import ScriptedModel, cue
 
 from fermi_mcts import InputError, NoAnswerError, calc, estimate, load
-from fermi_mcts._estimator.lessons import left_open, lessons
+from fermi_mcts._estimator.lessons import lessons, line_by_line
 from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.proofing import proofed, unspent, unused
 from fermi_mcts._estimator.rules import next_row
@@ -66,8 +66,8 @@ def chatting(reply, guesses=None):
     ("task", "draft"), LESSONS, ids=[task.question[:30] for task, _ in LESSONS]
 )
 def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
-    numbers, rows = numbers_of(task.question), left_open(draft).rows()
-    for place, row in enumerate([*rows, *[DONE] * bool(task.earlier)]):
+    numbers, rows = numbers_of(task.question), line_by_line(task, draft)
+    for place, row in enumerate(rows):
         so_far = read_draft(rows[:place])
         left = unspent(numbers, so_far)
         assert follows(next_row(task, so_far, left, []), row), row
@@ -173,14 +173,19 @@ def test_a_chat_model_that_writes_no_sheet_is_asked_for_formulas():
     [
         (
             "what if we had 60?",
-            ["vans = 60"],
+            ["set: vans = 60"],
             1.5 * FUEL + 9000,
             "Changed: vans, from 40 vans to 60",
         ),
         ("monthly?", ["want: EUR/month"], (FUEL + 9000) / 12, "The answer was €240,000 per year."),
         ("no tolls", ["drop: tolls"], FUEL, "Removed: tolls."),
-        ("tolls up 10%", ["tolls = [tolls] * (1 + 10%)"], FUEL + 9900, "Changed: tolls"),
-        ("per van", ["want: EUR/van", "answer = [answer] / [vans]"], FUEL / 40 + 225, "The answer"),
+        ("tolls up 10%", ["adjust: tolls = [tolls] * (1 + 10%)"], FUEL + 9900, "Changed: tolls"),
+        (
+            "per van",
+            ["want: EUR/van", "adjust: answer = [answer] / [vans]"],
+            FUEL / 40 + 225,
+            "The answer",
+        ),
         (
             "and in France?",
             ["replace: diesel price in Spain -> diesel price in France"],
@@ -190,8 +195,11 @@ def test_a_chat_model_that_writes_no_sheet_is_asked_for_formulas():
         (
             "add €50 a van a month for tyres",
             [
-                "tyres = 50 EUR/van/month",
-                ["answer = [answer] + [tyres]", "answer = [answer] + [vans] * [tyres]"],
+                "add: tyres = 50 EUR/van/month",
+                [
+                    "adjust: answer = [answer] + [tyres]",
+                    "adjust: answer = [answer] + [vans] * [tyres]",
+                ],
             ],
             FUEL + 9000 + 24_000,
             "Added: tyres.",
@@ -209,6 +217,44 @@ def test_a_follow_up_changes_only_what_it_names(text, rows, value, change):
 
 
 @pytest.mark.parametrize(
+    ("text", "before", "right", "wrong"),
+    [
+        ("say 4,200 litres", [], "set: fuel per van = 4200 L/van/year", "set: vans = 4200"),
+        ("try 2000 vans", [], "set: vans = 2000", "set: tolls = 2000"),
+        ("45, not 400", ["set: vans = 45"], DONE, "set: diesel price in Spain = 400"),
+        ("a 12% buffer on top", [], "adjust: answer = [answer] * (1 + 12%)", "set: vans = 12%"),
+        (
+            "cut vans by a third",
+            [],
+            "adjust: vans = [vans] * (1 - 1 / 3)",
+            "adjust: vans = [vans] / 3",
+        ),
+        ("halve the vans", [], "adjust: vans = [vans] / 2", "adjust: vans = [vans] * 2"),
+        ("skip the tolls", [], "drop: tolls", "drop: vans"),
+        ("add €9 a van daily", [], "add: wash = 9 EUR/van/day", "add: wash = 9 EUR/day"),
+        (
+            "add €9 a van daily",
+            ["add: wash = 9 EUR/van/day"],
+            "adjust: answer = [answer] + [vans] * [wash]",
+            "adjust: answer = [answer] + [wash]",
+        ),
+        (
+            "same for Italy",
+            [],
+            "replace: diesel price in Spain -> diesel price in Italy",
+            "add: diesel price in Italy = ? EUR/L",
+        ),
+    ],
+)
+def test_a_change_that_could_not_be_meant_cannot_be_written(text, before, right, wrong):
+    draft = read_draft(before)
+    task = Task(text, earlier=calc(FLEET).sheet)
+    grammar = next_row(task, draft, unspent(numbers_of(text), draft), [])
+    assert follows(grammar, right)
+    assert not follows(grammar, wrong)
+
+
+@pytest.mark.parametrize(
     ("text", "unit"),
     [("and per week?", "EUR/week"), ("daily", "EUR/day"), ("in euro cents", "euro_cent/year")],
 )
@@ -220,7 +266,7 @@ def test_a_follow_up_that_only_names_a_unit_needs_no_request(text, unit):
 def test_a_follow_up_never_guesses_a_figure_that_the_user_gave():
     with pytest.raises(NoAnswerError, match="no change"):
         estimate(
-            "more vans", earlier=calc(FLEET), model=writing(["vans = ? van", DONE], {":": "9"})
+            "more vans", earlier=calc(FLEET), model=writing(["add: vans = ? van", DONE], {":": "9"})
         )
 
 
@@ -232,7 +278,9 @@ def test_a_follow_up_needs_a_sheet_and_the_default_method():
 
 
 def test_the_command_follows_up_a_run(fermi, tmp_path, monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.asking.open_model", lambda _: writing(["vans = 60", DONE]))
+    monkeypatch.setattr(
+        "fermi_mcts._cli.asking.open_model", lambda _: writing(["set: vans = 60", DONE])
+    )
     calc(FLEET).save(run := tmp_path / "run.json")
     status, shown, _ = fermi("with 60 vans", "--from", run, "--save", tmp_path / "more.json")
     assert status == 0

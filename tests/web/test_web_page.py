@@ -226,7 +226,7 @@ def test_a_follow_up_shows_what_changed_and_can_be_undone(tab, site):
     site.model.script = {}
     enter(box := tab.get_by_label("Follow-up"), "what if we had 60 vans?")
     expect(tab.locator("#following")).to_contain_text("found no change")
-    site.model.script = lambda request: [DONE if request.prompt.lead.strip() else "vans = 60"]
+    site.model.script = lambda request: [DONE if request.prompt.lead.strip() else "set: vans = 60"]
     box.press("Enter")
     shows(tab, "€1,800 per day")
     expect(tab.locator("#following")).to_contain_text("vans, from 40 vans to 60 vans")

@@ -20,7 +20,8 @@ _DIGITS = re.compile(
 )
 _BASIS = re.compile(rf"(?:per |/ ?)({'|'.join(_BASES)})")
 _SMALL_CHANGE = re.compile(r"[0-9.]+ ?(?:p|c|ct|¢|pence|cents?)\b")
-_MULTIPLES = {"doubl|twice|hal[fv]|半": 2, "tripl|trebl|thrice|third": 3, "quadrupl|quarter": 4}
+_MULTIPLES = {"doubl|twice": 2, "tripl|trebl|thrice": 3, "quadrupl": 4}
+_PARTS = {"hal[fv]|半": 2, "third": 3, "quarter": 4}
 _TIMES = re.compile(r"([0-9.]+) ?(?:x\b|×|times|-?fold|倍)|(?:\bx|×|times|factor of) ?([0-9.]+)")
 _PERCENT = re.compile(r" ?(?:%|percent|per cent|pct|パーセント)")
 
@@ -84,10 +85,20 @@ def numbers_of(question: str) -> list[Number]:
     return sorted((each for each in found if math.isfinite(each.value)), key=lambda n: n.start)
 
 
-def multiples_in(text: str) -> list[str]:
-    """What a follow-up may scale a line by: the 2 of "double" and of "halve", or the 3 of "3x"."""
-    named = [str(n) for stems, n in _MULTIPLES.items() if re.search(stems, text, re.IGNORECASE)]
-    return named + ["".join(each) for each in _TIMES.findall(plain(text))]
+def scalings_in(text: str) -> list[str]:
+    """How a follow-up may scale a line, for "double", "3x" or "by a third".
+
+    A multiple may divide, as "twice as fast" does a time.
+    """
+
+    def named(words: dict[str, int]) -> list[str]:
+        return [str(n) for stems, n in words.items() if re.search(stems, text, re.IGNORECASE)]
+
+    multiples = named(_MULTIPLES) + ["".join(each) for each in _TIMES.findall(plain(text))]
+    ways = [f" {sign} {n}" for n in multiples for sign in "*/"]
+    if re.search(r"\b(?:by|more|less|fewer|off|up|down|extra)\b", text, re.IGNORECASE):
+        return ways + [f" * (1 {sign} 1 / {n})" for n in named(_PARTS) for sign in "+-"]
+    return ways + [f" / {n}" for n in named(_PARTS)]
 
 
 def stands_in(literal: Literal, numbers: Sequence[Number]) -> bool:

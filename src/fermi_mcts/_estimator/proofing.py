@@ -12,6 +12,7 @@ from fermi_mcts._estimator.mends import flipped
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, stands_in
 from fermi_mcts._estimator.script import Draft, Task
 from fermi_mcts._language import Wanted
+from fermi_mcts._language.names import meaning
 from fermi_mcts._quantities import (
     Literal,
     Unit,
@@ -43,7 +44,9 @@ class Proof:
 def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
     """Raises `InputError` for a fault that no later row could mend."""
     if draft.want is not None:
-        read_unit(draft.want)
+        want = read_unit(draft.want)
+        if task.earlier and want == read_unit(task.earlier.want or ""):
+            raise InputError("The unit is as it was.")
     if not (draft.lines or task.earlier):
         return
     if len({line.name for line in draft.lines}) < len(draft.lines):
@@ -60,6 +63,8 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
         if any(("/", term) in terms for sign, term in terms if sign == "*"):
             raise InputError("A term cancels itself.")
         was = compute(task.earlier).rows.get(line.name) if task.earlier else None
+        if task.earlier and not (was or meaning(line.name) & meaning(task.question)):
+            raise InputError("A new line is not one that was asked for.")
         if was and line.is_unknown and was.line.source != "model":
             raise InputError("A figure that was given is never guessed again.")
         if was and was.uses and not names_in(line):

@@ -13,12 +13,12 @@ from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.proofing import Proof, check_so_far, proofed, unspent
 from fermi_mcts._estimator.restating import restated_want
 from fermi_mcts._estimator.rules import next_row
-from fermi_mcts._estimator.script import DONE, Task, read_draft
+from fermi_mcts._estimator.script import ADD, DONE, Task, read_draft
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import Unit, read_unit, write_unit
 from fermi_mcts._search import Candidate
-from fermi_mcts._sheet import ANSWER
+from fermi_mcts._sheet import ANSWER, folded
 
 ROW_LIMIT = 112
 SHEET_LIMIT = 512
@@ -92,8 +92,14 @@ class LineScribe(Scribe):
             return self._finished(page.rows)
         rows = (*page.rows, text.strip())
         is_last = text.startswith(f"{ANSWER} =") and not self.task.earlier
-        check_so_far(self.task, read_draft(rows), self.numbers)
+        check_so_far(self.task, draft := read_draft(rows), self.numbers)
+        if text.startswith(f"{ADD}:") and self._is_old(draft.lines[-1].name):
+            raise InputError("That line is not new.")
         return self._finished(rows) if is_last else Page(rows)
+
+    def _is_old(self, name: str) -> bool:
+        lines = self.task.earlier.lines if self.task.earlier else ()
+        return any(folded(line.name) == folded(name) for line in lines)
 
     def _wants(self) -> list[str]:
         wanted = self.inquiry.wanted

@@ -13,6 +13,8 @@ from fermi_mcts._sheet import Line, Sheet, read_sheet, write_line
 NONE = "none"
 DONE = "done"
 """Ends a follow-up that is written line by line. A sheet ends with its answer."""
+SET, ADJUST, ADD = "set", "adjust", "add"
+"""The kinds of a follow-up's lines: a new value, a change to the old one, and a new line."""
 ROUTES = ("given", "fact", "demand", "supply", "parts", "physics", "similar")
 SPLIT = "Estimate: "
 
@@ -70,7 +72,7 @@ def read_draft(rows: Iterable[str]) -> Draft:
         elif colon and key == "replace":
             old, _, new = rest.partition("->")
             replaced.append((old.strip(), checked_name(new)))
-        elif written := read_sheet(row).lines:
+        elif written := read_sheet(rest if key in (SET, ADJUST, ADD) else row).lines:
             lines.append(Line(name=written[0].name, text=written[0].text, source="model"))
     return Draft(heads.get("want"), heads.get("route"), (*lines,), (*dropped,), (*replaced,))
 

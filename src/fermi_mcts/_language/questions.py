@@ -70,7 +70,7 @@ _AS_A_RATE = re.compile(
 _TNT = re.compile(" of tnt", re.IGNORECASE)
 _PRICED = re.compile(
     r"£|\b(?:cost|price|budget|revenue|spen[dt]|charge[sd]?\b|bill\b|wage|salar|quote|earn"
-    r"|pa(?:y|id)\b|fees?\b|rent\b|bring in)",
+    r"|pa(?:y|id)\b|fees?\b|rent\b|bring in|owe[ds]?\b|worth\b|invoic|profit|turnover)",
     re.IGNORECASE,
 )
 _WITHIN = re.compile(r"how many \w+ (?:are |is )?(?:there )?in an? \w+\??$", re.IGNORECASE)

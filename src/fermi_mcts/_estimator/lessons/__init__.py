@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from fermi_mcts._estimator.script import DONE, Draft, Task, read_example
+from fermi_mcts._estimator.assembly import names_in
+from fermi_mcts._estimator.script import ADD, ADJUST, DONE, SET, Draft, Task, read_example
 from fermi_mcts._models import Prompt
 from fermi_mcts._quantities import Literal, format_formula, literals, parse_value, write_unit
-from fermi_mcts._sheet import Line, Sheet, compute
+from fermi_mcts._sheet import Line, Sheet, compute, write_line
 
 GUESS = "about "
 
@@ -47,8 +48,7 @@ def lessons(name: str) -> list[tuple[Task, Draft]]:
 def _prompt(is_follow_up: bool, with_guesses: bool) -> Prompt:
     examples = []
     for task, draft in lessons("follow_ups" if is_follow_up else "questions"):
-        rows = (draft if with_guesses else left_open(draft)).rows()
-        rows += [DONE] if is_follow_up and not with_guesses else []
+        rows = draft.rows() if with_guesses else line_by_line(task, draft)
         examples.append((task.written() + "\n", "\n".join(rows)))
     instruction = _FOLLOW_UPS if is_follow_up else _QUESTIONS
     return Prompt(
@@ -56,7 +56,20 @@ def _prompt(is_follow_up: bool, with_guesses: bool) -> Prompt:
     )
 
 
-def left_open(draft: Draft) -> Draft:
+def line_by_line(task: Task, draft: Draft) -> list[str]:
+    """The rows as the grammar has them. In a follow-up, each line starts with its kind."""
+    draft = _left_open(draft)
+    if not task.earlier:
+        return draft.rows()
+    old = {line.name for line in task.earlier.lines}
+    rows = replace(draft, lines=()).rows()
+    for line in draft.lines:
+        kind = ADD if line.name not in old else ADJUST if names_in(line) else SET
+        rows.append(f"{kind}: {write_line(line)}")
+    return [*rows, DONE]
+
+
+def _left_open(draft: Draft) -> Draft:
     def opened(line: Line) -> Line:
         if not line.text.startswith(GUESS):
             return line
