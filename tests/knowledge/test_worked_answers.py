@@ -68,6 +68,7 @@ def test_the_files_answer_and_every_figure_is_cited(files, question, value, unit
     "question",
     [
         "How many forklifts do we have?",
+        "How many kg of coffee do we roast a week?",
         "How much do we spend on insurance per year?",
         "How many kg of tea do we use a week?",
         "How many seats does our Antwerp shop have?",
@@ -84,9 +85,11 @@ def test_a_near_miss_is_left_to_the_model(files, question):
         asked(question, files)
 
 
-def test_a_word_that_no_figure_has_is_named(files):
-    result = asked("How many kg of coffee do we roast a week?", files)
-    assert 'None of the figures used says "roast".' in result.warnings
+def test_a_part_that_the_files_have_is_not_left_out(tmp_path):
+    (tmp_path / "a.md").write_text("Rent is 1,780 euro a month.\n", encoding="utf-8")
+    (tmp_path / "b.csv").write_text("month,electricity billed (EUR)\nApril,600\nMay,520\n")
+    with pytest.raises(NoAnswerError):
+        asked("What did rent and electricity cost us together in May, in euros?", tmp_path)
 
 
 def test_a_second_reading_is_shown_and_widens_the_range(tmp_path):
@@ -154,6 +157,8 @@ def test_thousands_beside_decimal_commas_are_asked_about(tmp_path):
             3,
         ),
         ("Our rent is £900 a month.", "What rent do we pay a month, in pounds?", 900),
+        ("Our rent went from 800 to 900 euro a month.", "What rent do we pay a month?", 900),
+        ("Our rent fell from €900 to €800 a month.", "What rent do we pay a month?", 800),
     ],
 )
 def test_a_figure_near_the_right_one_is_not_taken(tmp_path, text, question, value):

@@ -19,7 +19,6 @@ from fermi_mcts._knowledge.derivation.vetting import (
     REVENUE,
     answers,
     period_of,
-    unmatched_words,
 )
 from fermi_mcts._knowledge.documents.matching import RECENT
 from fermi_mcts._knowledge.documents.statements import Statement
@@ -60,18 +59,13 @@ def derive(statements: Sequence[Statement], question: str, wanted: Wanted) -> li
     close = (each for each in ranked if _score(each, demand) > least)
     rivals = [each for each in close if not math.isclose(each.size, best.size, rel_tol=0.05)]
     return [
-        Derivation(
-            each.formula, each.leaves, period_of(each, demand), (*_caveats(each, demand, question),)
-        )
+        Derivation(each.formula, each.leaves, period_of(each, demand), (*_caveats(each),))
         for each in (best, *rivals[:1])
     ]
 
 
-def _caveats(term: Term, demand: Demand, question: str) -> Iterator[str]:
+def _caveats(term: Term) -> Iterator[str]:
     yield "Your files were matched to the question by words and units alone. Check each line."
-    unmatched = unmatched_words(term, demand)
-    for word in (each for each in question.split() if meaning(each) & unmatched):
-        yield f'None of the figures used says "{word.strip("?.,")}".'
     if term.words >= ADULTS | PEOPLE:
         yield "A figure for adults is applied to the whole population."
 

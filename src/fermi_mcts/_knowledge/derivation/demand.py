@@ -7,7 +7,7 @@ from fermi_mcts._knowledge.documents.matching import OWN
 from fermi_mcts._knowledge.documents.ranking import IMPLIED
 from fermi_mcts._language import Mention, Wanted, find_quantities
 from fermi_mcts._language.name_words import BASES
-from fermi_mcts._language.names import meaning, proper_names, years_in
+from fermi_mcts._language.names import meaning, years_in
 from fermi_mcts._quantities import Quantity, UnitError, currency_of, describe_dimension, read_unit
 from fermi_mcts._quantities.characters import plain
 from fermi_mcts._quantities.number_words import FIRST_WORDS
@@ -28,7 +28,7 @@ IDLE = meaning("""
     happen occur collect supply serve harvest provide receive raise record source located look after
     place placed book booked see saw treat complete perform offer
     january february march april june july august september october november december
-    q1 q2 q3 q4 team
+    q1 q2 q3 q4 team them through
 """)
 """Words that say how to compute, or say nothing, so that no figure need have them."""
 
@@ -45,17 +45,6 @@ _CUES = {
     "price": r"price|salary|wage|rate|charge|fee",
     "per": r"per (?:square|cubic|hectare|km|kilo\w+|mile|kg|kwh|tonne|litre|liter|m2|m²)|density",
 }
-_ASKED_THING = re.compile(
-    r"(?i)(?:how (?:many|much)|number of) ((?:[\w-]+,? )+?)"
-    r"(?=(?:do|does|did|are|is|were|was|would|could|can|will|have|has|in|on|at|per|to|for|live"
-    r"|work|weigh|fit|use)\b)"
-)
-_AFTER_A_DETERMINER = re.compile(
-    r"(?i)\b(?:our|my|the|of|on|for|from|per|in|at|an?|each|every|all|by|annual|yearly|monthly"
-    r"|weekly|daily|total|average|\w+'s) (?=([\w-]+))"
-)
-_UP_TO_A_PLURAL = re.compile(r"([^su]s|people) (?!of |and ).*")
-_PLURAL = re.compile(r"\b[a-z]{2,}[^su\W]s\b")
 _PER = re.compile(r"(?i)\b(?:per|each|every) (?:(?:square|cubic) )?(?:[a-z]+-[a-z]+ )?([a-z]+)")
 _ONE = re.compile(r"(?i)\b(?:an?|one|single|average|typical) (?=((?:[\w-]+ ?){1,3}))")
 _PER_MANY = re.compile(
@@ -66,7 +55,6 @@ _HOW_MUCH = re.compile(
 )
 _GERUND = re.compile(r"(?i)\b(?:an?|our|per|each) (\w{3,}ings?)\b")
 _PORTION = re.compile(r"(?i)\bin an? (\w+) of\b")
-_DENIAL = re.compile(r"(?i)\b(?:without|not|no|non|lack\w*|never)\b")
 _CONDITION = re.compile(r"(?i)\b(?:if|when|assuming) [^,?]*")
 _MEMBER = re.compile(r"\bmembers? of (?=staff)|(?<=staff) members?")
 _UP = re.compile(r"(?i)\b(?:r[io]s(?:e|es|ing)|rais\w+|increas\w+|gr[eo]w\w*|up|higher|more)\b")
@@ -106,8 +94,6 @@ class Demand:
     said: frozenset[str]
     words: frozenset[str]
     """Those that a figure should have."""
-    nouns: frozenset[str]
-    """Those of `words` that name things, and so must all be found."""
     places: frozenset[str]
     """The words that it writes with a capital."""
     implied: frozenset[str]
@@ -136,13 +122,6 @@ class Demand:
         # "A filling" is a thing, though "to fill" is idle; and "a tablespoon of" is an amount.
         kept = meaning(" ".join([*_GERUND.findall(rest), *_PORTION.findall(rest)]))
         words = frozenset(word for word in meaning(text) - IDLE | kept if not word[0].isdigit())
-        named = [
-            *(_UP_TO_A_PLURAL.sub(r"\1", each) for each in _ASKED_THING.findall(rest)),
-            *_AFTER_A_DETERMINER.findall(rest),
-            *_PLURAL.findall(rest),
-            *proper_names(rest),
-            *_DENIAL.findall(rest),
-        ]
         cues = {cue for cue, form in _CUES.items() if re.search(rf"(?i)\b(?:{form})\b", rest)}
         if re.search(r"\btimes\b", rest):
             cues -= {"difference", "change"}
@@ -151,7 +130,6 @@ class Demand:
             wanted,
             said,
             words,
-            meaning(" ".join(named)) & words,
             meaning(" ".join(re.findall(r"(?<!^)\b[A-Z]\w+", question)) + " world") & said,
             frozenset(word for word, cues in IMPLIED.items() if cues & said),
             per_things(_CONDITION.sub("", rest)),

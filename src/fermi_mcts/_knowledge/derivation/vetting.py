@@ -1,6 +1,6 @@
 """Whether a formula answers the question: its unit, its kind, its years and its words."""
 
-from fermi_mcts._knowledge.derivation.demand import IDLE, MONEY, Demand, Given, per_things
+from fermi_mcts._knowledge.derivation.demand import MONEY, Demand, Given, per_things
 from fermi_mcts._knowledge.derivation.terms import (
     Term,
     Words,
@@ -15,7 +15,9 @@ from fermi_mcts._quantities.dimensions import COUNT, ENERGY, LENGTH, TIME
 STALE = 5
 """Years before the one asked for, beyond which a figure is of another time."""
 
-LIGHT = meaning("use produced people sell buy drive mass volume area energy distance length time")
+LIGHT = meaning(
+    "use produced people sell buy drive work mass volume area energy distance length time"
+)
 REVENUE = meaning("revenue income earn sell takings")
 PAID = meaning("price money worth value charge invoice")
 """Any sum of money answers to these."""
@@ -24,6 +26,7 @@ _KINDS = {
     for word, members in {
         "fuel": "diesel petrol mpg 100km",
         "vehicle": "van truck car",
+        "emit": "co2",
         "payroll": "salary",
         "employee": "fte worker",
     }.items()
@@ -47,19 +50,11 @@ def answers(term: Term, demand: Demand) -> bool:
         return False
     if demand.years and len(dated) > 1 and min(years_of(term)) < min(demand.years) - STALE:
         return False
-    unmatched, strays = unmatched_words(term, demand), term.measure - demand.words - IDLE - LIGHT
-    if (
-        unmatched & demand.nouns
-        or len(unmatched) > 1
-        or 2 * len(unmatched) >= len(demand.words) + demand.is_own > 0
-    ):
-        return False
-    # A word that is missing where the figure has one to spare may be the very thing asked for.
-    is_a_stock = term.is_count and not term.powers and len(statements) == 1
-    return not (unmatched and (is_a_stock or (strays - MONEY and term.subject)))
+    # Any word that no figure has may be the very thing asked for.
+    return not _unmatched_words(term, demand)
 
 
-def unmatched_words(term: Term, demand: Demand) -> Words:
+def _unmatched_words(term: Term, demand: Demand) -> Words:
     has = term.words | term.context
     has |= {cue for word in term.words & IMPLIED.keys() for cue in IMPLIED[word]} - IMPLIED.keys()
     if currency_of(term.dimension.unit) or has & MONEY:

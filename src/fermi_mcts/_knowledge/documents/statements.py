@@ -25,6 +25,10 @@ _FOOTNOTE = re.compile(r"(?<=\d)(?<!\b10)[⁰¹²³⁴-⁹]+|\[\^?\d{1,3}\]")
 # 35.000 is thousands to a German, and 812,0002 is what a PDF makes of a footnote.
 _UNCLEAR = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d00(?![\d,]|\.\d)|(?:,\d{3})*,\d{4})")
 _DEPENDENT = re.compile(r"(?:each|at|for|of|per|costing|which)\b")
+_CHANGED = re.compile(
+    r"(?i)\b(?:went|gone|goes|r[io]s(?:e|es|en)|raised|f[ae]ll(?:s|en)?|gr[eo]w[ns]?|up|down|cut"
+    r"|(?:in|de)creased?|reduced|dropped|changed|moved) from \D{0,10}$"
+)
 _NUMERAL = re.compile(
     r"(?<![A-Za-z/])(?<!\d)\d[\d.,]*(?:[kKmM]\b|bn\b| ?(?:thousand|[mb]illion))?|[$€£¥%]"
 )
@@ -112,6 +116,8 @@ def _in_clause(sentence: Passage, label: str, text: str) -> Iterator[Statement]:
             text[low.start : high.end + 1]
         ):
             continue
+        # "Rose from 8 to 9" is no range: the second figure has replaced the first.
+        value = high if _CHANGED.search(text, 0, low.start) else low
         written = _NUMERAL.sub(" ", text[high.start : high.end]).replace("/", " per ")
         # "With 13 million people, Paris is ..." names what it describes only afterwards.
         subject = _SUBJECT.search(text, high.end) if _FRONTED.match(text) else None
@@ -119,8 +125,8 @@ def _in_clause(sentence: Passage, label: str, text: str) -> Iterator[Statement]:
             sentence,
             " ".join(_HEDGE.sub(" ", f"{label} {lead} {written} {tail}").split()),
             meaning(f"{label} {lead} {things} {tail}"),
-            low.quantity,
-            high.quantity.to(low.quantity.unit).value,
+            value.quantity,
+            high.quantity.to(value.quantity.unit).value,
             is_share=bool(_SHARE.search(text, low.start, high.end)),
             before=f"{label} {text[: low.start]} {subject[1] if subject else ''}",
             after=f"{things} {rest}",
