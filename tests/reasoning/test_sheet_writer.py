@@ -159,6 +159,12 @@ def test_a_known_figure_is_used_by_its_name_and_outranks_a_guess():
     assert estimate("How many lamps are in the village?", model=model, given=given).value == 1200
 
 
+def test_a_chat_models_own_range_is_not_trusted():
+    reply = "want: car\nsales = about 4 to 5 million car\nanswer = [sales]"
+    found = estimate("How many electric cars were sold last year?", model=chatting(reply))
+    assert any("far too narrow" in each for each in found.warnings)
+
+
 def test_a_chat_model_that_writes_no_sheet_is_asked_for_formulas():
     model = ScriptedModel()
     model.traits = Traits(remote=True)

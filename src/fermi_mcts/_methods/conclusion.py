@@ -67,6 +67,12 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
         warnings.append("No path passed the unit check, so all count equally.")
     if interval.low > 0 and math.log10(interval.high / interval.low) > WEAK_SPAN:
         warnings.append("This is a weak guess: the range spans more than four powers of ten.")
+    is_guessed = any(factor.source == "model" for factor in winner.factors)
+    if own is not None and is_guessed and interval.kind != "calibrated":
+        warnings.append(
+            "The range is the model's own, and is often far too narrow. "
+            "`fermi calibrate` fits one to questions with known answers."
+        )
     used = [factor.name for factor in winner.factors if factor.source == "user"]
     warnings += [
         f"The answer does not use your figure for {name}."
