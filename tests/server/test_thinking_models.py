@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from stand_in import THOUGHT, error, says
+from stand_in import THOUGHT, error, plausible, says
 
 from fermi_mcts import NoAnswerError, estimate
 from fermi_mcts._models import Prompt, Request
@@ -52,6 +52,16 @@ def test_a_thought_that_was_cut_off_is_never_the_answer(serve, connect, place):
     assert (reply.texts, UNFINISHED in reply.notes) == (("",), True)
     with pytest.raises(NoAnswerError):
         estimate("How many kettles are there in Bath?", model=model, method="direct")
+
+
+def test_a_thinker_that_writes_no_sheet_is_not_asked_for_formulas(serve, connect):
+    def all_but_sheets(turn, chance):
+        return "Hard to say." if "want:" in (reply := plausible(turn, chance)) else reply
+
+    server = serve(thinking="reasoning", write=all_but_sheets, most_choices=1)
+    with pytest.raises(NoAnswerError, match="thinking could not be turned off"):
+        estimate("How many kettles are there in Ambridge?", model=connect(server))
+    assert len(server.bodies) <= 12
 
 
 def test_a_reply_that_fills_the_limit_with_no_reason_given_is_unfinished(serve, connect):

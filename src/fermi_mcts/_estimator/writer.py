@@ -20,7 +20,7 @@ from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.judge import judge
 from fermi_mcts._inquiry.replies import read_answer
 from fermi_mcts._inquiry.searching import search
-from fermi_mcts._models import traits_of
+from fermi_mcts._models import THINKS, traits_of
 from fermi_mcts._quantities import Unknown
 from fermi_mcts._search import Candidate
 from fermi_mcts._sheet import Path, Sheet, compute, line_of, recalled, sheet_fields
@@ -39,7 +39,8 @@ def estimate_by_search(inquiry: Inquiry) -> Iterator[Findings]:
     if inquiry.earlier or inquiry.writes_sheets:
         for findings in _write_sheets(inquiry):
             yield findings
-        if inquiry.earlier or inquiry.settings.writer == "sheets":
+        # Formulas take many small requests, and a model that thinks would do so before each.
+        if inquiry.earlier or inquiry.settings.writer == "sheets" or THINKS in inquiry.notes:
             return
     if not any(path.sheet for path in findings.paths):
         yield from search(inquiry, TypedReasoner(inquiry))

@@ -3,10 +3,20 @@
 from fermi_mcts._models.absent import Absent
 from fermi_mcts._models.grammar import checked, follows, literal
 from fermi_mcts._models.loading import DEFAULT_MODEL, ModelOptions, model_name, open_model
-from fermi_mcts._models.protocol import Cost, Model, Prompt, Reply, Request, Traits, traits_of
+from fermi_mcts._models.protocol import (
+    THINKS,
+    Cost,
+    Model,
+    Prompt,
+    Reply,
+    Request,
+    Traits,
+    traits_of,
+)
 
 __all__ = [
     "DEFAULT_MODEL",
+    "THINKS",
     "Absent",
     "Cost",
     "Model",

@@ -8,6 +8,9 @@ from typing import Protocol
 
 from fermi_mcts._sheet import Usage
 
+THINKS = "The model's thinking could not be turned off, and costs tokens."
+"""A note on each reply of such a model, so that a replay from the cache knows of it too."""
+
 
 @dataclass(frozen=True)
 class Prompt:

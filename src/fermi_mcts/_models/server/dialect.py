@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from fermi_mcts._errors import RequestError
 from fermi_mcts._models.config import Server
-from fermi_mcts._models.protocol import Request
+from fermi_mcts._models.protocol import THINKS, Request
 from fermi_mcts._models.server.bodies import Completion, Lines, Listed
 from fermi_mcts._models.server.chat import Messages, chat_for, likely_prompt_tokens, likely_tokens
 from fermi_mcts._models.server.faults import Refusal
@@ -129,8 +129,7 @@ class Dialect:
             for name in ("temperature", "seed")
             if name in self.refused
         ]
-        thinking = "The model's thinking could not be turned off, and costs tokens."
-        return notes + [thinking] * self.thinks
+        return notes + [THINKS] * self.thinks
 
     def _takes_schema(self, request: Request) -> bool:
         return request.structured and "response_format" not in self.refused
