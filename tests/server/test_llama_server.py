@@ -26,7 +26,7 @@ def url(tmp_path_factory):
     folder = tmp_path_factory.mktemp("llama")
     weights, log = folder / "smollm2.gguf", folder / "server.log"
     export_gguf(locate(SMALL_MODEL), weights)
-    flags = "--alias smollm2 --host 127.0.0.1 --port 0 --parallel 4 --ctx-size 8192 --threads 1"
+    flags = "--alias smollm2 --host 127.0.0.1 --port 0 --parallel 4 --ctx-size 8192 --threads 2"
     command = ["llama-server", "--model", weights, *flags.split()]
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as process:
         try:

@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter, defaultdict
 
 from fermi_mcts._estimator.lessons import lessons
 from fermi_mcts._quantities import dimension_of, formula_unit, parse_formula, parse_unit
@@ -18,13 +19,16 @@ def content_words(question):
 
 def near_copies(ours, theirs):
     """Those of our questions that share most of their content words with one of theirs."""
-    others = [content_words(question) for question in theirs]
-    return [
-        question
-        for question in ours
-        if (words := content_words(question))
-        and any(len(words & other) >= NEAR_COPY * len(words | other) for other in others)
-    ]
+    having = defaultdict(list)
+    for other in set(map(content_words, theirs)):
+        for word in other:
+            having[word].append(other)
+
+    def is_near(words):
+        shared = Counter(other for word in words for other in having[word])
+        return any(n >= NEAR_COPY * (len(words) + len(other) - n) for other, n in shared.items())
+
+    return [question for question in ours if is_near(content_words(question))]
 
 
 def has_its_dimension(line):
