@@ -44,9 +44,18 @@ def test_a_calibration_gives_the_conformal_range(level, ratio):
     assert result.interval.low * result.interval.high == pytest.approx(90**2)
 
 
-def test_a_very_wide_range_is_called_a_weak_guess(tmp_path):
+def test_a_very_wide_range_leads_with_what_to_fill_in(fermi, tmp_path):
     (tmp_path / "wide.json").write_text(json.dumps(json.loads(SAMPLE.read_text()) | {"floor": 3}))
-    assert "weak guess" in ask(calibration=tmp_path / "wide.json").warnings[0]
+    wide, run = ask(calibration=tmp_path / "wide.json"), tmp_path / "run.json"
+    assert "weak guess" in wide.warnings[0]
+    wide.save(run)
+    lead = "I cannot pin this down. Fill in: pianos per person; pianos per tuner;"
+    assert fermi("show", run)[1].startswith(f"{TUNERS}\n\n{lead}")
+    for report in (tmp_path / "report.md", tmp_path / "report.html"):
+        fermi("export", run, report)
+        assert lead in report.read_text("utf-8").partition("About 90")[0]
+    ask(calibration=SAMPLE).save(run)
+    assert fermi("show", run)[1].startswith(f"{TUNERS}\n\nAbout 90")
 
 
 def test_the_shipped_calibration_is_for_the_default_model_and_method_alone():

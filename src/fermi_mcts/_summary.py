@@ -1,6 +1,5 @@
 """An estimate in words, shared by the terminal, the page and the exports."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -32,12 +31,16 @@ from fermi_mcts._sheet import (
     estimate_of,
     in_case,
     leftover,
+    uncertainty,
     verdict,
 )
 from fermi_mcts._text import one_line
 
 SKEWED = 1.1
 """A median that is this many times the headline, or less than its inverse, is shown too."""
+UNSURE = 0.55
+"""Below this, a guess's samples disagree. None is called sure: a model repeats its errors."""
+MOST_TO_FILL_IN = 3
 
 _SIGNS = {"*": "×", "/": "÷", "+": "+", "-": "−"}
 _SOURCES = {
@@ -49,11 +52,6 @@ _SOURCES = {
     "constant": ("constant", "定数"),
     "almanac": ("almanac", "資料値"),
 }
-_GUESSES = (
-    (0.8, ("guess, sure", "推測・確度高")),
-    (0.55, ("guess, fairly sure", "推測・確度中")),
-    (-math.inf, ("guess, unsure", "推測・確度低")),
-)
 _VERDICTS = {
     "cancel": ("Units check out.", "単位は合っています。"),
     "physical": (
@@ -122,6 +120,22 @@ def figure(estimate: Estimate) -> str:
     return amount(estimate, estimate.value, figures=5 if is_exact else 3 if is_narrow else 2)
 
 
+def admission(estimate: Estimate) -> str:
+    """What stands before a figure that is too uncertain to lead, or else nothing."""
+    if not estimate.interval.is_weak:
+        return ""
+    say = speaker(estimate)
+    guessed = {each.name for each in estimate.factors if each.source == "model"}
+    ranked = found.influences if (found := uncertainty(estimate)) else ()
+    names = [one_line(each.name) for each in ranked if each.name in guessed][:MOST_TO_FILL_IN]
+    said = say("I cannot pin this down.", "この値は絞り込めません。")
+    if estimate.basis != "formula" or not names:
+        return said
+    return said + say(
+        f" Fill in: {'; '.join(names)}.", f"次の値を入れてください：{'、'.join(names)}。"
+    )
+
+
 def headline(estimate: Estimate) -> str:
     return speaker(estimate)(f"About {figure(estimate)}", f"約{figure(estimate)}")
 
@@ -145,15 +159,15 @@ def range_text(estimate: Estimate, interval: Interval | None = None) -> str:
 
 
 def standing(origin: Line | Factor, estimate: Estimate | None = None) -> str:
-    """Where an input came from or, for a guess, how well its samples agreed.
+    """Where an input came from or, for a guess, whether its samples disagreed.
 
     It is in the language of the estimate, if one is given.
     """
     say = speaker(estimate) if estimate else lambda english, _: english
     if origin.source == "model" and isinstance(origin, Line) and origin.note == FILL_IN:
         phrases = ("guess: fill in", "推測・要入力")
-    elif origin.source == "model" and origin.confidence is not None:
-        phrases = next(each for least, each in _GUESSES if origin.confidence >= least)
+    elif origin.source == "model" and origin.confidence is not None and origin.confidence < UNSURE:
+        phrases = ("guess, unsure", "推測・確度低")
     else:
         phrases = _SOURCES[origin.source]
     if not origin.supplied:

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -27,7 +28,7 @@ def wide_terminal(monkeypatch):
 
 def test_an_answer_shows_what_matters(fermi, run):
     _, out, _ = fermi("show", run)
-    assert "  × pianos per person      0.02         guess, fairly sure  64%\n" in out
+    assert re.search(r"\n  × pianos per person      0.02         guess +64%\n", out)
     assert "  Look up first: pianos per person (64% of the uncertainty).\n" in out
 
 

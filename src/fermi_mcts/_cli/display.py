@@ -30,6 +30,8 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         return
     found = uncertainty(estimate)
     shares = {each.name: each.share for each in found.influences} if found else {}
+    if admission := summary.admission(estimate):
+        _print(Text(admission, "bold yellow"))
     _print(_headline(estimate))
     out.line()
     if working := _working(estimate, shares):

@@ -23,9 +23,6 @@ from fermi_mcts._sheet import (
 )
 from fermi_mcts._sheet.propagation import interval_of
 
-WEAK_SPAN = 4
-"""A range over more powers of ten than this is called a weak guess."""
-
 
 def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | None) -> Estimate:
     settings, paths = inquiry.settings, findings.paths
@@ -65,7 +62,7 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
     warnings += unit_warnings(compute(sheet)) if sheet else []
     if not any(ballot.rewards):
         warnings.append("No path passed the unit check, so all count equally.")
-    if interval.low > 0 and math.log10(interval.high / interval.low) > WEAK_SPAN:
+    if interval.is_weak:
         warnings.append("This is a weak guess: the range spans more than four powers of ten.")
     is_guessed = any(factor.source == "model" for factor in winner.factors)
     if own is not None and is_guessed and interval.kind != "calibrated":

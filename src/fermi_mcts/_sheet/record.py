@@ -14,6 +14,7 @@ from fermi_mcts._record import Record, Stored
 from fermi_mcts._sheet.lines import Citation, Sheet, Source
 
 FORMAT = 2
+WEAK_RATIO = 1e4
 
 
 class Interval(Record):
@@ -22,6 +23,11 @@ class Interval(Record):
     level: float
     kind: Literal["calibrated", "spread", "propagated"] = "spread"
     """Calibrated on known answers, the bare spread of the paths, or carried from the factors."""
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether a search's range spans more than four powers of ten."""
+        return self.kind != "propagated" and 0 < self.low * WEAK_RATIO < self.high
 
 
 class Distribution(Record):

@@ -158,6 +158,7 @@ def _result(
             for each in influences[:4]
             if len(influences) > 1
         ],
+        "admission": summary.admission(estimate),
         # A student's units may cancel and still not fit the question, so only the check says so.
         "remarks": [] if draft.practice else remarks,
         "warnings": estimate.warnings if estimate.chosen is not None else unit_warnings(sound),

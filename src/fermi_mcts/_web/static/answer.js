@@ -50,6 +50,7 @@ export function AnswerCard({ estimate }) {
         ${
           answers.length === 1 &&
           html`
+          ${!isSearching && result?.admission && html`<p id="admission" class="caution">${result.admission}</p>`}
           <p class="note">${isSearching ? "Best so far" : draft.practice ? "Your answer" : answers[0]?.range || !answers[0]?.level ? "About" : "Answer"}</p>
           <h2 id="figure" class=${answers[0] && answers[0].figure.length > 16 ? "long" : ""}>${answers[0]?.figure}</h2>
           <p id="range">${answers[0] && rangeOf(answers[0])}</p>

@@ -81,6 +81,7 @@ interface Answer {
 interface Result {
   answers: [Answer, ...(Answer | null)[]];
   ticks: [number, string][];
+  admission: string;
   meaning: string;
   matters: { key: string; name: string; share: number; percent: string; swing: string }[];
   remarks: string[];
