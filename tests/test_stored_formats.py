@@ -101,8 +101,10 @@ def open_checkpoint(path):
 
 
 def open_adapter(path):
-    update = load_adapter(path, "sample/model")["model.layers.0.mlp.down_proj"]
+    adapter = load_adapter(path, "sample/model")
+    update = adapter.updates["model.layers.0.mlp.down_proj"]
     assert (update.down @ update.up).tolist() == [[8, 10], [16, 20], [24, 30]]
+    assert adapter.writer == ("formulas" if path.stem == "adapter-1" else "sheets")
 
 
 def open_progress(path):
@@ -138,6 +140,7 @@ FORMATS = {
     "config-1.toml": open_config,
     "spring-1.safetensors": open_checkpoint,
     "adapter-1.safetensors": open_adapter,
+    "adapter-2.safetensors": open_adapter,
     "training-1.progress": open_progress,
 }
 every_format = pytest.mark.parametrize("name", FORMATS)
@@ -169,7 +172,7 @@ def make_newer(path):
         case _:
             with safe_open(path, "pt") as file:
                 about = {k: v for k, v in file.metadata().items() if k != "model"}
-            about["format"] = about["format"].replace("1", "2")
+            about["format"] = about["format"][:-1] + "9"
             save_file({"novelty": torch.ones(1)}, path, about)
 
 
@@ -226,7 +229,7 @@ def test_one_flipped_bit_of_a_weight_is_noticed(name, path):
 @pytest.mark.parametrize("matrices", [{}, {"A": 1.0}, {"A": 1.0, "B": torch.nan}])
 def test_an_adapter_that_lacks_a_sound_matrix_is_damaged(tmp_path, matrices):
     weights = {f"m.lora_{key}.weight": torch.full((2, 2), matrices[key]) for key in matrices}
-    save_adapter(path := tmp_path / "a.safetensors", "sample/model", weights, 2)
+    save_adapter(path := tmp_path / "a.safetensors", "sample/model", weights, 2, "sheets")
     with pytest.raises(FermiError, match="is damaged"):
         open_adapter(path)
 

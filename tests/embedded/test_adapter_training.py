@@ -1,19 +1,23 @@
 import re
-import sys
 
+import peft
 import pytest
 import torch
 from tiny_models import build
 
 from fermi_mcts import InputError, load_model
-from fermi_mcts._models.embedded.adapter import load_adapter, save_adapter
+from fermi_mcts._models.embedded.adapter import TARGETS, load_adapter, save_adapter
+from fermi_mcts._models.embedded.checkpoint import Checkpoint
+from fermi_mcts._models.embedded.folding import Folding
+from fermi_mcts._models.embedded.shape import read_shape
 from fermi_mcts._models.loading import DEFAULT_MODEL, SHIPPED_ADAPTER
 from fermi_mcts._training import adapter
-from fermi_mcts._training.worked import worked_questions
+from fermi_mcts._training.courses import course_for
+from fermi_mcts._training.learner import RANK, SCALE, Learner
 
 
 def test_the_shipped_adapter_is_small_and_fits_the_default_model():
-    updates = load_adapter(SHIPPED_ADAPTER, DEFAULT_MODEL)
+    updates = load_adapter(SHIPPED_ADAPTER, DEFAULT_MODEL).updates
     assert updates["model.layers.23.mlp.down_proj"].down.shape == (8192, 16)
     assert SHIPPED_ADAPTER.stat().st_size < 15e6
 
@@ -29,10 +33,46 @@ def test_the_command_trains_an_adapter_that_the_engine_loads(fermi, tmp_path):
     assert load_model(str(tmp_path), adapter_file=file).adapter
 
 
-def test_training_without_its_extra_says_what_to_install(fermi, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "peft", None)
-    status, _, err = fermi("train-adapter", "--out", tmp_path / "adapter.safetensors")
-    assert status == 2 and '".[train]"' in err
+@pytest.mark.parametrize("kind", ["biased", "qwen3", "smollm3", "granite"])
+@pytest.mark.parametrize(("precision", "most_error"), [("fp32", 1e-4), ("int8", 0.15)])
+def test_gradients_match_those_of_peft(kind, precision, most_error, tmp_path):
+    config = peft.LoraConfig(
+        r=RANK, lora_alpha=RANK * SCALE, target_modules=[*TARGETS], layers_to_transform=[1, 2]
+    )
+    reference = peft.get_peft_model(build(kind, tmp_path), config).get_base_model()
+    theirs = {n.replace(".default", ""): w for n, w in reference.named_parameters() if "lora" in n}
+    folding = Folding(Checkpoint(tmp_path), read_shape(tmp_path))
+    learner = Learner(tmp_path, folding, 2, precision, "cpu")
+    assert list(learner.weights) == list(theirs)  # A released progress file holds them in order.
+    for name, weight in learner.weights.items():
+        theirs[name].data.copy_(weight.data.normal_(0, 0.03))
+
+    tokens = list(range(100, 190))
+    for logits in (learner.logits(tokens[:-1], 9), reference(torch.tensor([tokens]))[0][0, 9:-1]):
+        torch.nn.functional.cross_entropy(logits, torch.tensor(tokens[10:])).backward()
+    for name, weight in learner.weights.items():
+        assert (weight.grad - theirs[name].grad).norm() < most_error * theirs[name].grad.norm()
+
+
+def test_a_later_round_goes_on_from_an_earlier_adapter(fermi, tmp_path):
+    build("llama", tmp_path)
+    first, second = tmp_path / "1.safetensors", tmp_path / "2.safetensors"
+
+    def losses(*more):
+        arguments = ["--model", tmp_path, "--writer", "sheets", "--limit", 1, *more]
+        return [
+            float(x) for x in re.findall(r"loss ([\d.]+)", fermi("train-adapter", *arguments)[2])
+        ]
+
+    earlier = losses("--out", first, "--epochs", 12)
+    assert losses("--out", second, "--from", first)[0] <= earlier[-1] < earlier[0] - 0.05
+    assert load_model(str(tmp_path), adapter_file=second).traits.taught == "sheets"
+
+    pair = {"A": torch.ones(2, 160), "B": torch.ones(96, 2)}
+    other = {f"model.layers.2.mlp.down_proj.lora_{k}.weight": pair[k] for k in pair}
+    save_adapter(first, str(tmp_path), other, 2, "sheets")
+    status, _, err = fermi("train-adapter", "--model", tmp_path, "--out", second, "--from", first)
+    assert status == 2 and "another rank" in " ".join(err.split())
 
 
 def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypatch):
@@ -42,9 +82,9 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
     def train(name, on_step):
         file = tmp_path / f"{name}.safetensors"
         adapter.train_adapter(
-            tmp_path, "m", worked_questions()[:2], file, epochs=4, on_step=on_step
+            tmp_path, "m", course_for("formulas").limited(2), file, epochs=4, on_step=on_step
         )
-        return load_adapter(file, "m")
+        return load_adapter(file, "m").updates
 
     def interrupt(step, *_):
         if step == 3:
@@ -68,6 +108,8 @@ def test_an_adapter_for_other_layers_is_refused(tmp_path, layer, inputs):
     build("llama", tmp_path)
     module, file = f"model.layers.{layer}.mlp.down_proj", tmp_path / "a.safetensors"
     pair = {"A": torch.ones(2, inputs), "B": torch.ones(96, 2)}
-    save_adapter(file, str(tmp_path), {f"{module}.lora_{k}.weight": pair[k] for k in pair}, 2)
+    save_adapter(
+        file, str(tmp_path), {f"{module}.lora_{k}.weight": pair[k] for k in pair}, 2, "formulas"
+    )
     with pytest.raises(InputError, match="does not fit"):
         load_model(str(tmp_path), adapter_file=file)

@@ -38,7 +38,7 @@ def test_adapted_and_base_rows_share_a_pass_and_match_peft(precision, most_kl, t
         for weight in lora.values():
             weight.copy_((0.1 * torch.randn_like(weight)).half())
     file = tmp_path / "tuned.lora"
-    save_adapter(file, str(tmp_path), lora, 2)
+    save_adapter(file, str(tmp_path), lora, 2, "formulas")
 
     engine = load_model(str(tmp_path), precision=precision, device="cpu", adapter_file=file)
     without, adapted = our_logits(engine, [TRUNK, TRUNK], [False, True])

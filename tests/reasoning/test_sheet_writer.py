@@ -7,7 +7,7 @@ from scripted import ScriptedModel, cue
 from fermi_mcts import InputError, NoAnswerError, calc, estimate, load
 from fermi_mcts._estimator.lessons import lessons, line_by_line
 from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.proofing import proofed, unspent, unused
+from fermi_mcts._estimator.proofing import check_so_far, proofed, unspent, unused
 from fermi_mcts._estimator.rules import next_row
 from fermi_mcts._estimator.script import DONE, Task, read_draft
 from fermi_mcts._language import Wanted
@@ -70,7 +70,7 @@ def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
     for place, row in enumerate(rows):
         so_far = read_draft(rows[:place])
         left = unspent(numbers, so_far)
-        assert follows(next_row(task, so_far, left, []), row), row
+        assert follows(next_row(task, so_far, left, [], False), row), row
     proof = proofed(task, draft, numbers, Wanted(None, False, None))
     assert not proof.repaired
     assert unit_warnings(compute(proof.sheet)) == []
@@ -87,7 +87,7 @@ def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
     ],
 )
 def test_a_bad_row_cannot_be_written(row):
-    grammar = next_row(Task(SERVERS), read_draft(SIZING[:3]), numbers_of(SERVERS), [])
+    grammar = next_row(Task(SERVERS), read_draft(SIZING[:3]), numbers_of(SERVERS), [], False)
     assert follows(grammar, SIZING[3])
     assert not follows(grammar, row)
 
@@ -255,7 +255,7 @@ def test_a_follow_up_changes_only_what_it_names(text, rows, value, change):
 def test_a_change_that_could_not_be_meant_cannot_be_written(text, before, right, wrong):
     draft = read_draft(before)
     task = Task(text, earlier=calc(FLEET).sheet)
-    grammar = next_row(task, draft, unspent(numbers_of(text), draft), [])
+    grammar = next_row(task, draft, unspent(numbers_of(text), draft), [], False)
     assert follows(grammar, right)
     assert not follows(grammar, wrong)
 
@@ -295,9 +295,65 @@ def test_the_command_follows_up_a_run(fermi, tmp_path, monkeypatch):
 
 
 def test_a_real_model_follows_the_grammar(small_model):
-    grammar = next_row(Task(SERVERS), read_draft(SIZING[:3]), numbers_of(SERVERS), [])
+    grammar = next_row(Task(SERVERS), read_draft(SIZING[:3]), numbers_of(SERVERS), [], False)
     prompt = Prompt(query=f"Q: {SERVERS}\n", lead="\n".join([*SIZING[:3], ""]))
     [reply] = small_model.generate([Request(prompt, 8, limit=112, grammar=grammar)])
     rows = [text for text in reply.texts if text]
     assert rows
     assert all(follows(grammar, row) for row in rows)
+
+
+def taught(rows, guesses=None):
+    model = writing(rows, guesses)
+    model.adapter, model.traits = "sheets", Traits(taught="sheets")
+    return model
+
+
+def test_an_adapter_that_was_taught_sheets_writes_them_with_no_examples():
+    model = taught(SIZING)
+    assert estimate(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
+    assert all(each.adapted and not each.prompt.prefix for each in model.requests)
+
+
+def test_formulas_are_not_asked_of_an_adapter_that_was_taught_sheets():
+    model = taught(SIZING)
+    with pytest.raises(NoAnswerError):
+        estimate("How many owls live in Wales?", model=model, writer="formulas")
+    assert model.requests and not any(each.adapted for each in model.requests)
+
+
+def test_an_adapter_may_decline_only_a_text_that_sounds_like_no_quantity():
+    with pytest.raises(InputError, match="does not ask for a quantity"):
+        estimate("Write a poem about rain.", model=taught(["none"]))
+    with pytest.raises(NoAnswerError):
+        estimate("How many owls live in Wales?", model=taught(["none"]))
+
+
+def test_a_range_in_the_question_is_a_given_line():
+    rows = ["want: EUR", "route: given", "guests = 180 to 240 guest", "menu = 30 EUR/guest"]
+    model = taught([*rows, "answer = [guests] * [menu]"])
+    found = estimate("180 to 240 guests at €30 each: total cost?", model=model)
+    assert found.value == approx(30 * (180 * 240) ** 0.5)
+    assert found.sheet.line("guests").source == "question"
+    assert found.interval.low < found.value < found.interval.high
+    assert not found.warnings
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("28 to 35 L/100km over a day?", "28 to 35 L/100km"),
+        ("10-15% of them?", "10% to 15%"),
+        ("7.4m passengers, how many buses?", "7.4 million passenger"),
+        ("It is -3°C outside. Heat loss?", "-3 degC"),
+        ("$0.0000167 a call: the bill?", "0.0000167 USD/call"),
+        ("Sales in 2018, and in 2030?", "2030 - 2018"),
+        ("月間80万PVの広告収入は？", "80万 view/month"),
+        ("手元資金が1億8000万円。何か月もつ？", "1億8000万 JPY"),
+    ],
+)
+def test_a_given_line_may_spell_a_number_as_people_do(question, value):
+    task, numbers = Task(question), numbers_of(question)
+    head, row = ["want: count", "route: given"], f"人数 = {value}"
+    assert follows(next_row(task, read_draft(head), numbers, [], False), row)
+    check_so_far(task, read_draft([*head, row]), numbers)

@@ -1,6 +1,5 @@
 """`fermi train-adapter` and `fermi calibrate`: giving another model what the default one has."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -8,13 +7,11 @@ import typer
 from rich.table import Table
 
 from fermi_mcts._cli.terminal import out, remark, training_progress
-from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation import calibration
 from fermi_mcts._files import write_text
-from fermi_mcts._models import DEFAULT_MODEL
-from fermi_mcts._models.embedded.shape import ARCHITECTURES, read_shape
+from fermi_mcts._models import DEFAULT_MODEL, Writer
 from fermi_mcts._models.embedded.source import locate
-from fermi_mcts._training.worked import worked_questions
+from fermi_mcts._training.courses import course_for
 
 
 def train_adapter(
@@ -22,20 +19,15 @@ def train_adapter(
     model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = DEFAULT_MODEL,
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the examples.")] = 2,
     limit: Annotated[int | None, typer.Option(min=1, help="Use only so many examples.")] = None,
+    writer: Annotated[Writer, typer.Option(help="What the adapter is to write.")] = "formulas",
+    start: Annotated[Path | None, typer.Option("--from", help="An adapter to go on from.")] = None,
 ) -> None:
-    """Teach a model to write formulas. Run it again to resume."""
-    if find_spec("peft") is None:
-        raise InputError('Training needs PEFT. In the checkout: pip install ".[train]"')
-    folder = locate(model)
-    if read_shape(folder) is None:
-        known = ", ".join(ARCHITECTURES)
-        raise InputError(f"Adapters need one of the architectures {known}, which {model} is not.")
+    """Teach a model to write formulas or sheets. Run it again to resume."""
     from fermi_mcts._training import adapter
 
-    worked = worked_questions()
-    worked = worked[:: max(len(worked) // limit, 1)][:limit] if limit else worked
-    with training_progress() as on_step:
-        adapter.train_adapter(folder, model, worked, file, epochs=epochs, on_step=on_step)
+    folder, course = locate(model), course_for(writer).limited(limit)
+    with training_progress() as show:
+        adapter.train_adapter(folder, model, course, file, epochs=epochs, on_step=show, start=start)
     remark(f"Wrote {file}. Use it with --adapter-file.")
 
 

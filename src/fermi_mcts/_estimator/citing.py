@@ -3,6 +3,7 @@
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._knowledge import Working
 from fermi_mcts._language import Wanted
+from fermi_mcts._models import traits_of
 from fermi_mcts._quantities import format_formula, format_quantity, parse_value, write_unit
 from fermi_mcts._sheet import ANSWER, Line, Path, Sheet, compute, line_of, sheet_fields, write_line
 from fermi_mcts._sheet.lines import unused_name
@@ -14,7 +15,7 @@ OTHER_READING = 0.5
 
 def from_the_files(inquiry: Inquiry) -> list[Path]:
     """Empty if a figure is missing, or if the sheet is the model's or the user's to shape."""
-    if inquiry.earlier or inquiry.given or inquiry.writes_sheets:
+    if inquiry.earlier or inquiry.given or traits_of(inquiry.model).remote:
         return []
     if inquiry.settings.writer != "auto":
         return []

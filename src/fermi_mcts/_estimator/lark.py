@@ -1,21 +1,27 @@
 """Pieces of a row's grammar, in llguidance's Lark."""
 
+import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from itertools import combinations
 
 from fermi_mcts._estimator.numbers import Number
 from fermi_mcts._models import literal
 
-# Terminals cannot recur, so brackets go two deep.
+# Terminals cannot recur, so brackets go three deep.
 _TERMINALS = r"""
-NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{1,88}[^\s\[\]=:?#*]/
-UNIT: /[A-Za-z%°][A-Za-z0-9%°^\/* ]{0,40}/ | /1\/[a-z]{1,12}/
+NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{0,88}[^\s\[\]=:?#*]/
+UNIT: /[A-Za-z%°"][A-Za-z0-9%°^\/*_" ]{0,40}/ | /1\/[A-Za-z]{1,12}/
 SIGN: " + " | " - " | " * " | " / " | " ^ "
-OPEN: "(" | "ceil(" | "sqrt(" | "log("
-INNER: ATOM | OPEN ATOM (SIGN ATOM){0,5} ")"
-OUTER: INNER | OPEN INNER (SIGN INNER){1,6} ")"
+OPEN: /(ceil|floor|sqrt|exp|log|log2|log10|min|max)?\(-?/
+JOINT: SIGN | ", "
+INNERMOST: ATOM | OPEN ATOM (JOINT ATOM)* ")"
+INNER: INNERMOST | OPEN INNERMOST (JOINT INNERMOST)* ")"
+OUTER: INNER | OPEN INNER (JOINT INNER)* ")"
 STEP: OUTER (SIGN OUTER){0,9}
 """
-_SCALES = ((1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1, ""))
+_SCALES = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1, ""))
+_JAPANESE = re.compile(r"(?:[0-9.]+[千万億兆]+)+[0-9]*")
 
 UNKNOWN = '"?" (" " UNIT)?'
 
@@ -26,10 +32,15 @@ def grammar(rows: Iterable[str], names: Iterable[str], numerals: Iterable[str]) 
     return f"start: ROW\nROW: {either(rows)}\nATOM: {atoms}{_TERMINALS}"
 
 
-def given(numbers: Sequence[Number]) -> str:
+def given(numbers: Sequence[Number], *free: str) -> str:
     """One of the numbers or a range between two, perhaps with a unit. Empty if there is none."""
-    amounts = any_of(spellings(numbers))
+    amounts = any_of([*spellings(numbers), *free])
     return amounts and f'{amounts} (" to " {amounts})? ((" " | "/") UNIT)?'
+
+
+def years_between(numbers: Sequence[Number]) -> str:
+    years = sorted({each.text for each in numbers if each.is_year})
+    return any_of(f"{later} - {earlier}" for earlier, later in combinations(years, 2))
 
 
 def spellings(numbers: Iterable[Number]) -> list[str]:
@@ -50,4 +61,7 @@ def _spellings(number: Number) -> list[str]:
         return [f"{number.value:.12g}%"]
     scaled = [f"{number.value / size:.12g}{word}" for size, word in _SCALES if number.value >= size]
     as_price = [f"{number.value:.2f}"] if round(number.value, 2) == number.value else []
-    return [*scaled, *as_price, f"{number.value:.12g}"]
+    in_japanese = _JAPANESE.findall(number.text)[:1]
+    texts = [*scaled, *as_price, *in_japanese, f"{Decimal(f'{number.value:.12g}'):f}"]
+    is_negative = number.quantity and number.quantity.value < 0
+    return texts + [f"-{text}" for text in texts if is_negative]

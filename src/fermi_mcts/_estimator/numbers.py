@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fermi_mcts._language import find_quantities
@@ -13,7 +13,7 @@ from fermi_mcts._quantities.numerals import match_number
 FREE_NUMERALS = (1, 2, 3, 4, 5, 6, 10, 0.5)
 """What geometry and physics need in a step. None of them converts a common unit."""
 
-_SUFFIXES = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}
+_SUFFIXES = {"k": 1e3, "K": 1e3, "M": 1e6, "m": 1e6, "bn": 1e9}
 _BASES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _DIGITS = re.compile(
     rf"(?<![0-9.])([0-9]+(?:,[0-9]{{3}})*(?:\.[0-9]+)?)(?:({'|'.join(_SUFFIXES)})(?![A-Za-z]))?"
@@ -24,6 +24,7 @@ _MULTIPLES = {"doubl|twice": 2, "tripl|trebl|thrice": 3, "quadrupl": 4}
 _PARTS = {"hal[fv]|半": 2, "third": 3, "quarter": 4}
 _TIMES = re.compile(r"([0-9.]+) ?(?:x\b|×|times|-?fold|倍)|(?:\bx|×|times|factor of) ?([0-9.]+)")
 _PERCENT = re.compile(r" ?(?:%|percent|per cent|pct|パーセント)")
+_PERCENT_LATER = re.compile(rf"[^0-9]{{1,6}}[0-9.]+{_PERCENT.pattern}")
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,12 @@ def numbers_of(question: str) -> list[Number]:
         value, end = _leading_number(text, mention.start, mention.end) or (None, mention.start)
         whole = abs(mention.quantity.value)
         is_percent = bool(_PERCENT.match(text, end))
-        if value is None or (not is_percent and _borrows(value, whole, text[end : mention.end])):
-            is_percent = bool(value and _close(value / 100, whole))
-            value = value if value and is_percent else whole
+        if value is None:
+            value = whole
+        elif not is_percent and not text[end : mention.end].strip():
+            # The low end of a range takes its scale or its sign from the high: "2-8 million".
+            is_percent = value > whole and bool(_PERCENT_LATER.match(text, end))
+            value = max(value, whole)
         found.append(Number(words, value, mention.start, is_percent, quantity))
         covered.append(range(mention.start, end))
     for digits in _DIGITS.finditer(text):
@@ -117,13 +121,11 @@ def _leading_number(text: str, start: int, end: int) -> tuple[float, int] | None
     return None
 
 
-def _borrows(value: float, whole: float, rest: str) -> bool:
-    """Whether its scale stands elsewhere, as that of the 2 in "2-8 million" does."""
-    return not rest.strip() and not _close(value, whole)
-
-
-def _values(literal: Literal) -> Iterator[float]:
-    yield from literal.spread.parameters[:2] if literal.spread else [literal.quantity.value]
+def _values(literal: Literal) -> list[float]:
+    """Of a range, the two ends: its middle is not written."""
+    if spread := literal.spread:
+        return [spread.parameters[0], spread.parameters[-1]]
+    return [literal.quantity.value]
 
 
 def _close(a: float, b: float) -> bool:

@@ -44,7 +44,7 @@ class Proof:
 def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
     """Raises `InputError` for a fault that no later row could mend."""
     if draft.want is not None:
-        want = read_unit(draft.want)
+        want = quoting(draft.want, task.question, read_unit)
         if task.earlier and want == read_unit(task.earlier.want or ""):
             raise InputError("The unit is as it was.")
     if not (draft.lines or task.earlier):
@@ -76,7 +76,8 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
 def unspent(numbers: Sequence[Number], draft: Draft) -> list[Number]:
     """Each number goes into one line. A lone year, and the one of "a day", go into none."""
     years = [each for each in numbers if each.is_year]
-    left = [each for each in numbers if each.value != 1 and not (each.is_year and len(years) == 1)]
+    left = [each for each in numbers if each.value != 1 or each.is_percent]
+    left = [each for each in left if not (each.is_year and len(years) == 1)]
     for line in draft.lines:
         for literal in () if line.is_unknown else _literals(line):
             held = [each for each in left if each.is_in(literal)]
@@ -132,7 +133,8 @@ def _is_given(line: Line, numbers: Sequence[Number]) -> bool:
 
 
 def _literals(line: Line) -> list[Literal]:
-    return literals(quoting(line.text, line.name, parse_value))
+    """Only the numbers matter here, so any noun may be a counted thing."""
+    return literals(quoting(line.text, line.text, parse_value))
 
 
 def _fitted(sheet: Sheet, wanted: Wanted) -> Proof:

@@ -66,7 +66,8 @@ class Proposals:
             self.direct = self._read_direct(next(replies))
 
     def _request(self, question: str, unit: str | None, samples: int) -> Request:
-        adapted, temperature = self._inquiry.adapted, self._inquiry.settings.temperature
+        adapted = self._inquiry.is_taught("formulas")
+        temperature = self._inquiry.settings.temperature
         prompt = formula_prompt(question, unit, adapted=adapted)
         return Request(prompt, samples, ("\n",), FORMULA_LIMIT, temperature, adapted=adapted)
 

@@ -3,28 +3,30 @@
 from collections.abc import Sequence
 
 from fermi_mcts._estimator.changes import next_change
-from fermi_mcts._estimator.lark import UNKNOWN, any_of, either, given, grammar
+from fermi_mcts._estimator.lark import UNKNOWN, any_of, either, given, grammar, years_between
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number
-from fermi_mcts._estimator.script import ROUTES, Draft, Task
+from fermi_mcts._estimator.script import NONE, ROUTES, Draft, Task
 from fermi_mcts._sheet import ANSWER
 
 MOST_LINES = 14
 
 
-def next_row(task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequence[str]) -> str:
+def next_row(
+    task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequence[str], may_decline: bool
+) -> str:
     """`numbers` are those not yet used. `wants` are the answer's possible units; none means any."""
     want = f'"want: " {any_of(wants) or "UNIT"}'
     if task.earlier:
         return next_change(task, task.earlier, draft, numbers, want)
     names = [line.name for line in (*task.known, *draft.lines)]
     if draft.want is None:
-        row = want
+        row = either([want, any_of([NONE] * may_decline)])
     elif draft.route is None:
         routes = [route for route in ROUTES if route != "given" or numbers or task.known]
         row = f'"route: " {any_of(routes)}'
     elif len(draft.lines) < MOST_LINES - 1:
-        row = f'NAME " = " {either([UNKNOWN, given(numbers), "STEP" * bool(names)])}'
+        values = [UNKNOWN, given(numbers, "1"), years_between(numbers), "STEP" * bool(names)]
+        row = f'NAME " = " {either(values)}'
     else:
         row = f'"{ANSWER} = " STEP'
-    numerals = [*map(str, FREE_NUMERALS), "pi"] if draft.route == "physics" else ["1"]
-    return grammar([row], names, numerals)
+    return grammar([row], names, [*map(str, FREE_NUMERALS), "pi"])

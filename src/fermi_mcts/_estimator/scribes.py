@@ -13,8 +13,9 @@ from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.proofing import Proof, check_so_far, proofed, unspent
 from fermi_mcts._estimator.restating import restated_want
 from fermi_mcts._estimator.rules import next_row
-from fermi_mcts._estimator.script import ADD, DONE, Task, read_draft
+from fermi_mcts._estimator.script import ADD, DONE, NONE, Task, read_draft
 from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._inquiry.screening import NO_QUANTITY, is_doubtful
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import Unit, read_unit, write_unit
 from fermi_mcts._search import Candidate
@@ -54,8 +55,10 @@ class Scribe:
         requests = [self._request(page, count) for page, count in samples.items()]
         found = {}
         for page, texts in zip(samples, self.inquiry.ask(requests), strict=True):
+            if not (page.rows or self.task.earlier) and texts.count(NONE) > len(texts) / 2:
+                raise InputError(NO_QUANTITY)
             pages: Counter[Page] = Counter()
-            for text in filter(None, texts):
+            for text in (each for each in texts if each not in ("", NONE)):
                 with suppress(InputError):
                     pages[self._following(page, text)] += 1
             found[page] = [Candidate(each, count / len(texts)) for each, count in pages.items()]
@@ -77,14 +80,17 @@ class LineScribe(Scribe):
     """For a model that follows a grammar. It leaves its unknowns open."""
 
     def _request(self, page: Page, samples: int) -> Request:
-        prompt = prompt_for(self.task, with_guesses=False)
-        draft = read_draft(page.rows)
+        adapted = self.inquiry.is_taught("sheets")
+        prompt, draft = prompt_for(self.task, adapted=adapted), read_draft(page.rows)
+        may_decline = adapted and is_doubtful(self.inquiry)
+        numbers = unspent(self.numbers, draft)
         return Request(
             replace(prompt, lead="".join(f"{row}\n" for row in page.rows)),
             samples,
             limit=ROW_LIMIT,
             temperature=self.inquiry.settings.temperature,
-            grammar=next_row(self.task, draft, unspent(self.numbers, draft), self._wants()),
+            adapted=adapted,
+            grammar=next_row(self.task, draft, numbers, self._wants(), may_decline),
         )
 
     def _following(self, page: Page, text: str) -> Page:

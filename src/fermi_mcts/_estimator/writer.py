@@ -36,7 +36,7 @@ def estimate_by_search(inquiry: Inquiry) -> Iterator[Findings]:
     if paths := from_the_files(inquiry):
         yield Findings(paths)
         return
-    if inquiry.earlier or inquiry.writes_sheets:
+    if inquiry.earlier or inquiry.writer == "sheets":
         for findings in _write_sheets(inquiry):
             yield findings
         # Formulas take many small requests, and a model that thinks would do so before each.

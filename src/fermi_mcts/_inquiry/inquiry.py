@@ -11,7 +11,7 @@ from itertools import accumulate
 from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._knowledge import Figure, Knowledge
 from fermi_mcts._language import Wanted
-from fermi_mcts._models import Absent, Cost, Model, Request, traits_of
+from fermi_mcts._models import Absent, Cost, Model, Request, Writer, traits_of
 from fermi_mcts._sheet import Branch, Factor, Path, Sheet, Usage
 
 
@@ -67,15 +67,15 @@ class Inquiry:
         )
 
     @property
-    def adapted(self) -> bool:
-        return self.settings.adapter and self.model.adapter is not None
-
-    @property
-    def writes_sheets(self) -> bool:
-        """Rather than one-line formulas, which is all that an adapter or a small model knows."""
+    def writer(self) -> Writer:
+        """A small model writes sheets well only once it is taught to."""
         if self.settings.writer != "auto":
-            return self.settings.writer == "sheets"
-        return traits_of(self.model).remote
+            return self.settings.writer
+        return "sheets" if traits_of(self.model).remote or self.is_taught("sheets") else "formulas"
+
+    def is_taught(self, writer: Writer) -> bool:
+        has_adapter = self.settings.adapter and self.model.adapter is not None
+        return has_adapter and traits_of(self.model).taught == writer
 
     @property
     def usage(self) -> Usage:

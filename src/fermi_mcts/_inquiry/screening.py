@@ -41,10 +41,13 @@ def screen_by_rule(question: str) -> None:
         raise InputError(NO_QUANTITY)
 
 
+def is_doubtful(inquiry: Inquiry) -> bool:
+    return not (sounds_quantitative(inquiry.question) or inquiry.wanted.named)
+
+
 def screen_by_model(inquiry: Inquiry) -> None:
     """Ask the model about a doubtful text. The adapter needs no asking: it declines by itself."""
-    wanted = inquiry.wanted
-    if sounds_quantitative(inquiry.question) or wanted.named or inquiry.adapted:
+    if not is_doubtful(inquiry) or inquiry.is_taught(inquiry.writer):
         return
     prompt = _SCREEN.asking(f"Text: {inquiry.question}\nAsks for a number:")
     [(reply,)] = inquiry.ask([Request(prompt, stop=("\n", ".", ","), limit=6, temperature=0)])

@@ -52,9 +52,9 @@ class Settings(Options):
         False, description="Sample a prose step's number from the solution so far."
     )
     force_number: bool = Field(True, description="Let spring write only a number and its unit.")
-    adapter: bool = Field(False, description="Write formulas with the model's trained adapter.")
+    adapter: bool = Field(False, description="Write with the model's trained adapter.")
     writer: Literal["auto", "formulas", "sheets"] = Field(
-        "auto", description="What the model writes. By default, only a server's writes sheets."
+        "auto", description="What the model writes. By default, what its adapter was taught."
     )
     facts: bool = Field(False, description="Use constants, references and the almanac.")
     docs: list[Path] | None = Field(

@@ -21,7 +21,7 @@ from fermi_mcts._quantities.japanese import (
 from fermi_mcts._quantities.number_words import FIRST_WORDS
 from fermi_mcts._quantities.numerals import VULGAR_FRACTIONS, match_number
 from fermi_mcts._quantities.quantity import Quantity
-from fermi_mcts._quantities.scales import Number
+from fermi_mcts._quantities.scales import JAPANESE_SCALES, Number
 from fermi_mcts._quantities.units import conversion_factor, unit_powers
 from fermi_mcts._quantities.vocabulary import CURRENCIES
 
@@ -174,7 +174,8 @@ def _is_no_number(text: str, start: int, end: int) -> bool:
         )
     if text[start:end].isdigit() and _MODEL_NAME.search(text, max(0, start - 24), start):
         return True  # a Boeing 747
-    return is_part_of_word(text, start, end) or bool(_LATIN.match(text, end))
+    runs_on = text[end - 1] not in JAPANESE_SCALES and _LATIN.match(text, end)  # Not 80万PV.
+    return is_part_of_word(text, start, end) or bool(runs_on)
 
 
 def _join_compounds(text: str, readings: list[_Reading]) -> list[_Reading]:

@@ -11,6 +11,7 @@ from fermi_mcts._models.protocol import (
     Reply,
     Request,
     Traits,
+    Writer,
     traits_of,
 )
 
@@ -25,6 +26,7 @@ __all__ = [
     "Reply",
     "Request",
     "Traits",
+    "Writer",
     "checked",
     "follows",
     "literal",

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from fermi_mcts._sheet import Usage
 
 THINKS = "The model's thinking could not be turned off, and costs tokens."
 """A note on each reply of such a model, so that a replay from the cache knows of it too."""
+
+Writer = Literal["formulas", "sheets"]
+"""What a model writes: one-line formulas, or whole sheets."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +122,8 @@ class Traits:
     """A chat model behind a server, which suits a few large requests and takes no grammar."""
     at_once: int = 1
     """How many questions it can answer side by side, each in a thread of its own."""
+    taught: Writer = "formulas"
+    """What its adapter writes, if it has one."""
 
 
 def traits_of(model: Model) -> Traits:
@@ -136,7 +141,7 @@ class Model(Protocol):
 
     @property
     def adapter(self) -> str | None:
-        """The fingerprint of the formula adapter, if the model has one."""
+        """The fingerprint of the adapter, if the model has one."""
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]: ...
 

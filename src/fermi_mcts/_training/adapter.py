@@ -1,108 +1,120 @@
-"""Training the LoRA adapter that teaches a model to write formulas."""
+"""Training the LoRA adapter that teaches a model to write sheets, or one-line formulas."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import peft
 import torch
-import transformers
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
-from fermi_mcts._estimator.prompts import adapter_prompt
-from fermi_mcts._models.embedded.adapter import TARGETS, save_adapter
-from fermi_mcts._models.embedded.hardware import choose_device, float_precision
-from fermi_mcts._models.embedded.torch_network import DTYPES
+from fermi_mcts._errors import InputError
+from fermi_mcts._models.embedded import hardware
+from fermi_mcts._models.embedded.adapter import load_adapter, save_adapter
+from fermi_mcts._models.embedded.checkpoint import Checkpoint
+from fermi_mcts._models.embedded.folding import Folding
+from fermi_mcts._models.embedded.layout import Layout
+from fermi_mcts._models.embedded.opening import ROUNDED, precision_and_device
+from fermi_mcts._models.embedded.shape import ARCHITECTURES, read_shape
+from fermi_mcts._training.courses import Course
+from fermi_mcts._training.learner import SCALE, Learner
 from fermi_mcts._training.progress import Progress, check_destination
-from fermi_mcts._training.worked import WorkedQuestion
 
-RANK = 16
-SCALE = 2
-TRAINED_SHARE = 2 / 3  # Of the layers, from the top: the backward pass stops below them.
 LEARNING_RATE = 6e-4
 BATCH = 8
 WARM_UP_STEPS = 12
-CHECKPOINT_EVERY = 20
-UNSCORED = -100
+CHECKPOINT_EVERY = 10
 
 Example = tuple[list[int], list[int]]
-"""The tokens of a prompt, and those of the line to learn."""
+"""The tokens of a prompt, and those of the reply to learn."""
 
 
 def train_adapter(
     folder: Path,
     name: str,
-    worked: list[WorkedQuestion],
+    course: Course,
     out: Path,
     *,
     epochs: int,
     on_step: Callable[[int, int, float], None],
+    start: Path | None = None,
+    precision: str | None = None,
 ) -> None:
     """Train on the model in `folder`. An interrupted run goes on from its last checkpoint."""
     check_destination(out)
-    torch.manual_seed(0)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    model = _with_lora(folder)
-    weights = {key: weight for key, weight in model.named_parameters() if weight.requires_grad}
-    optimizer = torch.optim.AdamW(weights.values(), LEARNING_RATE, weight_decay=0, fused=True)
+    if (shape := read_shape(folder)) is None:
+        known = ", ".join(ARCHITECTURES)
+        raise InputError(f"Adapters need one of the architectures {known}, which {name} is not.")
+    checkpoint, encode = Checkpoint(folder), Layout(folder, shape.vocabulary).tokenizer.encode
+    precision, device = precision_and_device(precision, None, checkpoint.size)
+    hardware.check_memory(name, 2 * checkpoint.size, precision, device)
+    trained = round(shape.layers * course.trained_share)
+    learner = Learner(folder, Folding(checkpoint, shape), trained, precision, device)
+    origin = [_go_on_from(start, name, learner)] if start else []
+    weights = list(learner.weights.values())
+    optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=0, fused=True)
     examples = [
-        (
-            tokenizer.encode(adapter_prompt(each.question)),
-            tokenizer.encode(f" {each.line}\n", add_special_tokens=False),
-        )
-        for each in worked
+        (encode(prompt).ids, encode(reply, add_special_tokens=False).ids)
+        for prompt, reply in course.texts
     ]
     batches = [batch for epoch in range(epochs) for batch in _batches(examples, epoch)]
 
-    progress = Progress(out, [name, examples, epochs], optimizer)
+    progress = Progress(out, [name, examples, epochs, *origin], optimizer)
     first, _ = progress.restore()
-    for step, batch in enumerate(batches[first:], first + 1):
-        schedule = min(step / WARM_UP_STEPS, 1.02 - step / len(batches))
-        optimizer.param_groups[0]["lr"] = LEARNING_RATE * schedule
-        loss = _loss(model, batch)
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
-        if step % CHECKPOINT_EVERY == 0:
-            progress.save(step)
-        on_step(step, len(batches), loss.item())
+    with _torch_threads(1 if precision in ROUNDED else torch.get_num_threads()):
+        for step, batch in enumerate(batches[first:], first + 1):
+            schedule = min(step / WARM_UP_STEPS, 1.02 - step / len(batches))
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * schedule
+            loss = _backpropagate(learner, batch)
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+            if step % CHECKPOINT_EVERY == 0:
+                progress.save(step)
+            on_step(step, len(batches), loss)
 
-    save_adapter(out, name, {key.replace(".default", ""): weights[key] for key in weights}, SCALE)
+    save_adapter(out, name, learner.weights, SCALE, course.writer)
     progress.path.unlink(missing_ok=True)
 
 
-def _with_lora(folder: Path) -> Any:
-    device = choose_device(None)
-    model: Any = transformers.AutoModelForCausalLM.from_pretrained(
-        folder, dtype=DTYPES[float_precision(device)], use_safetensors=True
-    )
-    depth = model.config.num_hidden_layers
-    config = peft.LoraConfig(
-        r=RANK,
-        lora_alpha=RANK * SCALE,
-        target_modules=list(TARGETS),
-        layers_to_transform=list(range(depth - round(depth * TRAINED_SHARE), depth)),
-    )
-    return peft.get_peft_model(model.to(device), config).get_base_model()
+def _go_on_from(path: Path, name: str, learner: Learner) -> str:
+    """Give the learner an earlier adapter's weights, and return that one's fingerprint."""
+    earlier = load_adapter(path, name)
+    found = {}
+    for module, update in earlier.updates.items():
+        found[f"{module}.lora_A.weight"] = torch.tensor(update.down.T)
+        found[f"{module}.lora_B.weight"] = torch.tensor(update.up.T / SCALE)
+    shapes = [{key: each.shape for key, each in side.items()} for side in (found, learner.weights)]
+    if shapes[0] != shapes[1]:
+        raise InputError(f"{path} has other layers or another rank than this training would have.")
+    for key, weight in learner.weights.items():
+        weight.data.copy_(found[key])
+    return earlier.fingerprint
 
 
 def _batches(examples: list[Example], seed: int) -> list[list[Example]]:
-    """Shuffled batches of nearly equal lengths, since padding costs as much as text."""
-    rng = random.Random(seed)
-    ordered = sorted(examples, key=lambda pair: len(pair[0] + pair[1]) + rng.uniform(0, 4))
-    batches = [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
-    rng.shuffle(batches)
-    return batches
+    shuffled = random.Random(seed).sample(examples, len(examples))
+    return [shuffled[start : start + BATCH] for start in range(0, len(shuffled), BATCH)]
 
 
-def _loss(model: Any, batch: list[Example]) -> torch.Tensor:
-    """Cross-entropy on the formula alone; no logits are computed for the question."""
-    tokens = [torch.tensor(prompt + line[:-1]) for prompt, line in batch]
-    following = [torch.tensor([UNSCORED] * (len(prompt) - 1) + line) for prompt, line in batch]
-    targets = pad_sequence(following, True, UNSCORED).to(model.device)
-    scored = targets != UNSCORED
-    hidden = model.model(pad_sequence(tokens, True).to(model.device), use_cache=False)[0]
-    return functional.cross_entropy(model.lm_head(hidden[scored]).float(), targets[scored])
+def _backpropagate(learner: Learner, batch: list[Example]) -> float:
+    """The mean loss of the replies' tokens. Examples go one by one, which needs no padding."""
+    count, mean = sum(len(reply) for _, reply in batch), 0.0
+    for prompt, reply in batch:
+        logits = learner.logits(prompt + reply[:-1], len(prompt) - 1)
+        targets = torch.tensor(reply, device=logits.device)
+        loss = functional.cross_entropy(logits, targets, reduction="sum") / count
+        torch.autograd.backward(loss)
+        mean += loss.item()
+    return mean
+
+
+@contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    """PyTorch's threads spin while they wait, which would take the cores from the compiled core."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -34,9 +34,11 @@ _LEFT_OPEN = "Write ? for a value that is not given."
 _GUESSED = "For a value that is not given, write 'about' and a range that you are 90% sure of."
 
 
-def prompt_for(task: Task, *, with_guesses: bool) -> Prompt:
+def prompt_for(task: Task, *, with_guesses: bool = False, adapted: bool = False) -> Prompt:
+    """An adapter was trained on the bare task, and needs no examples."""
     shown = replace(task, earlier=task.earlier and _without_ranges(task.earlier))
-    return _prompt(bool(task.earlier), with_guesses).asking(shown.written() + "\n")
+    taught = Prompt() if adapted else _prompt(bool(task.earlier), with_guesses)
+    return taught.asking(shown.written() + "\n")
 
 
 def lessons(name: str) -> list[tuple[Task, Draft]]:

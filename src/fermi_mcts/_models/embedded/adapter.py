@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast, get_args
 
 import numpy as np
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.embedded.checkpoint import Checkpoint
 from fermi_mcts._models.embedded.core.bindings import Floats
+from fermi_mcts._models.protocol import Writer
 from fermi_mcts._models.tensors import damaged, read_arrays, write_tensors
 
 if TYPE_CHECKING:
     import torch
 
-FORMAT = 1
+FORMAT = 2
 KIND = "fermi-mcts-adapter"
 TARGETS = ("q_proj", "v_proj", "o_proj", "down_proj")
 
@@ -32,13 +34,22 @@ class LowRank:
     up: Floats
 
 
-def save_adapter(path: Path, model: str, weights: Mapping[str, torch.Tensor], scale: float) -> None:
-    about = {"format": f"{KIND}/{FORMAT}", "model": model, "scale": str(scale)}
+@dataclass(frozen=True)
+class Adapter:
+    updates: dict[str, LowRank]
+    """By module name, such as `model.layers.9.mlp.down_proj`."""
+    writer: Writer
+    fingerprint: str
+
+
+def save_adapter(
+    path: Path, model: str, weights: Mapping[str, torch.Tensor], scale: float, writer: Writer
+) -> None:
+    about = {"format": f"{KIND}/{FORMAT}", "model": model, "scale": str(scale), "writer": writer}
     write_tensors(path, {name: weight.half() for name, weight in weights.items()}, about)
 
 
-def load_adapter(path: Path, model: str) -> dict[str, LowRank]:
-    """The updates by module name, such as `model.layers.9.mlp.down_proj`."""
+def load_adapter(path: Path, model: str) -> Adapter:
     tensors, about = read_arrays(path, KIND, FORMAT, _REMEDY)
     try:
         trained_for, scale = about["model"], float(about["scale"])
@@ -51,11 +62,14 @@ def load_adapter(path: Path, model: str) -> dict[str, LowRank]:
         }
     except (KeyError, ValueError) as error:
         raise damaged(path, _REMEDY) from error
-    if not updates:
+    writer = about.get("writer", "formulas")  # All that format 1 knew.
+    if not updates or writer not in get_args(Writer):
         raise damaged(path, _REMEDY)
     if trained_for != model:
         raise InputError(f"The adapter {path} was trained for {trained_for}, not for {model}.")
-    return updates
+    return Adapter(
+        updates, cast(Writer, writer), hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    )
 
 
 def check_fit(path: Path, updates: Mapping[str, LowRank], checkpoint: Checkpoint) -> None:

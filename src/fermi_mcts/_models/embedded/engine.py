@@ -12,7 +12,7 @@ from fermi_mcts._models.embedded.passes import Passes
 from fermi_mcts._models.embedded.prefixes import Prefixes
 from fermi_mcts._models.embedded.shape import Shape
 from fermi_mcts._models.embedded.trie import Trie
-from fermi_mcts._models.protocol import Reply, Request, Traits
+from fermi_mcts._models.protocol import Reply, Request, Traits, Writer
 
 QUESTIONS_AT_ONCE = 6
 """One question averages about ten rows a pass, and a pass is cheapest for each row past forty."""
@@ -27,6 +27,7 @@ class Engine:
     name: str
     fingerprint: str
     adapter: str | None
+    taught: Writer
     shape: Shape
     layout: Layout
     constraints: Constraints
@@ -36,7 +37,8 @@ class Engine:
 
     def __post_init__(self) -> None:
         self._thread = threading.local()
-        self.traits = Traits(at_once=QUESTIONS_AT_ONCE if self.passes.network.is_invariant else 1)
+        at_once = QUESTIONS_AT_ONCE if self.passes.network.is_invariant else 1
+        self.traits = Traits(at_once=at_once, taught=self.taught)
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         decoder = Decoder(self.passes.step, self.layout.tokenizer.decode, self.shape.end_tokens)

@@ -1,6 +1,5 @@
 """Putting an engine together, on the compiled core if it can be had and on PyTorch if not."""
 
-import hashlib
 import logging
 from pathlib import Path
 
@@ -42,45 +41,55 @@ def open_engine(
 ) -> Engine:
     checkpoint = Checkpoint(folder)
     folding = Folding(checkpoint, shape)
-    precision, device = _choose(precision, device, checkpoint.size)
+    precision, device = precision_and_device(precision, device, checkpoint.size)
     hardware.check_memory(name, checkpoint.size, precision, device)
-    updates = load_adapter(adapter, name) if adapter else {}
+    tuning = load_adapter(adapter, name) if adapter else None
+    updates = tuning.updates if tuning else {}
     if adapter:
         check_fit(adapter, updates, checkpoint)
-    identity = weights_fingerprint(folder)
-    cache = cache_folder() / "models" / f"{identity}-{precision}"
+    layout = Layout(folder, shape.vocabulary)
 
     network: Network
     if precision in ROUNDED:
-        widest = max(size for f in folding.layers[0].values() for size in (f.inputs, f.outputs))
         ranks = sum(len(update.up) for update in updates.values())
-        library = load_library()
-        core = Core(library, chosen_kernels(library), hardware.thread_count(), max(widest, ranks))
-        weights = Weights(folding, hardware.BITS[precision])
-        layout = Layout(folder, shape.vocabulary)
-        mark = load_weights(core, weights, cache, lambda text: layout.tokenizer.encode(text).ids)
+        core, weights, mark = rounded_weights(folder, folding, layout, precision, ranks)
         network = CoreNetwork(core, weights, updates, f"{core.kernels} {mark}")
     else:
         from fermi_mcts._models.embedded.torch_network import TorchNetwork
 
-        layout = Layout(folder, shape.vocabulary)
         network = TorchNetwork(folding, updates, precision, device)
-    tuning = hashlib.sha256(adapter.read_bytes()).hexdigest()[:16] if adapter else None
+    fingerprint = tuning.fingerprint if tuning else None
     return Engine(
         name,
-        f"embedded {identity} {precision}",
-        tuning,
+        f"embedded {weights_fingerprint(folder)} {precision}",
+        fingerprint,
+        tuning.writer if tuning else "formulas",
         shape,
         layout,
         Constraints(folder, shape),
         Passes(network),
-        Prefixes(network, cache, tuning),
+        Prefixes(network, _cache(folder, precision), fingerprint),
         pool,
     )
 
 
-def _choose(wanted: str | None, device: str | None, weights: int) -> tuple[str, str]:
-    """The precision and the device."""
+def rounded_weights(
+    folder: Path, folding: Folding, layout: Layout, precision: str, widest: int
+) -> tuple[Core, Weights, str]:
+    """With a core for the layers' rows and any up to `widest`, and the preparation's mark."""
+    sizes = [size for each in folding.layers[0].values() for size in (each.inputs, each.outputs)]
+    library = load_library()
+    core = Core(library, chosen_kernels(library), hardware.thread_count(), max(widest, *sizes))
+    weights, cache = Weights(folding, hardware.BITS[precision]), _cache(folder, precision)
+    mark = load_weights(core, weights, cache, lambda text: layout.tokenizer.encode(text).ids)
+    return core, weights, mark
+
+
+def _cache(folder: Path, precision: str) -> Path:
+    return cache_folder() / "models" / f"{weights_fingerprint(folder)}-{precision}"
+
+
+def precision_and_device(wanted: str | None, device: str | None, weights: int) -> tuple[str, str]:
     if wanted in ROUNDED:
         if device not in (None, "cpu"):
             raise InputError(f"{wanted} cannot be used: it runs only on a CPU.")

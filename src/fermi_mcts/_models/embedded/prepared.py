@@ -37,7 +37,7 @@ class Prepared:
     """One matrix. The arrays are views of the block, laid out as in core.h."""
 
     def __init__(self, fused: Fused, bits: int, is_gated: bool = False) -> None:
-        self.fused, self.bits = fused, bits
+        self.fused, self.bits, self._is_gated = fused, bits, is_gated
         outputs = fused.outputs
         if is_gated:  # Half a tile of gates, then their values.
             gates = np.arange(round_up(outputs // 2, TILE // 2)).reshape(-1, TILE // 2)
@@ -86,10 +86,18 @@ class Prepared:
         if update:
             inputs, down, up = self.fused.inputs, update.down.T, self._ordered(update.up.T)
             offset = np.einsum("oi,i->o", down, self._centre[:inputs])
-            linear.down, kept = _packed(core, down / self._gains[:inputs], offset)
-            linear.up, more = _packed(core, up, np.zeros(len(up), np.float32))
+            linear.down, kept = packed(core, down / self._gains[:inputs], offset)
+            linear.up, more = packed(core, up, np.zeros(len(up), np.float32))
             linear.arrays = (kept, more)
         return linear
+
+    def in_order(self, y: Floats) -> Floats:
+        """Rows of outputs from the core, as the checkpoint's matrix would give them."""
+        outputs = self.fused.outputs
+        if not self._is_gated:
+            return y[:, :outputs]
+        halves = y[:, : len(self._order)].reshape(len(y), -1, 2, TILE // 2).swapaxes(1, 2)
+        return halves.reshape(len(y), 2, -1)[..., : outputs // 2].reshape(len(y), outputs)
 
     def _ordered(self, by_output: Floats) -> Floats:
         with_zero: Floats = np.concatenate([by_output, np.zeros_like(by_output[:1])])
@@ -130,9 +138,11 @@ def _floored(squares: Floats, share: float) -> Floats:
     return floored
 
 
-def _packed(core: Core, weights: Floats, bias: Floats) -> tuple[bindings.Matrix, object]:
-    """An 8-bit matrix, and the arrays that it points into."""
-    blocks = np.empty(packed_size(len(weights), weights.shape[1], 8), np.uint8)
-    core.pack(weights, 8, blocks)
+def packed(
+    core: Core, weights: Floats, bias: Floats, bits: int = 8
+) -> tuple[bindings.Matrix, object]:
+    """A matrix, and the arrays that it points into."""
+    blocks = np.empty(packed_size(len(weights), weights.shape[1], bits), np.uint8)
+    core.pack(weights, bits, blocks)
     bias = padded(bias, TILE)
-    return bindings.matrix(blocks, bias, weights.shape[1], 8), (blocks, bias)
+    return bindings.matrix(blocks, bias, weights.shape[1], bits), (blocks, bias)
