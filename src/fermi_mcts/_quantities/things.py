@@ -45,7 +45,7 @@ _LISTED = words("""
     impression order server seat guest cup stone pageview signup login checkout upload download
     email app website smartphone laptop microservice dataset datapoint webhook hashtag podcast
     livestream e-bike e-scooter t-shirt lightbulb terminal qubit millicore vet rep ad burger fridge
-    cube square taco latte
+    cube square taco latte pub tin county attendee
     CPU vCPU GPU TPU VM SKU DALY QALY FLOP IU U mEq CFU TEU EV PC TV ATM LED API SMS PDF LU
 """)
 _CANONICAL = {spelling: word for word in _LISTED for spelling in (word, word.lower())} | {
