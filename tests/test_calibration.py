@@ -12,8 +12,8 @@ from fermi_mcts._cli import runs
 from fermi_mcts._evaluation.calibration import cross_validate
 from fermi_mcts._methods import settings_for
 from fermi_mcts._methods.calibration import calibration_for, interval_score
-from fermi_mcts._models import DEFAULT_MODEL, Traits
-from fermi_mcts._models.loading import SHIPPED_ADAPTER
+from fermi_mcts._models import Traits
+from fermi_mcts._models.loading import SHIPPED_ADAPTERS
 
 SAMPLE = Path(__file__).parent / "samples" / "calibration-1.json"
 """For the scripted model: a floor of 0.5, and the ratios 0.1, 0.2, ... 1.9."""
@@ -58,16 +58,17 @@ def test_a_very_wide_range_leads_with_what_to_fill_in(fermi, tmp_path):
     assert fermi("show", run)[1].startswith(f"{TUNERS}\n\nAbout 90")
 
 
-def test_the_shipped_calibration_is_for_the_default_model_and_method_alone():
-    shipped = hashlib.sha256(SHIPPED_ADAPTER.read_bytes()).hexdigest()[:16]
+@pytest.mark.parametrize("model", SHIPPED_ADAPTERS)
+def test_a_shipped_calibration_is_for_its_adapter_and_the_default_method_alone(model):
+    shipped = hashlib.sha256(SHIPPED_ADAPTERS[model].read_bytes()).hexdigest()[:16]
 
     def applies(model, method, adapter=shipped):
         return calibration_for(model, method, settings_for(method, {}), adapter=adapter) is not None
 
-    assert applies(DEFAULT_MODEL, "fermi-mcts")
-    assert not applies(DEFAULT_MODEL, "fermi-mcts", adapter=None)
-    assert not applies(DEFAULT_MODEL, "fermi-mcts", adapter="another")
-    assert not applies(DEFAULT_MODEL, "paper")
+    assert applies(model, "fermi-mcts")
+    assert not applies(model, "fermi-mcts", adapter=None)
+    assert not applies(model, "fermi-mcts", adapter="another")
+    assert not applies(model, "paper")
     assert ask().interval.kind == "spread"
 
 

@@ -10,16 +10,16 @@ from fermi_mcts._models.embedded.adapter import TARGETS, load_adapter, save_adap
 from fermi_mcts._models.embedded.checkpoint import Checkpoint
 from fermi_mcts._models.embedded.folding import Folding
 from fermi_mcts._models.embedded.shape import read_shape
-from fermi_mcts._models.loading import DEFAULT_MODEL, SHIPPED_ADAPTER
+from fermi_mcts._models.loading import SHIPPED_ADAPTERS
 from fermi_mcts._training import adapter
 from fermi_mcts._training.courses import course_for
 from fermi_mcts._training.learner import RANK, SCALE, Learner
 
 
-def test_the_shipped_adapter_is_small_and_fits_the_default_model():
-    updates = load_adapter(SHIPPED_ADAPTER, DEFAULT_MODEL).updates
-    assert updates["model.layers.23.mlp.down_proj"].down.shape == (8192, 16)
-    assert SHIPPED_ADAPTER.stat().st_size < 15e6
+@pytest.mark.parametrize(("model", "file"), SHIPPED_ADAPTERS.items())
+def test_a_shipped_adapter_is_small_and_is_for_its_model(model, file):
+    assert load_adapter(file, model).writer == file.stem
+    assert file.stat().st_size < 15e6
 
 
 def test_the_command_trains_an_adapter_that_the_engine_loads(fermi, tmp_path):

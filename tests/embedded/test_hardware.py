@@ -17,7 +17,7 @@ def test_the_default_path_imports_neither_pytorch_nor_transformers(small_model):
     program = (
         "import sys, fermi_mcts; from fermi_mcts._models import Prompt, Request, loading;"
         "from fermi_mcts._models.embedded.adapter import load_adapter;"
-        "load_adapter(loading.SHIPPED_ADAPTER, loading.DEFAULT_MODEL);"
+        "load_adapter(loading.SHIPPED_ADAPTERS[loading.DEFAULT_MODEL], loading.DEFAULT_MODEL);"
         f"model = fermi_mcts.load_model({SMALL_MODEL!r}, device='cpu');"
         "model.generate([Request(Prompt(query='1 + 1?'), grammar='start: /[0-9]/', chat=True)]);"
         "print({'torch', 'transformers'} & set(sys.modules))"

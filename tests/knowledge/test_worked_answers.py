@@ -101,8 +101,8 @@ def test_a_second_reading_is_shown_and_widens_the_range(tmp_path):
 
 def test_the_shipped_calibration_is_not_for_these_answers(files):
     model = ScriptedModel({})
-    model.name = json.loads(SHIPPED.read_text())["scope"]["model"]
-    model.adapter = json.loads(SHIPPED.read_text())["scope"]["adapter"]
+    model.name = json.loads((SHIPPED / "formulas.json").read_text())["scope"]["model"]
+    model.adapter = json.loads((SHIPPED / "formulas.json").read_text())["scope"]["adapter"]
     result = estimate("How many doctors work in Ruritania?", model=model, docs=files)
     assert (result.interval.low, result.interval.high) == pytest.approx((6000, 6000))
 

@@ -74,9 +74,9 @@ def cross_validate(errors: Sequence[float], doubts: Sequence[float]) -> Check:
 def _errors_and_doubts(folder: Path) -> list[tuple[float, float]]:
     """If every key of the run is a power of ten, the error of rounding them is taken out."""
     scored = [
-        (math.log10(abs(each.value)) - each.error, each.error, each.doubt or 0.0)
+        (math.log10(abs(each.value)) - each.error, each.error, each.doubt)
         for each in read_results(folder / RESULTS)
-        if each.value and each.error is not None
+        if each.value and each.error is not None and each.doubt is not None
     ]
     rounded = all(abs(log_key - round(log_key)) < 1e-4 for log_key, _, _ in scored)
     return [

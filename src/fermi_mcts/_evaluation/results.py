@@ -15,6 +15,7 @@ from fermi_mcts._evaluation.log import Entry
 from fermi_mcts._quantities import Quantity
 from fermi_mcts._record import Stored
 from fermi_mcts._scoring import fp_score
+from fermi_mcts._sheet import are_given
 from fermi_mcts._tables import decode, read_rows
 
 RESULTS = "results.csv"
@@ -36,6 +37,7 @@ class Result(Stored):
     low: float | None = None
     high: float | None = None
     doubt: float | None = None
+    """None for plain arithmetic too, which a calibration leaves out."""
     error: float | None = Field(default=None, gt=-700, lt=700)
     """log10 of the estimate over the key. None where that does not exist."""
     fp3: float = 0.0
@@ -62,7 +64,9 @@ def result_of(entry: Entry) -> Result:
     if estimate := entry.estimate:
         figure = Quantity(estimate.value, estimate.unit)
         low, high = estimate.interval.low, estimate.interval.high
-        numbers = {"value": figure.value, "low": low, "high": high, "doubt": estimate.doubt}
+        numbers = {"value": figure.value, "low": low, "high": high}
+        if estimate.interval.kind == "calibrated" or not are_given(estimate.factors):
+            numbers["doubt"] = estimate.doubt
         fields |= {name: float(f"{number:.6g}") for name, number in numbers.items()}
         fields["unit"] = figure.unit
         if entry.key is not None:

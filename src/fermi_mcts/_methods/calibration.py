@@ -22,7 +22,7 @@ from fermi_mcts._sheet import record
 
 FORMAT = 1
 LARGEST_FILE = 10_000_000
-SHIPPED = Path(__file__).parent / "calibration.json"
+SHIPPED = Path(__file__).parent / "calibrations"
 FARTHEST = 4.0
 """A path further off than this many decades is just wrong, and adds no more doubt."""
 WIDEST = 50.0
@@ -90,27 +90,32 @@ def read_calibration(path: Path) -> Calibration:
 def calibration_for(
     model: str, method: str, settings: Settings, **loaded: str | None
 ) -> Calibration | None:
-    """The user's, which must fit the run; or else the shipped one, if that does."""
-    calibration = read_calibration(settings.calibration or SHIPPED)
+    """The user's, which must fit the run; or else a shipped one, if any does."""
     scope = scope_of(model, method, settings.model_dump(mode="json")) | loaded
-    differing = [
-        name for name, value in calibration.scope.items() if scope.get(name, value) != value
-    ]
-    if differing and settings.calibration:
-        name = differing[0]
+
+    def misfits(calibration: Calibration) -> list[str]:
+        return [name for name, its in calibration.scope.items() if scope.get(name, its) != its]
+
+    if settings.calibration is None:
+        shipped = map(read_calibration, sorted(SHIPPED.glob("*.json")))
+        return next((each for each in shipped if not misfits(each)), None)
+    calibration = read_calibration(settings.calibration)
+    for name in misfits(calibration):
         raise SetupError(
             f"{settings.calibration} was fitted with {name} {calibration.scope[name]}, "
             f"not {scope.get(name)}."
         )
-    return None if differing else calibration
+    return calibration
 
 
 def as_calibrated(settings: Settings) -> Settings:
-    """A calibration from before there were whole sheets holds for one-line formulas alone."""
+    """A calibration holds for the writer and adapter of its day, whatever the default is now."""
     if settings.calibration is None or settings.writer != "auto":
         return settings
-    writer = read_calibration(settings.calibration).scope.get("writer", "formulas")
-    return Settings.checked(**dict(settings) | {"writer": writer})
+    scope = read_calibration(settings.calibration).scope
+    adapter = settings.adapter and scope.get("adapter", "any") is not None
+    its_own = {"writer": scope.get("writer", "formulas"), "adapter": adapter}
+    return Settings.checked(**dict(settings) | its_own)
 
 
 def calibrated_range(figure: Quantity, reach: float, level: float) -> record.Interval:

@@ -16,6 +16,7 @@ from fermi_mcts._sheet import (
     Interval,
     Path,
     Sheet,
+    are_given,
     compute,
     sheet_fields,
     simulate,
@@ -50,7 +51,8 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
         sheet = inquiry.knowledge.with_gaps_marked(sheet)
         figure = compute(sheet).answer.quantity
     doubt = doubt_of(ballot, place, winner)
-    if calibration and (own is None or "writer" in calibration.scope):
+    is_arithmetic = own is not None and are_given(winner.factors)
+    if calibration and not is_arithmetic and (own is None or "writer" in calibration.scope):
         reach = calibration.reach(doubt, settings.level)
         interval = calibrated_range(figure, reach, settings.level)
     else:

@@ -12,7 +12,9 @@ from fermi_mcts._models.config import Server, ServerOptions, named_url, read_con
 from fermi_mcts._models.protocol import Model
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-SHIPPED_ADAPTER = Path(__file__).parent / "formulas.safetensors"
+SHIPPED_ADAPTERS = {
+    DEFAULT_MODEL: Path(__file__).with_name("formulas.safetensors"),
+}
 
 _EMBEDDED_ONLY = ("precision", "device", "adapter_file")
 
@@ -85,5 +87,5 @@ def _open_remote(server: Server) -> Model:
 def _open_here(name: str, options: ModelOptions) -> Model:
     from fermi_mcts._models.embedded import open_embedded
 
-    adapter = options.adapter_file or (SHIPPED_ADAPTER if name == DEFAULT_MODEL else None)
+    adapter = options.adapter_file or SHIPPED_ADAPTERS.get(name)
     return open_embedded(name, options.precision, options.device, options.pool, adapter)

@@ -33,7 +33,16 @@ from fermi_mcts._sheet.lines import (
 )
 from fermi_mcts._sheet.notation import open_sheet, read_sheet, write_line, write_sheet
 from fermi_mcts._sheet.propagation import Influence, simulate
-from fermi_mcts._sheet.record import Branch, Distribution, Estimate, Factor, Interval, Path, Usage
+from fermi_mcts._sheet.record import (
+    Branch,
+    Distribution,
+    Estimate,
+    Factor,
+    Interval,
+    Path,
+    Usage,
+    are_given,
+)
 from fermi_mcts._sheet.results import estimate_of, recomputed, sheet_fields
 from fermi_mcts._sheet.runs import checked, load, parse_run
 from fermi_mcts._sheet.supplies import over_period
@@ -61,6 +70,7 @@ __all__ = [
     "Values",
     "adjusted",
     "alternatives",
+    "are_given",
     "checked",
     "checked_question",
     "compute",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import pathlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Literal
 
 from pydantic import JsonValue
@@ -53,6 +53,11 @@ class Factor(Record):
     """How well a guess's samples agreed: their entropy reward, from 0 to 1."""
     citation: Citation | None = None
     supplied: bool = False
+
+
+def are_given(factors: Sequence[Factor]) -> bool:
+    """Arithmetic on such figures alone is right or wrong, so no calibrated range suits it."""
+    return bool(factors) and all(e.source in ("question", "user", "document") for e in factors)
 
 
 class Path(Record):
