@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from fermi_mcts._estimator.changes import next_change
 from fermi_mcts._estimator.lark import UNKNOWN, any_of, either, given, grammar, years_between
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number
-from fermi_mcts._estimator.script import NONE, ROUTES, Draft, Task
+from fermi_mcts._estimator.script import GIVEN, NONE, ROUTES, Draft, Task
 from fermi_mcts._sheet import ANSWER
 
 MOST_LINES = 14
 
 
 def next_row(
-    task: Task, draft: Draft, numbers: Sequence[Number], wants: Sequence[str], may_decline: bool
+    task: Task,
+    draft: Draft,
+    numbers: Sequence[Number],
+    wants: Sequence[str],
+    may_decline: bool,
+    routes: Sequence[str] = ROUTES,
 ) -> str:
     """`numbers` are those not yet used. `wants` are the answer's possible units; none means any."""
     want = f'"want: " {any_of(wants) or "UNIT"}'
@@ -22,7 +27,7 @@ def next_row(
     if draft.want is None:
         row = either([want, any_of([NONE] * may_decline)])
     elif draft.route is None:
-        routes = [route for route in ROUTES if route != "given" or numbers or task.known]
+        routes = [route for route in routes if route != GIVEN or numbers or task.known]
         row = f'"route: " {any_of(routes)}'
     elif len(draft.lines) < MOST_LINES - 1:
         values = [UNKNOWN, given(numbers, "1"), years_between(numbers), "STEP" * bool(names)]

@@ -1,7 +1,7 @@
 """Two ways to have a model write a sheet: line by line under a grammar, or whole with guesses."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,18 +13,24 @@ from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.proofing import Proof, check_so_far, proofed, unspent
 from fermi_mcts._estimator.restating import restated_want
 from fermi_mcts._estimator.rules import next_row
-from fermi_mcts._estimator.script import ADD, DONE, NONE, Task, read_draft
+from fermi_mcts._estimator.script import ADD, DONE, GIVEN, NONE, ROUTES, Task, read_draft
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.screening import NO_QUANTITY, is_doubtful
+from fermi_mcts._language import Wanted
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import Unit, read_unit, write_unit
 from fermi_mcts._search import Candidate
-from fermi_mcts._sheet import ANSWER, folded
+from fermi_mcts._sheet import ANSWER, compute, folded, leftover
 
 ROW_LIMIT = 112
 SHEET_LIMIT = 512
 REDRAWS = 4
-"""Further samples of a row, where none of the first could stand."""
+"""Further samples of a row, where none of the first passed its checks."""
+HOTTEST = 2.0
+REDRAW_HEAT = 2.0
+"""Times the temperature: at the same one, the same row would come again."""
+NEW_ROUTES = 2
+"""Samples of a route that has not been taken."""
 
 
 @dataclass(frozen=True)
@@ -36,23 +42,42 @@ class Page:
     proof: Proof | None = field(default=None, compare=False)
     """None until it is finished, and for one that was given up."""
 
+    @property
+    def is_flawed(self) -> bool:
+        return bool(self.proof and (self.proof.repaired or leftover(compute(self.proof.sheet))))
+
 
 class Scribe:
-    def __init__(self, inquiry: Inquiry, task: Task) -> None:
-        self.inquiry, self.task = inquiry, task
+    def __init__(self, inquiry: Inquiry, task: Task, wanted: Wanted) -> None:
+        self.inquiry, self.task, self.wanted = inquiry, task, wanted
         self.numbers = numbers_of(task.question)
+        self._drawn: dict[Page, Counter[Page]] = defaultdict(Counter)
+        """How often each page was followed by each other."""
+        self._before: dict[Page, Page] = {}
+
+    def likelihood(self, page: Page) -> float:
+        """How likely the model is to write this page, by the share of samples at each row."""
+        if (before := self._before.get(page)) is None:
+            return 1.0
+        drawn = self._drawn[before]
+        return self.likelihood(before) * drawn[page] / drawn.total()
 
     def propose(self, states: Sequence[Page]) -> list[list[Candidate[Page]]]:
-        """A sample for each path. Where none can stand, that place alone is drawn again."""
+        """A sample for each path. Where none is sound, that place alone is drawn again."""
         if self.task.earlier and (want := restated_want(self.task.earlier, self.task.question)):
             with suppress(InputError):
                 return [[Candidate(self._finished([f"want: {want}"]), 1.0)] for _ in states]
         found = self._draw(Counter(states))
-        found |= self._draw({page: REDRAWS for page in found if not found[page]})
+        if self.inquiry.settings.redraw:
+            failed = [page for page in found if all(each.state.is_flawed for each in found[page])]
+            for page, again in self._draw(dict.fromkeys(failed, REDRAWS), REDRAW_HEAT).items():
+                sound = [each for each in again if not each.state.is_flawed]
+                found[page] = sound or found[page] or again
         return [found[page] for page in states]
 
-    def _draw(self, samples: dict[Page, int]) -> dict[Page, list[Candidate[Page]]]:
-        requests = [self._request(page, count) for page, count in samples.items()]
+    def _draw(self, samples: dict[Page, int], heat: float = 1) -> dict[Page, list[Candidate[Page]]]:
+        temperature = min(heat * self.inquiry.settings.temperature, HOTTEST)
+        requests = [self._request(page, count, temperature) for page, count in samples.items()]
         found = {}
         for page, texts in zip(samples, self.inquiry.ask(requests), strict=True):
             if not (page.rows or self.task.earlier) and texts.count(NONE) > len(texts) / 2:
@@ -61,14 +86,16 @@ class Scribe:
             for text in (each for each in texts if each not in ("", NONE)):
                 with suppress(InputError):
                     pages[self._following(page, text)] += 1
+            self._drawn[page] += pages
+            self._before |= dict.fromkeys(pages, page)
             found[page] = [Candidate(each, count / len(texts)) for each, count in pages.items()]
         return found
 
     def _finished(self, rows: Sequence[str]) -> Page:
-        proof = proofed(self.task, read_draft(rows), self.numbers, self.inquiry.wanted)
+        proof = proofed(self.task, read_draft(rows), self.numbers, self.wanted)
         return Page(tuple(rows), True, proof)
 
-    def _request(self, page: Page, samples: int) -> Request:
+    def _request(self, page: Page, samples: int, temperature: float) -> Request:
         raise NotImplementedError
 
     def _following(self, page: Page, text: str) -> Page:
@@ -79,19 +106,28 @@ class Scribe:
 class LineScribe(Scribe):
     """For a model that follows a grammar. It leaves its unknowns open."""
 
-    def _request(self, page: Page, samples: int) -> Request:
+    def _request(self, page: Page, samples: int, temperature: float) -> Request:
         adapted = self.inquiry.is_taught("sheets")
         prompt, draft = prompt_for(self.task, adapted=adapted), read_draft(page.rows)
-        may_decline = adapted and is_doubtful(self.inquiry)
-        numbers = unspent(self.numbers, draft)
+        may_decline = adapted and not self.wanted.named and is_doubtful(self.inquiry)
+        numbers, routes = unspent(self.numbers, draft), self._new_routes(page)
+        grammar = next_row(self.task, draft, numbers, self._wants(), may_decline, routes or ROUTES)
         return Request(
             replace(prompt, lead="".join(f"{row}\n" for row in page.rows)),
-            samples,
+            NEW_ROUTES if routes else samples,
             limit=ROW_LIMIT,
-            temperature=self.inquiry.settings.temperature,
+            temperature=temperature,
             adapted=adapted,
-            grammar=next_row(self.task, draft, numbers, self._wants(), may_decline),
+            grammar=grammar,
         )
+
+    def _new_routes(self, page: Page) -> list[str]:
+        """Coming back to the choice of route, it must take another, unless all is given."""
+        if read_draft(page.rows).route or not self.inquiry.settings.routes:
+            return []
+        taken = {read_draft(each.rows).route for each in self._drawn[page]} - {None}
+        left = [route for route in ROUTES if route not in taken]
+        return left if taken - {GIVEN} and left != [GIVEN] else []
 
     def _following(self, page: Page, text: str) -> Page:
         if text == DONE:
@@ -108,7 +144,7 @@ class LineScribe(Scribe):
         return any(folded(line.name) == folded(name) for line in lines)
 
     def _wants(self) -> list[str]:
-        wanted = self.inquiry.wanted
+        wanted = self.wanted
         if not (wanted.named and wanted.unit):
             return []
         unit = Unit(read_unit(wanted.unit).powers, wanted.things)
@@ -120,11 +156,11 @@ class LineScribe(Scribe):
 class WholeScribe(Scribe):
     """For a chat model behind a server, where a request is dear and a long reply is not."""
 
-    def _request(self, page: Page, samples: int) -> Request:
-        task, wanted = self.task, self.inquiry.wanted
+    def _request(self, page: Page, samples: int, temperature: float) -> Request:
+        task, wanted = self.task, self.wanted
         if wanted.named and wanted.unit:
             task = replace(task, question=f"{task.question} (Answer in {wanted.unit}.)")
-        prompt, temperature = prompt_for(task, with_guesses=True), self.inquiry.settings.temperature
+        prompt = prompt_for(task, with_guesses=True)
         return Request(prompt, samples, (), SHEET_LIMIT, temperature, structured=True)
 
     def _following(self, page: Page, text: str) -> Page:

@@ -15,7 +15,9 @@ DONE = "done"
 """Ends a follow-up that is written line by line. A sheet ends with its answer."""
 SET, ADJUST, ADD = "set", "adjust", "add"
 """The kinds of a follow-up's lines: a new value, a change to the old one, and a new line."""
-ROUTES = ("given", "fact", "demand", "supply", "parts", "physics", "similar")
+GIVEN = "given"
+"""The route of a sheet that guesses nothing."""
+ROUTES = (GIVEN, "fact", "demand", "supply", "parts", "physics", "similar")
 SPLIT = "Estimate: "
 
 

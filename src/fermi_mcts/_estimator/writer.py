@@ -1,73 +1,32 @@
 """Whole sheets on the search: a step is a row that the model writes, and code checks each."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from fermi_mcts._estimator.citing import from_the_files
-from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.grading import DIRECT, grade_sheet, sureness, used_share
 from fermi_mcts._estimator.guesses import Guesser, guesses_from, statement
-from fermi_mcts._estimator.reasoner import TypedReasoner
-from fermi_mcts._estimator.rules import MOST_LINES
 from fermi_mcts._estimator.scribes import LineScribe, Page, WholeScribe
 from fermi_mcts._estimator.script import Task
 from fermi_mcts._estimator.valuation import valued
 from fermi_mcts._inquiry.direct import direct_request
-from fermi_mcts._inquiry.inquiry import Findings, Inquiry
+from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.judge import judge
 from fermi_mcts._inquiry.replies import read_answer
-from fermi_mcts._inquiry.searching import search
-from fermi_mcts._models import THINKS, traits_of
+from fermi_mcts._language import Wanted
+from fermi_mcts._models import traits_of
 from fermi_mcts._quantities import Unknown
 from fermi_mcts._search import Candidate
-from fermi_mcts._sheet import Path, Sheet, compute, line_of, recalled, sheet_fields
-
-MOST_KNOWN = 8
-MOST_CHANGES = 7
-"""Rows of a follow-up, with the one that ends it."""
-
-
-def estimate_by_search(inquiry: Inquiry) -> Iterator[Findings]:
-    """From the files if they hold it all, else with sheets or with one-line formulas."""
-    findings = Findings([])
-    if paths := from_the_files(inquiry):
-        yield Findings(paths)
-        return
-    if inquiry.earlier or inquiry.writer == "sheets":
-        for findings in _write_sheets(inquiry):
-            yield findings
-        # Formulas take many small requests, and a model that thinks would do so before each.
-        if inquiry.earlier or inquiry.settings.writer == "sheets" or THINKS in inquiry.notes:
-            return
-    if not any(path.sheet for path in findings.paths):
-        yield from search(inquiry, TypedReasoner(inquiry))
-
-
-def _write_sheets(inquiry: Inquiry) -> Iterator[Findings]:
-    """One wave of sheets, and on the embedded engine a second if they disagree."""
-    iterations = inquiry.settings.iterations
-    writer = SheetWriter(inquiry)
-    if writer.is_remote:
-        width = math.ceil(iterations / 5)
-        return search(inquiry, writer, iterations=width, wave=width, branching=width, depth=1)
-    width = math.ceil(iterations / 3)
-    depth = MOST_CHANGES if inquiry.earlier else MOST_LINES + 2
-    return search(inquiry, writer, iterations=2 * width, wave=width, depth=depth)
+from fermi_mcts._sheet import Path, Sheet, compute, recalled, sheet_fields
 
 
 class SheetWriter:
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
-        self._earlier = earlier = inquiry.earlier
-        figures = [*inquiry.given.values()]
-        figures += [] if earlier else (each.factor() for each in inquiry.knowledge.relevant())
-        task = Task(inquiry.question, tuple(map(line_of, figures[:MOST_KNOWN])), earlier)
+    def __init__(self, inquiry: Inquiry, task: Task, wanted: Wanted, guesser: Guesser) -> None:
+        self._inquiry, self._earlier, self._guesser = inquiry, task.earlier, guesser
+        self._is_whole = task.question == inquiry.question and not task.earlier
         self.is_remote = traits_of(inquiry.model).remote
-        self._scribe = (WholeScribe if self.is_remote else LineScribe)(inquiry, task)
-        self._guesser = Guesser(inquiry, Givens(tuple(inquiry.given.values())))
+        self._scribe = (WholeScribe if self.is_remote else LineScribe)(inquiry, task, wanted)
         self._sheets: dict[Page, Sheet | None] = {}
 
     def start(self) -> Page:
@@ -107,15 +66,16 @@ class SheetWriter:
         return state.rows[-1] if state.rows else self._inquiry.question
 
     def paths(self, ends: Sequence[tuple[Page, float]]) -> list[Path]:
-        """A sheet has a vote for each path that ended at it, and the direct guess one for all."""
-        paths = [self._path(page, reward, votes) for (page, reward), votes in Counter(ends).items()]
+        """The sheets share one vote by their likelihood, and the direct guess has another."""
+        paths = [self._path(page, reward) for page, reward in dict(ends).items()]
         best = max(paths, key=lambda path: path.reward)
         is_guessing = not best.sheet or any(each.source == "model" for each in best.factors)
-        if is_guessing and not (self.is_remote or self._earlier) and self._direct:
-            paths.append(self._direct.model_copy(update={"votes": len(ends)}))
+        if is_guessing and self._is_whole and not self.is_remote and self._direct:
+            paths.append(self._direct)
         return paths
 
-    def _path(self, page: Page, reward: float, votes: int) -> Path:
+    def _path(self, page: Page, reward: float) -> Path:
+        votes = self._scribe.likelihood(page)
         if not (sheet := self._sheets.get(page)):
             return Path(value=None, unit="", reward=0, steps=page.rows, votes=votes)
         answer = compute(sheet).answer.quantity

@@ -32,7 +32,7 @@ def search(inquiry: Inquiry, solver: Solver[State], **changes: int) -> Iterator[
         ends += [(end.state, end.path_reward or 0.0) for end in wave]
         paths = solver.paths(ends)
         yield Findings(paths, _branch(root, solver))
-        if settings.early_stop and _agree(paths, inquiry):
+        if settings.early_stop and agree(paths, inquiry):
             return
 
 
@@ -42,7 +42,7 @@ def pool(inquiry: Inquiry, solver: Solver[State]) -> Iterator[Findings]:
     return search(inquiry, solver, iterations=width, wave=width, branching=width)
 
 
-def _agree(paths: Sequence[Path], inquiry: Inquiry) -> bool:
+def agree(paths: Sequence[Path], inquiry: Inquiry) -> bool:
     ballot = ballot_of(paths, inquiry.wanted)
     if ballot is None or len(ballot.logs) < 2:
         return False

@@ -24,10 +24,10 @@ class Ballot:
     rewards: list[float]
     weights: list[float]
 
-    def support(self, log: float) -> float:
+    def support(self, log: float, within: float = AGREEMENT) -> float:
         """The share of the weight that agrees with an answer."""
         votes = zip(self.logs, self.weights, strict=True)
-        agreeing = sum(weight for other, weight in votes if abs(other - log) <= AGREEMENT)
+        agreeing = sum(weight for other, weight in votes if abs(other - log) <= within)
         return agreeing / sum(self.weights)
 
 

@@ -43,6 +43,9 @@ class Settings(Options):
         "density", description="How the answer is chosen from the paths."
     )
     early_stop: bool = Field(False, description="Stop as soon as the paths agree.")
+    redraw: bool = Field(True, description="Draw a sheet's row again if it fails its checks.")
+    routes: bool = Field(True, description="Try another route when the first sheets disagree.")
+    split: bool = Field(True, description="Break down the guess that a sheet is least sure of.")
     chat: bool = Field(True, description="Lay prompts out with the model's chat template.")
     independent: bool = Field(
         True, description="Draw samples independently. Otherwise they are spread to vary less."

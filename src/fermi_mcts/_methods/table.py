@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.reasoner import TypedReasoner
-from fermi_mcts._estimator.writer import estimate_by_search
+from fermi_mcts._estimator.strategy import estimate_by_pooling, estimate_by_search
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
-from fermi_mcts._inquiry.searching import pool, search
+from fermi_mcts._inquiry.searching import search
 from fermi_mcts._inquiry.settings import PLAIN_READING, SYMBOLS, Settings
 from fermi_mcts._paper import baselines
 from fermi_mcts._paper.mcr import mcr, mcr_index
@@ -108,9 +107,9 @@ METHODS: dict[str, Method] = {
         {"selection": "median", "iterations": 4096},
     ),
     "pooling": Method(
-        lambda inquiry: pool(inquiry, TypedReasoner(inquiry)),
+        estimate_by_pooling,
         lambda settings: (2 * settings.candidates, 35 * settings.candidates),
-        _TYPED | {"candidates": 14},
+        _TYPED | {"candidates": 14, "redraw": False},
         typed=True,
         reads=("docs", "index"),
         basis="guess",

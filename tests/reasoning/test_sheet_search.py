@@ -1,0 +1,107 @@
+"""What a tree of rows does that a pool of sheets cannot: redraw, branch, split and stop."""
+
+import pytest
+from pytest import approx
+from scripted import ScriptedModel, cue
+
+from fermi_mcts import estimate
+from fermi_mcts._models import Traits, follows
+
+BAKERIES = "How many bakeries has the town?"
+BY_DEMAND = """want: bakery
+route: demand
+residents = ? person
+people per bakery = ? person/bakery
+answer = [residents] / [people per bakery]"""
+BY_SUPPLY = """want: bakery
+route: supply
+shops = ? shop
+bakeries per shop = ? bakery/shop
+answer = [shops] * [bakeries per shop]"""
+RESIDENTS = """want: person
+route: parts
+homes = ? home
+people per home = ? person/home
+answer = [homes] * [people per home]"""
+GUESSES = {
+    "residents": ["60000"],
+    "people per bakery": ["2000"],
+    "shops": ["500"],
+    "bakeries per shop": ["0.04"],
+    "homes": ["20000"],
+    "people per home": ["2.5"],
+}
+
+
+def taught(sheets, direct, guesses=GUESSES, parts=()):
+    """It goes on with the first of its sheets that fits the rows so far and the grammar."""
+
+    def reply(request):
+        if not request.grammar:
+            named = [texts for name, texts in guesses.items() if cue(request).endswith(f"{name}:")]
+            return named[0] if named else [direct]
+        lead = request.prompt.lead
+        known = parts if "Estimate: " in request.prompt.query else sheets
+        rows = [each[len(lead) :].split("\n")[0] for each in known if each.startswith(lead)]
+        return [next((row for row in rows if follows(request.grammar, row)), "")]
+
+    model = ScriptedModel(reply)
+    model.adapter, model.traits = "an adapter", Traits(taught="sheets")
+    return model
+
+
+def ask(model, question=BAKERIES, **settings):
+    return estimate(question, model=model, facts=False, **settings)
+
+
+def routes_of(found):
+    return {path.steps[1] for path in found.paths if path.formula}
+
+
+def test_it_stops_when_the_direct_guess_agrees_with_the_first_route():
+    found = ask(taught([BY_DEMAND, BY_SUPPLY], direct="35"))
+    assert (found.tree.visits, routes_of(found)) == (6, {"route: demand"})
+
+
+@pytest.mark.parametrize(
+    ("routes", "taken"), [(True, {"route: demand", "route: supply"}), (False, {"route: demand"})]
+)
+def test_when_they_disagree_it_takes_another_route(routes, taken):
+    assert routes_of(ask(taught([BY_DEMAND, BY_SUPPLY], direct="9000"), routes=routes)) == taken
+
+
+@pytest.mark.parametrize("split", [True, False])
+def test_the_guess_that_is_least_sure_gets_a_sheet_of_its_own(split):
+    unsure = GUESSES | {"residents": ["60000", "60000", "600", "6000000"]}
+    found = ask(taught([BY_DEMAND], "none", unsure, [RESIDENTS]), split=split)
+    assert sorted(path.value for path in found.paths if path.value) == [25, 30][not split :]
+
+
+def test_sheets_share_their_vote_as_their_rows_were_drawn():
+    rows = ["want: EUR", "route: given", "a = 30 EUR", "b = 40 EUR"]
+    last = ["answer = [a] + [b]"] * 5 + ["answer = [b] - [a]"]
+    model = ScriptedModel(lambda request: [*([row] for row in rows), last][_place(request)])
+    found = ask(model, "€30 and €40: the total?", writer="sheets")
+    assert {path.value: path.votes for path in found.paths} == approx({70: 5 / 6, 10: 1 / 6})
+    assert found.tree.visits == 6
+
+
+@pytest.mark.parametrize(("redraw", "value"), [(True, 1200), (False, 40)])
+def test_an_answer_that_leaves_counts_over_is_drawn_again_and_hotter(redraw, value):
+    rows = ["want: EUR", "route: given", "guests = 30 guest", "price = 40 EUR/guest"]
+
+    def reply(request):
+        last = "answer = [guests] * [price]" if request.temperature == 1 else "answer = [price]"
+        return [[*rows, last][_place(request)]]
+
+    found = ask(ScriptedModel(reply), "30 guests at €40: total?", writer="sheets", redraw=redraw)
+    assert found.value == value
+
+
+def test_pooling_draws_the_same_sheets_once():
+    found = ask(taught([BY_DEMAND, BY_SUPPLY], direct="9000"), method="pooling", K=4)
+    assert (found.tree.visits, routes_of(found)) == (4, {"route: demand"})
+
+
+def _place(request):
+    return request.prompt.lead.count("\n")
