@@ -10,7 +10,7 @@ import typer
 
 from fermi_mcts import _summary as summary
 from fermi_mcts._cli.display import print_estimate
-from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options
+from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments
 from fermi_mcts._cli.method_flags import MethodFlag, with_settings
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
@@ -33,7 +33,6 @@ LONG_RUN = 10_000
 """A question forecast to take more tokens than this says so first."""
 
 
-@with_model_options
 @with_settings
 def ask(
     question: Annotated[str | None, typer.Argument(help="Leave it out for a prompt.")] = None,

@@ -7,7 +7,7 @@ import typer
 
 from fermi_mcts import _export, _methods, _sheet
 from fermi_mcts._cli.display import print_alternatives, print_estimate
-from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options
+from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments
 from fermi_mcts._cli.method_flags import with_settings
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
@@ -57,7 +57,6 @@ def edit(
     _deliver(edited, destination, as_json)
 
 
-@with_model_options
 @with_settings
 def refine(
     run: RunArgument,

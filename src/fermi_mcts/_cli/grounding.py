@@ -8,7 +8,7 @@ import typer
 from rich.progress import Progress
 
 from fermi_mcts._cli.terminal import complain, err, out, remark, training_progress
-from fermi_mcts._models import DEFAULT_MODEL
+from fermi_mcts._models import FIRST_MODEL
 from fermi_mcts._text import one_line
 
 INTERRUPTED = 130
@@ -42,7 +42,7 @@ def index(
 def train_spring(
     data: Annotated[Path, typer.Argument(help="JSON Lines of question, answer and passages.")],
     checkpoint: Annotated[Path, typer.Option("--out", help="The .safetensors file to write.")],
-    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = DEFAULT_MODEL,
+    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = FIRST_MODEL,
     limit: Annotated[int | None, typer.Option(min=2, help="Use only the first rows.")] = None,
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the rows.")] = 3,
     learning_rate: Annotated[float, typer.Option(min=1e-8, max=1, help="Of AdamW.")] = 1e-4,

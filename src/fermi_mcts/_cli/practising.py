@@ -9,7 +9,7 @@ import typer
 from fermi_mcts._cli.amendments import amended, completed, is_amendment
 from fermi_mcts._cli.asking import answer_live
 from fermi_mcts._cli.display import print_estimate, print_sentences
-from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options
+from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments
 from fermi_mcts._cli.keyboard import Keyboard
 from fermi_mcts._cli.method_flags import with_settings
 from fermi_mcts._cli.terminal import complain, err, remark
@@ -25,7 +25,6 @@ from fermi_mcts._text import one_line
 _COMMANDS = {"hint": "the next hint", "show": "your own lines", "quit": "leave, with ours unseen"}
 
 
-@with_model_options
 @with_settings
 def practice(
     question: Annotated[

@@ -12,7 +12,7 @@ from pydantic import Field
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from fermi_mcts._cli.asking import LONG_RUN
-from fermi_mcts._cli.flags import Command, spread, with_model_options
+from fermi_mcts._cli.flags import Command, spread
 from fermi_mcts._cli.method_flags import with_settings
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import FermiError, InputError
@@ -44,7 +44,7 @@ class RunFlags(Options):
 def with_run_flags(command: Command) -> Command:
     """Turn the parameters `flags`, `settings` and `options` into flags."""
     command = spread(command, "flags", RunFlags.model_fields, RunFlags.checked)
-    return with_model_options(with_settings(command))
+    return with_settings(command)
 
 
 @contextmanager

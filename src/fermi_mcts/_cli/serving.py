@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from fermi_mcts._cli.flags import with_model_options
 from fermi_mcts._cli.method_flags import MethodFlag, with_settings
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._methods import DEFAULT_METHOD, ready_settings
@@ -18,7 +17,6 @@ from fermi_mcts._models import ModelOptions, model_name, open_model
 _FOLDER_VARIABLES = ("FERMI_CACHE", "FERMI_CONFIG", "HF_HOME", "HF_HUB_CACHE", "PYTHONPATH")
 
 
-@with_model_options
 @with_settings
 def serve(
     *,
@@ -44,7 +42,6 @@ def serve(
         server.serve_until_stopped(listener)
 
 
-@with_model_options
 @with_settings
 def mcp(
     *,

@@ -9,14 +9,14 @@ from rich.table import Table
 from fermi_mcts._cli.terminal import out, remark, training_progress
 from fermi_mcts._evaluation import calibration
 from fermi_mcts._files import write_text
-from fermi_mcts._models import DEFAULT_MODEL, Writer
+from fermi_mcts._models import FIRST_MODEL, Writer
 from fermi_mcts._models.embedded.source import locate
 from fermi_mcts._training.courses import course_for
 
 
 def train_adapter(
     file: Annotated[Path, typer.Option("--out", help="The .safetensors file to write.")],
-    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = DEFAULT_MODEL,
+    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = FIRST_MODEL,
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the examples.")] = 2,
     limit: Annotated[int | None, typer.Option(min=1, help="Use only so many examples.")] = None,
     writer: Annotated[Writer, typer.Option(help="What the adapter is to write.")] = "formulas",

@@ -14,7 +14,7 @@ from pydantic import BaseModel, JsonValue, field_validator
 from fermi_mcts._errors import InputError
 from fermi_mcts._inquiry.settings import PLAIN_READING, Settings
 from fermi_mcts._methods import METHODS, ready_settings, settings_for
-from fermi_mcts._models import Model, ModelOptions
+from fermi_mcts._models import SHIPPED_ADAPTERS, Model, ModelOptions
 from fermi_mcts._models.loading import model_name
 from fermi_mcts._record import Record, Stored
 
@@ -112,6 +112,11 @@ class Configuration(Stored):
         stated = self.settings.keys() | trial.settings.model_fields_set
         kept = {k: v for k, v in _BEFORE_THEY_WERE_SETTINGS.items() if k not in stated}
         return replace(trial, settings=trial.settings.model_copy(update=kept))
+
+    @property
+    def own_model(self) -> str | None:
+        """The model to go on with if none is named, since the default one has changed."""
+        return self.model.name if self.model.name in SHIPPED_ADAPTERS else None
 
     def as_begun(self, options: ModelOptions) -> ModelOptions:
         """With this run's precision, unless another is named: that default has changed too."""

@@ -30,6 +30,8 @@ def run(
     with holding(out, questions) as folder:
         pending = [question for question in wanted if question.id not in folder.results]
         trial = folder.configuration.continued(trial) if folder.configuration else trial
+        if folder.configuration:
+            crew.options = crew.options.defaulting_to(folder.configuration.own_model)
         if folder.configuration and pending:
             crew.options = folder.configuration.as_begun(crew.options)
         configuration = _configuration(folder, trial, crew, name, must_load=bool(pending))

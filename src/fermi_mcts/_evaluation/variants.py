@@ -49,8 +49,12 @@ VARIANTS = (
     Variant("the model as judge", {"path_reward": "judge"}),
     Variant("no adapter", {"adapter": False}),
     Variant("no facts", {"facts": False}),
+    Variant("no redraw", {"redraw": False}),
+    Variant("no new routes", {"routes": False}),
+    Variant("no split", {"split": False}),
 )
 WITH_INDEX = "with an index"
 
 VARIED = {"step_reward", "path_reward", "selection", "adapter", "facts", "index"}
+VARIED |= {"redraw", "routes", "split"}
 """The settings that make a search a variant. Any other is part of its budget."""

@@ -1,6 +1,7 @@
 """Checking a call, so that whatever is wrong with it is said before a model loads."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from pydantic import StrictStr
 
@@ -14,9 +15,10 @@ from fermi_mcts._language import (
     detect_language,
     wanted_unit,
 )
-from fermi_mcts._methods.calibration import as_calibrated, calibration_for
+from fermi_mcts._methods.calibration import as_calibrated, calibration_for, read_calibration
 from fermi_mcts._methods.following import sheet_to_follow
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
+from fermi_mcts._models import DEFAULT_MODEL, SHIPPED_ADAPTERS
 from fermi_mcts._options import Options
 from fermi_mcts._quantities import (
     dimension_of,
@@ -75,13 +77,26 @@ def ready_settings(method: str, changes: Mapping[str, object]) -> Settings:
     return settings
 
 
+def own_model(settings: Mapping[str, object]) -> str | None:
+    """The model that the settings' checkpoint or calibration was made for."""
+    if isinstance(checkpoint := settings.get("checkpoint"), Path):
+        from fermi_mcts._models.spring import read_checkpoint
+
+        return read_checkpoint(checkpoint)[0]
+    if isinstance(calibration := settings.get("calibration"), Path):
+        # Any other name may be a server's, which must not be looked for on the hub.
+        name = str(read_calibration(calibration).scope.get("model"))
+        return name if name in SHIPPED_ADAPTERS else None
+    return None
+
+
 def check_model(inquiry: Inquiry, model: str) -> None:
     """Refuse a question that the model of this name cannot serve."""
     calibration_for(model, inquiry.method, inquiry.settings)
     if "smollm2" in model.lower() and detect_language(inquiry.question) != "en":
         raise InputError(
             f"{model} knows only English. Ask in English, or choose a multilingual model, "
-            "such as --model HuggingFaceTB/SmolLM3-3B."
+            f"such as --model {DEFAULT_MODEL}."
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from fermi_mcts._errors import InputError, ModelError, NoAnswerError
 from fermi_mcts._inquiry.inquiry import Findings, Halted, Inquiry
@@ -13,7 +14,7 @@ from fermi_mcts._inquiry.screening import screen_by_model
 from fermi_mcts._inquiry.selection import ballot_of
 from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._methods.calibration import calibration_for
-from fermi_mcts._methods.checks import check_model, prepare
+from fermi_mcts._methods.checks import check_model, own_model, prepare
 from fermi_mcts._methods.conclusion import conclude
 from fermi_mcts._methods.following import changed, followed
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
@@ -23,6 +24,8 @@ from fermi_mcts._sheet import Estimate, Usage
 
 _ONE_AT_A_TIME = threading.Lock()
 _open_once = lru_cache(maxsize=1)(open_model)
+_UNNAMED: WeakValueDictionary[tuple[int, ModelOptions], Model] = WeakValueDictionary()
+"""Default models from `load_model`, which give way to the model of a file made for another."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,10 @@ class Progress:
 
 def load_model(model: str | os.PathLike[str] | None = None, **options: Any) -> Model:
     """Load a model for `estimate`. The options are flags of the command, such as `precision`."""
-    return open_model(_options(model, options))
+    loaded = open_model(chosen := _options(model, options))
+    if model is None:
+        _UNNAMED[id(loaded), chosen] = loaded
+    return loaded
 
 
 def estimate(
@@ -70,21 +76,30 @@ def estimate(
         settings=settings,
         earlier=earlier,
     )
+    own = own_model(dict(inquiry.settings))
     if model is None or isinstance(model, str | os.PathLike):
         chosen = _options(model, options)
-        check_model(inquiry, model_name(chosen))
-        with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
-            return answer(inquiry, model_for(method, chosen, _open_once), on_progress)
-    if not hasattr(model, "generate"):
+    elif not hasattr(model, "generate"):
         raise InputError(f"A model is a name, a folder or from `load_model`, not {model!r}.")
-    if options:
+    elif options:
         raise InputError(f"{min(options)} is for `load_model`: this model is loaded already.")
-    return answer(inquiry, model, on_progress)
+    elif own not in (None, model.name) and (loaded_with := _options_if_unnamed(model)):
+        chosen = loaded_with
+    else:
+        return answer(inquiry, model, on_progress)
+    chosen = chosen.defaulting_to(own)
+    check_model(inquiry, model_name(chosen))
+    with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
+        return answer(inquiry, model_for(method, chosen, _open_once), on_progress)
 
 
 def model_for(method: str, options: ModelOptions, opener: Callable[[ModelOptions], Model]) -> Model:
     """The model that the options name, which is not loaded for a method that asks nothing."""
     return opener(options) if METHODS[method].needs_model else Absent(model_name(options))
+
+
+def _options_if_unnamed(model: Model) -> ModelOptions | None:
+    return next((options for (_, options), each in _UNNAMED.items() if each is model), None)
 
 
 def _options(model: str | os.PathLike[str] | None, others: dict[str, Any]) -> ModelOptions:

@@ -2,7 +2,14 @@
 
 from fermi_mcts._models.absent import Absent
 from fermi_mcts._models.grammar import checked, follows, literal
-from fermi_mcts._models.loading import DEFAULT_MODEL, ModelOptions, model_name, open_model
+from fermi_mcts._models.loading import (
+    DEFAULT_MODEL,
+    FIRST_MODEL,
+    SHIPPED_ADAPTERS,
+    ModelOptions,
+    model_name,
+    open_model,
+)
 from fermi_mcts._models.protocol import (
     THINKS,
     Cost,
@@ -17,6 +24,8 @@ from fermi_mcts._models.protocol import (
 
 __all__ = [
     "DEFAULT_MODEL",
+    "FIRST_MODEL",
+    "SHIPPED_ADAPTERS",
     "THINKS",
     "Absent",
     "Cost",

@@ -1,8 +1,9 @@
 """From the user's options to a model. Heavy imports wait until their model is chosen."""
 
+import logging
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -11,12 +12,17 @@ from fermi_mcts._models.cache import CachedModel
 from fermi_mcts._models.config import Server, ServerOptions, named_url, read_config, server_at
 from fermi_mcts._models.protocol import Model
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+FIRST_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+"""The default of release 0.1, and still that of the training commands."""
 SHIPPED_ADAPTERS = {
-    DEFAULT_MODEL: Path(__file__).with_name("formulas.safetensors"),
+    DEFAULT_MODEL: Path(__file__).with_name("sheets.safetensors"),
+    FIRST_MODEL: Path(__file__).with_name("formulas.safetensors"),
 }
 
 _EMBEDDED_ONLY = ("precision", "device", "adapter_file")
+
+log = logging.getLogger("fermi_mcts")
 
 
 class ModelOptions(ServerOptions):
@@ -40,6 +46,21 @@ class ModelOptions(ServerOptions):
     cache: Path | None = Field(
         None, description="An SQLite file of model outputs. A repeated request is free."
     )
+    _own_model: str | None = None
+
+    def defaulting_to(self, name: str | None) -> Self:
+        """With the model that a stored file was made for, in case the user names none."""
+        options = self.model_copy()
+        options._own_model = self._own_model or name
+        return options
+
+    @property
+    def unnamed_model(self) -> str:
+        if self.adapter_file:
+            from fermi_mcts._models.embedded.adapter import trained_for
+
+            return trained_for(self.adapter_file)
+        return self._own_model or DEFAULT_MODEL
 
 
 def model_name(options: ModelOptions) -> str:
@@ -67,9 +88,9 @@ def _choose(options: ModelOptions) -> Server | str:
         return server_at(options.base_url, name, options, config)
     url = named_url(options.model, config)
     if url is None or name is None:
-        return name or DEFAULT_MODEL
+        return name or options.unnamed_model
     if embedded_only or _is_local(options.model or ""):
-        return options.model or DEFAULT_MODEL
+        return options.model or options.unnamed_model
     return server_at(url, name, options, config)
 
 
@@ -86,6 +107,14 @@ def _open_remote(server: Server) -> Model:
 
 def _open_here(name: str, options: ModelOptions) -> Model:
     from fermi_mcts._models.embedded import open_embedded
+    from fermi_mcts._models.embedded.source import cached
 
+    if name == DEFAULT_MODEL and not options.model and not cached(name) and cached(FIRST_MODEL):
+        log.warning(
+            "The default model is now %s, which is a larger download. To stay with the one "
+            "that you have, press Ctrl-C and add --model %s.",
+            name,
+            FIRST_MODEL,
+        )
     adapter = options.adapter_file or SHIPPED_ADAPTERS.get(name)
     return open_embedded(name, options.precision, options.device, options.pool, adapter)

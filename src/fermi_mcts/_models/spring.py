@@ -133,13 +133,19 @@ def save_tokens(path: Path, model: str, virtual: torch.Tensor) -> None:
 
 def load_tokens(path: Path, model: str) -> torch.Tensor:
     """The `[50, hidden]` tensor of a checkpoint that was trained for `model`."""
+    its_model, tokens = read_checkpoint(path)
+    if its_model != _identity(model):
+        raise SetupError(f"{path} was trained for {its_model}, not for {model}.")
+    return tokens
+
+
+def read_checkpoint(path: Path) -> tuple[str, torch.Tensor]:
+    """Its model's name, and its tokens."""
     remedy = "Train one with `fermi train-spring`."
     tensors, about = read_tensors(path, KIND, FORMAT, remedy)
     if "model" not in about or "tokens" not in tensors or tensors["tokens"].ndim != 2:
         raise damaged(path, remedy)
-    if about["model"] != _identity(model):
-        raise SetupError(f"{path} was trained for {about['model']}, not for {model}.")
-    return tensors["tokens"]
+    return about["model"], tensors["tokens"]
 
 
 def _identity(model: str) -> str:

@@ -49,10 +49,17 @@ def save_adapter(
     write_tensors(path, {name: weight.half() for name, weight in weights.items()}, about)
 
 
+def trained_for(path: Path) -> str:
+    """The name of the adapter's model."""
+    if not (model := read_arrays(path, KIND, FORMAT, _REMEDY)[1].get("model")):
+        raise damaged(path, _REMEDY)
+    return model
+
+
 def load_adapter(path: Path, model: str) -> Adapter:
     tensors, about = read_arrays(path, KIND, FORMAT, _REMEDY)
     try:
-        trained_for, scale = about["model"], float(about["scale"])
+        its_model, scale = about["model"], float(about["scale"])
         updates = {
             module: LowRank(
                 tensors[f"{module}.lora_A.weight"].astype(np.float32).mT,
@@ -65,8 +72,8 @@ def load_adapter(path: Path, model: str) -> Adapter:
     writer = about.get("writer", "formulas")  # All that format 1 knew.
     if not updates or writer not in get_args(Writer):
         raise damaged(path, _REMEDY)
-    if trained_for != model:
-        raise InputError(f"The adapter {path} was trained for {trained_for}, not for {model}.")
+    if its_model != model:
+        raise InputError(f"The adapter {path} was trained for {its_model}, not for {model}.")
     return Adapter(
         updates, cast(Writer, writer), hashlib.sha256(path.read_bytes()).hexdigest()[:16]
     )

@@ -14,7 +14,7 @@ def locate(name: str) -> Path:
     if not folder.is_dir():
         if name.startswith(("/", ".", "~")) or "\\" in name:
             raise InputError(f"There is no model folder {name}.")
-        folder = _cached(name) or _download(name)
+        folder = cached(name) or _download(name)
     if not (folder / "config.json").exists() or not weight_files(folder):
         raise InputError(f"{name} has no config.json with safetensors weights; no others are read.")
     return folder
@@ -46,7 +46,7 @@ def weights_fingerprint(folder: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def _cached(name: str) -> Path | None:
+def cached(name: str) -> Path | None:
     """By the cache's documented layout, since the hub's client is slow to import."""
     from huggingface_hub import constants
 
