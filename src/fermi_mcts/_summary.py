@@ -26,6 +26,7 @@ from fermi_mcts._sheet import (
     Interval,
     Line,
     Row,
+    are_given,
     compute,
     ends_in_unit,
     estimate_of,
@@ -249,12 +250,14 @@ def remarks(estimate: Estimate) -> list[str]:
         )
     values = [p.value for p in estimate.paths if p.value and p.unit == estimate.unit]
     if estimate.chosen is not None and len(values) > 1:
-        near = sum(1 / 3 <= estimate.value / value <= 3 for value in values)
+        is_exact = are_given(estimate.factors)
+        factor, how = (1.005, ("", "")) if is_exact else (3, (" within a factor of 3", "3倍以内で"))
+        near = sum(1 / factor <= estimate.value / value <= factor for value in values)
         verb = "agrees" if near == 1 else "agree"
         said.append(
             say(
-                f"{near} of {len(values)} attempts {verb} within a factor of 3.",
-                f"{len(values)}通りの試算のうち{near}通りが3倍以内で一致しています。",
+                f"{near} of {len(values)} attempts {verb}{how[0]}.",
+                f"{len(values)}通りの試算のうち{near}通りが{how[1]}一致しています。",
             )
         )
     said += _on_the_distribution(estimate)

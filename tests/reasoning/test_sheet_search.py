@@ -60,7 +60,7 @@ def routes_of(found):
 
 def test_it_stops_when_the_direct_guess_agrees_with_the_first_route():
     found = ask(taught([BY_DEMAND, BY_SUPPLY], direct="35"))
-    assert (found.tree.visits, routes_of(found)) == (6, {"route: demand"})
+    assert (found.tree.visits, routes_of(found)) == (4, {"route: demand"})
 
 
 @pytest.mark.parametrize(
@@ -79,23 +79,30 @@ def test_the_guess_that_is_least_sure_gets_a_sheet_of_its_own(split):
 
 def test_sheets_share_their_vote_as_their_rows_were_drawn():
     rows = ["want: EUR", "route: given", "a = 30 EUR", "b = 40 EUR"]
-    last = ["answer = [a] + [b]"] * 5 + ["answer = [b] - [a]"]
+    last = ["answer = [a] + [b]"] * 3 + ["answer = [b] - [a]"]
     model = ScriptedModel(lambda request: [*([row] for row in rows), last][_place(request)])
     found = ask(model, "€30 and €40: the total?", writer="sheets")
-    assert {path.value: path.votes for path in found.paths} == approx({70: 5 / 6, 10: 1 / 6})
-    assert found.tree.visits == 6
+    assert {path.value: path.votes for path in found.paths} == approx({70: 3 / 4, 10: 1 / 4})
+    assert found.tree.visits == 4
 
 
-@pytest.mark.parametrize(("redraw", "value"), [(True, 1200), (False, 40)])
-def test_an_answer_that_leaves_counts_over_is_drawn_again_and_hotter(redraw, value):
+@pytest.mark.parametrize(("redraw", "value"), [(True, 1200), (False, 1240)])
+def test_an_answer_that_adds_unlike_things_is_drawn_again_and_hotter(redraw, value):
     rows = ["want: EUR", "route: given", "guests = 30 guest", "price = 40 EUR/guest"]
 
     def reply(request):
-        last = "answer = [guests] * [price]" if request.temperature == 1 else "answer = [price]"
+        last = "answer = [guests] * [price]" + " + [price]" * (request.temperature == 0.5)
         return [[*rows, last][_place(request)]]
 
     found = ask(ScriptedModel(reply), "30 guests at €40: total?", writer="sheets", redraw=redraw)
     assert found.value == value
+
+
+def test_arithmetic_takes_the_commonest_answer_and_not_the_one_in_the_middle():
+    rows = ["want: EUR", "route: given", "a = 30 EUR", "b = 40 EUR"]
+    last = ["answer = [a] + [b]"] * 2 + ["answer = [b] - [a] / 2", "answer = [b] - [a]"]
+    model = ScriptedModel(lambda request: [*([row] for row in rows), last][_place(request)])
+    assert ask(model, "€30 and €40: the total?", writer="sheets").value == 70
 
 
 def test_pooling_draws_the_same_sheets_once():

@@ -72,7 +72,7 @@ def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
         left = unspent(numbers, so_far)
         assert follows(next_row(task, so_far, left, [], False), row), row
     proof = proofed(task, draft, numbers, Wanted(None, False, None))
-    assert not proof.repaired
+    assert not proof.moves
     assert unit_warnings(compute(proof.sheet)) == []
 
 
@@ -119,6 +119,44 @@ def test_a_conversion_a_cancelling_term_and_a_spent_number_are_drawn_again(row):
 def test_a_term_on_the_wrong_side_is_moved_where_the_units_say():
     model = writing([*SIZING[:5], "answer = [load] * [capacity] / [utilisation]"])
     assert in_sheets(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
+
+
+@pytest.mark.parametrize("answer", ["[face] * [density]", "[length] * [face] * [density] / [age]"])
+def test_a_line_that_the_units_need_is_brought_in_and_one_too_many_left_out(answer):
+    rows = ["length = 2 m", "face = 3 m^2", "density = 700 kg/m^3", "age = 5 year"]
+    model = writing(["want: kg", "route: given", *rows, f"answer = {answer}"])
+    question = "A stack 2 m long with a 3 m^2 face, 5 years old, at 700 kg/m^3?"
+    assert in_sheets(question, model=model).value == approx(4200)
+
+
+@pytest.mark.parametrize(
+    ("want", "lines", "may"),
+    [
+        ("count", [], False),
+        ("count", ["bird = ? cm"], False),
+        ("count", ["bird = ? cm", "plane = ? m"], True),
+        ("kg", ["volume = ? L", "price = ? EUR/L"], False),
+        ("kg", ["side = ? m", "density = ? kg/L"], True),
+    ],
+)
+def test_the_answer_waits_until_its_lines_could_give_its_unit(want, lines, may):
+    draft = read_draft([f"want: {want}", "route: physics", *lines])
+    grammar = next_row(Task("How much?"), draft, [], [], False)
+    assert follows(grammar, f"answer = [{draft.lines[0].name}]" if lines else "answer = 1") is may
+    assert not follows(grammar, "answer = ? kg")
+
+
+@pytest.mark.parametrize(
+    ("question", "rows", "value"),
+    [
+        ("500 lb of clay at $2/lb?", ["USD", "one = 500 kg", "two = 2 USD/lb"], 1000),
+        ("340 t of feed at €2/kg?", ["EUR", "one = 340 tonne", "two = 2 EUR/tonne"], 680_000),
+        ("We lose 3% a year of €8000. Per month?", ["EUR/month", "one = 3%", "two = 8000 EUR"], 20),
+    ],
+)
+def test_a_given_number_keeps_the_questions_unit(question, rows, value):
+    model = writing([f"want: {rows[0]}", "route: given", *rows[1:], "answer = [one] * [two]"])
+    assert in_sheets(question, model=model).value == approx(value)
 
 
 def test_a_number_that_goes_unused_is_named():

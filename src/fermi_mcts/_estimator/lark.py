@@ -10,7 +10,7 @@ from fermi_mcts._models import literal
 
 # Terminals cannot recur, so brackets go three deep.
 _TERMINALS = r"""
-NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{0,88}[^\s\[\]=:?#*]/
+NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{0,88}[^\s\[\]=:?#*]/ & ~/(?i:answer).*/
 UNIT: /[A-Za-z%°"][A-Za-z0-9%°^\/*_" ]{0,40}/ | /1\/[A-Za-z]{1,12}/
 SIGN: " + " | " - " | " * " | " / " | " ^ "
 OPEN: /(ceil|floor|sqrt|exp|log|log2|log10|min|max)?\(-?/

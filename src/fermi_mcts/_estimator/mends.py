@@ -72,17 +72,19 @@ def repairs(formula: Formula) -> Iterator[Formula]:
     for index in range(len(terms)):
         yield flipped(formula, [index])
         if len(terms) > 2:
-            yield _product([*terms[:index], *terms[index + 1 :]])
+            yield product_of([*terms[:index], *terms[index + 1 :]])
 
 
 def flipped(formula: Formula, places: Collection[int]) -> Formula:
     """With the terms at these places moved across the fraction bar."""
     terms = enumerate(product_terms(formula))
-    return _product([(_OPPOSITE[sign] if n in places else sign, term) for n, (sign, term) in terms])
+    return product_of(
+        [(_OPPOSITE[sign] if n in places else sign, term) for n, (sign, term) in terms]
+    )
 
 
 def inverse(formula: Formula) -> Formula:
-    return _product([(_OPPOSITE[sign], term) for sign, term in product_terms(formula)])
+    return product_of([(_OPPOSITE[sign], term) for sign, term in product_terms(formula)])
 
 
 def _exchange_rate(formula: Formula, unit: str) -> Unknown | None:
@@ -104,7 +106,7 @@ def _reread(unknown: Unknown) -> Unknown:
     return unknown
 
 
-def _product(terms: Sequence[tuple[str, Formula]]) -> Formula:
+def product_of(terms: Sequence[tuple[str, Formula]]) -> Formula:
     """With a multiplied term first, or else 1."""
     rest = list(terms)
     first = next((each for each in rest if each[0] == "*"), None)

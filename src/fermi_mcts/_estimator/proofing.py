@@ -1,14 +1,14 @@
-"""Checking a draft as it grows, and fitting its answer to the unit that is wanted."""
+"""Checking a draft as it grows, and making a sheet of a finished one."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from collections.abc import Sequence
+from dataclasses import replace
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.assembly import assembled, names_in
+from fermi_mcts._estimator.copying import in_the_questions_unit
+from fermi_mcts._estimator.fitting import Proof, as_asked, fitted
 from fermi_mcts._estimator.lessons import GUESS
-from fermi_mcts._estimator.mends import flipped
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, stands_in
 from fermi_mcts._estimator.script import Draft, Task
 from fermi_mcts._language import Wanted
@@ -16,7 +16,6 @@ from fermi_mcts._language.names import meaning
 from fermi_mcts._quantities import (
     Literal,
     Unit,
-    format_formula,
     literals,
     parse_value,
     product_terms,
@@ -24,21 +23,12 @@ from fermi_mcts._quantities import (
     read_unit,
     write_unit,
 )
-from fermi_mcts._sheet import Line, Sheet, compute, leftover, over_period
+from fermi_mcts._sheet import ANSWER, Line, Sheet, compute
 
-MOST_FLIPS = 2
+MOST_UNKNOWNS = 6
 _CONVERSION = re.compile(
     r"(?:number of )?(?:second|minute|hour|day|week|month)s (?:per|in an?|in one) [a-z]+"
 )
-
-
-@dataclass(frozen=True)
-class Proof:
-    """A finished draft, as a sheet that computes. Its unknowns may still lack values."""
-
-    sheet: Sheet
-    repaired: bool = False
-    """Whether terms were moved across the fraction bar, which may have lost their meaning."""
 
 
 def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
@@ -51,12 +41,16 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
         return
     if len({line.name for line in draft.lines}) < len(draft.lines):
         raise InputError("A line is written twice.")
+    if sum(line.is_unknown for line in draft.lines) > MOST_UNKNOWNS:
+        raise InputError("It guesses too much.")
     computed = compute(assembled(task, draft).model_copy(update={"want": None}))
     for error in computed.errors.values():
         raise error
     for line in draft.lines[-1:]:
         if not (line.is_unknown or names_in(line) or _is_given(line, numbers)):
             raise InputError("A value is made up of numerals.")
+        if line.name == ANSWER and not names_in(line):
+            raise InputError("The answer uses no line.")
         if _CONVERSION.fullmatch(line.name):
             raise InputError("Units convert by themselves.")
         terms = product_terms(computed.rows[computed.sheet.line(line.name).name].term.formula)
@@ -88,12 +82,16 @@ def unspent(numbers: Sequence[Number], draft: Draft) -> list[Number]:
 
 def proofed(task: Task, draft: Draft, numbers: Sequence[Number], wanted: Wanted) -> Proof:
     """Raises `InputError` if the draft cannot be made to give what is wanted."""
+    if any(line.name == ANSWER and line.is_unknown for line in draft.lines):
+        raise InputError("The answer is left open.")
     lines = tuple(_with_source(line, numbers) for line in draft.lines)
     sheet = assembled(task, replace(draft, lines=lines))
     if task.earlier:
         return Proof(_pruned(_refitted(sheet, task.earlier), task.earlier))
-    proof = _fitted(sheet, wanted)
-    return replace(proof, sheet=_pruned(_as_asked(proof.sheet, wanted)))
+    proof = fitted(sheet, numbers, wanted)
+    sheet = as_asked(proof.sheet, wanted)
+    used = _pruned(sheet)
+    return Proof(used, proof.moves, len(sheet.lines) - len(used.lines))
 
 
 def invented(sheet: Sheet, numbers: Sequence[Number]) -> int:
@@ -124,8 +122,9 @@ def _with_source(line: Line, numbers: Sequence[Number]) -> Line:
     """Only a number that stands in the question is shown as the question's."""
     if line.is_unknown or names_in(line) or line.text.startswith(GUESS):
         return line
-    is_given = numbers and _is_given(line, numbers)
-    return line.model_copy(update={"source": "question"}) if is_given else line
+    if not (numbers and _is_given(line, numbers)):
+        return line
+    return in_the_questions_unit(line, numbers).model_copy(update={"source": "question"})
 
 
 def _is_given(line: Line, numbers: Sequence[Number]) -> bool:
@@ -135,44 +134,6 @@ def _is_given(line: Line, numbers: Sequence[Number]) -> bool:
 def _literals(line: Line) -> list[Literal]:
     """Only the numbers matter here, so any noun may be a counted thing."""
     return literals(quoting(line.text, line.text, parse_value))
-
-
-def _fitted(sheet: Sheet, wanted: Wanted) -> Proof:
-    """As written if all units cancel, or else with the one set of flips that makes them."""
-    written = over_period(sheet, wanted.period)
-    fits = not compute(written).errors
-    if fits and not leftover(compute(written)):
-        return Proof(written)
-    for count in range(1, MOST_FLIPS + 1):
-        mended = [each for each in _flips(sheet, count) if not compute(each).errors]
-        cancelling = [each for each in mended if not leftover(compute(each))]
-        if len(choices := cancelling or ([] if fits else mended)) == 1:
-            return Proof(choices[0], repaired=True)
-    for error in compute(written).errors.values():
-        raise error
-    return Proof(written)
-
-
-def _flips(sheet: Sheet, count: int) -> Iterator[Sheet]:
-    answer = sheet.lines[-1]
-    formula = parse_value(answer.text)
-    for places in combinations(range(len(product_terms(formula))), count):
-        text = format_formula(flipped(formula, places))
-        yield sheet.with_lines(answer.model_copy(update={"text": text}))
-
-
-def _as_asked(sheet: Sheet, wanted: Wanted) -> Sheet:
-    """Litres a week answer "How many litres in a week?" over a period that can be seen."""
-    answer = compute(sheet).answer
-    sheet = sheet.model_copy(update={"want": sheet.want or write_unit(answer.unit) or "count"})
-    if wanted.unit is None or answer.quantity.fits(wanted.unit):
-        return sheet
-    own = Unit(tuple(each for each in answer.unit.powers if each[1] > 0), answer.unit.things)
-    unit = read_unit(wanted.unit) * Unit((), own.things) if wanted.named else own
-    asked = over_period(
-        sheet.model_copy(update={"want": write_unit(unit) or "count"}), wanted.period
-    )
-    return asked if wanted.named or not compute(asked).errors else sheet
 
 
 def _refitted(sheet: Sheet, earlier: Sheet) -> Sheet:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.decoration import plain_rows
+from fermi_mcts._estimator.fitting import Proof
 from fermi_mcts._estimator.lessons import prompt_for
 from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.proofing import Proof, check_so_far, proofed, unspent
+from fermi_mcts._estimator.proofing import check_so_far, proofed, unspent
 from fermi_mcts._estimator.restating import restated_want
 from fermi_mcts._estimator.rules import next_row
 from fermi_mcts._estimator.script import ADD, DONE, GIVEN, NONE, ROUTES, Task, read_draft
@@ -20,14 +21,14 @@ from fermi_mcts._language import Wanted
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import Unit, read_unit, write_unit
 from fermi_mcts._search import Candidate
-from fermi_mcts._sheet import ANSWER, compute, folded, leftover
+from fermi_mcts._sheet import ANSWER, compute, folded, unit_warnings
 
 ROW_LIMIT = 112
 SHEET_LIMIT = 512
-REDRAWS = 4
+REDRAWS = 3
 """Further samples of a row, where none of the first passed its checks."""
 HOTTEST = 2.0
-REDRAW_HEAT = 2.0
+REDRAW_HEAT = 1.5
 """Times the temperature: at the same one, the same row would come again."""
 NEW_ROUTES = 2
 """Samples of a route that has not been taken."""
@@ -44,7 +45,8 @@ class Page:
 
     @property
     def is_flawed(self) -> bool:
-        return bool(self.proof and (self.proof.repaired or leftover(compute(self.proof.sheet))))
+        proof = self.proof
+        return bool(proof and (proof.moves or proof.idle or unit_warnings(compute(proof.sheet))))
 
 
 class Scribe:
@@ -54,6 +56,7 @@ class Scribe:
         self._drawn: dict[Page, Counter[Page]] = defaultdict(Counter)
         """How often each page was followed by each other."""
         self._before: dict[Page, Page] = {}
+        self._redrawn: set[Page] = set()
 
     def likelihood(self, page: Page) -> float:
         """How likely the model is to write this page, by the share of samples at each row."""
@@ -70,10 +73,18 @@ class Scribe:
         found = self._draw(Counter(states))
         if self.inquiry.settings.redraw:
             failed = [page for page in found if all(each.state.is_flawed for each in found[page])]
+            failed = [page for page in failed if not self._was_redrawn(self._before.get(page))]
+            self._redrawn.update(page for page in failed if not self.task.earlier)
             for page, again in self._draw(dict.fromkeys(failed, REDRAWS), REDRAW_HEAT).items():
                 sound = [each for each in again if not each.state.is_flawed]
                 found[page] = sound or found[page] or again
         return [found[page] for page in states]
+
+    def _was_redrawn(self, page: Page | None) -> bool:
+        """A sheet that goes wrong a second time is given up, since it would only ramble."""
+        return page is not None and (
+            page in self._redrawn or self._was_redrawn(self._before.get(page))
+        )
 
     def _draw(self, samples: dict[Page, int], heat: float = 1) -> dict[Page, list[Candidate[Page]]]:
         temperature = min(heat * self.inquiry.settings.temperature, HOTTEST)
@@ -111,7 +122,15 @@ class LineScribe(Scribe):
         prompt, draft = prompt_for(self.task, adapted=adapted), read_draft(page.rows)
         may_decline = adapted and not self.wanted.named and is_doubtful(self.inquiry)
         numbers, routes = unspent(self.numbers, draft), self._new_routes(page)
-        grammar = next_row(self.task, draft, numbers, self._wants(), may_decline, routes or ROUTES)
+        grammar = next_row(
+            self.task,
+            draft,
+            numbers,
+            self._wants(),
+            may_decline,
+            routes or ROUTES,
+            self.wanted.period,
+        )
         return Request(
             replace(prompt, lead="".join(f"{row}\n" for row in page.rows)),
             NEW_ROUTES if routes else samples,

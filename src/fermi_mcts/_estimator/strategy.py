@@ -15,7 +15,7 @@ from fermi_mcts._estimator.splitting import best_split, least_sure
 from fermi_mcts._estimator.writer import SheetWriter
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.searching import CONSENSUS, agree, pool, search
-from fermi_mcts._inquiry.selection import ballot_of, choose
+from fermi_mcts._inquiry.selection import SAME, ballot_of, choose
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import THINKS
 from fermi_mcts._quantities import Unknown, portable_unit
@@ -25,8 +25,6 @@ MOST_KNOWN = 8
 MOST_ROWS = MOST_LINES + 2
 MOST_CHANGES = 7
 """Rows of a follow-up, with the one that ends it."""
-SAME = 0.01
-"""In decades. Arithmetic on given figures agrees exactly, or not at all."""
 
 
 def estimate_by_search(inquiry: Inquiry) -> Iterator[Findings]:
@@ -62,7 +60,7 @@ def _search_sheets(inquiry: Inquiry) -> Iterator[Findings]:
         width = math.ceil(settings.iterations / 5)
         yield from search(inquiry, writer, iterations=width, wave=width, branching=width, depth=1)
         return
-    width = math.ceil(settings.iterations / 3)
+    width = math.ceil(settings.iterations / (3 if inquiry.earlier else 5))
     depth = MOST_CHANGES if inquiry.earlier else MOST_ROWS
     for findings in search(
         inquiry, writer, iterations=2 * width, wave=width, depth=depth, early_stop=False

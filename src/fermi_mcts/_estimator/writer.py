@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from fermi_mcts._estimator.grading import DIRECT, grade_sheet, sureness, used_share
+from fermi_mcts._estimator.fitting import Proof
 from fermi_mcts._estimator.guesses import Guesser, guesses_from, statement
+from fermi_mcts._estimator.merit import marks_of, merit, merit_of_change
 from fermi_mcts._estimator.scribes import LineScribe, Page, WholeScribe
 from fermi_mcts._estimator.script import Task
 from fermi_mcts._estimator.valuation import valued
@@ -49,18 +50,18 @@ class SheetWriter:
         whole = {page: sheet for page in proofs if (sheet := self._sheets[page])}
         match self._inquiry.settings.path_reward:
             case "dimensions":
-                rewards = [
-                    grade_sheet(
-                        replace(proofs[page], sheet=sheet), self._scribe.numbers, self._earlier
-                    )
-                    for page, sheet in whole.items()
-                ]
+                rewards = [self._merit(replace(proofs[p], sheet=s)) for p, s in whole.items()]
             case "judge":
                 rewards = judge(self._inquiry, [page.rows for page in whole])
             case "none":
                 rewards = [1.0] * len(whole)
         earned = dict(zip(whole, rewards, strict=True))
         return [earned.get(page, 0.0) for page in states]
+
+    def _merit(self, proof: Proof) -> float:
+        if self._earlier:
+            return merit_of_change(proof.sheet, self._scribe.numbers, self._earlier)
+        return merit(marks_of(proof, self._scribe.numbers))
 
     def last_step(self, state: Page) -> str:
         return state.rows[-1] if state.rows else self._inquiry.question
@@ -99,7 +100,7 @@ class SheetWriter:
         return Path(
             value=figure.value,
             unit=figure.unit,
-            reward=DIRECT * sureness(sheet) * used_share(sheet, self._scribe.numbers),
+            reward=merit(marks_of(Proof(sheet), self._scribe.numbers, is_recalled=True)),
             steps=(statement(figure),),
             factors=(figure,),
             sheet=sheet,

@@ -10,7 +10,7 @@ from fermi_mcts._evaluation.keys import read_key
 from fermi_mcts._evaluation.log import LOG, Entry, entries
 from fermi_mcts._evaluation.results import DECADES, Scores, scores_of
 from fermi_mcts._files import write_text
-from fermi_mcts._inquiry.selection import choose, is_sane
+from fermi_mcts._inquiry.selection import SAME, ballot_of, choose, is_sane
 from fermi_mcts._language import Wanted, wanted_unit
 from fermi_mcts._quantities import Quantity, natural_unit
 from fermi_mcts._record import Stored
@@ -36,6 +36,7 @@ class Endings(Stored):
     wanted: str | None = None
     """The unit that the question asks for, and whether it names it."""
     named: bool = False
+    is_arithmetic: bool = False
     paths: tuple[Ending, ...] = ()
 
     @classmethod
@@ -58,7 +59,14 @@ class Endings(Stored):
             return Ending(value, path.unit, reward, votes, scores_of(shown, key))
 
         paths = tuple(ending(*each) for each in enumerate(estimate.paths))
-        return cls(id=entry.id, wanted=wanted.unit, named=wanted.named, paths=paths)
+        ballot = ballot_of(estimate.paths, wanted)
+        return cls(
+            id=entry.id,
+            wanted=wanted.unit,
+            named=wanted.named,
+            is_arithmetic=bool(ballot and ballot.is_arithmetic),
+            paths=paths,
+        )
 
     def scores(self, selection: str, bandwidth: float, count: int | None = None) -> Scores:
         """If the answer is chosen in this way, from the first `count` paths."""
@@ -66,6 +74,7 @@ class Endings(Stored):
             Path(value=each.value, unit=each.unit, reward=each.reward, votes=each.votes, steps=())
             for each in self.paths[:count]
         ]
+        bandwidth = SAME if self.is_arithmetic else bandwidth
         index = choose(paths, Wanted(self.wanted, self.named, None), selection, bandwidth)
         return FAILED if index is None else self.paths[index].scores
 

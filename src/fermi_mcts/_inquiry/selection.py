@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from fermi_mcts._density import densest, quantile
 from fermi_mcts._language import Wanted
 from fermi_mcts._quantities import Dimension, Quantity, dimension_of
-from fermi_mcts._sheet import Path
+from fermi_mcts._sheet import Path, are_given
 
 AGREEMENT = math.log10(3)
 """Answers within this many decades of each other agree."""
+SAME = 0.01
+"""In decades. Arithmetic on given figures agrees exactly, or not at all."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Ballot:
     """Of each answer, in SI units."""
     rewards: list[float]
     weights: list[float]
+    is_arithmetic: bool = False
+    """Whether most of the weight is on whole sheets that guess nothing."""
 
     def support(self, log: float, within: float = AGREEMENT) -> float:
         """The share of the weight that agrees with an answer."""
@@ -51,16 +55,22 @@ def ballot_of(paths: Sequence[Path], wanted: Wanted) -> Ballot | None:
             return None
         answers = max(by_dimension.values(), key=lambda each: (sum(map(weight, each)), len(each)))
     weights = [weight(index) for index in answers]
+    exact = sum(weight(index) for index in answers if _guesses_nothing(paths[index]))
     return Ballot(
         list(answers),
         list(answers.values()),
         [paths[index].reward for index in answers],
         weights if any(weights) else [1.0] * len(answers),
+        exact > sum(weights) / 2,
     )
 
 
+def _guesses_nothing(path: Path) -> bool:
+    return bool(path.sheet and path.sheet.want) and are_given(path.factors)
+
+
 def _by_density(ballot: Ballot, bandwidth: float) -> int:
-    return densest(ballot.logs, bandwidth, ballot.weights)
+    return densest(ballot.logs, SAME if ballot.is_arithmetic else bandwidth, ballot.weights)
 
 
 def _by_reward(ballot: Ballot, _: float) -> int:

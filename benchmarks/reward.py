@@ -1,0 +1,107 @@
+"""Fit the factors of a sheet's path reward: python -m benchmarks.reward RUN...
+
+Each RUN is a folder from `fermi eval` that still has its log. A path is taken to be picked in
+proportion to its weight, and the factors make it likeliest that the pick is close to the key.
+Every third row is held out of the fit.
+"""
+
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from fermi_mcts._estimator.fitting import Proof
+from fermi_mcts._estimator.merit import FACTORS, Marks, marks_of, merit
+from fermi_mcts._estimator.numbers import numbers_of
+from fermi_mcts._estimator.proofing import proofed
+from fermi_mcts._estimator.script import Task, read_draft
+from fermi_mcts._evaluation.log import read_log
+from fermi_mcts._evaluation.paths import Endings
+from fermi_mcts._inquiry.selection import choose
+from fermi_mcts._language import Wanted, wanted_unit
+
+FOLDS = 10
+SHARPNESS = 6
+"""A path that is a power of ten off counts as e^-2 of an exact one."""
+SHRINKAGE = 0.5
+"""Toward a factor of 1, for marks that are seldom seen."""
+
+
+@dataclass
+class Case:
+    row: int
+    wanted: Wanted
+    paths: list
+    marks: np.ndarray
+    scores: np.ndarray
+
+    def score(self, factors):
+        paths = [
+            path.model_copy(update={"reward": merit(marks, factors)})
+            for path, marks in zip(self.paths, self.marks, strict=True)
+        ]
+        place = choose(paths, self.wanted, "density", 1.0)
+        return 0.0 if place is None else self.scores[place]
+
+    def surprise(self, costs):
+        weights = np.log([path.votes for path in self.paths]) - self.marks @ costs
+        return logsumexp(weights) - logsumexp(weights + SHARPNESS * self.scores)
+
+
+def marks_in(path, question, wanted):
+    numbers = numbers_of(question)
+    ends = [n for n, row in enumerate(path.steps, 1) if row.startswith("answer =")]
+    if not ends:
+        return marks_of(Proof(path.sheet), numbers, is_recalled=True)
+    proof = proofed(Task(question), read_draft(path.steps[: ends[0]]), numbers, wanted)
+    return marks_of(replace(proof, sheet=path.sheet), numbers)
+
+
+def cases_in(folder):
+    for entry in read_log(folder):
+        found = entry.estimate.paths if entry.estimate else ()
+        endings = zip(found, Endings.of(entry).paths, strict=True)
+        if kept := [(path, end.scores[0]) for path, end in endings if path.sheet and end.value]:
+            paths, scores = zip(*kept, strict=True)
+            wanted = wanted_unit(entry.question)
+            marks = [marks_in(path, entry.question, wanted) for path in paths]
+            yield Case(entry.row, wanted, list(paths), np.array(marks, float), np.array(scores))
+
+
+def fit(cases):
+    """No factor is above 1, so that a reward is not either."""
+
+    def loss(costs):
+        return sum(case.surprise(costs) for case in cases) + SHRINKAGE * costs @ costs
+
+    count = len(Marks._fields)
+    return Marks(*np.exp(-minimize(loss, np.zeros(count), bounds=[(0, 6)] * count).x).round(2))
+
+
+def main(*folders):
+    cases = [case for folder in folders for case in cases_in(Path(folder))]
+    open_, held = ([each for each in cases if bool(each.row % 3) is it] for it in (True, False))
+    crossed = np.zeros(len(open_))
+    for fold in range(FOLDS):
+        factors = fit([case for n, case in enumerate(open_) if n % FOLDS != fold])
+        crossed[fold::FOLDS] = [case.score(factors) for case in open_[fold::FOLDS]]
+    fitted, flat = fit(open_), Marks(*[1.0] * len(Marks._fields))
+    print(", ".join(f"{name}={factor:g}" for name, factor in fitted._asdict().items()))
+    for name, part, own in (
+        ("Cross-validated", open_, crossed),
+        ("Held out", held, np.array([case.score(fitted) for case in held])),
+    ):
+        print(f"{name}, n={len(part)}: fp@3 {own.mean():.3f}")
+        print(f"  the best path: {np.mean([case.scores.max() for case in part]):.3f}")
+        for rival, factors in (("the shipped factors", FACTORS), ("no reward", flat)):
+            gain = own - [case.score(factors) for case in part]
+            print(
+                f"  against {rival}: {gain.mean():+.3f} ± {gain.std(ddof=1) / len(gain) ** 0.5:.3f}"
+            )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

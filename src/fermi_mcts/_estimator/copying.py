@@ -1,0 +1,69 @@
+"""A given line's unit, held to the one that the question wrote beside that number."""
+
+from collections.abc import Iterator, Sequence
+
+from fermi_mcts._estimator.assembly import names_in
+from fermi_mcts._estimator.numbers import Number
+from fermi_mcts._quantities import (
+    Literal,
+    Unit,
+    currency_of,
+    format_formula,
+    parse_value,
+    quoting,
+    read_unit,
+)
+from fermi_mcts._sheet import Line, Sheet
+
+
+def in_the_questions_unit(line: Line, numbers: Sequence[Number]) -> Line:
+    """A small model copies 500 lb as 500 kg, and 18 NOK/kg as 18 NOK/tonne."""
+    if not (found := _source(line, numbers)):
+        return line
+    literal, stated = found
+    own = dict(literal.unit.powers)
+    for symbol, power in stated.powers:
+        alike = [each for each in own if _measures(each, own[each]) == _measures(symbol, power)]
+        # A currency's sign has many readings, and nm may be nautical miles.
+        if symbol not in own and len(alike) == 1 and not (currency_of(symbol) or symbol == "nm"):
+            own = {symbol if each == alike[0] else each: n for each, n in own.items()}
+    return _with_unit(line, literal, Unit(tuple(own.items()), literal.things))
+
+
+def with_periods_restored(sheet: Sheet, numbers: Sequence[Number]) -> Iterator[Sheet]:
+    """Each way to put back an "a year" that the question has and the sheet left out."""
+    for line in sheet.lines:
+        if found := _source(line, numbers):
+            literal, stated = found
+            periods = [each for each in stated.powers if _measures(*each) == _measures("s", -1)]
+            if periods and stated.dimension != literal.unit.dimension:
+                yield sheet.with_lines(_with_unit(line, literal, literal.unit * Unit((*periods,))))
+
+
+def _source(line: Line, numbers: Sequence[Number]) -> tuple[Literal, Unit] | None:
+    """The line's figure and the question's unit for it, if only one number there can be meant."""
+    if line.is_unknown or names_in(line):
+        return None
+    literal = quoting(line.text, line.text, parse_value)
+    if not isinstance(literal, Literal):
+        return None
+    held = [each for each in numbers if each.is_in(literal)]
+    if len({each.quantity and each.quantity.unit for each in held}) != 1:
+        return None
+    quantity = held[0].quantity
+    # Where a unit's own number was folded in, as of L/100km, the two are not to be compared.
+    if quantity is None or not (held[0].is_percent or abs(quantity.value) == held[0].value):
+        return None
+    is_converted = quantity.fits(literal.quantity.unit) and quantity.si == literal.quantity.si
+    return None if is_converted else (literal, read_unit(quantity.unit))
+
+
+def _measures(symbol: str, power: float) -> object:
+    return Unit(((symbol, power),)).dimension
+
+
+def _with_unit(line: Line, literal: Literal, unit: Unit) -> Line:
+    if unit == literal.unit:
+        return line
+    text = format_formula(Literal.of(literal.spread or literal.quantity.value, unit))
+    return line.model_copy(update={"text": text})

@@ -1,0 +1,80 @@
+"""The path reward of a whole sheet: its marks, each of which costs a fitted factor."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fermi_mcts._estimator.fitting import Proof
+from fermi_mcts._estimator.grading import IGNORING_GIVENS, INVENTED_NUMBER, sureness
+from fermi_mcts._estimator.numbers import Number
+from fermi_mcts._estimator.proofing import invented, unused
+from fermi_mcts._sheet import Sheet, compute, unit_warnings
+
+
+class Marks(NamedTuple):
+    """What may count against a sheet."""
+
+    recalled: float
+    """It is the direct guess, which passes every check for free."""
+    lone_guess: float
+    """It is one guessed line under another name."""
+    guesses: float
+    scatter: float
+    """Of its guesses' samples: the sum of their entropy rewards' negative logarithms, twice."""
+    unused: float
+    """Numbers of the question."""
+    invented: float
+    left_over: float
+    """Its counted things do not cancel."""
+    moves: float
+    idle: float
+
+
+FACTORS = Marks(
+    recalled=0.5,
+    lone_guess=0.5,
+    guesses=1.0,
+    scatter=0.37,
+    unused=0.2,
+    invented=0.5,
+    left_over=0.3,
+    moves=0.5,
+    idle=0.7,
+)
+"""From `python -m benchmarks.reward`."""
+EACH_CHANGE = 0.7
+"""A small model's follow-up more often changes too much than too little."""
+LEFT_OVER = 0.3
+
+
+def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = False) -> Marks:
+    sheet, computed = proof.sheet, compute(proof.sheet)
+    guesses = sum(row.line.source == "model" for row in computed.inputs)
+    named = sum(not row.line.supplied for row in computed.inputs)
+    return Marks(
+        recalled=is_recalled,
+        lone_guess=guesses == named == 1 and not is_recalled,
+        guesses=guesses,
+        scatter=-math.log(max(sureness(sheet), 1e-9)),
+        unused=len(unused(sheet, numbers)),
+        invented=invented(sheet, numbers),
+        left_over=bool(unit_warnings(computed)),
+        moves=proof.moves,
+        idle=proof.idle,
+    )
+
+
+def merit(marks: Marks, factors: Marks = FACTORS) -> float:
+    return math.prod(map(pow, factors, marks))
+
+
+def merit_of_change(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet) -> float:
+    """A follow-up answers only for what it changed. These factors are chosen, not fitted."""
+    old, new = ({line.name: line.text for line in each.lines} for each in (earlier, sheet))
+    changes = sum(new.get(name) != text for name, text in old.items())
+    return float(
+        EACH_CHANGE**changes
+        * IGNORING_GIVENS ** len(unused(sheet, numbers, earlier))
+        * INVENTED_NUMBER ** max(invented(sheet, numbers) - invented(earlier, numbers), 0)
+        * (LEFT_OVER if unit_warnings(compute(sheet)) else 1)
+    )
