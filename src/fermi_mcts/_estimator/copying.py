@@ -48,6 +48,8 @@ def _source(line: Line, numbers: Sequence[Number]) -> tuple[Literal, Unit] | Non
     if not isinstance(literal, Literal):
         return None
     held = [each for each in numbers if each.is_in(literal)]
+    read = [range(each.start, each.start + len(each.text)) for each in held if each.quantity]
+    held = [each for each in held if each.quantity or not any(each.start in at for at in read)]
     if len({each.quantity and each.quantity.unit for each in held}) != 1:
         return None
     quantity = held[0].quantity
