@@ -395,3 +395,12 @@ def test_a_given_line_may_spell_a_number_as_people_do(question, value):
     head, row = ["want: count", "route: given"], f"人数 = {value}"
     assert follows(next_row(task, read_draft(head), numbers, [], False), row)
     check_so_far(task, read_draft([*head, row]), numbers)
+
+
+def test_a_count_is_asked_for_as_a_number_of_its_things():
+    rows = ["want: student", "route: fact", "left-handed students in Ohio = ? student"]
+    model = writing([*rows, "answer = [left-handed students in Ohio]"])
+    with pytest.raises(NoAnswerError):
+        in_sheets("How many are left-handed?", model=model, facts=False)
+    asked = [request.prompt.query for request in model.requests]
+    assert "The number of left-handed students in Ohio is about" in asked

@@ -8,6 +8,7 @@ from fermi_mcts._estimator.fitting import Proof
 from fermi_mcts._estimator.grading import IGNORING_GIVENS, INVENTED_NUMBER, sureness
 from fermi_mcts._estimator.numbers import Number
 from fermi_mcts._estimator.proofing import invented, unused
+from fermi_mcts._language import names_a_share
 from fermi_mcts._sheet import Sheet, compute, unit_warnings
 
 
@@ -19,6 +20,10 @@ class Marks(NamedTuple):
     lone_guess: float
     """It is one guessed line under another name."""
     guesses: float
+    shares: float
+    """Guessed ones, which a small model adds when it has lost its way."""
+    sliver: float
+    """It counts less than one of something."""
     scatter: float
     """Of its guesses' samples: the sum of their entropy rewards' negative logarithms, twice."""
     unused: float
@@ -34,6 +39,8 @@ FACTORS = Marks(
     recalled=0.5,
     lone_guess=0.5,
     guesses=1.0,
+    shares=0.7,
+    sliver=0.2,
     scatter=0.37,
     unused=0.2,
     invented=0.5,
@@ -49,12 +56,15 @@ LEFT_OVER = 0.3
 
 def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = False) -> Marks:
     sheet, computed = proof.sheet, compute(proof.sheet)
-    guesses = sum(row.line.source == "model" for row in computed.inputs)
+    guessed = [row.line.name for row in computed.inputs if row.line.source == "model"]
+    answer = computed.answer
     named = sum(not row.line.supplied for row in computed.inputs)
     return Marks(
         recalled=is_recalled,
-        lone_guess=guesses == named == 1 and not is_recalled,
-        guesses=guesses,
+        lone_guess=len(guessed) == named == 1 and not is_recalled,
+        guesses=len(guessed),
+        shares=sum(map(names_a_share, guessed)),
+        sliver=bool(answer.unit.things) and not answer.unit.powers and answer.value < 1,
         scatter=-math.log(max(sureness(sheet), 1e-9)),
         unused=len(unused(sheet, numbers)),
         invented=invented(sheet, numbers),

@@ -83,7 +83,7 @@ def guess_prompt(unknown: Unknown, related: Sequence[Figure]) -> Prompt:
     name, currency = unknown.name, stated_currency(unknown)
     if currency and not name.endswith(f" in {currency}"):
         name += f" in {currency}"
-    return _GUESSES.asking(known + _is_about(name, unknown.unit))
+    return _GUESSES.asking(known + _is_about(name, unknown.unit, _names_its_things(unknown)))
 
 
 def stated_currency(unknown: Unknown) -> str | None:
@@ -92,9 +92,16 @@ def stated_currency(unknown: Unknown) -> str | None:
     return None if currency == "USD" and not unknown.name.endswith(" in USD") else currency
 
 
-def _is_about(name: str, unit: str | None) -> str:
+def _names_its_things(unknown: Unknown) -> bool:
+    """As "left-handed students in Ohio" does, if it counts students."""
+    head = re.split(r" (?:of|in|per|for|on|at|to) ", unknown.name.lower())[0]
+    things = [thing.lower() for thing, power in unknown.things if power > 0]
+    return any(re.search(rf"\b{re.escape(each[:-1])}\w{{1,3}}s\b", head) for each in things)
+
+
+def _is_about(name: str, unit: str | None, is_counted: bool = False) -> str:
     """A sentence calls a figure to mind better than a list does."""
-    counted = (unit or "1/").startswith("1/") and _COUNTED.match(name)
+    counted = (unit or "1/").startswith("1/") and (is_counted or _COUNTED.match(name))
     return f"The {'number of ' if counted else ''}{name} is about"
 
 

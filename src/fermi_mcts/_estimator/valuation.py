@@ -27,7 +27,7 @@ def valued(sheets: Sequence[Sheet], guesser: Guesser, earlier: Sheet | None) -> 
 
 
 def _unknown(row: Row) -> Unknown:
-    return Unknown(row.line.name, portable_unit(row.unit))
+    return Unknown(row.line.name, portable_unit(row.unit), row.unit.things)
 
 
 def _with_value(row: Row, guesser: Guesser) -> Line | None:
