@@ -15,6 +15,7 @@ from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import __version__, load
 from fermi_mcts._cli import asking
+from fermi_mcts._models import FIRST_MODEL
 
 SAMPLE = Path(__file__).parent / "samples" / "run-1.json"
 
@@ -113,7 +114,7 @@ def test_a_long_run_states_its_cost_first(fermi, scripted):
         ([TUNERS, "--temperature", "nan"], "temperature"),
         ([TUNERS, "--given", "people"], "needs a value"),
         ([TUNERS, "--model", "not a model!"], "neither a folder"),
-        (["日本にある電柱は何本ですか？"], "only English"),
+        (["日本にある電柱は何本ですか？", "--model", FIRST_MODEL], "only English"),
         (["serve", "--model", "not a model!", "--calibration", "none.json"], "none.json"),
         ([TUNERS, "--colour"], "--colour"),
         (["how", "many", "cats"], "quotes"),

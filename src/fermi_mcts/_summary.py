@@ -248,6 +248,13 @@ def remarks(estimate: Estimate) -> list[str]:
                 f"参考までに、計算で求めると{amount(estimate, other)}です。",
             )
         )
+    if outright := _dissenting_guess(estimate):
+        said.append(
+            say(
+                f"Asked outright, the model says {amount(estimate, outright)}.",
+                f"計算せずに尋ねると、モデルは{amount(estimate, outright)}と答えます。",
+            )
+        )
     values = [p.value for p in estimate.paths if p.value and p.unit == estimate.unit]
     if estimate.chosen is not None and len(values) > 1:
         is_exact = are_given(estimate.factors)
@@ -265,6 +272,14 @@ def remarks(estimate: Estimate) -> list[str]:
         phrases = _VERDICTS.get(verdict(compute(estimate.sheet)))
         said += [say(*phrases)] if phrases else []
     return said
+
+
+def _dissenting_guess(estimate: Estimate) -> float | None:
+    """The direct guess, if it is over ten times off a figure that was worked out from guesses."""
+    if estimate.chosen is None or estimate.basis != "formula" or are_given(estimate.factors):
+        return None
+    direct = (p.value for p in estimate.paths if not p.formula and p.unit == estimate.unit)
+    return next((each for each in direct if each and not 0.1 <= estimate.value / each <= 10), None)
 
 
 def cases(estimate: Estimate) -> list[str]:

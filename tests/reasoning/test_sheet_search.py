@@ -6,6 +6,7 @@ from scripted import ScriptedModel, cue
 
 from fermi_mcts import estimate
 from fermi_mcts._models import Traits, follows
+from fermi_mcts._summary import remarks
 
 BAKERIES = "How many bakeries has the town?"
 BY_DEMAND = """want: bakery
@@ -68,6 +69,12 @@ def test_it_stops_when_the_direct_guess_agrees_with_the_first_route():
 )
 def test_when_they_disagree_it_takes_another_route(routes, taken):
     assert routes_of(ask(taught([BY_DEMAND, BY_SUPPLY], direct="9000"), routes=routes)) == taken
+
+
+@pytest.mark.parametrize(("direct", "is_shown"), [("9000", True), ("90", False)])
+def test_a_direct_guess_that_is_far_off_is_shown_beside_the_sheet(direct, is_shown):
+    said = remarks(ask(taught([BY_DEMAND, BY_SUPPLY], direct=direct)))
+    assert any(each.startswith("Asked outright, the model says 9") for each in said) is is_shown
 
 
 @pytest.mark.parametrize("split", [True, False])

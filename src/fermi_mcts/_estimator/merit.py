@@ -75,7 +75,7 @@ def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = Fal
 
 
 def merit(marks: Marks, factors: Marks = FACTORS) -> float:
-    return math.prod(map(pow, factors, marks))
+    return math.prod(map(math.pow, factors, marks))
 
 
 def merit_of_change(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet) -> float:
