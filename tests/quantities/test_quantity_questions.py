@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fermi_mcts._language import Wanted, detect_language, wanted_unit
-from fermi_mcts._quantities import Quantity, dimension_of
+from fermi_mcts._language import Wanted, detect_language, find_quantities, wanted_unit
+from fermi_mcts._quantities import Quantity, dimension_of, parse_quantity
 
 
 @pytest.mark.parametrize(
@@ -126,3 +126,13 @@ def test_any_question_gives_a_usable_unit_or_none(question: str) -> None:
 )
 def test_detect_language(text: str, language: str) -> None:
     assert detect_language(text) == language
+
+
+@pytest.mark.parametrize(
+    ("sign", "name", "code"),
+    [("₦", "naira", "NGN"), ("฿", "baht", "THB"), ("₪", "shekels", "ILS"), ("€", "euros", "EUR")],
+)
+def test_a_currency_is_read_from_its_sign_and_its_name(sign: str, name: str, code: str) -> None:
+    [price] = find_quantities(f"Outfits are {sign}28k each.")
+    assert price.quantity == parse_quantity(f"{sign}28,000") == Quantity(28_000, code)
+    assert wanted_unit(f"What is the balance in {name}?").unit == code

@@ -1,4 +1,4 @@
-"""The path reward of a whole sheet: its marks, each of which costs a fitted factor."""
+"""The path reward of a whole sheet: its marks, each of which costs a factor."""
 
 import math
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ FACTORS = Marks(
     moves=0.5,
     idle=0.7,
 )
-"""From `python -m benchmarks.reward`."""
+"""Chosen. Those that `python -m benchmarks.reward` fits do no better in cross-validation."""
 EACH_CHANGE = 0.7
 """A small model's follow-up more often changes too much than too little."""
 LEFT_OVER = 0.3
@@ -79,7 +79,7 @@ def merit(marks: Marks, factors: Marks = FACTORS) -> float:
 
 
 def merit_of_change(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet) -> float:
-    """A follow-up answers only for what it changed. These factors are chosen, not fitted."""
+    """A follow-up answers only for what it changed."""
     old, new = ({line.name: line.text for line in each.lines} for each in (earlier, sheet))
     changes = sum(new.get(name) != text for name, text in old.items())
     return float(

@@ -23,11 +23,11 @@ from fermi_mcts._quantities.numerals import VULGAR_FRACTIONS, match_number
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.scales import JAPANESE_SCALES, Number
 from fermi_mcts._quantities.units import conversion_factor, unit_powers
-from fermi_mcts._quantities.vocabulary import CURRENCIES
+from fermi_mcts._quantities.vocabulary import CURRENCIES, CURRENCY_SIGN
 
 MAX_TEXT_LENGTH = 100_000
 
-_CURRENCY = rf"(?:US|CA|AU|[CAR])?\$|[€£¥₹₩₽]|(?:{'|'.join(sorted(CURRENCIES))}) ?\$?|Rs\.?"
+_CURRENCY = rf"{CURRENCY_SIGN}|(?:{'|'.join(sorted(CURRENCIES))}) ?\$?|Rs\.?"
 _START = re.compile(
     r"(?P<sign>(?<![^\s(\[*=:~≈はが約])-|\b(?i:minus|negative) |マイナス)?"
     rf"(?:(?<![A-Za-z])(?P<currency>{_CURRENCY}) ?)?"

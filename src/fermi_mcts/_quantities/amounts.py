@@ -16,7 +16,7 @@ from fermi_mcts._quantities.spreads import Spread
 from fermi_mcts._quantities.trades import AMBIGUOUS
 from fermi_mcts._quantities.unit_phrases import Place, Unit, match_phrase
 from fermi_mcts._quantities.units import currency_of, measure, physical, read_unit
-from fermi_mcts._quantities.vocabulary import CURRENCIES
+from fermi_mcts._quantities.vocabulary import CURRENCIES, CURRENCY_SIGN
 
 PERCENT = Unit.of("percent")
 
@@ -24,7 +24,7 @@ _OPENING = re.compile(
     r" *(?i:(?:about|approx(?:imately|\.)?|around|roughly|circa|ca\.|c\.) ?|[~≈約] ?)?"
     r"(?:(?P<change>(?i:an? )?(?i:rise|change|difference|increase|drop) of |Δ ?))?"
     r"(?P<sign>[-–+]|(?i:minus) |マイナス)?"
-    rf"(?:(?P<currency>(?:US|CA|AU|[CAR])?\$|[€£¥₹₩₽]|(?:{'|'.join(sorted(CURRENCIES))})\b|Rs\.?)"
+    rf"(?:(?P<currency>{CURRENCY_SIGN}|(?:{'|'.join(sorted(CURRENCIES))})\b|Rs\.?)"
     r" ?(?P<late_sign>-)?)?"
 )
 _TEN_TO = (

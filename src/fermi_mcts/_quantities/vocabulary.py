@@ -4,6 +4,7 @@ The list is curated because Pint's own guessing reads "cats" as a pressure and "
 Pint still supplies the size and dimension of every symbol.
 """
 
+import re
 from collections.abc import Iterator
 
 from fermi_mcts._quantities.characters import words
@@ -193,6 +194,21 @@ MXN | | mexican peso |
 CHF | | swiss franc |
 BRL | R$ | |
 RUB | ₽ | rouble, ruble |
+NGN | ₦ | naira |
+PHP | ₱ | philippine peso |
+VND | ₫ | vietnamese dong |
+TRY | ₺ | turkish lira |
+UAH | ₴ | hryvnia |
+ILS | ₪ | shekel |
+THB | ฿ | baht |
+GHS | ₵ | cedi |
+CRC | ₡ | |
+KZT | ₸ | tenge |
+BDT | ৳ | taka |
+PLN | | zloty, złoty |
+HUF | | forint |
+MYR | | ringgit |
+IDR | | rupiah |
 """
 
 CURRENCIES = frozenset(
@@ -282,3 +298,10 @@ SYMBOLS = {symbol: _powers(unit) for unit, symbols, _, _ in _ROWS for symbol in 
 NAMES = {name: _powers(unit) for unit, _, names, _ in _ROWS for name in names}
 JAPANESE = {name: _powers(unit) for unit, _, _, names in _ROWS for name in names}
 JAPANESE_NAME = {unit: names[0] for unit, _, _, names in _ROWS if names}
+CURRENCY_SIGN = "|".join(
+    re.escape(symbol)
+    for unit, symbols, _, _ in _ROWS
+    for symbol in symbols
+    if unit in CURRENCIES and not symbol.isalpha()
+)
+"""A pattern for any sign that can stand before an amount of money."""
