@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fermi_mcts._language import Wanted, detect_language, find_quantities, wanted_unit
-from fermi_mcts._quantities import Quantity, dimension_of, parse_quantity
+from fermi_mcts._quantities import Quantity, dimension_of, literals, parse_value
 
 
 @pytest.mark.parametrize(
@@ -134,5 +134,6 @@ def test_detect_language(text: str, language: str) -> None:
 )
 def test_a_currency_is_read_from_its_sign_and_its_name(sign: str, name: str, code: str) -> None:
     [price] = find_quantities(f"Outfits are {sign}28k each.")
-    assert price.quantity == parse_quantity(f"{sign}28,000") == Quantity(28_000, code)
+    [typed] = literals(parse_value(f"{sign}28,000"))
+    assert price.quantity == typed.quantity == Quantity(28_000, code)
     assert wanted_unit(f"What is the balance in {name}?").unit == code
