@@ -42,6 +42,8 @@ SKEWED = 1.1
 UNSURE = 0.55
 """Below this, a guess's samples disagree. None is called sure: a model repeats its errors."""
 MOST_TO_FILL_IN = 3
+EXACTLY = 1.005
+"""Two results of plain arithmetic agree if they are within this factor."""
 
 _SIGNS = {"*": "×", "/": "÷", "+": "+", "-": "−"}
 _SOURCES = {
@@ -258,7 +260,9 @@ def remarks(estimate: Estimate) -> list[str]:
     values = [p.value for p in estimate.paths if p.value and p.unit == estimate.unit]
     if estimate.chosen is not None and len(values) > 1:
         is_exact = are_given(estimate.factors)
-        factor, how = (1.005, ("", "")) if is_exact else (3, (" within a factor of 3", "3倍以内で"))
+        factor, how = (
+            (EXACTLY, ("", "")) if is_exact else (3, (" within a factor of 3", "3倍以内で"))
+        )
         near = sum(1 / factor <= estimate.value / value <= factor for value in values)
         verb = "agrees" if near == 1 else "agree"
         said.append(
@@ -267,6 +271,7 @@ def remarks(estimate: Estimate) -> list[str]:
                 f"{len(values)}通りの試算のうち{near}通りが{how[1]}一致しています。",
             )
         )
+    said += _on_the_arithmetic(estimate)
     said += _on_the_distribution(estimate)
     if estimate.sheet and estimate.basis == "formula":
         phrases = _VERDICTS.get(verdict(compute(estimate.sheet)))
@@ -280,6 +285,27 @@ def _dissenting_guess(estimate: Estimate) -> float | None:
         return None
     direct = (p.value for p in estimate.paths if not p.formula and p.unit == estimate.unit)
     return next((each for each in direct if each and not 0.1 <= estimate.value / each <= 10), None)
+
+
+def _on_the_arithmetic(estimate: Estimate) -> Iterator[str]:
+    """A model's sheet of given figures looks exact, whether or not its formula is right."""
+    is_arithmetic = estimate.formula and are_given(estimate.factors)
+    if estimate.chosen is None or not is_arithmetic or citations(estimate):
+        return
+    say = speaker(estimate)
+    rivals = {
+        path.votes * path.reward: path.value
+        for path in estimate.paths
+        if path.unit == estimate.unit and path.reward and path.value and path.value > 0
+        if not 1 / EXACTLY <= estimate.value / path.value <= EXACTLY
+    }
+    if rivals:
+        other = amount(estimate, rivals[max(rivals)], figures=3)
+        yield say(f"Another gives {other}.", f"別の試算では{other}です。")
+    yield say(
+        "The figures are given, but the formula is the model's: check it.",
+        "値は与えられたものですが、式はモデルが立てたものです。確かめてください。",
+    )
 
 
 def cases(estimate: Estimate) -> list[str]:

@@ -13,6 +13,7 @@ from fermi_mcts._estimator.script import DONE, Task, read_draft
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import Prompt, Request, Traits, follows
 from fermi_mcts._sheet import compute, unit_warnings
+from fermi_mcts._summary import remarks
 
 SERVERS = "35,000 requests a second, 800 rps a server, 60% utilisation: servers?"
 SIZING = [
@@ -152,11 +153,31 @@ def test_the_answer_waits_until_its_lines_could_give_its_unit(want, lines, may):
         ("500 lb of clay at $2/lb?", ["USD", "one = 500 kg", "two = 2 USD/lb"], 1000),
         ("340 t of feed at €2/kg?", ["EUR", "one = 340 tonne", "two = 2 EUR/tonne"], 680_000),
         ("We lose 3% a year of €8000. Per month?", ["EUR/month", "one = 3%", "two = 8000 EUR"], 20),
+        ("5000 tokens at $3 per million tokens?", ["USD", "one = 5000", "two = 3 USD"], 0.015),
+        ("900 km at 11 L/100km?", ["L", "one = 900 km", "two = 11 L/km"], 99),
+        ("900 km at 11 L/100km?", ["L", "one = 900 km", "two = 11 L/100km"], 99),
+        ("200 kWh at 15p per kWh?", ["GBP", "one = 200 kWh", "two = 15 pence/kWh"], 30),
     ],
 )
 def test_a_given_number_keeps_the_questions_unit(question, rows, value):
     model = writing([f"want: {rows[0]}", "route: given", *rows[1:], "answer = [one] * [two]"])
     assert in_sheets(question, model=model).value == approx(value)
+
+
+def test_a_basis_that_has_a_line_of_its_own_is_not_applied_twice():
+    lines = ["views = 50000", "price = 2 EUR", "batch = 1000"]
+    model = writing(["want: EUR", "route: given", *lines, "answer = [views] * [price] / [batch]"])
+    assert in_sheets("50,000 views at €2 per 1,000 views?", model=model).value == approx(100)
+
+
+def test_a_models_plain_arithmetic_names_its_rival_and_does_not_pass_for_certain():
+    found = in_sheets(SERVERS, model=writing(SIZING))
+    caution = "The figures are given, but the formula is the model's: check it."
+    assert remarks(found) == [caution, "Units check out."]
+    rival = found.paths[0].model_copy(update={"value": 44.0})
+    assert "Another gives 44 servers." in remarks(
+        found.model_copy(update={"paths": (*found.paths, rival)})
+    )
 
 
 def test_a_number_that_goes_unused_is_named():

@@ -1,19 +1,22 @@
 """A given line's unit, held to the one that the question wrote beside that number."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from fermi_mcts._estimator.assembly import names_in
 from fermi_mcts._estimator.numbers import Number
 from fermi_mcts._quantities import (
     Literal,
+    Quantity,
     Unit,
     currency_of,
     format_formula,
+    literals,
     parse_value,
     quoting,
     read_unit,
 )
-from fermi_mcts._sheet import Line, Sheet
+from fermi_mcts._sheet import Line, Sheet, compute
 
 
 def in_the_questions_unit(line: Line, numbers: Sequence[Number]) -> Line:
@@ -40,12 +43,39 @@ def with_periods_restored(sheet: Sheet, numbers: Sequence[Number]) -> Iterator[S
                 yield sheet.with_lines(_with_unit(line, literal, literal.unit * Unit((*periods,))))
 
 
-def _source(line: Line, numbers: Sequence[Number]) -> tuple[Literal, Unit] | None:
-    """The line's figure and the question's unit for it, if only one number there can be meant."""
+def with_bases_restored(sheet: Sheet, numbers: Sequence[Number]) -> Sheet:
+    """With the "per million" of "$3 per million tokens", unless some line holds that million."""
+    written = [each for row in compute(sheet).rows.values() for each in literals(row.term.formula)]
+    for line in sheet.lines:
+        literal = _figure(line) if line.source == "question" else None
+        if not (literal and (basis := _lost_basis(literal, numbers))):
+            continue
+        if not any(math.isclose(each.quantity.value, basis) for each in written):
+            text = format_formula(Literal.of(literal.quantity.value / basis, literal.unit))
+            sheet = sheet.with_lines(line.model_copy(update={"text": text}))
+    return sheet
+
+
+def _lost_basis(literal: Literal, numbers: Sequence[Number]) -> int | None:
+    """A number's basis is folded into its quantity, so a bare copy is that many times too large."""
+    match [each for each in numbers if each.quantity and each.is_in(literal)]:
+        case [Number(value=value, quantity=Quantity() as stated, is_percent=False)] if stated.value:
+            basis = round(value / stated.value)
+            is_bare = not literal.spread and math.isclose(literal.quantity.si, stated.si * basis)
+            return basis if basis > 1 and is_bare else None
+    return None
+
+
+def _figure(line: Line) -> Literal | None:
     if line.is_unknown or names_in(line):
         return None
     literal = quoting(line.text, line.text, parse_value)
-    if not isinstance(literal, Literal):
+    return literal if isinstance(literal, Literal) else None
+
+
+def _source(line: Line, numbers: Sequence[Number]) -> tuple[Literal, Unit] | None:
+    """The line's figure and the question's unit for it, if only one number there can be meant."""
+    if not (literal := _figure(line)):
         return None
     held = [each for each in numbers if each.is_in(literal)]
     read = [range(each.start, each.start + len(each.text)) for each in held if each.quantity]

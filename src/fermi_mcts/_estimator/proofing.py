@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.assembly import assembled, names_in
-from fermi_mcts._estimator.copying import in_the_questions_unit
+from fermi_mcts._estimator.copying import in_the_questions_unit, with_bases_restored
 from fermi_mcts._estimator.fitting import Proof, as_asked, fitted
 from fermi_mcts._estimator.lessons import GUESS
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, stands_in
@@ -88,7 +88,7 @@ def proofed(task: Task, draft: Draft, numbers: Sequence[Number], wanted: Wanted)
     sheet = assembled(task, replace(draft, lines=lines))
     if task.earlier:
         return Proof(_pruned(_refitted(sheet, task.earlier), task.earlier))
-    proof = fitted(sheet, numbers, wanted)
+    proof = fitted(with_bases_restored(sheet, numbers), numbers, wanted)
     sheet = as_asked(proof.sheet, wanted)
     used = _pruned(sheet)
     return Proof(used, proof.moves, len(sheet.lines) - len(used.lines))
