@@ -118,7 +118,8 @@ class LineScribe(Scribe):
     """For a model that follows a grammar. It leaves its unknowns open."""
 
     def _request(self, page: Page, samples: int, temperature: float) -> Request:
-        adapted = self.inquiry.is_taught("sheets")
+        # A follow-up is right more often from examples than from the adapter.
+        adapted = self.inquiry.is_taught("sheets") and not self.task.earlier
         prompt, draft = prompt_for(self.task, adapted=adapted), read_draft(page.rows)
         may_decline = adapted and not self.wanted.named and is_doubtful(self.inquiry)
         numbers, routes = unspent(self.numbers, draft), self._new_routes(page)
