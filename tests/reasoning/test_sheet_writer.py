@@ -180,6 +180,15 @@ def test_a_models_plain_arithmetic_names_its_rival_and_does_not_pass_for_certain
     )
 
 
+def test_a_similar_place_must_be_scaled():
+    rows = ["want: shop", "route: similar", "shops in Leeds = ? shop"]
+    task, wanted = Task("How many shops has York?"), Wanted("", False, None)
+    with pytest.raises(InputError, match="not scaled"):
+        proofed(task, read_draft([*rows, "answer = [shops in Leeds]"]), [], wanted)
+    scaled = [*rows, "size ratio = ?", "answer = [shops in Leeds] * [size ratio]"]
+    assert len(proofed(task, read_draft(scaled), [], wanted).sheet.lines) == 3
+
+
 def test_a_number_that_goes_unused_is_named():
     found = in_sheets(SERVERS, model=writing([*SIZING[:4], "answer = [load] / [capacity]"]))
     assert found.warnings == ("The answer does not use the question's 60%.",)

@@ -10,7 +10,7 @@ from fermi_mcts._estimator.copying import in_the_questions_unit, with_bases_rest
 from fermi_mcts._estimator.fitting import Proof, as_asked, fitted
 from fermi_mcts._estimator.lessons import GUESS
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, stands_in
-from fermi_mcts._estimator.script import Draft, Task
+from fermi_mcts._estimator.script import SIMILAR, Draft, Task
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning
 from fermi_mcts._quantities import (
@@ -91,6 +91,8 @@ def proofed(task: Task, draft: Draft, numbers: Sequence[Number], wanted: Wanted)
     proof = fitted(with_bases_restored(sheet, numbers), numbers, wanted)
     sheet = as_asked(proof.sheet, wanted)
     used = _pruned(sheet)
+    if draft.route == SIMILAR and sum(not row.line.supplied for row in compute(used).inputs) < 2:
+        raise InputError("A similar thing stands in for what was asked, and is not scaled.")
     return Proof(used, proof.moves, len(sheet.lines) - len(used.lines))
 
 

@@ -16,8 +16,9 @@ DONE = "done"
 SET, ADJUST, ADD = "set", "adjust", "add"
 """The kinds of a follow-up's lines: a new value, a change to the old one, and a new line."""
 GIVEN = "given"
+SIMILAR = "similar"
 """The route of a sheet that guesses nothing."""
-ROUTES = (GIVEN, "fact", "demand", "supply", "parts", "physics", "similar")
+ROUTES = (GIVEN, "fact", "demand", "supply", "parts", "physics", SIMILAR)
 SPLIT = "Estimate: "
 
 
