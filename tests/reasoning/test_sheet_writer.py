@@ -189,6 +189,15 @@ def test_a_similar_place_must_be_scaled():
     assert len(proofed(task, read_draft(scaled), [], wanted).sheet.lines) == 3
 
 
+def test_a_count_per_person_is_guessed_after_an_example_of_a_rare_one():
+    rows = ["want: baker", "route: demand", "people = 9000 person", "bakers each = ? baker/person"]
+    guesses = {"bakers each:": "0.002"}
+    model = writing([*rows, "answer = [people] * [bakers each]"], guesses)
+    assert in_sheets("How many bakers serve 9000 people?", model=model).value == approx(18)
+    [guess] = [each.prompt.text for each in model.requests if "bakers each is" in each.prompt.text]
+    assert "about 0.0003" in guess
+
+
 def test_a_number_that_goes_unused_is_named():
     found = in_sheets(SERVERS, model=writing([*SIZING[:4], "answer = [load] / [capacity]"]))
     assert found.warnings == ("The answer does not use the question's 60%.",)

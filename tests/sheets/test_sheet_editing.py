@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 from scripted import ScriptedModel
 
-from fermi_mcts import InputError, NoAnswerError
+from fermi_mcts import InputError, NoAnswerError, calc
 from fermi_mcts._methods.refining import refine
 from fermi_mcts._sheet import alternatives, edit, worksheet
 
@@ -164,3 +164,10 @@ def test_refining_keeps_the_figure_of_a_name_in_use(tuners):
     refined = refine(tuners, "pianos per person", model=model, facts=False)
     assert refined.value == approx(45)
     assert (refined.factors[0].name, refined.factors[0].value) == ("population of Chicago", 2.7e6)
+
+
+@pytest.mark.parametrize("typed", ["0.3 L/day", "0.3 L", "0.3", "0.3 L/person/day"])
+def test_a_typed_rate_is_still_for_each_of_what_its_line_counted(typed):
+    sheet = "want: L/day\npeople = 10 person\nmilk per day = 1 L/person/day\n"
+    found = edit(calc(f"{sheet}answer = [people] * [milk per day]"), {"milk per day": typed})
+    assert (found.value, found.warnings) == (approx(3), ())

@@ -57,6 +57,11 @@ _GUESSES = Prompt(
         ("The price of a cinema ticket is about", "$11"),
     ),
 )
+_PER_PERSON = (
+    "The number of televisions per person in Sweden is about 0.9\n"
+    "The number of vets per person in Sweden is about 0.0003\n"
+)
+"""Without these, the model gives a rare thing's rate per thousand, as it is usually quoted."""
 _COUNTED = re.compile(r"(?!number)(?!\w+ (?:of|for) )(?:\w+ )?(?:\w+[^\Wsu]s|people)\b")
 
 
@@ -80,6 +85,8 @@ def guess_prompt(unknown: Unknown, related: Sequence[Figure]) -> Prompt:
         f"{_is_about(fact.name, fact.quantity.unit)} {format_quantity(fact.quantity)}\n"
         for fact in related
     )
+    if not unknown.unit and ("person", -1) in unknown.things:
+        known += _PER_PERSON
     name, currency = unknown.name, stated_currency(unknown)
     if currency and not name.endswith(f" in {currency}"):
         name += f" in {currency}"

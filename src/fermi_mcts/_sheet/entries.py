@@ -93,10 +93,12 @@ def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
         if over.powers[:1] == PERCENT.powers and _is_fraction(term, was):
             over = over / PERCENT
         return _followed_by(text, over, over)
+    # "0.3 L/day", typed over litres a person a day, is still for each person.
+    each = Unit((), () if term.unit.things else tuple(e for e in over.things if e[1] < 0))
     if term.dimension == over.dimension:
-        return text
+        return _followed_by(text, each, over)
     for period in periods_named(folded(name)):  # "3 L", for the water per day
-        per = Unit.of(period) ** -1
+        per = each / Unit.of(period)
         if (term.unit * per).dimension == over.dimension:
             return _followed_by(text, per, term.unit * per)
     example = f" (such as {describe_unit(over)})" if over else ""
