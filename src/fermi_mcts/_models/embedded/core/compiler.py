@@ -40,6 +40,7 @@ def compile_library(out: Path, target: str | None = None) -> None:
             raise RuntimeError(
                 run.stderr.strip() or f"the compiler ended with status {run.returncode}"
             )
+        out.unlink(missing_ok=True)  # Writing over it would crash a process that has it loaded.
         out.write_bytes(built.read_bytes())
 
 
