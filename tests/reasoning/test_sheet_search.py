@@ -6,7 +6,7 @@ from scripted import ScriptedModel, cue
 
 from fermi_mcts import estimate
 from fermi_mcts._models import Traits, follows
-from fermi_mcts._summary import remarks
+from fermi_mcts._remarks import remarks
 
 BAKERIES = "How many bakeries has the town?"
 BY_DEMAND = """want: bakery

@@ -12,8 +12,8 @@ from fermi_mcts._estimator.rules import next_row
 from fermi_mcts._estimator.script import DONE, Task, read_draft
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import Prompt, Request, Traits, follows
+from fermi_mcts._remarks import remarks
 from fermi_mcts._sheet import compute, unit_warnings
-from fermi_mcts._summary import remarks
 
 SERVERS = "35,000 requests a second, 800 rps a server, 60% utilisation: servers?"
 SIZING = [

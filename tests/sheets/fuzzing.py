@@ -10,6 +10,7 @@ from fermi_mcts import InputError, _summary, calc, edit, uncertainty
 from fermi_mcts._quantities.characters import words
 from fermi_mcts._quantities.trades import FREQUENCIES, SHORTHAND
 from fermi_mcts._quantities.vocabulary import JAPANESE, NAMES, SYMBOLS
+from fermi_mcts._remarks import remarks
 from fermi_mcts._sheet import parse_run, read_sheet, write_sheet
 
 SLOWEST = 5.0
@@ -63,7 +64,7 @@ def computes(text, rng):
     except InputError:
         return False
     assert _summary.arithmetic(found)[-1].name == _summary.figure(found)
-    _summary.range_text(found), _summary.remarks(found), _summary.cases(found), uncertainty(found)
+    _summary.range_text(found), remarks(found), _summary.cases(found), uncertainty(found)
     assert calc(write_sheet(found.sheet)).value == found.value
     assert parse_run(found.model_dump_json().encode(), "the run").value == found.value
     with suppress(InputError):

@@ -12,6 +12,7 @@ from rich.tree import Tree
 
 from fermi_mcts import _summary as summary
 from fermi_mcts._cli.terminal import out
+from fermi_mcts._remarks import remarks
 from fermi_mcts._sheet import Branch, Estimate, alternatives, checked, uncertainty
 from fermi_mcts._text import one_line
 
@@ -42,8 +43,8 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         out.line()
     for citation in summary.citations(estimate):
         _print(Text(citation, "dim"), INDENT)
-    if remarks := summary.remarks(estimate):
-        _print(summary.speaker(estimate)(" ", "").join(remarks), INDENT)
+    if said := remarks(estimate):
+        _print(summary.speaker(estimate)(" ", "").join(said), INDENT)
     if found and estimate.basis != "guess" and (name := found.look_up_first):
         _print(summary.advice(estimate, name, shares[name]), INDENT)
     for warning in estimate.warnings:

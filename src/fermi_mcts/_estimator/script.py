@@ -16,8 +16,8 @@ DONE = "done"
 SET, ADJUST, ADD = "set", "adjust", "add"
 """The kinds of a follow-up's lines: a new value, a change to the old one, and a new line."""
 GIVEN = "given"
-SIMILAR = "similar"
 """The route of a sheet that guesses nothing."""
+SIMILAR = "similar"
 ROUTES = (GIVEN, "fact", "demand", "supply", "parts", "physics", SIMILAR)
 SPLIT = "Estimate: "
 

@@ -9,6 +9,7 @@ from fermi_mcts import _summary as summary
 from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.ledger import Entry, Ledger
 from fermi_mcts._quantities import Unit, read_unit
+from fermi_mcts._remarks import remarks
 from fermi_mcts._sheet import (
     Estimate,
     Factor,
@@ -127,7 +128,7 @@ class Report:
 
     @property
     def notes(self) -> list[str]:
-        return summary.remarks(self.estimate) + [one_line(each) for each in self.estimate.warnings]
+        return remarks(self.estimate) + [one_line(each) for each in self.estimate.warnings]
 
     @property
     def provenance(self) -> str:

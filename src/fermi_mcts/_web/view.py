@@ -7,6 +7,7 @@ from typing import Any
 from fermi_mcts import _summary as summary
 from fermi_mcts._errors import InputError
 from fermi_mcts._quantities import format_number, physical, write_unit
+from fermi_mcts._remarks import remarks
 from fermi_mcts._sheet import (
     Computed,
     Estimate,
@@ -140,7 +141,7 @@ def _result(
     language, meaning = summary.language(estimate), _MEANINGS.get(estimate.interval.kind)
     # The chance has a place of its own, beside each case.
     found = estimate.distribution and estimate.distribution.model_copy(update={"threshold": None})
-    remarks = summary.remarks(estimate.model_copy(update={"distribution": found}))
+    said = remarks(estimate.model_copy(update={"distribution": found}))
     return {
         "answers": [each and _answer(each, axis) for each in outcomes],
         "ticks": axis.ticks(lambda at: format_number(at, language=language, figures=6))
@@ -160,7 +161,7 @@ def _result(
         ],
         "admission": summary.admission(estimate),
         # A student's units may cancel and still not fit the question, so only the check says so.
-        "remarks": [] if draft.practice else remarks,
+        "remarks": [] if draft.practice else said,
         "warnings": estimate.warnings if estimate.chosen is not None else unit_warnings(sound),
         "aboveError": _above_error(sound, unit),
     }
