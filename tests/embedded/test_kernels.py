@@ -34,7 +34,7 @@ def relative_error(ours, exact):
 def test_the_shipped_multiply_is_exact_on_what_was_rounded(kernels, bits):
     rng = np.random.default_rng(bits)
     core = bindings.Core(load_library(), kernels, 2, 400)
-    for rows in [*range(1, 14), 73, 150]:
+    for rows in [*range(1, 14), 16, 17, 33, 128, 150]:
         outputs, inputs = rng.integers(20, 200), rng.integers(100, 400)
         weights, x = rng.normal(size=(outputs, inputs)), rng.normal(size=(rows, inputs))
         if rows == 3:  # Once turned, every level is at its extreme, where 16-bit sums overflow.
@@ -177,7 +177,7 @@ SANITISED = ["gcc", "-fsanitize=address", "-Wno-psabi"]
 @needs_gcc
 @pytest.mark.parametrize("kernels", NATIVE)
 def test_a_layer_agrees_under_the_address_sanitiser(driver, kernels):
-    run_cases(driver("sanitised", SANITISED, [*X86, "portable"]), kernels)
+    run_cases(driver("sanitised", SANITISED, [*X86, "amx", "portable"]), kernels)
 
 
 @needs_gcc
@@ -195,3 +195,14 @@ def test_a_kernel_that_this_cpu_lacks_agrees_through_simde(driver, kernels):
 def test_the_arm_kernels_agree_under_qemu(driver, kernels, cpu):
     command = [sys.executable, "-m", "ziglang", "cc", "-target", "aarch64-linux-musl", "-O1"]
     run_cases("qemu-aarch64", "-cpu", cpu, driver("arm", command, ["dotprod", "portable"]), kernels)
+
+
+@pytest.mark.skipif("amx" not in NATIVE, reason="needs a CPU with AMX")
+def test_the_matrix_unit_gives_the_same_bits_as_the_vector_units():
+    rng = np.random.default_rng(0)
+    weights, x = rng.normal(size=(TILE, 3 * GROUP)), rng.normal(size=(50, 3 * GROUP))
+    cores = [bindings.Core(load_library(), name, 1, 400) for name in ("amx", "avx512vnni")]
+    blocks, bias = np.empty(packed_size(*weights.shape, 5), np.uint8), np.zeros(TILE, "f4")
+    cores[0].pack(weights, 5, blocks)
+    linear = bindings.Linear(bindings.matrix(blocks, bias, 3 * GROUP, 5))
+    assert np.array_equal(*(core.apply(linear, x)[:, :TILE] for core in cores))

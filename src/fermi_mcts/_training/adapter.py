@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,7 +50,9 @@ def train_adapter(
     precision, device = precision_and_device(precision, None, checkpoint.size)
     hardware.check_memory(name, 2 * checkpoint.size, precision, device)
     trained = round(shape.layers * course.trained_share)
-    learner = Learner(folder, Folding(checkpoint, shape), trained, precision, device)
+    # On the core, whole examples run side by side, so that PyTorch's share is spread too.
+    callers = min(hardware.thread_count(), BATCH) if precision in ROUNDED else 1
+    learner = Learner(folder, Folding(checkpoint, shape), trained, precision, device, callers)
     origin = [_go_on_from(start, name, learner)] if start else []
     weights = list(learner.weights.values())
     optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=0, fused=True)
@@ -61,11 +64,12 @@ def train_adapter(
 
     progress = Progress(out, [name, examples, epochs, *origin], optimizer)
     first, _ = progress.restore()
-    with _torch_threads(1 if precision in ROUNDED else torch.get_num_threads()):
+    threads = 1 if precision in ROUNDED else torch.get_num_threads()
+    with _torch_threads(threads), ThreadPoolExecutor(callers) as pool:
         for step, batch in enumerate(batches[first:], first + 1):
             schedule = min(step / WARM_UP_STEPS, 1.02 - step / len(batches))
             optimizer.param_groups[0]["lr"] = LEARNING_RATE * schedule
-            loss = _backpropagate(learner, batch)
+            loss = _backpropagate(learner, batch, pool)
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
             optimizer.zero_grad()
@@ -97,16 +101,22 @@ def _batches(examples: list[Example], seed: int) -> list[list[Example]]:
     return [shuffled[start : start + BATCH] for start in range(0, len(shuffled), BATCH)]
 
 
-def _backpropagate(learner: Learner, batch: list[Example]) -> float:
+def _backpropagate(learner: Learner, batch: list[Example], pool: Executor) -> float:
     """The mean loss of the replies' tokens. Examples go one by one, which needs no padding."""
-    count, mean = sum(len(reply) for _, reply in batch), 0.0
-    for prompt, reply in batch:
+    count, weights = sum(len(reply) for _, reply in batch), list(learner.weights.values())
+
+    def learn(example: Example) -> tuple[float, tuple[torch.Tensor, ...]]:
+        prompt, reply = example
         logits = learner.logits(prompt + reply[:-1], len(prompt) - 1)
         targets = torch.tensor(reply, device=logits.device)
         loss = functional.cross_entropy(logits, targets, reduction="sum") / count
-        torch.autograd.backward(loss)
-        mean += loss.item()
-    return mean
+        return loss.item(), torch.autograd.grad(loss, weights)
+
+    longest_first = sorted(batch, key=lambda example: -sum(map(len, example)))
+    losses, gradients = zip(*pool.map(learn, longest_first), strict=True)
+    for weight, *parts in zip(weights, *gradients, strict=True):
+        weight.grad = torch.stack(parts).sum(0)
+    return float(sum(losses))
 
 
 @contextmanager

@@ -4,8 +4,8 @@ On a CPU both directions run on the compiled core. That is several times as fast
 and the adapter learns beside the very rounding that it will be used with.
 """
 
+import threading
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from torch.nn import functional
 
 from fermi_mcts._models.embedded.core import bindings
 from fermi_mcts._models.embedded.core.bindings import Core, Floats
+from fermi_mcts._models.embedded.core.library import load_library
 from fermi_mcts._models.embedded.folding import Folding, Fused
 from fermi_mcts._models.embedded.layout import Layout
 from fermi_mcts._models.embedded.opening import ROUNDED, rounded_weights
@@ -26,16 +27,17 @@ Matrix = Callable[[Tensor], Tensor]
 
 
 def frozen_matrices(
-    folder: Path, folding: Folding, precision: str, device: str
+    folder: Path, folding: Folding, precision: str, device: str, callers: int
 ) -> tuple[list[dict[str, Matrix]], Matrix]:
-    """Those of each layer, and the one that gives the logits."""
+    """Those of each layer, and the one that gives the logits, for so many threads at once."""
     if precision in ROUNDED:
         vocabulary = folding.shape.vocabulary
         layout = Layout(folder, vocabulary)
         core, weights, _ = rounded_weights(folder, folding, layout, precision, vocabulary)
+        own = _OwnCore(core, max(core.threads // callers, 1))
         return [
-            {name: _Rounded(core, each) for name, each in layer.items()} for layer in weights.layers
-        ], _Rounded(core, weights.head)
+            {name: _Rounded(own, each) for name, each in layer.items()} for layer in weights.layers
+        ], _Rounded(own, weights.head)
     like = torch.empty(0, dtype=DTYPES[precision], device=device)
     return [
         {name: _floating(each, like) for name, each in layer.items()} for layer in folding.layers
@@ -53,27 +55,36 @@ def _floating(fused: Fused, like: Tensor) -> Matrix:
     return lambda x: functional.linear(x.to(like), weights, bias).float()
 
 
+class _OwnCore(threading.local):
+    """A core serves one call at a time, so each calling thread has its own."""
+
+    def __init__(self, like: Core, threads: int) -> None:
+        self.core = Core(load_library(), like.kernels, threads, like.widest)
+
+
 class _Rounded:
-    def __init__(self, core: Core, prepared: Prepared) -> None:
-        self._core, self._prepared, self._linear = core, prepared, prepared.linear(core)
+    def __init__(self, own: _OwnCore, prepared: Prepared) -> None:
+        self._own, self._prepared, self._linear = own, prepared, prepared.linear(own.core)
+        self._transposed: bindings.Linear | None = None
+        self._transposing = threading.Lock()
 
     def __call__(self, x: Tensor) -> Tensor:
         y: Tensor = _ThroughCore.apply(x, self)  # type: ignore[no-untyped-call]
         return y
 
     def forward(self, x: Floats) -> Floats:
-        return self._prepared.in_order(self._core.apply(self._linear, x))
+        return self._prepared.in_order(self._own.core.apply(self._linear, x))
 
     def backward(self, gradient: Floats) -> Floats:
-        return self._core.apply(self._transposed, gradient)[:, : self._prepared.fused.inputs]
+        with self._transposing:  # At the first gradient, which the lower layers never meet.
+            self._transposed = self._transposed or self._transpose()
+        return self._own.core.apply(self._transposed, gradient)[:, : self._prepared.fused.inputs]
 
-    @cached_property
-    def _transposed(self) -> bindings.Linear:
-        """Made at the first gradient, which the layers below the adapter never meet."""
-        fused, linear = self._prepared.fused, bindings.Linear()
+    def _transpose(self) -> bindings.Linear:
+        core, fused, linear = self._own.core, self._prepared.fused, bindings.Linear()
         bias = np.zeros(fused.inputs, np.float32)
         transposed = torch.from_numpy(_whole(fused)).T.contiguous().numpy()
-        linear.weights, linear.arrays = packed(self._core, transposed, bias, self._prepared.bits)
+        linear.weights, linear.arrays = packed(core, transposed, bias, self._prepared.bits)
         return linear
 
 

@@ -19,10 +19,16 @@ class Learner:
     """`trained` layers, from the top, have an adapter. The backward pass stops below them."""
 
     def __init__(
-        self, folder: Path, folding: Folding, trained: int, precision: str, device: str
+        self,
+        folder: Path,
+        folding: Folding,
+        trained: int,
+        precision: str,
+        device: str,
+        callers: int = 1,
     ) -> None:
         self._folding, self._shape, self._device = folding, folding.shape, device
-        self._layers, self._head = frozen_matrices(folder, folding, precision, device)
+        self._layers, self._head = frozen_matrices(folder, folding, precision, device, callers)
         self._gains = [
             {name: self._tensor(fused.gains()) for name, fused in layer.items()}
             for layer in folding.layers

@@ -14,8 +14,8 @@ from fermi_mcts._models.embedded.shape import Shape
 from fermi_mcts._models.embedded.trie import Trie
 from fermi_mcts._models.protocol import Reply, Request, Traits, Writer
 
-QUESTIONS_AT_ONCE = 6
-"""One question averages about ten rows a pass, and a pass is cheapest for each row past forty."""
+QUESTIONS_AT_ONCE = 12
+"""One question averages about ten rows a pass, and a pass is cheapest for each row past eighty."""
 MOST_BORROWED_PAGES = 256
 """A caller that never resets must not hold on to every fixed prompt that it has used."""
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 GROUP = 128
 TILE = 64
-MOST_ROWS = 72
+MOST_ROWS = 128
 WIDEST_HEAD = 256
 
 Floats = NDArray[np.float32]

@@ -25,7 +25,8 @@ enum {
     TILE = 64,            /* Outputs that are stored together. */
     BLOCK = GROUP * TILE, /* Weights in one group of one tile. */
     PAGE = 64,            /* Slots whose keys and values are stored together. */
-    MOST_ROWS = 72,       /* In one pass. The sums of a tile then stay in the first cache. */
+    MOST_ROWS = 128,      /* In one pass. More would not be cheaper for each row. */
+    BAND = 16,            /* Rows that a matrix unit reads at once, even past the last. */
     WIDEST_HEAD = 256,
 };
 
@@ -86,7 +87,8 @@ static inline size_t value_index(int slot, int words) {
 
 /* Rows rounded to 8 bits, in the order [group][row]. */
 typedef struct {
-    int8_t (*levels)[GROUP];
+    int8_t (*levels)[GROUP]; /* On a cache line, somewhere in `memory`. */
+    void *memory;
     float *scales;
     int32_t *totals; /* Of each group's levels. */
     int rows;

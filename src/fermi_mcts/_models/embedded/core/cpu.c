@@ -8,7 +8,18 @@ extern const Kernels portable_kernels;
 #if defined(__x86_64__)
 #include <cpuid.h>
 
-extern const Kernels avx512vnni_kernels, avx512_kernels, avxvnni_kernels, avx2_kernels;
+extern const Kernels amx_kernels, avx512vnni_kernels, avx512_kernels, avxvnni_kernels, avx2_kernels;
+
+#if defined(__linux__)
+#include <sys/syscall.h>
+#include <unistd.h>
+/* Linux saves the matrix registers only for a process that has asked: ARCH_REQ_XCOMP_PERM. */
+#define MAY_USE_AMX (syscall(SYS_arch_prctl, 0x1023, 18) == 0)
+#else
+#define MAY_USE_AMX false
+#endif
+
+enum { AMX_TILE_AND_INT8 = 3 << 24 };
 
 static int list_vector_kernels(const Kernels **list) {
     unsigned a, b, c, d, saved, more = 0, needed = bit_OSXSAVE | bit_AVX | bit_FMA;
@@ -20,6 +31,7 @@ static int list_vector_kernels(const Kernels **list) {
     needed = bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL;
     bool wide = (saved & 0xe0) == 0xe0 && (b & needed) == needed;
     int count = 0;
+    if (wide && (d & AMX_TILE_AND_INT8) == AMX_TILE_AND_INT8 && MAY_USE_AMX) list[count++] = &amx_kernels;
     if (wide && c & bit_AVX512VNNI) list[count++] = &avx512vnni_kernels;
     if (more & bit_AVXVNNI) list[count++] = &avxvnni_kernels;
     if (wide) list[count++] = &avx512_kernels;
@@ -52,7 +64,7 @@ static int list_vector_kernels(const Kernels **list) { return (void)list, 0; }
 #endif
 
 static const Kernels *kernels_at(int index) {
-    const Kernels *list[5];
+    const Kernels *list[6];
     int count = list_vector_kernels(list);
     list[count++] = &portable_kernels;
     return index < count ? list[index] : NULL;

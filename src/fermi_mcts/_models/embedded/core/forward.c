@@ -267,16 +267,17 @@ PUBLIC void core_pack(const Core *core, const float *weights, int tiles, int gro
 }
 
 static bool allocate_rounded(Rounded *rounded, size_t groups) {
-    rounded->levels = calloc(groups, sizeof *rounded->levels);
+    rounded->memory = calloc(groups + BAND + 1, sizeof *rounded->levels);
+    rounded->levels = (void *)ROUND_UP((uintptr_t)rounded->memory, 64);
     rounded->scales = calloc(groups, sizeof *rounded->scales);
     rounded->totals = calloc(groups, sizeof *rounded->totals);
-    return rounded->levels && rounded->scales && rounded->totals;
+    return rounded->memory && rounded->scales && rounded->totals;
 }
 
 PUBLIC void core_close(Core *core) {
     if (core->crew) crew_stop(core->crew);
-    free(core->input.levels), free(core->input.scales), free(core->input.totals);
-    free(core->low_input.levels), free(core->low_input.scales), free(core->low_input.totals);
+    free(core->input.memory), free(core->input.scales), free(core->input.totals);
+    free(core->low_input.memory), free(core->low_input.scales), free(core->low_input.totals);
     free(core->low), free(core);
 }
 

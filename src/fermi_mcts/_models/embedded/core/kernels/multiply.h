@@ -6,6 +6,8 @@
  *   ROWS, VECTORS         the rows and the vectors of outputs that fit in its registers
  *   LEVEL_BITS            8 if dot takes any unsigned byte, 7 if it takes signed ones, and
  *                         5 if it sums in 16 bits, which hold a RUN of 5-bit levels
+ *   HAS_BANDS             if a matrix unit can multiply a block by a BAND of rows, with
+ *                         start_bands(), start_band(levels, x) and finish_band(totals)
  */
 
 enum { STEPS = GROUP / 4, RUN = 4, NIBBLES = 0x0f0f0f0f, LINE = 64 };
@@ -60,8 +62,38 @@ INLINE void multiply_patch(int rows, const Block *block, int column, const Round
         }
 }
 
+#ifdef HAS_BANDS
+/* The matrix unit works on one band while the vector units scale the one before. */
+INLINE void multiply_bands(const Block *block, const Rounded *input, int group, float (*sums)[TILE],
+                           Fetch fetch) {
+    _Alignas(64) int32_t totals[BAND][TILE];
+    int rows = input->rows, first = group * rows, zero = block->zero;
+    Floats scales[VECTORS];
+    memcpy(scales, block->scales, sizeof scales);
+    start_band(block->levels, input->levels[first]);
+    for (int band = 0; band < rows; band += BAND) {
+        finish_band(totals);
+        if (band + BAND < rows) start_band(block->levels, input->levels[first + band + BAND]);
+        for (int row = band; row < MIN(band + BAND, rows); row++) {
+            fetch_some(&fetch);
+            int offset = zero * input->totals[first + row];
+            float step = input->scales[first + row];
+            UNROLLED for (int v = 0; v < VECTORS; v++) {
+                Floats scale = scales[v] * step;
+                Ints total = AT(Ints, totals[row - band] + v * LANES) - offset;
+                AT(Floats, sums[row] + v * LANES) += CONVERT(total, Floats) * scale;
+            }
+        }
+    }
+}
+#endif
+
 KERNEL void multiply_block(const Block *block, const Rounded *input, int group, float (*sums)[TILE],
                            uintptr_t next, int next_size) {
+#ifdef HAS_BANDS
+    if (input->rows > BAND)
+        return multiply_bands(block, input, group, sums, (Fetch){next, DIVIDE_UP(next_size, input->rows)});
+#endif
     int patches = DIVIDE_UP(input->rows, ROWS), across = TILE / (VECTORS * LANES);
     Fetch fetch = {next, DIVIDE_UP(next_size, patches * across * STEPS / RUN)};
     for (int row = 0, rows; patches; row += rows, patches--) {
@@ -93,6 +125,9 @@ KERNEL void multiply(const Matrix *matrix, int tile, const Rounded *input, float
     const uint8_t *stored = matrix->blocks + (size_t)tile * matrix->groups * size;
     int while_unpacking = size * 3 / (input->rows + 5); /* In step with its share of the time. */
     _Alignas(64) uint8_t levels[BLOCK];
+#ifdef HAS_BANDS
+    if (input->rows > BAND) start_bands(), while_unpacking = size * 14 / (input->rows + 20);
+#endif
     for (int group = 0; group < matrix->groups; group++, stored += size) {
         const uint8_t *packed = stored + 2 * TILE;
         bool is_last = group + 1 == matrix->groups && !next_follows;
