@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 from scripted import ScriptedModel, cue
 
-from fermi_mcts import estimate
+from fermi_mcts import NoAnswerError, estimate
 from fermi_mcts._models import Traits, follows
 from fermi_mcts._remarks import remarks
 
@@ -110,6 +110,52 @@ def test_arithmetic_takes_the_commonest_answer_and_not_the_one_in_the_middle():
     last = ["answer = [a] + [b]"] * 2 + ["answer = [b] - [a] / 2", "answer = [b] - [a]"]
     model = ScriptedModel(lambda request: [*([row] for row in rows), last][_place(request)])
     assert ask(model, "€30 and €40: the total?", writer="sheets").value == 70
+
+
+def test_a_sheet_that_no_row_can_follow_is_answered_by_its_last_fitting_line():
+    rows = BY_DEMAND.replace("answer", "bakeries") + "\nanswer = [bakeries] + [nothing]"
+    found = ask(taught([rows], direct="none"))
+    whole = ask(taught([BY_DEMAND], direct="none"))
+    assert found.value == whole.value == 30
+    assert found.paths[found.chosen].reward == approx(0.3 * whole.paths[whole.chosen].reward)
+
+
+def test_half_of_a_calculation_is_not_made_an_answer():
+    rows = ["want: EUR", "route: given", "a = 30 EUR", "b = 40 EUR", ""]
+    model = ScriptedModel(lambda request: [rows[_place(request)] if request.grammar else ""])
+    with pytest.raises(NoAnswerError):
+        ask(model, "€30 and €40: the total?", writer="sheets")
+
+
+def test_a_guess_of_the_wrong_dimension_is_asked_for_again_in_its_unit():
+    sheet = "want: m\nroute: parts\nsuits = 40 suit\ncloth in a suit = ? m/suit"
+    guesses = {"cloth in a suit": ["5 m^2"], "cloth in a suit, in m,": ["3.5 m"]}
+    model = taught([f"{sheet}\nanswer = [suits] * [cloth in a suit]"], "none", guesses)
+    assert ask(model, "metres of cloth for 40 suits").value == approx(140)
+
+
+def test_a_percentage_over_100_loses_to_one_under_it():
+    rows = ["want: %", "route: given", "seats = 80 seat", "sold = 60 seat"]
+    last = ["answer = [seats] / [sold]"] * 2 + ["answer = [sold] / [seats]"]
+    model = ScriptedModel(lambda request: [*([row] for row in rows), last][_place(request)])
+    assert ask(model, "80 seats, 60 sold. Occupancy in percent?", writer="sheets").value == 75
+
+
+@pytest.mark.parametrize(
+    ("price", "copied", "currency"),
+    [
+        ("65p a kg", "65 GBP/kg", "GBP"),
+        ("65p a kg", "0.65 GBP/kg", "GBP"),
+        ("65 cents a kg", "65 USD/kg", "USD"),
+        ("65 cents a kg", "65 cent/kg", "USD"),
+    ],
+)
+def test_small_change_is_not_copied_as_pounds_or_dollars(price, copied, currency):
+    rows = [f"want: {currency}", "route: given", f"fee = {copied}", "load = 200 kg"]
+    rows.append("answer = [fee] * [load]")
+    model = ScriptedModel(lambda request: [rows[_place(request)]])
+    found = ask(model, f"200 kg at {price}: the cost in {currency}?", writer="sheets")
+    assert found.value == approx(130)
 
 
 def test_pooling_draws_the_same_sheets_once():

@@ -33,6 +33,23 @@ def in_the_questions_unit(line: Line, numbers: Sequence[Number]) -> Line:
     return _with_unit(line, literal, Unit(tuple(own.items()), literal.things))
 
 
+def in_whole_money(line: Line, numbers: Sequence[Number]) -> Line:
+    """A small model copies 65p as 65 GBP."""
+    literal = _figure(line)
+    if (
+        not literal
+        or literal.spread
+        or (currency_of(literal.quantity.unit), 1) not in literal.unit.powers
+    ):
+        return line
+    starts = {each.start for each in numbers if each.is_in(literal)}
+    changes = [each for each in numbers if each.is_small_change and {each.start} == starts]
+    if not changes or changes[0].is_in(literal):
+        return line
+    text = format_formula(Literal.of(changes[0].value, literal.unit))
+    return line.model_copy(update={"text": text})
+
+
 def with_periods_restored(sheet: Sheet, numbers: Sequence[Number]) -> Iterator[Sheet]:
     """Each way to put back an "a year" that the question has and the sheet left out."""
     for line in sheet.lines:

@@ -41,6 +41,8 @@ class Proof:
     """Terms of the answer that were moved for the units' sake, and may have lost their meaning."""
     idle: int = 0
     """Lines that were written, and that the answer does not use."""
+    is_cut_short: bool = False
+    """The model wrote no answer that would do, so code wrote one."""
 
 
 def can_give(lines: Sheet, want: str, period: Quantity | None) -> bool:

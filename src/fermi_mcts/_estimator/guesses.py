@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from fermi_mcts._density import densest
 from fermi_mcts._estimator.formulas import PER_PERIOD
 from fermi_mcts._estimator.givens import Givens
-from fermi_mcts._estimator.prompts import guess_prompt, stated_currency
+from fermi_mcts._estimator.prompts import guess_in_its_unit, guess_prompt, stated_currency
 from fermi_mcts._inquiry.direct import NUMBER_STOPS
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.replies import read_quantity
@@ -18,7 +18,7 @@ from fermi_mcts._inquiry.step_rewards import Assumption, entropy_reward, step_re
 from fermi_mcts._knowledge.references import related_facts
 from fermi_mcts._language import names_a_share
 from fermi_mcts._language.hints import names_a_change
-from fermi_mcts._models import Request
+from fermi_mcts._models import Prompt, Request
 from fermi_mcts._quantities import (
     Quantity,
     Unknown,
@@ -50,7 +50,6 @@ class Guesser:
 
     def learn(self, unknowns: Iterable[Unknown]) -> None:
         """From what is known, or else by sampling."""
-        inquiry, settings = self.inquiry, self.inquiry.settings
         new = list(dict.fromkeys(each for each in unknowns if each not in self.known))
         unsure = []
         for unknown in new:
@@ -58,25 +57,27 @@ class Guesser:
                 self.known[unknown] = Guess(factor)
             else:
                 unsure.append(unknown)
-        requests = [
-            Request(
-                guess_prompt(each, related_facts(each.name, each.unit, self._related)),
-                settings.samples,
-                NUMBER_STOPS,
-                limit=20,
-                temperature=settings.temperature,
-            )
-            for each in unsure
-        ]
-        samples = {
-            unknown: [read_sample(text, unknown) for text in texts]
-            for unknown, texts in zip(unsure, inquiry.ask(requests), strict=True)
-        }
-        self.known |= guesses_from(inquiry, samples)
+        samples = self._sampled({each: self._prompt(each) for each in unsure})
+        # The model may be thinking of another quantity, as of cloth by area and not by length.
+        astray = [each for each in unsure if each.unit and _usable(samples[each]) < 0.5]
+        for unknown, again in self._sampled({e: guess_in_its_unit(e) for e in astray}).items():
+            samples[unknown] = max(samples[unknown], again, key=_usable)
+        self.known |= guesses_from(self.inquiry, samples)
 
-    @property
-    def _related(self) -> int:
-        return RELATED_FACTS if self.inquiry.settings.facts else 0
+    def _prompt(self, unknown: Unknown) -> Prompt:
+        count = RELATED_FACTS if self.inquiry.settings.facts else 0
+        return guess_prompt(unknown, related_facts(unknown.name, unknown.unit, count))
+
+    def _sampled(self, prompts: dict[Unknown, Prompt]) -> dict[Unknown, list[Quantity | None]]:
+        settings = self.inquiry.settings
+        requests = [
+            Request(each, settings.samples, NUMBER_STOPS, 20, settings.temperature)
+            for each in prompts.values()
+        ]
+        return {
+            unknown: [read_sample(text, unknown) for text in texts]
+            for unknown, texts in zip(prompts, self.inquiry.ask(requests), strict=True)
+        }
 
     def look_up(self, unknown: Unknown) -> Factor | None:
         if pinned := self.givens.pinned(unknown):
@@ -159,6 +160,10 @@ def _mode(name: str, samples: Sequence[Quantity | None], bandwidth: float) -> Fa
     spread = math.hypot(statistics.fmean(abs(log - logs[mode]) for log in logs), LEAST_SPREAD)
     confidence = round(entropy_reward(_sizes(samples), bandwidth), 3)
     return spread_factor(name, usable[mode], spread, source="model", confidence=confidence)
+
+
+def _usable(samples: Sequence[Quantity | None]) -> float:
+    return statistics.fmean(sample is not None for sample in samples)
 
 
 def _sizes(samples: Sequence[Quantity | None]) -> tuple[float | None, ...]:

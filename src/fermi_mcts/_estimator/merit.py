@@ -33,6 +33,9 @@ class Marks(NamedTuple):
     """Its counted things do not cancel."""
     moves: float
     idle: float
+    cut_short: float
+    overflow: float
+    """It is a percentage over 100, which is more often upside down than true."""
 
 
 FACTORS = Marks(
@@ -47,6 +50,8 @@ FACTORS = Marks(
     left_over=0.3,
     moves=0.5,
     idle=0.7,
+    cut_short=0.3,
+    overflow=0.3,
 )
 """Chosen. Those that `python -m benchmarks.reward` fits do no better in cross-validation."""
 EACH_CHANGE = 0.7
@@ -71,6 +76,8 @@ def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = Fal
         left_over=bool(unit_warnings(computed)),
         moves=proof.moves,
         idle=proof.idle,
+        cut_short=proof.is_cut_short,
+        overflow=answer.quantity.unit == "percent" and answer.value > 100,
     )
 
 

@@ -42,6 +42,11 @@ class Number:
     def is_year(self) -> bool:
         return bool(re.fullmatch(r"19[0-9]{2}|20[0-9][1-9]|20[1-9]0", self.text))
 
+    @property
+    def is_small_change(self) -> bool:
+        """Pence or cents, whose `value` is in pounds or dollars."""
+        return self.quantity is None and bool(_SMALL_CHANGE.fullmatch(self.text))
+
     def is_in(self, literal: Literal) -> bool:
         return any(self.is_value(value, literal.quantity.unit) for value in _values(literal))
 

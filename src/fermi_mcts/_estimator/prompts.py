@@ -57,6 +57,17 @@ _GUESSES = Prompt(
         ("The price of a cinema ticket is about", "$11"),
     ),
 )
+_GUESSES_IN_A_UNIT = Prompt(
+    "Typical real-world values. Each is one best estimate, in the unit that is named.",
+    (
+        ("The mass of a plum, in g, is about", "50 g"),
+        ("The yarn in a sweater, in m, is about", "1,200 m"),
+        ("The yield of potatoes, in tonne/hectare, is about", "40 tonne/hectare"),
+        ("The work of painting a bedroom, in hour, is about", "9 hour"),
+        ("The volume of Lake Geneva, in m^3, is about", "89 billion m^3"),
+        ("The water use of a shower, in L/minute, is about", "9 L/minute"),
+    ),
+)
 _PER_PERSON = (
     "The number of televisions per person in Sweden is about 0.9\n"
     "The number of vets per person in Sweden is about 0.0003\n"
@@ -91,6 +102,12 @@ def guess_prompt(unknown: Unknown, related: Sequence[Figure]) -> Prompt:
     if currency and not name.endswith(f" in {currency}"):
         name += f" in {currency}"
     return _GUESSES.asking(known + _is_about(name, unknown.unit, _names_its_things(unknown)))
+
+
+def guess_in_its_unit(unknown: Unknown) -> Prompt:
+    return _GUESSES_IN_A_UNIT.asking(
+        f"The {unknown.name}, in {_written(unknown.unit or '')}, is about"
+    )
 
 
 def stated_currency(unknown: Unknown) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.assembly import assembled, names_in
-from fermi_mcts._estimator.copying import in_the_questions_unit, with_bases_restored
+from fermi_mcts._estimator.copying import in_the_questions_unit, in_whole_money, with_bases_restored
 from fermi_mcts._estimator.fitting import Proof, as_asked, fitted
 from fermi_mcts._estimator.lessons import GUESS
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, stands_in
@@ -126,7 +126,8 @@ def _with_source(line: Line, numbers: Sequence[Number]) -> Line:
         return line
     if not (numbers and _is_given(line, numbers)):
         return line
-    return in_the_questions_unit(line, numbers).model_copy(update={"source": "question"})
+    line = in_whole_money(in_the_questions_unit(line, numbers), numbers)
+    return line.model_copy(update={"source": "question"})
 
 
 def _is_given(line: Line, numbers: Sequence[Number]) -> bool:

@@ -11,7 +11,7 @@ from fermi_mcts._estimator.decoration import plain_rows
 from fermi_mcts._estimator.fitting import Proof
 from fermi_mcts._estimator.lessons import prompt_for
 from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.proofing import check_so_far, proofed, unspent
+from fermi_mcts._estimator.proofing import check_so_far, proofed, unspent, unused
 from fermi_mcts._estimator.restating import restated_want
 from fermi_mcts._estimator.rules import next_row
 from fermi_mcts._estimator.script import ADD, DONE, GIVEN, NONE, ROUTES, Task, read_draft
@@ -63,7 +63,7 @@ class Scribe:
         if (before := self._before.get(page)) is None:
             return 1.0
         drawn = self._drawn[before]
-        return self.likelihood(before) * drawn[page] / drawn.total()
+        return self.likelihood(before) * (drawn[page] / drawn.total() if page in drawn else 1)
 
     def propose(self, states: Sequence[Page]) -> list[list[Candidate[Page]]]:
         """A sample for each path. Where none is sound, that place alone is drawn again."""
@@ -79,6 +79,18 @@ class Scribe:
                 sound = [each for each in again if not each.state.is_flawed]
                 found[page] = sound or found[page] or again
         return [found[page] for page in states]
+
+    def closed(self, page: Page) -> Page:
+        """A page that no row could follow, answered by the last of its lines that will serve."""
+        for line in () if self.task.earlier else reversed(read_draft(page.rows).lines):
+            with suppress(InputError):
+                ended = self._finished((*page.rows, f"{ANSWER} = [{line.name}]"))
+                assert ended.proof is not None
+                # Half of a calculation would be shown with no range.
+                if ended.proof.sheet.unknowns or not unused(ended.proof.sheet, self.numbers):
+                    self._before[ended] = page
+                    return replace(ended, proof=replace(ended.proof, is_cut_short=True))
+        return Page((*page.rows, "no row could follow"), True)
 
     def _was_redrawn(self, page: Page | None) -> bool:
         """A sheet that goes wrong a second time is given up, since it would only ramble."""

@@ -40,7 +40,7 @@ class SheetWriter:
         return self._scribe.propose(states)
 
     def conclude(self, states: Sequence[Page]) -> list[Page]:
-        return [Page((*page.rows, "no row could follow"), True) for page in states]
+        return [self._scribe.closed(page) for page in states]
 
     def judge(self, states: Sequence[Page]) -> list[float]:
         """Only now are unknowns guessed, so a draft that fails costs no guess."""

@@ -250,7 +250,7 @@ _PREFIXES = dict(
 )
 # canonical -> the prefixes that it takes in practice
 _PREFIXED = {
-    "m": "fnumcdk",
+    "m": "fpnumcdk",
     "g": "pnumk",
     "s": "fpnum",
     "L": "numcdhkMG",
@@ -259,7 +259,8 @@ _PREFIXED = {
     "Wh": "mkMGTP",
     "eV": "kMGT",
     "Hz": "kMGT",
-    "Pa": "hkMG",
+    "Pa": "umhkMG",
+    "farad": "pnum",
     "N": "kM",
     "V": "mkM",
     "A": "umk",
