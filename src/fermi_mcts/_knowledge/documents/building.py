@@ -111,7 +111,7 @@ def _add(
         if (passages, rows) != (built.passages, built.rows):
             built.passages, built.rows, built.files = passages, rows, built.files + 1
         elif not notices:
-            raise InputError(f"{source.path} holds no text.")
+            raise InputError(f"{source.path} holds no text or rows of data.")
         built.notices += notices
     except InputError as error:
         built.notices.append(f"Skipped: {error}")

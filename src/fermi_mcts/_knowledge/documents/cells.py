@@ -10,7 +10,7 @@ from fermi_mcts._tables import Number
 
 _CELL = re.compile(
     r"(?P<open>\(?)(?P<sign>[-−+]?) ?(?P<before>[^\d\s(.,+−-]{0,4}) ?(?P<inner>-?)"
-    r"(?P<digits>\d{1,3}(?:[\s'’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|\.\d+)(?P<exponent>[eE][-+]?\d+)?"
+    r"(?P<digits>\d{1,3}(?:(?!\n)[\s'’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|\.\d+)(?P<exponent>[eE][-+]?\d+)?"
     r"(?:[⁰¹²³⁴-⁹*†]+|\[\^?\d+\])?\s*(?P<after>(?![-/:.]\d)[^()]{0,40}?)(?:\)?)"
 )
 _WITH = {

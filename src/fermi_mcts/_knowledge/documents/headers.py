@@ -10,6 +10,7 @@ from functools import lru_cache
 from fermi_mcts._errors import FermiError
 from fermi_mcts._language.names import read_wording, years_in
 from fermi_mcts._quantities import Literal, Quantity, currency_of, divide_units, parse_value
+from fermi_mcts._quantities.vocabulary import CURRENCY_SIGN
 
 SHARE = "%"
 """Marks a column of fractions that were written as percentages."""
@@ -17,11 +18,13 @@ COUNT = re.compile(
     r"(?i)\b(?:count|number|no\.? of|quantity|qty|units|headcount|ftes?)\b|台数|数量"
 )
 
+_MONEY = rf"(?:{CURRENCY_SIGN}|EUR|USD|GBP)"
+_AFTER_MONEY = "|".join(f"(?<={each})" for each in [*CURRENCY_SIGN.split("|"), "[A-Z]{3} "])
 _SCALES = {
     1e3: r"(?i:thousands?|tsd\.?|tausend)\b|(?<![\d,.])['’]?000['’]?s?\b|\b1,?000s|\bx ?1,?000\b"
-    r"|(?:(?<=[$€£¥])|(?<=[A-Z]{3} ))[kK]\b|\b[kKT](?= ?(?:[$€£¥]|EUR|USD|GBP))|(?<=\()k(?=\))|千",
-    1e6: r"(?i:\b(?:millions?|mio|mn|mln))\b\.?|(?:(?<=[$€£¥])|(?<=[A-Z]{3} ))(?:[mM]|MM)\b(?!\d)"
-    r"|\b[mM](?=[$€£¥]|EUR|USD|GBP)|百万",
+    rf"|(?:{_AFTER_MONEY})[kK]\b|\b[kKT](?= ?{_MONEY})|(?<=\()k(?=\))|千",
+    1e6: rf"(?i:\b(?:millions?|mio|mn|mln))\b\.?|(?:{_AFTER_MONEY})(?:[mM]|MM)\b(?!\d)"
+    rf"|\b[mM](?={_MONEY})|百万",
     1e9: r"(?i:\b(?:billions?|mrd|bn))\b\.?",
 }
 _SCALE = re.compile(
@@ -31,8 +34,8 @@ _MILLIONS = re.compile(
     r"(?i)(\b(?:population|people|visitors|users|customers|passengers"
     r"|units|revenue|sales|gdp) )\(m\)"
 )
-_CURRENCY = re.compile(r"(?<!per )(?:[$€£¥]|\b(?:EUR|USD|GBP|CHF|JPY|CAD|AUD)\b)")
-_CASED = {word.lower(): word for word in ("km", "kg", "kWh", "kW", "per")}
+_CURRENCY = re.compile(rf"(?<!per )(?:{CURRENCY_SIGN}|\b(?:EUR|USD|GBP|CHF|JPY|CAD|AUD)\b)")
+_CASED = {word.lower(): word for word in ("km", "kg", "kWh", "kW", "m2", "m3", "per")}
 _MISCASED = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(_CASED)})\b")
 _MINUTES = re.compile(r"(?i)(duration|time|wait) mins?$")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
@@ -45,8 +48,13 @@ _LABEL_WITH_UNIT = re.compile(
     r"(?i)[(\[][^)\]]{1,14}[)\]]$|\b(?:per|annual|monthly|weekly|daily)\b|, \S{1,4}$"
 )
 _AMOUNT = re.compile(
-    r"\b(?!(?:19|20)\d\d\b|1,?000s)[1-9][\d.,]* ?(?:thousand|[mb]illion|[km]\b|[$€£¥]|[A-Z]{3})"
-    r"|(?:[$€£¥]|[A-Z]{3} ) ?(?!(?:19|20)\d\d\b)[1-9]"
+    r"\b(?!(?:19|20)\d\d\b|1,?000s)[1-9][\d.,]* ?(?:thousand|[mb]illion|[km]\b|[A-Z]{3}"
+    rf"|{CURRENCY_SIGN})|(?:{CURRENCY_SIGN}|[A-Z]{{3}} ) ?(?!(?:19|20)\d\d\b)[1-9]"
+)
+_NO_SCALE = re.compile(  # "Thousand Oaks", and "we serve thousands of customers".
+    r"(?i)(?:^|> |\b(?:our|at|the) )(?:thousand|[mb]illion)s? "
+    r"(?!(?:of|persons|people|units|head)\b)(?=(?P<name>[a-z]+))"
+    r"|(?<=[a-z] )(?<!\bin )(?<!\bare )(?:thousand|[mb]illion)s of (?=(?P<things>[a-z]+))"
 )
 _RATE = re.compile(r"(?i)\b(?:per (?!year|month|week|day)|price|rate|age)\b")
 _PEOPLE = re.compile(r"(?i)\b(?:staff|employees|customers|members)$")
@@ -136,10 +144,17 @@ def is_unit(cell: str) -> bool:
 
 def read_title(texts: Iterable[str]) -> Header:
     """The scale and the currency that a title or a footnote gives, as in "Costs (€000)"."""
-    headers = [read_header(text[:200]) for text in texts if not _AMOUNT.search(text)]
+    texts = (_NO_SCALE.sub(_if_before_unit, text) for text in texts if not _AMOUNT.search(text))
+    headers = [read_header(text[:200]) for text in texts]
     multiple = next((each.multiple for each in headers if each.multiple != 1), 1.0)
     money = (each.unit for each in headers if each.unit != SHARE and currency_of(each.unit))
     return Header("", next(money, ""), multiple, multiple)
+
+
+def _if_before_unit(scale: re.Match[str]) -> str:
+    word = scale["name"] or scale["things"]
+    ones = (read_unit(word), read_unit(word.lower()))
+    return scale[0] if any(one and one.unit for one in ones) else " "
 
 
 @lru_cache(maxsize=4096)

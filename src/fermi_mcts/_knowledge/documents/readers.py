@@ -10,7 +10,7 @@ from fermi_mcts._knowledge.documents import formats
 from fermi_mcts._knowledge.documents.passages import LONGEST_PASSAGE, UNDER, Passage, pieces
 from fermi_mcts._knowledge.documents.sources import Source
 from fermi_mcts._knowledge.documents.tables import Grid, split
-from fermi_mcts._tables import Row, decode, find_delimiter, read_rows, read_tables
+from fermi_mcts._tables import Row, decode, find_delimiter, opening, read_rows, read_tables
 from fermi_mcts._text import one_line
 
 LONGEST_TITLE = 200
@@ -23,7 +23,9 @@ _LABEL = re.compile(r"[^:.]{1,60}: ")
 _RULE = re.compile(r"[-=*_|: ]{3,}|```.*")
 _MARKUP = re.compile(
     r"\*\*|__|`|!?\[([^\[\]]*)\]\([^()]*\)|(?<!\w)[*_](?=[\w$])|(?<=[\w%.])[*_](?!\w)"
+    r"|~~[^~]+~~|<!--[^<>]*-->|\\(?=[-$.#()])"
 )
+_CELL_END = re.compile(r"(?<!\\)\|")
 _UNNAMED = re.compile(r"(?i)(?:sheet|tabelle|data) ?[0-9]*")
 _TEXT_KEYS = ("text", "contents", "content", "body")
 
@@ -53,9 +55,10 @@ def read_source(source: Source, on_read: Callable[[int], None]) -> Iterator[Pass
         case "docx":
             yield from _prose(source, formats.from_docx(source.content(), name).split("\n"), "")
         case "html":
-            yield from _prose(
-                source, formats.from_html(decode(source.content(), name)).split("\n"), ""
-            )
+            content = source.content()
+            with opening(content, name):
+                text = formats.from_html(decode(content, name))
+            yield from _prose(source, text.split("\n"), "")
 
 
 def row_passages(grid: Grid) -> Iterator[Passage]:
@@ -75,15 +78,37 @@ def _limited(rows: Iterable[Row], name: str) -> Iterator[Row]:
 
 
 def _pages(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage | Grid | str]:
-    blank, number = [], 0
+    blank, number, start = [], 0, 0
+    held: list[Grid] = []  # The last table of the page before, which may run on.
     for number, (text, share) in enumerate(formats.from_pdf(source.content(), str(source.path)), 1):
-        yield from _prose(source, text.split("\n"), f", page {number}")
+        parts = list(_prose(source, text.split("\n"), f", page {number}"))
+        yield from (part for part in parts if isinstance(part, Passage))
+        grids = [part for part in parts if isinstance(part, Grid)]
+        if held and grids and _runs_on(held[0], grids[0]):
+            held[0].rows += grids[0].rows
+            held[0].document = one_line(f"{source.name}, pages {start}-{number}")
+            grids[0] = held.pop()
+            start = start if len(grids) == 1 else number
+        else:
+            start = number
+        yield from held + grids[:-1]
+        held = grids[-1:]
         blank += [] if text.strip() else [number]
         on_read(int(share * source.size))
+    yield from held
     if len(blank) == number:
         raise InputError(f"{source.path} holds no text: it may be a scan, which needs OCR.")
     if blank:
         yield f"{source.name}: no text on {len(blank)} of {number} pages, from page {blank[0]}."
+
+
+def _runs_on(table: Grid, rest: Grid) -> bool:
+    """Whether `rest` has the same columns, and no title of its own."""
+    return (
+        rest.header in ([], table.header)
+        and {len(row.cells) for row in rest.rows} == {len(table.header)}
+        and set(rest.captions) <= {"", *table.captions}
+    )
 
 
 def _prose(
@@ -115,13 +140,16 @@ def _prose(
 
 def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     """Paragraphs, list items, headings and table rows, each unwrapped, with its first line."""
-    start, block = 1, ""
+    start, block, in_table = 1, "", False
     for number, written in enumerate(lines, 1):
         line = written.strip()
         if _RULE.fullmatch(line):
-            if line.startswith("|"):
+            if in_table := "|" in line:
+                block = _as_row(block)
                 continue
             line = ""
+        if in_table := in_table and "|" in line:
+            line = _as_row(line)
         item = _ITEM.match(line)
         line = _MARKUP.sub(lambda markup: markup[1] or "", line[item.end() if item else 0 :])
         if not item and _continues(block, line):
@@ -141,8 +169,14 @@ def _continues(block: str, line: str) -> bool:
     return not line[0].isupper() or bool(re.search(r"\b(?:the|of|in|at|to|and|our)$", block[-5:]))
 
 
+def _as_row(line: str) -> str:
+    """Markdown lets a table leave out its outer bars."""
+    return f"|{line.removeprefix('|')}" if "|" in line else line
+
+
 def _cells(row: str) -> list[str]:
-    return [cell.strip() for cell in row.strip("|").split("|")]
+    cells = _CELL_END.split(row[1:].removesuffix("|"))
+    return [cell.strip().replace("\\|", "|") for cell in cells]
 
 
 def _labelled(columns: Sequence[str], cells: Sequence[str]) -> str:

@@ -184,6 +184,8 @@ def read_table(grid: Grid) -> Table | None:
     )
     for cells in list(labels.values())[:2]:
         is_total = [a or bool(_TOTAL.fullmatch(b)) for a, b in zip(is_total, cells, strict=True)]
+    if figures and first in labels.values() and first[0]:
+        _note_unlabelled(grid, first, is_total)
     shown = marks_shown(cell for cells in figures.values() for cell in cells)
     across = [name for name in figures if read_period(read_header(name).name)]
     measures = {}
@@ -206,6 +208,14 @@ def read_table(grid: Grid) -> Table | None:
     return _lengthwise(table, {name: measures[name] for name in across if name in measures})
 
 
+def _note_unlabelled(grid: Grid, labels: list[str], is_total: list[bool]) -> None:
+    """A label that is merged down several rows of a workbook stands only in the first."""
+    rows = zip(grid.rows, labels, is_total, strict=True)
+    if bare := [row for row, label, total in rows if not label and not total]:
+        what = "the first cell is blank or merged, and totals by its column leave out"
+        grid.notice(f"{what} {len(bare):,} such.", bare[0])
+
+
 def _titles(grid: Grid) -> list[str]:
     """The captions that say what the table is about, the first of them last."""
     names = (read_header(caption).name for caption in reversed(grid.captions[:3]))
@@ -220,7 +230,8 @@ def _columns(grid: Grid) -> dict[str, list[str]]:
     if not header:  # A list of names, each with its figure and perhaps a unit.
         first = grid.rows[0].cells
         places = [place for place, cell in enumerate(first) if cell]
-        if len(places) < 2 or [is_figure(first[place]) for place in places[:3]].count(True) != 1:
+        shape = [is_figure(first[place]) for place in places[:3]]
+        if len(places) < 2 or shape[:2].count(True) != 1 or any(shape[2:]):
             grid.notice("the columns need names above them, so the table is skipped.", grid.rows[0])
             return {}
         header = [*[""] * places[0], "item", VALUE, "unit"]
