@@ -147,3 +147,63 @@ def test_random_columns_add_up_in_any_locale(tmp_path, delimiter, group, mark):
     (tmp_path / "a.csv").write_text("\n".join([f"lot{delimiter}rent (EUR)", *rows]))
     [table] = index_of([tmp_path]).tables("rent")
     assert table.measures["rent"].values == amounts
+
+
+def shown(folder, files, question):
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    figures = Knowledge.of(question, docs=[folder], facts=False).relevant()
+    return [pytest.approx(each.quantity.value) for each in figures]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "question", "wanted", "unwanted"),
+    [
+        (
+            "clients.csv",
+            "client,sector,linen (kg)\nElm care home,Care,900\nOak house,Care,100\nInn,Hotel,7",
+            "How much linen do we get from the care sector?",
+            1000,
+            900,
+        ),
+        (
+            "stock.csv",
+            "item,unit,qty,unit cost (£)\nglue,tube,2,5\ntape,box of 12,3,10\nnail,each,10,1",
+            "What is our stock worth?",
+            50,
+            20,
+        ),
+        (
+            "machines.csv",
+            "machine,water per cycle (L),year bought\nW1,500,2016\nW2,300,2014",
+            "How much water does W2 use in a cycle?",
+            300,
+            300 * 2014,
+        ),
+        (
+            "notes.txt",
+            "Gas is 0,087 EUR per kWh. Rewash is 3,5 %.\n\nThe boiler costs 2.345 EUR a year.",
+            "What does the boiler cost a year?",
+            2345,
+            2.345,
+        ),
+        (
+            "notes.md",
+            "Waste is £6 a bag. We put out 23 bags a week.\n\nThe hall has 9 doors.",
+            "What does waste cost?",
+            23,
+            9,
+        ),
+    ],
+)
+def test_the_model_is_shown_the_figure_that_is_meant(
+    tmp_path, name, text, question, wanted, unwanted
+):
+    values = shown(tmp_path, {name: text}, question)
+    assert wanted in values and unwanted not in values
+
+
+def test_short_lines_that_each_hold_a_figure_are_apart(tmp_path):
+    (tmp_path / "a.txt").write_text("Tariffs\n\n  gas 0.09 EUR per kWh\n  water 4 EUR per m3\n")
+    [figure] = Knowledge.of("What do we pay for water?", docs=[tmp_path]).relevant()[:1]
+    assert (figure.quantity.value, "gas" in figure.name) == (4, False)

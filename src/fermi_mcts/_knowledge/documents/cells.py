@@ -17,6 +17,7 @@ _WITH = {
     ".": re.compile(r"(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|[\d\s'’]*)(?:\.\d*)?"),
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|[\d\s'’]*)(?:,\d+)?"),
 }
+_NUMERAL = re.compile(r"\d[\d.,]*\d")
 _GROUPING = {".": re.compile(r"[,\s'’]"), ",": re.compile(r"[.\s'’]")}
 _NARROW = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _MISSING = re.compile(r"(?i)|[-–—?]+|\.+|n/?a|n\.a\.|nan|null|none|tb[cd]|unknown|#[a-z/0]+[!?]?")
@@ -37,6 +38,22 @@ def marks_shown(cells: Iterable[str]) -> set[str]:
         if not isinstance(cell, Number) and len(possible := _marks(cell)) == 1:
             shown |= possible
     return shown
+
+
+def has_decimal_commas(prose: str) -> bool:
+    """One "rooms 1,2" is not enough to show it."""
+    numerals = set(_NUMERAL.findall(prose))
+    return marks_shown(numerals) == {","} and sum(_marks(x) == {","} for x in numerals) > 1
+
+
+def with_decimal_points(prose: str) -> str:
+    """Of prose with decimal commas: 2.340 as 2340, and 4,350 as 4.35. The rest reads either way."""
+
+    def rewritten(numeral: re.Match[str]) -> str:
+        read = is_ambiguous(numeral[0]) and read_cell(numeral[0], ",")
+        return f"{read[0]:g}" if read else numeral[0]
+
+    return _NUMERAL.sub(rewritten, prose)
 
 
 def is_ambiguous(cell: str) -> bool:

@@ -12,6 +12,9 @@ MOST_APART = 3
 
 _HEAD = re.compile(r"[,(]")
 
+Groups = dict[str, set[str]]
+"""Labels, under the name that the question has for them."""
+
 
 def labels_sharing(folded: Mapping[str, str], question: str) -> dict[str, frozenset[str]]:
     """The distinct labels that share words with the question, and which."""
@@ -25,7 +28,7 @@ def labels_sharing(folded: Mapping[str, str], question: str) -> dict[str, frozen
     return {label: found[label] for label in folded if label in found} if found else {}
 
 
-def groups_named(folded: Mapping[str, str], question: str, column: str) -> dict[str, set[str]]:
+def groups_named(folded: Mapping[str, str], question: str, column: str) -> Groups:
     """Groups of labels, by name. "Bread" names every bread, and "rye bread" only that one."""
     shared = labels_sharing(folded, question)
     kinds = dict.fromkeys(shared.values())
@@ -41,6 +44,21 @@ def groups_named(folded: Mapping[str, str], question: str, column: str) -> dict[
         distinct = list({label.casefold(): label for label in labels}.values())
         groups[listing(distinct) if len(distinct) <= MOST_APART else f"every {common}"] = {*labels}
     return groups
+
+
+def without_namesakes(named: dict[str, Groups], question: str) -> dict[str, Groups]:
+    """If "care" is a whole label of one column, it does not pick "Elm care home" in another."""
+    asked = meaning(question)
+    meanings = {
+        column: {meaning(label) for labels in groups.values() for label in labels}
+        for column, groups in named.items()
+    }
+    whole = {words for each in meanings.values() for words in each if words <= asked}
+    return {
+        column: named[column]
+        for column, each in meanings.items()
+        if not all(words not in whole and words & asked in whole for words in each)
+    }
 
 
 def subjects_named(folded: Mapping[str, str], question: str) -> set[str]:

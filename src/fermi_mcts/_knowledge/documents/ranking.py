@@ -68,7 +68,7 @@ def most_relevant(
     left = [
         _candidate(each, question, asked | implied, unit)
         for each in statements
-        if _is_to_the_point(each, question, asked | implied, is_own)
+        if _is_private(each) or _is_to_the_point(each, question, asked | implied)
     ]
     spread = Counter(w for each in left for w in (each.statement.words | each.around) & asked)
     weights = dict.fromkeys(implied, UNSAID) | {
@@ -82,7 +82,7 @@ def most_relevant(
         around = math.fsum(weights.get(word, 0) for word in each.around & asked)
         if any(_bridges(each.statement, other, question) for other in chosen[:4]):
             said += BRIDGE
-        return (said + CONTEXT * around) * each.trust if said or is_own else 0
+        return (said + CONTEXT * around) * each.trust if said or _is_private(each.statement) else 0
 
     least = SHARE_OF_BEST * max(map(score, left), default=0)
     # The order changes as words are spent, but not whether a statement is worth showing.
@@ -99,10 +99,12 @@ def most_relevant(
     return chosen
 
 
-def _is_to_the_point(
-    statement: Statement, question: str, asked: frozenset[str], is_own: bool
-) -> bool:
-    """Any of a firm's own figures may matter. Of facts about the world, few do."""
+def _is_private(statement: Statement) -> bool:
+    """Whether it is from notes or records, any of which may matter, and no fact of the world."""
+    return not (statement.subject or statement.passage.title)
+
+
+def _is_to_the_point(statement: Statement, question: str, asked: frozenset[str]) -> bool:
     if statement.subject:
         measure = statement.words - statement.subject
         if measure <= _PEOPLE:  # Of a place that the question names, and not of the town of Buy.
@@ -114,11 +116,7 @@ def _is_to_the_point(
             measure & asked - _PEOPLE
         )
     shared = statement.words & asked - _VAGUE - _PEOPLE
-    return (
-        is_own
-        or statement.is_computed
-        or 3 * len(shared) >= len(statement.words - _PEOPLE - _VAGUE) > 0
-    )
+    return 3 * len(shared) >= len(statement.words - _PEOPLE - _VAGUE) > 0
 
 
 def _candidate(
@@ -126,7 +124,8 @@ def _candidate(
 ) -> _Candidate:
     passage, own = statement.passage, statement.words
     sentence = "" if statement.is_computed else passage.text
-    around = meaning(f"{passage.title or passage.heading} {statement.background} {sentence}")
+    beside = sentence if passage.title else statement.beside
+    around = meaning(f"{passage.title or passage.heading} {statement.background} {beside}")
     strays = len(own - asked - statement.subject) * (2 if statement.subject else 1)
     merit = statement.merit - STRAY * min(strays, 6) + _suits(statement, question, unit)
     names = meaning(" ".join(proper_names(question)))

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import chain, groupby, islice, zip_longest
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._knowledge.documents import formats
+from fermi_mcts._knowledge.documents.cells import has_decimal_commas, with_decimal_points
 from fermi_mcts._knowledge.documents.passages import LONGEST_PASSAGE, UNDER, Passage, pieces
 from fermi_mcts._knowledge.documents.sources import Source
 from fermi_mcts._knowledge.documents.tables import Grid, split
@@ -16,10 +17,15 @@ from fermi_mcts._text import one_line
 LONGEST_TITLE = 200
 LONGEST_PARAGRAPH = 50 * LONGEST_PASSAGE
 MOST_CELLS = 3_000_000
+SAMPLED_LINES = 1000
+NARROWEST_MARGIN = 45
+"""A line of fewer characters than this was not wrapped for want of room."""
 
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 _ITEM = re.compile(r"(?:[-*+•>]|[0-9]{1,2}[.)]) +|・")
 _LABEL = re.compile(r"[^:.]{1,60}: ")
+_FIGURE = re.compile(r"[0-9]")
+_UNFINISHED = re.compile(r"\b(?:the|of|in|at|to|and|our)$")
 _RULE = re.compile(r"[-=*_|: ]{3,}|```.*")
 _MARKUP = re.compile(
     r"\*\*|__|`|!?\[([^\[\]]*)\]\([^()]*\)|(?<!\w)[*_](?=[\w$])|(?<=[\w%.])[*_](?!\w)"
@@ -116,8 +122,12 @@ def _prose(
 ) -> Iterator[Passage | Grid]:
     """`place` is what follows the file's name in a citation, where that is not the line."""
     headings: dict[int, str] = {}
-    before = ""
-    for is_table, blocks in groupby(_blocks(lines), lambda block: block[1].startswith("|")):
+    before, rest = "", iter(lines)
+    first = list(islice(rest, SAMPLED_LINES))
+    as_read = with_decimal_points if has_decimal_commas(" ".join(first)) else str
+    for is_table, blocks in groupby(
+        _blocks(chain(first, rest)), lambda block: block[1].startswith("|")
+    ):
         if is_table:
             document, heading = (
                 one_line(source.name + (place or "")),
@@ -135,7 +145,7 @@ def _prose(
             elif block:
                 before = block if len(block) < LONGEST_TITLE else ""
                 where = f":{number}" if place is None else place
-                yield from _noted(source, where, block, headings.values())
+                yield from _noted(source, where, as_read(block), headings.values())
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -166,7 +176,8 @@ def _continues(block: str, line: str) -> bool:
         return False
     if _LABEL.match(line) or block.endswith("。"):
         return False
-    return not line[0].isupper() or bool(re.search(r"\b(?:the|of|in|at|to|and|our)$", block[-5:]))
+    is_a_fact = len(block) < NARROWEST_MARGIN and all(map(_FIGURE.search, (block, line)))
+    return not (line[0].isupper() or is_a_fact) or bool(_UNFINISHED.search(block[-5:]))
 
 
 def _as_row(line: str) -> str:

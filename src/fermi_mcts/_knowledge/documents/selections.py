@@ -8,10 +8,12 @@ from itertools import islice, permutations
 
 from fermi_mcts._knowledge.documents.labels import (
     MOST_APART,
+    Groups,
     groups_named,
     labels_sharing,
     listing,
     subjects_named,
+    without_namesakes,
 )
 from fermi_mcts._knowledge.documents.periods import Period, Window, without_days
 from fermi_mcts._knowledge.documents.tables import VALUE, Measure, Table
@@ -35,8 +37,6 @@ _COMPARISONS = {
     "at least": (operator.ge, re.compile(r"at least $")),
     "at most": (operator.le, re.compile(r"at most $")),
 }
-
-Groups = dict[str, set[str]]
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ def select(table: Table, question: str) -> Iterator[Selection]:
             barred = set().union(*groups.values())
             kept = [row for row in kept if cells[row] not in barred]
             conditions.append(f"except {listing([*groups])}")
+    named = without_namesakes(named, question)
     for condition, passing in _thresholds(table, question):
         kept = [row for row in kept if row in passing]
         conditions.append(condition)

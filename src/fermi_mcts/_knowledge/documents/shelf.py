@@ -109,7 +109,7 @@ class Documents:
             for passage in index.search(_query(text), PASSAGES, phrases=True, rows=False):
                 for sentence in sentences(passage.text):
                     if is_wanted(alone := replace(passage, text=sentence)):
-                        yield from statements(alone)
+                        yield from (replace(x, beside=passage.text) for x in statements(alone))
 
 
 def _query(text: str) -> str:

@@ -23,7 +23,7 @@ _SHARE = re.compile(r"%|per ?cent|割|パーセント")
 _OF_A_UNIT = re.compile(r"sq|square|cubic|metric|(?:m|b|tr)illion|thousand|hundred|percent")
 _FOOTNOTE = re.compile(r"(?<=\d)(?<!\b10)[⁰¹²³⁴-⁹]+|\[\^?\d{1,3}\]")
 # 35.000 is thousands to a German, and 812,0002 is what a PDF makes of a footnote.
-_UNCLEAR = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d00(?![\d,]|\.\d)|(?:,\d{3})*,\d{4})")
+_UNCLEAR = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d\d0(?![\d,]|\.\d)|(?:,\d{3})*,\d{4})")
 _DEPENDENT = re.compile(r"(?:each|at|for|of|per|costing|which)\b")
 _CHANGED = re.compile(
     r"(?i)\b(?:went|gone|goes|r[io]s(?:e|es|en)|raised|f[ae]ll(?:s|en)?|gr[eo]w[ns]?|up|down|cut"
@@ -57,6 +57,8 @@ class Statement:
     """The rest of its clause, without the unit."""
     background: str = ""
     """Asides, and the other cells of a row. They may tell what is meant, and never mislead."""
+    beside: str = ""
+    """Its paragraph, which may say what it is about."""
     is_field: bool = False
     is_computed: bool = False
     """Whether it is from a table, and so named by us."""

@@ -36,7 +36,8 @@ _YEAR = re.compile(r"(?i)(?:fiscal |financial )?year|fy|jahr|年度?")
 _DATE = re.compile(r"(?i)(?:.* )?date|month|datum|日付")
 _IDENTIFIER = re.compile(
     r"(?i)(?:.* )?(?:id|no\.?|nr\.?|#|code|zip|postcode|phone|sku|ref)|week|month|quarter|floor"
-    r"|(?:invoice|order|item|account|part|week)(?: number)?|(?:year )?(?:built|opened|founded)"
+    r"|(?:invoice|order|item|account|part|week)(?: number)?|built|opened|founded"
+    r"|year (?:of )?\w+"
 )
 _REMARK = re.compile(r"(?i)sources?|notes?|comments?|remarks?")
 _TOTAL = re.compile(
@@ -255,10 +256,12 @@ def _is_numeric(cells: Sequence[str]) -> bool:
 
 
 def _is_unit_column(name: str, labels: dict[str, list[str]], figures: Iterable[str]) -> bool:
-    """A hospital's column "unit" holds none."""
-    return bool(_UNIT.fullmatch(name)) and (
-        any(map(_VALUE.fullmatch, figures)) or any(map(read_unit, set(labels[name][:5000]) - {""}))
-    )
+    """A hospital's column "unit" holds none, and a stock list's holds boxes and doses."""
+    if not _UNIT.fullmatch(name):
+        return False
+    units = [read_unit(cell) for cell in set(labels[name][:5000]) - {""}]
+    measuring = sum(bool(each and (each.unit or each.value != 1)) for each in units)
+    return any(map(_VALUE.fullmatch, figures)) or 2 * measuring >= len(units) > 0
 
 
 def _joined(one: Period, other: Period) -> Period:
