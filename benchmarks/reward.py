@@ -13,11 +13,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from fermi_mcts._estimator.fitting import Proof
-from fermi_mcts._estimator.merit import FACTORS, Marks, marks_of, merit
 from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.proofing import proofed
-from fermi_mcts._estimator.script import Task, read_draft
+from fermi_mcts._estimator.sheets.drafts import Task, read_draft
+from fermi_mcts._estimator.sheets.fitting import Proof
+from fermi_mcts._estimator.sheets.merit import FACTORS, Marks, marks_of, merit
+from fermi_mcts._estimator.sheets.proofing import proofed
 from fermi_mcts._evaluation.log import read_log
 from fermi_mcts._evaluation.paths import Endings
 from fermi_mcts._inquiry.selection import choose

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._text import MONEY_SIGNS
 
 DELIMITERS = ",;\t|"
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -24,7 +25,7 @@ _ENCODINGS = (
     *("cp1252", "cp1251", "cp932", "euc-jp"),
 )
 _SNIFFED = 8000
-_SHOWN_SIGN = re.compile(r"[%$€£¥]")
+_SHOWN_SIGN = re.compile(f"[%{MONEY_SIGNS}]")
 _LOCALE_TAG = re.compile(r"\[\$([^-\]]*)[^\]]*\]")
 
 

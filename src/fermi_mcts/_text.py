@@ -1,6 +1,9 @@
-"""Keeping users' and models' text harmless."""
+"""Characters: those that stand for money, and those that are not harmless."""
 
 import re
+
+MONEY_SIGNS = "$£¥฿\u20a0-\u20c0"
+"""For a character class. The range is Unicode's block of them, with € and ₹."""
 
 _CONTROL = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"

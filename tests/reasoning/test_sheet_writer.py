@@ -5,11 +5,11 @@ from pytest import approx
 from scripted import ScriptedModel, cue
 
 from fermi_mcts import InputError, NoAnswerError, calc, estimate, load
-from fermi_mcts._estimator.lessons import lessons, line_by_line
 from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.proofing import check_so_far, proofed, unspent, unused
-from fermi_mcts._estimator.rules import next_row
-from fermi_mcts._estimator.script import DONE, Task, read_draft
+from fermi_mcts._estimator.sheets.drafts import DONE, Task, read_draft
+from fermi_mcts._estimator.sheets.grammar.rows import next_row
+from fermi_mcts._estimator.sheets.lessons import lessons, line_by_line
+from fermi_mcts._estimator.sheets.proofing import check_so_far, proofed, unspent, unused
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import Prompt, Request, Traits, follows
 from fermi_mcts._remarks import remarks

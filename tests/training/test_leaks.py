@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from fermi_mcts._estimator.lessons import lessons
+from fermi_mcts._estimator.sheets.lessons import lessons
 from fermi_mcts._evaluation.keys import read_key
 from fermi_mcts._knowledge.references.almanac import load_almanac
 from fermi_mcts._language import wanted_unit

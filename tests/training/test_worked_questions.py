@@ -1,7 +1,7 @@
 from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.proofing import unspent
-from fermi_mcts._estimator.rules import next_row
-from fermi_mcts._estimator.script import read_draft
+from fermi_mcts._estimator.sheets.drafts import read_draft
+from fermi_mcts._estimator.sheets.grammar.rows import next_row
+from fermi_mcts._estimator.sheets.proofing import unspent
 from fermi_mcts._models import follows
 from fermi_mcts._quantities import dimension_of, formula_unit, parse_formula, parse_unit
 from fermi_mcts._training.worked import SHEETS, blocks, check, worked_questions, worked_sheets

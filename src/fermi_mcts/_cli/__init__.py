@@ -27,8 +27,8 @@ COMMANDS = {
     "eval": "evaluation:evaluate",
     "report": "reports:report",
     "reproduce": "reports:reproduce",
-    "index": "grounding:index",
-    "train-spring": "grounding:train_spring",
+    "index": "retrieval:index",
+    "train-spring": "retrieval:train_spring",
     "train-adapter": "tuning:train_adapter",
     "calibrate": "tuning:calibrate",
 }

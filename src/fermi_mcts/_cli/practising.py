@@ -15,7 +15,7 @@ from fermi_mcts._cli.method_flags import with_settings
 from fermi_mcts._cli.terminal import complain, err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods import prepare
-from fermi_mcts._methods.checks import check_model
+from fermi_mcts._methods.preparation import check_model
 from fermi_mcts._models import ModelOptions, model_name, open_model
 from fermi_mcts._practice import Feedback, check_attempt, review
 from fermi_mcts._quantities import parse_value

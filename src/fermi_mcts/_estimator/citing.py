@@ -7,7 +7,7 @@ from fermi_mcts._models import traits_of
 from fermi_mcts._quantities import format_formula, format_quantity, parse_value, write_unit
 from fermi_mcts._sheet import ANSWER, Line, Path, Sheet, compute, line_of, sheet_fields, write_line
 from fermi_mcts._sheet.lines import unused_name
-from fermi_mcts._sheet.supplies import period_line
+from fermi_mcts._sheet.periods import period_line
 
 OTHER_READING = 0.5
 """The reward of a second reading, which widens the range and never wins."""

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from fermi_mcts._density import densest
-from fermi_mcts._estimator.formulas import PER_PERIOD
 from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.prompts import guess_in_its_unit, guess_prompt, stated_currency
 from fermi_mcts._inquiry.direct import NUMBER_STOPS
@@ -17,7 +16,7 @@ from fermi_mcts._inquiry.selection import is_sane
 from fermi_mcts._inquiry.step_rewards import Assumption, entropy_reward, step_rewards
 from fermi_mcts._knowledge.references import related_facts
 from fermi_mcts._language import names_a_share
-from fermi_mcts._language.hints import names_a_change
+from fermi_mcts._language.hints import PER_PERIOD, names_a_change
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._quantities import (
     Quantity,
@@ -27,7 +26,7 @@ from fermi_mcts._quantities import (
     format_quantity,
     from_zero,
 )
-from fermi_mcts._sheet import Factor
+from fermi_mcts._sheet import Factor, Sheet, compute
 
 RELATED_FACTS = 2
 LEAST_SPREAD = 0.1
@@ -98,6 +97,12 @@ def guesses_from(
     rewards = step_rewards(inquiry, assumptions)
     guesses = dict(zip(factors, map(Guess, factors.values(), rewards), strict=True))
     return {unknown: guesses.get(unknown) for unknown in samples}
+
+
+def sureness(sheet: Sheet) -> float:
+    """Each guess's entropy reward, squared, and all multiplied."""
+    guesses = [row.line.confidence for row in compute(sheet).inputs]
+    return math.prod(confidence**2 for confidence in guesses if confidence is not None)
 
 
 def statement(factor: Factor) -> str:

@@ -1,4 +1,4 @@
-"""The prompts of typed steps. All examples are our own."""
+"""The prompts for formulas and for guesses. All examples are our own."""
 
 import re
 from collections.abc import Sequence

@@ -17,7 +17,7 @@ from fermi_mcts._evaluation.keys import (
     read_key,
     with_decimal_point,
 )
-from fermi_mcts._evaluation.records import Contents, Record, read_contents
+from fermi_mcts._evaluation.question_files import Contents, Record, read_contents
 from fermi_mcts._files import read_at_most
 from fermi_mcts._sheet import checked_question
 from fermi_mcts._tables import Number

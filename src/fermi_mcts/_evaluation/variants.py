@@ -9,7 +9,7 @@ Published = tuple[float | None, ...]
 SEARCHES = ("paper", "fermi-mcts")
 CONTROL = "cot-median"
 POOLING = "pooling"
-"""The typed search's second control: the same steps, and no search."""
+"""The default method's second control: the same steps, and no search."""
 
 PUBLISHED_METHODS: dict[str, Published] = {
     "mcr": (0.234, None, None),
@@ -33,7 +33,7 @@ class Variant:
     name: str
     changes: Mapping[str, object]
     table: int | None = None
-    """The paper's table. A variant in none is of typed steps only."""
+    """The paper's table. A variant in none is of the default method only."""
     published: Published | None = None
 
 

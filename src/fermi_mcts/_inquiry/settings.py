@@ -37,7 +37,7 @@ class Settings(Options):
         "entropy", description="How candidate steps are ranked."
     )
     path_reward: Literal["judge", "dimensions", "none"] = Field(
-        "judge", description="How finished paths are graded. Only typed steps have dimensions."
+        "judge", description="How finished paths are graded. Only sheets have dimensions."
     )
     selection: Literal["density", "reward", "vote", "median"] = Field(
         "density", description="How the answer is chosen from the paths."

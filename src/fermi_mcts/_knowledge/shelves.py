@@ -10,7 +10,7 @@ from fermi_mcts._knowledge.documents.matching import OWN
 from fermi_mcts._knowledge.documents.shelf import figure_of
 from fermi_mcts._knowledge.documents.statements import Statement
 from fermi_mcts._knowledge.figure import Figure, Shelf
-from fermi_mcts._knowledge.references import find_fact, find_place, find_rate
+from fermi_mcts._knowledge.references import REFERENCES
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning, same_name
 from fermi_mcts._quantities import Quantity, format_quantity
@@ -125,7 +125,7 @@ class Knowledge:
         if documents := self.documents:
             yield lambda name, unit: documents.find(name, unit, self.question)
         if self.facts:
-            yield from (find_rate, find_place, find_fact)
+            yield from REFERENCES
 
     def _from_user(self, name: str, unit: str | None) -> Figure | None:
         fitting = (each for each in self.given if unit is None or each.quantity.fits(unit))

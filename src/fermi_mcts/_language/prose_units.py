@@ -10,6 +10,7 @@ from fermi_mcts._quantities.numerals import match_number
 from fermi_mcts._quantities.unit_names import UnitMatch, match_unit
 from fermi_mcts._quantities.units import dimension_of
 from fermi_mcts._quantities.vocabulary import CURRENCIES
+from fermi_mcts._text import MONEY_SIGNS
 
 MAX_FACTORS = 4
 
@@ -40,7 +41,7 @@ _GAP = re.compile(r"(?:\*\*)?(?: {1,3}|-)?")
 _AGENT = re.compile(r"[A-Za-z]{2,20}-(?=(?:hour|day|week|month|year|minute|mile|km|kilomet))")
 _DEGREES = re.compile(r"(?:° ?|deg(?:rees?)? )?([CF])\b(?![$-])")
 _FALSE_FRIEND = re.compile(
-    r"in(?:-| +[\w(\"'$€£*])"  # 25 in a classroom
+    rf"in(?:-| +[\w(\"'*{MONEY_SIGNS}])"  # 25 in a classroom
     r"|seconds?[ -]hand|A [a-z]+ [a-z]|[A-Za-z]['-](?:s\b|[A-Za-z]{4})"  # T-shirts, d'Artagnan
 )
 

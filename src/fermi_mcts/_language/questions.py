@@ -25,6 +25,7 @@ from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.unit_names import UnitMatch
 from fermi_mcts._quantities.units import dimension_of, unit_powers
 from fermi_mcts._quantities.vocabulary import NAMES
+from fermi_mcts._text import MONEY_SIGNS
 
 MAX_QUESTION_LENGTH = 4000
 
@@ -64,7 +65,7 @@ _OBJECT = re.compile(
 )
 _AS_A_RATE = re.compile(
     r"\b(?:rate|flow|speed|velocity|fast|throughput)\b"
-    r"|(?<![0-9] )(?<![^ (\[])[^\s0-9$€£]\S*/(?:h|min|day|week|month|y)",
+    rf"|(?<![0-9] )(?<![^ (\[])[^\s0-9{MONEY_SIGNS}]\S*/(?:h|min|day|week|month|y)",
     re.IGNORECASE,
 )
 _TNT = re.compile(" of tnt", re.IGNORECASE)

@@ -4,7 +4,7 @@ from typing import Any
 
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._estimator.prompts import subquestion
-from fermi_mcts._estimator.splitting import best_split
+from fermi_mcts._estimator.sheets.splitting import best_split
 from fermi_mcts._methods import estimating
 from fermi_mcts._models import Model
 from fermi_mcts._quantities import Unknown, portable_unit

@@ -129,7 +129,7 @@ def settings_for(method: str, changes: Mapping[str, object]) -> Settings:
         settings.adapter or settings.facts or settings.path_reward == "dimensions"
     ):
         raise InputError(
-            f"The adapter, facts and dimension check need typed steps, which {method} lacks."
+            f"The adapter, facts and dimension check need a sheet, which {method} does not write."
         )
     if settings.effort != "medium" and not row.efforts:
         raise InputError(f"{method} has no --effort. Set its -N, -K and -m instead.")

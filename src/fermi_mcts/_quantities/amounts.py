@@ -17,6 +17,7 @@ from fermi_mcts._quantities.trades import AMBIGUOUS
 from fermi_mcts._quantities.unit_phrases import Place, Unit, match_phrase
 from fermi_mcts._quantities.units import currency_of, measure, physical, read_unit
 from fermi_mcts._quantities.vocabulary import CURRENCIES, CURRENCY_SIGN
+from fermi_mcts._text import MONEY_SIGNS
 
 PERCENT = Unit.of("percent")
 
@@ -36,7 +37,7 @@ _FRACTION = re.compile(r"([1-9])/([2348])(?= [A-Za-z])")
 _OUT_OF = re.compile(r"[ -](?:in|out of)(?: every)?[ -]|分の")
 _TENTHS = re.compile(r"割(?:([0-9])分)?")
 _LITTLE_M = re.compile(
-    r"m(?= ?[€£$]| (?!(?:to|x|per|an?|each|every|of|times|plus|minus)\b)[A-Za-z])"
+    rf"m(?= ?[{MONEY_SIGNS}]| (?!(?:to|x|per|an?|each|every|of|times|plus|minus)\b)[A-Za-z])"
 )
 _DEGREES = re.compile(r" ?(?:° |deg(?:rees?)? )?([CF])(?=$| ?[-–+*/)]| to )")
 _FEET_AND_INCHES = re.compile(r"([0-9]{1,2})' ?([0-9]{1,2})(?:\"|''|”)")

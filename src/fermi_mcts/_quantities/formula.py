@@ -232,3 +232,13 @@ def _write_literal(literal: Literal) -> str:
 def _write_number(value: float) -> str:
     mantissa, _, exponent = repr(value + 0.0).removesuffix(".0").partition("e")
     return f"{mantissa}e{int(exponent)}" if exponent else mantissa
+
+
+def product_of(terms: Sequence[tuple[str, Formula]]) -> Formula:
+    """With a multiplied term first, or else 1."""
+    rest = list(terms)
+    first = next((each for each in rest if each[0] == "*"), None)
+    result = rest.pop(rest.index(first))[1] if first else Literal(Quantity(1.0))
+    for sign, term in rest:
+        result = Operation(sign, result, term)
+    return result

@@ -27,6 +27,7 @@ from fermi_mcts._quantities.scales import Number
 from fermi_mcts._quantities.spreads import KINDS, Spread
 from fermi_mcts._quantities.unit_phrases import MAX_WORDS, Place, Unit, UnknownWord, match_phrase
 from fermi_mcts._quantities.units import dimension_of, physical, read_unit
+from fermi_mcts._text import MONEY_SIGNS
 
 MAX_FORMULA_LENGTH = 2000
 MAX_FORMULA_TERMS = 100
@@ -56,7 +57,7 @@ _NAME = re.compile(r"\[([^\[\]]*)\]")
 _WORD = re.compile(r"[^\W\d]\w*")
 _SCALE = re.compile(r" ?[a-z]")
 _ARGUMENTS = re.compile(r"\[[^\[\]]*\]|[(),]")
-_ACCOUNTING = re.compile(r"\(\s*[$€£¥]?[0-9][0-9,.]*\s*[kMm%]?\s*\)")
+_ACCOUNTING = re.compile(rf"\(\s*[{MONEY_SIGNS}]?[0-9][0-9,.]*\s*[kMm%]?\s*\)")
 
 
 @lru_cache(maxsize=8192)

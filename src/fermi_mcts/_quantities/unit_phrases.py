@@ -21,6 +21,7 @@ from fermi_mcts._quantities.scales import ENGLISH_SCALES
 from fermi_mcts._quantities.trades import FREQUENCIES, SHORTHAND
 from fermi_mcts._quantities.unit_names import MAX_UNIT_POWER, match_power, match_unit
 from fermi_mcts._quantities.vocabulary import NAMES, SYMBOLS
+from fermi_mcts._text import MONEY_SIGNS
 
 MAX_WORDS = 24
 
@@ -91,7 +92,7 @@ _FREQUENCY = re.compile(
 _TIMES = re.compile(r"\*(?!\*)|×")
 _SPACED_TIMES = re.compile(r" ?(?:\*(?!\*)|[×·]) ?")
 _JOINT = re.compile(r"[·・.-]")
-_NOT_INCHES = re.compile(r"in (?!(?:to|x|per|of)\b)[\w$€£]")
+_NOT_INCHES = re.compile(rf"in (?!(?:to|x|per|of)\b)[\w{MONEY_SIGNS}]")
 _CALL = re.compile(r"[a-z][a-z0-9]{1,10}\(")
 _ONE = re.compile(r"[1#](?![0-9.A-Za-z])")
 _TIMES_AS_OFTEN = re.compile(r" ?(?:x|×|times)(?= ?$| ?[/)]| (?:per|an?|each|every|\w+ly)\b)")

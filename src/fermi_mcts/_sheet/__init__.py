@@ -32,6 +32,7 @@ from fermi_mcts._sheet.lines import (
     folded,
 )
 from fermi_mcts._sheet.notation import open_sheet, read_sheet, write_line, write_sheet
+from fermi_mcts._sheet.periods import over_period
 from fermi_mcts._sheet.propagation import Influence, simulate
 from fermi_mcts._sheet.record import (
     Branch,
@@ -45,7 +46,6 @@ from fermi_mcts._sheet.record import (
 )
 from fermi_mcts._sheet.results import estimate_of, recomputed, sheet_fields
 from fermi_mcts._sheet.runs import checked, load, parse_run
-from fermi_mcts._sheet.supplies import over_period
 
 __all__ = [
     "ANSWER",

@@ -21,6 +21,7 @@ from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.entries import Values, entered, with_values
 from fermi_mcts._sheet.flat import sheet_of_formula, want_of
 from fermi_mcts._sheet.lines import Line, Sheet, checked_question, find_name, folded
+from fermi_mcts._sheet.periods import over_period
 from fermi_mcts._sheet.propagation import (
     Influence,
     distribution_of,
@@ -31,7 +32,6 @@ from fermi_mcts._sheet.propagation import (
 from fermi_mcts._sheet.record import Distribution, Estimate, Interval
 from fermi_mcts._sheet.results import estimate_of, recomputed, threshold_of
 from fermi_mcts._sheet.runs import checked
-from fermi_mcts._sheet.supplies import over_period
 
 
 class Uncertainty(Record):

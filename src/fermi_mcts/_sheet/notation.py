@@ -4,6 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import get_args
 
 from pydantic import ValidationError
 
@@ -17,6 +18,7 @@ from fermi_mcts._sheet.lines import (
     Citation,
     Line,
     Sheet,
+    Source,
     checked_question,
 )
 from fermi_mcts._tables import decode
@@ -36,7 +38,7 @@ _ORIGIN = re.compile(
     r"from (?P<source>[a-z]+)(?P<supplied>, supplied)?(?:, confidence (?P<confidence>[0-9.e-]+))?"
     rf"(?:, (?P<document>{_STRING}): (?P<quote>{_STRING}))?(?:$| # )"
 )
-_SOURCES = ("model", "question", "document", "user", "constant", "reference", "almanac")
+_SOURCES = get_args(Source)
 
 
 def read_sheet(text: str) -> Sheet:

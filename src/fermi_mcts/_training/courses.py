@@ -3,8 +3,8 @@
 import random
 from dataclasses import dataclass, replace
 
-from fermi_mcts._estimator.lessons import line_by_line, prompt_for
 from fermi_mcts._estimator.prompts import adapter_prompt
+from fermi_mcts._estimator.sheets.lessons import line_by_line, prompt_for
 from fermi_mcts._models import Writer
 from fermi_mcts._training.worked import worked_questions, worked_sheets
 

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.assembly import assembled, names_in
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, numbers_of, stands_in
-from fermi_mcts._estimator.script import ROUTES, Draft, Task, read_example, written_example
+from fermi_mcts._estimator.sheets.assembly import assembled, names_in
+from fermi_mcts._estimator.sheets.drafts import ROUTES, Draft, Task, read_example, written_example
 from fermi_mcts._quantities import literals, parse_value
 from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
 from fermi_mcts._training.leaks import Keyed, key_words, questions_in
 
-EXAMPLES = Path(__file__).parent / "examples"
+FORMULAS = Path(__file__).parent / "formulas"
 SHEETS = Path(__file__).parent / "sheets"
 _MOST_LINES = 14
 
@@ -31,7 +31,7 @@ class WorkedQuestion:
 
 def worked_questions() -> list[WorkedQuestion]:
     """What the one-line adapter learns from."""
-    rows = (block.split("\n") for path in sorted(EXAMPLES.glob("*.txt")) for block in blocks(path))
+    rows = (block.split("\n") for path in sorted(FORMULAS.glob("*.txt")) for block in blocks(path))
     return [WorkedQuestion(q.removeprefix("Q: "), line.removeprefix("F: ")) for q, line in rows]
 
 

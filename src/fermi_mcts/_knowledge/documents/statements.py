@@ -12,6 +12,7 @@ from fermi_mcts._language.names import meaning, years_in
 from fermi_mcts._quantities import Quantity
 from fermi_mcts._quantities.characters import plain
 from fermi_mcts._quantities.number_words import FIRST_WORDS
+from fermi_mcts._text import MONEY_SIGNS
 
 _ASIDE = re.compile(r"\([^()]*\)")
 _FIELD = re.compile(r"[^:;]{1,90}: ")
@@ -30,7 +31,8 @@ _CHANGED = re.compile(
     r"|(?:in|de)creased?|reduced|dropped|changed|moved) from \D{0,10}$"
 )
 _NUMERAL = re.compile(
-    r"(?<![A-Za-z/])(?<!\d)\d[\d.,]*(?:[kKmM]\b|bn\b| ?(?:thousand|[mb]illion))?|[$€£¥%]"
+    r"(?<![A-Za-z/])(?<!\d)\d[\d.,]*(?:[kKmM]\b|bn\b| ?(?:thousand|[mb]illion))?|"
+    f"[%{MONEY_SIGNS}]"
 )
 _HEDGE = re.compile(
     r"(?i)\b(?:about|approx|approximately|around|roughly|nearly"
@@ -180,4 +182,4 @@ def _is_unit(word: str) -> bool:
 
 
 def _is_figure(text: str) -> bool:
-    return bool(re.match(r"[-$€£¥]?[0-9]", text))
+    return bool(re.match(f"[-{MONEY_SIGNS}]?[0-9]", text))

@@ -4,4 +4,7 @@ from fermi_mcts._knowledge.references.lookup import find_fact
 from fermi_mcts._knowledge.references.published import find_place, find_rate
 from fermi_mcts._knowledge.references.related import related_facts
 
-__all__ = ["find_fact", "find_place", "find_rate", "related_facts"]
+REFERENCES = (find_rate, find_place, find_fact)
+"""In order of trust. Each takes a name and a unit, and gives a cited figure or None."""
+
+__all__ = ["REFERENCES", "find_fact", "find_place", "find_rate", "related_facts"]

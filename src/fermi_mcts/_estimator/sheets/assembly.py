@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.script import Draft, Task
+from fermi_mcts._estimator.sheets.drafts import Draft, Task
 from fermi_mcts._quantities import (
     Formula,
     Literal,

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fermi_mcts._estimator.fitting import Proof
-from fermi_mcts._estimator.grading import IGNORING_GIVENS, INVENTED_NUMBER, sureness
+from fermi_mcts._estimator.guesses import sureness
 from fermi_mcts._estimator.numbers import Number
-from fermi_mcts._estimator.proofing import invented, unused
+from fermi_mcts._estimator.sheets.fitting import Proof
+from fermi_mcts._estimator.sheets.proofing import invented, unused
 from fermi_mcts._language import names_a_share
 from fermi_mcts._sheet import Sheet, compute, unit_warnings
 
@@ -56,7 +56,6 @@ FACTORS = Marks(
 """Chosen. Those that `python -m benchmarks.reward` fits do no better in cross-validation."""
 EACH_CHANGE = 0.7
 """A small model's follow-up more often changes too much than too little."""
-LEFT_OVER = 0.3
 
 
 def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = False) -> Marks:
@@ -91,7 +90,7 @@ def merit_of_change(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet) -> 
     changes = sum(new.get(name) != text for name, text in old.items())
     return float(
         EACH_CHANGE**changes
-        * IGNORING_GIVENS ** len(unused(sheet, numbers, earlier))
-        * INVENTED_NUMBER ** max(invented(sheet, numbers) - invented(earlier, numbers), 0)
-        * (LEFT_OVER if unit_warnings(compute(sheet)) else 1)
+        * FACTORS.unused ** len(unused(sheet, numbers, earlier))
+        * FACTORS.invented ** max(invented(sheet, numbers) - invented(earlier, numbers), 0)
+        * (FACTORS.left_over if unit_warnings(compute(sheet)) else 1)
     )

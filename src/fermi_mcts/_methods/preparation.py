@@ -52,7 +52,7 @@ def prepare(
     question = checked_question(question or "")
     checked = as_calibrated(ready_settings(method, settings or {}))
     if given and not METHODS[method].typed:
-        raise InputError(f"Given figures need typed steps, which {method} lacks.")
+        raise InputError(f"Given figures need a sheet, which {method} does not write.")
     if earlier is not None and method != DEFAULT_METHOD:
         raise InputError(f"A follow-up needs the method {DEFAULT_METHOD}, not {method}.")
     sheet = None if earlier is None else sheet_to_follow(earlier)

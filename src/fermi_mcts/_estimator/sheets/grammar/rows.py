@@ -2,11 +2,18 @@
 
 from collections.abc import Sequence
 
-from fermi_mcts._estimator.changes import next_change
-from fermi_mcts._estimator.fitting import can_give
-from fermi_mcts._estimator.lark import UNKNOWN, any_of, either, given, grammar, years_between
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number
-from fermi_mcts._estimator.script import GIVEN, NONE, ROUTES, Draft, Task
+from fermi_mcts._estimator.sheets.drafts import GIVEN, NONE, ROUTES, Draft, Task
+from fermi_mcts._estimator.sheets.fitting import can_give
+from fermi_mcts._estimator.sheets.grammar.changes import next_change
+from fermi_mcts._estimator.sheets.grammar.pieces import (
+    UNKNOWN,
+    any_of,
+    either,
+    given,
+    grammar,
+    years_between,
+)
 from fermi_mcts._quantities import Quantity
 from fermi_mcts._sheet import ANSWER, Sheet
 

@@ -8,9 +8,8 @@ from itertools import combinations, product
 import numpy as np
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.copying import with_periods_restored
-from fermi_mcts._estimator.mends import product_of
 from fermi_mcts._estimator.numbers import Number
+from fermi_mcts._estimator.sheets.copying import with_periods_restored
 from fermi_mcts._language import Wanted
 from fermi_mcts._quantities import (
     Dimension,
@@ -20,6 +19,7 @@ from fermi_mcts._quantities import (
     dimension_of,
     format_formula,
     parse_value,
+    product_of,
     product_terms,
     quoting,
     read_unit,

@@ -11,10 +11,17 @@ from dataclasses import replace
 from itertools import combinations
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.assembly import assembled, names_in
-from fermi_mcts._estimator.lark import UNKNOWN, any_of, either, given, grammar, spellings
 from fermi_mcts._estimator.numbers import Number, numbers_of, scalings_in
-from fermi_mcts._estimator.script import ADD, ADJUST, DONE, SET, Draft, Task
+from fermi_mcts._estimator.sheets.assembly import assembled, names_in
+from fermi_mcts._estimator.sheets.drafts import ADD, ADJUST, DONE, SET, Draft, Task
+from fermi_mcts._estimator.sheets.grammar.pieces import (
+    UNKNOWN,
+    any_of,
+    either,
+    given,
+    grammar,
+    spellings,
+)
 from fermi_mcts._language.names import meaning, proper_names
 from fermi_mcts._models import literal
 from fermi_mcts._quantities import Dimension, Unit, dimension_of, read_unit

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.formulas import Proposal
+from fermi_mcts._estimator.formulas.reading import Proposal
 from fermi_mcts._estimator.guesses import statement
 from fermi_mcts._quantities import (
     Formula,
@@ -27,7 +27,7 @@ from fermi_mcts._sheet import (
     sheet_of_formula,
     unknown_line,
 )
-from fermi_mcts._sheet.supplies import period_line
+from fermi_mcts._sheet.periods import period_line
 
 MOST_AFTER_SPLITS = 8
 """Unknowns in one sheet."""

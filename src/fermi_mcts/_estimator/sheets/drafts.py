@@ -19,7 +19,6 @@ GIVEN = "given"
 """The route of a sheet that guesses nothing."""
 SIMILAR = "similar"
 ROUTES = (GIVEN, "fact", "demand", "supply", "parts", "physics", SIMILAR)
-SPLIT = "Estimate: "
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from fermi_mcts._estimator.assembly import names_in
 from fermi_mcts._estimator.numbers import Number
+from fermi_mcts._estimator.sheets.assembly import names_in
 from fermi_mcts._quantities import (
     Literal,
     Quantity,

@@ -1,12 +1,12 @@
 """The path reward of a one-line formula: the dimension check, then what else marks a good path."""
 
-import math
 import re
 
+from fermi_mcts._estimator.formulas.plan import Plan
 from fermi_mcts._estimator.givens import Givens
-from fermi_mcts._estimator.plan import Plan
+from fermi_mcts._estimator.guesses import sureness
 from fermi_mcts._quantities import literals
-from fermi_mcts._sheet import Sheet, compute
+from fermi_mcts._sheet import compute
 
 DIRECT = 0.5
 """A direct guess passes the dimension check for free, which is worth less."""
@@ -46,11 +46,6 @@ def grade(plan: Plan, givens: Givens, question: str) -> float:
         * (LEFT_PER_PERSON if _is_left_per_person(names, question) else 1)
         * (REPAIRED if plan.proposal.repaired else 1)
     )
-
-
-def sureness(sheet: Sheet) -> float:
-    guesses = [row.line.confidence for row in compute(sheet).inputs]
-    return math.prod(confidence**2 for confidence in guesses if confidence is not None)
 
 
 def _for_givens(share_used: float) -> float:

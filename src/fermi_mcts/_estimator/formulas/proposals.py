@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.formulas import Proposal, read_proposal
+from fermi_mcts._estimator.formulas.reading import Proposal, read_proposal
 from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.guesses import Guess, guesses_from
 from fermi_mcts._estimator.prompts import formula_prompt, subquestion

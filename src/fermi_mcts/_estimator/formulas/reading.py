@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from fermi_mcts._estimator import mends
+from fermi_mcts._estimator.formulas import mends
+from fermi_mcts._language.hints import PER_PERIOD
 from fermi_mcts._quantities import (
     Formula,
     Literal,
@@ -24,7 +25,6 @@ from fermi_mcts._text import one_line
 
 MOST_UNKNOWNS = 6
 _PERIODS = "second|minute|hour|day|week|month|year"
-PER_PERIOD = re.compile(rf"\bper ({_PERIODS})\b")
 _ONE_PERIOD = re.compile(rf"(?:length|duration) of (?:an?|one) ({_PERIODS})")
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from fermi_mcts._estimator.assembly import names_in
-from fermi_mcts._estimator.script import ADD, ADJUST, DONE, SET, Draft, Task, read_example
+from fermi_mcts._estimator.sheets.assembly import names_in
+from fermi_mcts._estimator.sheets.drafts import ADD, ADJUST, DONE, SET, Draft, Task, read_example
 from fermi_mcts._models import Prompt
 from fermi_mcts._quantities import Literal, format_formula, literals, parse_value, write_unit
 from fermi_mcts._sheet import Line, Sheet, compute, write_line

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fermi_mcts._estimator.lessons import GUESS
+from fermi_mcts._estimator.sheets.lessons import GUESS
 from fermi_mcts._sheet import ANSWER, folded
 from fermi_mcts._text import one_line
 

@@ -1,7 +1,7 @@
 """A small model's slips that have one remedy. The dimension check says which, if any, applies."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 from fermi_mcts._quantities import (
     Formula,
@@ -13,11 +13,12 @@ from fermi_mcts._quantities import (
     divide_units,
     formula_unit,
     literals,
+    product_of,
     product_terms,
     substitute,
     unknowns,
 )
-from fermi_mcts._sheet.supplies import with_days_named
+from fermi_mcts._sheet.periods import with_days_named
 
 _TIME_COUNTED = re.compile(r"^(?:number of )?(?:\w+ )?(second|minute|hour|day|week|month)s\b")
 _IN_ONE_UNIT = re.compile(r"\b(?:in|of) (?:a|one) (litre|liter|gallon|kilogram|gram|tonne) of\b")
@@ -104,13 +105,3 @@ def _reread(unknown: Unknown) -> Unknown:
     if "/" not in unit and (amount := _IN_ONE_UNIT.search(unknown.name)):
         return Unknown(unknown.name, divide_units(unit, amount[1]))
     return unknown
-
-
-def product_of(terms: Sequence[tuple[str, Formula]]) -> Formula:
-    """With a multiplied term first, or else 1."""
-    rest = list(terms)
-    first = next((each for each in rest if each[0] == "*"), None)
-    result = rest.pop(rest.index(first))[1] if first else Literal(Quantity(1.0))
-    for sign, term in rest:
-        result = Operation(sign, result, term)
-    return result

@@ -1,16 +1,16 @@
-"""Typed steps on the search: split an unknown into a formula, estimate it, or look it up."""
+"""One-line formulas on the search: split an unknown into a formula, estimate it, or look it up."""
 
 from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 
-from fermi_mcts._estimator import mends
-from fermi_mcts._estimator.formulas import Proposal
+from fermi_mcts._estimator.formulas import mends
+from fermi_mcts._estimator.formulas.merit import grade
+from fermi_mcts._estimator.formulas.plan import Plan
+from fermi_mcts._estimator.formulas.proposals import Proposals
+from fermi_mcts._estimator.formulas.reading import Proposal
 from fermi_mcts._estimator.givens import find_givens
-from fermi_mcts._estimator.grading import grade
 from fermi_mcts._estimator.guesses import Guess, Guesser
-from fermi_mcts._estimator.plan import Plan
-from fermi_mcts._estimator.proposals import Proposals
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.judge import judge
 from fermi_mcts._quantities import (

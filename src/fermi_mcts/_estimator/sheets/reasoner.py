@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from fermi_mcts._estimator.fitting import Proof
 from fermi_mcts._estimator.guesses import Guesser, guesses_from, statement
-from fermi_mcts._estimator.merit import marks_of, merit, merit_of_change
-from fermi_mcts._estimator.scribes import LineScribe, Page, WholeScribe
-from fermi_mcts._estimator.script import Task
-from fermi_mcts._estimator.valuation import valued
+from fermi_mcts._estimator.sheets.drafts import Task
+from fermi_mcts._estimator.sheets.fitting import Proof
+from fermi_mcts._estimator.sheets.merit import marks_of, merit, merit_of_change
+from fermi_mcts._estimator.sheets.scribes import LineScribe, Page, WholeScribe
+from fermi_mcts._estimator.sheets.valuation import valued
 from fermi_mcts._inquiry.direct import direct_request
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.judge import judge

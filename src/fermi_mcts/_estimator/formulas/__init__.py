@@ -1,0 +1,1 @@
+"""One-line formulas, which a weaker model can write."""
