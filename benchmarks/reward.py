@@ -5,6 +5,7 @@ proportion to its weight, and the factors make it likeliest that the pick is clo
 Every third row is held out of the fit.
 """
 
+import math
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,18 +17,20 @@ from scipy.special import logsumexp
 from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.sheets.drafts import Task, read_draft
 from fermi_mcts._estimator.sheets.fitting import Proof
-from fermi_mcts._estimator.sheets.merit import FACTORS, Marks, marks_of, merit
+from fermi_mcts._estimator.sheets.merit import FACTORS, Marks, counts_things, marks_of, merit
 from fermi_mcts._estimator.sheets.proofing import proofed
 from fermi_mcts._evaluation.log import read_log
 from fermi_mcts._evaluation.paths import Endings
 from fermi_mcts._inquiry.selection import choose
 from fermi_mcts._language import Wanted, wanted_unit
+from fermi_mcts._sheet import compute
 
 FOLDS = 10
 SHARPNESS = 6
 """A path that is a power of ten off counts as e^-2 of an exact one."""
-SHRINKAGE = 0.5
-"""Toward a factor of 1, for marks that are seldom seen."""
+PRIOR = Marks(0.5, 0.5, 0.7, 0.2, 0.37, 0.2, 0.5, 0.3, 0.5, 0.3, 0.3)
+"""Chosen by judgement. A mark that is seldom seen keeps its factor from here."""
+SHRINKAGE = 2
 
 
 @dataclass
@@ -51,13 +54,17 @@ class Case:
         return logsumexp(weights) - logsumexp(weights + SHARPNESS * self.scores)
 
 
-def marks_in(path, question, wanted):
+def marks_in(path, question, wanted, others=()):
+    """Two marks are not in a path's own record: one is in its rivals, and one in its reward."""
     numbers = numbers_of(question)
     ends = [n for n, row in enumerate(path.steps, 1) if row.startswith("answer =")]
     if not ends:
-        return marks_of(Proof(path.sheet), numbers, is_recalled=True)
+        answers = [compute(each.sheet).answer for each in others if each.formula]
+        is_sliver = not path.unit and path.value < 1 and any(map(counts_things, answers))
+        return marks_of(Proof(path.sheet), numbers, is_recalled=True)._replace(sliver=is_sliver)
     proof = proofed(Task(question), read_draft(path.steps[: ends[0]]), numbers, wanted)
-    return marks_of(replace(proof, sheet=path.sheet), numbers)
+    marks = marks_of(replace(proof, sheet=path.sheet), numbers)
+    return marks._replace(cut_short=math.isclose(path.reward, merit(marks) * FACTORS.cut_short))
 
 
 def cases_in(folder):
@@ -67,7 +74,7 @@ def cases_in(folder):
         if kept := [(path, end.scores[0]) for path, end in endings if path.sheet and end.value]:
             paths, scores = zip(*kept, strict=True)
             wanted = wanted_unit(entry.question)
-            marks = [marks_in(path, entry.question, wanted) for path in paths]
+            marks = [marks_in(path, entry.question, wanted, paths) for path in paths]
             yield Case(entry.row, wanted, list(paths), np.array(marks, float), np.array(scores))
 
 
@@ -75,7 +82,8 @@ def fit(cases):
     """No factor is above 1, so that a reward is not either."""
 
     def loss(costs):
-        return sum(case.surprise(costs) for case in cases) + SHRINKAGE * costs @ costs
+        departure = costs + np.log(PRIOR)
+        return sum(case.surprise(costs) for case in cases) + SHRINKAGE * departure @ departure
 
     count = len(Marks._fields)
     return Marks(*np.exp(-minimize(loss, np.zeros(count), bounds=[(0, 6)] * count).x).round(2))
@@ -96,7 +104,7 @@ def main(*folders):
     ):
         print(f"{name}, n={len(part)}: fp@3 {own.mean():.3f}")
         print(f"  the best path: {np.mean([case.scores.max() for case in part]):.3f}")
-        for rival, factors in (("the shipped factors", FACTORS), ("no reward", flat)):
+        for rival, factors in (("the prior", PRIOR), ("no reward", flat)):
             gain = own - [case.score(factors) for case in part]
             print(
                 f"  against {rival}: {gain.mean():+.3f} ± {gain.std(ddof=1) / len(gain) ** 0.5:.3f}"

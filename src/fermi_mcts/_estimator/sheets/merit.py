@@ -9,7 +9,7 @@ from fermi_mcts._estimator.numbers import Number
 from fermi_mcts._estimator.sheets.fitting import Proof
 from fermi_mcts._estimator.sheets.proofing import invented, unused
 from fermi_mcts._language import names_a_share
-from fermi_mcts._sheet import Sheet, compute, unit_warnings
+from fermi_mcts._sheet import Row, Sheet, compute, unit_warnings
 
 
 class Marks(NamedTuple):
@@ -18,8 +18,7 @@ class Marks(NamedTuple):
     recalled: float
     """It is the direct guess, which passes every check for free."""
     lone_guess: float
-    """It is one guessed line under another name."""
-    guesses: float
+    """It is one guessed line under another name, or one line of the several that were written."""
     shares: float
     """Guessed ones, which a small model adds when it has lost its way."""
     sliver: float
@@ -32,30 +31,29 @@ class Marks(NamedTuple):
     left_over: float
     """Its counted things do not cancel."""
     moves: float
-    idle: float
     cut_short: float
+    """Code wrote its answer."""
     overflow: float
     """It is a percentage over 100, which is more often upside down than true."""
 
 
 FACTORS = Marks(
-    recalled=0.5,
-    lone_guess=0.5,
-    guesses=1.0,
-    shares=0.7,
-    sliver=0.2,
-    scatter=0.37,
-    unused=0.2,
+    recalled=0.43,
+    lone_guess=0.41,
+    shares=0.62,
+    sliver=0.21,
+    scatter=0.21,
+    unused=0.34,
     invented=0.5,
-    left_over=0.3,
-    moves=0.5,
-    idle=0.7,
-    cut_short=0.3,
-    overflow=0.3,
+    left_over=0.32,
+    moves=0.52,
+    cut_short=0.28,
+    overflow=0.28,
 )
-"""Chosen. Those that `python -m benchmarks.reward` fits do no better in cross-validation."""
+"""Fitted to measured errors, as `python -m benchmarks.reward` does."""
 EACH_CHANGE = 0.7
 """A small model's follow-up more often changes too much than too little."""
+UNUSED_BY_A_CHANGE = 0.2
 
 
 def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = False) -> Marks:
@@ -65,19 +63,23 @@ def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = Fal
     named = sum(not row.line.supplied for row in computed.inputs)
     return Marks(
         recalled=is_recalled,
-        lone_guess=len(guessed) == named == 1 and not is_recalled,
-        guesses=len(guessed),
+        lone_guess=named == 1 and bool(guessed or proof.idle) and not is_recalled,
         shares=sum(map(names_a_share, guessed)),
-        sliver=bool(answer.unit.things) and not answer.unit.powers and answer.value < 1,
+        sliver=counts_things(answer) and answer.value < 1,
         scatter=-math.log(max(sureness(sheet), 1e-9)),
         unused=len(unused(sheet, numbers)),
         invented=invented(sheet, numbers),
         left_over=bool(unit_warnings(computed)),
         moves=proof.moves,
-        idle=proof.idle,
         cut_short=proof.is_cut_short,
         overflow=answer.quantity.unit == "percent" and answer.value > 100,
     )
+
+
+def counts_things(answer: Row) -> bool:
+    """Whole things, and not so many for each of another."""
+    powers = [power for _, power in answer.unit.things]
+    return bool(powers) and min(powers) > 0 and not answer.unit.powers
 
 
 def merit(marks: Marks, factors: Marks = FACTORS) -> float:
@@ -90,7 +92,7 @@ def merit_of_change(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet) -> 
     changes = sum(new.get(name) != text for name, text in old.items())
     return float(
         EACH_CHANGE**changes
-        * FACTORS.unused ** len(unused(sheet, numbers, earlier))
+        * UNUSED_BY_A_CHANGE ** len(unused(sheet, numbers, earlier))
         * FACTORS.invented ** max(invented(sheet, numbers) - invented(earlier, numbers), 0)
         * (FACTORS.left_over if unit_warnings(compute(sheet)) else 1)
     )

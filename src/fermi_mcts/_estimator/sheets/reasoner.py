@@ -8,7 +8,7 @@ from functools import cached_property
 from fermi_mcts._estimator.guesses import Guesser, guesses_from, statement
 from fermi_mcts._estimator.sheets.drafts import Task
 from fermi_mcts._estimator.sheets.fitting import Proof
-from fermi_mcts._estimator.sheets.merit import marks_of, merit, merit_of_change
+from fermi_mcts._estimator.sheets.merit import counts_things, marks_of, merit, merit_of_change
 from fermi_mcts._estimator.sheets.scribes import LineScribe, Page, WholeScribe
 from fermi_mcts._estimator.sheets.valuation import valued
 from fermi_mcts._inquiry.direct import direct_request
@@ -90,17 +90,20 @@ class SheetWriter:
         inquiry = self._inquiry
         [texts] = inquiry.ask([direct_request(inquiry, inquiry.settings.samples)])
         answers = [read_answer(text, inquiry.wanted) for text in texts]
-        found = [compute(each).answer.quantity for each in self._sheets.values() if each]
+        sheets = list(filter(None, self._sheets.values()))
+        found = [compute(each).answer.quantity for each in sheets]
         units = Counter(each.unit for each in found or filter(None, answers))
         whole = Unknown("direct guess", max(units, key=units.__getitem__, default=""))
         fitting = [each if each and each.fits(whole.unit or "") else None for each in answers]
         if not (guess := guesses_from(inquiry, {whole: fitting})[whole]):
             return None
         figure, sheet = guess.factor, recalled(guess.factor)
+        marks = marks_of(Proof(sheet), self._scribe.numbers, is_recalled=True)
+        is_count = not figure.unit and any(counts_things(compute(each).answer) for each in sheets)
         return Path(
             value=figure.value,
             unit=figure.unit,
-            reward=merit(marks_of(Proof(sheet), self._scribe.numbers, is_recalled=True)),
+            reward=merit(marks._replace(sliver=is_count and figure.value < 1)),
             steps=(statement(figure),),
             factors=(figure,),
             sheet=sheet,

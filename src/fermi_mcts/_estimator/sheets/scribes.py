@@ -85,12 +85,16 @@ class Scribe:
         for line in () if self.task.earlier else reversed(read_draft(page.rows).lines):
             with suppress(InputError):
                 ended = self._finished((*page.rows, f"{ANSWER} = [{line.name}]"))
-                assert ended.proof is not None
-                # Half of a calculation would be shown with no range.
-                if ended.proof.sheet.unknowns or not unused(ended.proof.sheet, self.numbers):
+                if ended.proof and self._is_whole(ended.proof):
                     self._before[ended] = page
                     return replace(ended, proof=replace(ended.proof, is_cut_short=True))
         return Page((*page.rows, "no row could follow"), True)
+
+    def _is_whole(self, proof: Proof) -> bool:
+        """One figure of several is no answer, and half a calculation would have no range."""
+        if len(compute(proof.sheet).inputs) == 1:
+            return bool(proof.sheet.unknowns) and not proof.idle
+        return bool(proof.sheet.unknowns) or not (proof.idle or unused(proof.sheet, self.numbers))
 
     def _was_redrawn(self, page: Page | None) -> bool:
         """A sheet that goes wrong a second time is given up, since it would only ramble."""
