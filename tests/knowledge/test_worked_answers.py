@@ -9,6 +9,7 @@ from fermi_mcts import NoAnswerError, estimate
 from fermi_mcts._knowledge import Knowledge
 from fermi_mcts._knowledge.documents import index_of
 from fermi_mcts._methods.calibration import SHIPPED
+from fermi_mcts._models import Traits
 
 FILES = {
     "fleet.csv": "vehicle,count,annual km,l per 100km,fuel\nvan,10,20000,9,diesel\n",
@@ -164,3 +165,43 @@ def test_thousands_beside_decimal_commas_are_asked_about(tmp_path):
 def test_a_figure_near_the_right_one_is_not_taken(tmp_path, text, question, value):
     (tmp_path / "a.md").write_text(text, encoding="utf-8")
     assert asked(question, tmp_path).value == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("question", "replies", "value"),
+    [
+        ("What did the trips to Leeds come to, in km?", ["[total distance, Leeds]"], 30),
+        (
+            "What did the trips to Leeds come to, in km?",
+            ["[total distance, Leeds]", "several"],
+            None,
+        ),
+        ("What did the trips to Leeds come to, in kg?", ["[total distance, Leeds]"], None),
+        (
+            "What did the trips to Leeds come to, bar a 4 km detour, in km?",
+            ["[total distance, Leeds]"],
+            None,
+        ),
+    ],
+)
+def test_the_model_may_choose_one_figure_that_fits(tmp_path, question, replies, value):
+    (tmp_path / "a.csv").write_text("town,distance (km)\nLeeds,10\nYork,7\nLeeds,20\n")
+
+    def reply(request):
+        is_choosing = "[total distance, Leeds]" in (request.grammar or "")
+        return [f"answer = {each}" for each in replies] if is_choosing else ["5"]
+
+    model = ScriptedModel(reply)
+    model.adapter, model.traits = "an adapter", Traits(taught="sheets")
+    result = estimate(question, model=model, docs=tmp_path, facts=False)
+    cited = [each.value for each in result.factors if each.citation]
+    assert cited == ([value] if value else [])
+    assert model.requests and not any(
+        "Known:" in x.prompt.text for x in model.requests if x.adapted
+    )
+
+
+def test_a_guess_names_the_nearest_figures_of_the_files(files):
+    model = ScriptedModel({"A:": ["9 kg"]})
+    result = estimate("How many kg of coffee do we roast a week?", model=model, docs=files)
+    assert any("35 kg per week in notes.md:3" in each for each in result.warnings)

@@ -118,7 +118,9 @@ def test_a_sheet_that_no_row_can_follow_is_answered_by_its_last_fitting_line():
     found = ask(taught([rows], direct="none"))
     whole = ask(taught([BY_DEMAND], direct="none"))
     assert found.value == whole.value == 30
-    assert found.paths[found.chosen].reward == approx(FACTORS.cut_short * whole.paths[whole.chosen].reward)
+    assert found.paths[found.chosen].reward == approx(
+        FACTORS.cut_short * whole.paths[whole.chosen].reward
+    )
 
 
 def test_half_of_a_calculation_is_not_made_an_answer():

@@ -1,4 +1,4 @@
-"""A sheet made of the files' figures alone. A small model cannot pick them, so code does."""
+"""A sheet made of the files' figures alone. A small model cannot join them, so code does."""
 
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._knowledge import Working
@@ -13,11 +13,15 @@ OTHER_READING = 0.5
 """The reward of a second reading, which widens the range and never wins."""
 
 
+def is_left_to_the_model(inquiry: Inquiry) -> bool:
+    """Whether the model is to join the files' figures: it is large, or the user steers it."""
+    is_steered = inquiry.earlier or inquiry.given or inquiry.settings.writer != "auto"
+    return bool(is_steered) or traits_of(inquiry.model).remote
+
+
 def from_the_files(inquiry: Inquiry) -> list[Path]:
-    """Empty if a figure is missing, or if the sheet is the model's or the user's to shape."""
-    if inquiry.earlier or inquiry.given or traits_of(inquiry.model).remote:
-        return []
-    if inquiry.settings.writer != "auto":
+    """Empty if a figure is missing, or if the sheet is left to the model."""
+    if is_left_to_the_model(inquiry):
         return []
     workings = inquiry.knowledge.worked_out(inquiry.wanted)
     sheets = [_sheet(each, inquiry.wanted) for each in workings]

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fermi_mcts._estimator.citing import from_the_files
+from fermi_mcts._estimator.citing import from_the_files, is_left_to_the_model
 from fermi_mcts._estimator.formulas.reasoner import TypedReasoner
 from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.guesses import Guesser
 from fermi_mcts._estimator.prompts import subquestion
+from fermi_mcts._estimator.sheets.choosing import chosen
 from fermi_mcts._estimator.sheets.drafts import Task
 from fermi_mcts._estimator.sheets.grammar.rows import MOST_LINES
 from fermi_mcts._estimator.sheets.reasoner import SheetWriter
@@ -30,7 +31,7 @@ MOST_CHANGES = 7
 def estimate_by_search(inquiry: Inquiry) -> Iterator[Findings]:
     """From the files if they hold it all, else with sheets or with one-line formulas."""
     findings = Findings([])
-    if paths := from_the_files(inquiry):
+    if paths := from_the_files(inquiry) or _one_of_the_files(inquiry):
         yield Findings(paths)
         return
     if inquiry.earlier or inquiry.writer == "sheets":
@@ -50,6 +51,14 @@ def estimate_by_pooling(inquiry: Inquiry) -> Iterator[Findings]:
     width = inquiry.settings.candidates
     writer = SheetWriter(inquiry, _task(inquiry), inquiry.wanted, _guesser(inquiry))
     return search(inquiry, writer, iterations=width, wave=width, branching=width, depth=MOST_ROWS)
+
+
+def _one_of_the_files(inquiry: Inquiry) -> list[Path]:
+    if is_left_to_the_model(inquiry) or inquiry.writer != "sheets":
+        return []
+    known = tuple(line_of(each.factor()) for each in inquiry.knowledge.relevant())
+    path = chosen(inquiry, Task(inquiry.question, known)) if known else None
+    return [path] if path else []
 
 
 def _search_sheets(inquiry: Inquiry) -> Iterator[Findings]:
@@ -74,7 +83,7 @@ def _search_sheets(inquiry: Inquiry) -> Iterator[Findings]:
 
 def _task(inquiry: Inquiry) -> Task:
     figures = [*inquiry.given.values()]
-    if not inquiry.earlier:
+    if is_left_to_the_model(inquiry) and not inquiry.earlier:
         figures += (each.factor() for each in inquiry.knowledge.relevant())
     return Task(inquiry.question, tuple(map(line_of, figures[:MOST_KNOWN])), inquiry.earlier)
 

@@ -17,6 +17,7 @@ from fermi_mcts._quantities import Quantity, format_quantity
 from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet
 
 NOTICES_SHOWN = 5
+NEAREST_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,9 @@ class Knowledge:
             thing = self.documents.unmentioned(self.question) if OWN.search(self.question) else ""
             cause = f", which never mention {thing}" if thing else ""
             notices.append(f"This answer uses no figure from your files{cause}.")
+            nearest = self.relevant()[:NEAREST_SHOWN] if OWN.search(self.question) else []
+            if nearest and not thing:
+                notices.append(f"The nearest there: {'; '.join(map(_cited, nearest))}.")
         unread = [notice for index in self.documents.indexes for notice in index.notices]
         if more := unread[NOTICES_SHOWN:]:
             unread[NOTICES_SHOWN:] = [f"`fermi index` lists {len(more):,} more that went unread."]
@@ -130,6 +134,11 @@ class Knowledge:
     def _from_user(self, name: str, unit: str | None) -> Figure | None:
         fitting = (each for each in self.given if unit is None or each.quantity.fits(unit))
         return next((each for each in fitting if same_name(each.name, name)), None)
+
+
+def _cited(figure: Figure) -> str:
+    place = f" in {figure.citation.document}" if figure.citation else ""
+    return f'"{figure.name}", {format_quantity(figure.quantity, figures=4)}{place}'
 
 
 def _disagreement(figure: Figure) -> str:

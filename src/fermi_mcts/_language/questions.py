@@ -69,6 +69,7 @@ _AS_A_RATE = re.compile(
     re.IGNORECASE,
 )
 _TNT = re.compile(" of tnt", re.IGNORECASE)
+_OF_GOODS = re.compile(r"\bpounds of\b|\blbs?\b|\bweigh", re.IGNORECASE)
 _PRICED = re.compile(
     r"£|\b(?:cost|price|budget|revenue|spen[dt]|charge[sd]?\b|bill\b|wage|salar|quote|earn"
     r"|pa(?:y|id)\b|fees?\b|rent\b|bring in|owe[ds]?\b|worth\b|invoic|profit|turnover)",
@@ -210,9 +211,8 @@ def _is_usable(unit: str) -> bool:
 
 def _in_context(powers: Powers, implied: str | None, question: str) -> Powers:
     """Pounds are money when the question asks for a cost."""
-    if powers[0][0] == "lb" and (
-        implied == MONEY or (implied is None and _PRICED.search(question))
-    ):
+    is_priced = not implied and _PRICED.search(question) and not _OF_GOODS.search(question)
+    if powers[0][0] == "lb" and (implied == MONEY or is_priced):
         return (("GBP", 1.0), *powers[1:])
     return powers
 
