@@ -161,6 +161,13 @@ def test_small_change_is_not_copied_as_pounds_or_dollars(price, copied, currency
     assert found.value == approx(130)
 
 
+def test_a_sheet_of_almanac_figures_still_faces_the_direct_guess():
+    sheet = "want: person\nroute: fact\npopulation of the world = ? person"
+    model = taught([f"{sheet}\nanswer = [population of the world]"], direct="40 million")
+    found = estimate("How many people play the oboe?", model=model)
+    assert 4e7 in {path.value for path in found.paths}
+
+
 def test_pooling_draws_the_same_sheets_once():
     found = ask(taught([BY_DEMAND, BY_SUPPLY], direct="9000"), method="pooling", K=4)
     assert (found.tree.visits, routes_of(found)) == (4, {"route: demand"})

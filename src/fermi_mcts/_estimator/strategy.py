@@ -20,7 +20,7 @@ from fermi_mcts._inquiry.selection import SAME, ballot_of, choose
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import THINKS
 from fermi_mcts._quantities import Unknown, portable_unit
-from fermi_mcts._sheet import Path, compute, line_of, sheet_fields
+from fermi_mcts._sheet import Path, are_given, compute, line_of, sheet_fields
 
 MOST_KNOWN = 8
 MOST_ROWS = MOST_LINES + 2
@@ -97,7 +97,7 @@ def _is_settled(paths: Sequence[Path], inquiry: Inquiry) -> bool:
     if (ballot := ballot_of(paths, inquiry.wanted)) is None:
         return False
     best = paths[ballot.indices[ballot.weights.index(max(ballot.weights))]]
-    if inquiry.earlier or not any(each.source == "model" for each in best.factors):
+    if inquiry.earlier or are_given(best.factors):
         return max(ballot.support(log, SAME) for log in ballot.logs) >= CONSENSUS
     return agree(paths, inquiry)
 

@@ -19,7 +19,7 @@ from fermi_mcts._language import Wanted
 from fermi_mcts._models import traits_of
 from fermi_mcts._quantities import Unknown
 from fermi_mcts._search import Candidate
-from fermi_mcts._sheet import Path, Sheet, compute, recalled, sheet_fields
+from fermi_mcts._sheet import Path, Sheet, are_given, compute, recalled, sheet_fields
 
 
 class SheetWriter:
@@ -70,7 +70,7 @@ class SheetWriter:
         """The sheets share one vote by their likelihood, and the direct guess has another."""
         paths = [self._path(page, reward) for page, reward in dict(ends).items()]
         best = max(paths, key=lambda path: path.reward)
-        is_guessing = not best.sheet or any(each.source == "model" for each in best.factors)
+        is_guessing = not best.sheet or not are_given(best.factors)
         if is_guessing and self._is_whole and not self.is_remote and self._direct:
             paths.append(self._direct)
         return paths
@@ -86,14 +86,17 @@ class SheetWriter:
 
     @cached_property
     def _direct(self) -> Path | None:
-        """The model's answer outright, in the dimension that most of the sheets have."""
+        """The model's answer outright, in the sheets' commonest dimension that it fits."""
         inquiry = self._inquiry
         [texts] = inquiry.ask([direct_request(inquiry, inquiry.settings.samples)])
         answers = [read_answer(text, inquiry.wanted) for text in texts]
         sheets = list(filter(None, self._sheets.values()))
         found = [compute(each).answer.quantity for each in sheets]
-        units = Counter(each.unit for each in found or filter(None, answers))
-        whole = Unknown("direct guess", max(units, key=units.__getitem__, default=""))
+        read = list(filter(None, answers))
+        units = Counter(each.unit for each in found or read if any(x.fits(each.unit) for x in read))
+        if not units:
+            return None
+        whole = Unknown("direct guess", max(units, key=units.__getitem__))
         fitting = [each if each and each.fits(whole.unit or "") else None for each in answers]
         if not (guess := guesses_from(inquiry, {whole: fitting})[whole]):
             return None
