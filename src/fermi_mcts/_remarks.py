@@ -79,11 +79,17 @@ def _dissenting_guess(estimate: Estimate) -> float | None:
 
 
 def _on_the_arithmetic(estimate: Estimate) -> Iterator[str]:
-    """A model's sheet of given figures looks exact, whether or not its formula is right."""
+    """A sheet of given figures looks exact, whether or not its formula is right."""
     is_arithmetic = estimate.formula and are_given(estimate.factors)
-    if estimate.chosen is None or not is_arithmetic or citations(estimate):
+    if estimate.chosen is None or not is_arithmetic:
         return
     say = speaker(estimate)
+    if citations(estimate):
+        yield say(
+            "These figures were matched to the question by name: check that each is the one meant.",
+            "値は名前を手がかりに選んだものです。意図したものか確かめてください。",
+        )
+        return
     rivals = {
         path.votes * path.reward: path.value
         for path in estimate.paths

@@ -10,6 +10,7 @@ from fermi_mcts._knowledge import Knowledge
 from fermi_mcts._knowledge.documents import index_of
 from fermi_mcts._methods.calibration import SHIPPED
 from fermi_mcts._models import Traits
+from fermi_mcts._remarks import remarks
 
 FILES = {
     "fleet.csv": "vehicle,count,annual km,l per 100km,fuel\nvan,10,20000,9,diesel\n",
@@ -63,6 +64,7 @@ def test_the_files_answer_and_every_figure_is_cited(files, question, value, unit
     assert {each.source for each in result.factors} <= {"document", "question"}
     assert all(each.citation for each in result.factors if each.source == "document")
     assert result.usage.requests == 0
+    assert any("check that each is the one meant" in each for each in remarks(result))
 
 
 @pytest.mark.parametrize(
