@@ -16,14 +16,12 @@ from scipy.special import logsumexp
 
 from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.sheets.drafts import Task, read_draft
-from fermi_mcts._estimator.sheets.fitting import Proof
-from fermi_mcts._estimator.sheets.merit import FACTORS, Marks, counts_things, marks_of, merit
+from fermi_mcts._estimator.sheets.merit import FACTORS, Marks, marks_of, marks_of_recall, merit
 from fermi_mcts._estimator.sheets.proofing import proofed
 from fermi_mcts._evaluation.log import read_log
 from fermi_mcts._evaluation.paths import Endings
 from fermi_mcts._inquiry.selection import choose
 from fermi_mcts._language import Wanted, wanted_unit
-from fermi_mcts._sheet import compute
 
 FOLDS = 10
 SHARPNESS = 6
@@ -59,9 +57,7 @@ def marks_in(path, question, wanted, others=()):
     numbers = numbers_of(question)
     ends = [n for n, row in enumerate(path.steps, 1) if row.startswith("answer =")]
     if not ends:
-        answers = [compute(each.sheet).answer for each in others if each.formula]
-        is_sliver = not path.unit and path.value < 1 and any(map(counts_things, answers))
-        return marks_of(Proof(path.sheet), numbers, is_recalled=True)._replace(sliver=is_sliver)
+        return marks_of_recall(path.sheet, numbers, [each.sheet for each in others if each.formula])
     proof = proofed(Task(question), read_draft(path.steps[: ends[0]]), numbers, wanted)
     marks = marks_of(replace(proof, sheet=path.sheet), numbers)
     return marks._replace(cut_short=math.isclose(path.reward, merit(marks) * FACTORS.cut_short))

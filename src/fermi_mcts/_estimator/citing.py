@@ -1,11 +1,12 @@
 """A sheet made of the files' figures alone. A small model cannot join them, so code does."""
 
+from fermi_mcts._estimator.paths import path_of
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._knowledge import Working
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import traits_of
 from fermi_mcts._quantities import format_formula, format_quantity, parse_value, write_unit
-from fermi_mcts._sheet import ANSWER, Line, Path, Sheet, compute, line_of, sheet_fields, write_line
+from fermi_mcts._sheet import ANSWER, Line, Path, Sheet, compute, line_of, write_line
 from fermi_mcts._sheet.lines import unused_name
 from fermi_mcts._sheet.periods import period_line
 
@@ -31,7 +32,11 @@ def from_the_files(inquiry: Inquiry) -> list[Path]:
     for other in filter(None, sheets[1:]):
         value = format_quantity(compute(other).answer.quantity, figures=3)
         inquiry.notes[f"The files can also be read as {value}: {other.lines[-1].text}."] += 1
-    return [_path(each, OTHER_READING**place) for place, each in enumerate(sheets) if each]
+    return [
+        path_of(each, tuple(map(write_line, each.lines)), OTHER_READING**place)
+        for place, each in enumerate(sheets)
+        if each
+    ]
 
 
 def _sheet(working: Working, wanted: Wanted) -> Sheet | None:
@@ -48,9 +53,3 @@ def _sheet(working: Working, wanted: Wanted) -> Sheet | None:
     if (computed := compute(sheet)).errors:
         return None
     return sheet.model_copy(update={"want": write_unit(computed.answer.unit) or "count"})
-
-
-def _path(sheet: Sheet, reward: float) -> Path:
-    answer, fields = compute(sheet).answer.quantity, sheet_fields(sheet)
-    fields.update(steps=tuple(map(write_line, sheet.lines)))
-    return Path(value=answer.value, unit=answer.unit, reward=reward, **fields)

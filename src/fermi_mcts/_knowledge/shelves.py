@@ -39,6 +39,7 @@ class Knowledge:
     documents: Documents | None = None
     facts: bool = True
     _flawed: dict[Citation | None, Figure] = field(default_factory=dict)
+    _relevant: dict[str | None, list[Figure]] = field(default_factory=dict)
 
     @staticmethod
     def of(
@@ -60,8 +61,9 @@ class Knowledge:
 
     def relevant(self, unit: str | None = None) -> list[Figure]:
         """The few figures in the files that an answer in `unit` may need, the likeliest first."""
-        figures = self.documents.relevant(self.question, unit) if self.documents else []
-        return [self._remembered(figure) for figure in figures]
+        if self.documents and unit not in self._relevant:  # Each report of progress asks again.
+            self._relevant[unit] = self.documents.relevant(self.question, unit)
+        return [self._remembered(figure) for figure in self._relevant.get(unit, [])]
 
     def worked_out(self, wanted: Wanted) -> list[Working]:
         """The answer from the files' figures alone, and perhaps another reading that is as good."""

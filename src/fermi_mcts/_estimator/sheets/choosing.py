@@ -9,13 +9,14 @@ from importlib.resources import files
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.numbers import numbers_of
+from fermi_mcts._estimator.paths import path_of
 from fermi_mcts._estimator.sheets.drafts import Task, read_draft
 from fermi_mcts._estimator.sheets.grammar.pieces import any_of
 from fermi_mcts._estimator.sheets.proofing import proofed, unused
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.searching import CONSENSUS
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._sheet import ANSWER, Path, compute, sheet_fields
+from fermi_mcts._sheet import ANSWER, Path, compute
 
 LIMIT = 80
 REFUSALS = ("several", "missing")
@@ -49,7 +50,5 @@ def chosen(inquiry: Inquiry, task: Task) -> Path | None:
     with suppress(InputError):
         sheet = proofed(task, read_draft([row]), numbers, inquiry.wanted).sheet
         if not (compute(sheet).errors or unused(sheet, numbers)):
-            answer, fields = compute(sheet).answer.quantity, sheet_fields(sheet)
-            fields.update(steps=(row,))
-            return Path(value=answer.value, unit=answer.unit, reward=1, **fields)
+            return path_of(sheet, (row,), reward=1)
     return None

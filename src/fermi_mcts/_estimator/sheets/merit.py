@@ -65,7 +65,7 @@ def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = Fal
         recalled=is_recalled,
         lone_guess=named == 1 and bool(guessed or proof.idle) and not is_recalled,
         shares=sum(map(names_a_share, guessed)),
-        sliver=counts_things(answer) and answer.value < 1,
+        sliver=_counts_things(answer) and answer.value < 1,
         scatter=-math.log(max(sureness(sheet), 1e-9)),
         unused=len(unused(sheet, numbers)),
         invented=invented(sheet, numbers),
@@ -76,7 +76,15 @@ def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = Fal
     )
 
 
-def counts_things(answer: Row) -> bool:
+def marks_of_recall(sheet: Sheet, numbers: Sequence[Number], rivals: Sequence[Sheet]) -> Marks:
+    """Of the direct guess, which counts things if a sheet for the same question does."""
+    answer = compute(sheet).answer.quantity
+    is_count = not answer.unit and any(_counts_things(compute(each).answer) for each in rivals)
+    marks = marks_of(Proof(sheet), numbers, is_recalled=True)
+    return marks._replace(sliver=is_count and answer.value < 1)
+
+
+def _counts_things(answer: Row) -> bool:
     """Whole things, and not so many for each of another."""
     powers = [power for _, power in answer.unit.things]
     return bool(powers) and min(powers) > 0 and not answer.unit.powers

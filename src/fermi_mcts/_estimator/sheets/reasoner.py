@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from fermi_mcts._estimator.guesses import Guesser, guesses_from, statement
+from fermi_mcts._estimator.paths import path_of
 from fermi_mcts._estimator.sheets.drafts import Task
 from fermi_mcts._estimator.sheets.fitting import Proof
-from fermi_mcts._estimator.sheets.merit import counts_things, marks_of, merit, merit_of_change
+from fermi_mcts._estimator.sheets.merit import marks_of, marks_of_recall, merit, merit_of_change
 from fermi_mcts._estimator.sheets.scribes import LineScribe, Page, WholeScribe
 from fermi_mcts._estimator.sheets.valuation import valued
 from fermi_mcts._inquiry.direct import direct_request
@@ -19,7 +20,7 @@ from fermi_mcts._language import Wanted
 from fermi_mcts._models import traits_of
 from fermi_mcts._quantities import Unknown
 from fermi_mcts._search import Candidate
-from fermi_mcts._sheet import Path, Sheet, are_given, compute, recalled, sheet_fields
+from fermi_mcts._sheet import Path, Sheet, are_given, compute, recalled
 
 
 class SheetWriter:
@@ -79,10 +80,7 @@ class SheetWriter:
         votes = self._scribe.likelihood(page)
         if not (sheet := self._sheets.get(page)):
             return Path(value=None, unit="", reward=0, steps=page.rows, votes=votes)
-        answer = compute(sheet).answer.quantity
-        fields = sheet_fields(sheet)
-        fields.update(steps=page.rows, votes=votes)
-        return Path(value=answer.value, unit=answer.unit, reward=reward, **fields)
+        return path_of(sheet, page.rows, reward, votes)
 
     @cached_property
     def _direct(self) -> Path | None:
@@ -101,12 +99,10 @@ class SheetWriter:
         if not (guess := guesses_from(inquiry, {whole: fitting})[whole]):
             return None
         figure, sheet = guess.factor, recalled(guess.factor)
-        marks = marks_of(Proof(sheet), self._scribe.numbers, is_recalled=True)
-        is_count = not figure.unit and any(counts_things(compute(each).answer) for each in sheets)
         return Path(
             value=figure.value,
             unit=figure.unit,
-            reward=merit(marks._replace(sliver=is_count and figure.value < 1)),
+            reward=merit(marks_of_recall(sheet, self._scribe.numbers, sheets)),
             steps=(statement(figure),),
             factors=(figure,),
             sheet=sheet,
