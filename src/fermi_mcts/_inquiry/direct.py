@@ -1,5 +1,7 @@
 """Asking for the answer outright, with no reasoning."""
 
+from dataclasses import replace
+
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._models import Prompt, Request
 
@@ -17,8 +19,19 @@ _DIRECT = Prompt(
         ("Q: What do Americans spend on pet food each year?\nA:", "$55 billion"),
     ),
 )
+_ROUGHLY = Prompt(
+    "Questions of size, each with its best estimate. A figure is given even where nobody has "
+    "counted.",
+    tuple((question, f"About {answer}.") for question, answer in _DIRECT.examples),
+)
 
 
 def direct_request(inquiry: Inquiry, samples: int) -> Request:
     prompt = _DIRECT.asking(f"Q: {inquiry.question}\nA:")
     return Request(prompt, samples, NUMBER_STOPS, 24, inquiry.settings.temperature)
+
+
+def direct_requests(inquiry: Inquiry) -> list[Request]:
+    """In two wordings. A figure that the model knows survives a change of wording."""
+    plain = direct_request(inquiry, inquiry.settings.samples)
+    return [plain, replace(plain, prompt=_ROUGHLY.asking(plain.prompt.query, "About"))]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from fermi_mcts._estimator.guesses import Guesser, guesses_from, statement
 from fermi_mcts._estimator.paths import path_of
@@ -12,7 +13,7 @@ from fermi_mcts._estimator.sheets.fitting import Proof
 from fermi_mcts._estimator.sheets.merit import marks_of, marks_of_recall, merit, merit_of_change
 from fermi_mcts._estimator.sheets.scribes import LineScribe, Page, WholeScribe
 from fermi_mcts._estimator.sheets.valuation import valued
-from fermi_mcts._inquiry.direct import direct_request
+from fermi_mcts._inquiry.direct import direct_requests
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._inquiry.judge import judge
 from fermi_mcts._inquiry.replies import read_answer
@@ -86,7 +87,7 @@ class SheetWriter:
     def _direct(self) -> Path | None:
         """The model's answer outright, in the sheets' commonest dimension that it fits."""
         inquiry = self._inquiry
-        [texts] = inquiry.ask([direct_request(inquiry, inquiry.settings.samples)])
+        texts = chain.from_iterable(inquiry.ask(direct_requests(inquiry)))
         answers = [read_answer(text, inquiry.wanted) for text in texts]
         sheets = list(filter(None, self._sheets.values()))
         found = [compute(each).answer.quantity for each in sheets]
