@@ -28,10 +28,10 @@ VISITS = 10
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 SERVER = """
 from fermi_mcts._models import Absent
-from fermi_mcts._web import Desk, Server, listen, page_address
+from fermi_mcts._web import ModelQueue, Server, listen, page_address
 with listen("127.0.0.1", 0) as listener:
     print(page_address(listener), flush=True)
-    Server(Desk(Absent("none"))).serve_until_stopped(listener)
+    Server(ModelQueue(Absent("none"))).serve_until_stopped(listener)
 """
 # From the key press until the frame that holds the new figures has been drawn.
 WATCH_EDIT = """() => {

@@ -17,7 +17,7 @@ from scipy.special import logsumexp
 from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.sheets.drafts import Task, read_draft
 from fermi_mcts._estimator.sheets.merit import FACTORS, Marks, marks_of, marks_of_recall, merit
-from fermi_mcts._estimator.sheets.proofing import proofed
+from fermi_mcts._estimator.sheets.proofs import proofed
 from fermi_mcts._evaluation.log import read_log
 from fermi_mcts._evaluation.paths import Endings
 from fermi_mcts._inquiry.selection import choose

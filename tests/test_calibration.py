@@ -13,7 +13,7 @@ from fermi_mcts._evaluation.calibration import cross_validate
 from fermi_mcts._methods import settings_for
 from fermi_mcts._methods.calibration import calibration_for, interval_score
 from fermi_mcts._models import Traits
-from fermi_mcts._models.loading import SHIPPED_ADAPTERS
+from fermi_mcts._models.loader import SHIPPED_ADAPTERS
 
 SAMPLE = Path(__file__).parent / "samples" / "calibration-1.json"
 """For the scripted model: a floor of 0.5, and the ratios 0.1, 0.2, ... 1.9."""

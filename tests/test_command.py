@@ -14,7 +14,6 @@ from conftest import SMALL_MODEL
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import __version__, load
-from fermi_mcts._cli import asking
 from fermi_mcts._models import FIRST_MODEL
 
 SAMPLE = Path(__file__).parent / "samples" / "run-1.json"
@@ -22,7 +21,7 @@ SAMPLE = Path(__file__).parent / "samples" / "run-1.json"
 
 @pytest.fixture
 def scripted(monkeypatch):
-    monkeypatch.setattr(asking, "open_model", lambda _: ScriptedModel())
+    monkeypatch.setattr("fermi_mcts._cli.question.open_model", lambda _: ScriptedModel())
 
 
 def in_new_process(*arguments, **environment):

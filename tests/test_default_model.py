@@ -7,7 +7,7 @@ import pytest
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import InputError, estimate, load_model
-from fermi_mcts._methods import estimating, own_model
+from fermi_mcts._methods import estimates, own_model
 from fermi_mcts._models import DEFAULT_MODEL, FIRST_MODEL, SHIPPED_ADAPTERS, embedded
 from fermi_mcts._models.embedded import source
 from fermi_mcts._models.spring import read_checkpoint
@@ -27,9 +27,9 @@ def opened(monkeypatch):
         return model
 
     monkeypatch.setattr(embedded, "open_embedded", open_embedded)
-    estimating._open_once.cache_clear()
+    estimates._open_once.cache_clear()
     yield names
-    estimating._open_once.cache_clear()
+    estimates._open_once.cache_clear()
 
 
 @pytest.fixture

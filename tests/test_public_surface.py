@@ -21,7 +21,7 @@ from fermi_mcts._methods import METHODS, Progress
 from fermi_mcts._models import ModelOptions
 from fermi_mcts._practice import Feedback
 from fermi_mcts._sheet import Uncertainty
-from fermi_mcts._web import Desk
+from fermi_mcts._web import ModelQueue
 from fermi_mcts._web.app import create_app
 
 FROZEN = Path(__file__).with_name("public.txt")
@@ -89,7 +89,7 @@ def keys(name, schema):
 
 
 def services():
-    api = create_app(Desk(ScriptedModel()), None).openapi()
+    api = create_app(ModelQueue(ScriptedModel()), None).openapi()
     for route, verbs in api["paths"].items():
         for verb, operation in verbs.items():
             body = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"]

@@ -16,7 +16,7 @@ from fermi_mcts._export import render
 from fermi_mcts._methods import Inquiry, Progress, answer, model_for, prepare
 from fermi_mcts._methods.preparation import check_model
 from fermi_mcts._models import ModelOptions, open_model
-from fermi_mcts._models.loading import model_name
+from fermi_mcts._models.loader import model_name
 from fermi_mcts._record import Record
 from fermi_mcts._sheet import (
     Estimate,

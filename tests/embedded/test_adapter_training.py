@@ -8,9 +8,9 @@ from tiny_models import build
 from fermi_mcts import InputError, load_model
 from fermi_mcts._models.embedded.adapter import TARGETS, load_adapter, save_adapter
 from fermi_mcts._models.embedded.checkpoint import Checkpoint
-from fermi_mcts._models.embedded.folding import Folding
+from fermi_mcts._models.embedded.fused_weights import Folding
 from fermi_mcts._models.embedded.shape import read_shape
-from fermi_mcts._models.loading import SHIPPED_ADAPTERS
+from fermi_mcts._models.loader import SHIPPED_ADAPTERS
 from fermi_mcts._training import adapter
 from fermi_mcts._training.courses import course_for
 from fermi_mcts._training.learner import RANK, SCALE, Learner

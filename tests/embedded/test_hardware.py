@@ -15,9 +15,9 @@ from fermi_mcts._models.embedded.core.library import load_library
 
 def test_the_default_path_imports_neither_pytorch_nor_transformers(small_model):
     program = (
-        "import sys, fermi_mcts; from fermi_mcts._models import Prompt, Request, loading;"
+        "import sys, fermi_mcts; from fermi_mcts._models import Prompt, Request, loader;"
         "from fermi_mcts._models.embedded.adapter import load_adapter;"
-        "load_adapter(loading.SHIPPED_ADAPTERS[loading.DEFAULT_MODEL], loading.DEFAULT_MODEL);"
+        "load_adapter(loader.SHIPPED_ADAPTERS[loader.DEFAULT_MODEL], loader.DEFAULT_MODEL);"
         f"model = fermi_mcts.load_model({SMALL_MODEL!r}, device='cpu');"
         "model.generate([Request(Prompt(query='1 + 1?'), grammar='start: /[0-9]/', chat=True)]);"
         "print({'torch', 'transformers'} & set(sys.modules))"

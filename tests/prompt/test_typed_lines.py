@@ -11,7 +11,6 @@ from pytest import approx
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import calc, load
-from fermi_mcts._cli import asking
 from fermi_mcts._cli.amendments import is_amendment
 from fermi_mcts._language.hints import is_follow_up
 from fermi_mcts._models import Reply
@@ -33,7 +32,7 @@ def typed(fermi, monkeypatch, tmp_path):
     (tmp_path / "fleet.fermi").write_text(FLEET, encoding="utf-8")
 
     def typed(*lines):
-        monkeypatch.setattr(asking, "open_model", lambda _: ScriptedModel())
+        monkeypatch.setattr("fermi_mcts._cli.question.open_model", lambda _: ScriptedModel())
         monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines)))
         status, out, err = fermi("--no-facts", "--json")
         return status, [json.loads(line) for line in out.splitlines()], err

@@ -9,7 +9,7 @@ from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.sheets.drafts import DONE, Task, read_draft
 from fermi_mcts._estimator.sheets.grammar.rows import next_row
 from fermi_mcts._estimator.sheets.lessons import lessons, line_by_line
-from fermi_mcts._estimator.sheets.proofing import check_so_far, proofed, unspent, unused
+from fermi_mcts._estimator.sheets.proofs import check_so_far, proofed, unspent, unused
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import Prompt, Request, Traits, follows
 from fermi_mcts._remarks import remarks
@@ -362,7 +362,7 @@ def test_a_follow_up_needs_a_sheet_and_the_default_method():
 
 def test_the_command_follows_up_a_run(fermi, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "fermi_mcts._cli.asking.open_model", lambda _: writing(["set: vans = 60", DONE])
+        "fermi_mcts._cli.question.open_model", lambda _: writing(["set: vans = 60", DONE])
     )
     calc(FLEET).save(run := tmp_path / "run.json")
     status, shown, _ = fermi("with 60 vans", "--from", run, "--save", tmp_path / "more.json")

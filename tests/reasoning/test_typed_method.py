@@ -4,7 +4,7 @@ import pytest
 from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel, cue
 
 from fermi_mcts import InputError, ModelError, NoAnswerError, edit, estimate
-from fermi_mcts._estimator.formulas.reading import read_proposal
+from fermi_mcts._estimator.formulas.written_line import read_proposal
 from fermi_mcts._estimator.guesses import read_sample
 from fermi_mcts._knowledge.references import find_fact
 from fermi_mcts._language import wanted_unit

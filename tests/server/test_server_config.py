@@ -5,7 +5,7 @@ from stand_in import MODEL
 from fermi_mcts import InputError, load_model
 from fermi_mcts._models import DEFAULT_MODEL, ModelOptions
 from fermi_mcts._models.config import checked_url, read_config
-from fermi_mcts._models.loading import model_name
+from fermi_mcts._models.loader import model_name
 
 pytest_plugins = ["server_fixtures"]
 
@@ -21,7 +21,7 @@ def local(monkeypatch):
     """The names that would have been loaded on this machine."""
     names = []
     monkeypatch.setattr(
-        "fermi_mcts._models.loading._open_here",
+        "fermi_mcts._models.loader._open_here",
         lambda name, _: names.append(name) or ScriptedModel(),
     )
     return names

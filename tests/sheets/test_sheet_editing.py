@@ -3,7 +3,7 @@ from pytest import approx
 from scripted import ScriptedModel
 
 from fermi_mcts import InputError, NoAnswerError, calc
-from fermi_mcts._methods.refining import refine
+from fermi_mcts._methods.refinement import refine
 from fermi_mcts._sheet import alternatives, edit, worksheet
 
 TEA = "tea per person per day"

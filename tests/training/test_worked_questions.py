@@ -1,7 +1,7 @@
 from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.sheets.drafts import read_draft
 from fermi_mcts._estimator.sheets.grammar.rows import next_row
-from fermi_mcts._estimator.sheets.proofing import unspent
+from fermi_mcts._estimator.sheets.proofs import unspent
 from fermi_mcts._models import follows
 from fermi_mcts._quantities import dimension_of, formula_unit, parse_formula, parse_unit
 from fermi_mcts._training.worked import SHEETS, blocks, check, worked_questions, worked_sheets
@@ -37,6 +37,6 @@ def is_writable(task, draft):
 
 
 def test_the_grammar_lets_a_model_write_what_it_is_taught():
-    sample = [(task, draft) for task, draft in worked_sheets()[::10] if not task.earlier]
+    sample = worked_sheets()[::10]
     barred = [task.question for task, draft in sample if not is_writable(task, draft)]
     assert len(barred) <= len(sample) / 100, barred

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from scripted import ScriptedModel
 
-from fermi_mcts._web import Desk, Server, listen, page_address
+from fermi_mcts._web import ModelQueue, Server, listen, page_address
 
 TOKEN = "correct-horse-battery"
 PATIENCE = 30
@@ -34,34 +34,34 @@ class HeldModel(ScriptedModel):
 
 
 class Site:
-    def __init__(self, url, desk, server):
+    def __init__(self, url, queue, server):
         self.url = url
         self.port = urlsplit(url).port
-        self.desk = desk
-        self.model = desk.model
+        self.queue = queue
+        self.model = queue.model
         self.server = server
 
     def wait_for_line(self, length):
         deadline = time.monotonic() + PATIENCE
-        while len(self.desk._line) != length:
+        while len(self.queue._line) != length:
             assert time.monotonic() < deadline, f"the line never had {length} questions"
             time.sleep(0.02)
 
     def wait_until_idle(self):
-        self.desk._worker.submit(lambda: None).result(PATIENCE)
+        self.queue._worker.submit(lambda: None).result(PATIENCE)
 
 
 @contextmanager
 def serving(token=None, port=0, **settings):
-    desk = Desk(HeldModel(), settings={"facts": False, **settings})
-    server = Server(desk, token)
+    queue = ModelQueue(HeldModel(), settings={"facts": False, **settings})
+    server = Server(queue, token)
     with listen("127.0.0.1", port) as listener:
         thread = threading.Thread(target=server.serve_until_stopped, args=[listener])
         thread.start()
         try:
-            yield Site(page_address(listener), desk, server)
+            yield Site(page_address(listener), queue, server)
         finally:
-            desk.model.free.set()
+            queue.model.free.set()
             server.should_exit = True
             thread.join()
 

@@ -15,8 +15,8 @@ from fermi_mcts import ModelError
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import parse_run
 from fermi_mcts._web import check_exposure, listen
-from fermi_mcts._web.desk import LONGEST_LINE
 from fermi_mcts._web.guard import LARGEST_BODY
+from fermi_mcts._web.model_queue import LONGEST_LINE
 from fermi_mcts._web.page import page
 
 LIVE = {"Accept": "application/x-ndjson"}
@@ -274,7 +274,7 @@ def test_stopping_the_server_ends_the_search(site, client):
     site.model.hold()
     with client.stream("POST", "/api/estimate", json=ASK, headers=LIVE) as reply:
         assert site.model.held.wait(PATIENCE)
-        site.desk.close()
+        site.queue.close()
         site.model.free.set()
         *_, last = reply.iter_lines()
     assert "the server was stopped" in last

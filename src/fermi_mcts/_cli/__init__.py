@@ -14,23 +14,23 @@ from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._version import __version__
 
 COMMANDS = {
-    "ask": "asking:ask",
+    "ask": "question:ask",
     "calc": "calculation:calc",
-    "show": "showing:show",
-    "edit": "editing:edit",
-    "refine": "editing:refine",
-    "export": "editing:export",
-    "practice": "practising:practice",
-    "serve": "serving:serve",
-    "mcp": "serving:mcp",
+    "show": "saved_runs:show",
+    "edit": "saved_runs:edit",
+    "refine": "saved_runs:refine",
+    "export": "saved_runs:export",
+    "practice": "practice_round:practice",
+    "serve": "servers:serve",
+    "mcp": "servers:mcp",
     "batch": "evaluation:batch",
     "eval": "evaluation:evaluate",
     "report": "reports:report",
     "reproduce": "reports:reproduce",
     "index": "retrieval:index",
     "train-spring": "retrieval:train_spring",
-    "train-adapter": "tuning:train_adapter",
-    "calibrate": "tuning:calibrate",
+    "train-adapter": "adaptation:train_adapter",
+    "calibrate": "adaptation:calibrate",
 }
 """Each by its file and function, so that a command pays only for its own imports."""
 

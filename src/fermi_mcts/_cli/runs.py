@@ -11,9 +11,9 @@ import typer
 from pydantic import Field
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from fermi_mcts._cli.asking import LONG_RUN
 from fermi_mcts._cli.flags import Command, spread
 from fermi_mcts._cli.method_flags import with_settings
+from fermi_mcts._cli.question import LONG_RUN
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._evaluation.configuration import Trial

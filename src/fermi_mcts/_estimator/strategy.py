@@ -4,18 +4,18 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fermi_mcts._estimator.citing import from_the_files, is_left_to_the_model
+from fermi_mcts._estimator.cited_sheet import from_the_files, is_left_to_the_model
 from fermi_mcts._estimator.formulas.reasoner import TypedReasoner
 from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.guesses import Guesser
 from fermi_mcts._estimator.prompts import subquestion
-from fermi_mcts._estimator.sheets.choosing import chosen
 from fermi_mcts._estimator.sheets.drafts import Task
+from fermi_mcts._estimator.sheets.figure_choice import chosen
 from fermi_mcts._estimator.sheets.grammar.rows import MOST_LINES
 from fermi_mcts._estimator.sheets.reasoner import SheetWriter
-from fermi_mcts._estimator.sheets.splitting import best_split, least_sure
+from fermi_mcts._estimator.sheets.splits import best_split, least_sure
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
-from fermi_mcts._inquiry.searching import CONSENSUS, agree, pool, search
+from fermi_mcts._inquiry.searches import CONSENSUS, agree, pool, search
 from fermi_mcts._inquiry.selection import SAME, ballot_of, choose
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import THINKS

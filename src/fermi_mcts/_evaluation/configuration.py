@@ -15,7 +15,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._inquiry.settings import PLAIN_READING, Settings
 from fermi_mcts._methods import METHODS, ready_settings, settings_for
 from fermi_mcts._models import SHIPPED_ADAPTERS, Model, ModelOptions
-from fermi_mcts._models.loading import model_name
+from fermi_mcts._models.loader import model_name
 from fermi_mcts._record import Record, Stored
 
 FORMAT = 1

@@ -2,8 +2,8 @@
 
 from fermi_mcts import _summary as summary
 from fermi_mcts._export.charts import density_svg, tornado_svg
+from fermi_mcts._export.renderer import fill
 from fermi_mcts._export.report import Report, report_of
-from fermi_mcts._export.templating import fill
 from fermi_mcts._sheet import Estimate
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fermi_mcts._knowledge.derivation import Given, derive, without_currency
 from fermi_mcts._knowledge.documents import Documents, index_of, open_index
-from fermi_mcts._knowledge.documents.matching import OWN
+from fermi_mcts._knowledge.documents.matches import OWN
 from fermi_mcts._knowledge.documents.shelf import figure_of
 from fermi_mcts._knowledge.documents.statements import Statement
 from fermi_mcts._knowledge.figure import Figure, Shelf

@@ -2,9 +2,9 @@
 
 from fermi_mcts._language.detection import detect_language
 from fermi_mcts._language.hints import names_a_share
+from fermi_mcts._language.lone_quantity import parse_quantity, parse_range
 from fermi_mcts._language.mentions import Mention, find_quantities
 from fermi_mcts._language.questions import Wanted, wanted_unit
-from fermi_mcts._language.reading import parse_quantity, parse_range
 
 __all__ = [
     "Mention",

@@ -5,7 +5,7 @@ from typing import Any
 
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._estimator.prompts import subquestion
-from fermi_mcts._methods.estimating import estimate
+from fermi_mcts._methods.estimates import estimate
 from fermi_mcts._models import Model
 from fermi_mcts._quantities import (
     Literal,

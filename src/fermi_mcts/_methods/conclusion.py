@@ -4,7 +4,7 @@ import math
 
 from fermi_mcts._errors import NoAnswerError
 from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.sheets.proofing import unused
+from fermi_mcts._estimator.sheets.proofs import unused
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.selection import SELECTIONS, Ballot, ballot_of
 from fermi_mcts._language.names import same_name

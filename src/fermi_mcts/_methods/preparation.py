@@ -7,7 +7,7 @@ from pydantic import StrictStr
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._inquiry.inquiry import Inquiry
-from fermi_mcts._inquiry.screening import screen_by_rule
+from fermi_mcts._inquiry.question_screen import screen_by_rule
 from fermi_mcts._inquiry.settings import Settings
 from fermi_mcts._knowledge.documents import index_of, open_index
 from fermi_mcts._language import (
@@ -16,7 +16,7 @@ from fermi_mcts._language import (
     wanted_unit,
 )
 from fermi_mcts._methods.calibration import as_calibrated, calibration_for, read_calibration
-from fermi_mcts._methods.following import sheet_to_follow
+from fermi_mcts._methods.follow_ups import sheet_to_follow
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS, settings_for
 from fermi_mcts._models import DEFAULT_MODEL, SHIPPED_ADAPTERS
 from fermi_mcts._options import Options

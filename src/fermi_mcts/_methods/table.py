@@ -7,7 +7,7 @@ from typing import Literal
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.strategy import estimate_by_pooling, estimate_by_search
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
-from fermi_mcts._inquiry.searching import search
+from fermi_mcts._inquiry.searches import search
 from fermi_mcts._inquiry.settings import PLAIN_READING, SYMBOLS, Settings
 from fermi_mcts._paper import baselines
 from fermi_mcts._paper.mcr import mcr, mcr_index

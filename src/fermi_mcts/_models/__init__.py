@@ -2,7 +2,7 @@
 
 from fermi_mcts._models.absent import Absent
 from fermi_mcts._models.grammar import checked, follows, literal
-from fermi_mcts._models.loading import (
+from fermi_mcts._models.loader import (
     DEFAULT_MODEL,
     FIRST_MODEL,
     SHIPPED_ADAPTERS,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fermi_mcts._inquiry.inquiry import Inquiry
-from fermi_mcts._inquiry.judge import judge
+from fermi_mcts._inquiry.path_rewards import path_rewards
 from fermi_mcts._inquiry.replies import in_one_unit, read_answer, read_quantity
 from fermi_mcts._inquiry.step_rewards import NEUTRAL, Assumption, needs_samples, step_rewards
 from fermi_mcts._models import Request
@@ -34,11 +34,8 @@ class PaperReasoner:
         return prose.with_answers(self.inquiry, states)
 
     def judge(self, states: Sequence[Steps]) -> list[float]:
-        answered = [steps for steps in states if read_answer(steps[-1], self.inquiry.wanted)]
-        if self.inquiry.settings.path_reward != "judge":
-            return [float(steps in answered) for steps in states]
-        verdicts = dict(zip(answered, judge(self.inquiry, answered), strict=True))
-        return [verdicts.get(steps, 0.0) for steps in states]
+        answered = {each: each for each in states if read_answer(each[-1], self.inquiry.wanted)}
+        return path_rewards(self.inquiry, states, answered)
 
     def last_step(self, state: Steps) -> str:
         return state[-1] if state else self.inquiry.question

@@ -2,6 +2,7 @@
 
 from fermi_mcts._quantities.amounts import PERCENT, as_change
 from fermi_mcts._quantities.arithmetic import Reckoner, Term, evaluate, formula_unit
+from fermi_mcts._quantities.compound_unit import Unit
 from fermi_mcts._quantities.dimensions import Dimension, Powers
 from fermi_mcts._quantities.errors import FormulaError, UnitError
 from fermi_mcts._quantities.formula import (
@@ -24,11 +25,10 @@ from fermi_mcts._quantities.formula import (
 )
 from fermi_mcts._quantities.formula_parser import checked_name, parse_formula, parse_value, quoting
 from fermi_mcts._quantities.natural import natural_unit, portable_unit, typed_unit
-from fermi_mcts._quantities.printing import describe_unit, format_number, format_quantity
+from fermi_mcts._quantities.printer import describe_unit, format_number, format_quantity
 from fermi_mcts._quantities.quantity import Quantity, as_difference, from_zero
 from fermi_mcts._quantities.spreads import Spread
 from fermi_mcts._quantities.things import ANY, WORKING, is_kind, settled
-from fermi_mcts._quantities.unit_phrases import Unit
 from fermi_mcts._quantities.units import (
     conversion_factor,
     currency_of,

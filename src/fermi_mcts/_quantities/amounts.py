@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from fermi_mcts._quantities.characters import FROM_SUPERSCRIPT, SUPERSCRIPT
+from fermi_mcts._quantities.compound_unit import Unit
 from fermi_mcts._quantities.dimensions import COUNT
 from fermi_mcts._quantities.errors import FormulaError, quoted
 from fermi_mcts._quantities.formula import Literal
@@ -14,7 +15,7 @@ from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.scales import Number, shifted
 from fermi_mcts._quantities.spreads import Spread
 from fermi_mcts._quantities.trades import AMBIGUOUS
-from fermi_mcts._quantities.unit_phrases import Place, Unit, match_phrase
+from fermi_mcts._quantities.unit_phrases import Place, match_phrase
 from fermi_mcts._quantities.units import currency_of, measure, physical, read_unit
 from fermi_mcts._quantities.vocabulary import CURRENCIES, CURRENCY_SIGN
 from fermi_mcts._text import MONEY_SIGNS

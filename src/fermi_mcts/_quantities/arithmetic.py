@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from fermi_mcts._quantities.amounts import PERCENT
+from fermi_mcts._quantities.compound_unit import Unit
 from fermi_mcts._quantities.dimensions import COUNT, TIME, Dimension
 from fermi_mcts._quantities.errors import FormulaError
 from fermi_mcts._quantities.formula import (
@@ -27,11 +28,10 @@ from fermi_mcts._quantities.formula import (
     with_operands,
 )
 from fermi_mcts._quantities.natural import typed_unit
-from fermi_mcts._quantities.printing import describe_unit
+from fermi_mcts._quantities.printer import describe_unit
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.things import settled
 from fermi_mcts._quantities.unit_names import MAX_UNIT_POWER
-from fermi_mcts._quantities.unit_phrases import Unit
 from fermi_mcts._quantities.units import dimension_of, measure, physical
 
 ROUNDING_DIGITS = 9

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from fermi_mcts._quantities.compound_unit import Unit
 from fermi_mcts._quantities.dimensions import Powers
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.spreads import Spread
-from fermi_mcts._quantities.unit_phrases import Unit
 from fermi_mcts._quantities.units import physical, unit_powers, write_unit
 
 _Result = TypeVar("_Result")

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from fermi_mcts._quantities.amounts import PERCENT, finite, match_amount, match_literal
 from fermi_mcts._quantities.characters import FROM_SUPERSCRIPT, SUPERSCRIPT, plain
+from fermi_mcts._quantities.compound_unit import Unit
 from fermi_mcts._quantities.errors import FormulaError, UnitError, quoted
 from fermi_mcts._quantities.formula import (
     FUNCTIONS,
@@ -25,7 +26,7 @@ from fermi_mcts._quantities.number_words import match_scales
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.scales import Number
 from fermi_mcts._quantities.spreads import KINDS, Spread
-from fermi_mcts._quantities.unit_phrases import MAX_WORDS, Place, Unit, UnknownWord, match_phrase
+from fermi_mcts._quantities.unit_phrases import MAX_WORDS, Place, UnknownWord, match_phrase
 from fermi_mcts._quantities.units import dimension_of, physical, read_unit
 from fermi_mcts._text import MONEY_SIGNS
 

@@ -2,10 +2,10 @@
 
 from functools import cache
 
+from fermi_mcts._quantities.compound_unit import Unit
 from fermi_mcts._quantities.dimensions import COUNT, TIME, Dimension, combine, write_powers
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.registry import split_multiple
-from fermi_mcts._quantities.unit_phrases import Unit
 from fermi_mcts._quantities.units import dimension_of, divide_units, measure, unit_powers
 from fermi_mcts._quantities.vocabulary import OWN_SIZES
 

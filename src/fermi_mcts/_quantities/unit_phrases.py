@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import difflib
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from fermi_mcts._quantities import things
 from fermi_mcts._quantities.characters import words
-from fermi_mcts._quantities.dimensions import MASS, TIME, Dimension, Powers, combine, raised
+from fermi_mcts._quantities.compound_unit import Unit
+from fermi_mcts._quantities.dimensions import MASS, TIME, combine
 from fermi_mcts._quantities.errors import UnitError, quoted
 from fermi_mcts._quantities.numerals import match_scaled
 from fermi_mcts._quantities.registry import measure_symbol
@@ -28,38 +28,6 @@ MAX_WORDS = 24
 Place = Literal["value", "formula", "alone", "physical"]
 """Where the unit stands. In a `value`, "cups" and "barns" are things, and elsewhere units. A unit
 that stands `alone` has no arithmetic around it. A `physical` one takes only the listed things."""
-
-
-@dataclass(frozen=True, slots=True)
-class Unit:
-    powers: Powers = ()
-    things: Powers = ()
-    """Counted things, which cancel like metres."""
-
-    def __mul__(self, other: Unit) -> Unit:
-        return Unit(combine(self.powers + other.powers), combine(self.things + other.things))
-
-    def __truediv__(self, other: Unit) -> Unit:
-        return self * other**-1
-
-    def __pow__(self, exponent: float) -> Unit:
-        return Unit(combine(raised(self.powers, exponent)), combine(raised(self.things, exponent)))
-
-    def __bool__(self) -> bool:
-        return bool(self.powers or self.things)
-
-    @property
-    def dimension(self) -> Dimension:
-        parts = (raised(measure_symbol(name).dimension.powers, n) for name, n in self.powers)
-        return Dimension.of(tuple(power for part in parts for power in part))
-
-    @staticmethod
-    def of(symbol: str) -> Unit:
-        return Unit(((symbol, 1.0),))
-
-    @staticmethod
-    def counting(thing: str) -> Unit:
-        return Unit((), ((thing, 1.0),) if thing else ())
 
 
 class Phrase(NamedTuple):

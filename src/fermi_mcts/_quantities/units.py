@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from fermi_mcts._quantities.characters import plain
+from fermi_mcts._quantities.compound_unit import Unit
 from fermi_mcts._quantities.dimensions import (
     COUNT,
     MASS,
@@ -19,7 +20,7 @@ from fermi_mcts._quantities.dimensions import (
 from fermi_mcts._quantities.errors import UnitError, quoted
 from fermi_mcts._quantities.registry import Measure, measure_symbol, split_multiple
 from fermi_mcts._quantities.things import WORKING, is_kind
-from fermi_mcts._quantities.unit_phrases import Place, Unit, match_phrase
+from fermi_mcts._quantities.unit_phrases import Place, match_phrase
 from fermi_mcts._quantities.vocabulary import CURRENCIES
 
 MAX_UNIT_LENGTH = 100

@@ -2,7 +2,7 @@
 
 from fermi_mcts._sheet.checks import leftover, unit_warnings, verdict, warnings_of
 from fermi_mcts._sheet.computation import Computed, LineError, Row, compute
-from fermi_mcts._sheet.editing import (
+from fermi_mcts._sheet.edits import (
     Uncertainty,
     alternatives,
     edit,

@@ -12,10 +12,10 @@ from torch.nn import functional
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.embedded import hardware
 from fermi_mcts._models.embedded.adapter import load_adapter, save_adapter
+from fermi_mcts._models.embedded.assembly import ROUNDED, precision_and_device
 from fermi_mcts._models.embedded.checkpoint import Checkpoint
-from fermi_mcts._models.embedded.folding import Folding
+from fermi_mcts._models.embedded.fused_weights import Folding
 from fermi_mcts._models.embedded.layout import Layout
-from fermi_mcts._models.embedded.opening import ROUNDED, precision_and_device
 from fermi_mcts._models.embedded.shape import ARCHITECTURES, read_shape
 from fermi_mcts._training.courses import Course
 from fermi_mcts._training.learner import SCALE, Learner

@@ -30,7 +30,6 @@ def course_for(writer: Writer) -> Course:
     texts = [
         (prompt_for(task, adapted=True).text, "\n".join(line_by_line(task, draft)) + "\n")
         for task, draft in worked_sheets()
-        if not task.earlier  # Follow-ups are written from the prompt's examples.
     ]
     # The files go by subject, and a limit must not leave the last of them out.
     return Course(writer, random.Random(0).sample(texts, len(texts)), 1 / 2)

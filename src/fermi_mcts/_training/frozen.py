@@ -14,12 +14,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from fermi_mcts._models.embedded.assembly import ROUNDED, rounded_weights
 from fermi_mcts._models.embedded.core import bindings
 from fermi_mcts._models.embedded.core.bindings import Core, Floats
 from fermi_mcts._models.embedded.core.library import load_library
-from fermi_mcts._models.embedded.folding import Folding, Fused
+from fermi_mcts._models.embedded.fused_weights import Folding, Fused
 from fermi_mcts._models.embedded.layout import Layout
-from fermi_mcts._models.embedded.opening import ROUNDED, rounded_weights
 from fermi_mcts._models.embedded.prepared import Prepared, packed
 from fermi_mcts._models.embedded.torch_network import DTYPES
 

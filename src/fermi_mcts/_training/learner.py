@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fermi_mcts._models.embedded.adapter import TARGETS
-from fermi_mcts._models.embedded.folding import Folding
+from fermi_mcts._models.embedded.fused_weights import Folding
 from fermi_mcts._training.frozen import frozen_matrices
 
 RANK = 16

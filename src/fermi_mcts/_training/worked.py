@@ -60,17 +60,14 @@ def check(block: str) -> Task:
 
 def _check_layout(task: Task, draft: Draft) -> None:
     if task.earlier:
-        if draft.route or not draft.rows():
-            raise InputError("A follow-up has no route, and changes something.")
-        if task.earlier.unknowns or not compute(task.earlier).answer:
-            raise InputError("The earlier sheet holds values, and no '?'.")
-    elif draft.dropped or not draft.want or draft.route not in ROUTES:
+        raise InputError("An adapter is not taught follow-ups.")
+    if draft.dropped or not draft.want or draft.route not in ROUTES:
         raise InputError(f"It needs 'want:' and then 'route:', one of {', '.join(ROUTES)}.")
-    elif not 0 < len(draft.lines) <= _MOST_LINES or draft.lines[-1].name != ANSWER:
+    if not 0 < len(draft.lines) <= _MOST_LINES or draft.lines[-1].name != ANSWER:
         raise InputError(f"It needs at most {_MOST_LINES} lines, the last named 'answer'.")
-    elif (draft.route == "given") == any(line.is_unknown for line in draft.lines):
+    if (draft.route == "given") == any(line.is_unknown for line in draft.lines):
         raise InputError("The route is 'given' exactly when no line is '?'.")
-    defined = {line.name for line in (*task.known, *(task.earlier.lines if task.earlier else ()))}
+    defined = {line.name for line in task.known}
     for line in draft.lines:
         if missing := set(names_in(line)) - defined:
             raise InputError(f"{line.name!r} uses {missing.pop()!r}, which no line above defines.")
@@ -117,10 +114,9 @@ def faults(paths: Sequence[Path], keyed: Keyed) -> Iterator[tuple[Path, str, str
             cause = None
             try:
                 task = check(block)
-                asked = [task.question, *([task.earlier.question] if task.earlier else [])]
                 if _identity(block) in seen:
                     cause = "Another example has this question, route and context."
-                elif any(keyed.holds(key_words(question)) for question in asked):
+                elif keyed.holds(key_words(task.question)):
                     cause = "It is near an evaluation question. Write another, on another subject."
             except InputError as error:
                 cause = str(error)
@@ -130,7 +126,7 @@ def faults(paths: Sequence[Path], keyed: Keyed) -> Iterator[tuple[Path, str, str
 
 def _identity(block: str) -> str:
     """A question may come again by another route, or with other figures known."""
-    heads = ("Q: ", "route: ", "Earlier: ", "Known:")
+    heads = ("Q: ", "route: ", "Known:")
     return folded(" ".join(row for row in block.splitlines() if row.startswith(heads)))
 
 

@@ -10,9 +10,9 @@ from fermi_mcts import _practice, _sheet
 from fermi_mcts._methods import answer
 from fermi_mcts._sheet import Estimate
 from fermi_mcts._web import bodies
-from fermi_mcts._web.desk import Desk
 from fermi_mcts._web.downloads import MEDIA_TYPES, Kind, attachment, rendered
 from fermi_mcts._web.jobs import inquiry_for
+from fermi_mcts._web.model_queue import ModelQueue
 from fermi_mcts._web.streams import EVENTS, LiveAnswer, whole_answer
 
 api = APIRouter(
@@ -36,12 +36,12 @@ api = APIRouter(
 )
 async def estimate(asked: bodies.Question, request: Request) -> Response:
     """Answer a question. Accept `application/x-ndjson` to watch the search; hang up to cancel."""
-    desk: Desk = request.app.state.desk
-    work = partial(answer, await run_in_threadpool(inquiry_for, desk, asked))
+    queue: ModelQueue = request.app.state.queue
+    work = partial(answer, await run_in_threadpool(inquiry_for, queue, asked))
     if EVENTS not in request.headers.get("accept", ""):
-        return await whole_answer(desk, work, request)
+        return await whole_answer(queue, work, request)
     return LiveAnswer(
-        desk,
+        queue,
         work,
         lambda progress: {"best": progress and progress.best and progress.best.model_dump()},
         lambda run: {"run": run.model_dump()},

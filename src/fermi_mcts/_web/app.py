@@ -12,17 +12,17 @@ from fermi_mcts._errors import FermiError, InputError, NoAnswerError
 from fermi_mcts._text import one_line
 from fermi_mcts._version import __version__
 from fermi_mcts._web.api import api
-from fermi_mcts._web.desk import BusyError, Desk
 from fermi_mcts._web.guard import Guard
+from fermi_mcts._web.model_queue import BusyError, ModelQueue
 from fermi_mcts._web.page import page
 
 STATIC = Path(__file__).parent / "static"
 
 
-def create_app(desk: Desk, token: str | None) -> FastAPI:
+def create_app(queue: ModelQueue, token: str | None) -> FastAPI:
     # FastAPI's own documentation pages would load their scripts from another site.
     app = FastAPI(title="fermi-mcts", version=__version__, docs_url=None, redoc_url=None)
-    app.state.desk = desk
+    app.state.queue = queue
     app.state.is_shared = token is not None
     app.add_middleware(Guard, token=token)
     app.add_exception_handler(FermiError, _refuse)

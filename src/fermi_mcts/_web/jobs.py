@@ -12,8 +12,8 @@ from fermi_mcts._methods import Inquiry, Progress, answer, calc, prepare, refine
 from fermi_mcts._sheet import Estimate, Sheet, compute, estimate_of, warnings_of
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._web.bodies import LONGEST_SEARCH, Body, Effort, Question
-from fermi_mcts._web.desk import Desk, Work
 from fermi_mcts._web.draft import Draft, distinct, on_route, read, with_run, with_sheet
+from fermi_mcts._web.model_queue import ModelQueue, Work
 from fermi_mcts._web.outcomes import run_of
 from fermi_mcts._web.uploads import Uploads
 
@@ -35,41 +35,41 @@ class Job:
 
 
 def inquiry_for(
-    desk: Desk,
+    queue: ModelQueue,
     asked: Question,
     files: Mapping[str, object] | None = None,
     earlier: Estimate | None = None,
 ) -> Inquiry:
     return prepare(
         asked.question,
-        method=desk.method,
+        method=queue.method,
         unit=asked.unit,
         seed=asked.seed,
         given=asked.given,
-        settings={**_settings(desk, asked), **(files or {})},
+        settings={**_settings(queue, asked), **(files or {})},
         earlier=earlier,
     )
 
 
-def job_for(desk: Desk, order: Order, uploads: Uploads) -> Job:
+def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
     reading = read(order.draft)
     draft, sheet = reading.draft, reading.sheet
     unit = None if draft.practice else sheet.want  # A student's unit may be the mistake.
     asked = Question(question=sheet.question, unit=unit, effort=order.effort)
-    files = _files(desk, uploads)
-    settings: dict[str, Any] = _settings(desk, asked) | files | {"method": desk.method}
+    files = _files(queue, uploads)
+    settings: dict[str, Any] = _settings(queue, asked) | files | {"method": queue.method}
     if order.kind == "ask":
-        work = partial(answer, inquiry_for(desk, asked, files))
+        work = partial(answer, inquiry_for(queue, asked, files))
         if draft.practice:
             return Job(work, lambda run: draft.model_copy(update={"run": run}))
         return Job(work, partial(with_run, draft), partial(_found, draft))
     if order.kind == "route":
         again = asked.model_copy(update={"seed": len(draft.routes) + 1})
-        return Job(partial(answer, inquiry_for(desk, again, files)), partial(_rerouted, draft))
+        return Job(partial(answer, inquiry_for(queue, again, files)), partial(_rerouted, draft))
     if order.kind == "follow":
         change = Question(question=order.text, effort=order.effort)
         # The sheet alone, since beside a run's second opinion that would be changed instead.
-        inquiry = inquiry_for(desk, change, files, estimate_of(sheet))
+        inquiry = inquiry_for(queue, change, files, estimate_of(sheet))
         return Job(partial(answer, inquiry), partial(_followed, draft), changes=_changes)
     line = next((sheet.line(n) for n, row in reading.rows.items() if row.key == order.text), None)
     if line is None:
@@ -89,16 +89,16 @@ def job_for(desk: Desk, order: Order, uploads: Uploads) -> Job:
     )
 
 
-def _settings(desk: Desk, asked: Question) -> dict[str, object]:
+def _settings(queue: ModelQueue, asked: Question) -> dict[str, object]:
     """The server's settings with the request's few changes. A request can only shorten the time."""
     changes = asked.model_dump(include={"effort", "iterations"}, exclude_none=True)
-    allowed = settings_for(desk.method, desk.settings).time or LONGEST_SEARCH
-    return {**desk.settings, **changes, "time": min(asked.time or allowed, allowed)}
+    allowed = settings_for(queue.method, queue.settings).time or LONGEST_SEARCH
+    return {**queue.settings, **changes, "time": min(asked.time or allowed, allowed)}
 
 
-def _files(desk: Desk, uploads: Uploads) -> dict[str, object]:
+def _files(queue: ModelQueue, uploads: Uploads) -> dict[str, object]:
     """Uploads are read beside the files that the server was started with."""
-    own = settings_for(desk.method, desk.settings)
+    own = settings_for(queue.method, queue.settings)
     if not uploads.names:
         return {}
     return {"docs": [*(own.docs or ()), uploads.files]} if own.index else {"index": uploads.index}

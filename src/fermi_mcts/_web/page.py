@@ -12,11 +12,11 @@ from fermi_mcts._methods import Progress
 from fermi_mcts._sheet import Estimate, parse_run, read_sheet, write_sheet
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
-from fermi_mcts._web.desk import Desk
 from fermi_mcts._web.downloads import Kind, attachment, rendered
 from fermi_mcts._web.draft import Draft, on_route, read, with_run, with_sheet
 from fermi_mcts._web.feedback import feedback_on
 from fermi_mcts._web.jobs import Order, job_for
+from fermi_mcts._web.model_queue import ModelQueue
 from fermi_mcts._web.outcomes import run_of
 from fermi_mcts._web.store import PAGE, Listed, Store, Version, data_folder
 from fermi_mcts._web.streams import Fields, LiveAnswer
@@ -76,8 +76,8 @@ def feedback(draft: Draft) -> Response:
 
 @page.post("/job")
 async def job(order: Order, files: Files, request: Request) -> Response:
-    desk: Desk = request.app.state.desk
-    job = await run_in_threadpool(job_for, desk, order, files)
+    queue: ModelQueue = request.app.state.queue
+    job = await run_in_threadpool(job_for, queue, order, files)
 
     def so_far(progress: Progress | None) -> Fields:
         draft = progress and job.so_far(progress)
@@ -86,7 +86,7 @@ async def job(order: Order, files: Files, request: Request) -> Response:
     def finished(run: Estimate) -> Fields:
         return {"draft": job.finished(run).model_dump(), "changes": job.changes(run)}
 
-    return LiveAnswer(desk, job.work, so_far, finished)
+    return LiveAnswer(queue, job.work, so_far, finished)
 
 
 @page.post("/import")

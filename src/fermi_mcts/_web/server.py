@@ -10,7 +10,7 @@ import uvicorn
 
 from fermi_mcts._errors import FermiError
 from fermi_mcts._web.app import create_app
-from fermi_mcts._web.desk import Desk
+from fermi_mcts._web.model_queue import ModelQueue
 
 GRACE = 10
 """Seconds that open requests get to finish, once the server is told to stop."""
@@ -40,14 +40,14 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, desk: Desk, token: str | None = None) -> None:
-        app = create_app(desk, token)
+    def __init__(self, queue: ModelQueue, token: str | None = None) -> None:
+        app = create_app(queue, token)
         config = uvicorn.Config(
             app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=GRACE
         )
         super().__init__(config)
         logging.getLogger("uvicorn.error").addFilter(_is_news)
-        self._desk = desk
+        self._queue = queue
 
     def serve_until_stopped(self, listener: socket.socket) -> None:
         with suppress(KeyboardInterrupt):
@@ -55,5 +55,5 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Uvicorn waits for open requests, so the searches behind them must end first.
-        self._desk.close()
+        self._queue.close()
         await super().shutdown(sockets)

@@ -1,4 +1,4 @@
-"""Following a piece of work through the desk, for as long as its client stays."""
+"""Following a piece of work through the queue, for as long as its client stays."""
 
 import asyncio
 import json
@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 from fermi_mcts._errors import FermiError
 from fermi_mcts._methods import Progress
 from fermi_mcts._sheet import Estimate
-from fermi_mcts._web.desk import Desk, Ticket, Work
+from fermi_mcts._web.model_queue import ModelQueue, Ticket, Work
 
 EVENTS = "application/x-ndjson"
 GLANCE = 0.05
@@ -21,8 +21,8 @@ GLANCE = 0.05
 Fields = dict[str, object]
 
 
-async def whole_answer(desk: Desk, work: Work, request: Request) -> Response:
-    ticket = desk.join(work)
+async def whole_answer(queue: ModelQueue, work: Work, request: Request) -> Response:
+    ticket = queue.join(work)
     try:
         while not ticket.outcome.done():
             if await request.is_disconnected():
@@ -30,7 +30,7 @@ async def whole_answer(desk: Desk, work: Work, request: Request) -> Response:
             await asyncio.sleep(GLANCE)
         return Response(ticket.outcome.result().model_dump_json(), media_type="application/json")
     finally:
-        desk.leave(ticket)
+        queue.leave(ticket)
 
 
 class LiveAnswer(StreamingResponse):
@@ -38,26 +38,26 @@ class LiveAnswer(StreamingResponse):
 
     def __init__(
         self,
-        desk: Desk,
+        queue: ModelQueue,
         work: Work,
         so_far: Callable[[Progress | None], Fields],
         finished: Callable[[Estimate], Fields],
     ) -> None:
-        self._desk, self._so_far, self._finished = desk, so_far, finished
-        self._ticket = desk.join(work)
+        self._queue, self._so_far, self._finished = queue, so_far, finished
+        self._ticket = queue.join(work)
         super().__init__(self._events(self._ticket), media_type=EVENTS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await super().__call__(scope, receive, send)  # It returns when the client leaves.
         finally:
-            self._desk.leave(self._ticket)
+            self._queue.leave(self._ticket)
 
     async def _events(self, ticket: Ticket) -> AsyncIterator[str]:
         told = None
         try:
             while not ticket.outcome.done():
-                ahead, progress = news = self._desk.ahead_of(ticket), ticket.progress
+                ahead, progress = news = self._queue.ahead_of(ticket), ticket.progress
                 if news != told:
                     told = news
                     fields = await run_in_threadpool(self._so_far, progress)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.formulas.reading import Proposal
+from fermi_mcts._estimator.formulas.written_line import Proposal
 from fermi_mcts._estimator.guesses import statement
 from fermi_mcts._quantities import (
     Formula,

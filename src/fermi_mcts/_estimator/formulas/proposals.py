@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.formulas.reading import Proposal, read_proposal
+from fermi_mcts._estimator.formulas.written_line import Proposal, read_proposal
 from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.guesses import Guess, guesses_from
 from fermi_mcts._estimator.prompts import formula_prompt, subquestion
 from fermi_mcts._inquiry.direct import direct_request
 from fermi_mcts._inquiry.inquiry import Inquiry
+from fermi_mcts._inquiry.question_screen import NO_QUANTITY, sounds_quantitative
 from fermi_mcts._inquiry.replies import read_answer
-from fermi_mcts._inquiry.screening import NO_QUANTITY, sounds_quantitative
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import (
     Dimension,

@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
-from fermi_mcts._estimator.formulas import mends
+from fermi_mcts._estimator.formulas import remedies
 from fermi_mcts._estimator.formulas.merit import grade
 from fermi_mcts._estimator.formulas.plan import Plan
 from fermi_mcts._estimator.formulas.proposals import Proposals
-from fermi_mcts._estimator.formulas.reading import Proposal
+from fermi_mcts._estimator.formulas.written_line import Proposal
 from fermi_mcts._estimator.givens import find_givens
 from fermi_mcts._estimator.guesses import Guess, Guesser
 from fermi_mcts._inquiry.inquiry import Inquiry
-from fermi_mcts._inquiry.judge import judge
+from fermi_mcts._inquiry.path_rewards import path_rewards
 from fermi_mcts._quantities import (
     Formula,
     Quantity,
@@ -60,16 +60,9 @@ class TypedReasoner:
         ]
 
     def judge(self, states: Sequence[Plan]) -> list[float]:
-        answered = [plan for plan in states if plan.result()]
-        match self._inquiry.settings.path_reward:
-            case "dimensions":
-                rewards = [grade(plan, self._givens, self._inquiry.question) for plan in answered]
-            case "judge":
-                rewards = judge(self._inquiry, [plan.steps for plan in answered])
-            case "none":
-                rewards = [1.0] * len(answered)
-        earned = dict(zip(answered, rewards, strict=True))
-        return [earned.get(plan, 0.0) for plan in states]
+        answered = {plan: plan.steps for plan in states if plan.result()}
+        merit = partial(grade, givens=self._givens, question=self._inquiry.question)
+        return path_rewards(self._inquiry, states, answered, merit)
 
     def last_step(self, state: Plan) -> str:
         return state.steps[-1] if state.steps else self._inquiry.question
@@ -121,7 +114,7 @@ class TypedReasoner:
         result = reduce(Plan.settling, factors, Plan.following(proposal, formula)).result()
         is_ratio = proposal.fits and not proposal.unit and any(each.unit for each in factors)
         if is_ratio and result and direct and result.si < SLIVER and direct.factor.value > 1:
-            return mends.inverse(formula)
+            return remedies.inverse(formula)
         return formula
 
     def _next_steps(self, plan: Plan) -> list[Candidate[Plan]]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from fermi_mcts._estimator.guesses import sureness
 from fermi_mcts._estimator.numbers import Number
-from fermi_mcts._estimator.sheets.fitting import Proof
-from fermi_mcts._estimator.sheets.proofing import invented, unused
+from fermi_mcts._estimator.sheets.proofs import invented, unused
+from fermi_mcts._estimator.sheets.unit_fit import Proof
 from fermi_mcts._language import names_a_share
 from fermi_mcts._sheet import Row, Sheet, compute, unit_warnings
 

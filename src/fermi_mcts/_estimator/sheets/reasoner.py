@@ -9,13 +9,13 @@ from itertools import chain
 from fermi_mcts._estimator.guesses import Guesser, guesses_from, statement
 from fermi_mcts._estimator.paths import path_of
 from fermi_mcts._estimator.sheets.drafts import Task
-from fermi_mcts._estimator.sheets.fitting import Proof
 from fermi_mcts._estimator.sheets.merit import marks_of, marks_of_recall, merit, merit_of_change
 from fermi_mcts._estimator.sheets.scribes import LineScribe, Page, WholeScribe
+from fermi_mcts._estimator.sheets.unit_fit import Proof
 from fermi_mcts._estimator.sheets.valuation import valued
 from fermi_mcts._inquiry.direct import direct_requests
 from fermi_mcts._inquiry.inquiry import Inquiry
-from fermi_mcts._inquiry.judge import judge
+from fermi_mcts._inquiry.path_rewards import path_rewards
 from fermi_mcts._inquiry.replies import read_answer
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import traits_of
@@ -49,16 +49,9 @@ class SheetWriter:
         proofs = {page: page.proof for page in states if page.proof}
         sheets = valued([each.sheet for each in proofs.values()], self._guesser, self._earlier)
         self._sheets |= dict(zip(proofs, sheets, strict=True))
-        whole = {page: sheet for page in proofs if (sheet := self._sheets[page])}
-        match self._inquiry.settings.path_reward:
-            case "dimensions":
-                rewards = [self._merit(replace(proofs[p], sheet=s)) for p, s in whole.items()]
-            case "judge":
-                rewards = judge(self._inquiry, [page.rows for page in whole])
-            case "none":
-                rewards = [1.0] * len(whole)
-        earned = dict(zip(whole, rewards, strict=True))
-        return [earned.get(page, 0.0) for page in states]
+        whole = {p: replace(proofs[p], sheet=sheet) for p in proofs if (sheet := self._sheets[p])}
+        answered = {page: page.rows for page in whole}
+        return path_rewards(self._inquiry, states, answered, lambda page: self._merit(whole[page]))
 
     def _merit(self, proof: Proof) -> float:
         if self._earlier:

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field, replace
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.sheets.drafts import ADD, DONE, GIVEN, NONE, ROUTES, Task, read_draft
-from fermi_mcts._estimator.sheets.fitting import Proof
 from fermi_mcts._estimator.sheets.grammar.rows import next_row
 from fermi_mcts._estimator.sheets.lessons import prompt_for
 from fermi_mcts._estimator.sheets.markup import plain_rows
-from fermi_mcts._estimator.sheets.proofing import check_so_far, proofed, unspent, unused
-from fermi_mcts._estimator.sheets.restating import restated_want
+from fermi_mcts._estimator.sheets.proofs import check_so_far, proofed, unspent, unused
+from fermi_mcts._estimator.sheets.unit_change import restated_want
+from fermi_mcts._estimator.sheets.unit_fit import Proof
 from fermi_mcts._inquiry.inquiry import Inquiry
-from fermi_mcts._inquiry.screening import NO_QUANTITY, is_doubtful
+from fermi_mcts._inquiry.question_screen import NO_QUANTITY, is_doubtful
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import Request
 from fermi_mcts._quantities import Unit, read_unit, write_unit

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from fermi_mcts._knowledge.documents.matching import OWN
-from fermi_mcts._knowledge.documents.ranking import IMPLIED
+from fermi_mcts._knowledge.documents.matches import OWN
+from fermi_mcts._knowledge.documents.relevance import IMPLIED
 from fermi_mcts._language import Mention, Wanted, find_quantities
 from fermi_mcts._language.name_words import BASES
 from fermi_mcts._language.names import meaning, years_in

@@ -1,8 +1,8 @@
 """The user's files: read into an index on disk, and searched for passages and figures."""
 
-from fermi_mcts._knowledge.documents.building import build_index
 from fermi_mcts._knowledge.documents.folders import index_of, store_uploads
 from fermi_mcts._knowledge.documents.index import Index, open_index
+from fermi_mcts._knowledge.documents.index_builder import build_index
 from fermi_mcts._knowledge.documents.passages import Passage, sentences
 from fermi_mcts._knowledge.documents.shelf import Documents
 from fermi_mcts._knowledge.documents.sources import Source, find_sources

@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from fermi_mcts._errors import FermiError, InputError, SetupError
 from fermi_mcts._files import cache_folder, replacing
-from fermi_mcts._knowledge.documents.building import build_index
 from fermi_mcts._knowledge.documents.index import Index, open_index
+from fermi_mcts._knowledge.documents.index_builder import build_index
 from fermi_mcts._knowledge.documents.sources import WHOLE_FILE, find_sources
 from fermi_mcts._version import __version__
 

@@ -8,9 +8,9 @@ from itertools import chain, groupby, islice, zip_longest
 from fermi_mcts._errors import InputError
 from fermi_mcts._knowledge.documents import formats
 from fermi_mcts._knowledge.documents.cells import has_decimal_commas, with_decimal_points
+from fermi_mcts._knowledge.documents.grids import Grid, split
 from fermi_mcts._knowledge.documents.passages import LONGEST_PASSAGE, UNDER, Passage, pieces
 from fermi_mcts._knowledge.documents.sources import Source
-from fermi_mcts._knowledge.documents.tables import Grid, split
 from fermi_mcts._tables import Row, decode, find_delimiter, opening, read_rows, read_tables
 from fermi_mcts._text import one_line
 

@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 
 from fermi_mcts._knowledge.documents.headers import read_unit
 from fermi_mcts._knowledge.documents.index import Index
-from fermi_mcts._knowledge.documents.matching import OWN, Sought, match, may_tell
+from fermi_mcts._knowledge.documents.matches import OWN, Sought, match, may_tell
 from fermi_mcts._knowledge.documents.passages import UNDER, Passage, sentences
 from fermi_mcts._knowledge.documents.periods import Window
-from fermi_mcts._knowledge.documents.ranking import most_relevant
+from fermi_mcts._knowledge.documents.relevance import most_relevant
 from fermi_mcts._knowledge.documents.selections import joined, select
 from fermi_mcts._knowledge.documents.statements import Statement, statements
 from fermi_mcts._knowledge.documents.totals import table_statements

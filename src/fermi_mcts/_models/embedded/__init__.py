@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fermi_mcts._errors import InputError, ModelError
-from fermi_mcts._models.embedded.opening import ROUNDED, open_engine
+from fermi_mcts._models.embedded.assembly import ROUNDED, open_engine
 from fermi_mcts._models.embedded.shape import ARCHITECTURES, read_shape
 from fermi_mcts._models.embedded.source import locate
 from fermi_mcts._models.protocol import Model

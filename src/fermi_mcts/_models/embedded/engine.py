@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._models.embedded.constraints import Constraints
-from fermi_mcts._models.embedded.decoding import Decoder, Task
+from fermi_mcts._models.embedded.decoder import Decoder, Task
 from fermi_mcts._models.embedded.layout import Layout
 from fermi_mcts._models.embedded.passes import Passes
 from fermi_mcts._models.embedded.prefixes import Prefixes

@@ -10,7 +10,7 @@ import transformers
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.embedded import hardware
 from fermi_mcts._models.embedded.checkpoint import Checkpoint
-from fermi_mcts._models.embedded.decoding import before_stop
+from fermi_mcts._models.embedded.decoder import before_stop
 from fermi_mcts._models.embedded.layout import Layout
 from fermi_mcts._models.embedded.source import weights_fingerprint
 from fermi_mcts._models.embedded.torch_network import DTYPES

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fermi_mcts._errors import FermiError
 from fermi_mcts._models.embedded.core.bindings import Bytes, round_up
-from fermi_mcts._models.embedded.decoding import ROWS_PER_PASS
+from fermi_mcts._models.embedded.decoder import ROWS_PER_PASS
 from fermi_mcts._models.embedded.network import Network
 from fermi_mcts._models.embedded.sealed import read_sealed, write_sealed
 from fermi_mcts._models.embedded.trie import PAGE, Page, Trie

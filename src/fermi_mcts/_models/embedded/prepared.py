@@ -19,7 +19,7 @@ from fermi_mcts._models.embedded.core.bindings import (
     padded,
     round_up,
 )
-from fermi_mcts._models.embedded.folding import Folding, Fused
+from fermi_mcts._models.embedded.fused_weights import Folding, Fused
 
 WEIGHTS_AT_ONCE = 2**20
 SAMPLED_OUTPUTS = 256

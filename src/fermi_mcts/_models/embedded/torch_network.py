@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from fermi_mcts._models.embedded.adapter import LowRank
 from fermi_mcts._models.embedded.core.bindings import Bytes, Floats
-from fermi_mcts._models.embedded.folding import Folding, Fused
+from fermi_mcts._models.embedded.fused_weights import Folding, Fused
 from fermi_mcts._models.embedded.network import Network, Tokens, slots_of
 from fermi_mcts._models.embedded.trie import PAGE, Node, Page
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number
 from fermi_mcts._estimator.sheets.drafts import GIVEN, NONE, ROUTES, Draft, Task
-from fermi_mcts._estimator.sheets.fitting import can_give
 from fermi_mcts._estimator.sheets.grammar.changes import next_change
 from fermi_mcts._estimator.sheets.grammar.pieces import (
     UNKNOWN,
@@ -14,6 +13,7 @@ from fermi_mcts._estimator.sheets.grammar.pieces import (
     grammar,
     years_between,
 )
+from fermi_mcts._estimator.sheets.unit_fit import can_give
 from fermi_mcts._quantities import Quantity
 from fermi_mcts._sheet import ANSWER, Sheet
 

@@ -4,8 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from fermi_mcts._knowledge.derivation.criteria import (
+    LIGHT,
+    PAID,
+    REVENUE,
+    answers,
+    period_of,
+)
 from fermi_mcts._knowledge.derivation.demand import IDLE, MONEY, Demand
-from fermi_mcts._knowledge.derivation.joining import joinings
+from fermi_mcts._knowledge.derivation.joins import joinings
 from fermi_mcts._knowledge.derivation.terms import (
     ADULTS,
     PEOPLE,
@@ -13,14 +20,7 @@ from fermi_mcts._knowledge.derivation.terms import (
     Term,
     years_of,
 )
-from fermi_mcts._knowledge.derivation.vetting import (
-    LIGHT,
-    PAID,
-    REVENUE,
-    answers,
-    period_of,
-)
-from fermi_mcts._knowledge.documents.matching import RECENT
+from fermi_mcts._knowledge.documents.matches import RECENT
 from fermi_mcts._knowledge.documents.statements import Statement
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning

@@ -5,11 +5,11 @@ import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from fermi_mcts._quantities.characters import TO_SUPERSCRIPT, words
+from fermi_mcts._quantities.compound_unit import Unit
 from fermi_mcts._quantities.dimensions import TIME, Powers, raised
 from fermi_mcts._quantities.quantity import Quantity
 from fermi_mcts._quantities.registry import split_multiple
 from fermi_mcts._quantities.things import WORKING, is_kind, plural
-from fermi_mcts._quantities.unit_phrases import Unit
 from fermi_mcts._quantities.units import unit_powers, unspoken, write_unit
 from fermi_mcts._quantities.vocabulary import JAPANESE_NAME
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._estimator.prompts import subquestion
-from fermi_mcts._estimator.sheets.splitting import best_split
-from fermi_mcts._methods import estimating
+from fermi_mcts._estimator.sheets.splits import best_split
+from fermi_mcts._methods import estimates
 from fermi_mcts._models import Model
 from fermi_mcts._quantities import Unknown, portable_unit
 from fermi_mcts._sheet import (
@@ -14,7 +14,7 @@ from fermi_mcts._sheet import (
     compute,
     recomputed,
 )
-from fermi_mcts._sheet.editing import sheet_to_edit
+from fermi_mcts._sheet.edits import sheet_to_edit
 
 
 def refine(
@@ -37,7 +37,7 @@ def refine(
         raise InputError(f"{whole.line.name!r} is a step already. Name one of its inputs.")
     unit = portable_unit(whole.unit)
     question = subquestion(Unknown(whole.line.name, unit))
-    found = estimating.estimate(question, model=model, unit=unit, seed=seed, **settings)
+    found = estimates.estimate(question, model=model, unit=unit, seed=seed, **settings)
 
     if (best := best_split(sheet, whole, found.paths)) is None:
         raise NoAnswerError(

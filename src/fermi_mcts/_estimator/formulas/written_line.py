@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from fermi_mcts._estimator.formulas import mends
+from fermi_mcts._estimator.formulas import remedies
 from fermi_mcts._language.hints import PER_PERIOD
 from fermi_mcts._quantities import (
     Formula,
@@ -55,7 +55,7 @@ def read_proposal(
         if len(unknowns(formula)) > MOST_UNKNOWNS or any(each.spread for each in literals(formula)):
             return None
         unit = parse_unit(stated) if unit is None else unit
-        for version in mends.versions(formula, unit, period, question):
+        for version in remedies.versions(formula, unit, period, question):
             if _fits(version, unit):
                 added = frozenset(each.name for each in unknowns(version)) - {
                     u.name for u in unknowns(formula)
@@ -64,7 +64,7 @@ def read_proposal(
                 return Proposal(
                     version, unit, fits=True, period=None if is_own else period, supplied=added
                 )
-        repaired = {each for each in mends.repairs(formula) if _fits(each, unit)}
+        repaired = {each for each in remedies.repairs(formula) if _fits(each, unit)}
         if len(repaired) == 1:
             return Proposal(repaired.pop(), unit, fits=True, repaired=True)
         return Proposal(formula, unit, fits=False)

@@ -10,12 +10,12 @@ from weakref import WeakValueDictionary
 
 from fermi_mcts._errors import InputError, ModelError, NoAnswerError
 from fermi_mcts._inquiry.inquiry import Findings, Halted, Inquiry
-from fermi_mcts._inquiry.screening import screen_by_model
+from fermi_mcts._inquiry.question_screen import screen_by_model
 from fermi_mcts._inquiry.selection import ballot_of
 from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._methods.conclusion import conclude
-from fermi_mcts._methods.following import changed, followed
+from fermi_mcts._methods.follow_ups import changed, followed
 from fermi_mcts._methods.preparation import check_model, own_model, prepare
 from fermi_mcts._methods.table import DEFAULT_METHOD, METHODS
 from fermi_mcts._models import Absent, Model, ModelOptions, model_name, open_model

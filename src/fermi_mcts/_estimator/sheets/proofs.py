@@ -7,14 +7,14 @@ from dataclasses import replace
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.numbers import FREE_NUMERALS, Number, stands_in
 from fermi_mcts._estimator.sheets.assembly import assembled, names_in
-from fermi_mcts._estimator.sheets.copying import (
+from fermi_mcts._estimator.sheets.drafts import SIMILAR, Draft, Task
+from fermi_mcts._estimator.sheets.given_units import (
     in_the_questions_unit,
     in_whole_money,
     with_bases_restored,
 )
-from fermi_mcts._estimator.sheets.drafts import SIMILAR, Draft, Task
-from fermi_mcts._estimator.sheets.fitting import Proof, as_asked, fitted
 from fermi_mcts._estimator.sheets.lessons import GUESS
+from fermi_mcts._estimator.sheets.unit_fit import Proof, as_asked, fitted
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning
 from fermi_mcts._quantities import (

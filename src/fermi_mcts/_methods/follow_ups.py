@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.sheets.proofing import unused
+from fermi_mcts._estimator.sheets.proofs import unused
 from fermi_mcts._inquiry.inquiry import Inquiry
 from fermi_mcts._quantities import Unit, read_unit, write_unit
 from fermi_mcts._sheet import Estimate, Path, Sheet, checked, compute, estimate_of

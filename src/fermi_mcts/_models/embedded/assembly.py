@@ -13,7 +13,7 @@ from fermi_mcts._models.embedded.core.bindings import Core
 from fermi_mcts._models.embedded.core.library import NoCoreError, chosen_kernels, load_library
 from fermi_mcts._models.embedded.core_network import CoreNetwork
 from fermi_mcts._models.embedded.engine import Engine
-from fermi_mcts._models.embedded.folding import Folding
+from fermi_mcts._models.embedded.fused_weights import Folding
 from fermi_mcts._models.embedded.layout import Layout
 from fermi_mcts._models.embedded.network import Network
 from fermi_mcts._models.embedded.passes import Passes

@@ -11,7 +11,7 @@ from fermi_mcts._models import Model
 from fermi_mcts._sheet import Estimate
 
 LONGEST_LINE = 8
-"""Questions at the desk, counting the one that is being answered."""
+"""Questions in the queue, counting the one that is being answered."""
 
 Work = Callable[[Model, Callable[[Progress], None]], Estimate]
 """What is done with the model, given a way to report progress."""
@@ -36,7 +36,7 @@ class Ticket:
         self.progress = progress
 
 
-class Desk:
+class ModelQueue:
     """Its methods belong to the event loop. Only the search itself runs on the worker's thread."""
 
     def __init__(

@@ -9,7 +9,7 @@ import numpy as np
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._estimator.numbers import Number
-from fermi_mcts._estimator.sheets.copying import with_periods_restored
+from fermi_mcts._estimator.sheets.given_units import with_periods_restored
 from fermi_mcts._language import Wanted
 from fermi_mcts._quantities import (
     Dimension,

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fermi_mcts._knowledge.documents.matching import OWN, RECENT
+from fermi_mcts._knowledge.documents.matches import OWN, RECENT
 from fermi_mcts._knowledge.documents.statements import Statement
 from fermi_mcts._language.names import PLACES, meaning, proper_names, read_wording, years_in
 from fermi_mcts._quantities import Quantity, currency_of

@@ -6,7 +6,7 @@ from fermi_mcts._knowledge.derivation.terms import (
     Words,
     years_of,
 )
-from fermi_mcts._knowledge.documents.ranking import IMPLIED
+from fermi_mcts._knowledge.documents.relevance import IMPLIED
 from fermi_mcts._knowledge.documents.statements import Statement
 from fermi_mcts._language.names import meaning
 from fermi_mcts._quantities import Dimension, Quantity, currency_of, dimension_of

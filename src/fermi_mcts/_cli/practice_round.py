@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from fermi_mcts._cli.amendments import amended, completed, is_amendment
-from fermi_mcts._cli.asking import answer_live
 from fermi_mcts._cli.display import print_estimate, print_sentences
 from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments
 from fermi_mcts._cli.keyboard import Keyboard
 from fermi_mcts._cli.method_flags import with_settings
+from fermi_mcts._cli.question import answer_live
 from fermi_mcts._cli.terminal import complain, err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._methods import prepare

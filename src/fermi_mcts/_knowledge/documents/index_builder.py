@@ -10,11 +10,12 @@ from filelock import FileLock, Timeout
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import replacing
+from fermi_mcts._knowledge.documents.columns import read_table
 from fermi_mcts._knowledge.documents.index import APPLICATION, FILE_NAME, FIRST_ROW, FORMAT
 from fermi_mcts._knowledge.documents.passages import Passage
 from fermi_mcts._knowledge.documents.readers import read_source, row_passages
 from fermi_mcts._knowledge.documents.sources import Source
-from fermi_mcts._knowledge.documents.tables import Table, read_table
+from fermi_mcts._knowledge.documents.tables import Table
 from fermi_mcts._knowledge.documents.terms import terms
 from fermi_mcts._text import one_line
 

@@ -12,9 +12,9 @@ from fermi_mcts._estimator.numbers import numbers_of
 from fermi_mcts._estimator.paths import path_of
 from fermi_mcts._estimator.sheets.drafts import Task, read_draft
 from fermi_mcts._estimator.sheets.grammar.pieces import any_of
-from fermi_mcts._estimator.sheets.proofing import proofed, unused
+from fermi_mcts._estimator.sheets.proofs import proofed, unused
 from fermi_mcts._inquiry.inquiry import Inquiry
-from fermi_mcts._inquiry.searching import CONSENSUS
+from fermi_mcts._inquiry.searches import CONSENSUS
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._sheet import ANSWER, Path, compute
 
