@@ -73,6 +73,11 @@ def open_paths(path):
     assert [endings.scores(way, 1.0)[0] for way in ("reward", "density")] == [0.0, 1.0]
 
 
+def open_paths_of_sheets(path):
+    [endings] = read_paths(path.parent, ["owls"]).values()
+    assert endings.scores("density", 1.0)[0] == 1.0
+
+
 def open_outputs(path):
     request = Request(Prompt(query="pianos per tuner:"), samples=3)
     reply = Reply(("600", "600", "1,000"), Cost(10, 3))
@@ -133,6 +138,7 @@ FORMATS = {
     "eval-1/log.jsonl": open_evaluation,
     "eval-1/results.csv": open_evaluation,
     "paths-1/paths.jsonl": open_paths,
+    "paths-1-sheets/paths.jsonl": open_paths_of_sheets,
     "outputs-1.sqlite": open_outputs,
     "index-1/fermi-index.sqlite": open_documents,
     "estimates-1.sqlite": open_estimates,

@@ -18,10 +18,19 @@ def density(
 
 
 def densest(
-    points: Sequence[float], bandwidth: float, weights: Sequence[float] | None = None
+    points: Sequence[float],
+    bandwidth: float,
+    weights: Sequence[float] | None = None,
+    least_share: float = 0.0,
 ) -> int:
-    """The index of the point where the density is highest; the first, in a tie."""
-    return int(np.argmax(density(points, points, bandwidth, weights).round(12)))
+    """The index of the point where the density is highest; the first, in a tie.
+
+    A point with less than `least_share` of the heaviest one's weight is passed over.
+    """
+    heights = density(points, points, bandwidth, weights).round(12)
+    if weights is not None:
+        heights[np.less(weights, least_share * max(weights))] = 0
+    return int(np.argmax(heights))
 
 
 def excess_entropy(points: Sequence[float], bandwidth: float) -> float:

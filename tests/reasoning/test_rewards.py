@@ -16,7 +16,7 @@ from fermi_mcts._inquiry.step_rewards import (
     range_reward,
 )
 from fermi_mcts._language import Wanted
-from fermi_mcts._sheet import Path
+from fermi_mcts._sheet import Path, read_sheet
 
 OPEN = Wanted(None, False, None)
 
@@ -89,6 +89,14 @@ def test_each_selection_rule_picks_its_own_path():
 def test_rewards_and_votes_outweigh_numbers():
     paths = [path(10, 0.1), path(11, 0.1), path(12, 0.1), path(1e6, 0.2, votes=2)]
     assert choose(paths, OPEN, "density", 0.5) == 3
+
+
+def test_a_slight_sheet_does_not_answer_for_lying_between_two_heavy_ones():
+    prose = [path(200, 0.085), path(1300, 0.001), path(4500, 0.066)]
+    sheet = read_sheet("want: count\nanswer = 1")
+    sheets = [each.model_copy(update={"sheet": sheet, "formula": "1"}) for each in prose]
+    assert choose(sheets, OPEN, "density", 1) == 0
+    assert choose(prose, OPEN, "density", 1) == 1  # The paper has no such rule.
 
 
 def test_answers_are_compared_in_one_unit():

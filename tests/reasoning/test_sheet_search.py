@@ -175,3 +175,14 @@ def test_pooling_draws_the_same_sheets_once():
 
 def _place(request):
     return request.prompt.lead.count("\n")
+
+
+def test_a_recalled_figure_that_changes_with_the_wording_is_not_sure():
+    def sureness(plainly, roughly):
+        model = taught([BY_DEMAND], direct=plainly)
+        reply = model.script
+        model.script = lambda asked: [roughly] if asked.prompt.lead == "About" else reply(asked)
+        return ask(model).paths[-1].factors[0].confidence
+
+    assert sureness("5", "5") == 1
+    assert sureness("5", "100") == approx(0.6, abs=0.01)  # 1 / (1 + ln 2), or nearly

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import pathlib
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 from fermi_mcts._evaluation.keys import read_key
 from fermi_mcts._evaluation.log import LOG, Entry, entries
 from fermi_mcts._evaluation.results import DECADES, Scores, scores_of
 from fermi_mcts._files import write_text
-from fermi_mcts._inquiry.selection import SAME, ballot_of, choose, is_sane
+from fermi_mcts._inquiry.selection import ballot_of, is_sane
 from fermi_mcts._language import Wanted, wanted_unit
 from fermi_mcts._quantities import Quantity, natural_unit
 from fermi_mcts._record import Stored
@@ -37,6 +38,7 @@ class Endings(Stored):
     """The unit that the question asks for, and whether it names it."""
     named: bool = False
     is_arithmetic: bool = False
+    least_share: float = 0.0
     paths: tuple[Ending, ...] = ()
 
     @classmethod
@@ -65,6 +67,7 @@ class Endings(Stored):
             wanted=wanted.unit,
             named=wanted.named,
             is_arithmetic=bool(ballot and ballot.is_arithmetic),
+            least_share=ballot.least_share if ballot else 0.0,
             paths=paths,
         )
 
@@ -74,9 +77,10 @@ class Endings(Stored):
             Path(value=each.value, unit=each.unit, reward=each.reward, votes=each.votes, steps=())
             for each in self.paths[:count]
         ]
-        bandwidth = SAME if self.is_arithmetic else bandwidth
-        index = choose(paths, Wanted(self.wanted, self.named, None), selection, bandwidth)
-        return FAILED if index is None else self.paths[index].scores
+        if not (ballot := ballot_of(paths, Wanted(self.wanted, self.named, None))):
+            return FAILED
+        ballot = replace(ballot, is_arithmetic=self.is_arithmetic, least_share=self.least_share)
+        return self.paths[ballot.winner(selection, bandwidth)].scores
 
 
 def read_paths(folder: pathlib.Path, ids: Collection[str]) -> dict[str, Endings]:

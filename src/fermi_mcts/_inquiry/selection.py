@@ -14,6 +14,8 @@ AGREEMENT = math.log10(3)
 """Answers within this many decades of each other agree."""
 SAME = 0.01
 """In decades. Arithmetic on given figures agrees exactly, or not at all."""
+LEAST_SHARE = 0.1
+"""Of the heaviest path's weight. The density can peak at a poor sheet between two good ones."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class Ballot:
     weights: list[float]
     is_arithmetic: bool = False
     """Whether most of the weight is on whole sheets that guess nothing."""
+    least_share: float = 0.0
+    """What a path must weigh, beside the heaviest, for the density to choose it."""
+
+    def winner(self, selection: str, bandwidth: float) -> int:
+        """The index of the path that answers."""
+        return self.indices[SELECTIONS[selection](self, bandwidth)]
 
     def support(self, log: float, within: float = AGREEMENT) -> float:
         """The share of the weight that agrees with an answer."""
@@ -62,7 +70,13 @@ def ballot_of(paths: Sequence[Path], wanted: Wanted) -> Ballot | None:
         [paths[index].reward for index in answers],
         weights if any(weights) else [1.0] * len(answers),
         exact > sum(weights) / 2,
+        LEAST_SHARE if any(_is_whole_sheet(paths[index]) for index in answers) else 0.0,
     )
+
+
+def _is_whole_sheet(path: Path) -> bool:
+    """A one-line formula says no unit that it wants, and a direct guess has no formula."""
+    return bool(path.formula and path.sheet and path.sheet.want)
 
 
 def _guesses_nothing(path: Path) -> bool:
@@ -70,7 +84,8 @@ def _guesses_nothing(path: Path) -> bool:
 
 
 def _by_density(ballot: Ballot, bandwidth: float) -> int:
-    return densest(ballot.logs, SAME if ballot.is_arithmetic else bandwidth, ballot.weights)
+    bandwidth = SAME if ballot.is_arithmetic else bandwidth
+    return densest(ballot.logs, bandwidth, ballot.weights, ballot.least_share)
 
 
 def _by_reward(ballot: Ballot, _: float) -> int:
@@ -101,4 +116,4 @@ SELECTIONS: dict[str, Callable[[Ballot, float], int]] = {
 def choose(paths: Sequence[Path], wanted: Wanted, selection: str, bandwidth: float) -> int | None:
     """The index of the path that answers, or None if none can."""
     ballot = ballot_of(paths, wanted)
-    return ballot.indices[SELECTIONS[selection](ballot, bandwidth)] if ballot else None
+    return ballot.winner(selection, bandwidth) if ballot else None
