@@ -197,3 +197,11 @@ def test_spring_never_falls_back_to_a_plain_prompt(tiny, index, tmp_path):
     assert "cannot run on a server" in refusal(path, ScriptedModel())
     save_tokens(path, tiny, torch.zeros(50, 8))
     assert "another model" in refusal(path)
+
+
+def test_a_model_that_would_end_its_turn_at_once_is_made_to_answer(tiny, monkeypatch):
+    model = load_frozen(tiny)
+    [seven], logits = model.encode("7"), torch.zeros(1, len(model.tokenizer))
+    logits[0, model.tokenizer.eos_token_id], logits[0, seven] = 2, 1
+    monkeypatch.setattr(type(model), "logits", lambda *_: logits.clone())
+    assert model.answer(model.query(torch.zeros(0, 32), "How many?"))[0] == "7"

@@ -83,10 +83,13 @@ class Frozen:
     ) -> tuple[str, Cost]:
         """One greedy line. As from any model, a free line that meets the limit is empty."""
         tokens: list[int] = []
-        text, rows, cache = "", prompt, self.new_cache() if cache is None else cache
+        text, written, rows = "", "", prompt
+        cache = self.new_cache() if cache is None else cache
         matcher = compiled(grammar, self._vocabulary) if grammar else None
         while len(tokens) < ANSWER_LIMIT:
             logits = self.logits(rows, cache)[0]
+            if not written:  # Untrained, a chat model ends its turn at once, and so scores nothing.
+                logits[self.tokenizer.all_special_ids] = -torch.inf
             tokens.append(_best_allowed(logits, matcher) if matcher else int(logits.argmax()))
             written = self.tokenizer.decode(tokens, skip_special_tokens=True).lstrip()
             ended = "\n" in written or tokens[-1] == self.tokenizer.eos_token_id
