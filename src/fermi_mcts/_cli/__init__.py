@@ -16,7 +16,7 @@ from fermi_mcts._version import __version__
 COMMANDS = {
     "ask": "question:ask",
     "calc": "calculation:calc",
-    "show": "saved_runs:show",
+    "show": "run_viewer:show",
     "edit": "saved_runs:edit",
     "refine": "saved_runs:refine",
     "export": "saved_runs:export",

@@ -1,4 +1,4 @@
-"""`fermi show`, `edit`, `refine` and `export`: what is done with a saved run."""
+"""`fermi edit`, `refine` and `export`: what is done with a saved run."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,38 +6,17 @@ from typing import Annotated, Any
 import typer
 
 from fermi_mcts import _export, _methods, _sheet
-from fermi_mcts._cli.display import print_alternatives, print_estimate, print_paths, print_tree
+from fermi_mcts._cli.display import print_alternatives, print_estimate
 from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments
 from fermi_mcts._cli.method_flags import with_settings
-from fermi_mcts._cli.terminal import err, out, remark
+from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import ModelOptions
 from fermi_mcts._sheet import Estimate, load
-from fermi_mcts._text import one_line
 
 RunArgument = Annotated[Path, typer.Argument(help="A run file, from --save.")]
 SaveFlag = Annotated[Path | None, typer.Option(help="Write the result to another file.")]
 OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace the run file.")]
-
-
-def show(
-    run: RunArgument,
-    paths: Annotated[bool, typer.Option("--paths", help="List every path's steps.")] = False,
-    tree: Annotated[bool, typer.Option("--tree", help="Draw the search tree.")] = False,
-    as_json: JsonFlag = False,
-) -> None:
-    """Show a saved run."""
-    estimate = load(run)
-    if as_json:
-        print_estimate(estimate, as_json=True)
-        return
-    if estimate.question:
-        out.print(one_line(estimate.question), end="\n\n")
-    print_estimate(estimate)
-    if paths:
-        print_paths(estimate)
-    if tree:
-        print_tree(estimate)
 
 
 def edit(
