@@ -1,11 +1,13 @@
 """Whole sheets, from a scripted model that is held to each request's grammar."""
 
+from datetime import date
+
 import pytest
 from pytest import approx
 from scripted import ScriptedModel, cue
 
 from fermi_mcts import InputError, NoAnswerError, calc, estimate, load
-from fermi_mcts._estimator.numbers import numbers_of
+from fermi_mcts._estimator.numbers import numbers_of, with_this_year
 from fermi_mcts._estimator.sheets.drafts import DONE, Task, read_draft
 from fermi_mcts._estimator.sheets.grammar.rows import next_row
 from fermi_mcts._estimator.sheets.lessons import lessons, line_by_line
@@ -434,6 +436,21 @@ def test_a_given_line_may_spell_a_number_as_people_do(question, value):
     head, row = ["want: count", "route: given"], f"人数 = {value}"
     assert follows(next_row(task, read_draft(head), numbers, [], False), row)
     check_so_far(task, read_draft([*head, row]), numbers)
+
+
+def test_a_forecast_counts_its_years_from_this_one():
+    now = date.today().year
+    question = f"We have 200 shops and grow 10% a year. How many shops in {now + 3}?"
+    rows = ["want: shop", "route: given", "shops = 200 shop", "growth = 10%"]
+    rows += [f"years = {now + 3} - {now}", "answer = [shops] * (1 + [growth]) ^ [years]"]
+    assert in_sheets(question, model=writing(rows)).value == approx(266.2)
+
+    numbers = with_this_year(numbers_of(question))
+    grammar = next_row(Task(question), read_draft(rows[:4]), numbers, [], False)
+    assert not follows(grammar, f"years = {now + 3}")
+    with pytest.raises(InputError, match="used as a power"):
+        wrong = "answer = [shops] * (1 + [growth]) ^ [growth]"
+        check_so_far(Task(question), read_draft([*rows[:4], wrong]), numbers)
 
 
 def test_a_count_is_asked_for_as_a_number_of_its_things():

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from fermi_mcts._language import find_quantities
 from fermi_mcts._quantities import Literal, Quantity
@@ -37,6 +38,8 @@ class Number:
     is_percent: bool = False
     quantity: Quantity | None = None
     """How the whole text reads. Digits in a name (1080p), a year or a unit have none."""
+    is_this_year: bool = False
+    """The question implies it, and does not state it."""
 
     @property
     def is_year(self) -> bool:
@@ -92,6 +95,14 @@ def numbers_of(question: str) -> list[Number]:
     found += [Number(each[1], _BASES[each[1]], each.start(1)) for each in _BASIS.finditer(text)]
     found = list({(each.start, each.value): each for each in found[::-1]}.values())
     return sorted((each for each in found if math.isfinite(each.value)), key=lambda n: n.start)
+
+
+def with_this_year(numbers: Sequence[Number]) -> list[Number]:
+    """Where the one year that is named is yet to come, the years to it are counted from now."""
+    years, now = {each.value for each in numbers if each.is_year}, date.today().year
+    if len(years) == 1 and years.pop() > now:
+        return [*numbers, Number(str(now), now, start=-1, is_this_year=True)]
+    return list(numbers)
 
 
 def scalings_in(text: str) -> list[str]:

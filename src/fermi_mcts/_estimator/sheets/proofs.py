@@ -18,9 +18,13 @@ from fermi_mcts._estimator.sheets.unit_fit import Proof, as_asked, fitted
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning
 from fermi_mcts._quantities import (
+    Formula,
     Literal,
+    Operation,
     Unit,
+    Unknown,
     literals,
+    nodes,
     parse_value,
     product_terms,
     quoting,
@@ -57,7 +61,10 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
             raise InputError("The answer uses no line.")
         if _CONVERSION.fullmatch(line.name):
             raise InputError("Units convert by themselves.")
-        terms = product_terms(computed.rows[computed.sheet.line(line.name).name].term.formula)
+        formula = computed.rows[computed.sheet.line(line.name).name].term.formula
+        if any(_is_to_a_percentage(node, computed.sheet) for node in nodes(formula)):
+            raise InputError("A percentage is used as a power.")
+        terms = product_terms(formula)
         if any(("/", term) in terms for sign, term in terms if sign == "*"):
             raise InputError("A term cancels itself.")
         was = compute(task.earlier).rows.get(line.name) if task.earlier else None
@@ -69,6 +76,13 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
             raise InputError("A step would lose its arithmetic.")
         if was and len(computed.rows[was.line.name].warnings) > len(was.warnings):
             raise InputError("The change adds unlike things.")
+
+
+def _is_to_a_percentage(node: Formula, sheet: Sheet) -> bool:
+    match node:
+        case Operation("^", _, Unknown(name)):
+            return sheet.line(name).text.endswith("%")
+    return False
 
 
 def unspent(numbers: Sequence[Number], draft: Draft) -> list[Number]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._estimator.numbers import numbers_of
+from fermi_mcts._estimator.numbers import numbers_of, with_this_year
 from fermi_mcts._estimator.sheets.drafts import ADD, DONE, GIVEN, NONE, ROUTES, Task, read_draft
 from fermi_mcts._estimator.sheets.grammar.rows import next_row
 from fermi_mcts._estimator.sheets.lessons import prompt_for
@@ -52,7 +52,8 @@ class Page:
 class Scribe:
     def __init__(self, inquiry: Inquiry, task: Task, wanted: Wanted) -> None:
         self.inquiry, self.task, self.wanted = inquiry, task, wanted
-        self.numbers = numbers_of(task.question)
+        numbers = numbers_of(task.question)
+        self.numbers = numbers if task.earlier else with_this_year(numbers)
         self._drawn: dict[Page, Counter[Page]] = defaultdict(Counter)
         """How often each page was followed by each other."""
         self._before: dict[Page, Page] = {}

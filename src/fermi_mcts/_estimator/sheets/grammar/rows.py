@@ -44,7 +44,9 @@ def next_row(
         routes = [route for route in routes if route != GIVEN or numbers or task.known]
         row = f'"route: " {any_of(routes)}'
     elif len(draft.lines) < MOST_LINES - 1:
-        values = [UNKNOWN, given(numbers, "1"), years_between(numbers), "STEP" * bool(names)]
+        is_forecast = any(each.is_this_year for each in numbers)
+        amounts = [each for each in numbers if not (each.is_year and is_forecast)]
+        values = [UNKNOWN, given(amounts, "1"), years_between(numbers), "STEP" * bool(names)]
         so_far = Sheet(question=task.question, lines=(*task.known, *draft.lines))
         row = either(
             [f'NAME " = " {either(values)}', answer * can_give(so_far, draft.want, period)]
