@@ -4,12 +4,13 @@ python -m benchmarks.command QUESTIONS.jsonl --release CHECKOUT [--limit 5] [--w
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+from fermi_mcts._evaluation.questions import read_questions
 
 HERE = Path(__file__).parents[1]
 AVX2 = {
@@ -43,8 +44,8 @@ def main() -> None:
     # That is what the release falls back on, on a CPU that really lacks VNNI.
     precision = ["--precision", "fp32"] if chosen.without_vnni else []
     ours, theirs = [], []
-    for row in chosen.questions.read_text(encoding="utf-8").splitlines()[: chosen.limit]:
-        question = json.loads(row)["question"]
+    for asked in read_questions(chosen.questions, keyed=False)[: chosen.limit]:
+        question = asked.text
         ours.append(seconds(HERE, [question], chosen.without_vnni))
         theirs.append(seconds(chosen.release, [question, *precision], chosen.without_vnni))
         print(f"{ours[-1]:6.1f} s against {theirs[-1]:6.1f} s  {question[:60]}", flush=True)
