@@ -2,7 +2,7 @@
 
 from fermi_mcts._estimator.paths import path_of
 from fermi_mcts._inquiry.inquiry import Inquiry
-from fermi_mcts._knowledge import Working
+from fermi_mcts._knowledge import Figure, Working
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import traits_of
 from fermi_mcts._quantities import format_formula, format_quantity, parse_value, write_unit
@@ -39,9 +39,9 @@ def from_the_files(inquiry: Inquiry) -> list[Path]:
     ]
 
 
-def _sheet(working: Working, wanted: Wanted) -> Sheet | None:
+def _sheet(working: Working[Figure], wanted: Wanted) -> Sheet | None:
     lines: list[Line] = []
-    for figure in working.figures:
+    for figure in working.inputs:
         name = unused_name(figure.name, [ANSWER, *(each.name for each in lines)])
         lines.append(line_of(figure.factor(name)))
     text = working.formula.format(*(f"[{each.name}]" for each in lines))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fermi_mcts._knowledge.derivation import Given, derive, without_currency
+from fermi_mcts._knowledge.derivation import Given, Working, derive, without_currency
 from fermi_mcts._knowledge.documents import Documents, index_of, open_index
 from fermi_mcts._knowledge.documents.matches import OWN
 from fermi_mcts._knowledge.documents.shelf import figure_of
@@ -13,21 +13,11 @@ from fermi_mcts._knowledge.figure import Figure, Shelf
 from fermi_mcts._knowledge.references import REFERENCES
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning, same_name
-from fermi_mcts._quantities import Quantity, format_quantity
+from fermi_mcts._quantities import format_quantity
 from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet
 
 NOTICES_SHOWN = 5
 NEAREST_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class Working:
-    formula: str
-    """With `{}` for each figure."""
-    figures: tuple[Figure, ...]
-    period: Quantity | None
-    """What the formula's rate is to be multiplied by."""
-    caveats: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -65,7 +55,7 @@ class Knowledge:
             self._relevant[unit] = self.documents.relevant(self.question, unit)
         return [self._remembered(figure) for figure in self._relevant.get(unit, [])]
 
-    def worked_out(self, wanted: Wanted) -> list[Working]:
+    def worked_out(self, wanted: Wanted) -> list[Working[Figure]]:
         """The answer from the files' figures alone, and perhaps another reading that is as good."""
         if not self.documents:
             return []
@@ -77,7 +67,7 @@ class Knowledge:
             return self._remembered(figure_of(leaf, stated, leaf.quantity, meaning(self.question)))
 
         return [
-            Working(each.formula, tuple(map(figure, each.leaves)), each.period, each.caveats)
+            Working(each.formula, tuple(map(figure, each.inputs)), each.period, each.caveats)
             for each in derive(stated, self.question, wanted)
         ]
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from fermi_mcts._knowledge.derivation.criteria import (
     LIGHT,
@@ -38,17 +39,20 @@ CLOSE = 0.1
 """A formula that scores within this of the best is as good a reading."""
 
 
+Input = TypeVar("Input")
+
+
 @dataclass(frozen=True)
-class Derivation:
+class Working(Generic[Input]):
     formula: str
-    """With `{}` for each leaf."""
-    leaves: tuple[Leaf, ...]
+    """With `{}` for each input."""
+    inputs: tuple[Input, ...]
     period: Quantity | None
     """What the formula's rate is to be multiplied by."""
     caveats: tuple[str, ...]
 
 
-def derive(statements: Sequence[Statement], question: str, wanted: Wanted) -> list[Derivation]:
+def derive(statements: Sequence[Statement], question: str, wanted: Wanted) -> list[Working[Leaf]]:
     """The best reading, and another if one is as good and differs. Empty if any is doubtful."""
     demand = Demand.of(question, wanted)
     terms = [each for each in _terms(statements, demand) if answers(each, demand)]
@@ -59,7 +63,7 @@ def derive(statements: Sequence[Statement], question: str, wanted: Wanted) -> li
     close = (each for each in ranked if _score(each, demand) > least)
     rivals = [each for each in close if not math.isclose(each.size, best.size, rel_tol=0.05)]
     return [
-        Derivation(each.formula, each.leaves, period_of(each, demand), (*_caveats(each),))
+        Working(each.formula, each.leaves, period_of(each, demand), (*_caveats(each),))
         for each in (best, *rivals[:1])
     ]
 

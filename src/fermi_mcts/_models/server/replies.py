@@ -9,11 +9,12 @@ from pydantic import ValidationError
 from fermi_mcts._language import find_quantities
 from fermi_mcts._models.protocol import Prompt, Request
 from fermi_mcts._models.server.bodies import Lines
+from fermi_mcts._text import MONEY_SIGNS
 
 _FENCE = re.compile(r"\s*(?:```\w*|---+|\$\$|\\[\[\]])\s*")
 _BULLET = re.compile(r"^(?:[-*•>]|#+|\d{1,2}[.)](?=.*=)) +")
 _BOLD = r"(?<![\w)\]])\*\*({})\*\*"
-_BOLD_WORDS = re.compile(_BOLD.format(r"[^\d\s$€£¥~≈*](?:(?!\*\*).)*"))
+_BOLD_WORDS = re.compile(_BOLD.format(rf"[^\d\s{MONEY_SIGNS}~≈*](?:(?!\*\*).)*"))
 _BOLD_FIGURE = re.compile(_BOLD.format(r"[^*]*\d[^*]*"))
 _SUBSTANCE = re.compile(r"[\d=\[]")
 
