@@ -14,7 +14,7 @@ from fermi_mcts._knowledge.references import REFERENCES
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning, same_name
 from fermi_mcts._quantities import format_quantity
-from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet
+from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet, folded
 
 NOTICES_SHOWN = 5
 NEAREST_SHOWN = 3
@@ -48,6 +48,13 @@ class Knowledge:
         """The figure that is the same quantity as `name`, and fits `unit` (None: any)."""
         found = filter(None, (shelf(name, unit) for shelf in self._shelves()))
         return next(map(self._remembered, found), None)
+
+    def named(self, unit: str | None) -> Figure | None:
+        """The figure of which the whole question is the name: in other words, or as it is shown."""
+        shown = (x for x in self.relevant() if unit is None or x.quantity.fits(unit))
+        return next(
+            (each for each in shown if folded(each.name) == folded(self.question)), None
+        ) or self.find(self.question, unit)
 
     def relevant(self, unit: str | None = None) -> list[Figure]:
         """The few figures in the files that an answer in `unit` may need, the likeliest first."""
@@ -86,13 +93,7 @@ class Knowledge:
 
     def notices(self, used: Sequence[Factor]) -> list[str]:
         """What a reader must be told of an answer that rests on these inputs."""
-        flawed = list(filter(None, (self._flawed.get(each.citation) for each in used)))
-        notices = [_disagreement(figure) for figure in flawed if figure.rivals]
-        notices += [
-            f'"{each.name}" leaves out rows that have no figure: {each.blanks:,}.'
-            for each in flawed
-            if each.blanks
-        ]
+        notices = self._flaws(used)
         gaps = ", ".join(f'"{each.name}"' for each in used if self.is_gap(each))
         if not self.documents:
             hint = f"Only you can know {gaps}. Replace the guess, or name your files with --docs."
@@ -106,10 +107,34 @@ class Knowledge:
             nearest = self.relevant()[:NEAREST_SHOWN] if OWN.search(self.question) else []
             if nearest and not thing:
                 notices.append(f"The nearest there: {'; '.join(map(_cited, nearest))}.")
-        unread = [notice for index in self.documents.indexes for notice in index.notices]
+                notices.append(
+                    "To join such figures yourself, name them in a sheet for `fermi calc --docs`."
+                )
+        return notices + self._unread()
+
+    def notices_of_line(self, line: Line) -> list[str]:
+        """The same for one line that was looked up, where the question is its name."""
+        notices = self._flaws([line])
+        if self.documents and line.source != "document":
+            nearest = "; ".join(map(_cited, self.relevant()[:NEAREST_SHOWN]))
+            hint = f" The nearest there: {nearest}." if nearest else ""
+            notices.append(f'"{line.name}" was not found in your files.{hint}')
+        return notices + self._unread()
+
+    def _flaws(self, used: Sequence[Factor | Line]) -> list[str]:
+        flawed = list(filter(None, (self._flawed.get(each.citation) for each in used)))
+        return [_disagreement(figure) for figure in flawed if figure.rivals] + [
+            f'"{each.name}" leaves out rows that have no figure: {each.blanks:,}.'
+            for each in flawed
+            if each.blanks
+        ]
+
+    def _unread(self) -> list[str]:
+        indexes = self.documents.indexes if self.documents else ()
+        unread = [notice for index in indexes for notice in index.notices]
         if more := unread[NOTICES_SHOWN:]:
             unread[NOTICES_SHOWN:] = [f"`fermi index` lists {len(more):,} more that went unread."]
-        return notices + unread
+        return unread
 
     def _remembered(self, figure: Figure) -> Figure:
         if figure.rivals or figure.blanks:

@@ -6,7 +6,7 @@ FILLERS = frozenset(
     {"a", "an", "the", "one", "single", "each", "every", "per", "all"}
     | {"of", "in", "on", "at", "by", "for", "and", "that", "who", "which", "is", "are"}
     | {"average", "mean", "typical", "total", "standard", "ordinary", "normal", "approximate"}
-    | {"estimated", "entire", "whole", "mount", "mt"}
+    | {"avg", "estimated", "entire", "whole", "mount", "mt"}
 )
 
 IRREGULAR_PLURALS = {

@@ -5,10 +5,13 @@ from typing import Any
 
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._estimator.prompts import subquestion
+from fermi_mcts._knowledge import Knowledge
 from fermi_mcts._methods.estimates import estimate
+from fermi_mcts._methods.table import DEFAULT_METHOD, settings_for
 from fermi_mcts._models import Model
 from fermi_mcts._quantities import (
     Literal,
+    Quantity,
     Spread,
     Unknown,
     conversion_factor,
@@ -18,6 +21,7 @@ from fermi_mcts._quantities import (
 )
 from fermi_mcts._sheet import (
     Estimate,
+    Factor,
     Line,
     Row,
     Sheet,
@@ -43,8 +47,8 @@ def calc(
     """Compute a sheet, given as the text of a `.fermi` file or as `Estimate.sheet`.
 
     `values` replaces lines' values, `unit` the sheet's `want`, and `above` the figure whose chance
-    of being passed is reported. A model is loaded only if a line is `?`; `model` and `settings`
-    are those of `estimate`.
+    of being passed is reported. A line that is `?` is looked up by its name in any `docs` or
+    `index`, and else asked of the model; `model` and `settings` are those of `estimate`.
     """
     if not isinstance(sheet, str | Sheet):
         raise InputError("A sheet is the text of a .fermi file, or the `sheet` of an estimate.")
@@ -53,10 +57,26 @@ def calc(
     unknowns = [row for row in compute(sheet).used if row.line.is_unknown]  # Faults come first.
     if not unknowns:
         return estimate_of(sheet, seed)
-    found = [_ask(row, model, seed, settings) for row in unknowns]
-    result = estimate_of(sheet.with_lines(*map(_filled, unknowns, found)), seed)
-    usage = sum((each.usage for each in found), Usage())
-    return result.model_copy(update={"model": found[0].model, "usage": usage})
+    sources = settings_for(DEFAULT_METHOD, {key: settings.get(key) for key in ("docs", "index")})
+    lines, notices, asked = [], [], []
+    for row in unknowns:
+        files = Knowledge.of(row.line.name, docs=sources.docs, index=sources.index, facts=False)
+        figure = files.named(portable_unit(row.unit))
+        if figure:
+            line = _known(row, figure.factor())
+        else:
+            asked.append(_ask(row, model, seed, settings))
+            line = _filled(row, asked[-1])
+        lines.append(line)
+        notices += files.notices_of_line(line)
+    result = estimate_of(sheet.with_lines(*lines), seed)
+    return result.model_copy(
+        update={
+            "model": asked[0].model if asked else result.model,
+            "usage": sum((each.usage for each in asked), Usage()),
+            "warnings": (*result.warnings, *dict.fromkeys(notices)),
+        }
+    )
 
 
 def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
@@ -72,12 +92,23 @@ def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
 
 def _filled(row: Row, found: Estimate) -> Line:
     only = found.factors[0] if len(found.factors) == 1 else None
-    known = only if only and only.source != "model" else None
+    if only and only.source != "model" and Quantity(only.value, only.unit).fits(found.unit):
+        return _known(row, only)
     size = conversion_factor(found.unit, physical(row.unit))
     ends = (found.interval.low, found.value, found.interval.high)
     low, value, high = (float(f"{each * size:.3g}") for each in ends)
-    amount = value if known or low == high else Spread.between(low, high, value)
-    about = {"source": known.source, "citation": known.citation} if known else {"source": "model"}
+    amount = value if low == high else Spread.between(low, high, value)
+    text = format_formula(Literal.of(amount, row.unit))
+    return row.line.model_copy(update={"text": text, "source": "model"})
+
+
+def _known(row: Row, factor: Factor) -> Line:
+    """To the digit, and with the range of any files that disagree, since it is cited."""
+    size = conversion_factor(factor.unit, physical(row.unit))
+    low, value, high = (float(f"{x * size:.12g}") for x in (factor.low, factor.value, factor.high))
+    is_range = factor.source == "document" and low < high
+    amount = Spread.between(low, high, value) if is_range else value
+    text = format_formula(Literal.of(amount, row.unit))
     return row.line.model_copy(
-        update={"text": format_formula(Literal.of(amount, row.unit))} | about
+        update={"text": text, "source": factor.source, "citation": factor.citation}
     )

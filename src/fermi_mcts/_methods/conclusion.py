@@ -1,6 +1,7 @@
 """From a method's paths to the estimate: the figure, its unit, its range and its formula."""
 
 import math
+from typing import Any
 
 from fermi_mcts._errors import NoAnswerError
 from fermi_mcts._estimator.numbers import numbers_of
@@ -81,17 +82,18 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
     if sheet and own is not None:
         left = unused(sheet, numbers_of(inquiry.question))
         warnings += [f"The answer does not use the question's {each.text}." for each in left]
+    stated: dict[str, Any] = (
+        sheet_fields(sheet) if sheet else {"formula": winner.formula, "factors": winner.factors}
+    )
     if METHODS[inquiry.method].typed:
-        warnings += inquiry.knowledge.notices(winner.factors)
+        warnings += inquiry.knowledge.notices(stated["factors"])
     return Estimate(
         question=inquiry.question,
         value=figure.value,
         unit=figure.unit,
         interval=interval,
         basis="formula" if winner.formula else METHODS[inquiry.method].basis,
-        **(
-            sheet_fields(sheet) if sheet else {"formula": winner.formula, "factors": winner.factors}
-        ),
+        **stated,
         second_opinion=_answering(rival, inquiry.question, unit) if rival else None,
         paths=tuple(_in_unit(path, figure.unit) for path in paths),
         chosen=ballot.indices[place],

@@ -20,7 +20,7 @@ from fermi_mcts._quantities import (
 )
 from fermi_mcts._sheet.computation import LineError, compute
 from fermi_mcts._sheet.flat import factor_of
-from fermi_mcts._sheet.lines import Case, Line, Sheet, folded
+from fermi_mcts._sheet.lines import FILL_IN, Case, Line, Sheet, folded
 from fermi_mcts._sheet.record import Factor
 from fermi_mcts._text import one_line
 
@@ -37,7 +37,8 @@ def with_values(sheet: Sheet, values: Values) -> Sheet:
         old = sheet.line(typed)
         row = rows.get(old.name)
         new = entered(old.name, value, row.unit if row else None, row.term.si if row else 0)
-        lines.append(old.model_copy(update=new.model_dump(exclude={"unit", "note", "heading"})))
+        kept = {"unit", "heading"} | (set() if old.note == FILL_IN else {"note"})
+        lines.append(old.model_copy(update=new.model_dump(exclude=kept)))
     return sheet.with_lines(*lines) if lines else sheet
 
 

@@ -59,6 +59,9 @@ def _products(amount: Term, rate: Term, demand: Demand) -> Iterator[Term]:
             yield _joined(
                 amount, "*", rate, per=amount.per, is_total=amount.is_total, whole=rate.whole
             )
+    elif rate.is_multiplier:
+        if rate.measure - VAGUE & demand.words and amount.powers:
+            yield _joined(amount, "*", rate, per=amount.per, is_total=amount.is_total)
     elif (amount.is_count and not amount.is_given) or (amount.is_given and not amount.powers):
         if _counts(amount, rate) and not is_apart and "sum" not in amount.operations:
             yield _joined(amount, "*", rate, per=amount.per, is_total=True)

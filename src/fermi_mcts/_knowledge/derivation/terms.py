@@ -18,6 +18,7 @@ Leaf = Statement | Given
 
 PEOPLE = meaning("people")
 _OPEN = meaning("open operate operating work trade trading")
+_SCALING = meaning("factor multiplier")
 ADULTS = meaning("adult")
 VAGUE = meaning("use produced unit listed") | IDLE | MONEY
 _OF_EACH = re.compile(
@@ -104,6 +105,11 @@ class Term:
         """Of things, or of things in a period."""
         is_bare = all(power < 0 and is_time(symbol) for symbol, power in self.powers)
         return is_bare and not self.is_share
+
+    @cached_property
+    def is_multiplier(self) -> bool:
+        """A bare number that scales an amount, as a replication factor does."""
+        return not self.powers and len(self.leaves) == 1 and bool(self.measure & _SCALING)
 
     @cached_property
     def is_calendar(self) -> bool:

@@ -35,8 +35,11 @@ _MILLIONS = re.compile(
     r"|units|revenue|sales|gdp) )\(m\)"
 )
 _CURRENCY = re.compile(rf"(?<!per )(?:{CURRENCY_SIGN}|\b(?:EUR|USD|GBP|CHF|JPY|CAD|AUD)\b)")
-_CASED = {word.lower(): word for word in ("km", "kg", "kWh", "kW", "m2", "m3", "per")}
+_CASED = {x.lower(): x for x in ("km", "kg", "m2", "m3", "per", "kW", "Wh", "kWh", "MWh", "GWh")}
+"""Exports write their headers in one case, which loses a symbol's own."""
 _MISCASED = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(_CASED)})\b")
+_WATTS = re.compile(r"(?i)\b(power|load|draw|output|capacity) ([mg]?w)$")
+"""Alone, a w may be a width, and mw may be milliwatts."""
 _MINUTES = re.compile(r"(?i)(duration|time|wait) mins?$")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _NO_UNITS = frozenset(
@@ -88,6 +91,8 @@ def read_header(written: str) -> Header:
     text = unicodedata.normalize("NFKC", written.replace("_", " "))
     text = re.sub(r"\b(?:eur|usd|gbp|chf|jpy|cad|aud)\b", lambda code: code[0].upper(), text)
     text = _MISCASED.sub(lambda word: _CASED[word[0].lower()], text)
+    if text.islower():
+        text = _WATTS.sub(lambda found: f"{found[1]} {found[2].upper()}", text)
     multiple, text = 1.0, _MILLIONS.sub(r"\1(million)", text)
     if found := _SCALE.search(text):
         multiple = list(_SCALES)[(found.lastindex or 1) - 1]

@@ -8,7 +8,7 @@ from itertools import combinations
 
 from fermi_mcts._knowledge.documents.headers import SHARE
 from fermi_mcts._language.names import meaning
-from fermi_mcts._quantities import Quantity, multiply_units
+from fermi_mcts._quantities import Quantity, currency_of, multiply_units
 
 MOST_FACTORS = 4
 MOST_COLUMNS = 8
@@ -18,6 +18,7 @@ _PER_ITEM = re.compile(
     r"(?i)\b(?:per (?!year|annum|month|week|day)|price|each|unit\b"
     r"|average|avg|mean|rate|salary|wage|(?:daily|hourly|nightly) fee)"
 )
+_MEAN = re.compile(r"(?i)\b(?:average|avg|mean)\b")
 _ALREADY_TOTAL = re.compile(r"(?i)\b(?:total|amount|revenue|sales|turnover)\b")
 
 
@@ -48,6 +49,12 @@ class Column:
         return self.unit == SHARE or self.is_rate or bool(_PER_ITEM.search(self.name))
 
     @property
+    def is_mean(self) -> bool:
+        """Whether it is an average that is no price, and does not say of what."""
+        is_plain = not (self.is_rate or self.unit == SHARE or currency_of(self.unit))
+        return is_plain and _PER_ITEM.search(_MEAN.sub("", self.name)) is None and self.is_per_item
+
+    @property
     def is_count(self) -> bool:
         return not self.measured and not self.is_per_item
 
@@ -67,15 +74,23 @@ def products(
 
     usable = [each for each in columns if each.is_count or not (count and each.is_total)]
     usable = [each for each in usable if each.unit != SHARE or nearness(each)]
+    # Another table's count is of its own rows, and would be counted again in each of these.
+    usable = [each for each in usable if not (each.document and each.is_count)]
     usable = sorted(sorted(usable, key=nearness)[:MOST_COLUMNS], key=columns.index)
     chains = [
         factors
         for length in range(MOST_FACTORS, 1, -1)
         for factors in combinations(usable, length)
         if (not count or count in factors) and _cancel(factors, is_counted=bool(count))
+        if count or not any(each.is_mean for each in factors) or _count_is_asked(factors, asked)
     ]
     for factors in sorted(chains, key=lambda chain: nearness(*chain)):
         yield factors, reduce(multiply_units, [x.unit for x in factors if x.unit != SHARE], "")
+
+
+def _count_is_asked(factors: Sequence[Column], asked: frozenset[str]) -> bool:
+    """A server's average power may be over time, and then its cores do not multiply it."""
+    return all(meaning(each.name) & asked for each in factors if each.is_count)
 
 
 def _cancel(factors: Sequence[Column], *, is_counted: bool) -> bool:

@@ -22,6 +22,7 @@ MOST_PRODUCTS = 4
 MOST_SPANS = 6
 
 _MEAN = re.compile(r"(?i)\b(?:average|mean|typical)|平均")
+_TOTAL = re.compile(r"(?i)\b(?:total|combined|altogether)\b|合計")
 _HOW_MANY = re.compile(r"(?i)\b(?:how many|number of|count|share|fraction|percent)|何[件回人台]")
 _COUNTED = re.compile(r"(?i)(?:how many|number of) (\w+)")
 _EXTREMES = {
@@ -97,7 +98,8 @@ class _Rows:
         # In "van, 85, 28000 km", the distance is each van's, and adds up only with the count.
         is_counted = count and not (column.is_count or column.is_total)
         is_of_each = column.is_per_item or bool(is_counted and not self.dates)
-        if not is_of_each:
+        is_added_up = column.is_mean and not count and _TOTAL.search(self.question)
+        if not is_of_each or (is_added_up and len(known) > 1):
             yield from self._total(name, math.fsum(known), unit, "sum", -wants_mean)
         elif len(column.values) == 1:
             yield self.tell(f"{name} for each" if count else name, known[0], unit)
