@@ -17,7 +17,10 @@ from fermi_mcts._models.server.dialect import Dialect
 from fermi_mcts._models.server.faults import Exhausted, Refusal
 from fermi_mcts._models.server.replies import continuation
 from fermi_mcts._text import one_line
-from fermi_mcts._version import __version__
+
+CHAT_LAYOUT = "0.1.0"
+"""Part of a model's fingerprint, since laying out and reading a chat is ours. Raising it retires
+the cached outputs of every server, and stops their runs from being resumed."""
 
 SEEDS = 2**31 - 2**16
 """So that a seed plus a sample's number still fits 31 bits."""
@@ -49,8 +52,7 @@ class ServerModel:
         except Refusal as refusal:
             raise _explained(refusal, server, listed) from None
         weights = entry.root, {k: v for k, v in (entry.meta or {}).items() if k != "n_ctx"}
-        # The release is part of it because the layout and reading of a chat are ours.
-        self.fingerprint = _digest(server.url, self.name, weights, __version__)[:16]
+        self.fingerprint = _digest(server.url, self.name, weights, CHAT_LAYOUT)[:16]
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         # The limits are those that `most_tokens` gave, whatever the first replies teach.
