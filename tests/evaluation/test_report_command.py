@@ -197,3 +197,16 @@ def test_a_published_difference_is_put_to_the_test(fermi, tmp_path, monkeypatch,
 def test_a_report_needs_runs(fermi, tmp_path):
     status, _, err = fermi("report", tmp_path)
     assert status == 2 and "holds no run" in err
+
+
+def test_the_plan_takes_no_pace_from_another_budget(fermi, questions, tmp_path):
+    fermi("eval", questions, "--method", "cot-sc", "-N", 2, "--out", tmp_path / "cot-sc")
+    flags = "reproduce", questions, "--only", "cot-sc", "--plan", "--out", tmp_path
+    assert fermi(*flags, "-N", 2)[1].split() == ["cot-sc", "done"]
+    assert fermi(*flags, "--full")[1].rstrip().endswith(" tokens")
+
+
+def test_the_plan_of_a_named_set_fetches_nothing(fermi, tmp_path, monkeypatch):
+    monkeypatch.delattr("urllib.request.urlopen")
+    status, _, err = fermi("reproduce", "--full", "--plan", "--out", tmp_path)
+    assert (status, "1,557 questions" in err) == (0, True)

@@ -1,6 +1,7 @@
 """`fermi report` and `fermi reproduce`: the paper's tables, from logs or from nothing."""
 
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated
 
 import typer
@@ -16,8 +17,8 @@ from fermi_mcts._cli.runs import (
 )
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._evaluation.configuration import Trial
-from fermi_mcts._evaluation.datasets import keyed_questions
-from fermi_mcts._evaluation.grid import grid, hours_left, matched, narrowed, step_bandwidths
+from fermi_mcts._evaluation.datasets import count_of, keyed_questions
+from fermi_mcts._evaluation.grid import grid, matched, narrowed, seconds_so_far, step_bandwidths
 from fermi_mcts._evaluation.report import write_report
 from fermi_mcts._evaluation.runner import run
 from fermi_mcts._evaluation.runs import load_runs
@@ -66,24 +67,12 @@ def reproduce(
     if bandwidths:
         trials = step_bandwidths(method, trials[method])
     trials = narrowed(trials, only.replace(",", " ").split())
-    questions = keyed_questions(file, data)
-    count = len(questions[: flags.limit])
-    timed = {name: h for name in trials if (h := hours_left(out / name, count)) is not None}
     if plan:
-        for name, trial in trials.items():
-            left = f"; {timed[name]:,.1f} hours left" if name in timed else ""
-            print(f"{name:<32}{_cost([trial], count)}{left}")
-    if "paper" in trials:
-        budget = trials["paper"].settings
-        remark(f"The budget is N={budget.iterations}, K={budget.candidates}, m={budget.samples}.")
-    remark(f"{len(trials)} runs of {count:,} questions: {_cost(list(trials.values()), count)}.")
-    if timed:
-        remark(
-            f"At their pace so far, the {len(timed)} that have begun need "
-            f"{sum(timed.values()):,.1f} hours more, divided by the questions answered at once."
-        )
-    if plan:
+        count = count_of(file, data)
+        _forecast(trials, min(count, flags.limit or count), out, each_run=True)
         return
+    questions = keyed_questions(file, data)
+    _forecast(trials, len(questions[: flags.limit]), out, each_run=False)
     options = options.model_copy(update={"cache": options.cache or out / "cache.sqlite"})
     outcomes = []
     with hired(options, flags) as crew:
@@ -103,6 +92,28 @@ def reproduce(
     check_none_lost(outcomes)
 
 
-def _cost(trials: list[Trial], questions: int) -> str:
-    requests, tokens = map(sum, zip(*(trial.forecast(questions) for trial in trials), strict=True))
+def _forecast(trials: dict[str, Trial], count: int, out: Path, *, each_run: bool) -> None:
+    """What is still to be spent, and for a run that has begun, the hours at its pace so far."""
+    costs, hours = [], []
+    for name, trial in trials.items():
+        seconds = seconds_so_far(out / name, trial)
+        left = max(0, count - len(seconds))
+        costs.append(trial.forecast(left))
+        hours += [left * fmean(seconds) / 3600] if seconds else []
+        if each_run:
+            pace = f"; {hours[-1]:,.1f} hours left" if seconds else ""
+            print(f"{name:<32}{_cost(costs[-1:]) + pace if left else 'done'}")
+    if "paper" in trials:
+        budget = trials["paper"].settings
+        remark(f"The budget is N={budget.iterations}, K={budget.candidates}, m={budget.samples}.")
+    remark(f"{len(trials)} runs of {count:,} questions: {_cost(costs)}.")
+    if any(hours):
+        remark(
+            f"At their pace so far, the {len(hours)} that have begun need {sum(hours):,.1f} hours "
+            "more, one question at a time. Answering several at once takes less."
+        )
+
+
+def _cost(costs: list[tuple[int, int]]) -> str:
+    requests, tokens = map(sum, zip(*costs, strict=True))
     return f"about {requests:,} requests and {tokens:,} tokens"

@@ -22,6 +22,7 @@ CHECKSUMS = {
     "synthFP/test_synthfp.json": "c76cef168087f270b88afab56e04beb0ff9f0b2dae39822f16f2155c1d7e3740",
     "realFP/train_realfp.json": "7286f67b9fb1f02b3c95b0be9987e8e1155e45ad88d1c7117308becdb436dc18",
 }
+SIZES = dict(zip(CHECKSUMS, (557, 1000, 185), strict=True))
 DATASETS = {
     "fermi-test": ("realFP/test_realfp.json", "synthFP/test_synthfp.json"),
     "realfp-test": ("realFP/test_realfp.json",),
@@ -29,6 +30,13 @@ DATASETS = {
     "realfp-train": ("realFP/train_realfp.json",),
 }
 """The authors' validation files have no name here, because they repeat test questions."""
+
+
+def count_of(name: str, data: Path | None = None) -> int:
+    """A named set is not fetched for this."""
+    if Path(name).is_file() or name not in DATASETS:
+        return len(keyed_questions(name, data))
+    return sum(SIZES[file] for file in DATASETS[name])
 
 
 def keyed_questions(name: str, data: Path | None = None) -> list[Question]:

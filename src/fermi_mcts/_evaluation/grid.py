@@ -101,11 +101,12 @@ def matched(name: str, trial: Trial, out: Path) -> Trial:
     return Trial.of(CONTROL, stated | {"match_tokens": budget}, trial.seed)
 
 
-def hours_left(folder: Path, questions: int) -> float | None:
-    """At the pace of the answers that the folder holds. None if it holds none."""
-    if not (seconds := [result.seconds for result in _results(folder)]):
-        return None
-    return max(0, questions - len(seconds)) * fmean(seconds) / 3600
+def seconds_so_far(folder: Path, trial: Trial) -> list[float]:
+    """Of each answer that the folder holds. Those at other settings say nothing of this run."""
+    begun = read_configuration(folder)
+    if not begun or (trial.method != CONTROL and begun.departures(begun.continued(trial))):
+        return []
+    return [result.seconds for result in _results(folder)]
 
 
 def _tokens(folder: Path) -> list[int]:

@@ -39,7 +39,8 @@ class Method:
 def _paper_forecast(settings: Settings) -> tuple[int, int]:
     expansions = settings.iterations * min(settings.depth, 3)
     steps = expansions * settings.candidates
-    return expansions + steps + settings.iterations, steps * (14 + 2 * settings.samples)
+    verdicts = settings.iterations * (settings.path_reward == "judge")
+    return expansions + steps + verdicts, steps * (14 + 2 * settings.samples) + 200 * verdicts
 
 
 def _tree_forecast(settings: Settings) -> tuple[int, int]:
