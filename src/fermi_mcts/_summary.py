@@ -31,6 +31,7 @@ from fermi_mcts._sheet import (
     estimate_of,
     in_case,
     leftover,
+    recomputed,
     uncertainty,
 )
 from fermi_mcts._text import one_line
@@ -219,6 +220,12 @@ def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
     )
 
 
+def second_opinion(estimate: Estimate) -> Estimate | None:
+    """What was worked out beside a recalled figure, as an estimate of its own."""
+    sheet = estimate.second_opinion
+    return recomputed(estimate, sheet) if sheet else None
+
+
 def cases(estimate: Estimate) -> list[str]:
     """Each case's answer and range, to stand under the sheet's own."""
     sheet, said = estimate.sheet, []
@@ -226,7 +233,10 @@ def cases(estimate: Estimate) -> list[str]:
         assert sheet is not None
         other = estimate_of(in_case(sheet, case), estimate.seed, estimate.unit)
         ends = f" ({range_text(other)})" if other.interval.low != other.interval.high else ""
-        said.append(f"{one_line(case.name)}: {figure(other)}{ends}")
+        # A case that happens to fix every range is no more exact than the sheet.
+        is_rough = not ends and estimate.interval.low != estimate.interval.high
+        value = amount(other, other.value, figures=3) if is_rough else figure(other)
+        said.append(f"{one_line(case.name)}: {value}{ends}")
     return said
 
 

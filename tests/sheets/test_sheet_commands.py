@@ -9,7 +9,7 @@ from pytest import approx
 from rich.cells import cell_len
 from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel
 
-from fermi_mcts import load
+from fermi_mcts import calc, load
 from fermi_mcts._sheet import worksheet
 
 DOUBLE = "population of Chicago=5.4 million"
@@ -174,3 +174,15 @@ def test_an_edit_is_saved_although_it_cannot_be_shown(fermi, run, monkeypatch):
     monkeypatch.setattr("fermi_mcts._cli.saved_runs.print_estimate", full)
     assert fermi("edit", run, "--set", DOUBLE, "--overwrite")[0] == 1
     assert load(run).value == approx(180)
+
+
+def test_the_lines_of_a_second_opinion_are_shown_and_exported(fermi, tmp_path):
+    worked = calc(
+        "want: count\nshops = 40\nstaff per shop = 3\nanswer = [shops] * [staff per shop]"
+    )
+    recalled = calc("want: count\nrecalled figure = 500")
+    run = tmp_path / "run.json"
+    recalled.model_copy(update={"second_opinion": worked.sheet}).save(run)
+    assert "× staff per shop" in fermi("show", run)[1]
+    fermi("export", run, tmp_path / "run.md")
+    assert "shops (40) × staff per shop (3) = 120" in (tmp_path / "run.md").read_text("utf-8")

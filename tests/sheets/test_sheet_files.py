@@ -62,6 +62,11 @@ def test_the_flat_formula_gives_the_same_answer():
         ("answer = 5 kg CO2e + 2 kg", "mixes kg CO2e with kg"),
         ("answer = 5 vans + 3 trucks", "mixes vans with trucks"),
         ("want: L/year\nanswer = 2 L/day * 365", "the 365 may count twice"),
+        (
+            "a = 70 beats/min\nb = 80 years\nanswer = [a] * 60 * 24 * 365 * [b]",
+            "60 may count twice",
+        ),
+        ("a = 3 L/day\nb = 2 years\nanswer = [a] * 365 * [b]", "the 365 may count twice"),
         ("t = 35 °C\nanswer = 150 kg * 4.2 kJ/kg/K * [t]", "multiplied as kelvin"),
         ("answer = 100 * (1 + 6%) ^ (5 years)", "taken to be yearly"),
         ("spare = 3\nanswer = 2", "does not use 'spare'"),

@@ -49,6 +49,13 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         _print(summary.advice(estimate, name, shares[name]), INDENT)
     for warning in estimate.warnings:
         _print(Text(one_line(warning), "yellow"), INDENT)
+    if (other := summary.second_opinion(estimate)) and (working := _working(other, {})):
+        heading = (
+            "The second opinion, whose lines you can edit:",
+            "参考の計算（各行を編集できます）：",
+        )
+        _print(f"\n{summary.speaker(estimate)(*heading)}\n", INDENT)
+        _print(working, INDENT)
 
 
 def print_paths(estimate: Estimate) -> None:

@@ -116,7 +116,8 @@ class _Lesson:
                     print_sentences([write_line(line) for line in self.attempt.lines])
                 elif typed == "hint":
                     hints = feedback.hints[given : given + 1]
-                    print_sentences([*map(_as_hint, hints)] or ["There are no more hints."])
+                    none = f"There are no {'more ' * bool(feedback.hints)}hints. Enter shows ours."
+                    print_sentences([*map(_as_hint, hints)] or [none])
                     given += 1
                 elif revised := self._revised(estimate, typed):
                     feedback, given = revised, 1

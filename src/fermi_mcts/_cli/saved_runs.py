@@ -79,15 +79,19 @@ def refine(
 
 
 def export(
-    run: RunArgument,
+    run: Annotated[Path, typer.Argument(help="A run file, from --save, or a .fermi sheet.")],
     out: Annotated[Path, typer.Argument(help=f"Ends in one of: {', '.join(_export.FORMATS)}.")],
 ) -> None:
     """Write a run as a workbook with live formulas, Markdown, a page, Squiggle or a sheet."""
-    estimate = load(run)
+    estimate = _sheet.estimate_of(_sheet.open_sheet(run)) if _is_a_sheet(run) else load(run)
     if _is_same_file(run, out):
         raise InputError(f"{out} is the run file itself. Export to another name.")
     _export.export(estimate, out)
     remark(f"Wrote {out}.")
+
+
+def _is_a_sheet(path: Path) -> bool:
+    return path.suffix.lower() == ".fermi"
 
 
 def _destination(run: Path, save: Path | None, overwrite: bool) -> Path | None:

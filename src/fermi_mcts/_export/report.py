@@ -11,6 +11,7 @@ from fermi_mcts._export.ledger import Entry, Ledger
 from fermi_mcts._quantities import Unit, read_unit
 from fermi_mcts._remarks import remarks
 from fermi_mcts._sheet import (
+    FILL_IN,
     Estimate,
     Factor,
     Influence,
@@ -115,9 +116,29 @@ class Report:
             name, amount = (e.name, e.amount) if e.amount or e.sign != "=" else ("", e.name)
             name = name or self.say("Answer", "答え")
             share = shares.pop(e.line.name, "") if e.line else ""
-            cells = (e.sign, name, amount, e.ends, e.standing, share)
+            note = one_line(e.line.note) if e.line and e.line.note != FILL_IN else ""
+            cells = (
+                e.sign,
+                name,
+                amount,
+                e.ends,
+                "; ".join(filter(None, [e.standing, note])),
+                share,
+            )
             rows.append(dict(zip(headings, cells, strict=True)))
         return Table({k: v for k, v in headings.items() if any(row[k] for row in rows)}, rows)
+
+    @property
+    def cases(self) -> list[str]:
+        """Each one's answer, and what it assumes."""
+        assumed = (
+            "; ".join(f"{name} = {value}" for name, value in case.values)
+            for case in self.sheet.cases
+        )
+        return [
+            one_line(self.say(f"{answer}, with {changes}", f"{answer}（{changes}）"))
+            for answer, changes in zip(summary.cases(self.estimate), assumed, strict=True)
+        ]
 
     @property
     def advice(self) -> str | None:
@@ -128,7 +149,15 @@ class Report:
 
     @property
     def notes(self) -> list[str]:
-        return remarks(self.estimate) + [one_line(each) for each in self.estimate.warnings]
+        said = remarks(self.estimate) + [one_line(each) for each in self.estimate.warnings]
+        if other := summary.second_opinion(self.estimate):
+            terms = (
+                filter(None, (e.sign, e.name, e.amount and f"({e.amount})"))
+                for e in summary.arithmetic(other)
+            )
+            working = " ".join(word.strip() for words in terms for word in words)
+            said.append(self.say(f"The second opinion: {working}.", f"参考の計算：{working}。"))
+        return said
 
     @property
     def provenance(self) -> str:

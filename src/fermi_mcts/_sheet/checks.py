@@ -23,6 +23,7 @@ Verdict = Literal["cancel", "physical", "doubtful"]
 """All units cancel; the physical ones do, and counts carry none; or a warning says what is off."""
 
 _CALENDAR = (24, 52, 365, 1440, 3600, 8760, 86_400)
+_TIMES = ("s", "minute", "hour", "day", "week", "month", "year")
 _NEAR = 0.02
 _COUNTS = (dimension_of(""), dimension_of("1/s"))
 
@@ -141,6 +142,7 @@ def _counted_twice(computed: Computed) -> str | None:
         ratios += [each for each in (ratio, 1 / ratio) if each > 6]
     periods = [r for r in computed.inputs if r.line.supplied and r.quantity.fits("s")]
     ratios += _CALENDAR if periods else ()
+    ratios += _steps_of_time(computed)
     for number in _bare_factors(computed, days_too=bool(periods)):
         if any(math.isclose(number, ratio, rel_tol=_NEAR) for ratio in ratios) or any(
             _is_part_of(period, number, computed) for period in periods
@@ -150,6 +152,19 @@ def _counted_twice(computed: Computed) -> str | None:
                 "Give it a unit, or leave it out."
             )
     return None
+
+
+def _steps_of_time(computed: Computed) -> list[float]:
+    """What a person would multiply by, on the way from a rate's unit of time to a longer span's."""
+    units = [row.unit.powers for row in computed.inputs]
+    rates = [name for name in _TIMES if any((name, -1) in each for each in units)]
+    longest = max((at for at, name in enumerate(_TIMES) if ((name, 1),) in units), default=0)
+    ratios = (
+        Quantity(1, span).si / Quantity(1, per).si
+        for per in rates
+        for span in _TIMES[: longest + 1]
+    )
+    return [each for each in ratios if each > 6]
 
 
 def _bare_factors(computed: Computed, *, days_too: bool) -> list[float]:

@@ -1,5 +1,6 @@
 """What a person means by a value that they type over another."""
 
+import re
 from collections.abc import Mapping
 
 from fermi_mcts._errors import InputError
@@ -18,7 +19,7 @@ from fermi_mcts._quantities import (
     unknowns,
     write_unit,
 )
-from fermi_mcts._sheet.computation import LineError, compute
+from fermi_mcts._sheet.computation import LineError, Row, compute
 from fermi_mcts._sheet.flat import factor_of
 from fermi_mcts._sheet.lines import FILL_IN, Case, Line, Sheet, folded
 from fermi_mcts._sheet.record import Factor
@@ -28,6 +29,9 @@ Values = Mapping[str, str | float]
 
 LONGEST_VALUE = 200
 
+_SIGNED_PERCENTAGE = re.compile(r"\s*([-+−])\s*([0-9.,]+ ?%)\s*")
+_NAME = re.compile(r"\[([^\[\]]*)\]")
+
 
 def with_values(sheet: Sheet, values: Values) -> Sheet:
     """The sheet with a person's own figures, each of the kind that its line had."""
@@ -36,10 +40,21 @@ def with_values(sheet: Sheet, values: Values) -> Sheet:
     for typed, value in values.items():
         old = sheet.line(typed)
         row = rows.get(old.name)
+        value = _built_on(row, str(value)) if row and not old.is_unknown else value
         new = entered(old.name, value, row.unit if row else None, row.term.si if row else 0)
         kept = {"unit", "heading"} | (set() if old.note == FILL_IN else {"note"})
         lines.append(old.model_copy(update=new.model_dump(exclude=kept)))
     return sheet.with_lines(*lines) if lines else sheet
+
+
+def _built_on(row: Row, text: str) -> str:
+    """`+10%`, and the line's own name, start from the value that it had."""
+    old = f"({row.line.text})"
+    is_share = row.unit.powers[:1] == PERCENT.powers or (not row.unit and abs(row.value) <= 1)
+    if (change := _SIGNED_PERCENTAGE.fullmatch(text)) and not is_share:
+        return f"{old} {change[1]} {change[2]}"
+    own = folded(row.line.name)
+    return _NAME.sub(lambda name: old if folded(name[1]) == own else name[0], text)
 
 
 def adjusted(sheet: Sheet, values: Values, unit: str | None, above: str | float | None) -> Sheet:
@@ -90,7 +105,9 @@ def _readable(text: str) -> str:
 
 def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
     term = _term(text)
-    if not any(each.unit for each in literals(term.formula)):
+    units = {each.unit for each in literals(term.formula)}
+    is_marked_up = units == {Unit(), PERCENT} and bool(over.dimension.powers)  # "120 + 10%"
+    if not any(units) or is_marked_up:
         if over.powers[:1] == PERCENT.powers and _is_fraction(term, was):
             over = over / PERCENT
         return _followed_by(text, over, over)
