@@ -25,29 +25,32 @@ INLINE void start_bands(void) {
     _tile_loadconfig(&shapes);
 }
 
-/* Registers 4 and 5 hold the halves of the rows, and 6 and 7 the halves of the levels. */
-#define DOT_VECTOR(v)                                                  \
-    _tile_zero(v);                                                     \
-    _tile_loadd(6, levels + 4 * v * LANES, 4 * TILE);                  \
-    _tile_dpbsud(v, 4, 6);                                             \
-    _tile_loadd(7, levels + BLOCK / 2 + 4 * v * LANES, 4 * TILE);      \
-    _tile_dpbsud(v, 5, 7)
+/* A load cannot overlap the product before it, so the levels stay put while the bands pass by.
+ * Registers 4 to 7 hold them, 2 and 3 the halves of a band's rows, and 0 and 1 its totals. */
+enum { HELD = 2 * LANES };
 
-INLINE void start_band(const uint8_t *levels, const int8_t *x) {
+INLINE void hold_levels(const uint8_t *levels) {
     __asm__("" : : "r"(levels) : "memory"); /* Some compilers do not know that a load reads. */
-    _tile_loadd(4, x, GROUP);
-    _tile_loadd(5, x + GROUP / 2, GROUP);
-    DOT_VECTOR(0);
-    DOT_VECTOR(1);
-    DOT_VECTOR(2);
-    DOT_VECTOR(3);
+    _tile_loadd(4, levels, 4 * TILE);
+    _tile_loadd(5, levels + 4 * LANES, 4 * TILE);
+    _tile_loadd(6, levels + BLOCK / 2, 4 * TILE);
+    _tile_loadd(7, levels + BLOCK / 2 + 4 * LANES, 4 * TILE);
 }
 
-INLINE void finish_band(int32_t (*totals)[TILE]) {
+INLINE void start_band(const int8_t *x) {
+    _tile_zero(0);
+    _tile_zero(1);
+    _tile_loadd(2, x, GROUP);
+    _tile_loadd(3, x + GROUP / 2, GROUP);
+    _tile_dpbsud(0, 2, 4);
+    _tile_dpbsud(1, 2, 5);
+    _tile_dpbsud(0, 3, 6);
+    _tile_dpbsud(1, 3, 7);
+}
+
+INLINE void finish_band(int32_t (*totals)[HELD]) {
     _tile_stored(0, totals[0], sizeof *totals);
     _tile_stored(1, totals[0] + LANES, sizeof *totals);
-    _tile_stored(2, totals[0] + 2 * LANES, sizeof *totals);
-    _tile_stored(3, totals[0] + 3 * LANES, sizeof *totals);
 }
 
 #define HAS_BANDS

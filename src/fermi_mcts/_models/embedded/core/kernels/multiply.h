@@ -6,8 +6,8 @@
  *   ROWS, VECTORS         the rows and the vectors of outputs that fit in its registers
  *   LEVEL_BITS            8 if dot takes any unsigned byte, 7 if it takes signed ones, and
  *                         5 if it sums in 16 bits, which hold a RUN of 5-bit levels
- *   HAS_BANDS             if a matrix unit can multiply a block by a BAND of rows, with
- *                         start_bands(), start_band(levels, x) and finish_band(totals)
+ *   HAS_BANDS             if a matrix unit can multiply HELD outputs by a BAND of rows, with
+ *                         start_bands(), hold_levels(levels), start_band(x) and finish_band(totals)
  */
 
 enum { STEPS = GROUP / 4, RUN = 4, NIBBLES = 0x0f0f0f0f, LINE = 64 };
@@ -66,22 +66,30 @@ INLINE void multiply_patch(int rows, const Block *block, int column, const Round
 /* The matrix unit works on one band while the vector units scale the one before. */
 INLINE void multiply_bands(const Block *block, const Rounded *input, int group, float (*sums)[TILE],
                            Fetch fetch) {
-    _Alignas(64) int32_t totals[BAND][TILE];
+    _Alignas(64) int32_t totals[BAND][HELD];
     int rows = input->rows, first = group * rows, zero = block->zero;
-    Floats scales[VECTORS];
-    memcpy(scales, block->scales, sizeof scales);
-    start_band(block->levels, input->levels[first]);
-    for (int band = 0; band < rows; band += BAND) {
-        finish_band(totals);
-        if (band + BAND < rows) start_band(block->levels, input->levels[first + band + BAND]);
-        for (int row = band; row < MIN(band + BAND, rows); row++) {
-            fetch_some(&fetch);
-            int offset = zero * input->totals[first + row];
-            float step = input->scales[first + row];
-            UNROLLED for (int v = 0; v < VECTORS; v++) {
-                Floats scale = scales[v] * step;
-                Ints total = AT(Ints, totals[row - band] + v * LANES) - offset;
-                AT(Floats, sums[row] + v * LANES) += CONVERT(total, Floats) * scale;
+    const int32_t *offsets = input->totals + first;
+    const float *steps = input->scales + first;
+    for (int column = 0; column < TILE; column += HELD) {
+        Floats scales[HELD / LANES];
+        memcpy(scales, block->scales + column, sizeof scales);
+        hold_levels(block->levels + 4 * column);
+        start_band(input->levels[first]);
+        for (int band = 0; band < rows; band += BAND) {
+            finish_band(totals);
+            if (band + BAND < rows) start_band(input->levels[first + band + BAND]);
+            int32_t offset[BAND];
+            AT(Ints, offset) = AT(Ints, offsets + band) * zero;
+            __asm__("" : "+m"(offset)); /* Broadcasting from memory costs no shuffle. */
+            UNROLLED for (int r = 0; r < BAND; r++) {
+                if (band + r >= rows) break;
+                if (r % 4 == 0) fetch_some(&fetch);
+                float step = steps[band + r];
+                UNROLLED for (int v = 0; v < HELD / LANES; v++) {
+                    Floats scale = scales[v] * step;
+                    Ints total = AT(Ints, totals[r] + v * LANES) - offset[r];
+                    AT(Floats, sums[band + r] + column + v * LANES) += CONVERT(total, Floats) * scale;
+                }
             }
         }
     }
@@ -91,8 +99,10 @@ INLINE void multiply_bands(const Block *block, const Rounded *input, int group, 
 KERNEL void multiply_block(const Block *block, const Rounded *input, int group, float (*sums)[TILE],
                            uintptr_t next, int next_size) {
 #ifdef HAS_BANDS
-    if (input->rows > BAND)
-        return multiply_bands(block, input, group, sums, (Fetch){next, DIVIDE_UP(next_size, input->rows)});
+    if (input->rows > BAND) {
+        Fetch fetch = {next, DIVIDE_UP(next_size, DIVIDE_UP(input->rows, 4) * TILE / HELD)};
+        return multiply_bands(block, input, group, sums, fetch);
+    }
 #endif
     int patches = DIVIDE_UP(input->rows, ROWS), across = TILE / (VECTORS * LANES);
     Fetch fetch = {next, DIVIDE_UP(next_size, patches * across * STEPS / RUN)};
