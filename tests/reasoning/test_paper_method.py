@@ -14,10 +14,14 @@ QUESTION = "How many owls live in Wales?"
 STEADY, WILD = "Woods in Wales = 500", "Mice in Wales = 9 million"
 
 
+def is_judging(request):
+    return "strict checker" in request.prompt.instruction
+
+
 def owls(request):
     """One first step has a steady number and a sound ending; the other has neither."""
     lead, query = request.prompt.lead, request.prompt.query
-    if query.endswith("Verdict:"):
+    if is_judging(request):
         return ['Sound. {"score": 1.0}' if STEADY in query else 'Not so. {"score": 0.0}']
     if query.endswith("Rating:"):
         return ["9" if STEADY in query else "2"]
@@ -45,7 +49,7 @@ def test_the_defaults_are_the_published_settings():
 def asked(**settings):
     model = ScriptedModel(owls)
     estimate(QUESTION, model=model, method="paper", N=1, **settings)
-    [judged] = [each for each in model.requests if each.prompt.query.endswith("Verdict:")]
+    [judged] = filter(is_judging, model.requests)
     return model.requests, judged.prompt, [r.prompt for r in model.requests if r.samples == 16]
 
 
@@ -53,6 +57,7 @@ def test_the_model_is_asked_as_in_the_paper():
     requests, judge, (mice, woods, answer) = asked()
     assert all(request.chat and request.independent for request in requests)
     assert not judge.examples
+    assert judge.text.endswith("Answer = 2,000\nReason:")
     assert (mice.query, woods.query) == ("Mice in Wales =", "Woods in Wales =")
     assert "owls" not in woods.text
     assert answer.text.endswith(f"{QUESTION}\n{STEADY}\nAnswer =")
@@ -109,7 +114,7 @@ def test_without_a_path_reward_every_path_earns_one():
     [("Hmm.", 0.5, "could not be read"), ('{"score": 0}', 0, "No path passed")],
 )
 def test_the_record_says_when_the_judge_was_no_help(verdict, reward, warning):
-    result = paper(lambda r: [verdict] if "Verdict" in r.prompt.query else owls(r), N=2)
+    result = paper(lambda r: [verdict] if is_judging(r) else owls(r), N=2)
     assert {path.reward for path in result.paths} == {reward}
     assert warning in result.warnings[0]
 

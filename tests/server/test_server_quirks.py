@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from stand_in import MODEL, error, plausible, says
+from stand_in import JUDGE_CUES, MODEL, error, plausible, says
 
 from fermi_mcts import ModelError, estimate, load_model
 from fermi_mcts._models import Cost, Prompt, Reply, Request
@@ -173,7 +173,7 @@ def test_a_chatty_model_gives_the_answers_of_a_terse_one(serve, connect, method)
     def terse(turn, _):
         if "\nF:" in turn:
             return "count = [homes in the town] * [kettles per home]"
-        if "Verdict:" in turn:
+        if turn.endswith(JUDGE_CUES):
             return plausible(turn, _)
         return "Homes = 20\nAnswer = 400" if turn.startswith("Question:") else "20"
 

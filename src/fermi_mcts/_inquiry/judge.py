@@ -8,14 +8,21 @@ from fermi_mcts._models import Prompt, Request
 
 UNCLEAR = 0.5
 
-_RUBRIC = Prompt(
+_TASK = (
     "You are a strict checker of unit consistency. Judge whether the steps give a dimensionally "
-    "plausible result for the quantity asked. Reply with a reason of one or two sentences, then "
-    '{"score": x}, then </answer>. The score is 1.0 if the units are consistent, 0.5 if they are '
-    "unclear but possible, and 0.0 if they are inconsistent."
+    "plausible result for the quantity asked."
+)
+_SCALE = (
+    "The score is 1.0 if the units are consistent, 0.5 if they are unclear but possible, "
+    "and 0.0 if they are inconsistent."
+)
+_RUBRIC = Prompt(
+    f"{_TASK} First give your reason, in one or two short sentences. "
+    f'Then end with {{"score": x}}</answer>. {_SCALE}'
 )
 _WITH_EXAMPLES = Prompt(
-    _RUBRIC.instruction,
+    f"{_TASK} Reply with a reason of one or two sentences, "
+    f'then {{"score": x}}, then </answer>. {_SCALE}',
     (
         (
             "Question: How far does a postman walk in a week?\n"
@@ -47,19 +54,22 @@ def read_verdict(reply: str) -> float | None:
 
 def judge(inquiry: Inquiry, solutions: Sequence[Sequence[str]]) -> list[float]:
     """A reward for each solution, given as its steps."""
-    # With no example of brevity a reason runs longer, and one that meets the limit is lost.
-    prompt, limit = (_WITH_EXAMPLES, 96) if inquiry.settings.judge_examples else (_RUBRIC, 256)
-    requests = [
-        Request(
-            prompt.asking("\n".join([f"Question: {inquiry.question}", *steps, "Verdict:"])),
-            stop=("</answer>", "\nQuestion:"),
-            limit=limit,
-            temperature=inquiry.settings.temperature,
-        )
-        for steps in solutions
-    ]
+    requests = [_request(inquiry, steps) for steps in solutions]
     verdicts = [read_verdict(reply) for (reply,) in inquiry.ask(requests)]
     if unread := verdicts.count(None):
-        advice = "" if prompt.examples else " A small model may need --judge-examples."
+        has_examples = inquiry.settings.judge_examples
+        advice = "" if has_examples else " A small model may need --judge-examples."
         inquiry.notes[f"The judge's reply could not be read, and counted as 0.5.{advice}"] += unread
     return [UNCLEAR if verdict is None else verdict for verdict in verdicts]
+
+
+def _request(inquiry: Inquiry, steps: Sequence[str]) -> Request:
+    solution = "".join(f"{line}\n" for line in (f"Question: {inquiry.question}", *steps))
+    if inquiry.settings.judge_examples:
+        prompt, limit = _WITH_EXAMPLES.asking(f"{solution}Verdict:"), 96
+    else:
+        # Unless its reason is begun for it, a model scores first and explains afterwards.
+        # With no example of brevity the reason runs longer, and one that meets the limit is lost.
+        prompt, limit = _RUBRIC.asking(solution, "Reason:"), 256
+    stop = ("</answer>", "\nQuestion:")
+    return Request(prompt, stop=stop, limit=limit, temperature=inquiry.settings.temperature)
