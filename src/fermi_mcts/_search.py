@@ -48,7 +48,8 @@ class Node(Generic[State]):
     """Expanding this node again brought nothing new."""
 
 
-Path = list[Node[State]]
+Branch = list[Node[State]]
+"""The nodes of one path, from the root down."""
 
 
 @dataclass
@@ -69,9 +70,9 @@ class Search(Generic[State]):
             iterations -= len(paths)
             yield [path[-1] for path in paths]
 
-    def _select(self, count: int) -> list[Path[State]]:
+    def _select(self, count: int) -> list[Branch[State]]:
         """Follow the best children down to nodes that have room for another."""
-        paths: list[Path[State]] = []
+        paths: list[Branch[State]] = []
         while len(paths) < count:
             path = [self.root]
             while path[-1].children and not self._has_room(path, paths):
@@ -83,7 +84,7 @@ class Search(Generic[State]):
             paths.append(path)
         return paths
 
-    def _has_room(self, path: Path[State], wave: list[Path[State]]) -> bool:
+    def _has_room(self, path: Branch[State], wave: list[Branch[State]]) -> bool:
         node = path[-1]
         promised = sum(other[-1] is node for other in wave)
         return (
@@ -101,7 +102,7 @@ class Search(Generic[State]):
 
         return max(parent.children, key=upper_bound)
 
-    def _simulate(self, paths: list[Path[State]]) -> None:
+    def _simulate(self, paths: list[Branch[State]]) -> None:
         """Expand every path, level by level, until it has an answer or can go no further."""
         growing = paths
         while growing := [p for p in self._unfinished(growing) if len(p) <= self.depth]:
@@ -116,10 +117,10 @@ class Search(Generic[State]):
             for path, ending in zip(stuck, endings, strict=True):
                 self._expand(path, [Candidate(ending, 0.0)])
 
-    def _unfinished(self, paths: list[Path[State]]) -> list[Path[State]]:
+    def _unfinished(self, paths: list[Branch[State]]) -> list[Branch[State]]:
         return [path for path in paths if not self.reasoner.is_finished(path[-1].state)]
 
-    def _expand(self, path: Path[State], candidates: list[Candidate[State]]) -> bool:
+    def _expand(self, path: Branch[State], candidates: list[Candidate[State]]) -> bool:
         """Add the best new candidate to the tree and the path, or else follow a known step."""
         node = path[-1]
         taken = {child.state for child in node.children}
@@ -137,12 +138,12 @@ class Search(Generic[State]):
         path.append(child)
         return True
 
-    def _judge(self, paths: list[Path[State]]) -> None:
+    def _judge(self, paths: list[Branch[State]]) -> None:
         ends = list(dict.fromkeys(path[-1] for path in paths if path[-1].path_reward is None))
         for end, reward in zip(ends, self.reasoner.judge([e.state for e in ends]), strict=True):
             end.path_reward = reward
 
-    def _back_up(self, paths: list[Path[State]]) -> None:
+    def _back_up(self, paths: list[Branch[State]]) -> None:
         for path in paths:
             for node in path:
                 node.in_flight -= 1

@@ -1,24 +1,31 @@
+import json
+
 import numpy as np
 import peft
 import pytest
 import torch
 import transformers
 from conftest import SMALL_MODEL
-from tiny_models import build, mean_kl, our_logits, their_logits
+from tiny_models import BRANCHES, CONFIGS, TRUNK, build, mean_kl, our_logits, their_logits
 
 from fermi_mcts import InputError, load_model
 from fermi_mcts._models.embedded.adapter import TARGETS, save_adapter
+from fermi_mcts._models.embedded.shape import ARCHITECTURES, read_shape
 from fermi_mcts._paper.prose import solution_so_far
-
-TRUNK = list(range(300, 340))
-BRANCHES = [[*TRUNK, 7, 8, 9], [*TRUNK, 7, 11], [*TRUNK[:5], 900, 901], [42, 43]]
 
 PRECISIONS = [("fp32", 1e-6), ("bf16", 2e-3), ("int8", 1e-3), ("int5", 0.03), ("int4", 0.1)]
 
 
-@pytest.mark.parametrize(
-    "kind", ["llama", "llama3", "biased", "qwen2", "qwen3", "smollm3", "granite"]
-)
+@pytest.mark.parametrize("unbuilt", [{"sliding_window": 64}, {"partial_rotary_factor": 0.5}])
+def test_a_model_that_the_core_would_compute_wrongly_takes_the_plain_path(unbuilt, tmp_path):
+    config = CONFIGS["llama"]().to_dict()
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert read_shape(tmp_path)
+    (tmp_path / "config.json").write_text(json.dumps(config | unbuilt))
+    assert read_shape(tmp_path) is None
+
+
+@pytest.mark.parametrize("kind", [*ARCHITECTURES, "llama3", "biased"])
 def test_each_architecture_matches_transformers(kind, tmp_path):
     reference = build(kind, tmp_path)
     theirs = np.concatenate([their_logits(reference, tokens) for tokens in BRANCHES])

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fermi_mcts._estimator.cited_sheet import from_the_files, is_left_to_the_model
-from fermi_mcts._estimator.formulas.reasoner import TypedReasoner
+from fermi_mcts._estimator.formulas.reasoner import FormulaReasoner
 from fermi_mcts._estimator.givens import Givens
 from fermi_mcts._estimator.guesses import Guesser
 from fermi_mcts._estimator.prompts import subquestion
 from fermi_mcts._estimator.sheets.drafts import Task
 from fermi_mcts._estimator.sheets.figure_choice import chosen
 from fermi_mcts._estimator.sheets.grammar.rows import MOST_LINES
-from fermi_mcts._estimator.sheets.reasoner import SheetWriter
+from fermi_mcts._estimator.sheets.reasoner import SheetReasoner
 from fermi_mcts._estimator.sheets.splits import best_split, least_sure
 from fermi_mcts._inquiry.inquiry import Findings, Inquiry
 from fermi_mcts._inquiry.searches import CONSENSUS, agree, pool, search
@@ -41,16 +41,16 @@ def estimate_by_search(inquiry: Inquiry) -> Iterator[Findings]:
         if inquiry.earlier or inquiry.settings.writer == "sheets" or THINKS in inquiry.notes:
             return
     if not any(path.sheet for path in findings.paths):
-        yield from search(inquiry, TypedReasoner(inquiry))
+        yield from search(inquiry, FormulaReasoner(inquiry))
 
 
 def estimate_by_pooling(inquiry: Inquiry) -> Iterator[Findings]:
     """The search's control: the same model and checks, and one draw."""
     if not inquiry.is_taught("sheets") or inquiry.writer != "sheets":
-        return pool(inquiry, TypedReasoner(inquiry))
+        return pool(inquiry, FormulaReasoner(inquiry))
     width = inquiry.settings.candidates
-    writer = SheetWriter(inquiry, _task(inquiry), inquiry.wanted, _guesser(inquiry))
-    return search(inquiry, writer, iterations=width, wave=width, branching=width, depth=MOST_ROWS)
+    reasoner = SheetReasoner(inquiry, _task(inquiry), inquiry.wanted, _guesser(inquiry))
+    return search(inquiry, reasoner, iterations=width, wave=width, branching=width, depth=MOST_ROWS)
 
 
 def _one_of_the_files(inquiry: Inquiry) -> list[Path]:
@@ -64,15 +64,15 @@ def _one_of_the_files(inquiry: Inquiry) -> list[Path]:
 def _search_sheets(inquiry: Inquiry) -> Iterator[Findings]:
     """One wave of sheets. If that settles nothing, a second, and then a split."""
     settings, guesser = inquiry.settings, _guesser(inquiry)
-    writer = SheetWriter(inquiry, _task(inquiry), inquiry.wanted, guesser)
-    if writer.is_remote:
+    reasoner = SheetReasoner(inquiry, _task(inquiry), inquiry.wanted, guesser)
+    if reasoner.is_remote:
         width = math.ceil(settings.iterations / 5)
-        yield from search(inquiry, writer, iterations=width, wave=width, branching=width, depth=1)
+        yield from search(inquiry, reasoner, iterations=width, wave=width, branching=width, depth=1)
         return
     width = math.ceil(settings.iterations / (3 if inquiry.earlier else 5))
     depth = MOST_CHANGES if inquiry.earlier else MOST_ROWS
     for findings in search(
-        inquiry, writer, iterations=2 * width, wave=width, depth=depth, early_stop=False
+        inquiry, reasoner, iterations=2 * width, wave=width, depth=depth, early_stop=False
     ):
         yield findings
         if settings.early_stop and _is_settled(findings.paths, inquiry):
@@ -112,8 +112,8 @@ def _with_a_split(
         return paths
     unit, width = portable_unit(row.unit), math.ceil(width / 2)
     task = Task(subquestion(Unknown(row.line.name, unit)))
-    writer = SheetWriter(inquiry, task, Wanted(unit, True, None), guesser)
-    *_, parts = search(inquiry, writer, iterations=width, wave=width, depth=MOST_ROWS)
+    reasoner = SheetReasoner(inquiry, task, Wanted(unit, True, None), guesser)
+    *_, parts = search(inquiry, reasoner, iterations=width, wave=width, depth=MOST_ROWS)
     if not (found := best_split(sheet, row, parts.paths)):
         return paths
     part, split = found

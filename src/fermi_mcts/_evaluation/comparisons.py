@@ -89,7 +89,7 @@ class Comparisons:
 
     def tables(self) -> list[Table]:
         against = "Each difference is from the same search with nothing changed."
-        if any(run.variant and METHODS[run.method].typed for run in self.runs):
+        if any(run.variant and METHODS[run.method].computes for run in self.runs):
             against += " A typed path's reward uses entropy, whatever ranks its steps."
         return [
             Table("table1", "Table 1: methods", "", list(self._methods())),
@@ -204,7 +204,7 @@ class Comparisons:
     def _against_sampling(self) -> Iterator[Line]:
         """Each search beside its controls nearest in cost, on the questions that both have."""
         for search, kind in product(self._searches, (CONTROL, POOLING)):
-            if kind == POOLING and not METHODS[search.method].typed:
+            if kind == POOLING and not METHODS[search.method].computes:
                 continue
             pairs = [
                 (self._on_shared(control, search), self._on_shared(search, control))

@@ -12,7 +12,7 @@ from fermi_mcts._evaluation.variants import CONTROL, POOLING, SEARCHES, VARIANTS
 from fermi_mcts._methods import METHODS
 
 SMALL_BUDGET = {"iterations": 8, "candidates": 3, "samples": 8}
-"""For the paper's methods. The typed search has no published budget, and keeps its own."""
+"""For the paper's methods. The default search has no published budget, and keeps its own."""
 STEP_BANDWIDTHS = (0.1, 0.3, 1.0)
 
 _SPENDS: dict[str, Collection[str]] = {
@@ -37,7 +37,7 @@ def grid(
         raise InputError("--checkpoint needs --index, from which spring takes its passages.")
 
     def trial(method: str, **changes: object) -> Trial:
-        stated = shared if full or METHODS[method].typed else SMALL_BUDGET | shared
+        stated = shared if full or METHODS[method].computes else SMALL_BUDGET | shared
         unused = SMALL_BUDGET.keys() - _SPENDS.get(method, ())
         unused |= set() if METHODS[method].efforts else {"effort"}
         return Trial.of(
@@ -55,9 +55,9 @@ def grid(
         _, tokens = trials[search].forecast(1)
         trials[f"{CONTROL}-for-{search}"] = trial(CONTROL, match_tokens=tokens)
     trials[POOLING] = trial(POOLING)
-    typed = METHODS[ablated].typed
-    variants = {each.name: each.changes for each in VARIANTS if each.table or typed}
-    if index and typed:
+    computes = METHODS[ablated].computes
+    variants = {each.name: each.changes for each in VARIANTS if each.table or computes}
+    if index and computes:
         variants[WITH_INDEX] = {"index": index}
     for name, changes in variants.items():
         trials[f"{ablated}-{name.replace(' ', '-')}"] = trial(ablated, **changes)

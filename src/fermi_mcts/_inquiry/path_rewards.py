@@ -17,7 +17,8 @@ def path_rewards(
 ) -> list[float]:
     """`answered` has the steps of each state that reached an answer. Any other earns 0.
 
-    `merit` is a reasoner's own check of a path, if it has one.
+    `merit` is a reasoner's own check of a path, if it has one. The setting calls that
+    "dimensions", though it counts every mark against a sheet.
     """
     match inquiry.settings.path_reward:
         case "dimensions":

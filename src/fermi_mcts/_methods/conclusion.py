@@ -85,7 +85,7 @@ def conclude(inquiry: Inquiry, findings: Findings, calibration: Calibration | No
     stated: dict[str, Any] = (
         sheet_fields(sheet) if sheet else {"formula": winner.formula, "factors": winner.factors}
     )
-    if METHODS[inquiry.method].typed:
+    if METHODS[inquiry.method].computes:
         warnings += inquiry.knowledge.notices(stated["factors"])
     return Estimate(
         question=inquiry.question,

@@ -51,7 +51,7 @@ def prepare(
     _Arguments.checked(question=question or "", unit=unit, seed=seed, given=given)
     question = checked_question(question or "")
     checked = as_calibrated(ready_settings(method, settings or {}))
-    if given and not METHODS[method].typed:
+    if given and not METHODS[method].computes:
         raise InputError(f"Given figures need a sheet, which {method} does not write.")
     if earlier is not None and method != DEFAULT_METHOD:
         raise InputError(f"A follow-up needs the method {DEFAULT_METHOD}, not {method}.")

@@ -26,7 +26,8 @@ class Method:
     defaults: Mapping[str, object] = field(default_factory=dict)
     """Where its settings differ from the published ones."""
     efforts: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
-    typed: bool = False
+    computes: bool = False
+    """Code does its arithmetic, on a sheet. Otherwise the model does, in prose."""
     check: Callable[[Settings], object] = lambda _: None
     """Raises if something that the method needs is missing."""
     reads: tuple[str, ...] = ()
@@ -71,7 +72,7 @@ METHODS: dict[str, Method] = {
             "medium": {"iterations": 18},
             "high": {"iterations": 54, "branching": 32, "samples": 16},
         },
-        typed=True,
+        computes=True,
         reads=("docs", "index"),
         basis="guess",
     ),
@@ -111,7 +112,7 @@ METHODS: dict[str, Method] = {
         estimate_by_pooling,
         lambda settings: (2 * settings.candidates, 35 * settings.candidates),
         _TYPED | {"candidates": 14, "redraw": False},
-        typed=True,
+        computes=True,
         reads=("docs", "index"),
         basis="guess",
     ),
@@ -126,7 +127,7 @@ def settings_for(method: str, changes: Mapping[str, object]) -> Settings:
     chosen = {SYMBOLS.get(key, key): value for key, value in changes.items() if value is not None}
     effort = row.efforts.get(str(chosen.get("effort", "medium")), {})
     settings = Settings.checked(**{**row.defaults, **effort, **chosen})
-    if not row.typed and (
+    if not row.computes and (
         settings.adapter or settings.facts or settings.path_reward == "dimensions"
     ):
         raise InputError(

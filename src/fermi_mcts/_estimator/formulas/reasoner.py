@@ -28,7 +28,7 @@ SLIVER = 1e-3
 ROOT = Plan()
 
 
-class TypedReasoner:
+class FormulaReasoner:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self._givens = find_givens(inquiry.question, inquiry.given)

@@ -24,12 +24,15 @@ class Marks(NamedTuple):
     sliver: float
     """It counts less than one of something."""
     scatter: float
-    """Of its guesses' samples: the sum of their entropy rewards' negative logarithms, twice."""
+    """Of its guesses' samples: -2 ln r, summed over their entropy rewards r.
+
+    So a factor of 0.21 multiplies by each r to the power -2 ln 0.21, which is 3.1.
+    """
     unused: float
     """Numbers of the question."""
     invented: float
-    left_over: float
-    """Its counted things do not cancel."""
+    unit_warning: float
+    """Its counted things do not cancel, or a conversion may count twice."""
     moves: float
     cut_short: float
     """Code wrote its answer."""
@@ -45,7 +48,7 @@ FACTORS = Marks(
     scatter=0.21,
     unused=0.34,
     invented=0.5,
-    left_over=0.32,
+    unit_warning=0.32,
     moves=0.52,
     cut_short=0.28,
     overflow=0.28,
@@ -69,7 +72,7 @@ def marks_of(proof: Proof, numbers: Sequence[Number], *, is_recalled: bool = Fal
         scatter=-math.log(max(sureness(sheet), 1e-9)),
         unused=len(unused(sheet, numbers)),
         invented=invented(sheet, numbers),
-        left_over=bool(unit_warnings(computed)),
+        unit_warning=bool(unit_warnings(computed)),
         moves=proof.moves,
         cut_short=proof.is_cut_short,
         overflow=answer.quantity.unit == "percent" and answer.value > 100,
@@ -102,5 +105,5 @@ def merit_of_change(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet) -> 
         EACH_CHANGE**changes
         * UNUSED_BY_A_CHANGE ** len(unused(sheet, numbers, earlier))
         * FACTORS.invented ** max(invented(sheet, numbers) - invented(earlier, numbers), 0)
-        * (FACTORS.left_over if unit_warnings(compute(sheet)) else 1)
+        * (FACTORS.unit_warning if unit_warnings(compute(sheet)) else 1)
     )

@@ -24,7 +24,7 @@ from fermi_mcts._search import Candidate
 from fermi_mcts._sheet import Path, Sheet, are_given, compute, recalled
 
 
-class SheetWriter:
+class SheetReasoner:
     def __init__(self, inquiry: Inquiry, task: Task, wanted: Wanted, guesser: Guesser) -> None:
         self._inquiry, self._earlier, self._guesser = inquiry, task.earlier, guesser
         self._is_whole = task.question == inquiry.question and not task.earlier

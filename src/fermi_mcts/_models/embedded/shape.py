@@ -23,7 +23,9 @@ ARCHITECTURES: dict[str, dict[str, str]] = {
 }
 """Where each departs from Llama: fields of `Shape`, and the keys of the config that set them.
 
-Biases and the norms of heads need no entry, since they are used wherever the weights hold them.
+A row must have Llama's weight names, RMS norms before each block, and SiLU gates. Biases and the
+norms of heads need no entry, since they are used wherever the weights hold them. A model with a
+sliding window, or a rotary embedding over part of a head, takes the plain path.
 """
 
 
@@ -69,7 +71,8 @@ def _shape(config: dict[str, Any]) -> Shape | None:
         config.get("model_type") not in ARCHITECTURES
         or config.get("hidden_act", "silu") != "silu"
         or rope_kind not in ("default", "llama3")
-        or config.get("use_sliding_window")
+        or config.get("use_sliding_window", config.get("sliding_window"))
+        or (rope.get("partial_rotary_factor") or config.get("partial_rotary_factor") or 1) != 1
         or config.get("quantization_config")
     ):
         return None
