@@ -134,3 +134,27 @@ def test_a_size_that_the_model_adds_to_our_own_thing_is_passed_over():
     name = "parcels shipped by a large warehouse per day"
     own, other = (Sought.of(name, "1/day", f"What does {x} warehouse ship?") for x in ("our", "a"))
     assert other.words - own.words == {stem("large")}
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value"),
+    [
+        ("fan,qty,drive cost each (GBP)\nA,2,100\nB,3,200\n", "total drive cost", 800),
+        ("fan,qty,drive cost each (GBP)\nA,2,100\nB,3,200\n", "average drive cost", 160),
+        ("The drive cost is £100 each.", "total drive cost", None),
+        ("Total drive cost: £800", "average drive cost", None),
+        ("Total drive cost: £800", "drive cost", 800),
+    ],
+)
+def test_a_total_and_an_average_never_stand_for_each_other(text, name, value, tmp_path):
+    (tmp_path / ("fans.csv" if "\n" in text else "note.md")).write_text(text, encoding="utf-8")
+    found = Knowledge.of(name, docs=[tmp_path], facts=False).find(name, "GBP")
+    assert (found and found.quantity.value) == value
+
+
+@pytest.mark.parametrize("price", ["24.5p/kWh", "24.5 p/kWh", "24.5p per kWh", "24.5p a kWh"])
+def test_a_price_in_a_note_may_be_in_pence(price, tmp_path):
+    (tmp_path / "note.md").write_text(f"Electricity unit rate: {price}")
+    found = Knowledge.of("", docs=[tmp_path]).find("electricity unit rate", "GBP/kWh")
+    assert found.quantity.to("GBP/kWh").value == pytest.approx(0.245)
+    assert price in found.citation.quote

@@ -207,3 +207,14 @@ def test_a_guess_names_the_nearest_figures_of_the_files(files):
     model = ScriptedModel({"A:": ["9 kg"]})
     result = estimate("How many kg of coffee do we roast a week?", model=model, docs=files)
     assert any("35 kg per week in notes.md:3" in each for each in result.warnings)
+
+
+def test_a_cost_is_no_answer_to_what_a_change_would_save(tmp_path):
+    note = "# Tariffs and drives\n\nElectricity standing charge: £12.50 per day\n"
+    (tmp_path / "note.md").write_text(note, encoding="utf-8")
+    question = "How much would drives save per year in electricity cost, in GBP?"
+    with pytest.raises(NoAnswerError):
+        asked(question, tmp_path)
+    saving = "\nElectricity saving: £3 per day\n"
+    (tmp_path / "note.md").write_text(note + saving, encoding="utf-8")
+    assert asked(question, tmp_path).value == pytest.approx(3 * 365.25)

@@ -1,6 +1,7 @@
 """A value typed as a change to the one that stood there."""
 
 import pytest
+from openpyxl import load_workbook
 from pytest import approx
 
 from fermi_mcts import calc
@@ -39,3 +40,10 @@ def test_a_report_says_what_a_case_assumes_and_keeps_a_lines_note(fermi, tmp_pat
         assert fermi("export", tmp_path / "a.fermi", out)[0] == 0
         assert "with fee = +10%" in out.read_text("utf-8")
         assert "yours; trade register" in out.read_text("utf-8")
+
+
+def test_in_a_workbook_a_relative_case_follows_the_base_figure(fermi, tmp_path):
+    (tmp_path / "a.fermi").write_text(SHEET + "case more: firms = +10%\n")
+    assert fermi("export", tmp_path / "a.fermi", tmp_path / "a.xlsx")[0] == 0
+    rows = {row[0].value: row for row in load_workbook(tmp_path / "a.xlsx").active.iter_rows()}
+    assert rows["firms, before the change"][2].value == f"=$B{rows['firms'][0].row}"

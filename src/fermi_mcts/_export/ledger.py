@@ -48,6 +48,8 @@ class Entry:
     formula: Formula
     """A step's arithmetic on plain numbers, or the `Literal` of an input as it was typed."""
     is_input: bool = False
+    copies: str | None = None
+    """In a case such as `+10%`, the sheet's own input that this one starts from."""
 
     @property
     def literal(self) -> Literal | None:
@@ -162,6 +164,8 @@ class _Bookkeeper:
         typed = set(literals(parse_value(line.text)))
         where = "" if line.name == ANSWER else say(f" in {line.name}", f"（{line.name}）")
         counts: dict[str, int] = {}
+        columns = self._ledger.columns
+        base = columns[0].entries.get(line.name) if columns else None
 
         def enter(name: str, unit: Unit, scale: Scale, value: Scaled | Literal) -> Scaled:
             name = say("number", "数") if name == line.name else name  # Not "vans in vans".
@@ -176,6 +180,10 @@ class _Bookkeeper:
                     return self._lines[name]
                 case Literal(quantity, _, spread):
                     zero = measure(quantity.unit).offset
+                    if base and node == base.literal and f"({base.line.text})" in line.text:
+                        name = say(f"{line.name}, before the change", f"{line.name}（変更前）")
+                        key = (line.name, None)
+                        return self._enter(key, name, base.unit, base.scale, line, node, base.name)
                     if node in typed and (spread or node.unit):
                         return enter(_kind(node.unit, say), node.unit, _held(node.unit, zero), node)
                     return Scaled(number(quantity.value), Scale(node.unit, zero))
@@ -189,7 +197,14 @@ class _Bookkeeper:
         return fold(row.term.formula, visit)
 
     def _enter(
-        self, key: object, name: str, unit: Unit, scale: Scale, line: Line, value: Scaled | Literal
+        self,
+        key: object,
+        name: str,
+        unit: Unit,
+        scale: Scale,
+        line: Line,
+        value: Scaled | Literal,
+        copies: str | None = None,
     ) -> Scaled:
         name, unit, scale = self._ledger.slot(key, name, unit, scale)
         is_input = isinstance(value, Literal)
@@ -197,7 +212,7 @@ class _Bookkeeper:
             formula = self._ledger.converter.convert(value, scale).formula
         else:
             formula = value
-        self._entries[name] = Entry(name, unit, scale, line, formula, is_input)
+        self._entries[name] = Entry(name, unit, scale, line, formula, is_input, copies)
         return Scaled(Unknown(name), scale)
 
     def _exponent(self, power: Formula) -> float:

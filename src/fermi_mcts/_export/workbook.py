@@ -171,8 +171,9 @@ class _Layout:
             value = float(self._values[place - 1][entry.name])
             if not own.is_input:
                 cells.formula(row, place, self._in_cells(own.formula, place), value, style, digits)
-            elif place > 1 and base and own.is_like(base):
-                cells.formula(row, place, f"$B{row + 1}", value, f"{style} quiet", digits)
+            elif own.copies or (place > 1 and base and own.is_like(base)):
+                source = self._rows[own.copies or entry.name]
+                cells.formula(row, place, f"$B{source + 1}", value, f"{style} quiet", digits)
             else:
                 cells.number(row, place, value, "input", digits)
         unit = unit_label(entry.unit / PERCENT if entry.is_percentage else entry.unit)

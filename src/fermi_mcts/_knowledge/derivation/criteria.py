@@ -1,6 +1,6 @@
 """Whether a formula answers the question: its unit, its kind, its years and its words."""
 
-from fermi_mcts._knowledge.derivation.demand import MONEY, Demand, Given, per_things
+from fermi_mcts._knowledge.derivation.demand import MONEY, Demand, Given, cues_in, per_things
 from fermi_mcts._knowledge.derivation.terms import (
     Term,
     Words,
@@ -80,6 +80,8 @@ def _is_of_the_kind(term: Term, demand: Demand) -> bool:
         return False
     if "change" in cues and not demand.givens and not done & {"difference", "change", "ratio"}:
         return False
+    if "saving" in cues and "difference" not in done and not any(map(_is_a_change, term.leaves)):
+        return False
     if basis and "each" not in done and len(term.leaves) > 2:
         return False
     if "times" in cues and "ratio" not in done:
@@ -96,6 +98,11 @@ def _is_of_the_kind(term: Term, demand: Demand) -> bool:
     if "rate" in done and not ("per" in cues or demand.wanted.unit is not None):
         return False
     return not term.per or bool(is_asked)
+
+
+def _is_a_change(leaf: Statement | Given) -> bool:
+    """What something costs is no answer to what a change would save."""
+    return isinstance(leaf, Given) or "saving" in cues_in(leaf.name)
 
 
 def _fits(term: Term, demand: Demand) -> bool:

@@ -40,6 +40,7 @@ _CUES = {
     "sum": r"and|both|combined|together|total|all|altogether|plus|overall|whole",
     "difference": r"(?:more|fewer|less|(?<=much )\w+er) (?!than).*\bthan|difference",
     "change": r"gr[eo]wn?|growth|increased?|r[io]sen?|decreased?|f[ae]ll(?:en)?|changed?|dropped",
+    "saving": r"sav(?:e[sd]?|ings?)|cuts?|reduc\w+|extra|additional",
     "average": r"average|mean|typical|median",
     "times": r"how many times|what factor|ratio",
     "price": r"price|salary|wage|rate|charge|fee",
@@ -122,7 +123,7 @@ class Demand:
         # "A filling" is a thing, though "to fill" is idle; and "a tablespoon of" is an amount.
         kept = meaning(" ".join([*_GERUND.findall(rest), *_PORTION.findall(rest)]))
         words = frozenset(word for word in meaning(text) - IDLE | kept if not word[0].isdigit())
-        cues = {cue for cue, form in _CUES.items() if re.search(rf"(?i)\b(?:{form})\b", rest)}
+        cues = cues_in(rest)
         if re.search(r"\btimes\b", rest):
             cues -= {"difference", "change"}
         is_money = words & MONEY or _HOW_MUCH.search(rest)
@@ -140,6 +141,10 @@ class Demand:
             bool(OWN.search(question)),
             bool(is_money if wanted.unit is None else currency_of(wanted.unit)),
         )
+
+
+def cues_in(text: str) -> set[str]:
+    return {cue for cue, form in _CUES.items() if re.search(rf"(?i)\b(?:{form})\b", text)}
 
 
 def without_currency(question: str) -> str:

@@ -7,6 +7,7 @@ has every word of the name, and says nothing more. "The largest tractor weighs" 
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from fermi_mcts._knowledge.documents.passages import Passage
 from fermi_mcts._knowledge.documents.statements import Statement
@@ -42,7 +43,18 @@ _REFERS_BACK = re.compile(r"(?:All|Both|Each|They|Their|It|Its) (?:ha|is |are |[
 _PREPOSITION = re.compile(r" (?:of|in|on|at|by|for|per|from|to|with|that|who) ")
 _COUNT_OF = re.compile(r"^(?:total |average )?number of ")
 _ONE = re.compile(r"\b(?:per|each|an?|one) (\w+)")
+_OF_ALL = re.compile(r"\b(?:total|combined|altogether)\b|合計", re.IGNORECASE)
+_OF_ONE = re.compile(r"\b(?:each|apiece|average|mean|typical)\b|平均", re.IGNORECASE)
 _FOR_EACH = re.compile(r"\b(?:per|each|every|an?|one|average)\b|あたり|当たり", re.IGNORECASE)
+
+
+Extent = Literal["all", "one"] | None
+
+
+def _extent(name: str) -> Extent:
+    """Whether a name says that it is of all the things together, or of one of them."""
+    of_all, of_one = bool(_OF_ALL.search(name)), bool(_OF_ONE.search(name))
+    return None if of_all == of_one else "all" if of_all else "one"
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,7 @@ class Sought:
     years: frozenset[int]
     ones: frozenset[str]
     """What it speaks of in the singular: the lorry of "diesel used by a lorry"."""
+    extent: Extent
 
     @staticmethod
     def of(name: str, unit: str | None, question: str) -> "Sought":
@@ -80,6 +93,7 @@ class Sought:
             meaning(question),
             years_in(name),
             meaning(" ".join(_ONE.findall(name))) - meaning(" ".join(BASES)),
+            None if wording.basis or wording.per else _extent(name),
         )
 
 
@@ -104,6 +118,9 @@ def match(sought: Sought, statement: Statement) -> Match | None:
     if passage.title and not sought.years and max(statement.years, default=RECENT) < RECENT:
         return None
     if statement.is_of_many and sought.ones & statement.words:
+        return None
+    extent = "all" if statement.is_of_many else _extent(statement.name)
+    if {sought.extent, extent} == {"all", "one"}:
         return None
     quantity = _as_sought(sought, statement)
     if not quantity or not 0 < quantity.value <= statement.highest <= WIDEST_RANGE * quantity.value:

@@ -25,6 +25,8 @@ _OF_A_UNIT = re.compile(r"sq|square|cubic|metric|(?:m|b|tr)illion|thousand|hundr
 _FOOTNOTE = re.compile(r"(?<=\d)(?<!\b10)[⁰¹²³⁴-⁹]+|\[\^?\d{1,3}\]")
 # 35.000 is thousands to a German, and 812,0002 is what a PDF makes of a footnote.
 _UNCLEAR = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d\d0(?![\d,]|\.\d)|(?:,\d{3})*,\d{4})")
+# A price, as in 24.5p/kWh. From 144p up, it is as likely a video's resolution.
+_PENCE = re.compile(r"(?<![\w.,])(\d+\.\d+|\d\d?|1[0-3]\d) ?p(?=/| (?:per|each|an?)\b)")
 _DEPENDENT = re.compile(r"(?:each|at|for|of|per|costing|which)\b")
 _CHANGED = re.compile(
     r"(?i)\b(?:went|gone|goes|r[io]s(?:e|es|en)|raised|f[ae]ll(?:s|en)?|gr[eo]w[ns]?|up|down|cut"
@@ -77,7 +79,7 @@ class Statement:
 
 def statements(sentence: Passage) -> Iterator[Statement]:
     """Of prose, of a row ("site: Leeds; staff: 35") or of "Area (Peru): land: 9 km²; ..."."""
-    text = plain(_FOOTNOTE.sub("", sentence.text))
+    text = _PENCE.sub(r"\1 pence", plain(_FOOTNOTE.sub("", sentence.text)))
     if not (field := _FIELD.match(text)):
         yield from _in_clause(sentence, "", text)
         return

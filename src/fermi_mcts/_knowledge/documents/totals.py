@@ -135,6 +135,7 @@ class _Rows:
             yield replace(
                 each,
                 passage=replace(each.passage, document=document),
+                before=each.before.replace(" times ", " "),  # Our word, which no name need have.
                 is_of_many=self.count in factors,
                 background=f"{each.background} {how} {'revenue' if 'price' in how.lower() else ''}",
             )
