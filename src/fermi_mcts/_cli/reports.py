@@ -110,7 +110,7 @@ def _forecast(trials: dict[str, Trial], count: int, out: Path, *, each_run: bool
     if any(hours):
         remark(
             f"At their pace so far, the {len(hours)} that have begun need {sum(hours):,.1f} hours "
-            "more, one question at a time. Answering several at once takes less."
+            "more at most. If questions were answered side by side, divide by how many were."
         )
 
 
