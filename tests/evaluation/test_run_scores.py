@@ -7,7 +7,7 @@ from fermi_mcts._evaluation.keys import read_key
 from fermi_mcts._evaluation.log import Entry, Failure
 from fermi_mcts._evaluation.questions import read_questions
 from fermi_mcts._evaluation.results import result_of, scores_of
-from fermi_mcts._evaluation.scores import paired_differences, summarize
+from fermi_mcts._evaluation.scores import Difference, paired_differences, summarize
 from fermi_mcts._sheet import Estimate, Interval, Usage
 
 
@@ -81,3 +81,8 @@ def test_always_63_scores_as_with_the_authors_scorer(shared_data):
     keys = [read_key(q.key) for q in read_questions(shared_data / "fermi_test.jsonl", keyed=True)]
     means = map(fmean, zip(*(scores_of(Quantity(63), key) for key in keys), strict=True))
     assert list(means) == pytest.approx([0.296, 0.421, 0.597], abs=0.005)
+
+
+def test_a_gain_too_small_to_print_is_not_called_better():
+    assert Difference(pairs=25, mean=3e-4, low=1e-5, high=1e-3).verdict == "not decided"
+    assert Difference(pairs=25, mean=3e-3, low=1e-3, high=9e-3).verdict == "better"

@@ -73,7 +73,8 @@ class Difference:
     def verdict(self) -> str:
         if self.pairs < FEWEST_PAIRS:
             return "too few questions"
-        return "better" if self.low > 0 else "worse" if self.high < 0 else "not decided"
+        low, high = round(self.low, 3), round(self.high, 3)  # A gain too small to print is none.
+        return "better" if low > 0 else "worse" if high < 0 else "not decided"
 
     def __str__(self) -> str:
         return f"{self.mean:+.3f} ({self.low:+.3f} to {self.high:+.3f}), {self.verdict}"
