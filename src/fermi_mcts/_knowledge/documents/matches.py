@@ -43,7 +43,7 @@ _REFERS_BACK = re.compile(r"(?:All|Both|Each|They|Their|It|Its) (?:ha|is |are |[
 _PREPOSITION = re.compile(r" (?:of|in|on|at|by|for|per|from|to|with|that|who) ")
 _COUNT_OF = re.compile(r"^(?:total |average )?number of ")
 _ONE = re.compile(r"\b(?:per|each|an?|one) (\w+)")
-_OF_ALL = re.compile(r"\b(?:total|combined|altogether)\b|合計", re.IGNORECASE)
+OF_ALL = re.compile(r"\b(?:total|combined|altogether)\b|合計", re.IGNORECASE)
 _OF_ONE = re.compile(r"\b(?:each|apiece|average|mean|typical)\b|平均", re.IGNORECASE)
 _FOR_EACH = re.compile(r"\b(?:per|each|every|an?|one|average)\b|あたり|当たり", re.IGNORECASE)
 
@@ -53,7 +53,7 @@ Extent = Literal["all", "one"] | None
 
 def _extent(name: str) -> Extent:
     """Whether a name says that it is of all the things together, or of one of them."""
-    of_all, of_one = bool(_OF_ALL.search(name)), bool(_OF_ONE.search(name))
+    of_all, of_one = bool(OF_ALL.search(name)), bool(_OF_ONE.search(name))
     return None if of_all == of_one else "all" if of_all else "one"
 
 

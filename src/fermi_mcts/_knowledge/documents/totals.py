@@ -9,6 +9,7 @@ from itertools import islice
 
 from fermi_mcts._knowledge.documents.headers import COUNT, SHARE, read_header
 from fermi_mcts._knowledge.documents.labels import MOST_APART, listing
+from fermi_mcts._knowledge.documents.matches import OF_ALL
 from fermi_mcts._knowledge.documents.passages import UNDER, Passage
 from fermi_mcts._knowledge.documents.periods import Period, describe, spans_of
 from fermi_mcts._knowledge.documents.products import Column, products
@@ -22,7 +23,6 @@ MOST_PRODUCTS = 4
 MOST_SPANS = 6
 
 _MEAN = re.compile(r"(?i)\b(?:average|mean|typical)|平均")
-_TOTAL = re.compile(r"(?i)\b(?:total|combined|altogether)\b|合計")
 _HOW_MANY = re.compile(r"(?i)\b(?:how many|number of|count|share|fraction|percent)|何[件回人台]")
 _COUNTED = re.compile(r"(?i)(?:how many|number of) (\w+)")
 _EXTREMES = {
@@ -98,7 +98,7 @@ class _Rows:
         # In "van, 85, 28000 km", the distance is each van's, and adds up only with the count.
         is_counted = count and not (column.is_count or column.is_total)
         is_of_each = column.is_per_item or bool(is_counted and not self.dates)
-        is_added_up = column.is_mean and not count and _TOTAL.search(self.question)
+        is_added_up = column.is_mean and not count and OF_ALL.search(self.question)
         if not is_of_each or (is_added_up and len(known) > 1):
             yield from self._total(name, math.fsum(known), unit, "sum", -wants_mean)
         elif len(column.values) == 1:
