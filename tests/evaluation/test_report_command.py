@@ -180,7 +180,7 @@ def test_the_plan_reckons_hours_from_the_answers_so_far(fermi, questions, tmp_pa
     (tmp_path / "cot/results.csv").write_text(results_text(slow))
     _, out, err = fermi(*flags, "--plan")
     assert [line.endswith("; 2.5 hours left") for line in out.splitlines()] == [True, False]
-    assert "the 1 that have begun need 2.5 hours more" in err
+    assert "what has begun needs 2.5 hours more" in err
 
 
 @pytest.mark.parametrize(("chain", "claim"), [(10, "holds"), (100, "fails"), (50, "undecided")])

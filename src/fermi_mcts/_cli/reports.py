@@ -106,11 +106,11 @@ def _forecast(trials: dict[str, Trial], count: int, out: Path, *, each_run: bool
     if "paper" in trials:
         budget = trials["paper"].settings
         remark(f"The budget is N={budget.iterations}, K={budget.candidates}, m={budget.samples}.")
-    remark(f"{len(trials)} runs of {count:,} questions: {_cost(costs)}.")
+    remark(f"{len(trials)} run{'s' * (len(trials) > 1)} of {count:,} questions: {_cost(costs)}.")
     if any(hours):
         remark(
-            f"At their pace so far, the {len(hours)} that have begun need {sum(hours):,.1f} hours "
-            "more at most. If questions were answered side by side, divide by how many were."
+            f"At the pace so far, what has begun needs {sum(hours):,.1f} hours more at most. "
+            "If questions were answered side by side, divide by how many were."
         )
 
 

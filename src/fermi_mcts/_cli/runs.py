@@ -19,7 +19,7 @@ from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._evaluation.configuration import Trial
 from fermi_mcts._evaluation.datasets import DATASETS
 from fermi_mcts._evaluation.log import Entry
-from fermi_mcts._evaluation.runner import Watcher
+from fermi_mcts._evaluation.runner import Watcher, Workload
 from fermi_mcts._evaluation.workers import Crew, Loss, Worker
 from fermi_mcts._models import ModelOptions, open_model
 from fermi_mcts._options import Options
@@ -62,10 +62,11 @@ def hired(options: ModelOptions, flags: RunFlags) -> Iterator[Crew]:
 
 
 def watcher(trial: Trial, label: str) -> Watcher:
-    def watch(outcomes: Iterable[Entry | Loss], done: int, total: int) -> Iterator[Entry | Loss]:
+    def watch(outcomes: Iterable[Entry | Loss], workload: Workload) -> Iterator[Entry | Loss]:
+        done, total = workload.done, workload.total
         if done:
             remark(f"{label}: resuming, with {done:,} of {total:,} questions done.")
-        requests, tokens = trial.forecast(total - done)
+        requests, tokens = trial.forecast(workload.pending)
         if tokens > LONG_RUN:
             remark(f"{label}: expect about {requests:,} requests and {tokens:,} tokens.")
         columns = TextColumn(label, markup=False), BarColumn(), MofNCompleteColumn()
@@ -80,7 +81,7 @@ def watcher(trial: Trial, label: str) -> Watcher:
                 elif outcome.failure:
                     remark(f"Question {outcome.row} failed: {outcome.failure.reason}")
                 now = time.monotonic()
-                left = timedelta(seconds=round((now - started) / count * (total - done - count)))
+                left = timedelta(seconds=round(workload.seconds_left(count, now - started)))
                 bar.update(task, advance=1, description=f"{left} left")
                 if bar.disable and (count == 1 or now - printed > SECONDS_BETWEEN_LINES):
                     remark(f"{label}: {done + count:,} of {total:,}, {left} left")

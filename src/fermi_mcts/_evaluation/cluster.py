@@ -66,6 +66,9 @@ class Cluster:
                 if not calls:
                     raise FermiError(f"Every worker died while loading the model: {loss}") from loss
 
+    def at_once(self, trial: Trial) -> int:
+        return self._workers
+
     def answers(
         self, trial: Trial, configuration: Configuration, questions: Sequence[Question]
     ) -> Iterator[Entry | Loss]:

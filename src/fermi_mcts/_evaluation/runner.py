@@ -1,6 +1,7 @@
 """The one loop behind eval, batch and reproduce: answer whatever the folder does not yet hold."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from fermi_mcts._errors import InputError
@@ -11,8 +12,28 @@ from fermi_mcts._evaluation.questions import Question
 from fermi_mcts._evaluation.results import Result
 from fermi_mcts._evaluation.workers import Crew, Loss
 
-Watcher = Callable[[Iterable[Entry | Loss], int, int], Iterable[Entry | Loss]]
-"""Passes outcomes on as they come, given how many are done already and how many are wanted."""
+
+@dataclass(frozen=True)
+class Workload:
+    """A run's questions, as it starts or resumes."""
+
+    done: int
+    pending: int
+    at_once: int
+
+    @property
+    def total(self) -> int:
+        return self.done + self.pending
+
+    def seconds_left(self, answered: int, seconds: float) -> float:
+        """All but the newest of the questions under way are taken to be half done."""
+        under_way = min(self.at_once - 1, self.pending - answered)
+        progress = answered + under_way / 2
+        return seconds * (self.pending - progress) / progress
+
+
+Watcher = Callable[[Iterable[Entry | Loss], Workload], Iterable[Entry | Loss]]
+"""Passes outcomes on as they come."""
 
 
 def run(
@@ -23,7 +44,7 @@ def run(
     *,
     name: str = "",
     limit: int | None = None,
-    watch: Watcher = lambda outcomes, done, total: outcomes,
+    watch: Watcher = lambda outcomes, _: outcomes,
 ) -> list[Result | Loss]:
     """The outcomes of the first `limit` questions, in order. `name` says where they are from."""
     wanted = questions[:limit]
@@ -38,8 +59,8 @@ def run(
         folder.begin(configuration)
         lost: dict[str, Loss] = {}
         if pending:
-            answers = crew.answers(trial, configuration, pending)
-            for outcome in watch(answers, len(wanted) - len(pending), len(wanted)):
+            workload = Workload(len(wanted) - len(pending), len(pending), crew.at_once(trial))
+            for outcome in watch(crew.answers(trial, configuration, pending), workload):
                 if isinstance(outcome, Loss):
                     lost[outcome.question.id] = outcome
                 else:

@@ -44,6 +44,9 @@ class Crew(Protocol):
     def identify(self, trial: Trial) -> ModelIdentity:
         """Loads the model, unless that has been done."""
 
+    def at_once(self, trial: Trial) -> int:
+        """How many questions it answers side by side."""
+
     def answers(
         self, trial: Trial, configuration: Configuration, questions: Sequence[Question]
     ) -> Iterator[Entry | Loss]:
@@ -67,11 +70,14 @@ class Worker:
     def identify(self, trial: Trial) -> ModelIdentity:
         return ModelIdentity.of(self._model_for(trial), trial)
 
+    def at_once(self, trial: Trial) -> int:
+        return traits_of(self._model_for(trial)).at_once
+
     def answers(
         self, trial: Trial, configuration: Configuration, questions: Sequence[Question]
     ) -> Iterator[Entry | Loss]:
         attempt = partial(self.attempt, trial, configuration)
-        at_once = min(traits_of(self._model_for(trial)).at_once, len(questions))
+        at_once = min(self.at_once(trial), len(questions))
         if at_once == 1:
             yield from map(attempt, questions)
             return
