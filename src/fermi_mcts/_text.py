@@ -1,4 +1,4 @@
-"""Characters: those that stand for money, and those that are not harmless."""
+"""Text for people: signs of money, harmless lines and counted nouns."""
 
 import re
 
@@ -13,3 +13,8 @@ _CONTROL = re.compile(
 def one_line(text: str) -> str:
     """Without line breaks, terminal escapes or other control characters."""
     return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def so_many(count: int, noun: str) -> str:
+    """As in "1 row" and "1,200 rows"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -210,3 +210,12 @@ def test_the_plan_of_a_named_set_fetches_nothing(fermi, tmp_path, monkeypatch):
     monkeypatch.delattr("urllib.request.urlopen")
     status, _, err = fermi("reproduce", "--full", "--plan", "--out", tmp_path)
     assert (status, "1,557 questions" in err) == (0, True)
+
+
+def test_the_plan_gives_a_control_what_its_search_took(fermi, questions, tmp_path):
+    fermi("reproduce", questions, "--only", "paper", "--limit", 1, "--out", tmp_path)
+    [answer] = read_results(tmp_path / "paper/results.csv")
+    flags = "--only", "cot-median-for-paper", "--limit", 1, "--plan", "--out", tmp_path
+    _, _, err = fermi("reproduce", questions, *flags)
+    assert "1 run of 1 question:" in err
+    assert f" and {answer.tokens:,} tokens" in err

@@ -1,5 +1,6 @@
 """`fermi report` and `fermi reproduce`: the paper's tables, from logs or from nothing."""
 
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
@@ -16,6 +17,7 @@ from fermi_mcts._cli.runs import (
     with_run_flags,
 )
 from fermi_mcts._cli.terminal import remark
+from fermi_mcts._errors import InputError
 from fermi_mcts._evaluation.configuration import Trial
 from fermi_mcts._evaluation.datasets import count_of, keyed_questions
 from fermi_mcts._evaluation.grid import grid, matched, narrowed, seconds_so_far, step_bandwidths
@@ -23,6 +25,7 @@ from fermi_mcts._evaluation.report import write_report
 from fermi_mcts._evaluation.runner import run
 from fermi_mcts._evaluation.runs import load_runs
 from fermi_mcts._models import ModelOptions
+from fermi_mcts._text import so_many
 
 
 def report(
@@ -95,7 +98,10 @@ def reproduce(
 def _forecast(trials: dict[str, Trial], count: int, out: Path, *, each_run: bool) -> None:
     """What is still to be spent, and for a run that has begun, the hours at its pace so far."""
     costs, hours = [], []
-    for name, trial in trials.items():
+    for name, planned in trials.items():
+        trial = planned
+        with suppress(InputError):  # Until its search has run, a control has only the forecast.
+            trial = matched(name, planned, out)
         seconds = seconds_so_far(out / name, trial)
         left = max(0, count - len(seconds))
         costs.append(trial.forecast(left))
@@ -106,7 +112,7 @@ def _forecast(trials: dict[str, Trial], count: int, out: Path, *, each_run: bool
     if "paper" in trials:
         budget = trials["paper"].settings
         remark(f"The budget is N={budget.iterations}, K={budget.candidates}, m={budget.samples}.")
-    remark(f"{len(trials)} run{'s' * (len(trials) > 1)} of {count:,} questions: {_cost(costs)}.")
+    remark(f"{so_many(len(trials), 'run')} of {so_many(count, 'question')}: {_cost(costs)}.")
     if any(hours):
         remark(
             f"At the pace so far, what has begun needs {sum(hours):,.1f} hours more at most. "

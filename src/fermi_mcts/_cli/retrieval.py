@@ -9,7 +9,7 @@ from rich.progress import Progress
 
 from fermi_mcts._cli.terminal import complain, err, out, remark, training_progress
 from fermi_mcts._models import FIRST_MODEL
-from fermi_mcts._text import one_line
+from fermi_mcts._text import one_line, so_many
 
 INTERRUPTED = 130
 
@@ -35,8 +35,8 @@ def index(
         raise typer.Exit(INTERRUPTED) from None
     for notice in built.notices:
         remark(notice)
-    passages = _of(built.passages + built.rows, "passage")
-    _report(f"Indexed {passages} from {_of(built.files, 'file')} in {folder}.")
+    passages = so_many(built.passages + built.rows, "passage")
+    _report(f"Indexed {passages} from {so_many(built.files, 'file')} in {folder}.")
 
 
 def train_spring(
@@ -65,8 +65,9 @@ def train_spring(
             on_step=on_step,
             held_out=held_out,
         )
+    rows = so_many(len(outcome.trained), "held-out row")
     _report(
-        f"Loss on {_of(len(outcome.trained), 'held-out row')}: {outcome.loss_before:.3f} before, "
+        f"Loss on {rows}: {outcome.loss_before:.3f} before, "
         f"{outcome.loss_after:.3f} after. Wrote {checkpoint}."
     )
     sides = outcome.trained, outcome.alone
@@ -74,10 +75,6 @@ def train_spring(
     for place, (name, gap) in enumerate(zip(("Exact match", "F1"), gaps, strict=True)):
         trained, alone = (fmean(row[place] for row in side) for side in sides)
         _report(f"{name}: {trained:.3f}, against {alone:.3f} from the passages alone: {gap}.")
-
-
-def _of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _report(message: str) -> None:

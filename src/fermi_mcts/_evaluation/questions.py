@@ -21,7 +21,7 @@ from fermi_mcts._evaluation.question_files import Contents, Record, read_content
 from fermi_mcts._files import read_at_most
 from fermi_mcts._sheet import checked_question
 from fermi_mcts._tables import Number
-from fermi_mcts._text import one_line
+from fermi_mcts._text import one_line, so_many
 
 LARGEST_QUESTION_FILE = 50_000_000
 FAULTS_SHOWN = 5
@@ -66,7 +66,7 @@ def read_questions(path: Path, *, keyed: bool) -> list[Question]:
     for reason, places in contents.skipped.items():
         if places:
             shown = ", ".join(places[:FAULTS_SHOWN]) + ", ..." * (len(places) > FAULTS_SHOWN)
-            lines = f"{len(places):,} line{'s' * (len(places) > 1)}"
+            lines = so_many(len(places), "line")
             log.warning("Skipped %s of %s, %s: %s.", lines, path, reason, shown)
     if not questions:
         raise InputError(f"{path} holds no questions.")

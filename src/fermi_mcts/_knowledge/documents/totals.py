@@ -18,6 +18,7 @@ from fermi_mcts._knowledge.documents.statements import Statement
 from fermi_mcts._knowledge.documents.tables import VALUE
 from fermi_mcts._language.names import meaning, read_wording
 from fermi_mcts._quantities import Quantity, currency_of, divide_units
+from fermi_mcts._text import so_many
 
 MOST_PRODUCTS = 4
 MOST_SPANS = 6
@@ -179,7 +180,7 @@ class _Rows:
         title = ", ".join(filter(None, [" ".join(part.split()) for part in parts]))
         quantity = Quantity(float(f"{value:.12g}"), "" if unit == SHARE else unit)
         shown = f"{value * 100:.10g}%" if unit == SHARE else f"{value:,.10g} {unit}".strip()
-        counted = f" ({how}, over {len(rows):,} row{'s' * (len(rows) > 1)})" if how else ""
+        counted = f" ({how}, over {so_many(len(rows), 'row')})" if how else ""
         return Statement(
             Passage(self._place, f"{title}: {shown}{counted}", heading=table.heading),
             title,
