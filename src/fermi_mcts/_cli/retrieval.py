@@ -65,9 +65,9 @@ def train_spring(
             on_step=on_step,
             held_out=held_out,
         )
-    rows = so_many(len(outcome.trained), "held-out row")
+    tested = so_many(len(outcome.trained), "held-out row")
     _report(
-        f"Loss on {rows}: {outcome.loss_before:.3f} before, "
+        f"Loss on {tested}: {outcome.loss_before:.3f} before, "
         f"{outcome.loss_after:.3f} after. Wrote {checkpoint}."
     )
     sides = outcome.trained, outcome.alone
