@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 from fermi_mcts._errors import FermiError
 from fermi_mcts._methods import Progress
 from fermi_mcts._sheet import Estimate
+from fermi_mcts._text import so_many
 from fermi_mcts._web.model_queue import ModelQueue, Ticket, Work
 
 EVENTS = "application/x-ndjson"
@@ -75,7 +76,7 @@ def _status(ahead: int, progress: Progress | None) -> str:
     if progress.best is None:
         return "Looking for a way to work it out"
     tried = len(progress.best.paths)
-    return f"Checking it other ways: {tried} {'attempt' if tried == 1 else 'attempts'} so far"
+    return f"Checking it other ways: {so_many(tried, 'attempt')} so far"
 
 
 def _event(name: str, **fields: object) -> str:
