@@ -219,3 +219,11 @@ def test_the_plan_gives_a_control_what_its_search_took(fermi, questions, tmp_pat
     _, _, err = fermi("reproduce", questions, *flags)
     assert "1 run of 1 question:" in err
     assert f" and {answer.tokens:,} tokens" in err
+
+
+def test_the_plan_counts_no_answers_of_a_control_at_another_seed(fermi, questions, tmp_path):
+    flags = "reproduce", questions, "--limit", 1, "--out", tmp_path
+    fermi(*flags, "--only", "paper,cot-median-for-paper")
+    plan = *flags, "--only", "cot-median-for-paper", "--plan"
+    assert fermi(*plan)[1].split() == ["cot-median-for-paper", "done"]
+    assert fermi(*plan, "--seed", 1)[1].rstrip().endswith(" tokens")

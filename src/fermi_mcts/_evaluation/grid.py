@@ -104,7 +104,7 @@ def matched(name: str, trial: Trial, out: Path) -> Trial:
 def seconds_so_far(folder: Path, trial: Trial) -> list[float]:
     """Of each answer that the folder holds. Those at other settings say nothing of this run."""
     begun = read_configuration(folder)
-    if not begun or (trial.method != CONTROL and begun.departures(begun.continued(trial))):
+    if not begun or begun.departures(begun.continued(trial)):
         return []
     return [result.seconds for result in _results(folder)]
 
