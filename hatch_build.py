@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-CORE = "src/fermi_mcts/_models/embedded/core"
+CORE = "src/fermi_mcts/_models/engine/core"
 
 
 class CoreHook(BuildHookInterface):

@@ -13,9 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from fermi_mcts import FermiError
-from fermi_mcts._knowledge.references import find_fact
-from fermi_mcts._knowledge.references.almanac import load_almanac
-from fermi_mcts._quantities import Quantity, parse_unit
+from fermi_mcts._facts import find_fact
+from fermi_mcts._facts.almanac import load_almanac
+from fermi_mcts._units import Quantity, parse_unit
 
 TOLERANCE = 1.3
 OLDEST = 2010

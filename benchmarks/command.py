@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from fermi_mcts._evaluation.questions import read_questions
+from fermi_mcts._research.questions import read_questions
 
 HERE = Path(__file__).parents[1]
 AVX2 = {

@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from fermi_mcts import FermiError, estimate, load_model
-from fermi_mcts._evaluation.keys import read_key
 from fermi_mcts._models import traits_of
+from fermi_mcts._research.questions import read_key
 
 
 def verdict(key, found):

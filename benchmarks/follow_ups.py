@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from fermi_mcts import FermiError, Quantity, calc, estimate, load_model
-from fermi_mcts._quantities import physical, read_unit
+from fermi_mcts._units import physical, read_unit
 
 CASES = Path(__file__).with_name("questions") / "follow_ups.jsonl"
 

@@ -14,8 +14,8 @@ from datetime import date, timedelta
 from multiprocessing import get_context
 from pathlib import Path
 
-from fermi_mcts._knowledge import Knowledge
-from fermi_mcts._knowledge.documents import build_index, find_sources
+from fermi_mcts._documents import build_index, find_sources
+from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language import wanted_unit
 
 SITES = ["Leeds", "York", "Hull", "Derby", "Bath"]

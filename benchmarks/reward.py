@@ -14,14 +14,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.sheets.drafts import Task, read_draft
-from fermi_mcts._estimator.sheets.merit import FACTORS, Marks, marks_of, marks_of_recall, merit
-from fermi_mcts._estimator.sheets.proofs import proofed
-from fermi_mcts._evaluation.log import read_log
-from fermi_mcts._evaluation.paths import Endings
-from fermi_mcts._inquiry.selection import choose
+from fermi_mcts._default.checks import proofed
+from fermi_mcts._default.drafts import Task, read_draft
+from fermi_mcts._default.numbers import numbers_of
+from fermi_mcts._default.reward import FACTORS, Marks, marks_of, marks_of_recall, merit
 from fermi_mcts._language import Wanted, wanted_unit
+from fermi_mcts._research.folder import Endings
+from fermi_mcts._research.results import read_log
+from fermi_mcts._search.selection import choose
 
 FOLDS = 10
 SHARPNESS = 6

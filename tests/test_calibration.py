@@ -8,12 +8,12 @@ import pytest
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import InputError, estimate
-from fermi_mcts._cli import runs
-from fermi_mcts._evaluation.calibration import cross_validate
-from fermi_mcts._methods import settings_for
-from fermi_mcts._methods.calibration import calibration_for, interval_score
+from fermi_mcts._api import settings_for
+from fermi_mcts._cli import evaluation as runs
 from fermi_mcts._models import Traits
 from fermi_mcts._models.loader import SHIPPED_ADAPTERS
+from fermi_mcts._research.calibration import cross_validate
+from fermi_mcts._search.calibration import calibration_for, interval_score
 
 SAMPLE = Path(__file__).parent / "samples" / "calibration-1.json"
 """For the scripted model: a floor of 0.5, and the ratios 0.1, 0.2, ... 1.9."""

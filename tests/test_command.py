@@ -21,7 +21,7 @@ SAMPLE = Path(__file__).parent / "samples" / "run-1.json"
 
 @pytest.fixture
 def scripted(monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.question.open_model", lambda _: ScriptedModel())
+    monkeypatch.setattr("fermi_mcts._cli.ask.open_model", lambda _: ScriptedModel())
 
 
 def in_new_process(*arguments, **environment):

@@ -14,13 +14,12 @@ from pydantic import BaseModel
 from scripted import ScriptedModel
 
 import fermi_mcts
+from fermi_mcts._api import METHODS, Progress, Uncertainty
 from fermi_mcts._cli import app_of
-from fermi_mcts._inquiry.settings import SYMBOLS, Settings
 from fermi_mcts._mcp import create_server
-from fermi_mcts._methods import METHODS, Progress
 from fermi_mcts._models import ModelOptions
 from fermi_mcts._practice import Feedback
-from fermi_mcts._sheet import Uncertainty
+from fermi_mcts._search.settings import SYMBOLS, Settings
 from fermi_mcts._web import ModelQueue
 from fermi_mcts._web.app import create_app
 

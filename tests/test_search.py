@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from fermi_mcts._search import Candidate, Node, Search
+from fermi_mcts._search.tree import Candidate, Node, Search
 
 
 @dataclass

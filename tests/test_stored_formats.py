@@ -18,18 +18,18 @@ from safetensors.torch import save_file
 from scripted import ScriptedModel
 
 from fermi_mcts import FermiError, calc, load
-from fermi_mcts._evaluation import read_log
-from fermi_mcts._evaluation.paths import read_paths
-from fermi_mcts._evaluation.runs import load_runs
-from fermi_mcts._knowledge.documents import open_index
-from fermi_mcts._methods.calibration import read_calibration
+from fermi_mcts._documents import open_index
 from fermi_mcts._models import Cost, Prompt, Reply, Request
 from fermi_mcts._models.cache import CachedModel
 from fermi_mcts._models.config import read_config
-from fermi_mcts._models.embedded.adapter import load_adapter, save_adapter
+from fermi_mcts._models.engine.adapter import load_adapter, save_adapter
 from fermi_mcts._models.spring import load_tokens
+from fermi_mcts._research.folder import read_paths
+from fermi_mcts._research.results import read_log
+from fermi_mcts._research.runs import load_runs
+from fermi_mcts._research.training.progress import Progress
+from fermi_mcts._search.calibration import read_calibration
 from fermi_mcts._sheet import open_sheet
-from fermi_mcts._training.progress import Progress
 from fermi_mcts._web.store import Store
 from fermi_mcts._web.view import view_of
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks.engine import measures, workload
 from fermi_mcts import load_model
 from fermi_mcts._files import cache_folder
-from fermi_mcts._models.embedded.hardware import thread_count
-from fermi_mcts._models.embedded.source import locate
+from fermi_mcts._models.engine.hardware import thread_count
+from fermi_mcts._models.engine.source import locate
 
 RECORDED_WITH = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 LARGER = "HuggingFaceTB/SmolLM3-3B"

@@ -11,8 +11,8 @@ from scipy.special import log_softmax
 from benchmarks.engine.workload import Workload, script
 from fermi_mcts import load_model
 from fermi_mcts._files import cache_folder, replacing
-from fermi_mcts._models.embedded.engine import Engine
-from fermi_mcts._models.embedded.trie import Trie
+from fermi_mcts._models.engine.engine import Engine
+from fermi_mcts._models.engine.trie import Trie
 
 Text = tuple[list[int], int, bool]
 """Tokens, how many of them are the prompt, and whether the adapter is on."""

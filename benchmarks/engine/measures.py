@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.engine.workload import Workload, replay
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._models.embedded.engine import Engine
+from fermi_mcts._models.engine.engine import Engine
 
 STEPS = 12
 REPEATS = 3

@@ -20,7 +20,7 @@ from fermi_mcts import load_model
 
 def led(model, questions: workload.Workload):
     """Make the engine draw as usual, and then take the recorded samples' tokens instead."""
-    from fermi_mcts._models.embedded.decoder import Decoder
+    from fermi_mcts._models.engine.decoder import Decoder
 
     pairs = [pair for batches in questions for batch in batches for pair in batch]
     scripts = {pair[0]: workload.script(model.layout.tokenizer, *pair) for pair in pairs}

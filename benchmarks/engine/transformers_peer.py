@@ -11,8 +11,8 @@ import torch
 import transformers
 
 from benchmarks.engine.workload import Script
-from fermi_mcts._models.embedded.hardware import float_precision
-from fermi_mcts._models.embedded.torch_network import DTYPES
+from fermi_mcts._models.engine.hardware import float_precision
+from fermi_mcts._models.engine.torch_network import DTYPES
 
 
 @torch.no_grad()

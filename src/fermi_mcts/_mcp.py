@@ -11,23 +11,25 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from fermi_mcts._errors import FermiError
-from fermi_mcts._export import render
-from fermi_mcts._methods import Inquiry, Progress, answer, model_for, prepare
-from fermi_mcts._methods.preparation import check_model
-from fermi_mcts._models import ModelOptions, open_model
-from fermi_mcts._models.loader import model_name
-from fermi_mcts._record import Record
-from fermi_mcts._sheet import (
+from fermi_mcts._api import (
     Estimate,
-    Factor,
-    Interval,
-    Sheet,
+    Problem,
+    Progress,
     Uncertainty,
+    answer,
     estimate_of,
+    model_for,
+    prepare,
     uncertainty,
     worksheet,
 )
+from fermi_mcts._api.estimates import check_model
+from fermi_mcts._errors import FermiError
+from fermi_mcts._export import render
+from fermi_mcts._models import ModelOptions, open_model
+from fermi_mcts._models.loader import model_name
+from fermi_mcts._record import Record
+from fermi_mcts._sheet import Factor, Interval, Sheet
 from fermi_mcts._version import __version__
 
 Figures = Annotated[
@@ -62,7 +64,7 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
     model = cache(partial(model_for, method, options, open_model))
     one_at_a_time = anyio.CapacityLimiter(1)
 
-    def search(inquiry: Inquiry, context: Context) -> Estimate:
+    def search(problem: Problem, context: Context) -> Estimate:
         told = -1
 
         def report(progress: Progress) -> None:
@@ -72,7 +74,7 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
                 told = progress.usage.tokens
                 anyio.from_thread.run(context.report_progress, told, None, f"{told:,} tokens")
 
-        return answer(inquiry, model(), report)
+        return answer(problem, model(), report)
 
     @tool()
     async def estimate(
@@ -91,11 +93,11 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
         """
         chosen = {**settings, "effort": effort or settings.get("effort")}
         with _told_to_the_caller():
-            inquiry = prepare(
+            problem = prepare(
                 question, method=method, unit=unit, seed=seed, given=given, settings=chosen
             )
-            check_model(inquiry, model_name(options))
-            found = await anyio.to_thread.run_sync(search, inquiry, context, limiter=one_at_a_time)
+            check_model(problem, model_name(options))
+            found = await anyio.to_thread.run_sync(search, problem, context, limiter=one_at_a_time)
             return _result(found)
 
     @tool()
@@ -108,9 +110,9 @@ def create_server(options: ModelOptions, method: str, settings: Mapping[str, obj
         """
         with _told_to_the_caller():
             earlier = estimate_of(sheet, seed)
-            inquiry = prepare(request, seed=seed, settings=settings, method=method, earlier=earlier)
-            check_model(inquiry, model_name(options))
-            found = await anyio.to_thread.run_sync(search, inquiry, context, limiter=one_at_a_time)
+            problem = prepare(request, seed=seed, settings=settings, method=method, earlier=earlier)
+            check_model(problem, model_name(options))
+            found = await anyio.to_thread.run_sync(search, problem, context, limiter=one_at_a_time)
             return _result(found)
 
     @tool()

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import hadamard
 from scipy.special import expit, softmax
 
-from fermi_mcts._models.embedded.core.bindings import GROUP, TILE
+from fermi_mcts._models.engine.core.bindings import GROUP, TILE
 
 HADAMARD = hadamard(GROUP)
 

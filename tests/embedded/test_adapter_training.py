@@ -6,14 +6,14 @@ import torch
 from tiny_models import build
 
 from fermi_mcts import InputError, load_model
-from fermi_mcts._models.embedded.adapter import TARGETS, load_adapter, save_adapter
-from fermi_mcts._models.embedded.checkpoint import Checkpoint
-from fermi_mcts._models.embedded.fused_weights import Folding
-from fermi_mcts._models.embedded.shape import read_shape
+from fermi_mcts._models.engine.adapter import TARGETS, load_adapter, save_adapter
+from fermi_mcts._models.engine.checkpoint import Checkpoint
+from fermi_mcts._models.engine.fused_weights import Folding
+from fermi_mcts._models.engine.shape import read_shape
 from fermi_mcts._models.loader import SHIPPED_ADAPTERS
-from fermi_mcts._training import adapter
-from fermi_mcts._training.courses import course_for
-from fermi_mcts._training.learner import RANK, SCALE, Learner
+from fermi_mcts._research.training import adapter
+from fermi_mcts._research.training.courses import course_for
+from fermi_mcts._research.training.learner import RANK, SCALE, Learner
 
 
 @pytest.mark.parametrize(("model", "file"), SHIPPED_ADAPTERS.items())

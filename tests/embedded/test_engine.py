@@ -12,8 +12,8 @@ from tiny_models import build, our_logits
 
 from fermi_mcts import InputError, ModelError, estimate, load_model
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._models.embedded import hardware
-from fermi_mcts._models.embedded.decoder import draw
+from fermi_mcts._models.engine import hardware
+from fermi_mcts._models.engine.decoder import draw
 
 COUNTING = Prompt("Count on.", (("1, 2,", "3"), ("5, 6,", "7"), ("20, 21,", "22")), "11, 12,")
 GREEDY = Request(COUNTING, temperature=0)

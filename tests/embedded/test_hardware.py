@@ -8,15 +8,15 @@ from conftest import SMALL_MODEL
 from tiny_models import build
 
 from fermi_mcts import InputError, load_model
-from fermi_mcts._models.embedded import hardware
-from fermi_mcts._models.embedded.core import compiler
-from fermi_mcts._models.embedded.core.library import load_library
+from fermi_mcts._models.engine import hardware
+from fermi_mcts._models.engine.core import compiler
+from fermi_mcts._models.engine.core.library import load_library
 
 
 def test_the_default_path_imports_neither_pytorch_nor_transformers(small_model):
     program = (
         "import sys, fermi_mcts; from fermi_mcts._models import Prompt, Request, loader;"
-        "from fermi_mcts._models.embedded.adapter import load_adapter;"
+        "from fermi_mcts._models.engine.adapter import load_adapter;"
         "load_adapter(loader.SHIPPED_ADAPTERS[loader.DEFAULT_MODEL], loader.DEFAULT_MODEL);"
         f"model = fermi_mcts.load_model({SMALL_MODEL!r}, device='cpu');"
         "model.generate([Request(Prompt(query='1 + 1?'), grammar='start: /[0-9]/', chat=True)]);"

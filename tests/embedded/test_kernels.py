@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 import reference
 
-from fermi_mcts._models.embedded.core import bindings, compiler
-from fermi_mcts._models.embedded.core.bindings import GROUP, TILE, packed_size, padded, round_up
-from fermi_mcts._models.embedded.core.library import kernel_names, load_library
-from fermi_mcts._models.embedded.trie import PAGE
+from fermi_mcts._models.engine.core import bindings, compiler
+from fermi_mcts._models.engine.core.bindings import GROUP, TILE, packed_size, padded, round_up
+from fermi_mcts._models.engine.core.library import kernel_names, load_library
+from fermi_mcts._models.engine.trie import PAGE
 
 HERE = Path(__file__).parent
 NATIVE = kernel_names(load_library())

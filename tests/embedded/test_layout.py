@@ -2,8 +2,8 @@ import pytest
 from conftest import SMALL_MODEL
 
 from fermi_mcts._models import Prompt, Reply, Request, checked, follows, literal
-from fermi_mcts._models.embedded.layout import Layout
-from fermi_mcts._models.embedded.source import locate
+from fermi_mcts._models.engine.layout import Layout
+from fermi_mcts._models.engine.source import locate
 
 PROMPT = Prompt("Count on.", (("1, 2,", "3"),), "5, 6,", "It is")
 

@@ -9,8 +9,8 @@ from conftest import SMALL_MODEL
 from tiny_models import BRANCHES, CONFIGS, TRUNK, build, mean_kl, our_logits, their_logits
 
 from fermi_mcts import InputError, load_model
-from fermi_mcts._models.embedded.adapter import TARGETS, save_adapter
-from fermi_mcts._models.embedded.shape import ARCHITECTURES, read_shape
+from fermi_mcts._models.engine.adapter import TARGETS, save_adapter
+from fermi_mcts._models.engine.shape import ARCHITECTURES, read_shape
 from fermi_mcts._paper.prose import solution_so_far
 
 PRECISIONS = [("fp32", 1e-6), ("bf16", 2e-3), ("int8", 1e-3), ("int5", 0.03), ("int4", 0.1)]

@@ -9,7 +9,7 @@ from tiny_models import build, our_logits
 
 from fermi_mcts import ModelError, load_model
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._models.embedded.core.library import kernel_names, load_library
+from fermi_mcts._models.engine.core.library import kernel_names, load_library
 
 COUNTING = Prompt("Count on.", tuple((f"{n}, {n + 1},", str(n + 2)) for n in range(10, 20)))
 TRUNK = list(range(300, 400))

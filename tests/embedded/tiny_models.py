@@ -5,8 +5,8 @@ import torch
 import transformers
 from conftest import SMALL_MODEL
 
-from fermi_mcts._models.embedded.source import locate
-from fermi_mcts._models.embedded.trie import Trie
+from fermi_mcts._models.engine.source import locate
+from fermi_mcts._models.engine.trie import Trie
 
 TRUNK = list(range(300, 340))
 BRANCHES = [[*TRUNK, 7, 8, 9], [*TRUNK, 7, 11], [*TRUNK[:5], 900, 901], [42, 43]]

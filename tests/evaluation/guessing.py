@@ -5,8 +5,8 @@ import random
 import pytest
 from scripted import ScriptedModel
 
-from fermi_mcts._evaluation import read_log
 from fermi_mcts._models import ModelOptions
+from fermi_mcts._research.results import read_log
 
 THINGS = [
     "bakers",
@@ -68,7 +68,7 @@ def guesser(monkeypatch):
         opened.append(open_guesser(options))
         return opened[-1]
 
-    monkeypatch.setattr("fermi_mcts._cli.runs.open_model", opener)
+    monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", opener)
     return opened
 
 

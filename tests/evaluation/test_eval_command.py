@@ -14,8 +14,8 @@ from guessing import guesser, outcomes, questions  # noqa: F401
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import ModelError
-from fermi_mcts._cli import runs
-from fermi_mcts._evaluation import read_log
+from fermi_mcts._cli import evaluation as runs
+from fermi_mcts._research.results import read_log
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "eval-1"
 
@@ -31,7 +31,7 @@ def evaluate(fermi, questions, tmp_path):
 
 
 def test_scores_and_log(fermi, tmp_path, monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.runs.open_model", lambda _: ScriptedModel())
+    monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", lambda _: ScriptedModel())
     file = tmp_path / "q.csv"
     file.write_text(f"question,answer\n{TUNERS},900\nWho wrote Hamlet?,1\n")
     status, out, err = fermi("eval", file, "--no-facts", "--out", tmp_path / "run", "--json")
@@ -46,7 +46,7 @@ def test_scores_and_log(fermi, tmp_path, monkeypatch):
 
 
 def test_a_failure_keeps_its_cost(evaluate, monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.runs.open_model", lambda _: ScriptedModel({}))
+    monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", lambda _: ScriptedModel({}))
     summary = json.loads(evaluate("--json", "--limit", 2)[1])
     assert (summary["failed"], summary["fp@3"], summary["median_error"]) == (2, 0, None)
     assert summary["tokens_per_question"] >= 10

@@ -8,9 +8,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from fermi_mcts import FermiError, InputError
-from fermi_mcts._evaluation import datasets
-from fermi_mcts._evaluation.datasets import keyed_questions
-from fermi_mcts._evaluation.questions import read_questions
+from fermi_mcts._research import datasets
+from fermi_mcts._research.datasets import keyed_questions
+from fermi_mcts._research.questions import read_questions
 
 FILE = "realFP/test_realfp.json"
 CONTENT = json.dumps([{"question": "How far is it?", "answer": "2 km", "program": ""}]).encode()

@@ -5,8 +5,7 @@ import openpyxl
 import pytest
 
 from fermi_mcts import InputError
-from fermi_mcts._evaluation.keys import read_key
-from fermi_mcts._evaluation.questions import read_questions
+from fermi_mcts._research.questions import read_key, read_questions
 from fermi_mcts._tables import decode, read_rows
 
 CLEAN = 'question,answer\n"How heavy is a café’s cat, in kg?",4.5\nHow many ants?,12000\n'

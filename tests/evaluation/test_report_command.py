@@ -7,11 +7,11 @@ import pytest
 from guessing import guesser, questions  # noqa: F401
 from scripted import ScriptedModel
 
-from fermi_mcts._evaluation.grid import grid
-from fermi_mcts._evaluation.results import read_results, results_text
-from fermi_mcts._evaluation.runs import load_runs
-from fermi_mcts._inquiry.settings import PLAIN_READING
-from fermi_mcts._methods import METHODS
+from fermi_mcts._api import METHODS
+from fermi_mcts._research.grid import grid
+from fermi_mcts._research.results import read_results, results_text
+from fermi_mcts._research.runs import load_runs
+from fermi_mcts._search.settings import PLAIN_READING
 
 pytestmark = pytest.mark.usefixtures("guesser")
 
@@ -114,7 +114,7 @@ def test_search_is_better_only_if_shown(fermi, tmp_path, monkeypatch, guesses, b
 
     def evaluate(replies, out, *flags):
         model = ScriptedModel(lambda _: [f"Answer: {each}" for each in replies])
-        monkeypatch.setattr("fermi_mcts._cli.runs.open_model", lambda _: model)
+        monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", lambda _: model)
         return json.loads(
             fermi("eval", file, "--json", "--out", tmp_path / "runs" / out, *flags)[1]
         )
@@ -189,7 +189,7 @@ def test_a_published_difference_is_put_to_the_test(fermi, tmp_path, monkeypatch,
     file.write_text("question,answer\n" + "".join(f"How many in {n}?,100\n" for n in range(10)))
     for method, guess in (("paper", 50), ("cot", chain)):
         model = ScriptedModel({"": [f"Answer: {guess}"]})
-        monkeypatch.setattr("fermi_mcts._cli.runs.open_model", lambda _, model=model: model)
+        monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", lambda _, model=model: model)
         fermi("eval", file, "--method", method, "-N", 1, "--out", tmp_path / "runs" / method)
     assert f"| -0.026, {claim} |" in fermi("report", tmp_path / "runs", "--out", tmp_path / "r")[1]
 

@@ -3,18 +3,18 @@ from statistics import fmean
 import pytest
 
 from fermi_mcts import Quantity
-from fermi_mcts._evaluation.keys import read_key
-from fermi_mcts._evaluation.log import Entry, Failure
-from fermi_mcts._evaluation.questions import read_questions
-from fermi_mcts._evaluation.results import result_of, scores_of
-from fermi_mcts._evaluation.scores import Difference, paired_differences, summarize
-from fermi_mcts._sheet import Estimate, Interval, Usage
+from fermi_mcts._api import Estimate
+from fermi_mcts._models.protocol import Usage
+from fermi_mcts._research.questions import read_key, read_questions
+from fermi_mcts._research.results import Failure, LogEntry, result_of, scores_of
+from fermi_mcts._research.runs import Difference, paired_differences, summarize
+from fermi_mcts._sheet import Interval
 
 
 def entry(key, value=None, unit="", source=""):
     known = {"configuration": "c", "id": "q", "row": 1, "question": "?", "key": key}
     if value is None:
-        return Entry(**known, failure=Failure(reason="None.", usage=Usage(prompt_tokens=40)))
+        return LogEntry(**known, failure=Failure(reason="None.", usage=Usage(prompt_tokens=40)))
     estimate = Estimate(
         question="?",
         basis="guess",
@@ -27,7 +27,7 @@ def entry(key, value=None, unit="", source=""):
         usage=Usage(computed_tokens=100, seconds=2),
         seed=0,
     )
-    return Entry(**known, source=source, estimate=estimate)
+    return LogEntry(**known, source=source, estimate=estimate)
 
 
 @pytest.mark.parametrize(

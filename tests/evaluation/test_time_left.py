@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from fermi_mcts._evaluation.runner import Workload
+from fermi_mcts._research.runner import Workload
 
 
 def finishing_times(questions, at_once):

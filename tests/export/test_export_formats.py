@@ -12,8 +12,9 @@ from pytest import approx
 from varied_sheets import estimate
 
 from fermi_mcts import calc
+from fermi_mcts._api import estimate_of, uncertainty, worksheet
 from fermi_mcts._export import FORMATS, density_svg, export, notebook_html, render, tornado_svg
-from fermi_mcts._sheet import Case, Citation, estimate_of, uncertainty, worksheet
+from fermi_mcts._sheet import Case, Citation
 
 HOSTILE = '=HYPERLINK("http://example.com") <script>alert(1)</script> ![x](y) | *z*\nanswer = 1'
 NAME = "=1+1 <img src=x> | `a`"

@@ -10,8 +10,9 @@ import pytest
 from pytest import approx
 from varied_sheets import TEXTS, estimate
 
+from fermi_mcts._api import edit, estimate_of, uncertainty
 from fermi_mcts._export import render
-from fermi_mcts._sheet import compute, edit, estimate_of, in_case, uncertainty
+from fermi_mcts._sheet import compute, in_case
 
 RUN_SQUIGGLE = """
 const { run } = await import(process.argv[1]);

@@ -1,6 +1,7 @@
 """Sheets that between them use every kind of line, spread and function."""
 
-from fermi_mcts._sheet import estimate_of, read_sheet
+from fermi_mcts._api import estimate_of
+from fermi_mcts._sheet import read_sheet
 
 TEXTS = {
     "fleet": """# What does our fleet's fuel cost?

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from fermi_mcts._knowledge.references import find_fact
-from fermi_mcts._knowledge.references.almanac import load_almanac
+from fermi_mcts._facts import find_fact
+from fermi_mcts._facts.almanac import load_almanac
 
 UNITS_BY_OPENING = {
     "population of|households in|share of|efficiency of": [""],

@@ -7,17 +7,17 @@ from contextlib import closing
 
 import pytest
 
-from fermi_mcts._errors import FermiError
-from fermi_mcts._knowledge.documents import (
+from fermi_mcts._documents import (
     build_index,
     find_sources,
     open_index,
     sentences,
     sources,
 )
-from fermi_mcts._knowledge.documents.index import FILE_NAME
-from fermi_mcts._knowledge.documents.passages import LONGEST_PASSAGE, pieces
-from fermi_mcts._knowledge.documents.readers import read_source
+from fermi_mcts._documents.index import FILE_NAME
+from fermi_mcts._documents.passages import LONGEST_PASSAGE, pieces
+from fermi_mcts._documents.readers import read_source
+from fermi_mcts._errors import FermiError
 
 NOTE = "Our café ships 4,200 parcels a day."
 RECORD = json.dumps({"docid": "7", "title": "Otter", "text": "An otter weighs 9 kg."})
@@ -66,7 +66,7 @@ def test_rare_terms_rank_first_and_common_ones_drop_out(notes, tmp_path, monkeyp
     (notes / "depot.txt").write_text("Red van.\n\nRed bus.\n\nRed tram.\n\nBlue ferry.\n\nCab.")
     build_index(find_sources([notes])[0], tmp_path / "index")
     assert found(tmp_path / "index", "red ferry")[:2] == ["Blue ferry.", "Red van."]
-    monkeypatch.setattr("fermi_mcts._knowledge.documents.index.MOST_POSTINGS", 2)
+    monkeypatch.setattr("fermi_mcts._documents.index.MOST_POSTINGS", 2)
     assert found(tmp_path / "index", "red ferry") == ["Blue ferry."]
 
 
@@ -135,7 +135,7 @@ def test_an_open_index_survives_a_killed_build_and_sees_the_next(index, notes):
     opened = open_index(index)
     (notes / "depot.txt").write_text("We ship 9 parcels.")
     dying = (
-        "import os, sys; from pathlib import Path; from fermi_mcts._knowledge.documents import *;"
+        "import os, sys; from pathlib import Path; from fermi_mcts._documents import *;"
         "notes, index = map(Path, sys.argv[1:]);"
         "build_index(find_sources([notes])[0], index, lambda _: os._exit(9))"
     )

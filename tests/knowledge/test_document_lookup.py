@@ -4,9 +4,9 @@ import pytest
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import estimate
-from fermi_mcts._knowledge import Knowledge
-from fermi_mcts._knowledge.documents import build_index, find_sources
-from fermi_mcts._knowledge.documents.matches import Sought
+from fermi_mcts._documents import build_index, find_sources
+from fermi_mcts._documents.matches import Sought
+from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language.names import stem
 
 NOTES = {

@@ -2,9 +2,9 @@
 
 import periodictable  # type: ignore[import-untyped,unused-ignore]
 
-from fermi_mcts._knowledge.references import find_fact
-from fermi_mcts._knowledge.references.compounds import COMPOUNDS
-from fermi_mcts._knowledge.references.constants import CONSTANTS
+from fermi_mcts._facts import find_fact
+from fermi_mcts._facts.compounds import COMPOUNDS
+from fermi_mcts._facts.constants import CONSTANTS
 
 
 def test_every_name_of_a_constant_finds_it() -> None:

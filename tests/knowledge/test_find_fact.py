@@ -2,7 +2,7 @@
 
 import pytest
 
-from fermi_mcts._knowledge.references import find_fact
+from fermi_mcts._facts import find_fact
 
 
 @pytest.mark.parametrize(

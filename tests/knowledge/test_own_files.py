@@ -10,11 +10,12 @@ import pytest
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import InputError, estimate
-from fermi_mcts._knowledge import Figure, Knowledge
-from fermi_mcts._knowledge.documents import index_of, store_uploads
+from fermi_mcts._api.summary import standing
+from fermi_mcts._documents import index_of, store_uploads
+from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language import wanted_unit
-from fermi_mcts._quantities import Quantity
-from fermi_mcts._summary import standing
+from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._units import Quantity
 
 SENTENCE = "Our office uses 180,000 kWh of gas a year."
 ROWS = [["site", "floor area (m2)"], ["York", "1,200"], ["Hull", "85"]]

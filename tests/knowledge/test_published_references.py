@@ -1,6 +1,6 @@
 import pytest
 
-from fermi_mcts._knowledge import Knowledge
+from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language.names import same_name
 
 find = Knowledge().find

@@ -1,6 +1,6 @@
 """The examples shown to the model before it guesses."""
 
-from fermi_mcts._knowledge.references import related_facts
+from fermi_mcts._facts import related_facts
 
 
 def test_the_nearest_comes_last_and_all_fit_the_unit() -> None:

@@ -9,13 +9,13 @@ from conftest import SMALL_MODEL
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import estimate, parse_quantity
+from fermi_mcts._documents import build_index, find_sources, open_index
 from fermi_mcts._errors import FermiError, InputError, NoAnswerError
-from fermi_mcts._knowledge.documents import build_index, find_sources, open_index
-from fermi_mcts._models.embedded.source import locate
+from fermi_mcts._models.engine.source import locate
 from fermi_mcts._models.grammar import follows
 from fermi_mcts._models.spring import load_frozen, load_tokens, save_tokens
 from fermi_mcts._paper.spring import QUANTITY
-from fermi_mcts._training.spring import Match, read_examples, train_spring
+from fermi_mcts._research.training.spring import Match, read_examples, train_spring
 
 
 @pytest.fixture(scope="module")

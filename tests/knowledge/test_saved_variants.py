@@ -6,11 +6,11 @@ import openpyxl
 import pypdf
 import pytest
 
-from fermi_mcts._knowledge import Knowledge
-from fermi_mcts._knowledge.documents import index_of
-from fermi_mcts._knowledge.documents.headers import read_header, read_title
-from fermi_mcts._quantities import parse_value
-from fermi_mcts._quantities.vocabulary import CURRENCY_SIGN
+from fermi_mcts._documents import index_of
+from fermi_mcts._documents.headers import read_header, read_title
+from fermi_mcts._facts.knowledge import Knowledge
+from fermi_mcts._units import parse_value
+from fermi_mcts._units.vocabulary import CURRENCY_SIGN
 
 HEAD = ["site", "staff", "gas (kWh)"]
 YORK, HULL = ["York", "12", "1800"], ["Hull", "3", "95"]

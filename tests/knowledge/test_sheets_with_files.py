@@ -4,7 +4,7 @@ import pytest
 from scripted import ScriptedModel
 
 from fermi_mcts import calc, load
-from fermi_mcts._knowledge import Knowledge
+from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language import wanted_unit
 
 POWER = """want: EUR/year

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from fermi_mcts._knowledge import Knowledge
-from fermi_mcts._knowledge.documents import index_of
+from fermi_mcts._documents import index_of
+from fermi_mcts._facts.knowledge import Knowledge
 
 FLEET = "vehicle,count,annual_km,l_per_100km,fuel\nvan,10,20000,9,diesel\ntruck,2,50000,30,diesel\n"
 FLEET += "car,5,10000,6,petrol\nTotal,17,,,\n"

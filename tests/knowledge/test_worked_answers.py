@@ -6,11 +6,11 @@ import pytest
 from scripted import ScriptedModel
 
 from fermi_mcts import NoAnswerError, estimate
-from fermi_mcts._knowledge import Knowledge
-from fermi_mcts._knowledge.documents import index_of
-from fermi_mcts._methods.calibration import SHIPPED
+from fermi_mcts._api.remarks import remarks
+from fermi_mcts._documents import index_of
+from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._models import Traits
-from fermi_mcts._remarks import remarks
+from fermi_mcts._search.calibration import SHIPPED
 
 FILES = {
     "fleet.csv": "vehicle,count,annual km,l per 100km,fuel\nvan,10,20000,9,diesel\n",

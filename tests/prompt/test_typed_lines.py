@@ -32,7 +32,7 @@ def typed(fermi, monkeypatch, tmp_path):
     (tmp_path / "fleet.fermi").write_text(FLEET, encoding="utf-8")
 
     def typed(*lines):
-        monkeypatch.setattr("fermi_mcts._cli.question.open_model", lambda _: ScriptedModel())
+        monkeypatch.setattr("fermi_mcts._cli.ask.open_model", lambda _: ScriptedModel())
         monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines)))
         status, out, err = fermi("--no-facts", "--json")
         return status, [json.loads(line) for line in out.splitlines()], err

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fermi_mcts._quantities import (
+from fermi_mcts._units import (
     Call,
     Formula,
     FormulaError,
@@ -26,7 +26,7 @@ from fermi_mcts._quantities import (
     substitute,
     unknowns,
 )
-from fermi_mcts._quantities.draws import evaluate_draws
+from fermi_mcts._units.draws import evaluate_draws
 
 
 def test_units_are_converted() -> None:

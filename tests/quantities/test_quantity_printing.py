@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fermi_mcts._language import parse_quantity
-from fermi_mcts._quantities import Quantity, format_number, format_quantity, natural_unit
-from fermi_mcts._quantities.dimensions import write_powers
-from fermi_mcts._quantities.vocabulary import NAMES, SYMBOLS
+from fermi_mcts._units import Quantity, format_number, format_quantity, natural_unit
+from fermi_mcts._units.dimensions import write_powers
+from fermi_mcts._units.vocabulary import NAMES, SYMBOLS
 
 
 @pytest.mark.parametrize(

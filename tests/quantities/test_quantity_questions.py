@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fermi_mcts._language import Wanted, detect_language, find_quantities, wanted_unit
-from fermi_mcts._quantities import Quantity, dimension_of, literals, parse_value
+from fermi_mcts._units import Quantity, dimension_of, literals, parse_value
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fermi_mcts._quantities import (
+from fermi_mcts._units import (
     Quantity,
     UnitError,
     conversion_factor,
@@ -18,7 +18,7 @@ from fermi_mcts._quantities import (
     multiply_units,
     parse_unit,
 )
-from fermi_mcts._quantities.vocabulary import CURRENCIES, JAPANESE, NAMES, OWN_SIZES, SYMBOLS
+from fermi_mcts._units.vocabulary import CURRENCIES, JAPANESE, NAMES, OWN_SIZES, SYMBOLS
 
 
 @pytest.mark.parametrize(
@@ -170,9 +170,7 @@ def test_any_unit_text_is_canonical_or_refused(pieces: list[str]) -> None:
 
 
 def test_importing_is_light() -> None:
-    code = (
-        "import sys, fermi_mcts._quantities; print({'pint', 'scipy', 'torch'} & set(sys.modules))"
-    )
+    code = "import sys, fermi_mcts._units; print({'pint', 'scipy', 'torch'} & set(sys.modules))"
     result = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

@@ -4,8 +4,8 @@ import json
 
 from pytest import approx
 
-from fermi_mcts._quantities.registry import SIZES, pint_size
-from fermi_mcts._quantities.vocabulary import CURRENCIES, JAPANESE, NAMES, OWN_SIZES, SYMBOLS
+from fermi_mcts._units.registry import SIZES, pint_size
+from fermi_mcts._units.vocabulary import CURRENCIES, JAPANESE, NAMES, OWN_SIZES, SYMBOLS
 
 
 def from_pint():

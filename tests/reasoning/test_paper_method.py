@@ -7,8 +7,8 @@ import pytest
 from scripted import ScriptedModel
 
 from fermi_mcts import InputError, NoAnswerError, _paper, estimate
-from fermi_mcts._inquiry.settings import PLAIN_READING
-from fermi_mcts._methods import settings_for
+from fermi_mcts._api import settings_for
+from fermi_mcts._search.settings import PLAIN_READING
 
 QUESTION = "How many owls live in Wales?"
 STEADY, WILD = "Woods in Wales = 500", "Mice in Wales = 9 million"

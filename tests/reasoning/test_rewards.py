@@ -6,17 +6,18 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from fermi_mcts import fp_score
-from fermi_mcts._density import excess_entropy
-from fermi_mcts._inquiry.judge import read_verdict
-from fermi_mcts._inquiry.selection import choose
-from fermi_mcts._inquiry.step_rewards import (
+from fermi_mcts._language import Wanted
+from fermi_mcts._search.density import excess_entropy
+from fermi_mcts._search.path_rewards import read_verdict
+from fermi_mcts._search.paths import Path
+from fermi_mcts._search.selection import choose
+from fermi_mcts._search.step_rewards import (
     agreement_reward,
     confidence_reward,
     entropy_reward,
     range_reward,
 )
-from fermi_mcts._language import Wanted
-from fermi_mcts._sheet import Path, read_sheet
+from fermi_mcts._sheet import read_sheet
 
 OPEN = Wanted(None, False, None)
 

@@ -5,9 +5,9 @@ from pytest import approx
 from scripted import ScriptedModel, cue
 
 from fermi_mcts import NoAnswerError, estimate
-from fermi_mcts._estimator.sheets.merit import FACTORS
+from fermi_mcts._api.remarks import remarks
+from fermi_mcts._default.reward import FACTORS
 from fermi_mcts._models import Traits, follows
-from fermi_mcts._remarks import remarks
 
 BAKERIES = "How many bakeries has the town?"
 BY_DEMAND = """want: bakery

@@ -7,14 +7,15 @@ from pytest import approx
 from scripted import ScriptedModel, cue
 
 from fermi_mcts import InputError, NoAnswerError, calc, estimate, load
-from fermi_mcts._estimator.numbers import numbers_of, with_this_year
-from fermi_mcts._estimator.sheets.drafts import DONE, Task, read_draft
-from fermi_mcts._estimator.sheets.grammar.rows import next_row
-from fermi_mcts._estimator.sheets.lessons import lessons, line_by_line
-from fermi_mcts._estimator.sheets.proofs import check_so_far, proofed, unspent, unused
+from fermi_mcts._api.remarks import remarks
+from fermi_mcts._default.checks import check_so_far, proofed, unspent, unused
+from fermi_mcts._default.drafts import DONE, Task, read_draft
+from fermi_mcts._default.follow_up_grammar import next_change
+from fermi_mcts._default.grammar import next_row
+from fermi_mcts._default.numbers import numbers_of, with_this_year
+from fermi_mcts._default.sheet_prompts import lessons, line_by_line
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import Prompt, Request, Traits, follows
-from fermi_mcts._remarks import remarks
 from fermi_mcts._sheet import compute, unit_warnings
 
 SERVERS = "35,000 requests a second, 800 rps a server, 60% utilisation: servers?"
@@ -73,7 +74,10 @@ def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
     for place, row in enumerate(rows):
         so_far = read_draft(rows[:place])
         left = unspent(numbers, so_far)
-        assert follows(next_row(task, so_far, left, [], False), row), row
+        if task.earlier:
+            assert follows(next_change(task, task.earlier, so_far, left, []), row), row
+        else:
+            assert follows(next_row(task, so_far, left, [], False), row), row
     proof = proofed(task, draft, numbers, Wanted(None, False, None))
     assert not proof.moves
     assert unit_warnings(compute(proof.sheet)) == []
@@ -334,7 +338,7 @@ def test_a_follow_up_changes_only_what_it_names(text, rows, value, change):
 def test_a_change_that_could_not_be_meant_cannot_be_written(text, before, right, wrong):
     draft = read_draft(before)
     task = Task(text, earlier=calc(FLEET).sheet)
-    grammar = next_row(task, draft, unspent(numbers_of(text), draft), [], False)
+    grammar = next_change(task, task.earlier, draft, unspent(numbers_of(text), draft), [])
     assert follows(grammar, right)
     assert not follows(grammar, wrong)
 
@@ -364,7 +368,7 @@ def test_a_follow_up_needs_a_sheet_and_the_default_method():
 
 def test_the_command_follows_up_a_run(fermi, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "fermi_mcts._cli.question.open_model", lambda _: writing(["set: vans = 60", DONE])
+        "fermi_mcts._cli.ask.open_model", lambda _: writing(["set: vans = 60", DONE])
     )
     calc(FLEET).save(run := tmp_path / "run.json")
     status, shown, _ = fermi("with 60 vans", "--from", run, "--save", tmp_path / "more.json")

@@ -4,12 +4,12 @@ import pytest
 from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel, cue
 
 from fermi_mcts import InputError, ModelError, NoAnswerError, edit, estimate
-from fermi_mcts._estimator.formulas.written_line import read_proposal
-from fermi_mcts._estimator.guesses import read_sample
-from fermi_mcts._knowledge.references import find_fact
+from fermi_mcts._api.summary import headline
+from fermi_mcts._default.formulas.written_line import read_proposal
+from fermi_mcts._default.guesses import read_sample
+from fermi_mcts._facts import find_fact
 from fermi_mcts._language import wanted_unit
-from fermi_mcts._quantities import Unknown, format_formula
-from fermi_mcts._summary import headline
+from fermi_mcts._units import Unknown, format_formula
 
 GOOD = " [population of Chicago] / [people per piano tuner]"
 

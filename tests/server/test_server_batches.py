@@ -9,7 +9,7 @@ import pytest
 from batches import ENVIRONMENT, IMPATIENT, any_number, batch, rows, write_questions
 from stand_in import FAULTS, FILTERED, MODEL, error, says
 
-from fermi_mcts._evaluation import read_log
+from fermi_mcts._research.results import read_log
 
 pytest_plugins = ["server_fixtures"]
 

@@ -13,9 +13,10 @@ from pathlib import Path
 import ray
 from ray.cluster_utils import Cluster
 
-from fermi_mcts._cli import main, runs
-from fermi_mcts._evaluation.cluster import without_dashboard
+from fermi_mcts._cli import evaluation as runs
+from fermi_mcts._cli import main
 from fermi_mcts._models import open_model
+from fermi_mcts._research.cluster import without_dashboard
 
 NOTES = Path(sys.argv[1])
 

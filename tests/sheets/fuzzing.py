@@ -6,12 +6,14 @@ import time
 import warnings
 from contextlib import suppress
 
-from fermi_mcts import InputError, _summary, calc, edit, uncertainty
-from fermi_mcts._quantities.characters import words
-from fermi_mcts._quantities.trades import FREQUENCIES, SHORTHAND
-from fermi_mcts._quantities.vocabulary import JAPANESE, NAMES, SYMBOLS
-from fermi_mcts._remarks import remarks
-from fermi_mcts._sheet import parse_run, read_sheet, write_sheet
+from fermi_mcts import InputError, calc, edit, uncertainty
+from fermi_mcts._api import parse_run
+from fermi_mcts._api import summary as _summary
+from fermi_mcts._api.remarks import remarks
+from fermi_mcts._sheet import read_sheet, write_sheet
+from fermi_mcts._units.characters import words
+from fermi_mcts._units.trades import FREQUENCIES, SHORTHAND
+from fermi_mcts._units.vocabulary import JAPANESE, NAMES, SYMBOLS
 
 SLOWEST = 5.0
 NUMBERS = words("""

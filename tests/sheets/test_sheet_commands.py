@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel
 
 from fermi_mcts import calc, load
-from fermi_mcts._sheet import worksheet
+from fermi_mcts._api import worksheet
 
 DOUBLE = "population of Chicago=5.4 million"
 
@@ -110,7 +110,7 @@ def test_refine_saves_the_split(fermi, run, monkeypatch):
         "homes:": ["1 million"],
         "people per home:": ["3"],
     }
-    monkeypatch.setattr("fermi_mcts._methods.estimates._open_once", lambda _: ScriptedModel(script))
+    monkeypatch.setattr("fermi_mcts._api.estimates._open_once", lambda _: ScriptedModel(script))
     status, out, _ = fermi("refine", run, "population of Chicago", "--no-facts", "--overwrite")
     assert status == 0 and "people per home" in out
     assert load(run).value == approx(100)
@@ -131,7 +131,7 @@ def test_practice_reveals_nothing_without_an_attempt(fermi, run, monkeypatch):
 
 
 def test_practice_answers_a_new_question(fermi, monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.practice_round.open_model", lambda _: ScriptedModel())
+    monkeypatch.setattr("fermi_mcts._cli.practice.open_model", lambda _: ScriptedModel())
     flags = ["--formula", "[tuners]", "--set", "tuners=9", "--no-facts", "--json"]
     assert json.loads(fermi("practice", TUNERS, *flags)[1])["decades"] == approx(-1)
 
@@ -171,7 +171,7 @@ def test_an_edit_is_saved_although_it_cannot_be_shown(fermi, run, monkeypatch):
     def full(*_, **__):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("fermi_mcts._cli.saved_runs.print_estimate", full)
+    monkeypatch.setattr("fermi_mcts._cli.sheets.print_estimate", full)
     assert fermi("edit", run, "--set", DOUBLE, "--overwrite")[0] == 1
     assert load(run).value == approx(180)
 

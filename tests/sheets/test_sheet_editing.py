@@ -3,8 +3,8 @@ from pytest import approx
 from scripted import ScriptedModel
 
 from fermi_mcts import InputError, NoAnswerError, calc
-from fermi_mcts._methods.refinement import refine
-from fermi_mcts._sheet import alternatives, edit, worksheet
+from fermi_mcts._api import alternatives, edit, worksheet
+from fermi_mcts._api.calculation import refine
 
 TEA = "tea per person per day"
 

@@ -12,9 +12,9 @@ from pytest import approx
 from scripted import ScriptedModel
 
 from fermi_mcts import FermiError, InputError, Quantity, calc, load, uncertainty, worksheet
-from fermi_mcts._remarks import remarks
+from fermi_mcts._api.remarks import remarks
+from fermi_mcts._api.summary import arithmetic, headline
 from fermi_mcts._sheet import Case, Citation, Line, Sheet, read_sheet, write_sheet
-from fermi_mcts._summary import arithmetic, headline
 
 FLEET = """\
 # What does our fleet's fuel cost?

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from fermi_mcts import InputError, Quantity, worksheet
-from fermi_mcts._quantities import format_formula, parse_value, physical, read_unit
-from fermi_mcts._quantities.trades import FREQUENCIES, SHORTHAND
-from fermi_mcts._summary import headline
+from fermi_mcts._api.summary import headline
+from fermi_mcts._units import format_formula, parse_value, physical, read_unit
+from fermi_mcts._units.trades import FREQUENCIES, SHORTHAND
 
 CASES = Path(__file__).parents[3] / "shared/data/typed_cases.jsonl"
 

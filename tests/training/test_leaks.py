@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from fermi_mcts._estimator.sheets.lessons import lessons
-from fermi_mcts._evaluation.keys import read_key
-from fermi_mcts._knowledge.references.almanac import load_almanac
+from fermi_mcts._api import METHODS
+from fermi_mcts._default.sheet_prompts import lessons
+from fermi_mcts._facts.almanac import load_almanac
 from fermi_mcts._language import wanted_unit
-from fermi_mcts._methods import METHODS
 from fermi_mcts._models import Prompt
-from fermi_mcts._training.leaks import Keyed, key_words, questions_in
-from fermi_mcts._training.worked import worked_questions, worked_sheets
+from fermi_mcts._research.questions import read_key
+from fermi_mcts._research.training.leaks import Keyed, key_words, questions_in
+from fermi_mcts._research.training.worked import worked_questions, worked_sheets
 
 OUR_QUESTIONS = Path(__file__).parents[2] / "benchmarks" / "questions"
 PROMPTS = [each for each in gc.get_objects() if type(each) is Prompt]

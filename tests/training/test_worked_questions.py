@@ -1,10 +1,16 @@
-from fermi_mcts._estimator.numbers import numbers_of
-from fermi_mcts._estimator.sheets.drafts import read_draft
-from fermi_mcts._estimator.sheets.grammar.rows import next_row
-from fermi_mcts._estimator.sheets.proofs import unspent
+from fermi_mcts._default.checks import unspent
+from fermi_mcts._default.drafts import read_draft
+from fermi_mcts._default.grammar import next_row
+from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._models import follows
-from fermi_mcts._quantities import dimension_of, formula_unit, parse_formula, parse_unit
-from fermi_mcts._training.worked import SHEETS, blocks, check, worked_questions, worked_sheets
+from fermi_mcts._research.training.worked import (
+    SHEETS,
+    blocks,
+    check,
+    worked_questions,
+    worked_sheets,
+)
+from fermi_mcts._units import dimension_of, formula_unit, parse_formula, parse_unit
 
 
 def has_its_dimension(line):

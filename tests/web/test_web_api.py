@@ -12,8 +12,8 @@ from scripted import TUNERS
 from served import PATIENCE, TOKEN, as_json, serving
 
 from fermi_mcts import ModelError
+from fermi_mcts._api import parse_run
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet import parse_run
 from fermi_mcts._web import check_exposure, listen
 from fermi_mcts._web.guard import LARGEST_BODY
 from fermi_mcts._web.model_queue import LONGEST_LINE

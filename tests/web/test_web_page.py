@@ -23,7 +23,7 @@ from playwright.sync_api import expect
 from scripted import TUNERS, TUNERS_SCRIPT
 from served import PATIENCE, serving
 
-from fermi_mcts._estimator.sheets.drafts import DONE
+from fermi_mcts._default.drafts import DONE
 
 __all__ = ["browser", "site", "tab"]
 

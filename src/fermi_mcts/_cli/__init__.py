@@ -14,23 +14,23 @@ from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._version import __version__
 
 COMMANDS = {
-    "ask": "question:ask",
-    "calc": "calculation:calc",
-    "show": "run_viewer:show",
-    "edit": "saved_runs:edit",
-    "refine": "saved_runs:refine",
-    "export": "saved_runs:export",
-    "practice": "practice_round:practice",
+    "ask": "ask:ask",
+    "calc": "sheets:calc",
+    "show": "sheets:show",
+    "edit": "sheets:edit",
+    "refine": "sheets:refine",
+    "export": "sheets:export",
+    "practice": "practice:practice",
     "serve": "servers:serve",
     "mcp": "servers:mcp",
     "batch": "evaluation:batch",
     "eval": "evaluation:evaluate",
     "report": "reports:report",
     "reproduce": "reports:reproduce",
-    "index": "retrieval:index",
-    "train-spring": "retrieval:train_spring",
-    "train-adapter": "adaptation:train_adapter",
-    "calibrate": "adaptation:calibrate",
+    "index": "preparation:index",
+    "train-spring": "preparation:train_spring",
+    "train-adapter": "preparation:train_adapter",
+    "calibrate": "preparation:calibrate",
 }
 """Each by its file and function, so that a command pays only for its own imports."""
 

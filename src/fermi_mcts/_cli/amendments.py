@@ -7,7 +7,19 @@ from dataclasses import replace
 from fermi_mcts._cli.keyboard import Keyboard
 from fermi_mcts._cli.terminal import complain
 from fermi_mcts._errors import InputError
-from fermi_mcts._quantities import (
+from fermi_mcts._sheet import (
+    ANSWER,
+    Case,
+    Line,
+    Sheet,
+    compute,
+    entered,
+    folded,
+    read_sheet,
+    with_values,
+)
+from fermi_mcts._sheet.lines import unused_name
+from fermi_mcts._units import (
     PERCENT,
     Literal,
     Operation,
@@ -21,18 +33,6 @@ from fermi_mcts._quantities import (
     sum_terms,
     unknowns,
 )
-from fermi_mcts._sheet import (
-    ANSWER,
-    Case,
-    Line,
-    Sheet,
-    compute,
-    entered,
-    folded,
-    read_sheet,
-    with_values,
-)
-from fermi_mcts._sheet.lines import unused_name
 
 _SETTING = re.compile(r"(?:want|above)\s*[:：]|case [^\[\]:=]+:.*=", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"([^=＝]+)[=＝](.*)")

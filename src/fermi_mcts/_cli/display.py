@@ -10,10 +10,10 @@ from rich.style import Style
 from rich.text import Text
 from rich.tree import Tree
 
-from fermi_mcts import _summary as summary
+from fermi_mcts._api import Estimate, alternatives, checked, summary, uncertainty
+from fermi_mcts._api.remarks import remarks
 from fermi_mcts._cli.terminal import out
-from fermi_mcts._remarks import remarks
-from fermi_mcts._sheet import Branch, Estimate, alternatives, checked, uncertainty
+from fermi_mcts._search.paths import Branch
 from fermi_mcts._text import one_line
 
 WIDTH = 80

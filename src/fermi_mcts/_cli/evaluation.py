@@ -1,37 +1,107 @@
 """`fermi eval` and `fermi batch`: a file of questions, with known answers or without."""
 
 import json
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from pydantic import Field
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
 
-from fermi_mcts._cli.flags import JsonFlag
-from fermi_mcts._cli.method_flags import MethodFlag
-from fermi_mcts._cli.runs import (
-    DataFlag,
-    QuestionsArgument,
-    RunFlags,
-    check_none_lost,
-    hired,
-    watcher,
-    with_run_flags,
-)
+from fermi_mcts._api import DEFAULT_METHOD
+from fermi_mcts._cli.ask import LONG_RUN
+from fermi_mcts._cli.flags import Command, JsonFlag, MethodFlag, spread, with_settings
+from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._cli.terminal import out as console
-from fermi_mcts._cli.terminal import remark
-from fermi_mcts._errors import FermiError, ModelError
-from fermi_mcts._evaluation.answers import check_destination, write_answers
-from fermi_mcts._evaluation.configuration import Trial
-from fermi_mcts._evaluation.datasets import keyed_questions
-from fermi_mcts._evaluation.log import LOG, Entry, read_log
-from fermi_mcts._evaluation.questions import Question, read_questions
-from fermi_mcts._evaluation.results import DECADES, Result
-from fermi_mcts._evaluation.runner import run
-from fermi_mcts._evaluation.scores import summarize
-from fermi_mcts._evaluation.workers import Loss
-from fermi_mcts._methods import DEFAULT_METHOD
-from fermi_mcts._models import ModelOptions
+from fermi_mcts._errors import FermiError, InputError, ModelError
+from fermi_mcts._models import ModelOptions, open_model
+from fermi_mcts._options import Options
+from fermi_mcts._research.answers import check_destination, write_answers
+from fermi_mcts._research.configuration import Trial
+from fermi_mcts._research.datasets import DATASETS, keyed_questions
+from fermi_mcts._research.questions import Question, read_questions
+from fermi_mcts._research.results import DECADES, LOG, LogEntry, Result, read_log
+from fermi_mcts._research.runner import Crew, Loss, Watcher, Worker, Workload, run
+from fermi_mcts._research.runs import summarize
+
+SECONDS_BETWEEN_LINES = 30
+"""Of progress, where standard error is a file and cannot hold a bar."""
+
+QuestionsArgument = Annotated[
+    str, typer.Argument(help=f"A file of questions and answers, or one of: {', '.join(DATASETS)}.")
+]
+DataFlag = Annotated[Path | None, typer.Option(help="A folder that holds a named set's files.")]
+
+
+class RunFlags(Options):
+    limit: int | None = Field(None, ge=1, description="Only the first N questions.")
+    seed: int = Field(0, description="The same seed gives the same result.")
+    ray: str | None = Field(None, description="A Ray cluster's address, or `local`.")
+    workers: int = Field(1, ge=1, le=4096, description="Copies of the model, with --ray.")
+    gpus: float | None = Field(None, ge=0, le=1, description="Each worker's share of a GPU.")
+
+
+def with_run_flags(command: Command) -> Command:
+    """Turn the parameters `flags`, `settings` and `options` into flags."""
+    command = spread(command, "flags", RunFlags.model_fields, RunFlags.checked)
+    return with_settings(command)
+
+
+@contextmanager
+def hired(options: ModelOptions, flags: RunFlags) -> Iterator[Crew]:
+    if flags.ray is None:
+        if flags.gpus or flags.workers > 1:
+            raise InputError("--workers and --gpus need --ray, such as --ray local.")
+        yield Worker(options, open_model)
+        return
+    from fermi_mcts._research.cluster import Cluster
+
+    gpus = float(options.device == "cuda") if flags.gpus is None else flags.gpus
+    with Cluster(options, open_model, flags.ray, flags.workers, gpus) as cluster:
+        yield cluster
+
+
+def watcher(trial: Trial, label: str) -> Watcher:
+    def watch(outcomes: Iterable[LogEntry | Loss], workload: Workload) -> Iterator[LogEntry | Loss]:
+        done, total = workload.done, workload.total
+        if done:
+            remark(f"{label}: resuming, with {done:,} of {total:,} questions done.")
+        requests, tokens = trial.forecast(workload.pending)
+        if tokens > LONG_RUN:
+            remark(f"{label}: expect about {requests:,} requests and {tokens:,} tokens.")
+        columns = TextColumn(label, markup=False), BarColumn(), MofNCompleteColumn()
+        status = TextColumn("{task.description}")
+        started = printed = time.monotonic()
+        with Progress(*columns, status, console=err, disable=not err.is_terminal) as bar:
+            task = bar.add_task("", total=total, completed=done)
+            for count, outcome in enumerate(outcomes, 1):
+                yield outcome
+                if isinstance(outcome, Loss):
+                    remark(f"Question {outcome.question.row} was lost: {outcome.reason}")
+                elif outcome.failure:
+                    remark(f"Question {outcome.row} failed: {outcome.failure.reason}")
+                now = time.monotonic()
+                left = timedelta(seconds=round(workload.seconds_left(count, now - started)))
+                bar.update(task, advance=1, description=f"{left} left")
+                if bar.disable and (count == 1 or now - printed > SECONDS_BETWEEN_LINES):
+                    remark(f"{label}: {done + count:,} of {total:,}, {left} left")
+                    printed = now
+
+    return watch
+
+
+def check_none_lost(outcomes: Sequence[object]) -> None:
+    if lost := sum(isinstance(outcome, Loss) for outcome in outcomes):
+        raise FermiError(
+            f"{lost:,} of {len(outcomes):,} questions were lost to faults that may pass. "
+            "Run the same command to ask them again."
+        )
+
 
 SOURCES_SHOWN = 8
 
@@ -102,7 +172,7 @@ def batch(
 
 def _hand_over(out: Path, folder: Path, questions: list[Question], losses: list[Loss]) -> int:
     """Write a row for each question, from the log or else its loss. Counts those answered."""
-    found: dict[str, Entry | Loss] = {loss.question.id: loss for loss in losses}
+    found: dict[str, LogEntry | Loss] = {loss.question.id: loss for loss in losses}
     rows = {question.id: question.row for question in questions}
     logged = (
         [each for each in read_log(folder) if each.id in rows] if (folder / LOG).exists() else []

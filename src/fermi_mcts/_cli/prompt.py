@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
+from fermi_mcts._api import Estimate, estimate_of, load, recomputed
 from fermi_mcts._cli.amendments import amended, completed, is_amendment
 from fermi_mcts._cli.display import print_estimate
 from fermi_mcts._cli.keyboard import Keyboard
@@ -15,21 +16,10 @@ from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._export import FORMATS, export
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._language.hints import is_follow_up
-from fermi_mcts._quantities import physical
-from fermi_mcts._sheet import (
-    Estimate,
-    Sheet,
-    compute,
-    estimate_of,
-    folded,
-    load,
-    open_sheet,
-    over_period,
-    recomputed,
-    write_line,
-)
+from fermi_mcts._sheet import Sheet, compute, folded, open_sheet, over_period, write_line
 from fermi_mcts._sheet.computation import Misfit
 from fermi_mcts._text import one_line
+from fermi_mcts._units import physical
 
 RUN = ".json"
 COMMANDS = {
@@ -58,7 +48,7 @@ _FILE = re.compile(r"(save|export|open)(?: +(\S*[^\s?？]|.*\.[a-z]{2,8}[\"']?))
 
 
 @dataclass(frozen=True)
-class Modeller:
+class ModelCalls:
     """What the prompt needs a model for."""
 
     ask: Callable[[str, Estimate | None], Estimate]
@@ -67,9 +57,9 @@ class Modeller:
     split: Callable[[Estimate, str], Estimate]
 
 
-class Prompt:
-    def __init__(self, modeller: Modeller, *, seed: int, as_json: bool) -> None:
-        self._modeller, self._seed, self._as_json = modeller, seed, as_json
+class Repl:
+    def __init__(self, calls: ModelCalls, *, seed: int, as_json: bool) -> None:
+        self._calls, self._seed, self._as_json = calls, seed, as_json
         self._keyboard = Keyboard(lambda: self._sheet, COMMANDS)
         self._past: list[Estimate | None] = [None]
         """Each state, down to the one in hand. None is a blank sheet."""
@@ -133,13 +123,13 @@ class Prompt:
         elif is_amendment(typed, self._sheet):
             self._amend(typed)
         elif word == "split" and not rest.endswith(("?", "？")):
-            self._take(self._modeller.split(self._estimate, rest))
+            self._take(self._calls.split(self._estimate, rest))
         elif not rest and (near := get_close_matches(word, [*plain, "save", "quit"], 1, 0.75)):
             raise InputError(f"There is no command {word!r}. Nearest: {near[0]}.")
         elif self._past[-1] and is_follow_up(typed):
-            self._take(self._modeller.ask(one_line(typed), self._estimate))
+            self._take(self._calls.ask(one_line(typed), self._estimate))
         else:
-            self._kept.append(found := self._modeller.ask(one_line(typed), None))
+            self._kept.append(found := self._calls.ask(one_line(typed), None))
             self._take(found)
 
     def _amend(self, typed: str) -> None:
@@ -165,7 +155,7 @@ class Prompt:
 
     def _computed(self, sheet: Sheet, earlier: Estimate | None) -> Estimate:
         if any(row.line.is_unknown for row in compute(sheet).used):
-            found = self._modeller.fill(sheet)
+            found = self._calls.fill(sheet)
             if earlier is None or found.sheet is None:
                 return found
             spent = {"usage": earlier.usage + found.usage, "model": found.model}

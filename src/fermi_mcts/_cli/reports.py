@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fermi_mcts._cli.runs import (
+from fermi_mcts._cli.evaluation import (
     DataFlag,
     QuestionsArgument,
     RunFlags,
@@ -18,13 +18,13 @@ from fermi_mcts._cli.runs import (
 )
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._errors import InputError
-from fermi_mcts._evaluation.configuration import Trial
-from fermi_mcts._evaluation.datasets import count_of, keyed_questions
-from fermi_mcts._evaluation.grid import grid, matched, narrowed, seconds_so_far, step_bandwidths
-from fermi_mcts._evaluation.report import write_report
-from fermi_mcts._evaluation.runner import run
-from fermi_mcts._evaluation.runs import load_runs
 from fermi_mcts._models import ModelOptions
+from fermi_mcts._research.configuration import Trial
+from fermi_mcts._research.datasets import count_of, keyed_questions
+from fermi_mcts._research.grid import grid, matched, narrowed, seconds_so_far, step_bandwidths
+from fermi_mcts._research.report import write_report
+from fermi_mcts._research.runner import run
+from fermi_mcts._research.runs import load_runs
 from fermi_mcts._text import so_many
 
 

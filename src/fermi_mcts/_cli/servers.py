@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from fermi_mcts._cli.method_flags import MethodFlag, with_settings
+from fermi_mcts._api import DEFAULT_METHOD, ready_settings
+from fermi_mcts._cli.flags import MethodFlag, with_settings
 from fermi_mcts._cli.terminal import remark
-from fermi_mcts._methods import DEFAULT_METHOD, ready_settings
-from fermi_mcts._methods.calibration import calibration_for
 from fermi_mcts._models import ModelOptions, model_name, open_model
+from fermi_mcts._search.calibration import calibration_for
 
 _FOLDER_VARIABLES = ("FERMI_CACHE", "FERMI_CONFIG", "HF_HOME", "HF_HUB_CACHE", "PYTHONPATH")
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from rich.cells import cell_len, set_cell_size
 
-from fermi_mcts import _summary as summary
-from fermi_mcts._density import density
+from fermi_mcts._api import Estimate, summary, uncertainty
 from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.renderer import fill
-from fermi_mcts._quantities import format_number, read_unit
-from fermi_mcts._sheet import Estimate, compute, simulate, uncertainty
+from fermi_mcts._search.density import density
+from fermi_mcts._sheet import compute, simulate
 from fermi_mcts._text import one_line
+from fermi_mcts._units import format_number, read_unit
 
 WIDTH = 440
 MARGIN = 36

@@ -1,25 +1,27 @@
-"""A formula over SI values, restated over values in their own units, with each conversion named."""
+"""A formula for a program with no units: each conversion named, in that program's syntax."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from fermi_mcts._quantities import (
+from fermi_mcts._units import (
     Call,
     Dimension,
     Formula,
     Literal,
     Negation,
     Operation,
+    Pi,
     Quantity,
     Unit,
     Unknown,
     describe_unit,
+    fold,
 )
-from fermi_mcts._quantities.formula import with_operands
-from fermi_mcts._quantities.registry import measure_symbol
+from fermi_mcts._units.formula import with_operands
+from fermi_mcts._units.registry import measure_symbol
 
 
 @dataclass(frozen=True)
@@ -135,3 +137,43 @@ def _pairs(ratio: Unit) -> Iterator[tuple[Unit, Unit]]:
 def _sides(unit: Unit) -> tuple[Unit, Unit]:
     above = Unit(tuple(each for each in unit.powers if each[1] > 0))
     return above, above / unit
+
+
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_BINDING = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
+
+
+def expression(formula: Formula, name: Callable[[str], str], spelling: Mapping[str, str]) -> str:
+    """`spelling` holds the signs, `pi` and the templates, such as "LN({})", that differ from ours.
+
+    Signs and powers within powers get brackets, since programs disagree on `-a^b` and `a^b^c`.
+    """
+
+    def write(node: Formula, parts: list[tuple[str, int]]) -> tuple[str, int]:
+        def part(index: int, at_least: int) -> str:
+            text, binding = parts[index]
+            return text if binding >= at_least else f"({text})"
+
+        match node:
+            case Literal(quantity):
+                return numeral(quantity.value), _SUM if quantity.value < 0 else _ATOM
+            case Unknown():
+                return name(node.name), _ATOM
+            case Pi():
+                return spelling.get("pi", "π"), _ATOM
+            case Negation():
+                return f"-{part(0, _ATOM)}", _SUM
+            case Call(function):
+                template = spelling.get(function, function + "({})")
+                return template.format(", ".join(text for text, _ in parts)), _ATOM
+            case Operation("^"):
+                return f"{part(0, _ATOM)} ^ {part(1, _ATOM)}", _POWER
+            case Operation(sign):
+                level = _BINDING[sign]
+                return f"{part(0, level)} {spelling.get(sign, sign)} {part(1, level + 1)}", level
+
+    return fold(formula, write)[0]
+
+
+def numeral(value: float) -> str:
+    return f"{value + 0.0:.15g}".replace("e+", "e")

@@ -1,10 +1,9 @@
 """An estimate to read: as Markdown, as a page, and in a notebook."""
 
-from fermi_mcts import _summary as summary
+from fermi_mcts._api import Estimate, summary
 from fermi_mcts._export.charts import density_svg, tornado_svg
 from fermi_mcts._export.renderer import fill
 from fermi_mcts._export.report import Report, report_of
-from fermi_mcts._sheet import Estimate
 
 
 def markdown(report: Report) -> str:

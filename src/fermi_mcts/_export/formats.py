@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from fermi_mcts._api import Estimate
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.documents import html_page, markdown
 from fermi_mcts._export.report import Report, report_of
 from fermi_mcts._export.squiggle import squiggle
 from fermi_mcts._export.workbook import workbook
 from fermi_mcts._files import replacing
-from fermi_mcts._sheet import Estimate, write_sheet
+from fermi_mcts._sheet import write_sheet
 
 FORMATS: dict[str, Callable[[Report], str | bytes]] = {
     ".xlsx": workbook,

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fermi_mcts._export.conversions import Converter, Scale, Scaled, number, unit_label
-from fermi_mcts._quantities import (
+from fermi_mcts._sheet import ANSWER, Computed, Line, Row, Sheet, compute, in_case
+from fermi_mcts._units import (
     PERCENT,
     Formula,
     Literal,
@@ -25,11 +26,10 @@ from fermi_mcts._quantities import (
     physical,
     read_unit,
 )
-from fermi_mcts._quantities.dimensions import TIME
-from fermi_mcts._quantities.draws import Draws, at_scores, evaluate_draws
-from fermi_mcts._quantities.spreads import Z_95
-from fermi_mcts._quantities.units import currency_of, measure
-from fermi_mcts._sheet import ANSWER, Computed, Line, Row, Sheet, compute, in_case
+from fermi_mcts._units.dimensions import TIME
+from fermi_mcts._units.draws import Draws, at_scores, evaluate_draws
+from fermi_mcts._units.spreads import Z_95
+from fermi_mcts._units.units import currency_of, measure
 
 MOST_NODES = 300
 """A longer formula gets subtotals, as spreadsheets and Squiggle both have their limits."""
@@ -38,7 +38,7 @@ Say = Callable[[str, str], str]
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerEntry:
     name: str
     unit: Unit
     """As it is shown, with its percent sign and its counted things."""
@@ -59,7 +59,7 @@ class Entry:
     def is_percentage(self) -> bool:
         return self.unit.powers != self.scale.unit.powers
 
-    def is_like(self, other: Entry) -> bool:
+    def is_like(self, other: LedgerEntry) -> bool:
         return (self.formula, self.is_input) == (other.formula, other.is_input)
 
     @property
@@ -72,11 +72,11 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Column:
+class CaseColumn:
     """The sheet itself, or one of its cases."""
 
     name: str
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, LedgerEntry]
     """Each after those that it uses."""
     answer: Formula
     """In the estimate's unit."""
@@ -88,7 +88,7 @@ class Ledger:
     unit: str
     say: Say
     conversions: dict[str, float] = field(default_factory=dict)
-    columns: list[Column] = field(default_factory=list)
+    columns: list[CaseColumn] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._slots: dict[object, dict[object, tuple[str, Unit, Scale]]] = {}
@@ -99,7 +99,9 @@ class Ledger:
         for name, sheet in [("", self.sheet), *cases]:
             self.columns.append(_Bookkeeper(self, compute(sheet)).column(name))
 
-    def values(self, column: Column, moved: Mapping[str, Draws] | None = None) -> dict[str, Draws]:
+    def values(
+        self, column: CaseColumn, moved: Mapping[str, Draws] | None = None
+    ) -> dict[str, Draws]:
         """Every name's number, with the answer under the empty name. `moved` overrides inputs."""
         values = {name: np.asarray(size) for name, size in self.conversions.items()}
         for name, entry in column.entries.items():
@@ -138,11 +140,11 @@ class Ledger:
 class _Bookkeeper:
     def __init__(self, ledger: Ledger, computed: Computed) -> None:
         self._ledger, self._computed = ledger, computed
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, LedgerEntry] = {}
         self._lines: dict[str, Scaled] = {}
         self._si = {name: np.asarray(row.term.si) for name, row in computed.rows.items()}
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> CaseColumn:
         computed, unit = self._computed, self._ledger.unit
         rows = {row.line.name: row for row in computed.used} | dict(computed.rows)
         for row in rows.values():
@@ -150,7 +152,7 @@ class _Bookkeeper:
                 self._lines[row.line.name] = self._enter_row(row)
         scale = Scale(read_unit(unit, "physical"), computed.answer.scale_in(unit)[1])
         answer = self._ledger.converter.convert(self._lines[computed.answer_name], scale)
-        return Column(name, self._entries, answer.formula)
+        return CaseColumn(name, self._entries, answer.formula)
 
     def _enter_row(self, row: Row) -> Scaled:
         line, formula = row.line, row.term.formula
@@ -212,7 +214,7 @@ class _Bookkeeper:
             formula = self._ledger.converter.convert(value, scale).formula
         else:
             formula = value
-        self._entries[name] = Entry(name, unit, scale, line, formula, is_input, copies)
+        self._entries[name] = LedgerEntry(name, unit, scale, line, formula, is_input, copies)
         return Scaled(Unknown(name), scale)
 
     def _exponent(self, power: Formula) -> float:

@@ -5,28 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from fermi_mcts import _summary as summary
+from fermi_mcts._api import Estimate, Uncertainty, checked, summary, uncertainty
+from fermi_mcts._api.remarks import remarks
 from fermi_mcts._export.conversions import unit_label
-from fermi_mcts._export.ledger import Entry, Ledger
-from fermi_mcts._quantities import Unit, read_unit
-from fermi_mcts._remarks import remarks
-from fermi_mcts._sheet import (
-    FILL_IN,
-    Estimate,
-    Factor,
-    Influence,
-    Sheet,
-    Uncertainty,
-    checked,
-    compute,
-    recalled,
-    uncertainty,
-)
+from fermi_mcts._export.ledger import Ledger, LedgerEntry
+from fermi_mcts._sheet import FILL_IN, Factor, Influence, Sheet, compute, recalled
 from fermi_mcts._text import one_line
+from fermi_mcts._units import Unit, read_unit
 from fermi_mcts._version import __version__
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     headings: dict[str, str]
     rows: list[dict[str, str]]
     """By the keys of `headings`. A subtotal has the sign `=`."""
@@ -63,12 +52,12 @@ class Report:
         powers = read_unit(self.estimate.unit, "physical").powers
         return unit_label(Unit(powers, compute(self.sheet).answer.unit.things))
 
-    def inputs(self, entries: Iterable[Entry]) -> list[Entry]:
+    def inputs(self, entries: Iterable[LedgerEntry]) -> list[LedgerEntry]:
         """In the order in which the sheet has them."""
         order = {line.name: place for place, line in enumerate(self.sheet.lines)}
         return sorted((e for e in entries if e.is_input), key=lambda each: order[each.line.name])
 
-    def origin(self, entry: Entry) -> str:
+    def origin(self, entry: LedgerEntry) -> str:
         """Where an input comes from, with its quotation and its note."""
         line = entry.line
         said = [summary.standing(line, self.estimate)]
@@ -100,7 +89,7 @@ class Report:
         return {each.name: each for each in self.uncertainty.influences} if self.uncertainty else {}
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         """The arithmetic, less any column that has nothing in it."""
         shares = {name: summary.percentage(each.share) for name, each in self.influences.items()}
         headings = {
@@ -126,7 +115,7 @@ class Report:
                 share,
             )
             rows.append(dict(zip(headings, cells, strict=True)))
-        return Table({k: v for k, v in headings.items() if any(row[k] for row in rows)}, rows)
+        return ReportTable({k: v for k, v in headings.items() if any(row[k] for row in rows)}, rows)
 
     @property
     def cases(self) -> list[str]:

@@ -8,15 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from fermi_mcts._export.conversions import unit_label
-from fermi_mcts._export.expressions import expression, number
-from fermi_mcts._export.ledger import Column, Entry
+from fermi_mcts._export.conversions import expression, numeral, unit_label
+from fermi_mcts._export.ledger import CaseColumn, LedgerEntry
 from fermi_mcts._export.report import Report
-from fermi_mcts._quantities import Formula, Spread, Unknown, unknowns
-from fermi_mcts._quantities.arithmetic import ROUNDING_DIGITS
-from fermi_mcts._quantities.draws import at_scores, is_share
-from fermi_mcts._quantities.spreads import Z_95
 from fermi_mcts._text import one_line
+from fermi_mcts._units import Formula, Spread, Unknown, unknowns
+from fermi_mcts._units.arithmetic import ROUNDING_DIGITS
+from fermi_mcts._units.draws import at_scores, is_share
+from fermi_mcts._units.spreads import Z_95
 
 RARE_SCORE = 3.7
 """One draw in 10,000 lies further out. A share that stays under 100% so far needs no cap."""
@@ -89,7 +88,7 @@ def _model(report: Report) -> Iterator[str]:
         yield from _defined(entry, variables, report.origin(entry))
     if ledger.conversions:
         yield _comment(report.say("Conversions", "単位の換算"))
-        yield from (f"{variables[n]} = {number(size)}" for n, size in ledger.conversions.items())
+        yield from (f"{variables[n]} = {numeral(size)}" for n, size in ledger.conversions.items())
         yield ""
     for entry in base.entries.values():
         if not entry.is_input:
@@ -107,14 +106,14 @@ def _model(report: Report) -> Iterator[str]:
         yield "}\n"
 
 
-def _defined(entry: Entry, variables: Mapping[str, str], remark: str) -> Iterator[str]:
+def _defined(entry: LedgerEntry, variables: Mapping[str, str], remark: str) -> Iterator[str]:
     unit = unit_label(entry.scale.unit)
     label = entry.name + (f" ({unit})" if unit else "")
     yield _comment(f"{label}: {remark}" if remark else label)
     yield f"{variables[entry.name]} = {_value(entry, variables)}\n"
 
 
-def _changed(case: Column, base: Column) -> Iterator[Entry]:
+def _changed(case: CaseColumn, base: CaseColumn) -> Iterator[LedgerEntry]:
     """What the case alters, and all that follows from it. The rest shares the sheet's draws."""
     changed: set[str] = set()
     for name, entry in case.entries.items():
@@ -128,39 +127,39 @@ def _written(formula: Formula, variables: Mapping[str, str]) -> str:
     return expression(formula, variables.__getitem__, _SPELLING)
 
 
-def _value(entry: Entry, variables: Mapping[str, str]) -> str:
+def _value(entry: LedgerEntry, variables: Mapping[str, str]) -> str:
     if entry.literal is None:
         return _written(entry.formula, variables)
     quantity, spread = entry.literal.quantity, entry.literal.spread
     if spread is None:
-        return number(entry.scale.number(quantity.si))
+        return numeral(entry.scale.number(quantity.si))
     shift = entry.scale.number(replace(quantity, value=0).si)
     size = float(f"{entry.scale.number(replace(quantity, value=1).si) - shift:.10g}")
     if spread.kind == "beta":
-        text = _distribution(spread) + (f" * {number(size)}" if size != 1 else "")
+        text = _distribution(spread) + (f" * {numeral(size)}" if size != 1 else "")
     else:
         text = _distribution(spread.scaled(size))
     if is_share(entry.literal) and at_scores(entry.literal, np.array(RARE_SCORE)) >= 1:
-        text = f"least([{text}, {number(entry.scale.number(1))}])"
-    return f"({text}) + {number(shift)}" if shift else text
+        text = f"least([{text}, {numeral(entry.scale.number(1))}])"
+    return f"({text}) + {numeral(shift)}" if shift else text
 
 
 def _distribution(spread: Spread) -> str:
-    listed = ", ".join(map(number, spread.parameters))
+    listed = ", ".join(map(numeral, spread.parameters))
     match spread.kind, spread.parameters:
         case "range", [low, _, high] if low == high:
-            return number(low)
+            return numeral(low)
         case "range", [low, middle, high] if spread.even:
             if math.isclose(middle - low, high - middle):
-                return f"normal({{p5: {number(low)}, p95: {number(high)}}})"
+                return f"normal({{p5: {numeral(low)}, p95: {numeral(high)}}})"
             return f"evenly({listed})"
         case "range", [low, middle, high]:
             if low > 0 and math.isclose(middle / low, high / middle, rel_tol=1e-6):
-                return f"{number(low)} to {number(high)}"
+                return f"{numeral(low)} to {numeral(high)}"
             return f"skewed({listed})"
         case "triangular", [low, mode, high] if mode in (low, high):  # Squiggle's own refuses it.
             shape = "beta(1, 2)" if mode == low else "beta(2, 1)"
-            return f"{number(low)} + {number(high - low)} * {shape}"
+            return f"{numeral(low)} + {numeral(high - low)} * {shape}"
     return f"{spread.kind}({listed})"
 
 

@@ -9,12 +9,11 @@ import numpy as np
 from rich.cells import cell_len
 
 from fermi_mcts._export.cells import Cells, number_format
-from fermi_mcts._export.conversions import unit_label
-from fermi_mcts._export.expressions import expression
-from fermi_mcts._export.ledger import Entry
+from fermi_mcts._export.conversions import expression, unit_label
+from fermi_mcts._export.ledger import LedgerEntry
 from fermi_mcts._export.report import Report
-from fermi_mcts._quantities import PERCENT, Formula, Unknown, currency_of, physical
-from fermi_mcts._quantities.arithmetic import ROUNDING_DIGITS
+from fermi_mcts._units import PERCENT, Formula, Unknown, currency_of, physical
+from fermi_mcts._units.arithmetic import ROUNDING_DIGITS
 
 ANSWER_ROW = 2
 """Counted from zero: the answer's cell is B3."""
@@ -53,7 +52,7 @@ class _Layout:
         self._ledger = ledger = report.ledger
         self._columns, self._base = ledger.columns, ledger.columns[0]
         self._values = [ledger.values(column) for column in ledger.columns]
-        entries: dict[str, Entry] = {}
+        entries: dict[str, LedgerEntry] = {}
         for column in ledger.columns:
             entries |= {name: each for name, each in column.entries.items() if name not in entries}
         self._inputs = report.inputs(entries.values())
@@ -79,11 +78,11 @@ class _Layout:
         for section in (self._inputs, ledger.conversions, self._steps):
             self._place(section)
 
-    def _place(self, section: Iterable[Entry | str]) -> None:
+    def _place(self, section: Iterable[LedgerEntry | str]) -> None:
         """Rows come first, as a case's input may refer to a step below it."""
         for place, each in enumerate(section):
             self._end += 1 if place else 3
-            if isinstance(each, Entry) and each.is_input and (group := _group(each)):
+            if isinstance(each, LedgerEntry) and each.is_input and (group := _group(each)):
                 self._groups[self._end] = group
                 self._end += 1
             self._rows[each if isinstance(each, str) else each.name] = self._end
@@ -160,7 +159,7 @@ class _Layout:
             words += f" ({entry.line.note})" if entry.line.note else ""
             self._text(row, self._unit_column + 1, words, f"{style} quiet indent", self._last)
 
-    def _write_entry(self, entry: Entry, style: str) -> int:
+    def _write_entry(self, entry: LedgerEntry, style: str) -> int:
         cells, row, digits = self._cells, self._rows[entry.name], self._format(entry)
         self._text(row, 0, entry.name, style)
         base = self._base.entries.get(entry.name)
@@ -215,7 +214,7 @@ class _Layout:
             entry, side, column = self._swept[place // 2], place % 2, place + 1
 
             def cell(
-                name: str, entry: Entry = entry, side: int = side, column: int = column
+                name: str, entry: LedgerEntry = entry, side: int = side, column: int = column
             ) -> str:
                 if name in rows:
                     return _cell(rows[name], column)
@@ -261,7 +260,7 @@ class _Layout:
 
         return _formula(formula, cell)
 
-    def _format(self, entry: Entry) -> str:
+    def _format(self, entry: LedgerEntry) -> str:
         values = [float(each[entry.name]) for each in self._values if entry.name in each]
         owns = [each.entries[entry.name] for each in self._columns if entry.name in each.entries]
         return number_format(
@@ -282,7 +281,7 @@ class _Layout:
         return [column.name or own for column in self._columns]
 
 
-def _group(entry: Entry) -> str:
+def _group(entry: LedgerEntry) -> str:
     return entry.line.heading if entry.name == entry.line.name else ""
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from fermi_mcts._quantities.characters import words
+from fermi_mcts._units.characters import words
 
 _KANA = re.compile(r"[ぁ-ゖァ-ヺｦ-ﾝ]")
 _CHINESE = re.compile(r"多少|[几幾]个|[的吗嗎么麼这這们們是有]")

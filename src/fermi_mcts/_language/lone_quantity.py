@@ -12,10 +12,10 @@ from fermi_mcts._language.mentions import (
     find_quantities,
     is_range,
 )
-from fermi_mcts._quantities.characters import plain
-from fermi_mcts._quantities.errors import UnitError, quoted
-from fermi_mcts._quantities.quantity import Quantity
-from fermi_mcts._quantities.units import conversion_factor, dimension_of
+from fermi_mcts._units.characters import plain
+from fermi_mcts._units.errors import UnitError, quoted
+from fermi_mcts._units.quantity import Quantity
+from fermi_mcts._units.units import conversion_factor, dimension_of
 
 _LATEX = [
     (re.compile(pattern), replacement)

@@ -9,21 +9,21 @@ from itertools import pairwise
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.prose_units import match_unit_phrase
 from fermi_mcts._language.years import LAST_YEAR, is_year, match_date
-from fermi_mcts._quantities.characters import plain, words
-from fermi_mcts._quantities.dimensions import Powers, write_powers
-from fermi_mcts._quantities.errors import UnitError
-from fermi_mcts._quantities.japanese import (
+from fermi_mcts._units.characters import plain, words
+from fermi_mcts._units.dimensions import Powers, write_powers
+from fermi_mcts._units.errors import UnitError
+from fermi_mcts._units.japanese import (
     KANJI_NUMERALS,
     is_basis_of_rate,
     is_part_of_word,
     rate_before,
 )
-from fermi_mcts._quantities.number_words import FIRST_WORDS
-from fermi_mcts._quantities.numerals import VULGAR_FRACTIONS, match_number
-from fermi_mcts._quantities.quantity import Quantity
-from fermi_mcts._quantities.scales import JAPANESE_SCALES, Number
-from fermi_mcts._quantities.units import conversion_factor, unit_powers
-from fermi_mcts._quantities.vocabulary import CURRENCIES, CURRENCY_SIGN
+from fermi_mcts._units.number_words import FIRST_WORDS
+from fermi_mcts._units.numerals import VULGAR_FRACTIONS, match_number
+from fermi_mcts._units.quantity import Quantity
+from fermi_mcts._units.scales import JAPANESE_SCALES, Number
+from fermi_mcts._units.units import conversion_factor, unit_powers
+from fermi_mcts._units.vocabulary import CURRENCIES, CURRENCY_SIGN
 
 MAX_TEXT_LENGTH = 100_000
 

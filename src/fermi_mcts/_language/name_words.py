@@ -1,6 +1,6 @@
 """The words that matching ignores or treats as one. All are lower case and singular."""
 
-from fermi_mcts._quantities.characters import words
+from fermi_mcts._units.characters import words
 
 FILLERS = frozenset(
     {"a", "an", "the", "one", "single", "each", "every", "per", "all"}

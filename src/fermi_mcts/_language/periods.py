@@ -4,10 +4,10 @@ import re
 
 from fermi_mcts._language.mentions import Mention, find_quantities
 from fermi_mcts._language.prose_units import PERIOD_ADVERBS, is_time
-from fermi_mcts._quantities.japanese import PERIODS
-from fermi_mcts._quantities.numerals import match_number
-from fermi_mcts._quantities.quantity import Quantity
-from fermi_mcts._quantities.unit_names import match_unit
+from fermi_mcts._units.japanese import PERIODS
+from fermi_mcts._units.numerals import match_number
+from fermi_mcts._units.quantity import Quantity
+from fermi_mcts._units.unit_names import match_unit
 
 _ADJECTIVES = PERIOD_ADVERBS | {"annual": "year"}
 _CUE = re.compile(

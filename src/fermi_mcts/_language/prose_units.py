@@ -3,14 +3,14 @@
 import re
 from typing import NamedTuple
 
-from fermi_mcts._quantities.characters import words
-from fermi_mcts._quantities.dimensions import TIME, Powers, combine, raised, write_powers
-from fermi_mcts._quantities.japanese import kilo
-from fermi_mcts._quantities.numerals import match_number
-from fermi_mcts._quantities.unit_names import UnitMatch, match_unit
-from fermi_mcts._quantities.units import dimension_of
-from fermi_mcts._quantities.vocabulary import CURRENCIES
 from fermi_mcts._text import MONEY_SIGNS
+from fermi_mcts._units.characters import words
+from fermi_mcts._units.dimensions import TIME, Powers, combine, raised, write_powers
+from fermi_mcts._units.japanese import kilo
+from fermi_mcts._units.numerals import match_number
+from fermi_mcts._units.unit_names import UnitMatch, match_unit
+from fermi_mcts._units.units import dimension_of
+from fermi_mcts._units.vocabulary import CURRENCIES
 
 MAX_FACTORS = 4
 

@@ -8,8 +8,9 @@ from fermi_mcts._language.measures import MONEY, OPENING, implied_unit
 from fermi_mcts._language.mentions import find_quantities
 from fermi_mcts._language.periods import find_period
 from fermi_mcts._language.prose_units import MAX_FACTORS, is_money, is_time, match_product
-from fermi_mcts._quantities.characters import plain
-from fermi_mcts._quantities.dimensions import (
+from fermi_mcts._text import MONEY_SIGNS
+from fermi_mcts._units.characters import plain
+from fermi_mcts._units.dimensions import (
     ENERGY,
     INFORMATION,
     LENGTH,
@@ -19,13 +20,12 @@ from fermi_mcts._quantities.dimensions import (
     raised,
     write_powers,
 )
-from fermi_mcts._quantities.errors import UnitError
-from fermi_mcts._quantities.japanese import PERIODS, kilo
-from fermi_mcts._quantities.quantity import Quantity
-from fermi_mcts._quantities.unit_names import UnitMatch
-from fermi_mcts._quantities.units import dimension_of, unit_powers
-from fermi_mcts._quantities.vocabulary import NAMES
-from fermi_mcts._text import MONEY_SIGNS
+from fermi_mcts._units.errors import UnitError
+from fermi_mcts._units.japanese import PERIODS, kilo
+from fermi_mcts._units.quantity import Quantity
+from fermi_mcts._units.unit_names import UnitMatch
+from fermi_mcts._units.units import dimension_of, unit_powers
+from fermi_mcts._units.vocabulary import NAMES
 
 MAX_QUESTION_LENGTH = 4000
 

@@ -1,6 +1,5 @@
 """Text in, text out: the embedded engine, a server, and a cache around either."""
 
-from fermi_mcts._models.absent import Absent
 from fermi_mcts._models.grammar import checked, follows, literal
 from fermi_mcts._models.loader import (
     DEFAULT_MODEL,
@@ -12,6 +11,7 @@ from fermi_mcts._models.loader import (
 )
 from fermi_mcts._models.protocol import (
     THINKS,
+    Absent,
     Cost,
     Model,
     Prompt,

@@ -57,7 +57,7 @@ class ModelOptions(ServerOptions):
     @property
     def unnamed_model(self) -> str:
         if self.adapter_file:
-            from fermi_mcts._models.embedded.adapter import trained_for
+            from fermi_mcts._models.engine.adapter import trained_for
 
             return trained_for(self.adapter_file)
         return self._own_model or DEFAULT_MODEL
@@ -106,8 +106,8 @@ def _open_remote(server: Server) -> Model:
 
 
 def _open_here(name: str, options: ModelOptions) -> Model:
-    from fermi_mcts._models.embedded import open_embedded
-    from fermi_mcts._models.embedded.source import cached
+    from fermi_mcts._models.engine import open_embedded
+    from fermi_mcts._models.engine.source import cached
 
     if name == DEFAULT_MODEL and not options.model and not cached(name) and cached(FIRST_MODEL):
         log.warning(

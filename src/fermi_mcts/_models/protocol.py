@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from fermi_mcts._sheet import Usage
+from fermi_mcts._errors import ModelError
+from fermi_mcts._record import Record
 
 THINKS = "The model's thinking could not be turned off, and costs tokens."
 """A note on each reply of such a model, so that a replay from the cache knows of it too."""
@@ -150,3 +151,36 @@ class Model(Protocol):
 
     def reset(self) -> None:
         """Forget the last question, so that no answer depends on what was asked before it."""
+
+
+class Usage(Record):
+    prompt_tokens: int = 0
+    generated_tokens: int = 0
+    computed_tokens: int = 0
+    requests: int = 0
+    seconds: float = 0.0
+
+    @property
+    def tokens(self) -> int:
+        """What budgets and comparisons count."""
+        return self.computed_tokens or self.prompt_tokens + self.generated_tokens
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(**{name: amount + getattr(other, name) for name, amount in self})
+
+
+@dataclass(frozen=True)
+class Absent:
+    name: str = "none"
+    """Of the model that was named, so that a control stands beside that model's runs."""
+    fingerprint: str = "none"
+    adapter: str | None = None
+
+    def generate(self, requests: Sequence[Request]) -> list[Reply]:
+        raise ModelError("No model is loaded.")
+
+    def most_tokens(self, request: Request) -> int:
+        return 0
+
+    def reset(self) -> None:
+        pass

@@ -114,8 +114,8 @@ def _best_allowed(logits: torch.Tensor, matcher: LLMatcher) -> int:
 
 @lru_cache(maxsize=1)
 def load_frozen(name: str) -> Frozen:
-    from fermi_mcts._models.embedded.hardware import choose_device, float_precision
-    from fermi_mcts._models.embedded.source import locate
+    from fermi_mcts._models.engine.hardware import choose_device, float_precision
+    from fermi_mcts._models.engine.source import locate
 
     folder, device = locate(name), choose_device(None)
     dtype = torch.bfloat16 if float_precision(device) == "bf16" else torch.float32

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from fermi_mcts._inquiry.direct import direct_request
-from fermi_mcts._inquiry.inquiry import Findings, Inquiry
-from fermi_mcts._inquiry.replies import read_quantity
-from fermi_mcts._inquiry.step_rewards import NEUTRAL
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._paper import prose
 from fermi_mcts._paper.prose import Steps
-from fermi_mcts._sheet import Path
+from fermi_mcts._search.paths import Path
+from fermi_mcts._search.problem import Findings, Problem
+from fermi_mcts._search.replies import direct_request, read_quantity
+from fermi_mcts._search.step_rewards import NEUTRAL
 from fermi_mcts._text import one_line
 
 CONSTANT_GUESS = 15_000.0
@@ -36,49 +35,49 @@ _RATING = Prompt(
 )
 
 
-def constant(inquiry: Inquiry) -> Iterator[Findings]:
-    unit = inquiry.wanted.unit or ""
+def constant(problem: Problem) -> Iterator[Findings]:
+    unit = problem.wanted.unit or ""
     yield Findings([Path(value=CONSTANT_GUESS, unit=unit, reward=1.0, steps=("a fixed guess",))])
 
 
-def direct(inquiry: Inquiry) -> Iterator[Findings]:
-    [texts] = inquiry.ask([direct_request(inquiry, inquiry.settings.iterations)])
-    yield Findings(_paths(inquiry, [(f"{prose.ANSWER} {one_line(text)}",) for text in texts]))
+def direct(problem: Problem) -> Iterator[Findings]:
+    [texts] = problem.ask([direct_request(problem, problem.settings.iterations)])
+    yield Findings(_paths(problem, [(f"{prose.ANSWER} {one_line(text)}",) for text in texts]))
 
 
-def chains(inquiry: Inquiry) -> Iterator[Findings]:
+def chains(problem: Problem) -> Iterator[Findings]:
     """N chains of thought. One is `cot`; a vote among many is `cot-sc`."""
     paths: list[Path] = []
-    while missing := inquiry.settings.iterations - len(paths):
-        paths = paths + _sample_chains(inquiry, min(missing, CHAINS_PER_BATCH))
+    while missing := problem.settings.iterations - len(paths):
+        paths = paths + _sample_chains(problem, min(missing, CHAINS_PER_BATCH))
         yield Findings(paths)
 
 
-def chains_to_budget(inquiry: Inquiry) -> Iterator[Findings]:
+def chains_to_budget(problem: Problem) -> Iterator[Findings]:
     """As many chains as `match_tokens` pays for, judging by those so far."""
     paths: list[Path] = []
     count = 2
-    while (count := min(count, CHAINS_PER_BATCH, inquiry.settings.iterations - len(paths))) > 0:
-        paths = paths + _sample_chains(inquiry, count)
+    while (count := min(count, CHAINS_PER_BATCH, problem.settings.iterations - len(paths))) > 0:
+        paths = paths + _sample_chains(problem, count)
         yield Findings(paths)
-        spent = max(inquiry.usage.tokens, 1)
-        count = round((inquiry.settings.match_tokens - spent) / (spent / len(paths)))
+        spent = max(problem.usage.tokens, 1)
+        count = round((problem.settings.match_tokens - spent) / (spent / len(paths)))
 
 
-def tree_of_thoughts(inquiry: Inquiry) -> Iterator[Findings]:
+def tree_of_thoughts(problem: Problem) -> Iterator[Findings]:
     """Breadth first: the best-rated states of each level go on, until N paths are finished."""
-    settings = inquiry.settings
+    settings = problem.settings
     paths: list[Path] = []
     frontier: list[Steps] = [()]
     for level in range(settings.depth + 1):
-        proposed = prose.next_steps(inquiry, frontier) if level < settings.depth else []
+        proposed = prose.next_steps(problem, frontier) if level < settings.depth else []
         grown = [(*s, line) for s, lines in zip(frontier, proposed, strict=False) for line in lines]
-        states = grown or prose.with_answers(inquiry, frontier)
-        rated = zip(states, _rate(inquiry, states), strict=True)
+        states = grown or prose.with_answers(problem, frontier)
+        rated = zip(states, _rate(problem, states), strict=True)
         best = sorted(rated, key=lambda pair: -pair[1])[: settings.iterations - len(paths)]
         frontier = [steps for steps, _ in best if not prose.is_solved(steps)]
         paths = paths + [
-            prose.prose_path(inquiry, steps, rating)
+            prose.prose_path(problem, steps, rating)
             for steps, rating in best
             if prose.is_solved(steps)
         ]
@@ -87,17 +86,17 @@ def tree_of_thoughts(inquiry: Inquiry) -> Iterator[Findings]:
             return
 
 
-def _sample_chains(inquiry: Inquiry, count: int) -> list[Path]:
-    settings = inquiry.settings
+def _sample_chains(problem: Problem, count: int) -> list[Path]:
+    settings = problem.settings
     request = Request(
-        prose.solution_so_far(inquiry.question, ()),
+        prose.solution_so_far(problem.question, ()),
         count,
         stop=("\n\nQuestion", "\nQuestion"),
         limit=TOKENS_PER_STEP * (settings.depth + 1),
         temperature=settings.temperature,
     )
-    [texts] = inquiry.ask([request])
-    return _paths(inquiry, prose.with_answers(inquiry, [_steps(text) for text in texts]))
+    [texts] = problem.ask([request])
+    return _paths(problem, prose.with_answers(problem, [_steps(text) for text in texts]))
 
 
 def _steps(chain: str) -> Steps:
@@ -107,19 +106,19 @@ def _steps(chain: str) -> Steps:
     return tuple(islice(lines, end))
 
 
-def _paths(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[Path]:
-    return [prose.prose_path(inquiry, steps, 1.0) for steps in solutions]
+def _paths(problem: Problem, solutions: Sequence[Steps]) -> list[Path]:
+    return [prose.prose_path(problem, steps, 1.0) for steps in solutions]
 
 
-def _rate(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[float]:
+def _rate(problem: Problem, solutions: Sequence[Steps]) -> list[float]:
     requests = [
         Request(
-            _RATING.asking("\n".join([f"Question: {inquiry.question}", *steps, "Rating:"])),
+            _RATING.asking("\n".join([f"Question: {problem.question}", *steps, "Rating:"])),
             stop=("\n", "/", " out"),
             limit=8,
             temperature=0,
         )
         for steps in solutions
     ]
-    ratings = [read_quantity(text) for (text,) in inquiry.ask(requests)]
+    ratings = [read_quantity(text) for (text,) in problem.ask(requests)]
     return [min(1.0, max(0.0, each.value / 10)) if each else NEUTRAL for each in ratings]

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from fermi_mcts._documents import Index, Passage, open_index
 from fermi_mcts._errors import InputError
-from fermi_mcts._inquiry.inquiry import Findings, Inquiry
-from fermi_mcts._inquiry.settings import Settings
-from fermi_mcts._knowledge.documents import Index, Passage, open_index
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._paper import prose
+from fermi_mcts._search.problem import Findings, Problem
+from fermi_mcts._search.settings import Settings
 from fermi_mcts._text import one_line
 
 FOLLOW_UP = "Follow-up:"
@@ -87,43 +87,43 @@ def mcr_index(settings: Settings) -> Index:
     return open_index(settings.index)
 
 
-def mcr(inquiry: Inquiry) -> Iterator[Findings]:
-    evidence = _self_ask(inquiry, mcr_index(inquiry.settings))
+def mcr(problem: Problem) -> Iterator[Findings]:
+    evidence = _self_ask(problem, mcr_index(problem.settings))
     facts = "".join(f"{each.question} {each.reply}\n" for each in evidence)
-    query = f"Evidence:\n{facts}Question: {inquiry.question}\nReasoning:"
-    [reasoning] = _greedy_lines(inquiry, [_META_REASONER.asking(query)], REASONING_LIMIT)
+    query = f"Evidence:\n{facts}Question: {problem.question}\nReasoning:"
+    [reasoning] = _greedy_lines(problem, [_META_REASONER.asking(query)], REASONING_LIMIT)
     concluding = _META_REASONER.asking(query, f"{reasoning}\n{prose.ANSWER}")
-    [answer] = _greedy_lines(inquiry, [concluding], prose.NUMBER_LIMIT)
+    [answer] = _greedy_lines(problem, [concluding], prose.NUMBER_LIMIT)
     steps = filter(None, [*(each.step for each in evidence), reasoning, f"{prose.ANSWER} {answer}"])
-    yield Findings([prose.prose_path(inquiry, tuple(steps), 1.0)])
+    yield Findings([prose.prose_path(problem, tuple(steps), 1.0)])
 
 
-def _self_ask(inquiry: Inquiry, index: Index) -> list[_Exchange]:
+def _self_ask(problem: Problem, index: Index) -> list[_Exchange]:
     """N chains of up to L follow-ups, the first greedy. They advance together, in batches."""
-    settings = inquiry.settings
+    settings = problem.settings
     chains: list[list[_Exchange]] = [[] for _ in range(settings.iterations)]
     known: dict[str, _Exchange] = {}
     going = list(range(len(chains)))
     for _ in range(settings.depth):
-        requests = [_asking(inquiry, chains[number], greedy=number == 0) for number in going]
+        requests = [_asking(problem, chains[number], greedy=number == 0) for number in going]
         asked = {
             number: question
-            for number, (line,) in zip(going, inquiry.ask(requests), strict=True)
+            for number, (line,) in zip(going, problem.ask(requests), strict=True)
             if (question := _follow_up(line, chains[number]))
         }
         new = [question for question in dict.fromkeys(asked.values()) if question not in known]
-        known |= dict(zip(new, _read(inquiry, index, new), strict=True))
+        known |= dict(zip(new, _read(problem, index, new), strict=True))
         for number, question in asked.items():
             chains[number].append(known[question])
         going = list(asked)
     return list(dict.fromkeys(each for chain in chains for each in chain if each.reply))
 
 
-def _asking(inquiry: Inquiry, chain: Sequence[_Exchange], *, greedy: bool) -> Request:
+def _asking(problem: Problem, chain: Sequence[_Exchange], *, greedy: bool) -> Request:
     so_far = "".join(f"{FOLLOW_UP} {each.question}\nReply: {each.reply}\n" for each in chain)
-    prompt = _SELF_ASK.asking(f"Question: {inquiry.question}\n", so_far or FOLLOW_UP)
+    prompt = _SELF_ASK.asking(f"Question: {problem.question}\n", so_far or FOLLOW_UP)
     return Request(
-        prompt, limit=LINE_LIMIT, temperature=0 if greedy else inquiry.settings.temperature
+        prompt, limit=LINE_LIMIT, temperature=0 if greedy else problem.settings.temperature
     )
 
 
@@ -136,16 +136,16 @@ def _follow_up(line: str, chain: Sequence[_Exchange]) -> str | None:
     return None if any(each.question == question for each in chain) else question
 
 
-def _read(inquiry: Inquiry, index: Index, questions: Sequence[str]) -> list[_Exchange]:
+def _read(problem: Problem, index: Index, questions: Sequence[str]) -> list[_Exchange]:
     """Answer each from the one passage that matches it best."""
     passages = [next(iter(index.search(question, 1)), None) for question in questions]
     prompts = [
         _READER.asking(f"Passage: {found.titled if found else 'none'}\nQuestion: {asked}\nReply:")
         for asked, found in zip(questions, passages, strict=True)
     ]
-    return list(map(_Exchange, questions, _greedy_lines(inquiry, prompts, LINE_LIMIT), passages))
+    return list(map(_Exchange, questions, _greedy_lines(problem, prompts, LINE_LIMIT), passages))
 
 
-def _greedy_lines(inquiry: Inquiry, prompts: Sequence[Prompt], limit: int) -> list[str]:
+def _greedy_lines(problem: Problem, prompts: Sequence[Prompt], limit: int) -> list[str]:
     requests = [Request(prompt, limit=limit, temperature=0) for prompt in prompts]
-    return [one_line(text) for (text,) in inquiry.ask(requests)]
+    return [one_line(text) for (text,) in problem.ask(requests)]

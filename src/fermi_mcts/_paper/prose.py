@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from fermi_mcts._inquiry.inquiry import Inquiry
-from fermi_mcts._inquiry.replies import read_answer
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._sheet import Path
+from fermi_mcts._search.paths import Path
+from fermi_mcts._search.problem import Problem
+from fermi_mcts._search.replies import read_answer
 from fermi_mcts._text import one_line
 
 Steps = tuple[str, ...]
@@ -60,12 +60,12 @@ def solution_so_far(question: str, steps: Steps, start: str = "") -> Prompt:
     return _WORKED.asking(f"Question: {question}\n", "".join(f"{s}\n" for s in steps) + start)
 
 
-def number_of_last_step(inquiry: Inquiry, steps: Steps) -> Prompt:
+def number_of_last_step(problem: Problem, steps: Steps) -> Prompt:
     """The prompt that asks again for a step's number: by its instruction alone, as published."""
     instruction = steps[-1].rpartition("=")[0] + "="
     # "Answer =" names no quantity. What it asks for is the result of the steps before it.
-    if inquiry.settings.step_context or is_solved(steps):
-        return solution_so_far(inquiry.question, steps[:-1], instruction)
+    if problem.settings.step_context or is_solved(steps):
+        return solution_so_far(problem.question, steps[:-1], instruction)
     return _ONE_STEP.asking(instruction)
 
 
@@ -77,12 +77,12 @@ def is_solved(steps: Steps) -> bool:
     return bool(steps) and is_answer(steps[-1])
 
 
-def next_steps(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[list[str]]:
+def next_steps(problem: Problem, solutions: Sequence[Steps]) -> list[list[str]]:
     """Up to K distinct next steps for each solution."""
-    settings = inquiry.settings
+    settings = problem.settings
     requests = [
         Request(
-            solution_so_far(inquiry.question, steps),
+            solution_so_far(problem.question, steps),
             settings.candidates,
             limit=STEP_LIMIT,
             temperature=settings.temperature,
@@ -91,27 +91,27 @@ def next_steps(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[list[str]]:
     ]
     return [
         [line for line in dict.fromkeys(map(one_line, lines)) if line and line not in steps]
-        for steps, lines in zip(solutions, inquiry.ask(requests), strict=True)
+        for steps, lines in zip(solutions, problem.ask(requests), strict=True)
     ]
 
 
-def with_answers(inquiry: Inquiry, solutions: Sequence[Steps]) -> list[Steps]:
+def with_answers(problem: Problem, solutions: Sequence[Steps]) -> list[Steps]:
     """Ask once for the final answer of each solution that has none."""
     requests = [
         Request(
-            solution_so_far(inquiry.question, steps, ANSWER),
+            solution_so_far(problem.question, steps, ANSWER),
             limit=NUMBER_LIMIT,
-            temperature=inquiry.settings.temperature,
+            temperature=problem.settings.temperature,
         )
         for steps in solutions
         if not is_solved(steps)
     ]
-    answers = (f"{ANSWER} {one_line(text)}" for (text,) in inquiry.ask(requests))
+    answers = (f"{ANSWER} {one_line(text)}" for (text,) in problem.ask(requests))
     return [steps if is_solved(steps) else (*steps, next(answers)) for steps in solutions]
 
 
-def prose_path(inquiry: Inquiry, steps: Steps, reward: float) -> Path:
-    answer = read_answer(steps[-1], inquiry.wanted)
+def prose_path(problem: Problem, steps: Steps, reward: float) -> Path:
+    answer = read_answer(steps[-1], problem.wanted)
     if answer is None:
         return Path(value=None, unit="", reward=0.0, steps=steps)
     return Path(value=answer.value, unit=answer.unit, reward=reward, steps=steps)

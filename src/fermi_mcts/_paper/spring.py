@@ -3,11 +3,11 @@
 import threading
 from collections.abc import Iterator
 
+from fermi_mcts._documents import Index, open_index
 from fermi_mcts._errors import SetupError
-from fermi_mcts._inquiry.inquiry import Findings, Inquiry
-from fermi_mcts._inquiry.settings import Settings
-from fermi_mcts._knowledge.documents import Index, open_index
 from fermi_mcts._paper import prose
+from fermi_mcts._search.problem import Findings, Problem
+from fermi_mcts._search.settings import Settings
 from fermi_mcts._text import one_line
 
 PASSAGES = 3
@@ -42,34 +42,34 @@ def spring_inputs(settings: Settings) -> Index:
     return passages_index(settings)
 
 
-def spring(inquiry: Inquiry) -> Iterator[Findings]:
+def spring(problem: Problem) -> Iterator[Findings]:
     """With no checkpoint it is SPRING's control: the same prompt, less the virtual tokens."""
-    if not inquiry.model.fingerprint.startswith("embedded"):
+    if not problem.model.fingerprint.startswith("embedded"):
         raise SetupError(
-            f"{inquiry.method} cannot run on a server: it feeds the model embeddings, and a server "
+            f"{problem.method} cannot run on a server: it feeds the model embeddings, and a server "
             "takes only text. Use a Hugging Face name or a folder."
         )
     with _ONE_AT_A_TIME:
-        steps = _read_and_answer(inquiry)
-    yield Findings([prose.prose_path(inquiry, steps, 1.0)])
+        steps = _read_and_answer(problem)
+    yield Findings([prose.prose_path(problem, steps, 1.0)])
 
 
-def _read_and_answer(inquiry: Inquiry) -> prose.Steps:
+def _read_and_answer(problem: Problem) -> prose.Steps:
     import torch
 
     from fermi_mcts._models.spring import ANSWER_LIMIT, load_frozen, load_tokens
 
-    settings, name = inquiry.settings, inquiry.model.name
+    settings, name = problem.settings, problem.model.name
     trained = load_tokens(settings.checkpoint, name) if settings.checkpoint else None
     model = load_frozen(name)
-    passages = passages_index(settings).search(inquiry.question, PASSAGES)
+    passages = passages_index(settings).search(problem.question, PASSAGES)
     context = model.context([passage.titled for passage in passages])
     virtual = context[:0] if trained is None else trained
     if virtual.shape[1] != context.shape[1]:
         raise SetupError(f"{settings.checkpoint} was trained for another model than {name} now is.")
-    prompt = torch.cat([context, model.query(virtual, inquiry.question)])
+    prompt = torch.cat([context, model.query(virtual, problem.question)])
 
-    inquiry.admit([len(prompt) + ANSWER_LIMIT])
+    problem.admit([len(prompt) + ANSWER_LIMIT])
     text, cost = model.answer(prompt, grammar=QUANTITY if settings.force_number else None)
-    inquiry.spend(cost)
+    problem.spend(cost)
     return *(f"Read: {each.document}" for each in passages), f"{prose.ANSWER} {one_line(text)}"

@@ -5,15 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from fermi_mcts import _quantities as quantities
+from fermi_mcts import _units as quantities
+from fermi_mcts._api import Estimate
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._language.hints import periods_named
-from fermi_mcts._quantities import PERCENT, Quantity, Unit, format_formula, literals, physical
-from fermi_mcts._quantities.dimensions import TIME
-from fermi_mcts._quantities.things import thing_named
 from fermi_mcts._sheet import (
     Computed,
-    Estimate,
     Line,
     LineError,
     Row,
@@ -23,6 +20,9 @@ from fermi_mcts._sheet import (
     verdict,
     want_of,
 )
+from fermi_mcts._units import PERCENT, Quantity, Unit, format_formula, literals, physical
+from fermi_mcts._units.dimensions import TIME
+from fermi_mcts._units.things import thing_named
 
 Units = Literal["cancel", "physical", "bare", "doubtful", "misfit"]
 """A sheet's verdicts, with two more: no figure has a unit, or it measures something else."""

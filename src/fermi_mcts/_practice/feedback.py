@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from fermi_mcts import _summary as summary
+from fermi_mcts._api import Estimate, checked, own_sheet, summary
 from fermi_mcts._practice.attempts import Attempt, Units, read_attempt, shown_unit
 from fermi_mcts._practice.hints import hints_for
 from fermi_mcts._practice.matches import Match, decades_between, matches_of
-from fermi_mcts._quantities import Quantity, describe_dimension, describe_unit
 from fermi_mcts._record import Record
-from fermi_mcts._sheet import Estimate, Sheet, Values, checked, own_sheet, warnings_of
+from fermi_mcts._sheet import Sheet, Values, warnings_of
+from fermi_mcts._units import Quantity, describe_dimension, describe_unit
 
 NEGLIGIBLE = 0.02
 """Figures within this many decades, about 5%, count as the same."""

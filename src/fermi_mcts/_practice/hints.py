@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from fermi_mcts import _summary as summary
+from fermi_mcts._api import Estimate, summary
 from fermi_mcts._errors import InputError
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._practice.attempts import Attempt, read_attempt, unstated_period
 from fermi_mcts._practice.matches import Match, decades_between
-from fermi_mcts._quantities import Quantity, dimension_of
-from fermi_mcts._sheet import Estimate, Sheet, compute
+from fermi_mcts._sheet import Sheet, compute
+from fermi_mcts._units import Quantity, dimension_of
 
 OFF = 0.25
 """A line or an answer within this many decades of ours, a factor of 1.8, needs no second look."""

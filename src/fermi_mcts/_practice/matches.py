@@ -3,13 +3,14 @@
 import math
 import re
 
+from fermi_mcts._api import Estimate
 from fermi_mcts._language.names import likeness, meaning, proper_names
 from fermi_mcts._practice.attempts import Attempt, unstated_period
-from fermi_mcts._quantities import PERCENT, Quantity, Unit, physical
-from fermi_mcts._quantities.dimensions import TIME
-from fermi_mcts._quantities.things import listed_thing
 from fermi_mcts._record import Record
-from fermi_mcts._sheet import Estimate, Row, compute
+from fermi_mcts._sheet import Row, compute
+from fermi_mcts._units import PERCENT, Quantity, Unit, physical
+from fermi_mcts._units.dimensions import TIME
+from fermi_mcts._units.things import listed_thing
 
 LEAST_LIKENESS = 0.6
 

@@ -2,20 +2,14 @@
 
 from fermi_mcts._sheet.checks import leftover, unit_warnings, verdict, warnings_of
 from fermi_mcts._sheet.computation import Computed, LineError, Row, compute
-from fermi_mcts._sheet.edits import (
-    Uncertainty,
-    alternatives,
-    edit,
-    own_sheet,
-    uncertainty,
-    worksheet,
-)
 from fermi_mcts._sheet.entries import Values, adjusted, entered, in_case, user_factor, with_values
+from fermi_mcts._sheet.figures import Factor, are_given
 from fermi_mcts._sheet.flat import (
     ends_in_unit,
     factor_of,
     line_of,
     recalled,
+    sheet_fields,
     sheet_of_formula,
     unknown_line,
     want_of,
@@ -33,68 +27,42 @@ from fermi_mcts._sheet.lines import (
 )
 from fermi_mcts._sheet.notation import open_sheet, read_sheet, write_line, write_sheet
 from fermi_mcts._sheet.periods import over_period
-from fermi_mcts._sheet.propagation import Influence, simulate
-from fermi_mcts._sheet.record import (
-    Branch,
-    Distribution,
-    Estimate,
-    Factor,
-    Interval,
-    Path,
-    Usage,
-    are_given,
-)
-from fermi_mcts._sheet.results import estimate_of, recomputed, sheet_fields
-from fermi_mcts._sheet.runs import checked, load, parse_run
+from fermi_mcts._sheet.propagation import Distribution, Influence, Interval, simulate
 
 __all__ = [
     "ANSWER",
     "FILL_IN",
-    "Branch",
     "Case",
     "Citation",
     "Computed",
     "Distribution",
-    "Estimate",
     "Factor",
     "Influence",
     "Interval",
     "Line",
     "LineError",
-    "Path",
     "Row",
     "Sheet",
     "Source",
-    "Uncertainty",
-    "Usage",
     "Values",
     "adjusted",
-    "alternatives",
     "are_given",
-    "checked",
     "checked_question",
     "compute",
-    "edit",
     "ends_in_unit",
     "entered",
-    "estimate_of",
     "factor_of",
     "folded",
     "in_case",
     "leftover",
     "line_of",
-    "load",
     "open_sheet",
     "over_period",
-    "own_sheet",
-    "parse_run",
     "read_sheet",
     "recalled",
-    "recomputed",
     "sheet_fields",
     "sheet_of_formula",
     "simulate",
-    "uncertainty",
     "unit_warnings",
     "unknown_line",
     "user_factor",
@@ -102,7 +70,6 @@ __all__ = [
     "want_of",
     "warnings_of",
     "with_values",
-    "worksheet",
     "write_line",
     "write_sheet",
 ]

@@ -3,7 +3,8 @@
 import math
 from typing import Literal
 
-from fermi_mcts._quantities import (
+from fermi_mcts._sheet.computation import Computed, Row
+from fermi_mcts._units import (
     ANY,
     WORKING,
     Quantity,
@@ -16,8 +17,7 @@ from fermi_mcts._quantities import (
     product_terms,
     settled,
 )
-from fermi_mcts._quantities import Literal as Written
-from fermi_mcts._sheet.computation import Computed, Row
+from fermi_mcts._units import Literal as Written
 
 Verdict = Literal["cancel", "physical", "doubtful"]
 """All units cancel; the physical ones do, and counts carry none; or a warning says what is off."""

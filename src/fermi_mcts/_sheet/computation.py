@@ -11,7 +11,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import names_a_change, names_a_percentage, names_a_share
-from fermi_mcts._quantities import (
+from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, Sheet, find_name, folded
+from fermi_mcts._units import (
     PERCENT,
     Formula,
     Literal,
@@ -34,7 +35,6 @@ from fermi_mcts._quantities import (
     typed_unit,
     unknowns,
 )
-from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, Sheet, find_name, folded
 
 _ANGLES = ("radian", "degree")
 

@@ -5,7 +5,12 @@ from collections.abc import Mapping
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import periods_named
-from fermi_mcts._quantities import (
+from fermi_mcts._sheet.computation import LineError, Row, compute
+from fermi_mcts._sheet.figures import Factor
+from fermi_mcts._sheet.flat import factor_of
+from fermi_mcts._sheet.lines import FILL_IN, Case, Line, Sheet, folded
+from fermi_mcts._text import one_line
+from fermi_mcts._units import (
     PERCENT,
     Literal,
     Reckoner,
@@ -19,11 +24,6 @@ from fermi_mcts._quantities import (
     unknowns,
     write_unit,
 )
-from fermi_mcts._sheet.computation import LineError, Row, compute
-from fermi_mcts._sheet.flat import factor_of
-from fermi_mcts._sheet.lines import FILL_IN, Case, Line, Sheet, folded
-from fermi_mcts._sheet.record import Factor
-from fermi_mcts._text import one_line
 
 Values = Mapping[str, str | float]
 

@@ -3,10 +3,17 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language import names_a_share
-from fermi_mcts._quantities import (
+from fermi_mcts._sheet.computation import Computed, LineError, Row, compute
+from fermi_mcts._sheet.figures import Factor
+from fermi_mcts._sheet.lines import ANSWER, Line, Sheet, Source, unused_name
+from fermi_mcts._sheet.propagation import (
+    ends_of,
+)
+from fermi_mcts._units import (
     PERCENT,
     Formula,
     Literal,
@@ -22,11 +29,7 @@ from fermi_mcts._quantities import (
     write_formula,
     write_unit,
 )
-from fermi_mcts._quantities.formula import ATOM, Written
-from fermi_mcts._sheet.computation import Computed, LineError, Row
-from fermi_mcts._sheet.lines import ANSWER, Line, Sheet, Source, unused_name
-from fermi_mcts._sheet.propagation import ends_of
-from fermi_mcts._sheet.record import Factor
+from fermi_mcts._units.formula import ATOM, Written
 
 RECALLED = "recalled figure"
 LONGEST_FLAT_FORMULA = 200_000
@@ -125,3 +128,9 @@ def recalled(figure: Factor, question: str = "") -> Sheet:
 
 def want_of(unit: str | None) -> str | None:
     return None if unit is None else write_unit(read_unit(unit)) or "count"
+
+
+def sheet_fields(sheet: Sheet) -> dict[str, Any]:
+    """What an `Estimate` or a `Path` holds of a sheet: itself, and its flattened form."""
+    computed = compute(sheet)
+    return {"sheet": sheet, "formula": flat_formula(computed), "factors": factors_of(computed)}

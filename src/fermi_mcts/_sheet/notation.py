@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import check_format, read_at_most
-from fermi_mcts._quantities import checked_name
 from fermi_mcts._sheet.lines import (
     MAX_CASES,
     MAX_LINES,
@@ -23,6 +22,7 @@ from fermi_mcts._sheet.lines import (
 )
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
+from fermi_mcts._units import checked_name
 
 FORMAT = 1
 LARGEST_FILE = 2_000_000

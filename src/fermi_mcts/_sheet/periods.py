@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable
 
-from fermi_mcts._quantities import (
+from fermi_mcts._sheet.computation import Misfit, compute
+from fermi_mcts._sheet.lines import Line, Sheet, unused_name
+from fermi_mcts._units import (
     Formula,
     Literal,
     Operation,
@@ -14,8 +16,6 @@ from fermi_mcts._quantities import (
     product_terms,
     substitute,
 )
-from fermi_mcts._sheet.computation import Misfit, compute
-from fermi_mcts._sheet.lines import Line, Sheet, unused_name
 
 
 def over_period(sheet: Sheet, period: Quantity | None) -> Sheet:

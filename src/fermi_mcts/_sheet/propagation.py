@@ -1,5 +1,8 @@
 """Carrying the inputs' ranges through the sheet, and finding whose range matters."""
 
+from __future__ import annotations
+
+import typing
 import zlib
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -8,12 +11,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fermi_mcts._quantities import Literal, literals
-from fermi_mcts._quantities.draws import Draws, at_scores, evaluate_draws
-from fermi_mcts._quantities.spreads import Z_95
 from fermi_mcts._record import Record
 from fermi_mcts._sheet.computation import Computed, Row
-from fermi_mcts._sheet.record import Distribution, Interval
+from fermi_mcts._units import Literal, literals
+from fermi_mcts._units.draws import Draws, at_scores, evaluate_draws
+from fermi_mcts._units.spreads import Z_95
 
 LEVEL = 0.9
 """That of the inputs' own ranges, so a lone input's range comes back as it went in."""
@@ -22,6 +24,29 @@ DRAWS = 16_384
 FEWER_DRAWS = 4096
 MANY_RANGES = 40
 """A sheet with more ranges than this gets the fewer draws, and a sweep of their ends alone."""
+WEAK_RATIO = 1e4
+
+
+class Interval(Record):
+    low: float
+    high: float
+    level: float
+    kind: typing.Literal["calibrated", "spread", "propagated"] = "spread"
+    """Calibrated on known answers, the bare spread of the paths, or carried from the factors."""
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether a search's range spans more than four powers of ten."""
+        return self.kind != "propagated" and 0 < self.low * WEAK_RATIO < self.high
+
+
+class Distribution(Record):
+    """Of the answer, over the ranges of the sheet's inputs."""
+
+    percentiles: dict[int, float]
+    mean: float
+    threshold: float | None = None
+    chance_above: float | None = None
 
 
 class Influence(Record):

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._quantities import (
+from fermi_mcts._sheet.computation import Computed, Row, compute
+from fermi_mcts._sheet.lines import ANSWER, Case, Line, Sheet, folded
+from fermi_mcts._units import (
     Formula,
     Literal,
     Negation,
@@ -17,8 +19,6 @@ from fermi_mcts._quantities import (
     sum_terms,
     unknowns,
 )
-from fermi_mcts._sheet.computation import Computed, Row, compute
-from fermi_mcts._sheet.lines import ANSWER, Case, Line, Sheet, folded
 
 _MENTION = re.compile(r"(?<=\[)[^\[\]:]+(?=[\]:])")
 

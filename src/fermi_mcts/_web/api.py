@@ -6,12 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from fermi_mcts import _practice, _sheet
-from fermi_mcts._methods import answer
-from fermi_mcts._sheet import Estimate
+from fermi_mcts import _api, _practice
+from fermi_mcts._api import Estimate, answer
 from fermi_mcts._web import bodies
 from fermi_mcts._web.downloads import MEDIA_TYPES, Kind, attachment, rendered
-from fermi_mcts._web.jobs import inquiry_for
+from fermi_mcts._web.jobs import problem_for
 from fermi_mcts._web.model_queue import ModelQueue
 from fermi_mcts._web.streams import EVENTS, LiveAnswer, whole_answer
 
@@ -37,7 +36,7 @@ api = APIRouter(
 async def estimate(asked: bodies.Question, request: Request) -> Response:
     """Answer a question. Accept `application/x-ndjson` to watch the search; hang up to cancel."""
     queue: ModelQueue = request.app.state.queue
-    work = partial(answer, await run_in_threadpool(inquiry_for, queue, asked))
+    work = partial(answer, await run_in_threadpool(problem_for, queue, asked))
     if EVENTS not in request.headers.get("accept", ""):
         return await whole_answer(queue, work, request)
     return LiveAnswer(
@@ -51,7 +50,7 @@ async def estimate(asked: bodies.Question, request: Request) -> Response:
 @api.post("/worksheet")
 def worksheet(sheet: bodies.Worksheet) -> Estimate:
     """Evaluate your own formula and figures, with units and a propagated range."""
-    return _sheet.worksheet(
+    return _api.worksheet(
         sheet.formula, sheet.values, unit=sheet.unit, question=sheet.question, seed=sheet.seed
     )
 
@@ -59,7 +58,7 @@ def worksheet(sheet: bodies.Worksheet) -> Estimate:
 @api.post("/edit")
 def edit(change: bodies.Edit) -> Estimate:
     """Recompute a run with other figures or another formula."""
-    return _sheet.edit(change.run, change.values, formula=change.formula, path=change.path)
+    return _api.edit(change.run, change.values, formula=change.formula, path=change.path)
 
 
 @api.post("/compare")

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from fermi_mcts._api import Estimate, parse_run
 from fermi_mcts._errors import FermiError, InputError
-from fermi_mcts._sheet import Estimate, parse_run
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 
 MOST_ITERATIONS = 64

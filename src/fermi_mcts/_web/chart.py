@@ -7,7 +7,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from fermi_mcts._quantities.draws import Draws
+from fermi_mcts._units.draws import Draws
 from fermi_mcts._web.outcomes import Outcome
 
 BINS = 72

@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from fastapi import Response
 
+from fermi_mcts._api import Estimate
 from fermi_mcts._export import render
-from fermi_mcts._sheet import Estimate
 
 Kind = Literal["xlsx", "md", "html", "squiggle", "fermi", "json"]
 MEDIA_TYPES: dict[Kind, str] = {

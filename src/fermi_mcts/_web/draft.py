@@ -9,24 +9,14 @@ from typing import Any
 
 from pydantic import Field
 
+from fermi_mcts._api import Estimate, alternatives
 from fermi_mcts._errors import InputError
-from fermi_mcts._quantities import Literal, checked_name, parse_value
 from fermi_mcts._record import Record, Stored
-from fermi_mcts._sheet import (
-    Case,
-    Estimate,
-    Factor,
-    Line,
-    Sheet,
-    alternatives,
-    compute,
-    entered,
-    folded,
-    recalled,
-)
+from fermi_mcts._sheet import Case, Factor, Line, Sheet, compute, entered, folded, recalled
 from fermi_mcts._sheet.lines import MAX_CASES, MAX_LINES, MAX_QUESTION_LENGTH, unused_name
 from fermi_mcts._sheet.revisions import renamed, with_own_figures, without
 from fermi_mcts._text import one_line
+from fermi_mcts._units import Literal, checked_name, parse_value
 from fermi_mcts._web.bodies import Run
 
 FORMAT = 1

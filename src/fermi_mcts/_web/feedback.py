@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from fermi_mcts import _summary as summary
+from fermi_mcts._api import summary
 from fermi_mcts._errors import InputError
 from fermi_mcts._practice import review
 from fermi_mcts._web.draft import Draft, read

@@ -7,9 +7,19 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from fermi_mcts._api import (
+    Estimate,
+    Problem,
+    Progress,
+    answer,
+    calc,
+    estimate_of,
+    prepare,
+    refine,
+    settings_for,
+)
 from fermi_mcts._errors import InputError, NoAnswerError
-from fermi_mcts._methods import Inquiry, Progress, answer, calc, prepare, refine, settings_for
-from fermi_mcts._sheet import Estimate, Sheet, compute, estimate_of, warnings_of
+from fermi_mcts._sheet import Sheet, compute, warnings_of
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._web.bodies import LONGEST_SEARCH, Body, Effort, Question
 from fermi_mcts._web.draft import Draft, distinct, on_route, read, with_run, with_sheet
@@ -34,12 +44,12 @@ class Job:
     changes: Callable[[Estimate], list[str]] = lambda _: []
 
 
-def inquiry_for(
+def problem_for(
     queue: ModelQueue,
     asked: Question,
     files: Mapping[str, object] | None = None,
     earlier: Estimate | None = None,
-) -> Inquiry:
+) -> Problem:
     return prepare(
         asked.question,
         method=queue.method,
@@ -59,18 +69,18 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
     files = _files(queue, uploads)
     settings: dict[str, Any] = _settings(queue, asked) | files | {"method": queue.method}
     if order.kind == "ask":
-        work = partial(answer, inquiry_for(queue, asked, files))
+        work = partial(answer, problem_for(queue, asked, files))
         if draft.practice:
             return Job(work, lambda run: draft.model_copy(update={"run": run}))
         return Job(work, partial(with_run, draft), partial(_found, draft))
     if order.kind == "route":
         again = asked.model_copy(update={"seed": len(draft.routes) + 1})
-        return Job(partial(answer, inquiry_for(queue, again, files)), partial(_rerouted, draft))
+        return Job(partial(answer, problem_for(queue, again, files)), partial(_rerouted, draft))
     if order.kind == "follow":
         change = Question(question=order.text, effort=order.effort)
         # The sheet alone, since beside a run's second opinion that would be changed instead.
-        inquiry = inquiry_for(queue, change, files, estimate_of(sheet))
-        return Job(partial(answer, inquiry), partial(_followed, draft), changes=_changes)
+        problem = problem_for(queue, change, files, estimate_of(sheet))
+        return Job(partial(answer, problem), partial(_followed, draft), changes=_changes)
     line = next((sheet.line(n) for n, row in reading.rows.items() if row.key == order.text), None)
     if line is None:
         raise InputError("That line is no longer in the sheet.")

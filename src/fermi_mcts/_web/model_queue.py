@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from fermi_mcts._api import DEFAULT_METHOD, Estimate, Progress
 from fermi_mcts._errors import FermiError
-from fermi_mcts._inquiry.inquiry import Halted
-from fermi_mcts._methods import DEFAULT_METHOD, Progress
 from fermi_mcts._models import Model
-from fermi_mcts._sheet import Estimate
+from fermi_mcts._search.problem import Halted
 
 LONGEST_LINE = 8
 """Questions in the queue, counting the one that is being answered."""

@@ -6,23 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fermi_mcts._api import Estimate, estimate_of
+from fermi_mcts._api.result import threshold_of
 from fermi_mcts._errors import InputError
-from fermi_mcts._quantities import Quantity, physical
-from fermi_mcts._quantities.draws import Draws
-from fermi_mcts._sheet import (
-    Case,
-    Computed,
-    Estimate,
-    Line,
-    LineError,
-    Sheet,
-    compute,
-    estimate_of,
-    in_case,
-    simulate,
-)
+from fermi_mcts._sheet import Case, Computed, Line, LineError, Sheet, compute, in_case, simulate
 from fermi_mcts._sheet.propagation import distribution_of, interval_of
-from fermi_mcts._sheet.results import threshold_of
+from fermi_mcts._units import Quantity, physical
+from fermi_mcts._units.draws import Draws
 from fermi_mcts._web.draft import Draft, Reading, sheet_of
 
 _OF_THE_SEARCH = ("paths", "tree", "usage", "model", "method", "settings")

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
+from fermi_mcts._api import Estimate, Progress, parse_run
 from fermi_mcts._errors import FermiError, InputError
-from fermi_mcts._methods import Progress
-from fermi_mcts._sheet import Estimate, parse_run, read_sheet, write_sheet
+from fermi_mcts._sheet import read_sheet, write_sheet
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
 from fermi_mcts._web.downloads import Kind, attachment, rendered

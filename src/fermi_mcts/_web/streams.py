@@ -9,9 +9,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from fermi_mcts._api import Estimate, Progress
 from fermi_mcts._errors import FermiError
-from fermi_mcts._methods import Progress
-from fermi_mcts._sheet import Estimate
 from fermi_mcts._text import so_many
 from fermi_mcts._web.model_queue import ModelQueue, Ticket, Work
 

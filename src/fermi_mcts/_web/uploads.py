@@ -5,9 +5,9 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from fermi_mcts._documents import open_index, store_uploads
+from fermi_mcts._documents.sources import KINDS, READABLE
 from fermi_mcts._errors import InputError
-from fermi_mcts._knowledge.documents import open_index, store_uploads
-from fermi_mcts._knowledge.documents.sources import KINDS, READABLE
 
 MOST_FILES = 30
 

@@ -4,22 +4,13 @@ import math
 import re
 from typing import Any
 
-from fermi_mcts import _summary as summary
+from fermi_mcts._api import Estimate, summary
+from fermi_mcts._api.remarks import remarks
+from fermi_mcts._api.result import threshold_of
 from fermi_mcts._errors import InputError
-from fermi_mcts._quantities import format_number, physical, write_unit
-from fermi_mcts._remarks import remarks
-from fermi_mcts._sheet import (
-    Computed,
-    Estimate,
-    Row,
-    Sheet,
-    compute,
-    folded,
-    unit_warnings,
-)
+from fermi_mcts._sheet import Computed, Row, Sheet, compute, folded, unit_warnings
 from fermi_mcts._sheet.flat import flat_formula
 from fermi_mcts._sheet.propagation import influences_of
-from fermi_mcts._sheet.results import threshold_of
 from fermi_mcts._sheet.revisions import (
     adds_ranges,
     joinings,
@@ -27,6 +18,7 @@ from fermi_mcts._sheet.revisions import (
     stays_a_line,
     with_own_figures,
 )
+from fermi_mcts._units import format_number, physical, write_unit
 from fermi_mcts._web.chart import Axis, axis_of, curve_of
 from fermi_mcts._web.draft import Draft, Reading, read
 from fermi_mcts._web.outcomes import Outcome, case_of, outcome_of, sound_part

@@ -1,0 +1,49 @@
+"""What the library offers: `estimate`, `calc` and `edit`, their result, and its file."""
+
+from fermi_mcts._api.calculation import calc, refine
+from fermi_mcts._api.edits import Uncertainty, alternatives, edit, own_sheet, uncertainty, worksheet
+from fermi_mcts._api.estimates import (
+    Progress,
+    answer,
+    check_model,
+    estimate,
+    load_model,
+    model_for,
+    own_model,
+    prepare,
+    ready_settings,
+)
+from fermi_mcts._api.methods import DEFAULT_METHOD, METHODS, settings_for
+from fermi_mcts._api.result import Estimate, estimate_of, recomputed
+from fermi_mcts._api.runs import checked, load, parse_run
+from fermi_mcts._search.problem import Problem
+
+__all__ = [
+    "DEFAULT_METHOD",
+    "METHODS",
+    "Estimate",
+    "Problem",
+    "Progress",
+    "Uncertainty",
+    "alternatives",
+    "answer",
+    "calc",
+    "check_model",
+    "checked",
+    "edit",
+    "estimate",
+    "estimate_of",
+    "load",
+    "load_model",
+    "model_for",
+    "own_model",
+    "own_sheet",
+    "parse_run",
+    "prepare",
+    "ready_settings",
+    "recomputed",
+    "refine",
+    "settings_for",
+    "uncertainty",
+    "worksheet",
+]

@@ -1,0 +1,139 @@
+"""`calc` and `refine`: a person's own sheet, in which the model fills in or splits single lines."""
+
+import os
+from typing import Any
+
+from fermi_mcts._api import estimates
+from fermi_mcts._api.edits import sheet_to_edit
+from fermi_mcts._api.estimates import estimate
+from fermi_mcts._api.methods import DEFAULT_METHOD, settings_for
+from fermi_mcts._api.result import Estimate, estimate_of, recomputed
+from fermi_mcts._api.runs import checked
+from fermi_mcts._default.prompts import subquestion
+from fermi_mcts._default.splits import best_split
+from fermi_mcts._errors import InputError, NoAnswerError
+from fermi_mcts._facts.knowledge import Knowledge
+from fermi_mcts._models import Model
+from fermi_mcts._models.protocol import Usage
+from fermi_mcts._sheet import Factor, Line, Row, Sheet, Values, adjusted, compute, read_sheet
+from fermi_mcts._units import (
+    Literal,
+    Quantity,
+    Spread,
+    Unknown,
+    conversion_factor,
+    format_formula,
+    physical,
+    portable_unit,
+)
+
+
+def calc(
+    sheet: str | Sheet,
+    values: Values | None = None,
+    *,
+    unit: str | None = None,
+    above: str | float | None = None,
+    model: str | os.PathLike[str] | Model | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Estimate:
+    """Compute a sheet, given as the text of a `.fermi` file or as `Estimate.sheet`.
+
+    `values` replaces lines' values, `unit` the sheet's `want`, and `above` the figure whose chance
+    of being passed is reported. A line that is `?` is looked up by its name in any `docs` or
+    `index`, and else asked of the model; `model` and `settings` are those of `estimate`.
+    """
+    if not isinstance(sheet, str | Sheet):
+        raise InputError("A sheet is the text of a .fermi file, or the `sheet` of an estimate.")
+    sheet = read_sheet(sheet) if isinstance(sheet, str) else sheet
+    sheet = adjusted(sheet, values or {}, unit, above)
+    unknowns = [row for row in compute(sheet).used if row.line.is_unknown]  # Faults come first.
+    if not unknowns:
+        return estimate_of(sheet, seed)
+    sources = settings_for(DEFAULT_METHOD, {key: settings.get(key) for key in ("docs", "index")})
+    lines, notices, asked = [], [], []
+    for row in unknowns:
+        files = Knowledge.of(row.line.name, docs=sources.docs, index=sources.index, facts=False)
+        figure = files.named(portable_unit(row.unit))
+        if figure:
+            line = _known(row, figure.factor())
+        else:
+            asked.append(_ask(row, model, seed, settings))
+            line = _filled(row, asked[-1])
+        lines.append(line)
+        notices += files.notices_of_line(line)
+    result = estimate_of(sheet.with_lines(*lines), seed)
+    return result.model_copy(
+        update={
+            "model": asked[0].model if asked else result.model,
+            "usage": sum((each.usage for each in asked), Usage()),
+            "warnings": (*result.warnings, *dict.fromkeys(notices)),
+        }
+    )
+
+
+def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
+    """Each unknown is a Fermi question of its own, with the range of one."""
+    unit = portable_unit(row.unit)
+    question = subquestion(Unknown(row.line.name, unit))
+    settings = {"level": 0.9} | settings
+    try:
+        return estimate(question, model=model, unit=unit, seed=seed, **settings)
+    except NoAnswerError as error:
+        raise NoAnswerError(f"The model found no value for {row.line.name!r}. {error}") from error
+
+
+def _filled(row: Row, found: Estimate) -> Line:
+    only = found.factors[0] if len(found.factors) == 1 else None
+    if only and only.source != "model" and Quantity(only.value, only.unit).fits(found.unit):
+        return _known(row, only)
+    size = conversion_factor(found.unit, physical(row.unit))
+    ends = (found.interval.low, found.value, found.interval.high)
+    low, value, high = (float(f"{each * size:.3g}") for each in ends)
+    amount = value if low == high else Spread.between(low, high, value)
+    text = format_formula(Literal.of(amount, row.unit))
+    return row.line.model_copy(update={"text": text, "source": "model"})
+
+
+def _known(row: Row, factor: Factor) -> Line:
+    """To the digit, and with the range of any files that disagree, since it is cited."""
+    size = conversion_factor(factor.unit, physical(row.unit))
+    low, value, high = (float(f"{x * size:.12g}") for x in (factor.low, factor.value, factor.high))
+    is_range = factor.source == "document" and low < high
+    amount = Spread.between(low, high, value) if is_range else value
+    text = format_formula(Literal.of(amount, row.unit))
+    return row.line.model_copy(
+        update={"text": text, "source": factor.source, "citation": factor.citation}
+    )
+
+
+def refine(
+    estimate: Estimate,
+    name: str,
+    *,
+    model: str | Model | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Estimate:
+    """A copy of the estimate in which the model has turned one input into a step.
+
+    `model` and `settings` are those of `estimate`. The other lines keep their figures. Raises
+    `NoAnswerError` if the model finds no breakdown.
+    """
+    estimate = checked(estimate)
+    sheet = sheet_to_edit(estimate, [name])
+    whole = compute(sheet).rows[sheet.line(name).name]
+    if whole.uses:
+        raise InputError(f"{whole.line.name!r} is a step already. Name one of its inputs.")
+    unit = portable_unit(whole.unit)
+    question = subquestion(Unknown(whole.line.name, unit))
+    found = estimates.estimate(question, model=model, unit=unit, seed=seed, **settings)
+
+    if (best := best_split(sheet, whole, found.paths)) is None:
+        raise NoAnswerError(
+            f"The model found no way to split {whole.line.name!r}. "
+            "Try another seed, or more effort."
+        )
+    spent = estimate.model_copy(update={"usage": estimate.usage + found.usage})
+    return recomputed(spent, best[1])

@@ -1,0 +1,267 @@
+"""`estimate`: checking a call before any model loads, then running its method until it stops."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from pydantic import StrictStr
+
+from fermi_mcts._api.conclusion import conclude
+from fermi_mcts._api.follow_ups import changed, followed, sheet_to_follow
+from fermi_mcts._api.methods import DEFAULT_METHOD, METHODS, settings_for
+from fermi_mcts._api.result import Estimate
+from fermi_mcts._documents import index_of, open_index
+from fermi_mcts._errors import InputError, ModelError, NoAnswerError
+from fermi_mcts._language import (
+    Wanted,
+    detect_language,
+    wanted_unit,
+)
+from fermi_mcts._models import (
+    DEFAULT_MODEL,
+    SHIPPED_ADAPTERS,
+    Absent,
+    Model,
+    ModelOptions,
+    model_name,
+    open_model,
+)
+from fermi_mcts._models.protocol import Usage
+from fermi_mcts._options import Options, refuse_unknown
+from fermi_mcts._search.calibration import as_calibrated, calibration_for, read_calibration
+from fermi_mcts._search.problem import Findings, Halted, Problem
+from fermi_mcts._search.screening import screen_by_model, screen_by_rule
+from fermi_mcts._search.selection import poll_of
+from fermi_mcts._search.settings import SYMBOLS, Settings
+from fermi_mcts._sheet import checked_question, user_factor
+from fermi_mcts._units import (
+    dimension_of,
+    physical,
+    quoting,
+    read_unit,
+)
+
+
+class _Arguments(Options):
+    """What the type annotations promise, for callers that no type checker has seen."""
+
+    question: StrictStr
+    unit: StrictStr = ""
+    seed: int = 0
+    given: Mapping[str, str | float] = {}
+
+
+def prepare(
+    question: str,
+    *,
+    method: str = DEFAULT_METHOD,
+    unit: str | None = None,
+    seed: int = 0,
+    given: Mapping[str, str | float] | None = None,
+    settings: Mapping[str, object] | None = None,
+    earlier: Estimate | None = None,
+) -> Problem:
+    _Arguments.checked(question=question or "", unit=unit, seed=seed, given=given)
+    question = checked_question(question or "")
+    checked = as_calibrated(ready_settings(method, settings or {}))
+    if given and not METHODS[method].computes:
+        raise InputError(f"Given figures need a sheet, which {method} does not write.")
+    if earlier is not None and method != DEFAULT_METHOD:
+        raise InputError(f"A follow-up needs the method {DEFAULT_METHOD}, not {method}.")
+    sheet = None if earlier is None else sheet_to_follow(earlier)
+    wanted = Wanted(None, False, None) if sheet and unit is None else _wanted(question, unit)
+    if not (wanted.named or sheet):
+        screen_by_rule(question)
+    pinned = [user_factor(name, value) for name, value in (given or {}).items()]
+    figures = {each.name: each for each in pinned}
+    return Problem(
+        question, wanted, checked, seed=seed or 0, given=figures, method=method, earlier=sheet
+    )
+
+
+def ready_settings(method: str, changes: Mapping[str, object]) -> Settings:
+    """The method's settings, once the files that they name have been found sound."""
+    settings = settings_for(method, changes)
+    METHODS[method].check(settings)
+    if settings.docs:
+        index_of(settings.docs)
+    if settings.index:
+        open_index(settings.index)
+    return settings
+
+
+def own_model(settings: Mapping[str, object]) -> str | None:
+    """The model that the settings' checkpoint or calibration was made for."""
+    if isinstance(checkpoint := settings.get("checkpoint"), Path):
+        from fermi_mcts._models.spring import read_checkpoint
+
+        return read_checkpoint(checkpoint)[0]
+    if isinstance(calibration := settings.get("calibration"), Path):
+        # Any other name may be a server's, which must not be looked for on the hub.
+        name = str(read_calibration(calibration).scope.get("model"))
+        return name if name in SHIPPED_ADAPTERS else None
+    return None
+
+
+def check_model(problem: Problem, model: str) -> None:
+    """Refuse a question that the model of this name cannot serve."""
+    calibration_for(model, problem.method, problem.settings)
+    if "smollm2" in model.lower() and detect_language(problem.question) != "en":
+        raise InputError(
+            f"{model} knows only English. Ask in English, or choose a multilingual model, "
+            f"such as --model {DEFAULT_MODEL}."
+        )
+
+
+def _wanted(question: str, unit: str | None) -> Wanted:
+    """A unit that the user names wins over the question's wording."""
+    wanted = wanted_unit(question)
+    if unit is None:
+        return wanted
+    typed = quoting(unit, question, read_unit)
+    dimension_of(physical(typed))  # Raises if it has no finite size.
+    return Wanted(physical(typed), True, wanted.period, typed.things)
+
+
+_ONE_AT_A_TIME = threading.Lock()
+_open_once = lru_cache(maxsize=1)(open_model)
+_UNNAMED: WeakValueDictionary[tuple[int, ModelOptions], Model] = WeakValueDictionary()
+"""Default models from `load_model`, which give way to the model of a file made for another."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Sent before each batch of model requests."""
+
+    usage: Usage
+    best: Estimate | None
+    """The answer from the paths that are finished, if there is one yet."""
+
+
+def load_model(model: str | os.PathLike[str] | None = None, **options: Any) -> Model:
+    """Load a model for `estimate`. The options are flags of the command, such as `precision`."""
+    loaded = open_model(chosen := _options(model, options))
+    if model is None:
+        _UNNAMED[id(loaded), chosen] = loaded
+    return loaded
+
+
+def estimate(
+    question: str,
+    *,
+    model: str | os.PathLike[str] | Model | None = None,
+    method: str = DEFAULT_METHOD,
+    unit: str | None = None,
+    seed: int = 0,
+    given: Mapping[str, str | float] | None = None,
+    earlier: Estimate | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **settings: Any,
+) -> Estimate:
+    """Answer a Fermi question.
+
+    `model` is a name, a folder, or the result of `load_model`; a named model stays loaded for the
+    next call. `given` pins facts, as in `{"population of Chicago": "2.7 million"}`. Every flag of
+    the command is a keyword, and so are the paper's letters `c`, `N`, `L`, `K` and `m`.
+
+    With `earlier`, the question is a follow-up that changes that sheet: "what if we had 60 vans?".
+    """
+    refuse_unknown(settings, [*Settings.model_fields, *ModelOptions.model_fields, *SYMBOLS])
+    options = {name: settings.pop(name) for name in ModelOptions.model_fields.keys() & settings}
+    problem = prepare(
+        question,
+        method=method,
+        unit=unit,
+        seed=seed,
+        given=given,
+        settings=settings,
+        earlier=earlier,
+    )
+    own = own_model(dict(problem.settings))
+    if model is None or isinstance(model, str | os.PathLike):
+        chosen = _options(model, options)
+    elif not hasattr(model, "generate"):
+        raise InputError(f"A model is a name, a folder or from `load_model`, not {model!r}.")
+    elif options:
+        raise InputError(f"{min(options)} is for `load_model`: this model is loaded already.")
+    elif own not in (None, model.name) and (loaded_with := _options_if_unnamed(model)):
+        chosen = loaded_with
+    else:
+        return answer(problem, model, on_progress)
+    chosen = chosen.defaulting_to(own)
+    check_model(problem, model_name(chosen))
+    with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
+        return answer(problem, model_for(method, chosen, _open_once), on_progress)
+
+
+def model_for(method: str, options: ModelOptions, opener: Callable[[ModelOptions], Model]) -> Model:
+    """The model that the options name, which is not loaded for a method that asks nothing."""
+    return opener(options) if METHODS[method].needs_model else Absent(model_name(options))
+
+
+def _options_if_unnamed(model: Model) -> ModelOptions | None:
+    return next((options for (_, options), each in _UNNAMED.items() if each is model), None)
+
+
+def _options(model: str | os.PathLike[str] | None, others: dict[str, Any]) -> ModelOptions:
+    name = os.fspath(model) if isinstance(model, os.PathLike) else model
+    return ModelOptions.checked(model=name, **others)
+
+
+def answer(
+    problem: Problem,
+    model: Model,
+    on_progress: Callable[[Progress], None] | None = None,
+    *,
+    salvage: bool = True,
+) -> Estimate:
+    """Answer a prepared question. `on_progress` may raise `Halted` to end it early.
+
+    With `salvage`, Ctrl-C or a model's fault gives the best answer so far. Long runs turn that
+    off, and ask the question again when they resume.
+    """
+    check_model(problem, model.name)
+    adapter = model.adapter if problem.settings.adapter else None
+    calibration = calibration_for(model.name, problem.method, problem.settings, adapter=adapter)
+    problem.meet(model)
+    findings = Findings([])
+
+    def has_answer() -> bool:
+        if problem.earlier:
+            return bool(changed(findings.paths, problem.earlier))
+        return poll_of(findings.paths, problem.wanted) is not None
+
+    def concluded() -> Estimate:
+        if problem.earlier:
+            return followed(problem, problem.earlier, findings.paths)
+        return conclude(problem, findings, calibration)
+
+    def before_batch() -> None:
+        if on_progress:
+            best = concluded() if has_answer() else None
+            on_progress(Progress(problem.usage, best))
+        if problem.settings.time and problem.usage.seconds > problem.settings.time and has_answer():
+            raise Halted(f"the time limit of {problem.settings.time:g} s had passed")
+
+    problem.before_batch = before_batch
+    try:
+        if METHODS[problem.method].needs_model and not problem.earlier:
+            screen_by_model(problem)
+        for findings in METHODS[problem.method].run(problem):  # noqa: B007
+            pass
+        if problem.settings.time and problem.usage.seconds > problem.settings.time:
+            problem.notes["The last batch of requests ran past the time limit."] += 1
+    except Halted as reason:
+        if not has_answer():
+            raise NoAnswerError(f"No path was finished when {reason}.") from None
+        problem.notes[f"Stopped early: {reason}."] += 1
+    except (KeyboardInterrupt, ModelError) as fault:
+        if not (salvage and has_answer()):
+            raise
+        problem.notes[f"Stopped early: {str(fault) or 'interrupted.'}"] += 1
+    return concluded()

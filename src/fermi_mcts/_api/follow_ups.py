@@ -1,0 +1,84 @@
+"""A follow-up: the model writes what changes in an earlier sheet, and all else stays."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from fermi_mcts._api.result import Estimate, estimate_of
+from fermi_mcts._api.runs import checked
+from fermi_mcts._api.summary import row_amount
+from fermi_mcts._default.checks import unused
+from fermi_mcts._default.numbers import numbers_of
+from fermi_mcts._errors import InputError, NoAnswerError
+from fermi_mcts._search.paths import Path
+from fermi_mcts._search.problem import Problem
+from fermi_mcts._sheet import Sheet, compute
+from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
+from fermi_mcts._units import Unit, read_unit, write_unit
+
+MOST_LINES = 60
+"""The model reads the whole sheet."""
+
+
+def sheet_to_follow(earlier: Estimate) -> Sheet:
+    if not isinstance(earlier, Estimate):
+        raise InputError("`earlier` is an estimate, such as one from `load`.")
+    earlier = checked(earlier)
+    if (sheet := earlier.second_opinion or earlier.sheet) is None:
+        raise InputError("That estimate has no sheet to change. Ask the whole question again.")
+    if len(sheet.lines) > MOST_LINES:
+        raise InputError(f"A follow-up reads at most {MOST_LINES} lines. Edit this sheet by hand.")
+    return sheet.model_copy(update={"want": write_unit(compute(sheet).answer.unit) or "count"})
+
+
+def changed(paths: Sequence[Path], before: Sheet) -> list[Path]:
+    return [path for path in paths if path.sheet and path.sheet != before]
+
+
+def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate:
+    """The change with the most weight. Those that give one answer count as one."""
+    if not (paths := changed(paths, before)):
+        raise NoAnswerError(
+            "The model found no change to make. Name the line and its new value, or edit the sheet."
+        )
+    weights: Counter[tuple[str, str]] = Counter()
+    for path in paths:
+        weights[_outcome(path)] += round(1e6 * path.votes * path.reward)
+    sheet = max(paths, key=lambda path: (weights[_outcome(path)], path.reward)).sheet
+    assert sheet is not None
+    question = f"{before.question} {problem.question}".strip()[-MAX_QUESTION_LENGTH:]
+    sheet = sheet.model_copy(update={"question": question})
+    if (wanted := problem.wanted).unit is not None:
+        unit = Unit(read_unit(wanted.unit).powers, wanted.things)
+        sheet = sheet.model_copy(update={"want": write_unit(unit) or "count"})
+    if compute(sheet).answer.unit.dimension != compute(before).answer.unit.dimension:
+        sheet = sheet.model_copy(update={"above": None})
+    found = estimate_of(sheet, problem.seed)
+    left = unused(sheet, numbers_of(problem.question), before)
+    warnings = [f"The change does not use your {each.text}." for each in left]
+    return found.model_copy(
+        update={
+            "changes": tuple(_changes(found, before, sheet)),
+            "warnings": (*problem.notes, *warnings, *found.warnings),
+            "usage": problem.usage,
+            "model": problem.model.name,
+            "method": problem.method,
+            "settings": problem.settings.model_dump(mode="json"),
+        }
+    )
+
+
+def _outcome(path: Path) -> tuple[str, str]:
+    return f"{path.value:.6g}", path.unit
+
+
+def _changes(estimate: Estimate, before: Sheet, after: Sheet) -> Iterator[str]:
+    old, new = compute(before), compute(after)
+    for name, row in new.rows.items():
+        was = old.rows.get(name)
+        if was is None and name.removesuffix(" before") not in old.rows:
+            yield f"Added: {name}."
+        elif was and row is not new.answer and was.line != row.line:
+            amounts = (row_amount(estimate, each) for each in (was, row))
+            yield f"Changed: {name}, from {' to '.join(amounts)}."
+    yield from (f"Removed: {name}." for name in old.rows if name not in new.rows)
+    yield f"The answer was {row_amount(estimate, old.answer, 2)}."

@@ -1,0 +1,128 @@
+"""What is said under an answer: how it came about, and how far it can be trusted."""
+
+from collections.abc import Iterator
+
+from fermi_mcts._api.result import Estimate
+from fermi_mcts._api.summary import amount, citations, percentage, speaker
+from fermi_mcts._sheet import are_given, compute, verdict
+from fermi_mcts._text import one_line
+
+SKEWED = 1.1
+"""A median that is this many times the headline, or less than its inverse, is shown too."""
+EXACTLY = 1.005
+"""Two results of plain arithmetic agree if they are within this factor."""
+
+_VERDICTS = {
+    "cancel": ("Units check out.", "単位は合っています。"),
+    "physical": (
+        "The physical units fit, but what is counted is not checked.",
+        "物理単位は合っていますが、何を数えているかは確かめていません。",
+    ),
+}
+
+
+def remarks(estimate: Estimate) -> list[str]:
+    say, said = speaker(estimate), [*map(one_line, estimate.changes)]
+    if estimate.basis == "guess":
+        said.append(
+            say(
+                "The model recalled this figure, and did not work it out.",
+                "この値はモデルが思い出したもので、計算の結果ではありません。",
+            )
+        )
+    if estimate.second_opinion:
+        other = compute(estimate.second_opinion).answer.value_in(estimate.unit)
+        said.append(
+            say(
+                f"As a second opinion, working it out gives {amount(estimate, other)}.",
+                f"参考までに、計算で求めると{amount(estimate, other)}です。",
+            )
+        )
+    if outright := _dissenting_guess(estimate):
+        said.append(
+            say(
+                f"Asked outright, the model says {amount(estimate, outright)}.",
+                f"計算せずに尋ねると、モデルは{amount(estimate, outright)}と答えます。",
+            )
+        )
+    values = [p.value for p in estimate.paths if p.value and p.unit == estimate.unit]
+    if estimate.chosen is not None and len(values) > 1:
+        is_exact = are_given(estimate.factors)
+        factor, how = (
+            (EXACTLY, ("", "")) if is_exact else (3, (" within a factor of 3", "3倍以内で"))
+        )
+        near = sum(_is_within(factor, estimate, value) for value in values)
+        verb = "agrees" if near == 1 else "agree"
+        said.append(
+            say(
+                f"{near} of {len(values)} attempts {verb}{how[0]}.",
+                f"{len(values)}通りの試算のうち{near}通りが{how[1]}一致しています。",
+            )
+        )
+    said += _on_the_arithmetic(estimate)
+    said += _on_the_distribution(estimate)
+    if estimate.sheet and estimate.basis == "formula":
+        phrases = _VERDICTS.get(verdict(compute(estimate.sheet)))
+        said += [say(*phrases)] if phrases else []
+    return said
+
+
+def _is_within(factor: float, estimate: Estimate, value: float) -> bool:
+    return 1 / factor <= estimate.value / value <= factor
+
+
+def _dissenting_guess(estimate: Estimate) -> float | None:
+    """The direct guess, if it is over ten times off a figure that was worked out from guesses."""
+    if estimate.chosen is None or estimate.basis != "formula" or are_given(estimate.factors):
+        return None
+    direct = (p.value for p in estimate.paths if not p.formula and p.unit == estimate.unit)
+    return next((each for each in direct if each and not _is_within(10, estimate, each)), None)
+
+
+def _on_the_arithmetic(estimate: Estimate) -> Iterator[str]:
+    """A sheet of given figures looks exact, whether or not its formula is right."""
+    is_arithmetic = estimate.formula and are_given(estimate.factors)
+    if estimate.chosen is None or not is_arithmetic:
+        return
+    say = speaker(estimate)
+    if citations(estimate):
+        yield say(
+            "These figures were matched to the question by name: check that each is the one meant.",
+            "値は名前を手がかりに選んだものです。意図したものか確かめてください。",
+        )
+        return
+    rivals = {
+        path.votes * path.reward: path.value
+        for path in estimate.paths
+        if path.unit == estimate.unit and path.reward and path.value and path.value > 0
+        if not _is_within(EXACTLY, estimate, path.value)
+    }
+    if rivals:
+        other = amount(estimate, rivals[max(rivals)], figures=3)
+        yield say(f"Another gives {other}.", f"別の試算では{other}です。")
+    yield say(
+        "The figures are given, but the formula is the model's: check it.",
+        "値は与えられたものですが、式はモデルが立てたものです。確かめてください。",
+    )
+
+
+def _on_the_distribution(estimate: Estimate) -> Iterator[str]:
+    say, found = speaker(estimate), estimate.distribution
+    if found is None:
+        return
+    low, high, median = estimate.interval.low, estimate.interval.high, found.percentiles[50]
+    gap = abs(median - estimate.value)
+    if gap > (SKEWED - 1) * min(abs(median), abs(estimate.value)) and gap > (high - low) / 50:
+        middle, mean = (amount(estimate, each, figures=3) for each in (median, found.mean))
+        yield say(
+            f"The ranges are skewed, so the answer's median is {middle}, and its mean {mean}.",
+            f"幅に偏りがあるため、答えの中央値は{middle}、平均は{mean}です。",
+        )
+    if found.threshold is not None and found.chance_above is not None:
+        chance, bar = percentage(found.chance_above), amount(estimate, found.threshold, figures=5)
+        yield say(f"The chance of passing {bar} is {chance}.", f"{bar}を超える確率は{chance}です。")
+    if low != high:
+        yield say(
+            "The range does not allow for a wrong formula.",
+            "この範囲は、式そのものの誤りを見込んでいません。",
+        )

@@ -1,0 +1,143 @@
+"""An estimate, as the library returns it, `--json` prints it and a run file stores it."""
+
+from __future__ import annotations
+
+import os
+import pathlib
+from collections.abc import Callable
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import JsonValue
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._files import write_text
+from fermi_mcts._models.protocol import Usage
+from fermi_mcts._record import Stored
+from fermi_mcts._search.paths import Branch, Path
+from fermi_mcts._sheet.checks import warnings_of
+from fermi_mcts._sheet.computation import Computed, LineError, compute
+from fermi_mcts._sheet.entries import entered, in_case
+from fermi_mcts._sheet.figures import Factor
+from fermi_mcts._sheet.flat import sheet_fields
+from fermi_mcts._sheet.lines import Sheet
+from fermi_mcts._sheet.propagation import (
+    LEVEL,
+    Distribution,
+    Interval,
+    distribution_of,
+    interval_of,
+    simulate,
+)
+from fermi_mcts._units import physical
+
+FORMAT = 2
+
+
+class Estimate(Stored):
+    """A figure, its range, and how it came about. `unit` is empty for a plain count."""
+
+    format: int = FORMAT
+    question: str
+    value: float
+    unit: str
+    interval: Interval
+    basis: Literal["formula", "guess", "prose"]
+    """What `value` rests on: arithmetic, a figure that the model recalled, or its prose."""
+    sheet: Sheet | None = None
+    """Its answer is `value`. None only beside prose."""
+    second_opinion: Sheet | None = None
+    """Another route's sheet, beside a recalled figure."""
+    distribution: Distribution | None = None
+    """None beside a search's range, and where nothing varies."""
+    formula: str | None = None
+    """The sheet flattened to its inputs, which are `factors`, named in square brackets."""
+    factors: tuple[Factor, ...] = ()
+    paths: tuple[Path, ...] = ()
+    chosen: int | None = None
+    """The index of the path that gave `value`; None once edited."""
+    doubt: float = 0.0
+    """How far the paths and their guesses scatter, in decades. Calibration scales it."""
+    tree: Branch | None = None
+    warnings: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    """What a follow-up changed, in words."""
+    usage: Usage = Usage()
+    model: str
+    method: str
+    seed: int
+    settings: dict[str, JsonValue]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a run file, atomically."""
+        write_text(pathlib.Path(path), self.model_dump_json(indent=2) + "\n")
+
+    _notebook_view: ClassVar[Callable[[Estimate], str] | None] = None
+    """Set by the package, since drawing a page is the job of a room above this one."""
+
+    def _repr_html_(self) -> str | None:
+        return Estimate._notebook_view(self) if Estimate._notebook_view else None
+
+
+def estimate_of(sheet: Sheet, seed: int = 0, unit: str | None = None) -> Estimate:
+    """A person's own sheet as an estimate, by default in the unit that its answer is shown in."""
+    blank = Estimate(
+        question=sheet.question,
+        value=0,
+        unit=physical(compute(sheet).answer.unit) if unit is None else unit,
+        interval=Interval(low=0, high=0, level=LEVEL),
+        basis="formula",
+        model="none",
+        method="worksheet",
+        seed=seed,
+        settings={},
+    )
+    return recomputed(blank, sheet)
+
+
+def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
+    """The estimate resting on this sheet. The search's paths stay, and its verdicts go."""
+    computed = compute(sheet)
+    if unknown := next((row.line for row in computed.used if row.line.is_unknown), None):
+        raise LineError(unknown.name, "It has no value yet.")
+    value = computed.answer.value_in(estimate.unit)
+    for case in sheet.cases:
+        try:
+            if np.isnan(compute(in_case(sheet, case)).answer.value_in(estimate.unit)):
+                raise InputError("A case needs a value of yours, and cannot hold a '?'.")
+        except InputError as error:
+            raise InputError(f"Case {case.name!r}: {error}") from error
+    answers = simulate(computed, estimate.unit, estimate.seed)
+    warnings = warnings_of(computed)
+    if (lost := np.mean(~np.isfinite(answers))) >= 0.01:
+        warnings.append(
+            f"The range leaves out {lost:.0%} of draws, where the formula has no value."
+        )
+    if value < 0 < estimate.value:
+        warnings.append("The answer is now negative.")
+    is_recalled = len(sheet.lines) == 1 and sheet.lines[0].source == "model"
+    return estimate.model_copy(
+        update=sheet_fields(sheet)
+        | {
+            "value": value,
+            "interval": interval_of(answers, value),
+            "distribution": distribution_of(answers, threshold_of(computed, estimate.unit)),
+            "basis": "guess" if is_recalled else "formula",
+            "second_opinion": None,
+            "chosen": None,
+            "doubt": 0.0,
+            "changes": (),
+            "warnings": tuple(warnings),
+        }
+    )
+
+
+def threshold_of(computed: Computed, unit: str) -> float | None:
+    """The sheet's `above`, in `unit`. A bare number is in the unit that the answer is shown in."""
+    if computed.sheet.above is None:
+        return None
+    answer = computed.answer
+    row = compute(Sheet(lines=(entered("above", computed.sheet.above, answer.unit),))).answer
+    if row.term.varies:
+        raise InputError("The figure to pass is one number, not a range.")
+    return row.value_in(unit)

@@ -1,0 +1,285 @@
+"""An estimate in words, shared by the terminal, the page and the exports."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from fermi_mcts._api.edits import uncertainty
+from fermi_mcts._api.result import Estimate, estimate_of, recomputed
+from fermi_mcts._language import detect_language
+from fermi_mcts._sheet import (
+    FILL_IN,
+    Computed,
+    Factor,
+    Interval,
+    Line,
+    Row,
+    compute,
+    ends_in_unit,
+    in_case,
+    leftover,
+)
+from fermi_mcts._text import one_line
+from fermi_mcts._units import (
+    Formula,
+    Literal,
+    Operation,
+    Quantity,
+    Unknown,
+    format_formula,
+    format_number,
+    format_quantity,
+    physical,
+    product_terms,
+    sum_terms,
+    unknowns,
+)
+
+UNSURE = 0.55
+"""Below this, a guess's samples disagree. None is called sure: a model repeats its errors."""
+MOST_TO_FILL_IN = 3
+
+_SIGNS = {"*": "×", "/": "÷", "+": "+", "-": "−"}
+_SOURCES = {
+    "model": ("guess", "推測"),
+    "question": ("from the question", "問題文より"),
+    "user": ("yours", "入力値"),
+    "document": ("cited", "出典あり"),
+    "reference": ("published", "公表値"),
+    "constant": ("constant", "定数"),
+    "almanac": ("almanac", "資料値"),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of the arithmetic as it is shown. A step ends with the sign `=`."""
+
+    sign: str
+    name: str
+    amount: str = ""
+    standing: str = ""
+    ends: str = ""
+    """The 90% range of an uncertain input."""
+    line: Line | None = None
+    """The input that it shows."""
+
+
+def language(estimate: Estimate) -> str:
+    return "ja" if detect_language(estimate.question) == "ja" else "en"
+
+
+def speaker(estimate: Estimate) -> Callable[[str, str], str]:
+    """Picks, from an English and a Japanese phrase, the one in the question's language."""
+    in_japanese = language(estimate) == "ja"
+    return lambda english, japanese: japanese if in_japanese else english
+
+
+def shown(estimate: Estimate, value: float) -> Quantity:
+    """A value in the estimate's unit, as shown: in the units typed, unless asked otherwise."""
+    if estimate.sheet is None:
+        return Quantity(value, estimate.unit)
+    answer = compute(estimate.sheet).answer
+    unit = physical(answer.unit)
+    (scale, offset), (to_scale, to_offset) = map(answer.scale_in, (estimate.unit, unit))
+    is_same = (scale, offset) == (to_scale, to_offset)
+    return Quantity(value if is_same else (value * scale + offset - to_offset) / to_scale, unit)
+
+
+def amount(estimate: Estimate, value: float, unit: str | None = None, figures: int = 2) -> str:
+    """A value in the question's language. Without a unit, it is one of the answer's."""
+    if unit is not None or estimate.sheet is None:
+        quantity, things = Quantity(value, estimate.unit if unit is None else unit), ()
+        return format_quantity(quantity, things, language=language(estimate), figures=figures)
+    computed = compute(estimate.sheet)
+    counted = computed.answer.unit.things
+    if not counted and not computed.answer.unit.powers and not leftover(computed):
+        counted = tuple(each for each in computed.answer.term.unit.things if each[1] > 0)
+    return format_quantity(
+        shown(estimate, value), counted, language=language(estimate), figures=figures
+    )
+
+
+def figure(estimate: Estimate) -> str:
+    """Exact arithmetic keeps more of its digits than a guess deserves."""
+    interval = estimate.interval
+    is_exact = interval.kind == "propagated" and interval.low == interval.high
+    is_narrow = (
+        interval.kind == "propagated" and interval.high - interval.low < abs(estimate.value) / 4
+    )
+    return amount(estimate, estimate.value, figures=5 if is_exact else 3 if is_narrow else 2)
+
+
+def admission(estimate: Estimate) -> str:
+    """What stands before a figure that is too uncertain to lead, or else nothing."""
+    if not estimate.interval.is_weak:
+        return ""
+    say = speaker(estimate)
+    guessed = {each.name for each in estimate.factors if each.source == "model"}
+    ranked = found.influences if (found := uncertainty(estimate)) else ()
+    names = [one_line(each.name) for each in ranked if each.name in guessed][:MOST_TO_FILL_IN]
+    said = say("I cannot pin this down.", "この値は絞り込めません。")
+    if estimate.basis != "formula" or not names:
+        return said
+    return said + say(
+        f" Fill in: {'; '.join(names)}.", f"次の値を入れてください：{'、'.join(names)}。"
+    )
+
+
+def headline(estimate: Estimate) -> str:
+    return speaker(estimate)(f"About {figure(estimate)}", f"約{figure(estimate)}")
+
+
+def span(estimate: Estimate, low: float, high: float) -> str:
+    """Two of the answer's values, such as "20 to 60", whose unit is left to the headline."""
+    return _span(estimate, shown(estimate, low).value, shown(estimate, high).value)
+
+
+def range_text(estimate: Estimate, interval: Interval | None = None) -> str:
+    """The estimate's own range, or another, with what kind of range it is."""
+    say, interval = speaker(estimate), interval or estimate.interval
+    if interval.low == interval.high:
+        if interval.kind == "propagated":
+            return say("no range: nothing varies", "範囲なし（すべて確定値）")
+        return say("no range", "範囲なし")
+    ends, level = span(estimate, interval.low, interval.high), f"{interval.level:.0%}"
+    if interval.kind == "spread":
+        return say(f"answers ran from {ends} (uncalibrated)", f"答えの幅 {ends}（未較正）")
+    return say(f"{level} range {ends}", f"{level}範囲 {ends}")
+
+
+def standing(origin: Line | Factor, estimate: Estimate | None = None) -> str:
+    """Where an input came from or, for a guess, whether its samples disagreed.
+
+    It is in the language of the estimate, if one is given.
+    """
+    say = speaker(estimate) if estimate else lambda english, _: english
+    if origin.source == "model" and isinstance(origin, Line) and origin.note == FILL_IN:
+        phrases = ("guess: fill in", "推測・要入力")
+    elif origin.source == "model" and origin.confidence is not None and origin.confidence < UNSURE:
+        phrases = ("guess, unsure", "推測・確度低")
+    else:
+        phrases = _SOURCES[origin.source]
+    if not origin.supplied:
+        return say(*phrases)
+    return say("supplied", "補った値") + (
+        "" if origin.source == "question" else f", {say(*phrases)}"
+    )
+
+
+def percentage(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def advice(estimate: Estimate, name: str, share: float) -> str:
+    is_cited = any(each.name == name and each.citation for each in estimate.factors)
+    name, percent = one_line(name), percentage(share)
+    return speaker(estimate)(
+        f"{'Check' if is_cited else 'Look up'} first: {name} ({percent} of the uncertainty).",
+        f"まず調べるもの：{name}（不確かさの{percent}）。",
+    )
+
+
+def citations(estimate: Estimate) -> list[str]:
+    return [
+        one_line(f'{line.name}: "{cited.quote}" ({cited.document})')
+        for line in (estimate.sheet.lines if estimate.sheet else ())
+        if (cited := line.citation)
+    ]
+
+
+def prose_steps(estimate: Estimate) -> list[str]:
+    """The model's own working, where the figure rests on that rather than on a sheet."""
+    if estimate.sheet or estimate.chosen is None:
+        return []
+    return [one_line(step) for step in estimate.paths[estimate.chosen].steps]
+
+
+def arithmetic(estimate: Estimate) -> list[Entry]:
+    """Each step, a term to a line, down to its subtotal. The last line is the headline."""
+    if estimate.sheet is None:
+        return []
+    computed = compute(estimate.sheet)
+    answer, used = computed.answer, {row.line.name for row in computed.used}
+    aside = [row for name, row in computed.rows.items() if name not in used]
+    entries: list[Entry] = []
+    for row in [*aside, *computed.used]:
+        if row.uses and row is not answer:
+            entries += _terms(estimate, computed, row)
+            entries.append(Entry("=", one_line(row.line.name), row_amount(estimate, row, 3)))
+    is_input = any(row is answer for row in computed.inputs)
+    entries += [_named(estimate, "", answer)] if is_input else _terms(estimate, computed, answer)
+    return [*entries, Entry("=", figure(estimate))]
+
+
+def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
+    figures = figures if row.term.varies else max(figures, 5)
+    return format_quantity(
+        row.quantity, row.unit.things, language=language(estimate), figures=figures
+    )
+
+
+def second_opinion(estimate: Estimate) -> Estimate | None:
+    """What was worked out beside a recalled figure, as an estimate of its own."""
+    sheet = estimate.second_opinion
+    return recomputed(estimate, sheet) if sheet else None
+
+
+def cases(estimate: Estimate) -> list[str]:
+    """Each case's answer and range, to stand under the sheet's own."""
+    sheet, said = estimate.sheet, []
+    for case in sheet.cases if sheet else ():
+        assert sheet is not None
+        other = estimate_of(in_case(sheet, case), estimate.seed, estimate.unit)
+        ends = f" ({range_text(other)})" if other.interval.low != other.interval.high else ""
+        # A case that happens to fix every range is no more exact than the sheet.
+        is_rough = not ends and estimate.interval.low != estimate.interval.high
+        value = amount(other, other.value, figures=3) if is_rough else figure(other)
+        said.append(f"{one_line(case.name)}: {value}{ends}")
+    return said
+
+
+def _terms(estimate: Estimate, computed: Computed, step: Row) -> Iterator[Entry]:
+    terms = sum_terms(step.term.formula)
+    if len(terms) == 1:
+        terms = product_terms(step.term.formula)
+    for place, (operator, term) in enumerate(terms):
+        sign = _SIGNS[operator] if place or operator in "/-" else ""
+        match term:
+            case Unknown(name):
+                yield _named(estimate, sign, computed.rows[name])
+            case Literal(quantity, things, None):
+                yield Entry(
+                    sign, format_quantity(quantity, things, language=language(estimate), figures=6)
+                )
+            case _:
+                yield Entry(sign, _written(term, bracketed=len(terms) > 1))
+                for part in unknowns(term):
+                    yield _named(estimate, "", computed.rows[part.name], "  ")
+
+
+def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> Entry:
+    name = indent + one_line(row.line.name)
+    if row.uses:
+        return Entry(sign, name, row_amount(estimate, row, 3))
+    ends = _span(estimate, *ends_in_unit(row)) if row.term.varies else ""
+    return Entry(
+        sign, name, row_amount(estimate, row), standing(row.line, estimate), ends, row.line
+    )
+
+
+def _written(term: Formula, *, bracketed: bool) -> str:
+    text = one_line(format_formula(term)).replace(" * ", " × ")
+    is_sum = isinstance(term, Operation) and term.operator in "+-"
+    return f"({text})" if is_sum and bracketed and not text.startswith("(") else text
+
+
+def _span(estimate: Estimate, low: float, high: float) -> str:
+    ends = [format_number(end, language=language(estimate)) for end in (low, high)]
+    if ends[0] == ends[1] or abs(high - low) < abs(high) / 4:
+        figures = 4 if ends[0] == ends[1] else 3
+        ends = [
+            format_number(end, language=language(estimate), figures=figures) for end in (low, high)
+        ]
+    if (scale := ends[1].split()[-1]).endswith("illion"):
+        ends[0] = ends[0].removesuffix(f" {scale}")  # "2 to 3 million"
+    return speaker(estimate)(" to ", "〜").join(ends)

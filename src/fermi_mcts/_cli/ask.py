@@ -1,0 +1,116 @@
+"""`fermi ask`: the main job, for one question or at a prompt."""
+
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fermi_mcts._api import (
+    DEFAULT_METHOD,
+    METHODS,
+    Estimate,
+    Problem,
+    Progress,
+    answer,
+    calc,
+    check_model,
+    load,
+    model_for,
+    prepare,
+    refine,
+    summary,
+)
+from fermi_mcts._cli.display import print_estimate
+from fermi_mcts._cli.flags import JsonFlag, MethodFlag, SeedFlag, assignments, with_settings
+from fermi_mcts._cli.terminal import err, remark
+from fermi_mcts._errors import InputError
+from fermi_mcts._models import Model, ModelOptions, model_name, open_model
+
+LONG_RUN = 10_000
+"""A question forecast to take more tokens than this says so first."""
+
+
+@with_settings
+def ask(
+    question: Annotated[str | None, typer.Argument(help="Leave it out for a prompt.")] = None,
+    *,
+    unit: Annotated[str | None, typer.Option(help="The answer's unit, such as km or USD.")] = None,
+    given: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A known figure. Repeatable."),
+    ] = None,
+    run: Annotated[
+        Path | None,
+        typer.Option("--from", help="A run file, whose sheet the question changes."),
+    ] = None,
+    method: MethodFlag = DEFAULT_METHOD,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+    save: Annotated[Path | None, typer.Option(help="Write the run to this file.")] = None,
+    settings: dict[str, object],
+    options: ModelOptions,
+) -> None:
+    """Answer a question. A setting that is left out takes the method's own default."""
+    facts = assignments(given)
+
+    def problem_for(text: str, earlier: Estimate | None = None) -> Problem:
+        problem = prepare(
+            text,
+            method=method,
+            unit=unit,
+            seed=seed,
+            given=facts,
+            settings=settings,
+            earlier=earlier,
+        )
+        check_model(problem, model_name(options))
+        return problem
+
+    model = cache(partial(model_for, method, options, open_model))
+    if question is not None:
+        estimate = answer_live(problem_for(question, load(run) if run else None), model())
+        try:  # Neither a closed pipe nor a full disk may lose the other copy.
+            if save:
+                estimate.save(save)
+        finally:
+            print_estimate(estimate, as_json=as_json)
+        return
+    if save:
+        raise InputError("--save needs a question. At the prompt, type save.")
+    if run:
+        raise InputError("--from needs a follow-up. At the prompt, type open and the file's name.")
+    problem_for("How much?")  # A wrong flag is refused at once.
+    from fermi_mcts._cli.prompt import ModelCalls, Repl  # One question starts sooner without it.
+
+    def thought(work: Callable[..., Estimate], *arguments: object) -> Estimate:
+        loaded = model()
+        with err.status("Thinking"):
+            return work(*arguments, model=loaded, seed=seed, **settings)
+
+    calls = ModelCalls(
+        ask=lambda text, earlier: answer_live(problem_for(text, earlier), model()),
+        fill=partial(thought, calc),
+        split=partial(thought, refine),
+    )
+    if not Repl(calls, seed=seed, as_json=as_json).run() and not sys.stdin.isatty():
+        raise typer.Exit(1)
+
+
+def answer_live(problem: Problem, model: Model, *, hidden: bool = False) -> Estimate:
+    """Answer with a line of live progress on standard error, which if `hidden` holds no figure."""
+    requests, tokens = METHODS[problem.method].forecast(problem.settings)
+    if tokens > LONG_RUN:
+        remark(
+            f"Expect about {requests:,} requests and {tokens:,} tokens: minutes, on a CPU. "
+            "--time or Ctrl-C gives the best answer so far."
+        )
+    with err.status("Thinking") as status:
+
+        def show(progress: Progress) -> None:
+            best = None if hidden else progress.best
+            status.update(f"So far: {summary.figure(best)}" if best else "Thinking")
+
+        return answer(problem, model, show)

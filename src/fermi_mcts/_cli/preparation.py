@@ -1,0 +1,119 @@
+"""`fermi index`, `train-spring`, `train-adapter` and `calibrate`: files that questions then use."""
+
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+import typer
+from rich.progress import Progress
+from rich.table import Table
+
+from fermi_mcts._cli.terminal import complain, err, out, remark, training_progress
+from fermi_mcts._files import write_text
+from fermi_mcts._models import FIRST_MODEL, Writer
+from fermi_mcts._models.engine.source import locate
+from fermi_mcts._research import calibration
+from fermi_mcts._research.training.courses import course_for
+from fermi_mcts._text import one_line, so_many
+
+INTERRUPTED = 130
+
+
+def index(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Spreadsheets, documents and notes, or folders of them.")
+    ],
+    folder: Annotated[Path, typer.Option("--out", help="The index's folder.")],
+) -> None:
+    """Index documents, so that --index can cite figures from them."""
+    from fermi_mcts._documents import build_index, find_sources
+
+    sources, skipped = find_sources(paths)
+    try:
+        with Progress(console=err, transient=True) as progress:
+            task = progress.add_task("Indexing", total=sum(source.size for source in sources))
+            built = build_index(
+                sources, folder, lambda size: progress.advance(task, size), skipped=skipped
+            )
+    except KeyboardInterrupt:
+        complain(f"Interrupted. {folder} is as it was before.")
+        raise typer.Exit(INTERRUPTED) from None
+    for notice in built.notices:
+        remark(notice)
+    passages = so_many(built.passages + built.rows, "passage")
+    _report(f"Indexed {passages} from {so_many(built.files, 'file')} in {folder}.")
+
+
+def train_spring(
+    data: Annotated[Path, typer.Argument(help="JSON Lines of question, answer and passages.")],
+    checkpoint: Annotated[Path, typer.Option("--out", help="The .safetensors file to write.")],
+    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = FIRST_MODEL,
+    limit: Annotated[int | None, typer.Option(min=2, help="Use only the first rows.")] = None,
+    epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the rows.")] = 3,
+    learning_rate: Annotated[float, typer.Option(min=1e-8, max=1, help="Of AdamW.")] = 1e-4,
+    held_out: Annotated[
+        int | None, typer.Option(min=1, help="Rows kept for the test. Default: a tenth, up to 100.")
+    ] = None,
+) -> None:
+    """Learn the virtual tokens of --method spring. Run it again to resume."""
+    from fermi_mcts._research.runs import paired_differences
+    from fermi_mcts._research.training import spring
+
+    rows = spring.read_examples(data, limit)
+    with training_progress() as on_step:
+        outcome = spring.train_spring(
+            model,
+            rows,
+            checkpoint,
+            epochs=epochs,
+            learning_rate=learning_rate,
+            on_step=on_step,
+            held_out=held_out,
+        )
+    tested = so_many(len(outcome.trained), "held-out row")
+    _report(
+        f"Loss on {tested}: {outcome.loss_before:.3f} before, "
+        f"{outcome.loss_after:.3f} after. Wrote {checkpoint}."
+    )
+    sides = outcome.trained, outcome.alone
+    gaps = paired_differences(*({str(n): row for n, row in enumerate(side)} for side in sides))
+    for place, (name, gap) in enumerate(zip(("Exact match", "F1"), gaps, strict=True)):
+        trained, alone = (fmean(row[place] for row in side) for side in sides)
+        _report(f"{name}: {trained:.3f}, against {alone:.3f} from the passages alone: {gap}.")
+
+
+def _report(message: str) -> None:
+    out.print(one_line(message), soft_wrap=True)
+
+
+def train_adapter(
+    file: Annotated[Path, typer.Option("--out", help="The .safetensors file to write.")],
+    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = FIRST_MODEL,
+    epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the examples.")] = 2,
+    limit: Annotated[int | None, typer.Option(min=1, help="Use only so many examples.")] = None,
+    writer: Annotated[Writer, typer.Option(help="What the adapter is to write.")] = "formulas",
+    start: Annotated[Path | None, typer.Option("--from", help="An adapter to go on from.")] = None,
+) -> None:
+    """Teach a model to write formulas or sheets. Run it again to resume."""
+    from fermi_mcts._research.training import adapter
+
+    folder, course = locate(model), course_for(writer).limited(limit)
+    with training_progress() as show:
+        adapter.train_adapter(folder, model, course, file, epochs=epochs, on_step=show, start=start)
+    remark(f"Wrote {file}. Use it with --adapter-file.")
+
+
+def calibrate(
+    folders: Annotated[list[Path], typer.Argument(help="Folders from `fermi eval`.")],
+    file: Annotated[Path, typer.Option("--out", help="The JSON file to write.")],
+) -> None:
+    """Fit honest ranges for a model and method, from runs with known answers."""
+    fitted = calibration.calibrate(folders)
+    write_text(file, fitted.calibration.model_dump_json() + "\n")
+    table = Table("80% range", "Coverage", "Median width", "Interval score", box=None)
+    for name, check in (("By doubt", fitted.by_doubt), ("Fixed width", fitted.fixed_width)):
+        figures = (f"{check.median_width:.2f} decades", f"{check.interval_score:.2f}")
+        table.add_row(name, f"{check.coverage:.1%}", *figures)
+    out.print(table)
+    answers = len(fitted.calibration.ratios)
+    remark(f"Cross-validated on {answers:,} answers. Wrote {file}. Use it with --calibration.")

@@ -1,0 +1,174 @@
+"""`fermi calc`, `show`, `edit`, `refine` and `export`: what is done with a sheet or a saved run."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fermi_mcts import _api, _export
+from fermi_mcts._api import Estimate, estimate_of, load
+from fermi_mcts._cli.display import print_alternatives, print_estimate, print_paths, print_tree
+from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options, with_settings
+from fermi_mcts._cli.terminal import err, out, remark
+from fermi_mcts._errors import InputError
+from fermi_mcts._models import ModelOptions
+from fermi_mcts._sheet import Sheet, adjusted, open_sheet
+from fermi_mcts._text import one_line
+
+
+@with_model_options
+def calc(
+    sheet: Annotated[Path, typer.Argument(help="A .fermi file.")],
+    *,
+    values: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Another value for a line. Repeatable."),
+    ] = None,
+    unit: Annotated[str | None, typer.Option(help="The answer's unit.")] = None,
+    above: Annotated[str | None, typer.Option(help="Give the chance of passing this.")] = None,
+    docs: Annotated[
+        list[Path] | None,
+        typer.Option(help="Files or folders to look up `?` lines in. Repeatable."),
+    ] = None,
+    index: Annotated[Path | None, typer.Option(help="The same, from `fermi index`.")] = None,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+    save: Annotated[Path | None, typer.Option(help="Write a run file.")] = None,
+    options: ModelOptions,
+) -> None:
+    """Compute a sheet. A model is loaded only for a `?` line that no file has."""
+    lines = adjusted(open_sheet(sheet), assignments(values), unit, above)
+    if save and save.exists() and save.samefile(sheet):
+        raise InputError(f"{save} is the sheet itself. Save to another name.")
+    keywords = options.model_dump(exclude_unset=True) | {"docs": docs, "index": index}
+    estimate = _filled_in(lines, seed, keywords) if lines.unknowns else estimate_of(lines, seed)
+    try:  # Neither a closed pipe nor a full disk may lose the other copy.
+        if save:
+            estimate.save(save)
+    finally:
+        print_estimate(estimate, as_json=as_json)
+
+
+def _filled_in(sheet: Sheet, seed: int, keywords: dict[str, Any]) -> Estimate:
+
+    return _api.calc(sheet, seed=seed, **keywords)
+
+
+def show(
+    run: Annotated[Path, typer.Argument(help="A run file, from --save.")],
+    paths: Annotated[bool, typer.Option("--paths", help="List every path's steps.")] = False,
+    tree: Annotated[bool, typer.Option("--tree", help="Draw the search tree.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show a saved run."""
+    estimate = load(run)
+    if as_json:
+        print_estimate(estimate, as_json=True)
+        return
+    if estimate.question:
+        out.print(one_line(estimate.question), end="\n\n")
+    print_estimate(estimate)
+    if paths:
+        print_paths(estimate)
+    if tree:
+        print_tree(estimate)
+
+
+RunArgument = Annotated[Path, typer.Argument(help="A run file, from --save.")]
+SaveFlag = Annotated[Path | None, typer.Option(help="Write the result to another file.")]
+OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace the run file.")]
+
+
+def edit(
+    run: RunArgument,
+    *,
+    values: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A figure or a 90% range. Repeatable."),
+    ] = None,
+    formula: Annotated[
+        str | None, typer.Option(help="Your own formula, with names in square brackets.")
+    ] = None,
+    path: Annotated[int | None, typer.Option(help="Take the formula of this path.")] = None,
+    listing: Annotated[
+        bool, typer.Option("--list", help="List the formulas that --path can take.")
+    ] = False,
+    as_json: JsonFlag = False,
+    save: SaveFlag = None,
+    overwrite: OverwriteFlag = False,
+) -> None:
+    """Recompute a run with your own figures or formula. No model is loaded."""
+    estimate = load(run)
+    changes = bool(values) or formula is not None or path is not None
+    if listing:
+        if changes or as_json or save or overwrite:
+            raise InputError("--list only lists the formulas, so it takes no other flag.")
+        print_alternatives(estimate)
+        return
+    if not changes:
+        raise InputError("Nothing to change: give --set, --formula or --path, or see --list.")
+    index = None if path is None else path - 1  # Paths are shown from 1.
+    if index is not None and not (
+        0 <= index < len(paths := estimate.paths) and paths[index].formula
+    ):
+        raise InputError(f"There is no path {path} with a formula. See --list.")
+    destination = _destination(run, save, overwrite)
+    edited = _api.edit(estimate, assignments(values), formula=formula, path=index)
+    _deliver(edited, destination, as_json)
+
+
+@with_settings
+def refine(
+    run: RunArgument,
+    name: Annotated[str, typer.Argument(help="The factor to split.")],
+    *,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+    save: SaveFlag = None,
+    overwrite: OverwriteFlag = False,
+    settings: dict[str, object],
+    options: ModelOptions,
+) -> None:
+    """Have the model split one factor of a run further."""
+    estimate = load(run)
+    destination = _destination(run, save, overwrite)
+    keywords: dict[str, Any] = options.model_dump(exclude_unset=True) | settings
+    with err.status("Thinking"):
+        refined = _api.refine(estimate, name, seed=seed, **keywords)
+    _deliver(refined, destination, as_json)
+
+
+def export(
+    run: Annotated[Path, typer.Argument(help="A run file, from --save, or a .fermi sheet.")],
+    out: Annotated[Path, typer.Argument(help=f"Ends in one of: {', '.join(_export.FORMATS)}.")],
+) -> None:
+    """Write a run as a workbook with live formulas, Markdown, a page, Squiggle or a sheet."""
+    estimate = _api.estimate_of(open_sheet(run)) if _is_a_sheet(run) else load(run)
+    if _is_same_file(run, out):
+        raise InputError(f"{out} is the run file itself. Export to another name.")
+    _export.export(estimate, out)
+    remark(f"Wrote {out}.")
+
+
+def _is_a_sheet(path: Path) -> bool:
+    return path.suffix.lower() == ".fermi"
+
+
+def _destination(run: Path, save: Path | None, overwrite: bool) -> Path | None:
+    if save and _is_same_file(run, save) and not overwrite:
+        raise InputError(f"{save} is the run file itself. Add --overwrite to replace it.")
+    return save or (run if overwrite else None)
+
+
+def _is_same_file(run: Path, other: Path) -> bool:
+    return other.exists() and other.samefile(run)
+
+
+def _deliver(estimate: Estimate, destination: Path | None, as_json: bool) -> None:
+    try:  # Neither a closed pipe nor a full disk may lose the other copy.
+        if destination:
+            estimate.save(destination)
+    finally:
+        print_estimate(estimate, as_json=as_json)
+    if not destination and not as_json:
+        remark("Not saved: add --save FILE or --overwrite to keep this.")

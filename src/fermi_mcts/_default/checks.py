@@ -1,0 +1,179 @@
+"""Checking a draft as it grows, and making a sheet of a finished one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fermi_mcts._default.assembly import assembled, names_in
+from fermi_mcts._default.drafts import SIMILAR, Draft, Task
+from fermi_mcts._default.given_units import (
+    in_the_questions_unit,
+    in_whole_money,
+    with_bases_restored,
+)
+from fermi_mcts._default.numbers import FREE_NUMERALS, Number, stands_in
+from fermi_mcts._default.sheet_prompts import GUESS
+from fermi_mcts._default.unit_fit import Fit, as_asked, fitted
+from fermi_mcts._errors import InputError
+from fermi_mcts._language import Wanted
+from fermi_mcts._language.names import meaning
+from fermi_mcts._sheet import ANSWER, Line, Sheet, compute
+from fermi_mcts._units import (
+    Formula,
+    Literal,
+    Operation,
+    Unit,
+    Unknown,
+    literals,
+    nodes,
+    parse_value,
+    product_terms,
+    quoting,
+    read_unit,
+    write_unit,
+)
+
+MOST_UNKNOWNS = 6
+_CONVERSION = re.compile(
+    r"(?:number of )?(?:second|minute|hour|day|week|month)s (?:per|in an?|in one) [a-z]+"
+)
+
+
+def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
+    """Raises `InputError` for a fault that no later row could mend."""
+    if draft.want is not None:
+        want = quoting(draft.want, task.question, read_unit)
+        if task.earlier and want == read_unit(task.earlier.want or ""):
+            raise InputError("The unit is as it was.")
+    if not (draft.lines or task.earlier):
+        return
+    if len({line.name for line in draft.lines}) < len(draft.lines):
+        raise InputError("A line is written twice.")
+    if sum(line.is_unknown for line in draft.lines) > MOST_UNKNOWNS:
+        raise InputError("It guesses too much.")
+    computed = compute(assembled(task, draft).model_copy(update={"want": None}))
+    for error in computed.errors.values():
+        raise error
+    for line in draft.lines[-1:]:
+        if not (line.is_unknown or names_in(line) or _is_given(line, numbers)):
+            raise InputError("A value is made up of numerals.")
+        if line.name == ANSWER and not names_in(line):
+            raise InputError("The answer uses no line.")
+        if _CONVERSION.fullmatch(line.name):
+            raise InputError("Units convert by themselves.")
+        formula = computed.rows[computed.sheet.line(line.name).name].term.formula
+        if any(_is_to_a_percentage(node, computed.sheet) for node in nodes(formula)):
+            raise InputError("A percentage is used as a power.")
+        terms = product_terms(formula)
+        if any(("/", term) in terms for sign, term in terms if sign == "*"):
+            raise InputError("A term cancels itself.")
+        was = compute(task.earlier).rows.get(line.name) if task.earlier else None
+        if task.earlier and not (was or meaning(line.name) & meaning(task.question)):
+            raise InputError("A new line is not one that was asked for.")
+        if was and line.is_unknown and was.line.source != "model":
+            raise InputError("A figure that was given is never guessed again.")
+        if was and was.uses and not names_in(line):
+            raise InputError("A step would lose its arithmetic.")
+        if was and len(computed.rows[was.line.name].warnings) > len(was.warnings):
+            raise InputError("The change adds unlike things.")
+
+
+def _is_to_a_percentage(node: Formula, sheet: Sheet) -> bool:
+    match node:
+        case Operation("^", _, Unknown(name)):
+            return sheet.line(name).text.endswith("%")
+    return False
+
+
+def unspent(numbers: Sequence[Number], draft: Draft) -> list[Number]:
+    """Each number goes into one line. A lone year, and the one of "a day", go into none."""
+    years = [each for each in numbers if each.is_year]
+    left = [each for each in numbers if each.value != 1 or each.is_percent]
+    left = [each for each in left if not (each.is_year and len(years) == 1)]
+    for line in draft.lines:
+        for literal in () if line.is_unknown else _literals(line):
+            held = [each for each in left if each.is_in(literal)]
+            spent = held if literal.spread else held[:1]
+            left = [each for each in left if each not in spent]
+    return left
+
+
+def proofed(task: Task, draft: Draft, numbers: Sequence[Number], wanted: Wanted) -> Fit:
+    """Raises `InputError` if the draft cannot be made to give what is wanted."""
+    if any(line.name == ANSWER and line.is_unknown for line in draft.lines):
+        raise InputError("The answer is left open.")
+    lines = tuple(_with_source(line, numbers) for line in draft.lines)
+    sheet = assembled(task, replace(draft, lines=lines))
+    if task.earlier:
+        return Fit(_pruned(_refitted(sheet, task.earlier), task.earlier))
+    proof = fitted(with_bases_restored(sheet, numbers), numbers, wanted)
+    sheet = as_asked(proof.sheet, wanted)
+    used = _pruned(sheet)
+    if draft.route == SIMILAR and sum(not row.line.supplied for row in compute(used).inputs) < 2:
+        raise InputError("A similar thing stands in for what was asked, and is not scaled.")
+    return Fit(used, proof.moves, len(sheet.lines) - len(used.lines))
+
+
+def invented(sheet: Sheet, numbers: Sequence[Number]) -> int:
+    """How many numerals of its steps are neither the question's nor those of geometry."""
+    steps = [row for row in compute(sheet).used if row.uses]
+    written = [each for row in steps for each in literals(row.term.formula)]
+    return sum(
+        not (each.quantity.value in FREE_NUMERALS or stands_in(each, numbers)) for each in written
+    )
+
+
+def unused(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet | None = None) -> list[Number]:
+    """The question's quantities that no line holds. Years and the digits of names are none."""
+    rows = [
+        row
+        for row in compute(sheet).used
+        if (row.uses or row.line.source != "model") and row.line not in (earlier or Sheet()).lines
+    ]
+    written = [each for row in rows for each in literals(row.term.formula)]
+    numbers = [each for each in numbers if not each.is_year]
+    held = {number.start for number in numbers if any(map(number.is_in, written))}
+    return [
+        each for each in numbers if each.quantity and each.value != 1 and each.start not in held
+    ]
+
+
+def _with_source(line: Line, numbers: Sequence[Number]) -> Line:
+    """Only a number that stands in the question is shown as the question's."""
+    if line.is_unknown or names_in(line) or line.text.startswith(GUESS):
+        return line
+    if not (numbers and _is_given(line, numbers)):
+        return line
+    line = in_whole_money(in_the_questions_unit(line, numbers), numbers)
+    return line.model_copy(update={"source": "question"})
+
+
+def _is_given(line: Line, numbers: Sequence[Number]) -> bool:
+    return all(stands_in(each, numbers) for each in _literals(line))
+
+
+def _literals(line: Line) -> list[Literal]:
+    """Only the numbers matter here, so any noun may be a counted thing."""
+    return literals(quoting(line.text, line.text, parse_value))
+
+
+def _refitted(sheet: Sheet, earlier: Sheet) -> Sheet:
+    """A follow-up's `want` may make a rate of an amount, or forget that it was a rate."""
+    if not compute(sheet).errors:
+        return sheet
+    periods = [line.name for line in sheet.lines if line.supplied and line.source == "question"]
+    versions = [assembled(Task("", earlier=sheet), Draft(dropped=(*periods,)))]
+    if things := read_unit(sheet.want or "").things:
+        unit = Unit(compute(earlier).answer.unit.powers, things)
+        versions.append(sheet.model_copy(update={"want": write_unit(unit)}))
+    return next((each for each in versions if not compute(each).errors), sheet)
+
+
+def _pruned(sheet: Sheet, earlier: Sheet | None = None) -> Sheet:
+    """Without the lines that the answer does not use, unless they stood aside before too."""
+    kept = {row.line.name for row in compute(sheet).used}
+    if earlier:
+        kept |= compute(earlier).rows.keys() - {row.line.name for row in compute(earlier).used}
+    lines = tuple(line for line in sheet.lines if line.name in kept)
+    cases = tuple(case for case in sheet.cases if kept.issuperset(dict(case.values)))
+    return sheet.model_copy(update={"lines": lines, "cases": cases})

@@ -1,0 +1,111 @@
+"""The grammar of a draft's next row: only names that are defined, and numbers that were given."""
+
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from itertools import combinations
+
+from fermi_mcts._default.drafts import GIVEN, NONE, ROUTES, Draft, Task
+from fermi_mcts._default.numbers import FREE_NUMERALS, Number
+from fermi_mcts._default.unit_fit import can_give
+from fermi_mcts._models import literal
+from fermi_mcts._sheet import ANSWER, Sheet
+from fermi_mcts._units import Quantity
+
+# Terminals cannot recur, so brackets go three deep.
+_TERMINALS = r"""
+NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{0,88}[^\s\[\]=:?#*]/ & ~/(?i:answer).*/
+UNIT: /[A-Za-z%°"][A-Za-z0-9%°^\/*_" ]{0,40}/ | /1\/[A-Za-z]{1,12}/
+SIGN: " + " | " - " | " * " | " / " | " ^ "
+OPEN: /(ceil|floor|sqrt|exp|log|log2|log10|min|max)?\(-?/
+JOINT: SIGN | ", "
+INNERMOST: ATOM | OPEN ATOM (JOINT ATOM)* ")"
+INNER: INNERMOST | OPEN INNERMOST (JOINT INNERMOST)* ")"
+OUTER: INNER | OPEN INNER (JOINT INNER)* ")"
+STEP: OUTER (SIGN OUTER){0,9}
+"""
+_SCALES = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1, ""))
+_JAPANESE = re.compile(r"(?:[0-9.]+[千万億兆]+)+[0-9]*")
+
+UNKNOWN = '"?" (" " UNIT)?'
+
+
+def grammar(rows: Iterable[str], names: Iterable[str], numerals: Iterable[str]) -> str:
+    """Any one of the rows. A `STEP` in them may hold these names and numerals."""
+    atoms = any_of([*(f"[{name}]" for name in names), *numerals])
+    return f"start: ROW\nROW: {either(rows)}\nATOM: {atoms}{_TERMINALS}"
+
+
+def given(numbers: Sequence[Number], *free: str) -> str:
+    """One of the numbers or a range between two, perhaps with a unit. Empty if there is none."""
+    amounts = any_of([*spellings(numbers), *free])
+    return amounts and f'{amounts} (" to " {amounts})? ((" " | "/") UNIT)?'
+
+
+def years_between(numbers: Sequence[Number]) -> str:
+    years = sorted({each.text for each in numbers if each.is_year})
+    return any_of(f"{later} - {earlier}" for earlier, later in combinations(years, 2))
+
+
+def spellings(numbers: Iterable[Number]) -> list[str]:
+    return [text for number in numbers for text in _spellings(number)]
+
+
+def any_of(texts: Iterable[str]) -> str:
+    return either(literal(text) for text in dict.fromkeys(texts) if text)
+
+
+def either(choices: Iterable[str]) -> str:
+    joined = " | ".join(filter(None, choices))
+    return joined and f"({joined})"
+
+
+def _spellings(number: Number) -> list[str]:
+    if number.is_percent:
+        return [f"{number.value:.12g}%"]
+    scaled = [f"{number.value / size:.12g}{word}" for size, word in _SCALES if number.value >= size]
+    as_price = [f"{number.value:.2f}"] if round(number.value, 2) == number.value else []
+    in_japanese = _JAPANESE.findall(number.text)[:1]
+    texts = [*scaled, *as_price, *in_japanese, f"{Decimal(f'{number.value:.12g}'):f}"]
+    is_negative = number.quantity and number.quantity.value < 0
+    return texts + [f"-{text}" for text in texts if is_negative]
+
+
+MOST_LINES = 14
+
+
+def want_row(units: Sequence[str]) -> str:
+    return f'"want: " {any_of(units) or "UNIT"}'
+
+
+def next_row(
+    task: Task,
+    draft: Draft,
+    numbers: Sequence[Number],
+    wants: Sequence[str],
+    may_decline: bool,
+    routes: Sequence[str] = ROUTES,
+    period: Quantity | None = None,
+) -> str:
+    """`numbers` are those not yet used. `wants` are the answer's possible units; none means any.
+
+    The answer cannot come before its lines, with the question's `period`, could give its unit.
+    """
+    names = [line.name for line in (*task.known, *draft.lines)]
+    answer = f'"{ANSWER} = " STEP'
+    if draft.want is None:
+        row = either([want_row(wants), any_of([NONE] * may_decline)])
+    elif draft.route is None:
+        routes = [route for route in routes if route != GIVEN or numbers or task.known]
+        row = f'"route: " {any_of(routes)}'
+    elif len(draft.lines) < MOST_LINES - 1:
+        is_forecast = any(each.is_this_year for each in numbers)
+        amounts = [each for each in numbers if not (each.is_year and is_forecast)]
+        values = [UNKNOWN, given(amounts, "1"), years_between(numbers), "STEP" * bool(names)]
+        so_far = Sheet(question=task.question, lines=(*task.known, *draft.lines))
+        row = either(
+            [f'NAME " = " {either(values)}', answer * can_give(so_far, draft.want, period)]
+        )
+    else:
+        row = answer
+    return grammar([row], names, [*map(str, FREE_NUMERALS), "pi"])

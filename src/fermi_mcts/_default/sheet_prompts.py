@@ -1,0 +1,93 @@
+"""The prompts that show a model how to write a sheet. Their examples are model-written.
+
+A guess in an example starts with "about". A model that writes line by line sees a `?` there.
+"""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from fermi_mcts._default.assembly import names_in
+from fermi_mcts._default.drafts import ADD, ADJUST, DONE, SET, Draft, Task, read_example
+from fermi_mcts._models import Prompt
+from fermi_mcts._sheet import Line, Sheet, compute, write_line
+from fermi_mcts._units import Literal, format_formula, literals, parse_value, write_unit
+
+GUESS = "about "
+
+_QUESTIONS = (
+    "Turn each question into a short sheet that computes its answer, and write nothing else. "
+    "'want' is the answer's unit. Then give each input a line, with a name that makes sense alone "
+    "and a unit. Copy the numbers that the question gives, and leave out those that do not matter. "
+    "{guesses} The last line is the answer, as a formula over [names]. Units convert by "
+    "themselves, so write no conversion factors. Counted things are units too, and must cancel. "
+    "Use Known figures by their exact names. Write names in the question's language, and units in "
+    "English."
+)
+_FOLLOW_UPS = (
+    "Each sheet is followed by a request to change it. Write only what changes, and nothing else: "
+    "a new 'want' unit, 'drop' or 'replace' for a line, a line's new value under its exact name, "
+    "or a new line and the answer that uses it. Copy the request's numbers. {guesses} Units "
+    "convert by themselves."
+)
+_LEFT_OPEN = "Write ? for a value that is not given."
+_GUESSED = "For a value that is not given, write 'about' and a range that you are 90% sure of."
+
+
+def prompt_for(task: Task, *, with_guesses: bool = False, adapted: bool = False) -> Prompt:
+    """An adapter was trained on the bare task, and needs no examples."""
+    shown = replace(task, earlier=task.earlier and _without_ranges(task.earlier))
+    taught = Prompt() if adapted else _prompt(bool(task.earlier), with_guesses)
+    return taught.asking(shown.written() + "\n")
+
+
+def lessons(name: str) -> list[tuple[Task, Draft]]:
+    text = Path(__file__).with_name("examples").joinpath(f"{name}.txt").read_text(encoding="utf-8")
+    return [read_example(block) for block in text.split("\n\n")]
+
+
+@cache
+def _prompt(is_follow_up: bool, with_guesses: bool) -> Prompt:
+    examples = []
+    for task, draft in lessons("follow_ups" if is_follow_up else "questions"):
+        rows = draft.rows() if with_guesses else line_by_line(task, draft)
+        examples.append((task.written() + "\n", "\n".join(rows)))
+    instruction = _FOLLOW_UPS if is_follow_up else _QUESTIONS
+    return Prompt(
+        instruction.format(guesses=_GUESSED if with_guesses else _LEFT_OPEN), (*examples,)
+    )
+
+
+def line_by_line(task: Task, draft: Draft) -> list[str]:
+    """The rows as the grammar has them. In a follow-up, each line starts with its kind."""
+    draft = _left_open(draft)
+    if not task.earlier:
+        return draft.rows()
+    old = {line.name for line in task.earlier.lines}
+    rows = replace(draft, lines=()).rows()
+    for line in draft.lines:
+        kind = ADD if line.name not in old else ADJUST if names_in(line) else SET
+        rows.append(f"{kind}: {write_line(line)}")
+    return [*rows, DONE]
+
+
+def _left_open(draft: Draft) -> Draft:
+    def opened(line: Line) -> Line:
+        if not line.text.startswith(GUESS):
+            return line
+        [guess] = literals(parse_value(line.text))
+        return line.model_copy(update={"text": f"? {write_unit(guess.unit)}"})
+
+    return replace(draft, lines=tuple(map(opened, draft.lines)))
+
+
+def _without_ranges(sheet: Sheet) -> Sheet:
+    """The model has no use for a guess's ends, and would copy their notation."""
+    middles = [
+        row.line.model_copy(
+            update={"text": format_formula(Literal.of(float(f"{row.value:.3g}"), row.unit))}
+        )
+        for row in compute(sheet).inputs
+        if row.term.varies
+    ]
+    return sheet.with_lines(*middles) if middles else sheet

@@ -1,0 +1,79 @@
+"""Putting a sheet of its own in the place of one input."""
+
+import math
+from collections.abc import Sequence
+
+from fermi_mcts._language import Wanted, names_a_share
+from fermi_mcts._language.names import same_name
+from fermi_mcts._search.paths import Path
+from fermi_mcts._search.selection import choose
+from fermi_mcts._sheet import Computed, Row, Sheet, compute, folded
+from fermi_mcts._units import Literal, Unknown, portable_unit, product_terms
+
+BANDWIDTH = 1.0
+WORTH_SPLITTING = 1.0
+"""In decades, from a guess to the top of its range."""
+
+
+def least_sure(path: Path) -> Row | None:
+    """The guess with the widest range, if that is wide enough to be worth a sheet."""
+    reaches = {
+        each.name: math.log10(each.high / each.value)
+        for each in path.factors
+        if each.source == "model" and each.value > 0
+    }
+    name = max(reaches, key=reaches.__getitem__, default=None)
+    if not (name and path.sheet and path.formula and reaches[name] >= WORTH_SPLITTING):
+        return None
+    return compute(path.sheet).rows.get(name)
+
+
+def best_split(sheet: Sheet, whole: Row, paths: Sequence[Path]) -> tuple[Path, Sheet] | None:
+    """Of the paths that break `whole` down, the best, and the sheet with that one in its place."""
+    splits = [(path, split) for path in paths if (split := _grafted(sheet, whole, path))]
+    wanted = Wanted(portable_unit(whole.unit), True, None)
+    best = choose([path for path, _ in splits], wanted, "density", BANDWIDTH)
+    return None if best is None else splits[best]
+
+
+def _grafted(sheet: Sheet, whole: Row, path: Path) -> Sheet | None:
+    """With the path as a breakdown of `whole`, if it is one. A name in use keeps its figure."""
+    if path.formula is None or path.sheet is None or not path.reward:
+        return None
+    parts = compute(path.sheet)
+    in_use = {folded(line.name) for line in sheet.lines}
+    lines = [row.line for row in parts.used if row is not parts.answer]
+    # Its "given length" or "period" is not the main question's.
+    if _restates(parts, whole) or any(
+        e.source == "question" and folded(e.name) in in_use for e in lines
+    ):
+        return None
+    step = whole.line.model_copy(
+        update={
+            "text": parts.answer.line.text,
+            "source": "model",
+            "confidence": None,
+            "citation": None,
+        }
+    )
+    split = sheet.with_lines(*(line for line in lines if folded(line.name) not in in_use), step)
+    if (computed := compute(split)).errors:
+        return None
+    term = computed.rows[step.name].term
+    is_sound = term.dimension == whole.term.dimension and not (
+        names_a_share(step.name) and term.si > 1
+    )
+    return split if is_sound else None
+
+
+def _restates(parts: Computed, whole: Row) -> bool:
+    """Whether it names the input itself, or is a lone unknown or number under another name."""
+    names = [row.line.name for row in parts.inputs if not row.line.supplied]
+    terms = [
+        term
+        for _, term in product_terms(parts.answer.term.formula)
+        if not (isinstance(term, Literal) and term.quantity.value == 1)
+        if not (isinstance(term, Unknown) and parts.rows[term.name].line.supplied)
+    ]
+    is_renaming = len(terms) == 1 and isinstance(terms[0], Unknown)
+    return not names or is_renaming or any(same_name(name, whole.line.name) for name in names)

@@ -1,0 +1,66 @@
+"""The index behind `--docs`, which is kept in the cache and rebuilt when a file changes."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from fermi_mcts._documents.index import Index, open_index
+from fermi_mcts._documents.index_builder import build_index
+from fermi_mcts._documents.sources import WHOLE_FILE, find_sources
+from fermi_mcts._errors import FermiError, InputError, SetupError
+from fermi_mcts._files import cache_folder, replacing
+from fermi_mcts._version import __version__
+
+OnProgress = Callable[[int, int], None]
+"""Told of the bytes read so far, and of how many there are."""
+
+
+def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -> Index:
+    named = _digest([path.resolve() for path in paths])
+    folder = cache_folder() / "documents" / named
+    try:
+        sources, skipped = find_sources(paths)
+        states = [
+            (each.name, each.size, each.path.stat().st_ctime_ns, each.path.stat().st_mtime_ns)
+            for each in sources
+        ]
+        fingerprint = _digest([__version__, states, skipped])
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            with suppress(FermiError):
+                if open_index(folder).fingerprint == fingerprint:
+                    return Index(folder)
+            done, total = 0, sum(source.size for source in sources)
+
+            def on_read(size: int) -> None:
+                nonlocal done
+                on_progress(done := done + size, total)
+
+            build_index(sources, folder, on_read, skipped=skipped, fingerprint=fingerprint)
+    except InputError as error:
+        raise SetupError(str(error)) from error
+    except OSError as error:
+        raise FermiError(f"Could not index {error.filename}: {error.strerror}.") from error
+    return Index(folder)
+
+
+def store_uploads(files: Mapping[str, bytes], folder: Path) -> Index:
+    """Write files under `folder` and index it there, whatever paths their names hold."""
+    for name, content in files.items():
+        plain = re.sub(r"[^\w .,()&+-]", "_", re.split(r"[/\\]", name)[-1]).lstrip(". ")[-80:]
+        if len(content) > WHOLE_FILE:
+            raise InputError(f"{plain} is over {WHOLE_FILE:,} bytes.")
+        with replacing(folder / "files" / (plain or "file")) as scratch:
+            scratch.write_bytes(content)
+    sources, skipped = find_sources([folder / "files"])
+    build_index(sources, folder / "index", skipped=skipped)
+    return Index(folder / "index")
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(os.fsencode(repr(value))).hexdigest()[:24]

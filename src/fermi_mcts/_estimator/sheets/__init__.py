@@ -1,1 +1,0 @@
-"""Whole sheets: how a model writes them, and how each is checked, mended and weighed."""

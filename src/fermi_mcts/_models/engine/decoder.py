@@ -1,0 +1,163 @@
+"""Decoding a batch of requests over the trie. There are no tensors here, only bookkeeping."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fermi_mcts._models.engine.constraints import Constraint
+from fermi_mcts._models.engine.core.bindings import Floats
+from fermi_mcts._models.engine.network import Tokens
+from fermi_mcts._models.engine.trie import Node, Trie
+from fermi_mcts._models.protocol import Cost, Reply, Request
+
+ROWS_PER_PASS = 64
+"""Beyond this, a pass is no faster for each row."""
+NEGLIGIBLE = 18.0
+"""A token this many nats less likely than the best is never drawn."""
+
+
+@dataclass(eq=False)
+class Task:
+    """One request being served."""
+
+    request: Request
+    prompt: Node
+    constraint: Constraint | None
+    cost: Cost = field(default_factory=Cost)
+
+    def __post_init__(self) -> None:
+        self.texts = [""] * self.request.samples
+        self.likelihoods = [0.0] * self.request.samples
+
+
+@dataclass(eq=False)
+class Stream:
+    """The samples of a request that have agreed so far. Together they cost one row."""
+
+    task: Task
+    tip: Node
+    samples: list[int]
+    constraint: Constraint | None
+    tokens: tuple[int, ...] = ()
+    surprises: tuple[float, ...] = ()
+    """The negative log-probability of each token that was drawn, rather than forced."""
+    allowed: Tokens | None = None
+
+    def append(self, token: int) -> None:
+        self.tokens += (token,)
+        self.tip = self.tip.child(token)
+        self.task.cost += Cost(generated_tokens=len(self.samples))
+
+
+@dataclass
+class Decoder:
+    step: Callable[[Sequence[Node], Sequence[Node], Tokens | None], Floats]
+    """Computes rows, and gives the logits after some tips, at least of the tokens needed."""
+    detokenize: Callable[[Sequence[int]], str]
+    end_tokens: frozenset[int]
+
+    def run(self, trie: Trie, tasks: Sequence[Task]) -> list[Reply]:
+        streams = [Stream(t, t.prompt, list(range(len(t.texts))), t.constraint) for t in tasks]
+        streams = [stream for stream in streams if stream.samples and self._goes_on(stream)]
+        while streams:
+            streams = self._advance(streams, self._plan(trie, streams))
+        return [Reply(tuple(t.texts), t.cost, likelihoods=tuple(t.likelihoods)) for t in tasks]
+
+    def draw(self, stream: Stream, logits: Floats) -> list[int]:
+        """Seeded by its place in the request, so the order of serving streams does not matter."""
+        request = stream.task.request
+        rng = np.random.default_rng([request.seed, len(stream.tokens), stream.samples[0]])
+        return draw(logits, request.temperature, len(stream.samples), rng, request.independent)
+
+    def _plan(self, trie: Trie, streams: list[Stream]) -> list[Node]:
+        """One pass, of prompt tokens and sampled tokens alike. Streams that do not fit wait."""
+        plan = trie.plan((stream.tip for stream in streams), ROWS_PER_PASS)
+        for stream, rows in zip(streams, plan, strict=False):
+            in_prompt = sum(row.position <= stream.task.prompt.position for row in rows)
+            stream.task.cost += Cost(prompt_tokens=in_prompt, computed_tokens=len(rows))
+        return [row for rows in plan for row in rows]
+
+    def _advance(self, streams: list[Stream], rows: list[Node]) -> list[Stream]:
+        """Compute the rows, and draw the next token of every stream whose tip is then known."""
+        ready = [stream for stream in streams if stream.tip.slot is not None][: 2 * ROWS_PER_PASS]
+        tips = list(dict.fromkeys(stream.tip for stream in ready))
+        few = [stream.allowed for stream in ready if stream.allowed is not None]
+        needed = np.concatenate(few) if few and len(few) == len(ready) else None
+        logits = dict(zip(tips, self.step(rows, tips, needed), strict=True))
+        forks = {stream: self._fork(stream, logits[stream.tip]) for stream in ready}
+        return [each for stream in streams for each in forks.get(stream, [stream])]
+
+    def _fork(self, stream: Stream, logits: Floats) -> list[Stream]:
+        task, allowed = stream.task, stream.allowed
+        logits = logits if allowed is None else logits[allowed]
+        drawn = self.draw(stream, logits)
+        normaliser = log_sum_exp(logits)
+        forks = []
+        for index in dict.fromkeys(drawn):
+            token = index if allowed is None else int(allowed[index])
+            samples = [s for s, its in zip(stream.samples, drawn, strict=True) if its == index]
+            constraint = stream.constraint and stream.constraint.after(token)
+            surprises = (*stream.surprises, normaliser - float(logits[index]))
+            forks.append(Stream(task, stream.tip, samples, constraint, stream.tokens, surprises))
+            forks[-1].append(token)
+        return [fork for fork in forks if self._goes_on(fork)]
+
+    def _goes_on(self, stream: Stream) -> bool:
+        """Add what the grammar forces, and hand in the text if the stream ends there."""
+        task, constraint = stream.task, stream.constraint
+        text = self._ended(stream)
+        if text is None and constraint:
+            tokens, certain = constraint.take_forced()
+            room = task.request.limit - len(stream.tokens)
+            for token in tokens[:room]:
+                stream.append(token)
+            if len(tokens) <= room:
+                stream.allowed = constraint.allowed()
+                text = self._ended(stream, certain.decode(errors="replace"), constraint.is_complete)
+        is_stuck = stream.allowed is not None and not len(stream.allowed)
+        if text is None and len(stream.tokens) < task.request.limit and not is_stuck:
+            return True
+        for sample in stream.samples:
+            task.texts[sample] = text or ""
+            task.likelihoods[sample] = -sum(stream.surprises) / max(len(stream.surprises), 1)
+        return False
+
+    def _ended(self, stream: Stream, certain: str = "", is_complete: bool = False) -> str | None:
+        if stream.tokens and stream.tokens[-1] in self.end_tokens:
+            return self.detokenize(stream.tokens[:-1])
+        text = self.detokenize(stream.tokens) + certain
+        cut = before_stop(text, stream.task.request.stop)
+        return text if cut is None and is_complete else cut
+
+
+def before_stop(text: str, stops: Sequence[str]) -> str | None:
+    """The text up to its first stop string, or None if it has none."""
+    found = [index for stop in stops if (index := text.find(stop)) >= 0]
+    return text[: min(found)] if found else None
+
+
+def log_sum_exp(logits: Floats) -> float:
+    best = logits.max()
+    return float(best + np.log(np.exp(logits - best).sum()))
+
+
+def draw(
+    logits: Floats,
+    temperature: float,
+    count: int,
+    rng: np.random.Generator,
+    independent: bool = False,
+) -> list[int]:
+    """Each draw has the model's distribution. Unless independent, together they vary less."""
+    if temperature == 0:
+        return [int(logits.argmax())] * count
+    best = logits.max()
+    likely = np.flatnonzero(logits >= best - NEGLIGIBLE * temperature)
+    if independent or count == 1:
+        points = rng.random(count)
+    else:  # Systematic sampling: evenly spaced points, over the tokens in order of likelihood.
+        likely = likely[np.argsort(-logits[likely], kind="stable")]
+        points = (rng.permutation(count) + rng.random()) / count
+    cumulative = np.exp((logits[likely] - best) / temperature, dtype=np.float64).cumsum()
+    return [int(token) for token in likely[cumulative.searchsorted(points * cumulative[-1])]]

@@ -1,0 +1,86 @@
+"""The fast path: all requests decode as one batch over a token trie."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fermi_mcts._errors import InputError, ModelError
+from fermi_mcts._models.engine.constraints import Constraints
+from fermi_mcts._models.engine.decoder import Decoder, Task
+from fermi_mcts._models.engine.layout import Layout
+from fermi_mcts._models.engine.passes import Passes
+from fermi_mcts._models.engine.prefixes import Prefixes
+from fermi_mcts._models.engine.shape import Shape
+from fermi_mcts._models.engine.trie import Trie
+from fermi_mcts._models.protocol import Reply, Request, Traits, Writer
+
+QUESTIONS_AT_ONCE = 12
+"""One question averages about ten rows a pass, and a pass is cheapest for each row past eighty."""
+MOST_BORROWED_PAGES = 256
+"""A caller that never resets must not hold on to every fixed prompt that it has used."""
+
+
+@dataclass
+class Engine:
+    """Each thread has a trie of its own, so neither its replies nor their cost depend on others."""
+
+    name: str
+    fingerprint: str
+    adapter: str | None
+    taught: Writer
+    shape: Shape
+    layout: Layout
+    constraints: Constraints
+    passes: Passes
+    prefixes: Prefixes
+    pool: int
+
+    def __post_init__(self) -> None:
+        self._thread = threading.local()
+        at_once = QUESTIONS_AT_ONCE if self.passes.network.is_invariant else 1
+        self.traits = Traits(at_once=at_once, taught=self.taught)
+
+    def generate(self, requests: Sequence[Request]) -> list[Reply]:
+        decoder = Decoder(self.passes.step, self.layout.tokenizer.decode, self.shape.end_tokens)
+        trie = getattr(self._thread, "trie", None)
+        if trie is None or len(trie.borrowed) > MOST_BORROWED_PAGES:
+            trie = Trie(self.pool, self.passes.new_page)
+        self.reset()  # Kept only after success: an interrupted pass leaves slots half written.
+        try:
+            tasks = [self._task(trie, request) for request in requests]
+            with self.passes.membership():
+                replies = decoder.run(trie, tasks)
+        except MemoryError as error:
+            raise ModelError("There is not enough memory to go on. Lower --pool.") from error
+        self._thread.trie = trie
+        return replies
+
+    def most_tokens(self, request: Request) -> int:
+        tokens, fixed = self._tokens(request)
+        return len(tokens) - len(fixed) + request.samples * request.limit
+
+    def reset(self) -> None:
+        self._thread.trie = None
+
+    def _task(self, trie: Trie, request: Request) -> Task:
+        tokens, fixed = self._tokens(request)
+        if fixed and not trie.node(fixed, request.adapted).is_borrowed:
+            with self.passes.lock:
+                trie.borrow(fixed, request.adapted, self.prefixes.pages(fixed, request.adapted))
+        grammar = request.grammar
+        constraint = self.constraints.start(grammar, request.stop) if grammar else None
+        return Task(request, trie.node(tokens, request.adapted), constraint)
+
+    def _tokens(self, request: Request) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """All of the prompt's, and those of its fixed beginning."""
+        tokens = self.layout.tokens(request.prompt, request.chat)
+        fixed = self.layout.fixed(request.prompt, request.chat)
+        fixed = fixed if tokens[: len(fixed)] == fixed else ()
+        needed = len(tokens) + request.limit
+        if not tokens:
+            raise InputError("A request's prompt is empty.")
+        if needed > self.shape.context:
+            raise InputError(f"A request of {needed:,} tokens is more than {self.name} can read.")
+        if needed - len(fixed) > self.pool:
+            raise InputError(f"A request of {needed:,} tokens does not fit the pool. Raise --pool.")
+        return tokens, fixed

@@ -1,0 +1,1 @@
+"""Many questions at once: reading them, answering them, scoring and reporting; and training."""

@@ -1,0 +1,49 @@
+"""The file that `fermi batch` writes."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._files import write_text
+from fermi_mcts._research.results import LogEntry, csv_text
+from fermi_mcts._research.runner import Loss
+
+_COLUMNS = ("row", "question", "value", "unit", "low", "high", "formula", "warnings", "error")
+
+
+def check_destination(path: Path, source: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".jsonl") or path.is_dir():
+        raise InputError(f"--out must be a .csv or .jsonl file, not {path}.")
+    if path.exists() and source.exists() and path.samefile(source):
+        raise InputError(f"--out would overwrite the questions in {source}.")
+
+
+def write_answers(path: Path, entries: Sequence[LogEntry | Loss]) -> None:
+    if path.suffix.lower() == ".jsonl":
+        lines = (json.dumps(_fields(entry), ensure_ascii=False) + "\n" for entry in entries)
+        write_text(path, "".join(lines))
+    else:
+        text = csv_text([_COLUMNS, *map(_cells, entries)])
+        # Without the mark, Excel reads anything beyond ASCII in a local code page.
+        write_text(path, text if text.isascii() else f"\ufeff{text}")
+
+
+def _fields(entry: LogEntry | Loss) -> dict[str, object]:
+    if isinstance(entry, Loss):
+        asked = entry.question
+        return {"row": asked.row, "question": asked.text, "value": None, "error": entry.reason}
+    estimate = entry.estimate.model_dump(mode="json") if entry.estimate else {"value": None}
+    error = entry.failure.reason if entry.failure else None
+    return {"row": entry.row, "question": entry.question, **estimate, "error": error}
+
+
+def _cells(entry: LogEntry | Loss) -> list[object]:
+    fields = _fields(entry)
+    if isinstance(entry, LogEntry) and (estimate := entry.estimate):
+        figures = {"value": estimate.value} | estimate.interval.model_dump(include={"low", "high"})
+        fields |= {name: float(f"{figure:.6g}") for name, figure in figures.items()}
+        fields["warnings"] = " ".join(estimate.warnings)
+        # Beside a direct guess the formula is a cross-check, and would not give the value.
+        fields["formula"] = estimate.formula if estimate.basis == "formula" else None
+    return [fields.get(column) for column in _COLUMNS]

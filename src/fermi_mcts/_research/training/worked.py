@@ -1,0 +1,152 @@
+"""The worked examples that an adapter learns from, and their checks.
+
+`python -m fermi_mcts._research.training.worked FILE...` prints each bad sheet with its cause.
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fermi_mcts._default.assembly import assembled, names_in
+from fermi_mcts._default.drafts import ROUTES, Draft, Task, read_example, written_example
+from fermi_mcts._default.numbers import FREE_NUMERALS, Number, numbers_of, stands_in
+from fermi_mcts._errors import InputError
+from fermi_mcts._research.training.leaks import Keyed, key_words, questions_in
+from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
+from fermi_mcts._units import literals, parse_value
+
+FORMULAS = Path(__file__).parent / "formulas"
+SHEETS = Path(__file__).parent / "sheets"
+_MOST_LINES = 14
+
+
+@dataclass(frozen=True)
+class WorkedQuestion:
+    question: str
+    line: str
+    """`UNIT = FORMULA`, or `none`."""
+
+
+def worked_questions() -> list[WorkedQuestion]:
+    """What the one-line adapter learns from."""
+    rows = (block.split("\n") for path in sorted(FORMULAS.glob("*.txt")) for block in blocks(path))
+    return [WorkedQuestion(q.removeprefix("Q: "), line.removeprefix("F: ")) for q, line in rows]
+
+
+def worked_sheets() -> list[tuple[Task, Draft]]:
+    return [read_example(block) for path in sorted(SHEETS.glob("*.txt")) for block in blocks(path)]
+
+
+def blocks(path: Path) -> list[str]:
+    text = path.read_text(encoding="utf-8")
+    return [block.strip() for block in text.split("\n\n") if block.strip()]
+
+
+def check(block: str) -> Task:
+    """Raises `InputError` with the example's first fault."""
+    task, draft = read_example(block)
+    if written_example(task, draft) != block:
+        raise InputError("Its rows are out of order, or spaced unusually, or hold a comment.")
+    if not draft.declines:
+        _check_layout(task, draft)
+        numbers = numbers_of(task.question)
+        for line in draft.lines:
+            _check_numbers(line, numbers)
+        _check_sheet(task, draft)
+    return task
+
+
+def _check_layout(task: Task, draft: Draft) -> None:
+    if task.earlier:
+        raise InputError("An adapter is not taught follow-ups.")
+    if draft.dropped or not draft.want or draft.route not in ROUTES:
+        raise InputError(f"It needs 'want:' and then 'route:', one of {', '.join(ROUTES)}.")
+    if not 0 < len(draft.lines) <= _MOST_LINES or draft.lines[-1].name != ANSWER:
+        raise InputError(f"It needs at most {_MOST_LINES} lines, the last named 'answer'.")
+    if (draft.route == "given") == any(line.is_unknown for line in draft.lines):
+        raise InputError("The route is 'given' exactly when no line is '?'.")
+    defined = {line.name for line in task.known}
+    for line in draft.lines:
+        if missing := set(names_in(line)) - defined:
+            raise InputError(f"{line.name!r} uses {missing.pop()!r}, which no line above defines.")
+        defined.add(line.name)
+
+
+def _check_numbers(line: Line, numbers: Sequence[Number]) -> None:
+    if line.is_unknown:
+        return
+    try:
+        written = literals(parse_value(line.text))
+    except InputError:
+        return  # Computing the sheet names the cause, or reads the word as a counted thing.
+    for literal in written:
+        value = literal.quantity.value
+        if names_in(line) and literal.unit:
+            raise InputError(f"The step {line.name!r} holds a unit. Give that figure a line.")
+        if names_in(line) and abs(value) in FREE_NUMERALS:
+            continue
+        if not stands_in(literal, numbers):
+            found = ", ".join(f"{each.value:g}" for each in numbers) or "none"
+            raise InputError(
+                f"The {value:g} of {line.name!r} is not among the question's numbers ({found}). "
+                "Units convert by themselves, and a value that is not given is '?'."
+            )
+
+
+def _check_sheet(task: Task, draft: Draft) -> None:
+    computed = compute(assembled(task, draft))
+    used = {folded(row.line.name) for row in computed.used}
+    if idle := [line.name for line in draft.lines if folded(line.name) not in used]:
+        raise InputError(f"The answer does not use {idle[0]!r}.")
+    if warnings := unit_warnings(computed):
+        raise InputError(warnings[0])
+
+
+def faults(paths: Sequence[Path], keyed: Keyed) -> Iterator[tuple[Path, str, str | None]]:
+    """Each example of the files, with what is wrong with it. No key's text is ever repeated."""
+    given = {path.resolve() for path in paths}
+    others = [path for path in SHEETS.glob("*.txt") if path.resolve() not in given]
+    seen = {_identity(block) for path in others for block in blocks(path)}
+    for path in paths:
+        for block in blocks(path):
+            cause = None
+            try:
+                task = check(block)
+                if _identity(block) in seen:
+                    cause = "Another example has this question, route and context."
+                elif keyed.holds(key_words(task.question)):
+                    cause = "It is near an evaluation question. Write another, on another subject."
+            except InputError as error:
+                cause = str(error)
+            seen.add(_identity(block))
+            yield path, block, cause
+
+
+def _identity(block: str) -> str:
+    """A question may come again by another route, or with other figures known."""
+    heads = ("Q: ", "route: ", "Known:")
+    return folded(" ".join(row for row in block.splitlines() if row.startswith(heads)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Check worked sheets.")
+    parser.add_argument("files", type=Path, nargs="+")
+    parser.add_argument("--apart-from", type=Path, nargs="+", default=[], metavar="QUESTIONS")
+    parser.add_argument("--prune", action="store_true", help="delete the bad examples")
+    arguments = parser.parse_args()
+    results = list(faults(arguments.files, Keyed(questions_in(arguments.apart_from))))
+    for path, block, cause in results:
+        if cause:
+            sys.stdout.write(f"{path.name}: {cause}\n{block}\n\n")
+    for path in arguments.files if arguments.prune else ():
+        kept = [block for source, block, cause in results if source == path and not cause]
+        path.write_text("\n\n".join(kept) + "\n", encoding="utf-8")
+    bad = sum(cause is not None for *_, cause in results)
+    sys.stdout.write(f"{len(results) - bad} good, {bad} bad\n")
+    return int(bad > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,133 @@
+"""One question being worked on: what is asked, and metered access to the model."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate
+
+from fermi_mcts._facts.knowledge import Knowledge
+from fermi_mcts._language import Wanted
+from fermi_mcts._models import Absent, Cost, Model, Request, Writer, traits_of
+from fermi_mcts._models.protocol import Usage
+from fermi_mcts._search.paths import Branch, Path
+from fermi_mcts._search.settings import Settings
+from fermi_mcts._sheet import Factor, Sheet
+from fermi_mcts._sheet.figures import Figure
+
+
+class Halted(Exception):
+    """The work must end here. The paths that are already finished still count."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that a method has found so far."""
+
+    paths: Sequence[Path]
+    tree: Branch | None = None
+
+
+@dataclass
+class Problem:
+    """A checked question on its way down. It keeps the one account of what answering it costs."""
+
+    question: str
+    wanted: Wanted
+    settings: Settings
+    model: Model = field(default_factory=Absent)
+    """Methods reach it through `ask`, which is the meter."""
+    seed: int = 0
+    given: Mapping[str, Factor] = field(default_factory=dict)
+    method: str = ""
+    earlier: Sheet | None = None
+    """The sheet that a follow-up changes."""
+    before_batch: Callable[[], None] = lambda: None
+    """May raise `Halted`."""
+    notes: Counter[str] = field(default_factory=Counter)
+    """Warnings for the record, each with the number of times that it applied."""
+    _spent: Usage = field(default_factory=Usage)
+    _asked: Counter[str] = field(default_factory=Counter)
+    _started: float = field(default_factory=time.perf_counter)
+
+    def meet(self, model: Model) -> None:
+        """Open the account. The time spent waiting for the model is not in it."""
+        model.reset()
+        self.model, self.notes, self._asked = model, Counter(), Counter()
+        self._spent, self._started = Usage(), time.perf_counter()
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        given, settings = map(Figure.of, self.given.values()), self.settings
+        return Knowledge.of(
+            self.question,
+            given=given,
+            docs=settings.docs,
+            index=settings.index,
+            facts=settings.facts,
+        )
+
+    @property
+    def writer(self) -> Writer:
+        """A small model writes sheets well only once it is taught to."""
+        if self.settings.writer != "auto":
+            return self.settings.writer
+        return "sheets" if traits_of(self.model).remote or self.is_taught("sheets") else "formulas"
+
+    def is_taught(self, writer: Writer) -> bool:
+        has_adapter = self.settings.adapter and self.model.adapter is not None
+        return has_adapter and traits_of(self.model).taught == writer
+
+    @property
+    def usage(self) -> Usage:
+        return self._spent + Usage(seconds=round(time.perf_counter() - self._started, 3))
+
+    def ask(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
+        """Each request's samples. Seeds are set here, and the token budget is kept here."""
+        capped = self.settings.max_tokens is not None
+        waiting = [replace(self._prepared(request), capped=capped) for request in requests]
+        samples: list[tuple[str, ...]] = []
+        while waiting:
+            batch = waiting[: self.admit(map(self.model.most_tokens, waiting))]
+            for reply in self.model.generate(batch):
+                self.spend(reply.cost)
+                self.notes |= Counter(reply.notes)
+                samples.append(reply.texts)
+            del waiting[: len(batch)]
+        return samples
+
+    def admit(self, dearest: Iterable[int]) -> int | None:
+        """How many requests, each at its dearest, the budget allows now. None is all of them."""
+        self.before_batch()
+        if (budget := self.settings.max_tokens) is None:
+            return None
+        left = budget - self._spent.tokens
+        if not (count := sum(total <= left for total in accumulate(dearest))):
+            raise Halted(f"the next request could have passed the budget of {budget:,} tokens")
+        return count
+
+    def spend(self, cost: Cost) -> None:
+        """Count one request that was served."""
+        self._spent += cost.usage
+
+    def chance(self, subject: str) -> float:
+        """A number in [0, 1) that depends on the seed and the subject alone."""
+        return _hash(f"{self.seed} {subject}") / 2**31
+
+    def _prepared(self, request: Request) -> Request:
+        text = request.prompt.text
+        self._asked[text] += 1
+        return replace(
+            request,
+            # From the prompt, not the order of asking, so that variants of a run share a cache.
+            seed=_hash(f"{self.seed} {self._asked[text]} {text}"),
+            # An adapter knows only the layout that it was trained on.
+            chat=request.chat or (self.settings.chat and not request.adapted),
+            independent=request.independent or self.settings.independent,
+        )
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4]) >> 1

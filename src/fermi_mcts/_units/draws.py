@@ -1,0 +1,78 @@
+"""A formula's value over many draws at once."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fermi_mcts._units.arithmetic import ROUNDING_DIGITS
+from fermi_mcts._units.formula import (
+    Call,
+    Formula,
+    Literal,
+    Negation,
+    Operation,
+    Unknown,
+    fold,
+)
+from fermi_mcts._units.quantity import Quantity
+from fermi_mcts._units.units import measure
+
+Draws = NDArray[np.float64]
+
+_FUNCTIONS: dict[str, Callable[..., Draws]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, np.power(a, b)),  # nan**0 is 1
+    **{name: getattr(np, name) for name in ("sqrt", "log", "log10", "log2", "exp", "abs")},
+    "min": lambda *values: reduce(np.minimum, values),
+    "max": lambda *values: reduce(np.maximum, values),
+    "ceil": lambda x: np.ceil(np.round(x, ROUNDING_DIGITS)),
+    "floor": lambda x: np.floor(np.round(x, ROUNDING_DIGITS)),
+    "round": lambda x: np.copysign(np.floor(np.round(np.abs(x) + 0.5, ROUNDING_DIGITS)), x),
+}
+
+
+def evaluate_draws(
+    formula: Formula, values: Mapping[str, Draws], draw: Callable[[Literal], Draws]
+) -> Draws:
+    """The SI value of a `Term`'s formula for each draw, or nan where it has none.
+
+    `draw` is called for each uncertain literal, from left to right.
+    """
+
+    def visit(node: Formula, parts: list[Draws]) -> Draws:
+        match node:
+            case Literal(quantity, _, spread):
+                return draw(node) if spread else np.asarray(quantity.si)
+            case Unknown(name):
+                return values[name]
+            case Negation():
+                return -parts[0]
+            case Call(function) | Operation(function):
+                result = _FUNCTIONS[function](*parts)
+                return np.where(np.isfinite(result), result, np.nan)
+        return np.asarray(np.pi)
+
+    with np.errstate(all="ignore"):
+        return fold(formula, visit)
+
+
+def at_scores(literal: Literal, scores: Draws) -> Draws:
+    """An uncertain literal's SI values at these standard normal scores."""
+    assert literal.spread is not None
+    scale, _, offset = measure(literal.quantity.unit)
+    with np.errstate(all="ignore"):
+        values = literal.spread.at(scores) * scale + offset
+    return np.minimum(values, 1.0) if is_share(literal) else values
+
+
+def is_share(literal: Literal) -> bool:
+    """A plain range that ends at or below 1 is never drawn above it."""
+    spread, unit = literal.spread, literal.quantity.unit
+    if spread is None or spread.kind != "range" or unit not in ("", "percent"):
+        return False
+    return Quantity(spread.parameters[-1], unit).si <= 1

@@ -1,0 +1,192 @@
+"""Print numbers and quantities as a person would, in text that `parse_quantity` reads back."""
+
+import math
+import re
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from fermi_mcts._units.characters import TO_SUPERSCRIPT, words
+from fermi_mcts._units.compound_unit import Unit
+from fermi_mcts._units.dimensions import TIME, Powers, raised
+from fermi_mcts._units.quantity import Quantity
+from fermi_mcts._units.registry import split_multiple
+from fermi_mcts._units.things import WORKING, is_kind, plural
+from fermi_mcts._units.units import unit_powers, unspoken, write_unit
+from fermi_mcts._units.vocabulary import JAPANESE_NAME
+
+_SCALES = {
+    "en": {12: " trillion", 9: " billion", 6: " million"},
+    "ja": {12: "兆", 8: "億", 4: "万"},
+}
+_FIRST_SCIENTIFIC = {"en": 15, "ja": 16}
+_SMALLEST_DECIMAL = -4
+
+_CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+_SIGNS = {"degC": "°C", "degF": "°F", "um": "µm", "ug": "µg", "us": "µs", "uL": "µL"}
+_SIGNS |= {"delta_degC": "°C", "delta_degF": "°F", "permille": "‰", "umol": "µmol"}
+_SHORT = {"hour": "h", "minute": "min"}
+# Units printed as words, where the word is not the canonical symbol.
+_WORDS = {
+    "L": "litre",
+    "s": "second",
+    "ft": "foot",
+    "decayear": "decade",
+    "quarter_year": "quarter",
+    "picometer": "picometre",
+    "cd": "candela",
+    # The bare names of these three would read back as counted things.
+    "cup": "US cup",
+    "stone": "imperial stone",
+    "degree": "angular degree",
+    "light_year": "light-year",
+    "oil_barrel": "barrel",
+    "planck_length": "Planck length",
+    "planck_time": "Planck time",
+    "planck_mass": "Planck mass",
+    "ton_TNT": "ton of TNT",
+    "kiloton_TNT": "kiloton of TNT",
+    "megaton_TNT": "megaton of TNT",
+    "bit": "bit",
+    "day": "day",
+}
+_PLURALS = {"foot": "feet", "century": "centuries", "millennium": "millennia", "pence": "pence"}
+_NOT_WORDS = frozenset(words("kcal kbit mbar mmol umol kmol nmol pmol torr permille"))
+
+
+def format_number(value: float, *, language: str = "en", figures: int = 2) -> str:
+    """Such as "3.4 million", "900,000", "0.0035" or "6.0 × 10^23"; in Japanese, "340万"."""
+    if not math.isfinite(value) or value == 0:
+        return f"{value + 0.0:g}"
+    language = language if language in _SCALES else "en"
+    figures = max(figures, 1)
+    rounded = Context(figures, ROUND_HALF_UP).create_decimal(repr(float(value)))
+    magnitude = rounded.adjusted()
+    if not _SMALLEST_DECIMAL <= magnitude < _FIRST_SCIENTIFIC[language]:
+        shown = max(len(rounded.normalize().as_tuple().digits), min(figures, 2))
+        return f"{rounded.scaleb(-magnitude):.{shown - 1}f} × 10^{magnitude}"
+    power = next((power for power in _SCALES[language] if magnitude >= power), 0)
+    return _decimal(rounded.scaleb(-power), language) + _SCALES[language].get(power, "")
+
+
+def _decimal(number: Decimal, language: str) -> str:
+    return format(number.normalize(), "f" if language == "ja" else ",f")
+
+
+def format_quantity(
+    quantity: Quantity, things: Powers = (), *, language: str = "en", figures: int = 2
+) -> str:
+    """The quantity in its own unit: "3.4 million litres", "$4.2 million", "1.2 visits per day"."""
+    number = format_number(quantity.value, language=language, figures=figures)
+    powers = unit_powers(quantity.unit)
+    things = unspoken(powers, things)
+    above, below = _above(powers), _above(raised(powers, -1))
+    if language == "ja":
+        counted = tuple(({"person": "人"}.get(name, name), power) for name, power in things)
+        return _japanese(number, above + _above(counted), _above(raised(counted, -1)) + below)
+    only = above[0][0] if len(above) == 1 and above[0][1] == 1 else None
+    if only in _CURRENCY_SIGNS:
+        sign = "-" if number.startswith("-") else ""
+        amount = sign + _CURRENCY_SIGNS[only] + _with_cents(number.removeprefix("-"))
+    elif only == "percent":
+        amount = f"{number}%"
+    elif not things and _reads_as_symbols(above, below):
+        return f"{number} {_symbols(above, _SIGNS)}" + "".join(
+            f"/{_symbols((power,), _SIGNS | _SHORT)}" for power in below
+        )
+    elif above:
+        working = f"{WORKING} " if (WORKING, 1) in things and Unit(above).dimension == TIME else ""
+        things = tuple(each for each in things if not (working and each[0] == WORKING))
+        amount = f"{number} {working}{_name(above, plural=number != '1')}"
+    else:
+        amount = number
+    if counted := _above(things):
+        is_sole = not above and len(counted) == 1 and counted[0][1] == 1
+        is_mass_of = len(counted) == 1 and is_kind(counted[0][0])
+        noun = plural(counted[0][0]) if is_sole and number != "1" else _symbols(counted, {})
+        amount += ("·" if above and not is_mass_of and only != "percent" else " ") + noun
+    return amount + "".join(f" per {each}" for each in _divisors(below, _above(raised(things, -1))))
+
+
+def describe_unit(unit: Unit) -> str:
+    """For messages: "tuners", "person²/tuner" or "a plain number"."""
+    match unit.powers, unit.things:
+        case [], []:
+            return "a plain number"
+        case [], [(thing, 1)]:
+            return plural(thing)
+    text = write_unit(unit).replace("*", "·").replace('"', "")
+    return re.sub(r"\^([0-9]+)(?![0-9.])", lambda n: n[1].translate(TO_SUPERSCRIPT), text)
+
+
+def _above(powers: Powers) -> Powers:
+    return tuple((symbol, power) for symbol, power in powers if power > 0)
+
+
+def _divisors(symbols: Powers, things: Powers) -> list[str]:
+    nouns = [_symbols((each,), {}) for each in things]
+    names = []
+    for symbol, power in symbols:
+        size, base = split_multiple(symbol)
+        if base == symbol:
+            names.append(_name(((symbol, power),), plural=False))
+            continue
+        of = _name(((base, power),), plural=True) if base else plural(nouns.pop()) if nouns else ""
+        names.append(f"{format_number(size, figures=6)} {of}".rstrip())
+    return nouns + names
+
+
+def _with_cents(number: str) -> str:
+    """$3.50, not $3.5."""
+    return number + "0" if number[-2:-1] == "." else number
+
+
+def _is_word(symbol: str) -> bool:
+    return symbol in _WORDS or (len(symbol) > 3 and symbol.islower() and symbol not in _NOT_WORDS)
+
+
+def _reads_as_symbols(above: Powers, below: Powers) -> bool:
+    """km/h and kg/m³, but "litres per day" and "kg per year"."""
+    if not above or any(_is_word(s) for s, _ in above) or any(s[0].isdigit() for s, _ in below):
+        return False
+    is_speed = above == (("km", 1),) and below == (("hour", 1),)
+    return is_speed or all(symbol in ("s", "L") or not _is_word(symbol) for symbol, _ in below)
+
+
+def _name(powers: Powers, *, plural: bool) -> str:
+    symbol, power = powers[0]
+    if len(powers) > 1 or not _is_word(symbol):
+        return _symbols(powers, _SIGNS)
+    word = _WORDS.get(symbol, symbol.replace("_", " "))
+    if plural:
+        noun, of, rest = word.partition(" of ")
+        word = _PLURALS.get(noun, noun + ("es" if noun.endswith(("ch", "s")) else "s")) + of + rest
+    if power == 1:
+        return word
+    if power in (2, 3) and symbol in ("ft", "inch", "yard", "mile", "light_year"):
+        return f"{'square' if power == 2 else 'cubic'} {word}"
+    return _symbols(powers, _SIGNS)
+
+
+def _symbols(powers: Powers, spellings: dict[str, str]) -> str:
+    return "·".join(spellings.get(symbol, symbol) + _exponent(power) for symbol, power in powers)
+
+
+def _exponent(power: float) -> str:
+    if power == 1:
+        return ""
+    return f"{power:g}".translate(TO_SUPERSCRIPT) if power == int(power) else f"^{power:g}"
+
+
+def _japanese(number: str, above: Powers, below: Powers) -> str:
+    unit = "/".join([_japanese_name(above), *(_japanese_name((power,)) for power in below)])
+    needs_space = unit[:1].isascii() and unit[:1].isalpha()
+    return f"{number} {unit}" if needs_space else number + unit
+
+
+def _japanese_name(powers: Powers) -> str:
+    """Words and money in Japanese. Symbols such as km are the same in both languages."""
+    if len(powers) == 1 and powers[0][1] == 1:
+        symbol = powers[0][0]
+        if symbol in JAPANESE_NAME and (_is_word(symbol) or symbol in _CURRENCY_SIGNS):
+            return JAPANESE_NAME[symbol]
+        return _name(powers, plural=False)
+    return _symbols(powers, _SIGNS)
