@@ -5,8 +5,7 @@ from stand_in import JUDGE_CUES, MODEL, error, plausible, says
 
 from fermi_mcts import ModelError, estimate, load_model
 from fermi_mcts._models import Cost, Prompt, Reply, Request
-from fermi_mcts._models.server import costs
-from fermi_mcts._models.server.model import SHORT
+from fermi_mcts._models.server.model import NO_USAGE, SHORT, TRUNCATED
 
 pytest_plugins = ["server_fixtures"]
 
@@ -78,7 +77,7 @@ def test_an_absurd_count_of_tokens_is_replaced_by_an_estimate(serve, connect, co
     server = serve()
     model = connect(server)
     server.fault = lambda _: says("12", usage={"prompt_tokens": 8, "completion_tokens": count})
-    assert ask(model, samples=1) == Reply(("12",), Cost(11, 3), (costs.NO_USAGE,))
+    assert ask(model, samples=1) == Reply(("12",), Cost(11, 3), (NO_USAGE,))
 
 
 def test_neighbouring_seeds_share_no_samples(serve, connect):
@@ -125,7 +124,7 @@ def test_a_prompt_that_ollama_would_cut_is_not_sent(serve, connect):
         ask(connect(server), prompt=long)
     assert server.bodies == []
     server.context = 2048
-    assert costs.TRUNCATED in ask(connect(server, context=16384), prompt=long).notes
+    assert TRUNCATED in ask(connect(server, context=16384), prompt=long).notes
 
 
 def test_an_overflow_is_not_retried(serve, connect):
@@ -141,7 +140,7 @@ def test_an_overflow_is_not_retried(serve, connect):
         ({}, Cost(8, 16), ()),
         ({"owner": "ollama"}, Cost(8, 16), ()),
         ({"owner": "llamacpp"}, Cost(6, 2 + 7 * 4), ()),
-        ({"usage": False}, Cost(11, 8 * 4), (costs.NO_USAGE,)),
+        ({"usage": False}, Cost(11, 8 * 4), (NO_USAGE,)),
     ],
 )
 def test_doubtful_usage_is_estimated_and_said(serve, connect, quirk, cost, notes):

@@ -2,9 +2,8 @@ import pytest
 
 from fermi_mcts import parse_quantity
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._models.server.bodies import Message
-from fermi_mcts._models.server.chat import chat_for
-from fermi_mcts._models.server.replies import continuation
+from fermi_mcts._models.server.chat import chat_for, continuation
+from fermi_mcts._models.server.responses import Message
 
 STOPS = ("\n", " (", ", ", ". ")
 NUMBERS = Prompt("Guess.", (("mass of a plum:", "50 g"),))

@@ -30,7 +30,7 @@ SMOOTHING = 0.04
 
 
 @dataclass(frozen=True)
-class Axis:
+class ChartAxis:
     """Logarithmic, unless a value on it is not positive."""
 
     start: float
@@ -38,12 +38,12 @@ class Axis:
     logarithmic: bool
 
     @staticmethod
-    def around(values: Sequence[float], padding: float) -> Axis:
+    def around(values: Sequence[float], padding: float) -> ChartAxis:
         logarithmic = min(values) > 0
         places = [math.log10(value) if logarithmic else value for value in values]
         low, high = (max(-1e300, min(end, 1e300)) for end in (min(places), max(places)))
         reach = padding * (high - low) or (0.5 if logarithmic else abs(high) or 1)
-        return Axis(low - reach, high + reach, logarithmic)
+        return ChartAxis(low - reach, high + reach, logarithmic)
 
     def share(self, value: float) -> float:
         """How far along a value lies, from 0 to 1."""
@@ -90,7 +90,7 @@ def tornado_svg(estimate: Estimate) -> str:
         return ""
     show, influences = _as_shown(estimate), found.influences[:MOST_BARS]
     middle, ends = show(estimate.value), [show(end) for i in influences for end in (i.low, i.high)]
-    axis = Axis.around([middle, *ends], 0.03)
+    axis = ChartAxis.around([middle, *ends], 0.03)
     bars = [
         {
             "label": _shortened(one_line(each.name)),
@@ -127,7 +127,7 @@ def density_svg(estimate: Estimate) -> str:
         answers = dots = [show(path.value) for path in paths if path.value]
         weights = [min(path.votes * path.reward, 1e9) + 1e-9 for path in paths]
         title = say("Where the attempts' answers lie", "各試算の答えの分布")
-    axis = Axis.around([*answers, middle, low, high], 0.15)
+    axis = ChartAxis.around([*answers, middle, low, high], 0.15)
     along = np.linspace(0, 1, 93)
     heights = density(along, [axis.share(answer) for answer in answers], SMOOTHING, weights)
     xs, ys = MARGIN + along * (WIDTH - 2 * MARGIN), -CURVE_HEIGHT * heights / heights.max()
@@ -149,7 +149,7 @@ def _as_shown(estimate: Estimate) -> Callable[[float], float]:
     return lambda value: summary.shown(estimate, value).value
 
 
-def _chart(template: str, estimate: Estimate, axis: Axis, title: str, **marks: object) -> str:
+def _chart(template: str, estimate: Estimate, axis: ChartAxis, title: str, **marks: object) -> str:
     if unit := unit_label(read_unit(summary.shown(estimate, 0).unit, "physical")):
         title += f" ({'per ' + unit[2:] if unit.startswith('1/') else unit})"
     ticks = axis.ticks(summary.language(estimate))

@@ -37,7 +37,7 @@ class Config(ServerOptions):
 
 
 @dataclass(frozen=True)
-class Server:
+class Endpoint:
     url: str
     model: str
     concurrency: int
@@ -78,7 +78,7 @@ def named_url(model: str | None, config: Config) -> str | None:
     return os.environ.get("OPENAI_BASE_URL") or config.base_url
 
 
-def server_at(url: str, model: str, flags: ServerOptions, config: Config) -> Server:
+def server_at(url: str, model: str, flags: ServerOptions, config: Config) -> Endpoint:
     """Flags outrank the file, whose key and limits are for its own server alone."""
     url = checked_url(url)
     if not config.base_url or checked_url(config.base_url) != url:
@@ -90,7 +90,7 @@ def server_at(url: str, model: str, flags: ServerOptions, config: Config) -> Ser
     key = (key or "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError("The API key holds a character that no key has. Copy it again.")
-    return Server(url, model, chosen.concurrency, chosen.timeout, chosen.context, key)
+    return Endpoint(url, model, chosen.concurrency, chosen.timeout, chosen.context, key)
 
 
 def checked_url(url: str) -> str:

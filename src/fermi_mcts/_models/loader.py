@@ -9,7 +9,7 @@ from pydantic import Field
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.cache import CachedModel
-from fermi_mcts._models.config import Server, ServerOptions, named_url, read_config, server_at
+from fermi_mcts._models.config import Endpoint, ServerOptions, named_url, read_config, server_at
 from fermi_mcts._models.protocol import Model
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -66,16 +66,16 @@ class ModelOptions(ServerOptions):
 def model_name(options: ModelOptions) -> str:
     """The name of the model that `open_model` would give, without loading it."""
     chosen = _choose(options)
-    return chosen.model if isinstance(chosen, Server) else chosen
+    return chosen.model if isinstance(chosen, Endpoint) else chosen
 
 
 def open_model(options: ModelOptions) -> Model:
     chosen = _choose(options)
-    model = _open_remote(chosen) if isinstance(chosen, Server) else _open_here(chosen, options)
+    model = _open_remote(chosen) if isinstance(chosen, Endpoint) else _open_here(chosen, options)
     return CachedModel(model, options.cache) if options.cache else model
 
 
-def _choose(options: ModelOptions) -> Server | str:
+def _choose(options: ModelOptions) -> Endpoint | str:
     """A server's model if the user has named both, and otherwise the name of one to run here."""
     config = read_config()
     name = options.model or config.model
@@ -99,7 +99,7 @@ def _is_local(name: str) -> bool:
     return name.startswith(("/", ".", "~")) or os.path.isdir(name)
 
 
-def _open_remote(server: Server) -> Model:
+def _open_remote(server: Endpoint) -> Model:
     from fermi_mcts._models.server import ServerModel
 
     return ServerModel(server)

@@ -3,9 +3,11 @@
 import asyncio
 import os
 import threading
+import time
 import weakref
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import wait
+from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -15,10 +17,15 @@ import tenacity
 from pydantic import ValidationError
 
 from fermi_mcts._errors import ModelError, RequestError
-from fermi_mcts._models.config import Server
-from fermi_mcts._models.server.bodies import Completion, Listed, Listing
-from fermi_mcts._models.server.faults import Hiccup, Refusal, completion_in, diagnosis, quoted
-from fermi_mcts._models.server.gate import Gate
+from fermi_mcts._models.config import Endpoint
+from fermi_mcts._models.server.errors import (
+    RefusedError,
+    TransientError,
+    completion_in,
+    diagnosis,
+    quoted,
+)
+from fermi_mcts._models.server.responses import Completion, ListedModel, ModelList
 
 ATTEMPTS = 8
 MOST_TIMEOUTS = 4
@@ -37,9 +44,9 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 class Connection:
     """Its coroutines are for `finished` to run."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Endpoint) -> None:
         self._server = server
-        self._gate = Gate(server.concurrency, server.timeout)
+        self._throttle = Throttle(server.concurrency, server.timeout)
         self._reached = False
         # Neither a proxy nor a redirect may take a question to a host that the user did not name.
         self._client = client = httpx2.AsyncClient(
@@ -55,12 +62,12 @@ class Connection:
         )
         close.atexit = False
 
-    async def models(self) -> list[Listed]:
+    async def models(self) -> list[ListedModel]:
         """Empty where the server does not list them, or not to this key."""
 
-        async def attempt() -> list[Listed]:
+        async def attempt() -> list[ListedModel]:
             try:
-                return Listing.model_validate_json(await self._send("GET", "/models")).data
+                return ModelList.model_validate_json(await self._send("GET", "/models")).data
             except (ModelError, ValidationError):
                 return []
 
@@ -74,34 +81,34 @@ class Connection:
         return await self._retried(attempt)
 
     async def _retried(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
-        hiccups: list[Hiccup] = []
+        failures: list[TransientError] = []
         backoff = tenacity.wait_random_exponential(2 * FIRST_WAIT, LONGEST_WAIT, min=FIRST_WAIT)
 
         async def in_turn() -> Result:
             try:
-                async with self._gate.place():
+                async with self._throttle.place():
                     return await attempt()
-            except Hiccup as hiccup:
-                hiccups.append(hiccup)
+            except TransientError as failure:
+                failures.append(failure)
                 raise
 
         def is_hopeless(_: tenacity.RetryCallState) -> bool:
-            timeouts = sum(isinstance(hiccup, _Late) for hiccup in hiccups)
-            too_many = len(hiccups) == ATTEMPTS or timeouts == MOST_TIMEOUTS
-            return too_many or hiccups[-1].retry_after > PATIENCE
+            timeouts = sum(isinstance(failure, _TimedOutError) for failure in failures)
+            too_many = len(failures) == ATTEMPTS or timeouts == MOST_TIMEOUTS
+            return too_many or failures[-1].retry_after > PATIENCE
 
         retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(Hiccup),
-            wait=lambda state: max(backoff(state), min(hiccups[-1].retry_after, PATIENCE)),
+            retry=tenacity.retry_if_exception_type(TransientError),
+            wait=lambda state: max(backoff(state), min(failures[-1].retry_after, PATIENCE)),
             stop=is_hopeless,
         )
         try:
             return await retrying(in_turn)
         except tenacity.RetryError:
-            last = hiccups[-1]
+            last = failures[-1]
         advice = f" It asks for a wait of {last.retry_after:,.0f} s." * (last.retry_after >= 1)
         raise RequestError(
-            f"Gave up on {self._server.url} at attempt {len(hiccups)}, on {last}.{advice}"
+            f"Gave up on {self._server.url} at attempt {len(failures)}, on {last}.{advice}"
         )
 
     async def _send(self, method: str, path: str, body: object = None) -> str:
@@ -116,14 +123,14 @@ class Connection:
                 async for chunk in response.aiter_bytes():
                     content += chunk
                     if len(content) > LARGEST_BODY:
-                        raise Refusal(f"{server.url} sent over {LARGEST_BODY:,} bytes.", 413)
+                        raise RefusedError(f"{server.url} sent over {LARGEST_BODY:,} bytes.", 413)
         except TimeoutError:
             cause = f"a time-out. Allow more than {server.timeout:g} s with --timeout"
-            raise _Late(cause, crowded=True) from None
+            raise _TimedOutError(cause, crowded=True) from None
         except httpx2.HTTPError as error:
             cause = quoted(error, server) or type(error).__name__
             if self._reached or not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
-                raise Hiccup(f"a broken connection: {cause}") from None
+                raise TransientError(f"a broken connection: {cause}") from None
             raise ModelError(
                 f"Could not connect to {server.url} ({cause}). "
                 "Start the server, or correct its address."
@@ -134,7 +141,37 @@ class Connection:
         return text
 
 
-class _Late(Hiccup):
+class Throttle:
+    """Requests wait here rather than in the server's queue, where their time would run out."""
+
+    def __init__(self, most: int, timeout: float) -> None:
+        self._most = self._width = most
+        self._prompt = timeout / 4
+        """A reply within these seconds shows that the server has time for one more."""
+        self._places = asyncio.Semaphore(most)
+        self._open = most
+        """Places that exist. Those above the width are closed as they come free."""
+
+    @asynccontextmanager
+    async def place(self) -> AsyncIterator[None]:
+        await self._places.acquire()
+        started = time.monotonic()
+        try:
+            yield
+            if time.monotonic() - started < self._prompt:
+                self._width = min(self._width + 1, self._most)
+        except TransientError as failure:
+            if failure.crowded:
+                self._width = max(self._width // 2, 1)
+            raise
+        finally:
+            self._open -= 1
+            while self._open < self._width:
+                self._open += 1
+                self._places.release()
+
+
+class _TimedOutError(TransientError):
     """The whole reply did not come within the time-out."""
 
 

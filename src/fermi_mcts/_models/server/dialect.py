@@ -7,11 +7,11 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from fermi_mcts._errors import RequestError
-from fermi_mcts._models.config import Server
+from fermi_mcts._models.config import Endpoint
 from fermi_mcts._models.protocol import THINKS, Request
-from fermi_mcts._models.server.bodies import Completion, Lines, Listed
 from fermi_mcts._models.server.chat import Messages, chat_for, likely_prompt_tokens, likely_tokens
-from fermi_mcts._models.server.faults import Refusal
+from fermi_mcts._models.server.errors import RefusedError
+from fermi_mcts._models.server.responses import Completion, Lines, ListedModel
 
 CHATTER_TOKENS = 32
 """Room for "Sure, that is about", on top of a request's own limit."""
@@ -46,7 +46,7 @@ class Dialect:
     thinks: bool = False
 
     @classmethod
-    def expected(cls, server: Server, entry: Listed) -> Self:
+    def expected(cls, server: Endpoint, entry: ListedModel) -> Self:
         fixed: dict[str, object] = {"top_p": 1.0, "reasoning_effort": "none"}
         if entry.owned_by in ("llamacpp", "vllm"):
             fixed |= {"top_k": 0, "min_p": 0.0, "chat_template_kwargs": {"enable_thinking": False}}
@@ -99,7 +99,7 @@ class Dialect:
         self.thinks = True
         self.fixed["reasoning_effort"] = "low"
 
-    def yield_to(self, refusal: Refusal, sent: Mapping[str, object]) -> bool:
+    def yield_to(self, refusal: RefusedError, sent: Mapping[str, object]) -> bool:
         """Give up what the refusal blames. False if that is nothing which we can do without."""
         if refusal.status not in (400, 422):
             return False

@@ -6,16 +6,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fermi_mcts._errors import InputError, ModelError
-from fermi_mcts._models.config import Server
+from fermi_mcts._models.config import Endpoint
 from fermi_mcts._models.grammar import checked
 from fermi_mcts._models.protocol import Cost, Prompt, Reply, Request, Traits
-from fermi_mcts._models.server.bodies import Choice, Completion, Listed
-from fermi_mcts._models.server.chat import most_prompt_tokens
+from fermi_mcts._models.server.chat import (
+    Messages,
+    continuation,
+    likely_prompt_tokens,
+    likely_tokens,
+    most_prompt_tokens,
+)
 from fermi_mcts._models.server.connection import Connection, finished, together
-from fermi_mcts._models.server.costs import cost_of
 from fermi_mcts._models.server.dialect import Dialect
-from fermi_mcts._models.server.faults import Exhausted, Refusal
-from fermi_mcts._models.server.replies import continuation
+from fermi_mcts._models.server.errors import RefusedError, TokenLimitError
+from fermi_mcts._models.server.responses import Choice, Completion, ListedModel
 from fermi_mcts._text import one_line
 
 CHAT_LAYOUT = "0.1.0"
@@ -29,6 +33,8 @@ UNSEEN_TEMPLATE_TOKENS = 512
 """Allowed for a chat template's own text where the server counts nothing."""
 SHORT = "The server returned fewer samples than it was asked for."
 UNFINISHED = "The model ran out of tokens before it had finished a reply, which was not used."
+NO_USAGE = "The server does not count tokens, so they are estimated."
+TRUNCATED = "The server counted far fewer prompt tokens than were sent, and may have cut a prompt."
 
 _PROBE = Request(Prompt("Reply with the number alone.", (("1 + 1 =", "2"),), "2 + 2 ="), limit=1)
 
@@ -36,7 +42,7 @@ _PROBE = Request(Prompt("Reply with the number alone.", (("1 + 1 =", "2"),), "2 
 class ServerModel:
     adapter = None
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Endpoint) -> None:
         self._server = server
         self._connection = Connection(server)
         self.name = server.model
@@ -45,11 +51,11 @@ class ServerModel:
         entry = next((each for each in listed if self.name in (each.id, *each.aliases)), None)
         if entry is None and any(each.owned_by == "llamacpp" for each in listed):
             raise _unknown_model(server, listed)  # llama-server would answer to any name.
-        entry = entry or Listed(id=self.name)
+        entry = entry or ListedModel(id=self.name)
         self._dialect = Dialect.expected(server, entry)
         try:
             self._width, self._template_tokens = finished(self._probe())
-        except Refusal as refusal:
+        except RefusedError as refusal:
             raise _explained(refusal, server, listed) from None
         weights = entry.root, {k: v for k, v in (entry.meta or {}).items() if k != "n_ctx"}
         self.fingerprint = _digest(server.url, self.name, weights, CHAT_LAYOUT)[:16]
@@ -79,7 +85,7 @@ class ServerModel:
             try:
                 completion = await self._complete(call, self._dialect.limit(call))
                 break
-            except Refusal as refusal:
+            except RefusedError as refusal:
                 if width == 1 or refusal.status not in (400, 422):
                     raise
         if completion.choices[0].met_limit and not self._dialect.thinks:
@@ -102,7 +108,7 @@ class ServerModel:
 
     async def _sample(self, call: Request, limit: int) -> Reply:
         completion = await self._complete(call, limit)
-        cost, notes = cost_of(completion, self._dialect.messages(call), limit)
+        cost, notes = _cost_of(completion, self._dialect.messages(call), limit)
         choices = sorted(completion.choices, key=lambda choice: choice.index)
         at_limit = (completion.usage.completion_tokens or 0) >= limit
 
@@ -128,10 +134,10 @@ class ServerModel:
             fields = self._dialect.fields(call, limit)
             try:
                 completion = await self._connection.complete(fields)
-            except Exhausted:
+            except TokenLimitError:
                 self._dialect.allow_thinking()
                 return Completion(choices=[Choice(finish_reason="length")] * call.samples)
-            except Refusal as refusal:
+            except RefusedError as refusal:
                 if not self._dialect.yield_to(refusal, fields):
                     raise
             else:
@@ -153,7 +159,7 @@ def _joined(parts: Sequence[Reply]) -> Reply:
     )
 
 
-def _explained(refusal: Refusal, server: Server, listed: list[Listed]) -> Exception:
+def _explained(refusal: RefusedError, server: Endpoint, listed: list[ListedModel]) -> Exception:
     is_listed = any(each.id == server.model for each in listed)
     if refusal.status in (400, 404) and not is_listed and "model" in refusal.reason.lower():
         return _unknown_model(server, listed)
@@ -162,7 +168,7 @@ def _explained(refusal: Refusal, server: Server, listed: list[Listed]) -> Except
     return ModelError(str(refusal))
 
 
-def _unknown_model(server: Server, listed: list[Listed]) -> InputError:
+def _unknown_model(server: Endpoint, listed: list[ListedModel]) -> InputError:
     names = difflib.get_close_matches(server.model, [each.id for each in listed], 5, 0)
     remedy = f"It has {one_line(', '.join(names))}." if names else "Check the name."
     return InputError(
@@ -173,3 +179,21 @@ def _unknown_model(server: Server, listed: list[Listed]) -> InputError:
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def _cost_of(completion: Completion, messages: Messages, limit: int) -> tuple[Cost, list[str]]:
+    """The cost, and what is doubtful about it."""
+    usage, sent = completion.usage, likely_prompt_tokens(messages)
+    lengths = [_length(choice, limit) for choice in completion.choices]
+    if not usage.prompt_tokens or usage.completion_tokens is None:
+        return Cost(sent, sum(lengths)), [NO_USAGE]
+    generated = usage.completion_tokens + usage.unlisted_tokens
+    if completion.timings:  # llama-server counts the first choice alone.
+        generated = max(generated, min(generated, limit) + sum(lengths[1:]))
+    cost = Cost(max(0, usage.prompt_tokens - completion.cached_tokens), generated)
+    return cost, [TRUNCATED] * (usage.prompt_tokens < sent / 3)
+
+
+def _length(choice: Choice, limit: int) -> int:
+    text = choice.message.thought + choice.message.answer
+    return limit if choice.met_limit else min(limit, likely_tokens(text) + 1)

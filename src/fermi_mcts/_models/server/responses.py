@@ -74,17 +74,17 @@ class Choice(BaseModel):
         return self.finish_reason in ("stop", "stop_sequence", "end_turn", "eos", "eos_token", "")
 
 
-class Details(BaseModel):
+class TokenDetails(BaseModel):
     cached_tokens: Count = None
     reasoning_tokens: Count = None
 
 
-class Usage(BaseModel):
+class TokenCounts(BaseModel):
     prompt_tokens: Count = None
     completion_tokens: Count = None
     total_tokens: Count = None
-    prompt_tokens_details: Details | None = None
-    completion_tokens_details: Details | None = None
+    prompt_tokens_details: TokenDetails | None = None
+    completion_tokens_details: TokenDetails | None = None
 
     @property
     def unlisted_tokens(self) -> int:
@@ -100,25 +100,25 @@ class Timings(BaseModel):
 
 class Completion(BaseModel):
     choices: list[Choice] = Field(min_length=1)
-    usage: Annotated[Usage, BeforeValidator(lambda value: value or {})] = Usage()
+    usage: Annotated[TokenCounts, BeforeValidator(lambda value: value or {})] = TokenCounts()
     timings: Timings | None = None
     """Only llama-server sends these."""
     system_fingerprint: str | None = None
 
     @property
     def cached_tokens(self) -> int:
-        stated = (self.usage.prompt_tokens_details or Details()).cached_tokens
+        stated = (self.usage.prompt_tokens_details or TokenDetails()).cached_tokens
         return stated or (self.timings or Timings()).cache_n or 0
 
     @property
     def shows_thinking(self) -> bool:
-        counted = (self.usage.completion_tokens_details or Details()).reasoning_tokens or 0
+        counted = (self.usage.completion_tokens_details or TokenDetails()).reasoning_tokens or 0
         # An empty pair of tags may be counted as a few tokens of thought.
         hidden = max(counted, self.usage.unlisted_tokens) > 4 * len(self.choices)
         return hidden or any(choice.message.thought for choice in self.choices)
 
 
-class Listed(BaseModel):
+class ListedModel(BaseModel):
     id: str
     aliases: list[str] = []
     owned_by: str | None = None
@@ -130,5 +130,5 @@ class Listed(BaseModel):
     """From vLLM: the context."""
 
 
-class Listing(BaseModel):
-    data: list[Listed]
+class ModelList(BaseModel):
+    data: list[ListedModel]

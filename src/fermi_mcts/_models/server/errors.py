@@ -11,8 +11,8 @@ from pydantic import JsonValue, ValidationError
 from pydantic_core import from_json
 
 from fermi_mcts._errors import FilteredError, ModelError, RequestError
-from fermi_mcts._models.config import Server, config_path
-from fermi_mcts._models.server.bodies import Completion
+from fermi_mcts._models.config import Endpoint, config_path
+from fermi_mcts._models.server.responses import Completion
 from fermi_mcts._text import one_line
 
 _OVERFLOW = re.compile(r"exceed_context_size|context_length_exceeded|maximum context|prompt is too")
@@ -22,7 +22,7 @@ _NO_CREDIT = re.compile(r"insufficient_quota|credit balance")
 _WRONG_KEY = re.compile(r"api[_ ]key[_ ](?:not valid|invalid)|valid api key")
 
 
-class Hiccup(Exception):
+class TransientError(Exception):
     """A fault that may pass if the same request is sent again."""
 
     def __init__(self, cause: str, retry_after: float = 0.0, *, crowded: bool = False) -> None:
@@ -32,7 +32,7 @@ class Hiccup(Exception):
         """Whether fewer requests at once might have avoided it."""
 
 
-class Refusal(RequestError):
+class RefusedError(RequestError):
     """The server will never take this request as it is."""
 
     def __init__(self, message: str, status: int = 400, reason: str = "") -> None:
@@ -42,20 +42,20 @@ class Refusal(RequestError):
         """In the server's words, after the parameter that it blames, if any."""
 
 
-class Exhausted(Exception):
+class TokenLimitError(Exception):
     """The model's thoughts used up the limit on tokens, which OpenAI reports as a refusal."""
 
 
-def completion_in(body: str, server: Server) -> Completion:
+def completion_in(body: str, server: Endpoint) -> Completion:
     """A body that came with status 200 may still tell of a failure."""
     if body.lstrip().startswith("<"):
-        raise Refusal(f"{server.url} sent a web page instead of a reply.", 404)
+        raise RefusedError(f"{server.url} sent a web page instead of a reply.", 404)
     try:
         completion = Completion.model_validate_json(body)
     except ValidationError:
         if isinstance(fields := _parsed(body), dict) and fields.get("error"):
             raise _inner_fault(fields["error"], server) from None
-        raise Hiccup(f"an unreadable reply: {quoted(body, server)}") from None
+        raise TransientError(f"an unreadable reply: {quoted(body, server)}") from None
     choices = completion.choices
     for choice in choices:
         if choice.error or not (choice.ended or choice.met_limit or choice.filtered):
@@ -64,11 +64,11 @@ def completion_in(body: str, server: Server) -> Completion:
         raise _filtered(choices[0].message.refusal or choices[0].finish_reason, server)
     silent = all(choice.ended and not choice.message.answer for choice in choices)
     if silent and not completion.shows_thinking:
-        raise Hiccup("an empty reply")
+        raise TransientError("an empty reply")
     return completion
 
 
-def diagnosis(status: int, body: str, headers: Mapping[str, str], server: Server) -> Exception:
+def diagnosis(status: int, body: str, headers: Mapping[str, str], server: Endpoint) -> Exception:
     details = _details(_parsed(body))
     said = quoted(details.get("message") or body or "no reason given", server)
     signs = body.lower()
@@ -86,30 +86,30 @@ def diagnosis(status: int, body: str, headers: Mapping[str, str], server: Server
         )
     if status in (408, 409, 429) or (status >= 500 and status != 501):
         crowded = status in (408, 429, 503, 504, 529)
-        return Hiccup(f"status {status}: {said}", _retry_after(headers), crowded=crowded)
+        return TransientError(f"status {status}: {said}", _retry_after(headers), crowded=crowded)
     if _FILTER.search(signs):
         return _filtered(said, server)
     if _EXHAUSTED.search(signs):
-        return Exhausted()
+        return TokenLimitError()
     refused = f"{server.url} refused a request with status {status}: {said}."
     if status == 403:
         return ModelError(f"{refused} Check that the API key may use this model.")
-    return Refusal(refused, status, f"{details.get('param') or ''} {said}")
+    return RefusedError(refused, status, f"{details.get('param') or ''} {said}")
 
 
-def quoted(words: object, server: Server) -> str:
+def quoted(words: object, server: Endpoint) -> str:
     """A server's words, short and without the key."""
     text = str(words).replace(server.key, "[key]") if len(server.key) > 3 else str(words)
     return one_line(text[:1000])[:300].rstrip(".")
 
 
-def _inner_fault(error: JsonValue, server: Server) -> Exception:
+def _inner_fault(error: JsonValue, server: Endpoint) -> Exception:
     code = _details(error).get("code")
     status = code if isinstance(code, int) and 400 <= code < 600 else 500
     return diagnosis(status, json.dumps({"error": error}), {}, server)
 
 
-def _filtered(said: str, server: Server) -> FilteredError:
+def _filtered(said: str, server: Endpoint) -> FilteredError:
     return FilteredError(f"The server's content filter refused it: {quoted(said, server)}.")
 
 
