@@ -14,7 +14,7 @@ from safetensors import safe_open
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import replacing
-from fermi_mcts._models.engine.source import locate
+from fermi_mcts._models.engine.hub import locate
 
 _PRE_TOKENIZERS = {
     ("Digits", "ByteLevel"): "smollm",

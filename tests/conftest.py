@@ -8,7 +8,7 @@ from scripted import TUNERS, ScriptedModel
 from fermi_mcts import estimate, load_model
 from fermi_mcts._cli import main
 from fermi_mcts._files import cache_folder
-from fermi_mcts._models.engine.core.library import NoCoreError, load_library
+from fermi_mcts._models.engine.core.bindings import NoCoreError, load_library
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

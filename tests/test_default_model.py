@@ -10,7 +10,7 @@ from fermi_mcts import InputError, estimate, load_model
 from fermi_mcts._api import estimates, own_model
 from fermi_mcts._models import DEFAULT_MODEL, FIRST_MODEL, SHIPPED_ADAPTERS
 from fermi_mcts._models import engine as embedded
-from fermi_mcts._models.engine import source
+from fermi_mcts._models.engine import hub as source
 from fermi_mcts._models.spring import read_checkpoint
 
 SAMPLES = Path(__file__).parent / "samples"

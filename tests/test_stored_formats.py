@@ -27,7 +27,7 @@ from fermi_mcts._models.spring import load_tokens
 from fermi_mcts._research.folder import read_paths
 from fermi_mcts._research.results import read_log
 from fermi_mcts._research.runs import load_runs
-from fermi_mcts._research.training.progress import Progress
+from fermi_mcts._research.training.state import TrainingState
 from fermi_mcts._search.calibration import read_calibration
 from fermi_mcts._sheet import open_sheet
 from fermi_mcts._web.store import Store
@@ -115,7 +115,7 @@ def open_adapter(path):
 def open_progress(path):
     weight = torch.nn.Parameter(torch.zeros(2))
     optimizer = torch.optim.AdamW([weight])
-    assert Progress(path, "sample plan", optimizer).restore() == (1, 2.5)
+    assert TrainingState(path, "sample plan", optimizer).restore() == (1, 2.5)
     assert weight.tolist() == [1, 2]
     assert optimizer.state[weight]["exp_avg"].tolist() == pytest.approx([1, 2])
 

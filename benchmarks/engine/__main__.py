@@ -10,7 +10,7 @@ from benchmarks.engine import measures, workload
 from fermi_mcts import load_model
 from fermi_mcts._files import cache_folder
 from fermi_mcts._models.engine.hardware import thread_count
-from fermi_mcts._models.engine.source import locate
+from fermi_mcts._models.engine.hub import locate
 
 RECORDED_WITH = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 LARGER = "HuggingFaceTB/SmolLM3-3B"
@@ -83,7 +83,7 @@ class Benchmark:
     def ceiling(self, repeats: int = 1, batches: tuple[int, ...] = (8, 32)) -> str:
         prompt = replace(self.prompt, examples=self.prompt.examples * repeats)
         rates = {batch: measures.decoding(self.engine, prompt, batch) for batch in batches}
-        return f"after {len(self.engine.layout.fixed(prompt, False))} tokens, " + "; ".join(
+        return f"after {len(self.engine.encoder.fixed(prompt, False))} tokens, " + "; ".join(
             f"batch {batch}: {rate:.0f} of {most:.0f} tokens/s, {rate / most:.0%}"
             for batch, (rate, most) in rates.items()
         )
@@ -116,7 +116,7 @@ class Benchmark:
         return fidelity(self.engine, self.workload)
 
     def scripts(self) -> list[list[workload.Script]]:
-        return workload.scripts(self.engine.layout.tokenizer, self.workload)
+        return workload.scripts(self.engine.encoder.tokenizer, self.workload)
 
 
 def main() -> None:

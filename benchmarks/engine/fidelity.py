@@ -22,7 +22,7 @@ def fidelity(engine: Engine, workload: Workload) -> str:
     """At every distinct token of the prompts, and of each request's first sample."""
     texts = []
     for request, samples in (each for batches in workload for batch in batches for each in batch):
-        its = script(engine.layout.tokenizer, request, samples)
+        its = script(engine.encoder.tokenizer, request, samples)
         prompt = [*its.prefix, *its.rest]
         texts.append((prompt + its.samples[0][:-1], len(prompt), request.adapted))
     reference = _reference(engine, texts)
@@ -50,7 +50,7 @@ def _reference(engine: Engine, texts: list[Text]) -> np.ndarray:
 
 
 def _logits(engine: Engine, texts: list[Text]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    network = engine.passes.network
+    network = engine.batcher.network
     trie, is_sampled = Trie(sum(len(tokens) for tokens, *_ in texts), network.new_page), {}
     for tokens, prompt, adapted in texts:
         for length in range(1, len(tokens) + 1):

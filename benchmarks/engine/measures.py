@@ -43,7 +43,7 @@ def in_process(file: Path, questions: range, model: str, **environment: str) -> 
 
 def decoding(engine: Engine, prompt: Prompt, batch: int) -> tuple[float, float]:
     """Tokens a second, sampling included; and the same of the multiplies alone."""
-    network = engine.passes.network
+    network = engine.batcher.network
     names = list(network.weights.layers[0])
     linears = [*(getattr(layer, name) for layer in network.layers for name in names), network.head]
     rng = np.random.default_rng(0)

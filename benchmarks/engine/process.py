@@ -23,7 +23,7 @@ def led(model, questions: workload.Workload):
     from fermi_mcts._models.engine.decoder import Decoder
 
     pairs = [pair for batches in questions for batch in batches for pair in batch]
-    scripts = {pair[0]: workload.script(model.layout.tokenizer, *pair) for pair in pairs}
+    scripts = {pair[0]: workload.script(model.encoder.tokenizer, *pair) for pair in pairs}
     draw = Decoder.draw
 
     def recorded(decoder, stream, logits):

@@ -11,11 +11,11 @@ from scripted import TUNERS, ScriptedModel
 from fermi_mcts import estimate, parse_quantity
 from fermi_mcts._documents import build_index, find_sources, open_index
 from fermi_mcts._errors import FermiError, InputError, NoAnswerError
-from fermi_mcts._models.engine.source import locate
+from fermi_mcts._models.engine.hub import locate
 from fermi_mcts._models.grammar import follows
 from fermi_mcts._models.spring import load_frozen, load_tokens, save_tokens
 from fermi_mcts._paper.spring import QUANTITY
-from fermi_mcts._research.training.spring import Match, read_examples, train_spring
+from fermi_mcts._research.training.spring import AnswerScore, read_examples, train_spring
 
 
 @pytest.fixture(scope="module")
@@ -175,9 +175,9 @@ def test_what_spring_may_write_is_a_positive_quantity(text, value):
 
 
 def test_answers_are_matched_as_in_squad():
-    assert Match.of("The 12 Million.", "12 million") == (1, 1)
-    assert Match.of("12 million people now", "12 million") == (0, pytest.approx(2 / 3))
-    assert Match.of("", "six") == (0, 0)
+    assert AnswerScore.of("The 12 Million.", "12 million") == (1, 1)
+    assert AnswerScore.of("12 million people now", "12 million") == (0, pytest.approx(2 / 3))
+    assert AnswerScore.of("", "six") == (0, 0)
 
 
 def test_spring_never_falls_back_to_a_plain_prompt(tiny, index, tmp_path):

@@ -10,7 +10,7 @@ from conftest import SMALL_MODEL
 
 from fermi_mcts import InputError, ModelError, estimate, load_model
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._models.engine.source import locate
+from fermi_mcts._models.engine.hub import locate
 
 QUESTION = "How many piano tuners work in Chicago?"
 

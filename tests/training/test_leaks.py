@@ -14,7 +14,7 @@ from fermi_mcts._facts.almanac import load_almanac
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._models import Prompt
 from fermi_mcts._research.questions import read_key
-from fermi_mcts._research.training.leaks import Keyed, key_words, questions_in
+from fermi_mcts._research.training.leaks import ScoredQuestions, key_words, questions_in
 from fermi_mcts._research.training.worked import worked_questions, worked_sheets
 
 OUR_QUESTIONS = Path(__file__).parents[2] / "benchmarks" / "questions"
@@ -30,7 +30,7 @@ def keyed(shared_data):
     )
     for file in (shared_data / "fermi").glob("*.json"):
         questions += [row["question"] for row in json.loads(file.read_text("utf-8"))]
-    return Keyed(questions)
+    return ScoredQuestions(questions)
 
 
 def copies(keyed, questions):
@@ -39,7 +39,7 @@ def copies(keyed, questions):
 
 def test_a_reworded_question_counts_as_a_near_copy():
     ours = ["What is the number of llamas in Peru?", "How many llamas could carry a piano?"]
-    assert copies(Keyed(["Number of llamas in Peru"]), ours) == ours[:1]
+    assert copies(ScoredQuestions(["Number of llamas in Peru"]), ours) == ours[:1]
 
 
 def test_no_worked_sheet_is_a_near_copy(keyed):
@@ -70,13 +70,13 @@ def test_no_almanac_entry_states_the_key_of_a_question_that_is_scored_with_facts
     files = [shared_data / f"{name}_dev.jsonl" for name in ("statistics", "olympiad", "work")]
     texts = [file.read_text("utf-8") for file in (*files, *OUR_QUESTIONS.glob("work_*.jsonl"))]
     rows = [json.loads(line) for text in texts for line in text.splitlines()]
-    asked = Keyed(row["question"] for row in rows)
+    asked = ScoredQuestions(row["question"] for row in rows)
     stated = [
         entry.names[0]
         for entry in load_almanac()
         if copies(asked, entry.names)
         for row in rows
-        if copies(Keyed([row["question"]]), entry.names)
+        if copies(ScoredQuestions([row["question"]]), entry.names)
         and states(entry, row["question"], read_key(str(row["answer"])))
     ]
     assert stated == []

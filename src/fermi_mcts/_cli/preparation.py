@@ -11,7 +11,7 @@ from rich.table import Table
 from fermi_mcts._cli.terminal import complain, err, out, remark, training_progress
 from fermi_mcts._files import write_text
 from fermi_mcts._models import FIRST_MODEL, Writer
-from fermi_mcts._models.engine.source import locate
+from fermi_mcts._models.engine.hub import locate
 from fermi_mcts._research import calibration
 from fermi_mcts._research.training.courses import course_for
 from fermi_mcts._text import one_line, so_many

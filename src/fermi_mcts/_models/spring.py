@@ -30,7 +30,7 @@ ANSWER_LIMIT = 24
 
 
 @dataclass(frozen=True)
-class Frozen:
+class FrozenModel:
     """A model whose weights never change, and the layout of its input."""
 
     network: Any
@@ -113,9 +113,9 @@ def _best_allowed(logits: torch.Tensor, matcher: LLMatcher) -> int:
 
 
 @lru_cache(maxsize=1)
-def load_frozen(name: str) -> Frozen:
+def load_frozen(name: str) -> FrozenModel:
     from fermi_mcts._models.engine.hardware import choose_device, float_precision
-    from fermi_mcts._models.engine.source import locate
+    from fermi_mcts._models.engine.hub import locate
 
     folder, device = locate(name), choose_device(None)
     dtype = torch.bfloat16 if float_precision(device) == "bf16" else torch.float32
@@ -126,7 +126,7 @@ def load_frozen(name: str) -> Frozen:
         )
     except (OSError, ValueError, SafetensorError) as error:
         raise ModelError(f"Could not load {name}: {error}") from error
-    return Frozen(network.to(device).eval().requires_grad_(False), tokenizer)
+    return FrozenModel(network.to(device).eval().requires_grad_(False), tokenizer)
 
 
 def save_tokens(path: Path, model: str, virtual: torch.Tensor) -> None:

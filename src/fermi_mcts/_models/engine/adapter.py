@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, cast, get_args
 import numpy as np
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._models.engine.checkpoint import Checkpoint
-from fermi_mcts._models.engine.core.bindings import Floats
+from fermi_mcts._models.engine.checkpoint import Checkpoint, LowRank
 from fermi_mcts._models.protocol import Writer
 from fermi_mcts._models.tensors import damaged, read_arrays, write_tensors
 
@@ -24,14 +23,6 @@ KIND = "fermi-mcts-adapter"
 TARGETS = ("q_proj", "v_proj", "o_proj", "down_proj")
 
 _REMEDY = "Train one with `fermi train-adapter`."
-
-
-@dataclass(frozen=True)
-class LowRank:
-    """Adds `x @ down @ up` to a projection's output."""
-
-    down: Floats
-    up: Floats
 
 
 @dataclass(frozen=True)

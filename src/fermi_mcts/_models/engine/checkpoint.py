@@ -1,21 +1,29 @@
-"""A model's safetensors, read a few rows at a time. NumPy has no bfloat16, so they are mapped."""
+"""A model's safetensors, read a few rows at a time and fused as the networks run them."""
 
+from __future__ import annotations
+
+import hashlib
 import json
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from fermi_mcts._errors import ModelError
+from fermi_mcts._models.engine.architecture import Shape
 from fermi_mcts._models.engine.core.bindings import Floats
-from fermi_mcts._models.engine.source import weight_files
 
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 
 
 class Checkpoint:
+    """The files are mapped, and not read by their library, since NumPy has no bfloat16."""
+
     def __init__(self, folder: Path) -> None:
         self._tensors: dict[str, tuple[Path, int, str]] = {}
         self.shapes: dict[str, tuple[int, ...]] = {}
@@ -51,3 +59,148 @@ class Checkpoint:
             widened: Floats = np.left_shift(chosen, 16, dtype=np.uint32).view(np.float32)
             return widened
         return np.array(chosen, np.float32)
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """All of the model's shards, or none if any is missing."""
+    index = folder / "model.safetensors.index.json"
+    names = {"model.safetensors"}
+    if index.exists():
+        try:
+            names = set(json.loads(index.read_bytes())["weight_map"].values())
+        except (ValueError, KeyError) as error:
+            raise ModelError(f"{index} is damaged: {error}.") from error
+    files = sorted(folder / name for name in names)
+    return files if all(file.exists() for file in files) else []
+
+
+def weights_fingerprint(folder: Path) -> str:
+    """Changes with the weights, without reading them all: sizes, and a sample of every file."""
+    digest = hashlib.sha256((folder / "config.json").read_bytes())
+    for path in weight_files(folder):
+        size = path.stat().st_size
+        digest.update(str(size).encode())
+        with path.open("rb") as file:
+            for offset in range(0, size, size // 512 + 1):
+                file.seek(offset)
+                digest.update(file.read(256))
+    return digest.hexdigest()[:16]
+
+
+EMBEDDINGS = "model.embed_tokens"
+
+
+@dataclass(frozen=True)
+class FusedMatrix:
+    """Modules that take the same input, stacked as one matrix of [output][input]."""
+
+    checkpoint: Checkpoint
+    modules: dict[str, int]
+    """Each with its number of outputs."""
+    inputs: int
+    norm: str | None = None
+    scale: float = 1
+
+    def __post_init__(self) -> None:
+        for module, outputs in self.modules.items():
+            self.checkpoint.require(f"{module}.weight", outputs, self.inputs)
+            if f"{module}.bias" in self.checkpoint.shapes:
+                self.checkpoint.require(f"{module}.bias", outputs)
+        if self.norm:
+            self.checkpoint.require(f"{self.norm}.weight", self.inputs)
+
+    @property
+    def outputs(self) -> int:
+        return sum(self.modules.values())
+
+    def gains(self) -> Floats:
+        """What each input's weights are multiplied by."""
+        if self.norm:
+            return self.checkpoint.read(f"{self.norm}.weight") * np.float32(self.scale)
+        return np.full(self.inputs, self.scale, np.float32)
+
+    def rows(self, chosen: NDArray[np.intp]) -> Floats:
+        """Without their gains. A row past the last is zeros."""
+        matrix = np.zeros((len(chosen), self.inputs), np.float32)
+        for module, start, end in self._spans():
+            if (its := (start <= chosen) & (chosen < end)).any():
+                part = self.checkpoint.read(f"{module}.weight", chosen[its] - start)
+                if its.all():
+                    return part
+                matrix[its] = part
+        return matrix
+
+    def bias(self) -> Floats:
+        bias = np.zeros(self.outputs, np.float32)
+        for module, start, end in self._spans():
+            if f"{module}.bias" in self.checkpoint.shapes:
+                bias[start:end] = self.checkpoint.read(f"{module}.bias") * self.scale
+        return bias
+
+    def update(self, adapter: Mapping[str, LowRank]) -> LowRank | None:
+        """The adapter's changes to all of the modules, as one."""
+        downs, ups = [], []
+        for module, start, end in self._spans():
+            if each := adapter.get(module):
+                downs.append(each.down * self.gains()[:, None])
+                ups.append(np.pad(each.up, ((0, 0), (start, self.outputs - end))))
+        return LowRank(np.hstack(downs), np.vstack(ups)) if downs else None
+
+    def _spans(self) -> list[tuple[str, int, int]]:
+        ends = np.cumsum(list(self.modules.values())).tolist()
+        return list(zip(self.modules, [0, *ends], ends, strict=False))
+
+
+class FusedModel:
+    """Four multiplies a layer, and one for the logits.
+
+    Each norm's gains are folded into the matrix after it, and each multiplier into the one before.
+    """
+
+    def __init__(self, checkpoint: Checkpoint, shape: Shape) -> None:
+        self.checkpoint, self.shape = checkpoint, shape
+        checkpoint.require(f"{EMBEDDINGS}.weight", shape.vocabulary, shape.width)
+        head = {
+            "lm_head" if "lm_head.weight" in checkpoint.shapes else EMBEDDINGS: shape.vocabulary
+        }
+        self.head = FusedMatrix(
+            checkpoint, head, shape.width, "model.norm", 1 / shape.logit_divisor
+        )
+        self.layers = [self._layer(f"model.layers.{index}") for index in range(shape.layers)]
+
+    def embed(self, tokens: list[int]) -> Floats:
+        embeddings = self.checkpoint.read(f"{EMBEDDINGS}.weight", tokens)
+        return embeddings * np.float32(self.shape.embedding_scale)
+
+    def head_gains(self, layer: int) -> Floats | None:
+        """For the queries and for the keys, in a model that normalises each head."""
+        names = [f"model.layers.{layer}.self_attn.{kind}_norm.weight" for kind in "qk"]
+        if names[0] not in self.checkpoint.shapes:
+            return None
+        for name in names:
+            self.checkpoint.require(name, self.shape.head_width)
+        return np.stack([self.checkpoint.read(name) for name in names])
+
+    def _layer(self, layer: str) -> dict[str, FusedMatrix]:
+        shape, checkpoint = self.shape, self.checkpoint
+        width, inner, residual = shape.width, shape.inner_width, shape.residual_scale
+        queries, keys = shape.heads * shape.head_width, shape.key_heads * shape.head_width
+        attention, mlp = f"{layer}.self_attn", f"{layer}.mlp"
+        qkv = {
+            f"{attention}.{k}_proj": n for k, n in zip("qkv", (queries, keys, keys), strict=True)
+        }
+        gate_up = {f"{mlp}.gate_proj": inner, f"{mlp}.up_proj": inner}
+        return {
+            "qkv": FusedMatrix(checkpoint, qkv, width, f"{layer}.input_layernorm"),
+            "o": FusedMatrix(checkpoint, {f"{attention}.o_proj": width}, queries, scale=residual),
+            "gate_up": FusedMatrix(checkpoint, gate_up, width, f"{layer}.post_attention_layernorm"),
+            "down": FusedMatrix(checkpoint, {f"{mlp}.down_proj": width}, inner, scale=residual),
+        }
+
+
+@dataclass(frozen=True)
+class LowRank:
+    """Adds `x @ down @ up` to a projection's output."""
+
+    down: Floats
+    up: Floats

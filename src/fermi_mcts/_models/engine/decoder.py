@@ -1,15 +1,86 @@
-"""Decoding a batch of requests over the trie. There are no tensors here, only bookkeeping."""
+"""Decoding a batch of requests over the trie, each held to its grammar by llguidance.
 
+There are no tensors here, only bookkeeping.
+"""
+
+from __future__ import annotations
+
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
 
 import numpy as np
+from llguidance import LLMatcher, LLTokenizer
 
-from fermi_mcts._models.engine.constraints import Constraint
+from fermi_mcts._errors import ModelError
+from fermi_mcts._models.engine.architecture import Shape
 from fermi_mcts._models.engine.core.bindings import Floats
 from fermi_mcts._models.engine.network import Tokens
-from fermi_mcts._models.engine.trie import Node, Trie
+from fermi_mcts._models.engine.trie import Trie, TrieNode
+from fermi_mcts._models.grammar import compiled, literal
 from fermi_mcts._models.protocol import Cost, Reply, Request
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """How far a sample has come in its grammar."""
+
+    matcher: LLMatcher
+    stop: list[int]
+    """The tokens of a stop string. Where they may come, the model may also end its turn."""
+    end_tokens: Tokens
+
+    def after(self, token: int) -> Constraint:
+        matcher = self.matcher.deep_copy()
+        matcher.consume_token(token)
+        return Constraint(matcher, self.stop, self.end_tokens)
+
+    def take_forced(self) -> tuple[list[int], bytes]:
+        """Consume the tokens that must come next. Also gives the bytes that must follow those."""
+        tokens = self.matcher.compute_ff_tokens()
+        self.matcher.consume_tokens(tokens)
+        return tokens, self.matcher.compute_ff_bytes()
+
+    @property
+    def is_complete(self) -> bool:
+        return self.matcher.is_stopped() and not self.matcher.is_error()
+
+    def allowed(self) -> Tokens:
+        """There are none if the grammar has proved too complex."""
+        mask = np.frombuffer(self.matcher.compute_logit_bias(), np.uint8) != 0
+        if self.stop and self.matcher.validate_tokens(self.stop) == len(self.stop):
+            mask[self.end_tokens] = True
+        return np.flatnonzero(mask & (not self.matcher.is_error()))
+
+
+class Constraints:
+    def __init__(self, folder: Path, shape: Shape) -> None:
+        self._folder, self._shape = folder, shape
+        self._compiled = lru_cache(maxsize=128)(self._compile)
+
+    def start(self, grammar: str, stops: tuple[str, ...]) -> Constraint:
+        stop = self._tokenizer.greedy_tokenize(stops[0]) if stops else []
+        ends = np.array(sorted(self._shape.end_tokens), np.intp)
+        return Constraint(self._compiled(grammar, stops).deep_copy(), stop, ends)
+
+    def _compile(self, grammar: str, stops: tuple[str, ...]) -> LLMatcher:
+        if stops:  # One token, such as "]\n", may hold both a sample's end and its stop string.
+            ended = f"start: @sample STOP\nSTOP: ({' | '.join(map(literal, stops))}) /(?s:.*)/"
+            parts = [{"lark_grammar": ended}, {"name": "sample", "lark_grammar": grammar}]
+            grammar = json.dumps({"grammars": parts})
+        return compiled(grammar, self._tokenizer)
+
+    @cached_property
+    def _tokenizer(self) -> LLTokenizer:
+        source = (self._folder / "tokenizer.json").read_text("utf-8")
+        try:
+            ends = sorted(self._shape.end_tokens) or None
+            return LLTokenizer(source, self._shape.vocabulary, ends, slices=[])
+        except ValueError as error:
+            raise ModelError(f"This model's tokenizer cannot follow a grammar: {error}") from error
+
 
 ROWS_PER_PASS = 64
 """Beyond this, a pass is no faster for each row."""
@@ -18,11 +89,11 @@ NEGLIGIBLE = 18.0
 
 
 @dataclass(eq=False)
-class Task:
+class Generation:
     """One request being served."""
 
     request: Request
-    prompt: Node
+    prompt: TrieNode
     constraint: Constraint | None
     cost: Cost = field(default_factory=Cost)
 
@@ -35,8 +106,8 @@ class Task:
 class Stream:
     """The samples of a request that have agreed so far. Together they cost one row."""
 
-    task: Task
-    tip: Node
+    task: Generation
+    tip: TrieNode
     samples: list[int]
     constraint: Constraint | None
     tokens: tuple[int, ...] = ()
@@ -52,12 +123,12 @@ class Stream:
 
 @dataclass
 class Decoder:
-    step: Callable[[Sequence[Node], Sequence[Node], Tokens | None], Floats]
+    step: Callable[[Sequence[TrieNode], Sequence[TrieNode], Tokens | None], Floats]
     """Computes rows, and gives the logits after some tips, at least of the tokens needed."""
     detokenize: Callable[[Sequence[int]], str]
     end_tokens: frozenset[int]
 
-    def run(self, trie: Trie, tasks: Sequence[Task]) -> list[Reply]:
+    def run(self, trie: Trie, tasks: Sequence[Generation]) -> list[Reply]:
         streams = [Stream(t, t.prompt, list(range(len(t.texts))), t.constraint) for t in tasks]
         streams = [stream for stream in streams if stream.samples and self._goes_on(stream)]
         while streams:
@@ -70,7 +141,7 @@ class Decoder:
         rng = np.random.default_rng([request.seed, len(stream.tokens), stream.samples[0]])
         return draw(logits, request.temperature, len(stream.samples), rng, request.independent)
 
-    def _plan(self, trie: Trie, streams: list[Stream]) -> list[Node]:
+    def _plan(self, trie: Trie, streams: list[Stream]) -> list[TrieNode]:
         """One pass, of prompt tokens and sampled tokens alike. Streams that do not fit wait."""
         plan = trie.plan((stream.tip for stream in streams), ROWS_PER_PASS)
         for stream, rows in zip(streams, plan, strict=False):
@@ -78,7 +149,7 @@ class Decoder:
             stream.task.cost += Cost(prompt_tokens=in_prompt, computed_tokens=len(rows))
         return [row for rows in plan for row in rows]
 
-    def _advance(self, streams: list[Stream], rows: list[Node]) -> list[Stream]:
+    def _advance(self, streams: list[Stream], rows: list[TrieNode]) -> list[Stream]:
         """Compute the rows, and draw the next token of every stream whose tip is then known."""
         ready = [stream for stream in streams if stream.tip.slot is not None][: 2 * ROWS_PER_PASS]
         tips = list(dict.fromkeys(stream.tip for stream in ready))

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fermi_mcts._errors import InputError, ModelError
-from fermi_mcts._models.engine.constraints import Constraints
-from fermi_mcts._models.engine.decoder import Decoder, Task
-from fermi_mcts._models.engine.layout import Layout
-from fermi_mcts._models.engine.passes import Passes
-from fermi_mcts._models.engine.prefixes import Prefixes
-from fermi_mcts._models.engine.shape import Shape
+from fermi_mcts._models.engine.architecture import Shape
+from fermi_mcts._models.engine.cache import PrefixCache
+from fermi_mcts._models.engine.decoder import Constraints, Decoder, Generation
+from fermi_mcts._models.engine.encoder import PromptEncoder
+from fermi_mcts._models.engine.network import Batcher
 from fermi_mcts._models.engine.trie import Trie
 from fermi_mcts._models.protocol import Reply, Request, Traits, Writer
 
@@ -29,26 +28,26 @@ class Engine:
     adapter: str | None
     taught: Writer
     shape: Shape
-    layout: Layout
+    encoder: PromptEncoder
     constraints: Constraints
-    passes: Passes
-    prefixes: Prefixes
+    batcher: Batcher
+    prefixes: PrefixCache
     pool: int
 
     def __post_init__(self) -> None:
         self._thread = threading.local()
-        at_once = QUESTIONS_AT_ONCE if self.passes.network.is_invariant else 1
+        at_once = QUESTIONS_AT_ONCE if self.batcher.network.is_invariant else 1
         self.traits = Traits(at_once=at_once, taught=self.taught)
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
-        decoder = Decoder(self.passes.step, self.layout.tokenizer.decode, self.shape.end_tokens)
+        decoder = Decoder(self.batcher.step, self.encoder.tokenizer.decode, self.shape.end_tokens)
         trie = getattr(self._thread, "trie", None)
         if trie is None or len(trie.borrowed) > MOST_BORROWED_PAGES:
-            trie = Trie(self.pool, self.passes.new_page)
+            trie = Trie(self.pool, self.batcher.new_page)
         self.reset()  # Kept only after success: an interrupted pass leaves slots half written.
         try:
             tasks = [self._task(trie, request) for request in requests]
-            with self.passes.membership():
+            with self.batcher.membership():
                 replies = decoder.run(trie, tasks)
         except MemoryError as error:
             raise ModelError("There is not enough memory to go on. Lower --pool.") from error
@@ -62,19 +61,19 @@ class Engine:
     def reset(self) -> None:
         self._thread.trie = None
 
-    def _task(self, trie: Trie, request: Request) -> Task:
+    def _task(self, trie: Trie, request: Request) -> Generation:
         tokens, fixed = self._tokens(request)
         if fixed and not trie.node(fixed, request.adapted).is_borrowed:
-            with self.passes.lock:
+            with self.batcher.lock:
                 trie.borrow(fixed, request.adapted, self.prefixes.pages(fixed, request.adapted))
         grammar = request.grammar
         constraint = self.constraints.start(grammar, request.stop) if grammar else None
-        return Task(request, trie.node(tokens, request.adapted), constraint)
+        return Generation(request, trie.node(tokens, request.adapted), constraint)
 
     def _tokens(self, request: Request) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """All of the prompt's, and those of its fixed beginning."""
-        tokens = self.layout.tokens(request.prompt, request.chat)
-        fixed = self.layout.fixed(request.prompt, request.chat)
+        tokens = self.encoder.tokens(request.prompt, request.chat)
+        fixed = self.encoder.fixed(request.prompt, request.chat)
         fixed = fixed if tokens[: len(fixed)] == fixed else ()
         needed = len(tokens) + request.limit
         if not tokens:

@@ -7,17 +7,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fermi_mcts._models.engine.adapter import LowRank
+from fermi_mcts._models.engine.checkpoint import FusedMatrix, FusedModel, LowRank
 from fermi_mcts._models.engine.core.bindings import Bytes, Floats
-from fermi_mcts._models.engine.fused_weights import Folding, Fused
 from fermi_mcts._models.engine.network import Network, Tokens, slots_of
-from fermi_mcts._models.engine.trie import PAGE, Node, Page
+from fermi_mcts._models.engine.trie import PAGE, Page, TrieNode
 
 DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
 
 
 class _Linear:
-    def __init__(self, fused: Fused, adapter: Mapping[str, LowRank], like: Tensor) -> None:
+    def __init__(self, fused: FusedMatrix, adapter: Mapping[str, LowRank], like: Tensor) -> None:
         weight = torch.from_numpy(fused.rows(np.arange(fused.outputs)))
         self._weight = weight.mul_(torch.from_numpy(fused.gains())).to(like)
         self._bias = torch.from_numpy(fused.bias()).to(like.device)
@@ -37,30 +36,30 @@ class TorchNetwork(Network):
     is_invariant = False
 
     def __init__(
-        self, folding: Folding, adapter: Mapping[str, LowRank], precision: str, device: str
+        self, fused_model: FusedModel, adapter: Mapping[str, LowRank], precision: str, device: str
     ) -> None:
         super().__init__()
-        self._folding, self._shape, self._device = folding, folding.shape, device
-        shape = folding.shape
+        self._fused_model, self._shape, self._device = fused_model, fused_model.shape, device
+        shape = fused_model.shape
         self.stamp = f"{torch.__version__} {device}"
         sizes = (0, shape.layers, 2 * shape.key_heads, shape.head_width)
         self._pool = pool = torch.empty(sizes, dtype=DTYPES[precision], device=device)
         self._outputs = torch.empty((0, shape.width), device=device)
         self._outputs_start = PAGE * int(np.prod(sizes[1:])) * pool.element_size()
         self.page_size = self._outputs_start + PAGE * shape.width * 4
-        self._head = _Linear(folding.head, {}, pool)
+        self._head = _Linear(fused_model.head, {}, pool)
         self._layers = [
             {name: _Linear(fused, adapter, pool) for name, fused in layer.items()}
-            for layer in folding.layers
+            for layer in fused_model.layers
         ]
         counts = [shape.heads, shape.key_heads]
         self._head_gains = [
             None if gains is None else self._tensor(gains.repeat(counts, axis=0))
-            for gains in map(folding.head_gains, range(shape.layers))
+            for gains in map(fused_model.head_gains, range(shape.layers))
         ]
 
     @torch.no_grad()
-    def compute(self, rows: Sequence[Node]) -> None:
+    def compute(self, rows: Sequence[TrieNode]) -> None:
         if not rows:
             return
         shape, slots = self._shape, self._tensor(slots_of(rows))
@@ -70,7 +69,7 @@ class TorchNetwork(Network):
         flags = [[float(row.adapted)] for row in rows]
         adapted = self._tensor(flags) if [1.0] in flags else None
 
-        x = self._tensor(self._folding.embed([row.token for row in rows]))
+        x = self._tensor(self._fused_model.embed([row.token for row in rows]))
         for index, layer in enumerate(self._layers):
             heads = layer["qkv"](self._norm(x), adapted).view(len(x), -1, shape.head_width)
             placed = heads[:, : shape.heads + shape.key_heads]
@@ -88,7 +87,7 @@ class TorchNetwork(Network):
         self._outputs[slots] = self._norm(x)
 
     @torch.no_grad()
-    def logits(self, nodes: Sequence[Node], needed: Tokens | None = None) -> Floats:
+    def logits(self, nodes: Sequence[TrieNode], needed: Tokens | None = None) -> Floats:
         return self._head(self._outputs[slots_of(nodes)]).cpu().numpy()
 
     def snapshot(self, page: Page) -> Bytes:
@@ -130,10 +129,10 @@ class TorchNetwork(Network):
         return torch.as_tensor(values, device=self._device)
 
 
-def _visible(rows: Sequence[Node]) -> tuple[list[int], np.ndarray]:
+def _visible(rows: Sequence[TrieNode]) -> tuple[list[int], np.ndarray]:
     """The slots that any row sees, in an order that slots do not affect, and who sees each."""
-    columns: dict[Node, int] = {}
-    sees: dict[Node | None, int] = {}
+    columns: dict[TrieNode, int] = {}
+    sees: dict[TrieNode | None, int] = {}
     for row in rows:
         path, node = [], row
         while node.parent and node not in columns:

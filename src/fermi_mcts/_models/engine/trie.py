@@ -24,22 +24,22 @@ class Page:
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class TrieNode:
     token: int
-    parent: Node | None
+    parent: TrieNode | None
     position: int
     adapted: bool
     """The adapter changes keys and values, so adapted prefixes have a trie of their own."""
-    children: dict[int, Node] = field(default_factory=dict)
+    children: dict[int, TrieNode] = field(default_factory=dict)
     slot: int | None = None
     """Where its keys and values are. If a node has a slot, so have all its ancestors."""
     last_needed: int = -1
     is_borrowed: bool = False
     """Whether it is part of a fixed prompt, which all tries share and none evicts."""
 
-    def child(self, token: int) -> Node:
+    def child(self, token: int) -> TrieNode:
         if token not in self.children:
-            self.children[token] = Node(token, self, self.position + 1, self.adapted)
+            self.children[token] = TrieNode(token, self, self.position + 1, self.adapted)
         return self.children[token]
 
 
@@ -49,12 +49,12 @@ class Trie:
         self.pages: list[Page] = []
         self.borrowed: set[Page] = set()
         self._new_page = new_page
-        self._roots = {adapted: Node(-1, None, -1, adapted) for adapted in (False, True)}
-        self._resident: list[Node] = []
+        self._roots = {adapted: TrieNode(-1, None, -1, adapted) for adapted in (False, True)}
+        self._resident: list[TrieNode] = []
         self._free: list[int] = []
         self._clock = 0
 
-    def node(self, tokens: Sequence[int], adapted: bool) -> Node:
+    def node(self, tokens: Sequence[int], adapted: bool) -> TrieNode:
         node = self._roots[adapted]
         for token in tokens:
             node = node.child(token)
@@ -71,7 +71,7 @@ class Trie:
                     self._resident.remove(node)
                 node.slot, node.is_borrowed = slot, True
 
-    def plan(self, tips: Iterable[Node], most_rows: int) -> list[list[Node]]:
+    def plan(self, tips: Iterable[TrieNode], most_rows: int) -> list[list[TrieNode]]:
         """Give slots to the nodes that the next pass should compute, parents first.
 
         Returns them by the tip that needed them. Tips are served in order, while their prefixes
@@ -99,7 +99,7 @@ class Trie:
         self._resident += rows
         return plan
 
-    def _unclaimed_path(self, tip: Node) -> list[Node]:
+    def _unclaimed_path(self, tip: TrieNode) -> list[TrieNode]:
         path = []
         node = tip
         while node.parent and not node.is_borrowed and node.last_needed != self._clock:

@@ -12,21 +12,20 @@ from torch.nn import functional
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.engine import hardware
 from fermi_mcts._models.engine.adapter import load_adapter, save_adapter
-from fermi_mcts._models.engine.assembly import ROUNDED, precision_and_device
-from fermi_mcts._models.engine.checkpoint import Checkpoint
-from fermi_mcts._models.engine.fused_weights import Folding
-from fermi_mcts._models.engine.layout import Layout
-from fermi_mcts._models.engine.shape import ARCHITECTURES, read_shape
+from fermi_mcts._models.engine.architecture import ARCHITECTURES, read_shape
+from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
+from fermi_mcts._models.engine.encoder import PromptEncoder
+from fermi_mcts._models.engine.loading import QUANTIZED, precision_and_device
 from fermi_mcts._research.training.courses import Course
-from fermi_mcts._research.training.learner import SCALE, Learner
-from fermi_mcts._research.training.progress import Progress, check_destination
+from fermi_mcts._research.training.lora import SCALE, LoraNetwork
+from fermi_mcts._research.training.state import TrainingState, check_destination
 
 LEARNING_RATE = 6e-4
 BATCH = 8
 WARM_UP_STEPS = 12
 CHECKPOINT_EVERY = 10
 
-Example = tuple[list[int], list[int]]
+TokenPair = tuple[list[int], list[int]]
 """The tokens of a prompt, and those of the reply to learn."""
 
 
@@ -46,13 +45,18 @@ def train_adapter(
     if (shape := read_shape(folder)) is None:
         known = ", ".join(ARCHITECTURES)
         raise InputError(f"Adapters need one of the architectures {known}, which {name} is not.")
-    checkpoint, encode = Checkpoint(folder), Layout(folder, shape.vocabulary).tokenizer.encode
+    checkpoint, encode = (
+        Checkpoint(folder),
+        PromptEncoder(folder, shape.vocabulary).tokenizer.encode,
+    )
     precision, device = precision_and_device(precision, None, checkpoint.size)
     hardware.check_memory(name, 2 * checkpoint.size, precision, device)
     trained = round(shape.layers * course.trained_share)
     # On the core, whole examples run side by side, so that PyTorch's share is spread too.
-    callers = min(hardware.thread_count(), BATCH) if precision in ROUNDED else 1
-    learner = Learner(folder, Folding(checkpoint, shape), trained, precision, device, callers)
+    callers = min(hardware.thread_count(), BATCH) if precision in QUANTIZED else 1
+    learner = LoraNetwork(
+        folder, FusedModel(checkpoint, shape), trained, precision, device, callers
+    )
     origin = [_go_on_from(start, name, learner)] if start else []
     weights = list(learner.weights.values())
     optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=0, fused=True)
@@ -62,9 +66,9 @@ def train_adapter(
     ]
     batches = [batch for epoch in range(epochs) for batch in _batches(examples, epoch)]
 
-    progress = Progress(out, [name, examples, epochs, *origin], optimizer)
+    progress = TrainingState(out, [name, examples, epochs, *origin], optimizer)
     first, _ = progress.restore()
-    threads = 1 if precision in ROUNDED else torch.get_num_threads()
+    threads = 1 if precision in QUANTIZED else torch.get_num_threads()
     with _torch_threads(threads), ThreadPoolExecutor(callers) as pool:
         for step, batch in enumerate(batches[first:], first + 1):
             schedule = min(step / WARM_UP_STEPS, 1.02 - step / len(batches))
@@ -81,7 +85,7 @@ def train_adapter(
     progress.path.unlink(missing_ok=True)
 
 
-def _go_on_from(path: Path, name: str, learner: Learner) -> str:
+def _go_on_from(path: Path, name: str, learner: LoraNetwork) -> str:
     """Give the learner an earlier adapter's weights, and return that one's fingerprint."""
     earlier = load_adapter(path, name)
     found = {}
@@ -96,16 +100,16 @@ def _go_on_from(path: Path, name: str, learner: Learner) -> str:
     return earlier.fingerprint
 
 
-def _batches(examples: list[Example], seed: int) -> list[list[Example]]:
+def _batches(examples: list[TokenPair], seed: int) -> list[list[TokenPair]]:
     shuffled = random.Random(seed).sample(examples, len(examples))
     return [shuffled[start : start + BATCH] for start in range(0, len(shuffled), BATCH)]
 
 
-def _backpropagate(learner: Learner, batch: list[Example], pool: Executor) -> float:
+def _backpropagate(learner: LoraNetwork, batch: list[TokenPair], pool: Executor) -> float:
     """The mean loss of the replies' tokens. Examples go one by one, which needs no padding."""
     count, weights = sum(len(reply) for _, reply in batch), list(learner.weights.values())
 
-    def learn(example: Example) -> tuple[float, tuple[torch.Tensor, ...]]:
+    def learn(example: TokenPair) -> tuple[float, tuple[torch.Tensor, ...]]:
         prompt, reply = example
         logits = learner.logits(prompt + reply[:-1], len(prompt) - 1)
         targets = torch.tensor(reply, device=logits.device)

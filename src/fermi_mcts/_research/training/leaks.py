@@ -26,7 +26,7 @@ def key_words(question: str) -> frozenset[str]:
     return frozenset([*latin, *pairs]) - _PLAIN - {""}
 
 
-class Keyed:
+class ScoredQuestions:
     """The questions that have answer keys."""
 
     def __init__(self, questions: Iterable[str]) -> None:

@@ -17,8 +17,8 @@ from torch.nn import functional
 
 from fermi_mcts._documents import Source
 from fermi_mcts._errors import InputError
-from fermi_mcts._models.spring import VIRTUAL_TOKENS, Frozen, load_frozen, save_tokens
-from fermi_mcts._research.training.progress import Progress, check_destination
+from fermi_mcts._models.spring import VIRTUAL_TOKENS, FrozenModel, load_frozen, save_tokens
+from fermi_mcts._research.training.state import TrainingState, check_destination
 
 BATCH = 4
 MOST_PASSAGES = 5
@@ -28,14 +28,14 @@ FIRST_WORDS = "Use the passages above to give a short answer to the question bel
 """The virtual tokens start as the embeddings of this, repeated."""
 
 
-class Match(NamedTuple):
+class AnswerScore(NamedTuple):
     """How an answer compares with the right one, by SQuAD's two measures."""
 
     exact: float
     f1: float
 
     @classmethod
-    def of(cls, answer: str, right: str) -> "Match":
+    def of(cls, answer: str, right: str) -> "AnswerScore":
         ours, theirs = _words(answer), _words(right)
         shared = (Counter(ours) & Counter(theirs)).total()
         return cls(float(ours == theirs), 2 * shared / max(1, len(ours) + len(theirs)))
@@ -55,14 +55,14 @@ class Example(BaseModel):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class HeldOutResult:
     """On the held-out rows."""
 
     loss_before: float
     loss_after: float
-    alone: tuple[Match, ...]
+    alone: tuple[AnswerScore, ...]
     """Of each answer from the passages alone, with no virtual tokens."""
-    trained: tuple[Match, ...]
+    trained: tuple[AnswerScore, ...]
 
 
 def read_examples(path: Path, limit: int | None) -> list[Example]:
@@ -91,7 +91,7 @@ def train_spring(
     learning_rate: float,
     on_step: Callable[[int, int, float], None],
     held_out: int | None = None,
-) -> Outcome:
+) -> HeldOutResult:
     """Train for the model `name`. An interrupted run goes on from its last step."""
     check_destination(out)
     shuffled = random.Random(0).sample(examples, len(examples))
@@ -108,7 +108,7 @@ def train_spring(
 
     rows = [example.model_dump() for example in examples]
     plan = [name, epochs, learning_rate, rows] + ([held_out] if held_out else [])
-    progress = Progress(out, plan, optimizer)
+    progress = TrainingState(out, plan, optimizer)
     first, _ = progress.restore()
 
     for step, batch in enumerate(batches[first:], first + 1):
@@ -130,7 +130,9 @@ def _batches(examples: list[Example], seed: int) -> list[list[Example]]:
     return [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
 
 
-def _learn(model: Frozen, virtual: torch.Tensor, batch: list[Example], rng: random.Random) -> float:
+def _learn(
+    model: FrozenModel, virtual: torch.Tensor, batch: list[Example], rng: random.Random
+) -> float:
     """Gather a batch's gradient row by row, which needs no padding, and return its loss."""
     total = 0.0
     for example in batch:
@@ -145,8 +147,8 @@ def _learn(model: Frozen, virtual: torch.Tensor, batch: list[Example], rng: rand
 
 @torch.no_grad()
 def _examine(
-    model: Frozen, initial: torch.Tensor, trained: torch.Tensor, examples: list[Example]
-) -> Outcome:
+    model: FrozenModel, initial: torch.Tensor, trained: torch.Tensor, examples: list[Example]
+) -> HeldOutResult:
     """Each row's passages are read once, and serve two losses and two answers."""
     losses, matches = [], []
     for example in examples:
@@ -156,13 +158,13 @@ def _examine(
         )
         queries = (model.query(virtual, example.question) for virtual in (trained[:0], trained))
         answers = (model.answer(query, deepcopy(cache))[0] for query in queries)
-        matches.append([Match.of(answer, example.answer) for answer in answers])
+        matches.append([AnswerScore.of(answer, example.answer) for answer in answers])
     before, after = map(fmean, zip(*losses, strict=True))
     alone, with_tokens = zip(*matches, strict=True)
-    return Outcome(before, after, alone, with_tokens)
+    return HeldOutResult(before, after, alone, with_tokens)
 
 
-def _loss(model: Frozen, virtual: torch.Tensor, cache: Any, example: Example) -> torch.Tensor:
+def _loss(model: FrozenModel, virtual: torch.Tensor, cache: Any, example: Example) -> torch.Tensor:
     """Cross-entropy on the answer alone. The cache holds the passages."""
     answer = model.encode(f" {example.answer}\n")
     rows = torch.cat([model.query(virtual, example.question), model.embed(answer[:-1])])

@@ -13,7 +13,7 @@ from fermi_mcts._default.assembly import assembled, names_in
 from fermi_mcts._default.drafts import ROUTES, Draft, Task, read_example, written_example
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, numbers_of, stands_in
 from fermi_mcts._errors import InputError
-from fermi_mcts._research.training.leaks import Keyed, key_words, questions_in
+from fermi_mcts._research.training.leaks import ScoredQuestions, key_words, questions_in
 from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
 from fermi_mcts._units import literals, parse_value
 
@@ -104,7 +104,7 @@ def _check_sheet(task: Task, draft: Draft) -> None:
         raise InputError(warnings[0])
 
 
-def faults(paths: Sequence[Path], keyed: Keyed) -> Iterator[tuple[Path, str, str | None]]:
+def faults(paths: Sequence[Path], keyed: ScoredQuestions) -> Iterator[tuple[Path, str, str | None]]:
     """Each example of the files, with what is wrong with it. No key's text is ever repeated."""
     given = {path.resolve() for path in paths}
     others = [path for path in SHEETS.glob("*.txt") if path.resolve() not in given]
@@ -136,7 +136,7 @@ def main() -> int:
     parser.add_argument("--apart-from", type=Path, nargs="+", default=[], metavar="QUESTIONS")
     parser.add_argument("--prune", action="store_true", help="delete the bad examples")
     arguments = parser.parse_args()
-    results = list(faults(arguments.files, Keyed(questions_in(arguments.apart_from))))
+    results = list(faults(arguments.files, ScoredQuestions(questions_in(arguments.apart_from))))
     for path, block, cause in results:
         if cause:
             sys.stdout.write(f"{path.name}: {cause}\n{block}\n\n")

@@ -1,12 +1,25 @@
-"""The constants, structures and calls of core.h. C trusts the sizes that are checked here."""
+"""Loading the compiled core, and the structures and calls of core.h.
+
+C trusts the sizes that are checked here.
+"""
 
 import ctypes
+import logging
+import os
 import weakref
 from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_float, c_int32, c_void_p
+from functools import cache
+from itertools import count, takewhile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import NDArray
+
+from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._files import cache_folder, replacing
+from fermi_mcts._models.engine.core import compiler
 
 GROUP = 128
 TILE = 64
@@ -37,7 +50,7 @@ class Layer(Structure):
     )
 
 
-class Network(Structure):
+class NetworkStruct(Structure):
     _fields_ = (
         ("layers", POINTER(Layer)),
         ("frequencies", c_void_p),
@@ -122,7 +135,7 @@ class Core:
             self._library.core_apply(self._handle, byref(linear), *given, address(y[part]))
         return y
 
-    def forward(self, network: Network, rows: Pass) -> None:
+    def forward(self, network: NetworkStruct, rows: Pass) -> None:
         assert 0 < rows.rows <= MOST_ROWS
         if not self._library.core_forward(self._handle, byref(network), byref(rows)):
             raise MemoryError
@@ -138,3 +151,47 @@ def aligned_zeros(size: int) -> Bytes:
     """Starting on a cache line, so that no vector straddles two."""
     memory = np.zeros(size + 64, np.uint8)
     return memory[-memory.ctypes.data % 64 :][:size]
+
+
+log = logging.getLogger("fermi_mcts")
+
+
+class NoCoreError(Exception):
+    """The core can be neither loaded nor built, for the reason given."""
+
+
+@cache
+def load_library() -> ctypes.CDLL:
+    """From beside its source, or else built once into the cache folder."""
+    path = compiler.SOURCE / compiler.library_name()
+    try:
+        if not path.exists():
+            path = _built(cache_folder() / "core" / path.name)
+        return ctypes.CDLL(str(path))
+    except (OSError, RuntimeError, FermiError) as error:
+        raise NoCoreError(str(error).partition("\n")[0].rstrip(".")) from error
+
+
+def kernel_names(library: ctypes.CDLL) -> list[str]:
+    """The instruction sets that this CPU has, the fastest first."""
+    library.core_kernel_name.restype = ctypes.c_char_p
+    return [name.decode() for name in takewhile(bool, map(library.core_kernel_name, count()))]
+
+
+def chosen_kernels(library: ctypes.CDLL) -> str:
+    names = kernel_names(library)
+    name = os.environ.get("FERMI_ISA") or names[0]
+    if name not in names:
+        raise InputError(f"FERMI_ISA is {name!r}, but this CPU runs only {', '.join(names)}.")
+    return name
+
+
+def _built(path: Path) -> Path:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name("lock")):
+            if not path.exists():  # Another process may have been quicker.
+                log.info("Compiling the engine's core, once.")
+                with replacing(path) as scratch:
+                    compiler.compile_library(scratch)
+    return path

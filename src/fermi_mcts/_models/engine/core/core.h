@@ -125,9 +125,9 @@ bool plan_view(View *view, const Pass *pass, const int *rows, int queries, int l
 void free_view(View *view);
 
 /* Threads that take a job's tasks as they come free, so that a slow one holds nobody up. */
-typedef struct Crew Crew;
+typedef struct ThreadPool ThreadPool;
 typedef void Task(void *job, int index, int thread);
 
-Crew *crew_start(int threads);
-void crew_run(Crew *crew, Task *task, void *job, int count);
-void crew_stop(Crew *crew);
+ThreadPool *pool_start(int threads);
+void pool_run(ThreadPool *pool, Task *task, void *job, int count);
+void pool_stop(ThreadPool *pool);

@@ -1,4 +1,4 @@
-/* The layers in order, with each step cut into tasks for the crew. */
+/* The layers in order, with each step cut into tasks for the threads. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@ enum { TASKS_PER_THREAD = 8 };
 
 typedef struct {
     const Kernels *kernels;
-    Crew *crew;
+    ThreadPool *pool;
     int threads;
     Rounded input, low_input;
     float *low, *heads, *mixed, *inner; /* Each has room for MOST_ROWS of the widest rows. */
@@ -104,9 +104,9 @@ static void apply(Product p, const Linear *linear, const float *x, float *y, End
     if (!linear->down.tiles) p.adapted = NULL;
     p.tiles_per_task = DIVIDE_UP(p.tiles, TASKS_PER_THREAD * core->threads);
     core->input.rows = core->low_input.rows = p.rows;
-    crew_run(core->crew, round_input, &p, p.rows);
+    pool_run(core->pool, round_input, &p, p.rows);
     if (p.adapted) project_down(&p);
-    crew_run(core->crew, multiply_tiles, &p, DIVIDE_UP(p.tiles, p.tiles_per_task));
+    pool_run(core->pool, multiply_tiles, &p, DIVIDE_UP(p.tiles, p.tiles_per_task));
 }
 
 /* ---- Attention ---- */
@@ -238,8 +238,8 @@ PUBLIC bool core_forward(Core *core, const Network *network, const Pass *pass) {
     for (; planned && a.layer < network->depth; a.layer++) {
         const Layer *layer = &network->layers[a.layer];
         apply(normed, &layer->qkv, pass->x, core->heads, STORE);
-        crew_run(core->crew, place_row, &a, pass->rows);
-        crew_run(core->crew, attend_views, &a,
+        pool_run(core->pool, place_row, &a, pass->rows);
+        pool_run(core->pool, attend_views, &a,
                  network->key_heads * DIVIDE_UP(a.view_count, a.views_per_task));
         apply(plain, &layer->o, core->mixed, pass->x, ADD);
         apply(normed, &layer->gate_up, pass->x, core->inner, GATE);
@@ -275,7 +275,7 @@ static bool allocate_rounded(Rounded *rounded, size_t groups) {
 }
 
 PUBLIC void core_close(Core *core) {
-    if (core->crew) crew_stop(core->crew);
+    if (core->pool) pool_stop(core->pool);
     free(core->input.memory), free(core->input.scales), free(core->input.totals);
     free(core->low_input.memory), free(core->low_input.scales), free(core->low_input.totals);
     free(core->low), free(core);
@@ -288,9 +288,9 @@ PUBLIC Core *core_open(const char *kernels, int threads, int widest) {
     size_t floats = (size_t)MOST_ROWS * ROUND_UP(widest, GROUP);
     core->kernels = find_kernels(kernels);
     core->threads = threads;
-    core->crew = crew_start(threads);
+    core->pool = pool_start(threads);
     core->low = calloc(4 * floats, sizeof(float));
-    if (!core->kernels || !core->crew || !core->low ||
+    if (!core->kernels || !core->pool || !core->low ||
         !allocate_rounded(&core->input, floats / GROUP) ||
         !allocate_rounded(&core->low_input, floats / GROUP))
         return core_close(core), NULL;

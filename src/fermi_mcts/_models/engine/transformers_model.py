@@ -9,16 +9,15 @@ import transformers
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.engine import hardware
-from fermi_mcts._models.engine.checkpoint import Checkpoint
+from fermi_mcts._models.engine.checkpoint import Checkpoint, weights_fingerprint
 from fermi_mcts._models.engine.decoder import before_stop
-from fermi_mcts._models.engine.layout import Layout
-from fermi_mcts._models.engine.source import weights_fingerprint
+from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.torch_network import DTYPES
 from fermi_mcts._models.grammar import checked
 from fermi_mcts._models.protocol import Cost, Reply, Request
 
 
-class PlainModel:
+class TransformersModel:
     adapter = None
 
     def __init__(self, name: str, folder: Path, precision: str | None, device: str | None) -> None:
@@ -40,7 +39,9 @@ class PlainModel:
             raise InputError(f"{name} cannot be loaded as a causal model: {cause}") from error
         self._model.to(device)
         vocabulary = self._model.config.get_text_config().vocab_size
-        self._layout = Layout(folder, vocabulary) if (folder / "tokenizer.json").exists() else None
+        self._encoder = (
+            PromptEncoder(folder, vocabulary) if (folder / "tokenizer.json").exists() else None
+        )
         # The model's own sampler defaults, such as a repetition penalty, would bend the samples.
         end = self._tokenizer.eos_token_id
         self._model.generation_config = transformers.GenerationConfig(
@@ -57,8 +58,8 @@ class PlainModel:
         """Nothing is kept between requests."""
 
     def _tokens(self, request: Request) -> list[int]:
-        if request.chat and self._layout:
-            return list(self._layout.tokens(request.prompt, chat=True))
+        if request.chat and self._encoder:
+            return list(self._encoder.tokens(request.prompt, chat=True))
         return list(self._tokenizer.encode(request.prompt.text))
 
     def _reply(self, request: Request) -> Reply:

@@ -22,7 +22,7 @@ _BREAK = "\uf8fe"
 """Put inside a special token's spelling, so that it stays text while the template is split."""
 
 
-class Layout:
+class PromptEncoder:
     """`<|im_end|>` in a question is only text. Special tokens come from the template alone."""
 
     def __init__(self, folder: Path, vocabulary: int) -> None:

@@ -7,13 +7,12 @@ from tiny_models import build
 
 from fermi_mcts import InputError, load_model
 from fermi_mcts._models.engine.adapter import TARGETS, load_adapter, save_adapter
-from fermi_mcts._models.engine.checkpoint import Checkpoint
-from fermi_mcts._models.engine.fused_weights import Folding
-from fermi_mcts._models.engine.shape import read_shape
+from fermi_mcts._models.engine.architecture import read_shape
+from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
 from fermi_mcts._models.loader import SHIPPED_ADAPTERS
 from fermi_mcts._research.training import adapter
 from fermi_mcts._research.training.courses import course_for
-from fermi_mcts._research.training.learner import RANK, SCALE, Learner
+from fermi_mcts._research.training.lora import RANK, SCALE, LoraNetwork
 
 
 @pytest.mark.parametrize(("model", "file"), SHIPPED_ADAPTERS.items())
@@ -41,8 +40,8 @@ def test_gradients_match_those_of_peft(kind, precision, most_error, tmp_path):
     )
     reference = peft.get_peft_model(build(kind, tmp_path), config).get_base_model()
     theirs = {n.replace(".default", ""): w for n, w in reference.named_parameters() if "lora" in n}
-    folding = Folding(Checkpoint(tmp_path), read_shape(tmp_path))
-    learner = Learner(tmp_path, folding, 2, precision, "cpu")
+    fused_model = FusedModel(Checkpoint(tmp_path), read_shape(tmp_path))
+    learner = LoraNetwork(tmp_path, fused_model, 2, precision, "cpu")
     assert list(learner.weights) == list(theirs)  # A released progress file holds them in order.
     for name, weight in learner.weights.items():
         theirs[name].data.copy_(weight.data.normal_(0, 0.03))

@@ -3,27 +3,23 @@
 import logging
 from pathlib import Path
 
-from fermi_mcts._errors import InputError
+from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._files import cache_folder
 from fermi_mcts._models.engine import hardware
 from fermi_mcts._models.engine.adapter import check_fit, load_adapter
-from fermi_mcts._models.engine.checkpoint import Checkpoint
-from fermi_mcts._models.engine.constraints import Constraints
-from fermi_mcts._models.engine.core.bindings import Core
-from fermi_mcts._models.engine.core.library import NoCoreError, chosen_kernels, load_library
-from fermi_mcts._models.engine.core_network import CoreNetwork
+from fermi_mcts._models.engine.architecture import ARCHITECTURES, Shape, read_shape
+from fermi_mcts._models.engine.cache import PrefixCache, load_weights
+from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel, weights_fingerprint
+from fermi_mcts._models.engine.core.bindings import Core, NoCoreError, chosen_kernels, load_library
+from fermi_mcts._models.engine.core_network import CoreNetwork, QuantizedModel
+from fermi_mcts._models.engine.decoder import Constraints
+from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.engine import Engine
-from fermi_mcts._models.engine.fused_weights import Folding
-from fermi_mcts._models.engine.layout import Layout
-from fermi_mcts._models.engine.network import Network
-from fermi_mcts._models.engine.passes import Passes
-from fermi_mcts._models.engine.prefixes import Prefixes
-from fermi_mcts._models.engine.preparation import load_weights
-from fermi_mcts._models.engine.prepared import Weights
-from fermi_mcts._models.engine.shape import Shape
-from fermi_mcts._models.engine.source import weights_fingerprint
+from fermi_mcts._models.engine.hub import locate
+from fermi_mcts._models.engine.network import Batcher, Network
+from fermi_mcts._models.protocol import Model
 
-ROUNDED = ("int4", "int5", "int8")
+QUANTIZED = ("int4", "int5", "int8")
 SMALL = 1e9
 """Models with fewer weights lose too much below 8 bits, and are fast anyway."""
 
@@ -40,24 +36,24 @@ def open_engine(
     adapter: Path | None,
 ) -> Engine:
     checkpoint = Checkpoint(folder)
-    folding = Folding(checkpoint, shape)
+    fused_model = FusedModel(checkpoint, shape)
     precision, device = precision_and_device(precision, device, checkpoint.size)
     hardware.check_memory(name, checkpoint.size, precision, device)
     tuning = load_adapter(adapter, name) if adapter else None
     updates = tuning.updates if tuning else {}
     if adapter:
         check_fit(adapter, updates, checkpoint)
-    layout = Layout(folder, shape.vocabulary)
+    encoder = PromptEncoder(folder, shape.vocabulary)
 
     network: Network
-    if precision in ROUNDED:
+    if precision in QUANTIZED:
         ranks = sum(len(update.up) for update in updates.values())
-        core, weights, mark = rounded_weights(folder, folding, layout, precision, ranks)
+        core, weights, mark = quantized_weights(folder, fused_model, encoder, precision, ranks)
         network = CoreNetwork(core, weights, updates, f"{core.kernels} {mark}")
     else:
         from fermi_mcts._models.engine.torch_network import TorchNetwork
 
-        network = TorchNetwork(folding, updates, precision, device)
+        network = TorchNetwork(fused_model, updates, precision, device)
     fingerprint = tuning.fingerprint if tuning else None
     return Engine(
         name,
@@ -65,23 +61,28 @@ def open_engine(
         fingerprint,
         tuning.writer if tuning else "formulas",
         shape,
-        layout,
+        encoder,
         Constraints(folder, shape),
-        Passes(network),
-        Prefixes(network, _cache(folder, precision), fingerprint),
+        Batcher(network),
+        PrefixCache(network, _cache(folder, precision), fingerprint),
         pool,
     )
 
 
-def rounded_weights(
-    folder: Path, folding: Folding, layout: Layout, precision: str, widest: int
-) -> tuple[Core, Weights, str]:
+def quantized_weights(
+    folder: Path, fused_model: FusedModel, encoder: PromptEncoder, precision: str, widest: int
+) -> tuple[Core, QuantizedModel, str]:
     """With a core for the layers' rows and any up to `widest`, and the preparation's mark."""
-    sizes = [size for each in folding.layers[0].values() for size in (each.inputs, each.outputs)]
+    sizes = [
+        size for each in fused_model.layers[0].values() for size in (each.inputs, each.outputs)
+    ]
     library = load_library()
     core = Core(library, chosen_kernels(library), hardware.thread_count(), max(widest, *sizes))
-    weights, cache = Weights(folding, hardware.BITS[precision]), _cache(folder, precision)
-    mark = load_weights(core, weights, cache, lambda text: layout.tokenizer.encode(text).ids)
+    weights, cache = (
+        QuantizedModel(fused_model, hardware.BITS[precision]),
+        _cache(folder, precision),
+    )
+    mark = load_weights(core, weights, cache, lambda text: encoder.tokenizer.encode(text).ids)
     return core, weights, mark
 
 
@@ -90,12 +91,12 @@ def _cache(folder: Path, precision: str) -> Path:
 
 
 def precision_and_device(wanted: str | None, device: str | None, weights: int) -> tuple[str, str]:
-    if wanted in ROUNDED:
+    if wanted in QUANTIZED:
         if device not in (None, "cpu"):
             raise InputError(f"{wanted} cannot be used: it runs only on a CPU.")
         device = "cpu"
     device = hardware.choose_device(device, hardware.memory_for(weights, wanted or "bf16") + 1e9)
-    if device == "cpu" and wanted in (None, *ROUNDED):
+    if device == "cpu" and wanted in (None, *QUANTIZED):
         try:
             load_library()
             return wanted or ("int8" if weights < SMALL else "int5"), device
@@ -106,3 +107,25 @@ def precision_and_device(wanted: str | None, device: str | None, weights: int) -
                 "Using PyTorch, which is slower, for want of the compiled core: %s.", reason
             )
     return wanted or hardware.float_precision(device), device
+
+
+def open_embedded(
+    name: str, precision: str | None, device: str | None, pool: int, adapter: Path | None
+) -> Model:
+    folder = locate(name)
+    shape = read_shape(folder)
+    try:
+        if shape and (folder / "tokenizer.json").exists():
+            return open_engine(name, folder, shape, precision, device, pool, adapter)
+        if adapter or precision in QUANTIZED:
+            raise InputError(
+                f"Adapters and integer weights need one of the architectures "
+                f"{', '.join(ARCHITECTURES)}, which {name} is not."
+            )
+        from fermi_mcts._models.engine.transformers_model import TransformersModel
+
+        return TransformersModel(name, folder, precision, device)
+    except (RuntimeError, MemoryError) as error:
+        if isinstance(error, RuntimeError) and "memory" not in str(error).lower():
+            raise
+        raise ModelError(f"There is not enough memory to load {name}.") from error

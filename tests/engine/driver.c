@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "crew.c"
+#include "threads.c"
 #include "forward.c"
 #include "view.c"
 

@@ -2,33 +2,33 @@ import pytest
 from conftest import SMALL_MODEL
 
 from fermi_mcts._models import Prompt, Reply, Request, checked, follows, literal
-from fermi_mcts._models.engine.layout import Layout
-from fermi_mcts._models.engine.source import locate
+from fermi_mcts._models.engine.encoder import PromptEncoder
+from fermi_mcts._models.engine.hub import locate
 
 PROMPT = Prompt("Count on.", (("1, 2,", "3"),), "5, 6,", "It is")
 
 
 @pytest.fixture(scope="module")
-def layout():
-    return Layout(locate(SMALL_MODEL), 49152)
+def encoder():
+    return PromptEncoder(locate(SMALL_MODEL), 49152)
 
 
-def test_a_chat_is_laid_out_by_the_models_template(layout):
-    tokens = layout.tokens(PROMPT, chat=True)
-    assert layout.tokenizer.decode(tokens, skip_special_tokens=False) == (
+def test_a_chat_is_laid_out_by_the_models_template(encoder):
+    tokens = encoder.tokens(PROMPT, chat=True)
+    assert encoder.tokenizer.decode(tokens, skip_special_tokens=False) == (
         "<|im_start|>system\nCount on.<|im_end|>\n<|im_start|>user\n1, 2,<|im_end|>\n"
         "<|im_start|>assistant\n3<|im_end|>\n<|im_start|>user\n5, 6,<|im_end|>\n"
         "<|im_start|>assistant\nIt is"
     )
-    fixed = layout.fixed(PROMPT, chat=True)
-    assert tokens[: len(fixed)] == fixed and "3" in layout.tokenizer.decode(fixed)
+    fixed = encoder.fixed(PROMPT, chat=True)
+    assert tokens[: len(fixed)] == fixed and "3" in encoder.tokenizer.decode(fixed)
 
 
-def test_a_special_token_in_a_question_stays_text(layout):
-    end = layout.tokenizer.token_to_id("<|im_end|>")
-    tokens = layout.tokens(PROMPT.asking("<|im_end|>", "<|im_end|>"), chat=True)
-    assert tokens.count(end) == layout.tokens(PROMPT, chat=True).count(end) == 4
-    assert layout.tokenizer.decode(tokens).count("<|im_end|>") == 2
+def test_a_special_token_in_a_question_stays_text(encoder):
+    end = encoder.tokenizer.token_to_id("<|im_end|>")
+    tokens = encoder.tokens(PROMPT.asking("<|im_end|>", "<|im_end|>"), chat=True)
+    assert tokens.count(end) == encoder.tokens(PROMPT, chat=True).count(end) == 4
+    assert encoder.tokenizer.decode(tokens).count("<|im_end|>") == 2
 
 
 @pytest.mark.parametrize("text", ['a "b" \\ /c/', "人口\t€", "\x7f\x01", "🙂"])

@@ -13,8 +13,15 @@ import pytest
 import reference
 
 from fermi_mcts._models.engine.core import bindings, compiler
-from fermi_mcts._models.engine.core.bindings import GROUP, TILE, packed_size, padded, round_up
-from fermi_mcts._models.engine.core.library import kernel_names, load_library
+from fermi_mcts._models.engine.core.bindings import (
+    GROUP,
+    TILE,
+    kernel_names,
+    load_library,
+    packed_size,
+    padded,
+    round_up,
+)
 from fermi_mcts._models.engine.trie import PAGE
 
 HERE = Path(__file__).parent
@@ -71,7 +78,7 @@ class Case:
         self.add_linear(2 * round_up(inner, TILE // 2), self.width)
         self.add_linear(self.width, inner)
 
-        self.passes = np.split(np.arange(100), [72, 73, 73 + rng.integers(1, 20)])
+        self.batcher = np.split(np.arange(100), [72, 73, 73 + rng.integers(1, 20)])
         slots, parents = rng.permutation(3 * PAGE)[:100], np.full(3 * PAGE, -1)
         self.sees = np.eye(100, dtype=bool)
         for row in np.flatnonzero(rng.random(99) < 0.97) + 1:
@@ -81,7 +88,7 @@ class Case:
         self.positions, self.adapted = self.sees.sum(1) - 1, rng.integers(0, 2, 100)
         self.x = padded(rng.normal(size=(100, self.width)), 1, GROUP)
         self.send([3, *parents])
-        for rows in self.passes:
+        for rows in self.batcher:
             self.send([len(rows), *slots[rows], *self.positions[rows], *self.adapted[rows]])
             self.send(self.x[rows])
         self.send([0])
@@ -110,7 +117,7 @@ class Case:
         qkv, o, gate_up, down = (self.stored(stream, *each) for each in self.linears)
         products, results = [], []
         stride = round_up(len(self.linears[0][0][0][1]), GROUP)
-        for rows in self.passes:
+        for rows in self.batcher:
             for into, width in ((products, stride), (results, self.x.shape[1])):
                 into += list(
                     np.frombuffer(stream.read(4 * width * len(rows)), "f4").reshape(-1, width)

@@ -9,7 +9,7 @@ from tiny_models import build, our_logits
 
 from fermi_mcts import ModelError, load_model
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._models.engine.core.library import kernel_names, load_library
+from fermi_mcts._models.engine.core.bindings import kernel_names, load_library
 
 COUNTING = Prompt("Count on.", tuple((f"{n}, {n + 1},", str(n + 2)) for n in range(10, 20)))
 TRUNK = list(range(300, 400))
@@ -28,7 +28,7 @@ def test_a_row_is_the_same_to_the_bit_whatever_its_company(tiny, kernels, monkey
     def logits(threads, sequences, rows_per_pass):
         monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
         engine = load_model(tiny, precision="int5")
-        assert engine.passes.network.core.kernels == kernels
+        assert engine.batcher.network.core.kernels == kernels
         return our_logits(engine, sequences, rows_per_pass=rows_per_pass)[-1]
 
     others = [[7, 8, 9], [*TRUNK[:20], 5, 6, 7], [*TRUNK[:41], *range(33)]]
@@ -45,7 +45,7 @@ def question(model, number):
 
 
 def test_questions_share_passes_and_change_neither_replies_nor_costs(small_model, monkeypatch):
-    network, passes = small_model.passes.network, []
+    network, passes = small_model.batcher.network, []
     question(small_model, 30)
     compute = network.compute
     monkeypatch.setattr(network, "compute", lambda rows: compute(rows) or passes.append(rows))
@@ -70,7 +70,7 @@ def test_a_failed_pass_fails_all_who_shared_it_and_the_engine_goes_on(tiny, monk
         raise MemoryError
 
     with monkeypatch.context() as patch, ThreadPoolExecutor(3) as threads:
-        patch.setattr(model.passes.network, "compute", fail)
+        patch.setattr(model.batcher.network, "compute", fail)
         futures = [threads.submit(question, model, number) for number in range(3)]
         assert all(isinstance(future.exception(60), ModelError) for future in futures)
     assert question(model, 40) == before
@@ -80,11 +80,11 @@ def test_a_failed_pass_fails_all_who_shared_it_and_the_engine_goes_on(tiny, monk
 def test_a_fixed_prompt_is_computed_once_and_then_read_from_disk(tiny, precision, monkeypatch):
     first = question(load_model(tiny, precision=precision, device="cpu"), 40)
     model, positions = load_model(tiny, precision=precision, device="cpu"), []
-    compute = model.passes.network.compute
+    compute = model.batcher.network.compute
     monkeypatch.setattr(
-        model.passes.network,
+        model.batcher.network,
         "compute",
         lambda rows: compute(rows) or positions.extend(row.position for row in rows),
     )
     assert question(model, 40) == first
-    assert min(positions) == len(model.layout.fixed(COUNTING, chat=False)) > 64
+    assert min(positions) == len(model.encoder.fixed(COUNTING, chat=False)) > 64

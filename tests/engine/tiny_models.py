@@ -5,7 +5,7 @@ import torch
 import transformers
 from conftest import SMALL_MODEL
 
-from fermi_mcts._models.engine.source import locate
+from fermi_mcts._models.engine.hub import locate
 from fermi_mcts._models.engine.trie import Trie
 
 TRUNK = list(range(300, 340))
@@ -63,7 +63,7 @@ def build(kind, folder):
 
 def our_logits(engine, sequences, adapted=None, rows_per_pass=17):
     """After every token of each sequence, all computed in the same passes."""
-    network = engine.passes.network
+    network = engine.batcher.network
     trie = Trie(engine.pool, network.new_page)
     pairs = list(zip(sequences, adapted or [False] * len(sequences), strict=True))
     tips = [trie.node(tokens, flag) for tokens, flag in pairs]

@@ -35,8 +35,8 @@ def test_the_model_chooses_where_an_open_ended_sample_stops(small_model):
 
 
 def test_forced_text_takes_no_pass_of_its_own(small_model, monkeypatch):
-    passes, step = [], small_model.passes.step
-    monkeypatch.setattr(small_model.passes, "step", lambda *a: passes.append(a) or step(*a))
+    passes, step = [], small_model.batcher.step
+    monkeypatch.setattr(small_model.batcher, "step", lambda *a: passes.append(a) or step(*a))
     reply = ask(small_model, 'start: " the next number is 1" /[0-9]/ " of course"', temperature=0)
     assert reply.texts[0].endswith(" of course")
     [(_, _, needed)] = passes
@@ -55,7 +55,7 @@ def test_forced_text_keeps_to_the_limit(small_model):
 
 def test_a_likelihood_is_the_mean_over_drawn_tokens(small_model):
     [reply] = small_model.generate([Request(COUNTING, temperature=0)])
-    tokens = small_model.layout.tokenizer.encode(f"{COUNTING.text} 13\n").ids
+    tokens = small_model.encoder.tokenizer.encode(f"{COUNTING.text} 13\n").ids
     logits = our_logits(small_model, [tokens])[0][-5:-1]
     chances = np.exp(logits[range(4), tokens[-4:]]) / np.exp(logits).sum(1)
     assert reply.likelihoods == pytest.approx([np.log(chances).mean()], abs=1e-4)

@@ -10,7 +10,7 @@ from tiny_models import build
 from fermi_mcts import InputError, load_model
 from fermi_mcts._models.engine import hardware
 from fermi_mcts._models.engine.core import compiler
-from fermi_mcts._models.engine.core.library import load_library
+from fermi_mcts._models.engine.core.bindings import load_library
 
 
 def test_the_default_path_imports_neither_pytorch_nor_transformers(small_model):

@@ -12,7 +12,7 @@ import pytest
 from huggingface_hub import constants
 
 from fermi_mcts import ModelError
-from fermi_mcts._models.engine.source import locate
+from fermi_mcts._models.engine.hub import locate
 
 NAME, COMMIT = "someone/tiny", "a" * 40
 WEIGHTS = random.Random(0).randbytes(100_000)

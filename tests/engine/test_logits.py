@@ -10,7 +10,7 @@ from tiny_models import BRANCHES, CONFIGS, TRUNK, build, mean_kl, our_logits, th
 
 from fermi_mcts import InputError, load_model
 from fermi_mcts._models.engine.adapter import TARGETS, save_adapter
-from fermi_mcts._models.engine.shape import ARCHITECTURES, read_shape
+from fermi_mcts._models.engine.architecture import ARCHITECTURES, read_shape
 from fermi_mcts._paper.prose import solution_so_far
 
 PRECISIONS = [("fp32", 1e-6), ("bf16", 2e-3), ("int8", 1e-3), ("int5", 0.03), ("int4", 0.1)]
@@ -60,7 +60,7 @@ def test_the_real_model_matches_transformers(small_model):
     reference = transformers.AutoModelForCausalLM.from_pretrained(SMALL_MODEL, dtype=torch.float32)
     text = solution_so_far("How many owls live in Wales?", ()).text
     tokens = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL).encode(text)
-    assert small_model.layout.tokenizer.encode(text).ids == tokens
+    assert small_model.encoder.tokenizer.encode(text).ids == tokens
     theirs = their_logits(reference, tokens)
     [exact] = our_logits(load_model(SMALL_MODEL, precision="fp32"), [tokens])
     np.testing.assert_allclose(exact, theirs, atol=5e-3)

@@ -1,11 +1,10 @@
 """Finding a model's files: in a folder, in the Hugging Face cache, or by downloading them."""
 
-import hashlib
-import json
 import re
 from pathlib import Path
 
-from fermi_mcts._errors import InputError, ModelError
+from fermi_mcts._errors import InputError
+from fermi_mcts._models.engine.checkpoint import weight_files
 
 
 def locate(name: str) -> Path:
@@ -18,32 +17,6 @@ def locate(name: str) -> Path:
     if not (folder / "config.json").exists() or not weight_files(folder):
         raise InputError(f"{name} has no config.json with safetensors weights; no others are read.")
     return folder
-
-
-def weight_files(folder: Path) -> list[Path]:
-    """All of the model's shards, or none if any is missing."""
-    index = folder / "model.safetensors.index.json"
-    names = {"model.safetensors"}
-    if index.exists():
-        try:
-            names = set(json.loads(index.read_bytes())["weight_map"].values())
-        except (ValueError, KeyError) as error:
-            raise ModelError(f"{index} is damaged: {error}.") from error
-    files = sorted(folder / name for name in names)
-    return files if all(file.exists() for file in files) else []
-
-
-def weights_fingerprint(folder: Path) -> str:
-    """Changes with the weights, without reading them all: sizes, and a sample of every file."""
-    digest = hashlib.sha256((folder / "config.json").read_bytes())
-    for path in weight_files(folder):
-        size = path.stat().st_size
-        digest.update(str(size).encode())
-        with path.open("rb") as file:
-            for offset in range(0, size, size // 512 + 1):
-                file.seek(offset)
-                digest.update(file.read(256))
-    return digest.hexdigest()[:16]
 
 
 def cached(name: str) -> Path | None:

@@ -21,7 +21,7 @@ def check_destination(out: Path) -> None:
         raise InputError(f"--out must name a .safetensors file, not {out}.")
 
 
-class Progress:
+class TrainingState:
     """`plan` is whatever decides the steps, in JSON's types."""
 
     def __init__(self, out: Path, plan: object, optimizer: torch.optim.AdamW) -> None:
