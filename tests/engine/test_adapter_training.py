@@ -11,8 +11,8 @@ from fermi_mcts._models.engine.architecture import read_shape
 from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
 from fermi_mcts._models.loader import SHIPPED_ADAPTERS
 from fermi_mcts._research.training import adapter
-from fermi_mcts._research.training.courses import course_for
 from fermi_mcts._research.training.lora import RANK, SCALE, LoraNetwork
+from fermi_mcts._research.training.worked import training_texts
 
 
 @pytest.mark.parametrize(("model", "file"), SHIPPED_ADAPTERS.items())
@@ -58,7 +58,7 @@ def test_a_later_round_goes_on_from_an_earlier_adapter(fermi, tmp_path):
     first, second = tmp_path / "1.safetensors", tmp_path / "2.safetensors"
 
     def losses(*more):
-        arguments = ["--model", tmp_path, "--writer", "sheets", "--limit", 1, *more]
+        arguments = ["--model", tmp_path, "--limit", 1, *more]
         return [
             float(x) for x in re.findall(r"loss ([\d.]+)", fermi("train-adapter", *arguments)[2])
         ]
@@ -80,9 +80,7 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
 
     def train(name, on_step):
         file = tmp_path / f"{name}.safetensors"
-        adapter.train_adapter(
-            tmp_path, "m", course_for("formulas").limited(2), file, epochs=4, on_step=on_step
-        )
+        adapter.train_adapter(tmp_path, "m", training_texts(2), file, epochs=4, on_step=on_step)
         return load_adapter(file, "m").updates
 
     def interrupt(step, *_):

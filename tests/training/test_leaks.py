@@ -15,7 +15,7 @@ from fermi_mcts._language import wanted_unit
 from fermi_mcts._models import Prompt
 from fermi_mcts._research.questions import read_key
 from fermi_mcts._research.training.leaks import ScoredQuestions, key_words, questions_in
-from fermi_mcts._research.training.worked import worked_questions, worked_sheets
+from fermi_mcts._research.training.worked import worked_sheets
 
 OUR_QUESTIONS = Path(__file__).parents[2] / "benchmarks" / "questions"
 PROMPTS = [each for each in gc.get_objects() if type(each) is Prompt]
@@ -45,11 +45,6 @@ def test_a_reworded_question_counts_as_a_near_copy():
 def test_no_worked_sheet_is_a_near_copy(keyed):
     taught = [*worked_sheets(), *lessons("questions"), *lessons("follow_ups")]
     assert copies(keyed, [(task.earlier or task).question for task, _ in taught]) == []
-
-
-def test_the_worked_formulas_gain_no_near_copy(keyed):
-    """They hold 27. The set stays as released, since a released training resumes only on it."""
-    assert len(copies(keyed, [each.question for each in worked_questions()])) <= 27
 
 
 def test_no_example_in_a_prompt_is_a_near_copy(keyed):

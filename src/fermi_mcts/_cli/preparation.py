@@ -10,13 +10,13 @@ from rich.table import Table
 
 from fermi_mcts._cli.terminal import complain, err, out, remark, training_progress
 from fermi_mcts._files import write_text
-from fermi_mcts._models import FIRST_MODEL, Writer
+from fermi_mcts._models import DEFAULT_MODEL
 from fermi_mcts._models.engine.hub import locate
 from fermi_mcts._research import calibration
-from fermi_mcts._research.training.courses import course_for
 from fermi_mcts._text import one_line, so_many
 
 INTERRUPTED = 130
+SPRING_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 def index(
@@ -47,7 +47,7 @@ def index(
 def train_spring(
     data: Annotated[Path, typer.Argument(help="JSON Lines of question, answer and passages.")],
     checkpoint: Annotated[Path, typer.Option("--out", help="The .safetensors file to write.")],
-    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = FIRST_MODEL,
+    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = SPRING_MODEL,
     limit: Annotated[int | None, typer.Option(min=2, help="Use only the first rows.")] = None,
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the rows.")] = 3,
     learning_rate: Annotated[float, typer.Option(min=1e-8, max=1, help="Of AdamW.")] = 1e-4,
@@ -88,18 +88,17 @@ def _report(message: str) -> None:
 
 def train_adapter(
     file: Annotated[Path, typer.Option("--out", help="The .safetensors file to write.")],
-    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = FIRST_MODEL,
-    epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the examples.")] = 2,
+    model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = DEFAULT_MODEL,
+    epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the examples.")] = 1,
     limit: Annotated[int | None, typer.Option(min=1, help="Use only so many examples.")] = None,
-    writer: Annotated[Writer, typer.Option(help="What the adapter is to write.")] = "formulas",
     start: Annotated[Path | None, typer.Option("--from", help="An adapter to go on from.")] = None,
 ) -> None:
-    """Teach a model to write formulas or sheets. Run it again to resume."""
-    from fermi_mcts._research.training import adapter
+    """Teach a model to write sheets. Run it again to resume."""
+    from fermi_mcts._research.training import adapter, worked
 
-    folder, course = locate(model), course_for(writer).limited(limit)
+    folder, texts = locate(model), worked.training_texts(limit)
     with training_progress() as show:
-        adapter.train_adapter(folder, model, course, file, epochs=epochs, on_step=show, start=start)
+        adapter.train_adapter(folder, model, texts, file, epochs=epochs, on_step=show, start=start)
     remark(f"Wrote {file}. Use it with --adapter-file.")
 
 

@@ -106,8 +106,8 @@ def _open_remote(server: Endpoint) -> Model:
 
 
 def _open_here(name: str, options: ModelOptions) -> Model:
+    from fermi_mcts._models.engine import open_embedded
     from fermi_mcts._models.engine.hub import cached
-    from fermi_mcts._models.engine.loading import open_embedded
 
     if name == DEFAULT_MODEL and not options.model and not cached(name) and cached(FIRST_MODEL):
         log.warning(

@@ -1,4 +1,4 @@
-"""Training the LoRA adapter that teaches a model to write sheets, or one-line formulas."""
+"""Training the LoRA adapter that teaches a model to write sheets."""
 
 import random
 from collections.abc import Callable, Iterator
@@ -16,12 +16,13 @@ from fermi_mcts._models.engine.architecture import ARCHITECTURES, read_shape
 from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.loading import QUANTIZED, precision_and_device
-from fermi_mcts._research.training.courses import Course
 from fermi_mcts._research.training.lora import SCALE, LoraNetwork
 from fermi_mcts._research.training.state import TrainingState, check_destination
 
 LEARNING_RATE = 6e-4
 BATCH = 8
+TRAINED_SHARE = 1 / 2
+"""Of the model's layers, from the top."""
 WARM_UP_STEPS = 12
 CHECKPOINT_EVERY = 10
 
@@ -32,7 +33,7 @@ TokenPair = tuple[list[int], list[int]]
 def train_adapter(
     folder: Path,
     name: str,
-    course: Course,
+    texts: list[tuple[str, str]],
     out: Path,
     *,
     epochs: int,
@@ -40,7 +41,7 @@ def train_adapter(
     start: Path | None = None,
     precision: str | None = None,
 ) -> None:
-    """Train on the model in `folder`. An interrupted run goes on from its last checkpoint."""
+    """Teach each prompt its reply. An interrupted run goes on from its last checkpoint."""
     check_destination(out)
     if (shape := read_shape(folder)) is None:
         known = ", ".join(ARCHITECTURES)
@@ -51,7 +52,7 @@ def train_adapter(
     )
     precision, device = precision_and_device(precision, None, checkpoint.size)
     hardware.check_memory(name, 2 * checkpoint.size, precision, device)
-    trained = round(shape.layers * course.trained_share)
+    trained = round(shape.layers * TRAINED_SHARE)
     # On the core, whole examples run side by side, so that PyTorch's share is spread too.
     callers = min(hardware.thread_count(), BATCH) if precision in QUANTIZED else 1
     learner = LoraNetwork(
@@ -61,8 +62,7 @@ def train_adapter(
     weights = list(learner.weights.values())
     optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=0, fused=True)
     examples = [
-        (encode(prompt).ids, encode(reply, add_special_tokens=False).ids)
-        for prompt, reply in course.texts
+        (encode(prompt).ids, encode(reply, add_special_tokens=False).ids) for prompt, reply in texts
     ]
     batches = [batch for epoch in range(epochs) for batch in _batches(examples, epoch)]
 
@@ -81,7 +81,7 @@ def train_adapter(
                 progress.save(step)
             on_step(step, len(batches), loss)
 
-    save_adapter(out, name, learner.weights, SCALE, course.writer)
+    save_adapter(out, name, learner.weights, SCALE, "sheets")
     progress.path.unlink(missing_ok=True)
 
 

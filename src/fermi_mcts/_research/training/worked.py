@@ -4,39 +4,38 @@
 """
 
 import argparse
+import random
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from fermi_mcts._default.assembly import assembled, names_in
 from fermi_mcts._default.drafts import ROUTES, Draft, Task, read_example, written_example
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, numbers_of, stands_in
+from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for
 from fermi_mcts._errors import InputError
 from fermi_mcts._research.training.leaks import ScoredQuestions, key_words, questions_in
 from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
 from fermi_mcts._units import literals, parse_value
 
-FORMULAS = Path(__file__).parent / "formulas"
 SHEETS = Path(__file__).parent / "sheets"
 _MOST_LINES = 14
 
 
-@dataclass(frozen=True)
-class WorkedQuestion:
-    question: str
-    line: str
-    """`UNIT = FORMULA`, or `none`."""
-
-
-def worked_questions() -> list[WorkedQuestion]:
-    """What the one-line adapter learns from."""
-    rows = (block.split("\n") for path in sorted(FORMULAS.glob("*.txt")) for block in blocks(path))
-    return [WorkedQuestion(q.removeprefix("Q: "), line.removeprefix("F: ")) for q, line in rows]
-
-
 def worked_sheets() -> list[tuple[Task, Draft]]:
     return [read_example(block) for path in sorted(SHEETS.glob("*.txt")) for block in blocks(path)]
+
+
+def training_texts(limit: int | None = None) -> list[tuple[str, str]]:
+    """Each prompt and the reply to learn, exactly as the estimator lays them out."""
+    texts = [
+        (prompt_for(task, adapted=True).text, "\n".join(line_by_line(task, draft)) + "\n")
+        for task, draft in worked_sheets()
+    ]
+    # The files go by subject, and a limit must not leave the last of them out.
+    shuffled = random.Random(0).sample(texts, len(texts))
+    step = max(len(texts) // limit, 1) if limit else 1
+    return shuffled[::step][:limit]
 
 
 def blocks(path: Path) -> list[str]:

@@ -7,25 +7,8 @@ from fermi_mcts._research.training.worked import (
     SHEETS,
     blocks,
     check,
-    worked_questions,
     worked_sheets,
 )
-from fermi_mcts._units import dimension_of, formula_unit, parse_formula, parse_unit
-
-
-def has_its_dimension(line):
-    unit, text = line.split(" = ")
-    formula = parse_formula(text)
-    return dimension_of(formula_unit(formula)) == dimension_of(parse_unit(unit))
-
-
-def test_there_are_two_thousand_distinct_questions():
-    assert len({each.question for each in worked_questions()}) >= 2000
-
-
-def test_every_formula_has_the_dimension_of_its_unit():
-    lines = [each.line for each in worked_questions() if each.line != "none"]
-    assert [line for line in lines if not has_its_dimension(line)] == []
 
 
 def test_every_worked_sheet_passes_its_checks():
