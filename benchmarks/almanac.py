@@ -14,7 +14,7 @@ from pathlib import Path
 
 from fermi_mcts import FermiError
 from fermi_mcts._facts import find_fact
-from fermi_mcts._facts.almanac import load_almanac
+from fermi_mcts._facts.entries import load_almanac
 from fermi_mcts._units import Quantity, parse_unit
 
 TOLERANCE = 1.3
@@ -66,7 +66,7 @@ def main():
         for name in names:
             if (fact := find_fact(name, quantity.unit)) and fact.source == "almanac":
                 entry = next((x for x in load_almanac() if fact.name in x.names), None)
-                if entry and quantity.si > 0 and fact.quantity == entry.fact.quantity:
+                if entry and quantity.si > 0 and fact.quantity == entry.quantity:
                     checks.setdefault(entry, []).append((fact.quantity.si / quantity.si, source))
     off = 0
     for entry, ratios in checks.items():

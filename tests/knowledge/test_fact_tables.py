@@ -4,15 +4,15 @@ import periodictable  # type: ignore[import-untyped,unused-ignore]
 
 from fermi_mcts._facts import find_fact
 from fermi_mcts._facts.compounds import COMPOUNDS
-from fermi_mcts._facts.constants import CONSTANTS
+from fermi_mcts._facts.entries import constants
 
 
 def test_every_name_of_a_constant_finds_it() -> None:
-    for names, (_, unit) in CONSTANTS.items():
-        for name in names.split(" | "):
-            fact = find_fact(name, unit)
+    for entry in constants():
+        for name in entry.names:
+            fact = find_fact(name, entry.unit)
             assert fact is not None, name
-            assert fact.name == names.split(" | ")[0]
+            assert fact.name == entry.names[0]
 
 
 def test_every_compound_has_a_molar_mass() -> None:

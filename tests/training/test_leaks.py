@@ -10,7 +10,7 @@ import pytest
 
 from fermi_mcts._api import METHODS
 from fermi_mcts._default.sheet_prompts import lessons
-from fermi_mcts._facts.almanac import load_almanac
+from fermi_mcts._facts.entries import load_almanac
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._models import Prompt
 from fermi_mcts._research.questions import read_key
@@ -56,7 +56,7 @@ def test_no_example_in_a_prompt_is_a_near_copy(keyed):
 
 def states(entry, question, key):
     """Within the factor of 3 to which a key may be rounded, as written or in the unit asked for."""
-    fact, unit = entry.fact.quantity, key.unit or wanted_unit(question).unit or ""
+    fact, unit = entry.quantity, key.unit or wanted_unit(question).unit or ""
     values = [fact.value, *([fact.to(unit).value] if fact.fits(unit) else [])]
     return any(abs(math.log10(value / key.value)) < 0.5 for value in values)
 

@@ -9,7 +9,7 @@ from fermi_mcts._documents.derivation import Given, Working, derive, without_cur
 from fermi_mcts._documents.matches import OWN
 from fermi_mcts._documents.shelf import figure_of
 from fermi_mcts._documents.statements import Statement
-from fermi_mcts._facts import REFERENCES
+from fermi_mcts._facts import find_fact
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning, same_name
 from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet, folded
@@ -146,7 +146,7 @@ class Knowledge:
         if documents := self.documents:
             yield lambda name, unit: documents.find(name, unit, self.question)
         if self.facts:
-            yield from REFERENCES
+            yield lambda name, unit: find_fact(name, unit, self.question)
 
     def _from_user(self, name: str, unit: str | None) -> Figure | None:
         fitting = (each for each in self.given if unit is None or each.quantity.fits(unit))

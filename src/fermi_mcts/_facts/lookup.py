@@ -1,17 +1,22 @@
 """Find the fact that an unknown names. A miss costs a guess; a false match, a wrong answer."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
-from fermi_mcts._facts.almanac import Entry, load_almanac
 from fermi_mcts._facts.chemistry import chemical_facts
-from fermi_mcts._facts.constants import find_constant
+from fermi_mcts._facts.entries import Entry, constants, load_almanac
+from fermi_mcts._facts.exchange import find_rate
+from fermi_mcts._facts.references import is_placed, references_about
 from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
 from fermi_mcts._language.names import Wording, read_wording
 from fermi_mcts._sheet.figures import Figure
 from fermi_mcts._units import Quantity, dimension_of, multiply_units
+
+Index = dict[frozenset[str], list[tuple[Wording, Entry]]]
+
+REGION_OVER_CITY = 3
 
 _DIAMETERS = {"radius": 0.5, "diameter": 1.0, "circumference": math.pi}
 # A vague word, and the measures that it may stand for. The unit picks among them.
@@ -32,22 +37,39 @@ _SCHEDULED = frozenset({"work", "wage", "school"})
 _YEARLY = frozenset({"gdp", "salary", "income", "budget"})
 
 
-def find_fact(name: str, unit: str | None) -> Figure | None:
-    """The fact that is the same quantity as `name` and fits `unit` (None: any), if there is one."""
-    for fact in _candidates(name, unit):
-        if unit is None or fact.quantity.fits(unit):
-            return fact
-    return None
+def find_fact(name: str, unit: str | None, question: str = "") -> Figure | None:
+    """The fact that is the same quantity as `name` and fits `unit` (None: any), if there is one.
 
-
-def _candidates(name: str, unit: str | None) -> Iterator[Figure]:
+    The question says which of several namesakes is meant, and the time of a rate of exchange.
+    """
     wording = read_wording(name)
-    if constant := find_constant(wording):
-        yield constant
+    published = _first(_facts(wording, unit, _by_words(references_about(name, question))), unit)
+    listed = _first(_facts(wording, unit, _index()), unit)
+    if published and listed and _is_a_region(listed, published, f"{name} {question}"):
+        return listed
+    return (
+        find_rate(name, unit, question)
+        or published
+        or listed
+        or _first(chemical_facts(name, wording), unit)
+    )
+
+
+def _first(facts: Iterable[Figure], unit: str | None) -> Figure | None:
+    return next((fact for fact in facts if unit is None or fact.quantity.fits(unit)), None)
+
+
+def _is_a_region(listed: Figure, city: Figure, text: str) -> bool:
+    """Kent is a county before it is a city near Seattle, unless the text places it there."""
+    is_city = city.citation is not None and city.citation.document.startswith("GeoNames")
+    is_larger = listed.quantity.si > REGION_OVER_CITY * city.quantity.si
+    return is_city and is_larger and not is_placed(city.name.partition(" of ")[2], text)
+
+
+def _facts(wording: Wording, unit: str | None, index: Index) -> Iterator[Figure]:
     for words in _rephrasings(wording, unit):
-        yield from _almanac_facts(replace(wording, words=words), unit)
-        yield from _circle_facts(replace(wording, words=words))
-    yield from chemical_facts(name, wording)
+        yield from _listed_facts(replace(wording, words=words), unit, index)
+        yield from _circle_facts(replace(wording, words=words), index)
 
 
 def _rephrasings(wording: Wording, unit: str | None) -> Iterator[frozenset[str]]:
@@ -76,27 +98,27 @@ def _is_measured_in(measure: str | None, wording: Wording, unit: str) -> bool:
     return any(dimension_of(unit) == dimension_of(candidate) for candidate in expected)
 
 
-def _almanac_facts(wording: Wording, unit: str | None) -> Iterator[Figure]:
-    for name, known, entry in _index().get(wording.words, ()):
+def _listed_facts(wording: Wording, unit: str | None, index: Index) -> Iterator[Figure]:
+    for known, entry in index.get(wording.words, ()):
         if wording.contradicts(known) or not _basis_converts(wording, entry):
             continue
-        fact = replace(entry.fact, name=name)
+        fact = entry.figure()
         # "hours of sleep per day" as a plain count means 7.5, which 7.5 hour/day is not.
         if unit is None or "/" in unit or not entry.period or not fact.quantity.fits(""):
             yield fact
         basis = wording.basis or (entry.period if wording.words & _YEARLY else None)
-        if basis and unit is not None and "/" not in unit and "/" in entry.value:
+        if basis and unit is not None and "/" not in unit and "/" in entry.unit:
             # In `[price of rice per kg: USD]`, the name holds what the unit leaves out.
             amount = Quantity(fact.quantity.value, multiply_units(fact.quantity.unit, basis))
             if amount.fits(unit):
-                yield replace(fact, name=f"{name}, for 1 {basis}", quantity=amount.to(unit))
+                yield replace(fact, name=f"{fact.name}, for 1 {basis}", quantity=amount.to(unit))
 
 
 def _basis_converts(wording: Wording, entry: Entry) -> bool:
     if wording.basis is None or wording.basis == entry.period:
         return True
     if entry.period is None:
-        return "/" in entry.value
+        return "/" in entry.unit
     if wording.words & _SCHEDULED:
         return False
     # Words spoken per minute say nothing of words spoken per day.
@@ -104,20 +126,24 @@ def _basis_converts(wording: Wording, entry: Entry) -> bool:
     return periods <= SHORT_PERIODS or periods <= LONG_PERIODS or bool(wording.words & _CEASELESS)
 
 
-def _circle_facts(wording: Wording) -> Iterator[Figure]:
+def _circle_facts(wording: Wording, index: Index) -> Iterator[Figure]:
     for wanted in wording.words & _DIAMETERS.keys():
         for known in _DIAMETERS:
             words = wording.words - {wanted} | {known}
-            for fact in _almanac_facts(replace(wording, words=words), None):
+            for fact in _listed_facts(replace(wording, words=words), None, index):
                 value = fact.quantity.value * _DIAMETERS[wanted] / _DIAMETERS[known]
                 quantity = Quantity(value, fact.quantity.unit)
                 yield replace(fact, name=f"{wanted}, from the {fact.name}", quantity=quantity)
 
 
-@cache
-def _index() -> dict[frozenset[str], list[tuple[str, Wording, Entry]]]:
-    index: dict[frozenset[str], list[tuple[str, Wording, Entry]]] = {}
-    for entry in load_almanac():
-        for name, wording in zip(entry.names, entry.wordings, strict=True):
-            index.setdefault(wording.words, []).append((name, wording, entry))
+def _by_words(entries: Iterable[Entry]) -> Index:
+    index: Index = {}
+    for entry in entries:
+        for wording in map(read_wording, entry.names):
+            index.setdefault(wording.words, []).append((wording, entry))
     return index
+
+
+@cache
+def _index() -> Index:
+    return _by_words([*constants(), *load_almanac()])

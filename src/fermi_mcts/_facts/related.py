@@ -4,7 +4,7 @@ import math
 from functools import cache
 from typing import Literal
 
-from fermi_mcts._facts.almanac import load_almanac
+from fermi_mcts._facts.entries import load_almanac
 from fermi_mcts._language.names import Wording, read_wording
 from fermi_mcts._sheet.figures import Figure
 
@@ -29,7 +29,7 @@ def related_facts(name: str, unit: str | None, count: int) -> list[Figure]:
         # The cosine, less the name's own norm, which is the same for every entry.
         return max(
             _weight(words & known.words) / math.sqrt(_weight(known.words))
-            for known in almanac[position].wordings
+            for known in map(read_wording, almanac[position].names)
         )
 
     nearest: list[Figure] = []
@@ -37,12 +37,12 @@ def related_facts(name: str, unit: str | None, count: int) -> list[Figure]:
         if len(nearest) >= count:
             break
         entry = almanac[position]
-        if unit is not None and not entry.fact.quantity.fits(unit):
+        if unit is not None and not entry.quantity.fits(unit):
             continue
         # A nation's population would be a misleading anchor for its "people per bakery".
-        is_number = entry.fact.quantity.fits("") and entry.period is None
-        if not is_number or _number_kind(entry.wordings[0]) == _number_kind(wording):
-            nearest.append(entry.fact)
+        is_number = entry.quantity.fits("") and entry.period is None
+        if not is_number or _number_kind(read_wording(entry.names[0])) == _number_kind(wording):
+            nearest.append(entry.figure())
     return nearest[::-1]
 
 
@@ -61,7 +61,7 @@ def _weight(words: frozenset[str]) -> float:
 def _postings() -> dict[str, set[int]]:
     postings: dict[str, set[int]] = {}
     for position, entry in enumerate(load_almanac()):
-        for wording in entry.wordings:
+        for wording in map(read_wording, entry.names):
             for word in wording.words:
                 postings.setdefault(word, set()).add(position)
     return postings

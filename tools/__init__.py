@@ -1,0 +1,1 @@
+"""Commands that build the data which the package ships."""
