@@ -13,6 +13,10 @@ class SetupError(InputError):
     """A file or model that the call names would fail every question, so a long run stops."""
 
 
+class FileTakenError(InputError):
+    """An output would replace a file, and the user has not asked for that."""
+
+
 class ModelError(FermiError):
     """The model could not be loaded or reached."""
 

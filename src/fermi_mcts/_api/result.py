@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
 import pathlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import JsonValue
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._files import write_text
+from fermi_mcts._files import read_at_most, write_for_program
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._record import Stored
 from fermi_mcts._search.paths import Branch, Path
@@ -32,6 +34,7 @@ from fermi_mcts._sheet.propagation import (
 from fermi_mcts._units import physical
 
 FORMAT = 2
+LARGEST_RUN_FILE = 50_000_000
 
 
 class Estimate(Stored):
@@ -68,15 +71,27 @@ class Estimate(Stored):
     seed: int
     settings: dict[str, JsonValue]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a run file, atomically."""
-        write_text(pathlib.Path(path), self.model_dump_json(indent=2) + "\n")
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a run file. It replaces an earlier one, and other files only with `overwrite`."""
+        path = pathlib.Path(path)
+        write_for_program(path, run_file(self), overwrite=overwrite or _is_run_file(path))
 
     _notebook_view: ClassVar[Callable[[Estimate], str] | None] = None
     """Set by the package, since drawing a page is the job of a room above this one."""
 
     def _repr_html_(self) -> str | None:
         return Estimate._notebook_view(self) if Estimate._notebook_view else None
+
+
+def run_file(estimate: Estimate) -> bytes:
+    return f"{estimate.model_dump_json(indent=2)}\n".encode()
+
+
+def _is_run_file(path: pathlib.Path) -> bool:
+    with suppress(OSError, ValueError, RecursionError):
+        fields = path.is_file() and json.loads(read_at_most(path, LARGEST_RUN_FILE))
+        return isinstance(fields, dict) and {"format", "question", "interval"} <= fields.keys()
+    return False
 
 
 def estimate_of(sheet: Sheet, seed: int = 0, unit: str | None = None) -> Estimate:

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 
-from fermi_mcts._api.result import FORMAT, Estimate, recomputed
+from fermi_mcts._api.result import FORMAT, LARGEST_RUN_FILE, Estimate, recomputed
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._search.paths import Path
 from fermi_mcts._sheet.computation import compute
@@ -12,8 +12,6 @@ from fermi_mcts._sheet.figures import Factor
 from fermi_mcts._sheet.flat import line_of, recalled, sheet_fields, sheet_of_formula
 from fermi_mcts._sheet.lines import Sheet
 from fermi_mcts._units import Quantity, dimension_of, parse_formula
-
-LARGEST_RUN_FILE = 50_000_000
 
 
 def load(path: str | os.PathLike[str]) -> Estimate:

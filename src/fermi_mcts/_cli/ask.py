@@ -23,8 +23,15 @@ from fermi_mcts._api import (
     refine,
     summary,
 )
-from fermi_mcts._cli.display import print_estimate
-from fermi_mcts._cli.flags import JsonFlag, MethodFlag, SeedFlag, assignments, with_settings
+from fermi_mcts._cli.flags import (
+    JsonFlag,
+    MethodFlag,
+    OverwriteFlag,
+    SeedFlag,
+    assignments,
+    with_settings,
+)
+from fermi_mcts._cli.saving import deliver, destination_for
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Model, ModelOptions, model_name, open_model
@@ -50,6 +57,7 @@ def ask(
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,
     save: Annotated[Path | None, typer.Option(help="Write the run to this file.")] = None,
+    overwrite: OverwriteFlag = False,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
@@ -71,12 +79,9 @@ def ask(
 
     model = cache(partial(model_for, method, options, open_model))
     if question is not None:
+        destination = destination_for(save, overwrite)
         estimate = answer_live(problem_for(question, load(run) if run else None), model())
-        try:  # Neither a closed pipe nor a full disk may lose the other copy.
-            if save:
-                estimate.save(save)
-        finally:
-            print_estimate(estimate, as_json=as_json)
+        deliver(estimate, destination, as_json)
         return
     if save:
         raise InputError("--save needs a question. At the prompt, type save.")
@@ -95,7 +100,8 @@ def ask(
         fill=partial(thought, calc),
         split=partial(thought, refine),
     )
-    if not Repl(calls, seed=seed, as_json=as_json).run() and not sys.stdin.isatty():
+    repl = Repl(calls, seed=seed, as_json=as_json, overwrite=overwrite)
+    if not repl.run() and not sys.stdin.isatty():
         raise typer.Exit(1)
 
 

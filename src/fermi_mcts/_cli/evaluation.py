@@ -15,13 +15,21 @@ from rich.table import Table
 
 from fermi_mcts._api import DEFAULT_METHOD
 from fermi_mcts._cli.ask import LONG_RUN
-from fermi_mcts._cli.flags import Command, JsonFlag, MethodFlag, spread, with_settings
+from fermi_mcts._cli.flags import (
+    Command,
+    JsonFlag,
+    MethodFlag,
+    OverwriteFlag,
+    spread,
+    with_settings,
+)
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._cli.terminal import out as console
 from fermi_mcts._errors import FermiError, InputError, ModelError
+from fermi_mcts._files import Destination, check_output
 from fermi_mcts._models import ModelOptions, open_model
 from fermi_mcts._options import Options
-from fermi_mcts._research.answers import check_destination, write_answers
+from fermi_mcts._research.answers import answers_file, check_destination
 from fermi_mcts._research.configuration import Trial
 from fermi_mcts._research.datasets import DATASETS, keyed_questions
 from fermi_mcts._research.questions import Question, read_questions
@@ -143,6 +151,7 @@ def batch(
     log: Annotated[
         Path | None, typer.Option(help="The folder that lets a rerun go on. Default: OUT.run.")
     ] = None,
+    overwrite: OverwriteFlag = False,
     method: MethodFlag = DEFAULT_METHOD,
     flags: RunFlags,
     settings: dict[str, object],
@@ -153,6 +162,9 @@ def batch(
     check_destination(out, file)
     questions = read_questions(file, keyed=False)
     folder = log or out.with_name(f"{out.name}.run")
+    if not (folder / LOG).exists():  # Then this is no rerun, and any answers are another run's.
+        check_output(out, overwrite=overwrite)
+    answers = Destination(out, overwrite=overwrite, rerun=True)
     wanted = questions[: flags.limit]
     try:
         with hired(options, flags) as crew:
@@ -160,17 +172,19 @@ def batch(
             outcomes = run(trial, questions, folder, crew, limit=flags.limit, watch=watch)
     except ModelError as fault:  # What was answered before it is still handed over.
         if (folder / LOG).exists():
-            _hand_over(out, folder, wanted, [Loss(each, str(fault)) for each in wanted])
+            _hand_over(answers, folder, wanted, [Loss(each, str(fault)) for each in wanted])
         raise
     answered = _hand_over(
-        out, folder, wanted, [each for each in outcomes if isinstance(each, Loss)]
+        answers, folder, wanted, [each for each in outcomes if isinstance(each, Loss)]
     )
     check_none_lost(outcomes)
     if not answered:
         raise FermiError(f"No question was answered. {out} gives the reasons.")
 
 
-def _hand_over(out: Path, folder: Path, questions: list[Question], losses: list[Loss]) -> int:
+def _hand_over(
+    out: Destination, folder: Path, questions: list[Question], losses: list[Loss]
+) -> int:
     """Write a row for each question, from the log or else its loss. Counts those answered."""
     found: dict[str, LogEntry | Loss] = {loss.question.id: loss for loss in losses}
     rows = {question.id: question.row for question in questions}
@@ -180,9 +194,9 @@ def _hand_over(out: Path, folder: Path, questions: list[Question], losses: list[
     found |= {entry.id: entry.model_copy(update={"row": rows[entry.id]}) for entry in logged}
     if rows.keys() - found.keys():
         raise FermiError(f"The log in {folder} has lost lines. Delete the folder, and run again.")
-    write_answers(out, [found[id] for id in rows])
+    out.write(answers_file([found[id] for id in rows], out.path.suffix))
     answered = sum(entry.estimate is not None for entry in logged)
-    remark(f"Answered {answered:,} of {len(rows):,} questions, in {out}.")
+    remark(f"Answered {answered:,} of {len(rows):,} questions, in {out.path}.")
     return answered
 
 

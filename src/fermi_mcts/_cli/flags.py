@@ -20,6 +20,7 @@ Command = Callable[..., None]
 
 SeedFlag = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
+OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
 
 _LETTERS = {name: f"-{letter}" for letter, name in SYMBOLS.items()}
 

@@ -8,8 +8,9 @@ import typer
 from rich.progress import Progress
 from rich.table import Table
 
+from fermi_mcts._cli.flags import OverwriteFlag
 from fermi_mcts._cli.terminal import complain, err, out, remark, training_progress
-from fermi_mcts._files import write_text
+from fermi_mcts._files import Destination, check_output
 from fermi_mcts._models import DEFAULT_MODEL
 from fermi_mcts._models.engine.hub import locate
 from fermi_mcts._research import calibration
@@ -54,8 +55,10 @@ def train_spring(
     held_out: Annotated[
         int | None, typer.Option(min=1, help="Rows kept for the test. Default: a tenth, up to 100.")
     ] = None,
+    overwrite: OverwriteFlag = False,
 ) -> None:
     """Learn the virtual tokens of --method spring. Run it again to resume."""
+    check_output(checkpoint, overwrite=overwrite)
     from fermi_mcts._research.runs import paired_differences
     from fermi_mcts._research.training import spring
 
@@ -92,8 +95,10 @@ def train_adapter(
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the examples.")] = 1,
     limit: Annotated[int | None, typer.Option(min=1, help="Use only so many examples.")] = None,
     start: Annotated[Path | None, typer.Option("--from", help="An adapter to go on from.")] = None,
+    overwrite: OverwriteFlag = False,
 ) -> None:
     """Teach a model to write sheets. Run it again to resume."""
+    check_output(file, overwrite=overwrite)
     from fermi_mcts._research.training import adapter, worked
 
     folder, texts = locate(model), worked.training_texts(limit)
@@ -105,10 +110,12 @@ def train_adapter(
 def calibrate(
     folders: Annotated[list[Path], typer.Argument(help="Folders from `fermi eval`.")],
     file: Annotated[Path, typer.Option("--out", help="The JSON file to write.")],
+    overwrite: OverwriteFlag = False,
 ) -> None:
     """Fit honest ranges for a model and method, from runs with known answers."""
+    destination = Destination(file, overwrite=overwrite)
     fitted = calibration.calibrate(folders)
-    write_text(file, fitted.calibration.model_dump_json() + "\n")
+    destination.write(f"{fitted.calibration.model_dump_json()}\n".encode())
     table = Table("80% range", "Coverage", "Median width", "Interval score", box=None)
     for name, check in (("By doubt", fitted.by_doubt), ("Fixed width", fitted.fixed_width)):
         figures = (f"{check.median_width:.2f} decades", f"{check.interval_score:.2f}")

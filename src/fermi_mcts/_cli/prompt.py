@@ -3,17 +3,20 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
 from fermi_mcts._api import Estimate, estimate_of, load, recomputed
+from fermi_mcts._api.result import run_file
 from fermi_mcts._cli.amendments import amended, completed, is_amendment
 from fermi_mcts._cli.display import print_estimate
 from fermi_mcts._cli.keyboard import Keyboard
 from fermi_mcts._cli.terminal import complain, out, remark
-from fermi_mcts._errors import FermiError, InputError
-from fermi_mcts._export import FORMATS, export
+from fermi_mcts._errors import FermiError, FileTakenError, InputError
+from fermi_mcts._export import FORMATS, render
+from fermi_mcts._files import Destination
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._language.hints import is_follow_up
 from fermi_mcts._sheet import Sheet, compute, folded, open_sheet, over_period, write_line
@@ -58,16 +61,17 @@ class ModelCalls:
 
 
 class Repl:
-    def __init__(self, calls: ModelCalls, *, seed: int, as_json: bool) -> None:
+    def __init__(self, calls: ModelCalls, *, seed: int, as_json: bool, overwrite: bool) -> None:
         self._calls, self._seed, self._as_json = calls, seed, as_json
+        self._overwrite = overwrite
         self._keyboard = Keyboard(lambda: self._sheet, COMMANDS)
         self._past: list[Estimate | None] = [None]
         """Each state, down to the one in hand. None is a blank sheet."""
         self._undone: list[Estimate | None] = []
         self._kept: list[Estimate] = []
         """Those that hold no work of the person's, or that a file holds."""
-        self._files: list[tuple[str, Path]] = []
-        """What was written here, or opened, with its question."""
+        self._files: dict[int, dict[Path, Destination]] = {}
+        """By a state's id, the files that hold its estimate, which its other states share."""
 
     def run(self) -> bool:
         """Until the input ends. Returns whether every line went well."""
@@ -130,7 +134,7 @@ class Repl:
             self._take(self._calls.ask(one_line(typed), self._estimate))
         else:
             self._kept.append(found := self._calls.ask(one_line(typed), None))
-            self._take(found)
+            self._take(found, is_new=True)
 
     def _amend(self, typed: str) -> None:
         estimate = self._past[-1]
@@ -166,7 +170,12 @@ class Repl:
             earlier = earlier.model_copy(update={"unit": physical(unit)})
         return recomputed(earlier, sheet)
 
-    def _take(self, estimate: Estimate | None, *, titled: bool = False) -> None:
+    def _take(
+        self, estimate: Estimate | None, *, titled: bool = False, is_new: bool = False
+    ) -> None:
+        last = self._past[-1]
+        goes_on = last and estimate and last.question == estimate.question and not is_new
+        self._files[id(estimate)] = self._files[id(last)] if goes_on else {}
         self._past.append(estimate)
         self._undone.clear()
         self._show(estimate, titled=titled)
@@ -206,22 +215,32 @@ class Repl:
             self._open(name)
             return
         estimate, usual = self._estimate, RUN if command == "save" else ".xlsx"
-        earlier = [p for asked, p in self._files if (asked, p.suffix) == (estimate.question, usual)]
+        files = self._files[id(estimate)]
+        earlier = [each.path for each in files.values() if each.path.suffix == usual]
         path = _path(name) if name else earlier[-1] if earlier else Path(_stem(estimate.question))
         path = path if path.suffix or path.is_dir() else path.with_suffix(usual)
         if (suffix := path.suffix.lower()) not in (RUN, *FORMATS):
             raise InputError(f"A file's name ends in one of: {', '.join([RUN, *FORMATS])}.")
-        is_ours = (estimate.question, path.resolve()) in self._files
-        if path.exists() and not is_ours and not self._may(f"Replace {path}?"):
+        destination = files.get(path.resolve())
+        if not (destination and destination.is_unchanged):
+            destination = self._destination(path)
+        if destination is None:
             remark("Not written.")
             return
-        if suffix == RUN:
-            estimate.save(path)
-        else:
-            export(estimate, path)
+        destination.write(run_file(estimate) if suffix == RUN else render(estimate, suffix))
         self._kept.append(estimate)
-        self._files.append((estimate.question, path.resolve()))
+        files[path.resolve()] = destination
         remark(f"Wrote {path}.")
+
+    def _destination(self, path: Path) -> Destination | None:
+        """A person is asked before a file is replaced, and a script is refused."""
+        try:
+            return Destination(path, overwrite=self._overwrite)
+        except FileTakenError:
+            if not self._keyboard.is_live:
+                raise
+        agrees = self._keyboard.confirm(f"Replace {path}?", ended=False)
+        return Destination(path, overwrite=True) if agrees else None
 
     def _open(self, name: str) -> None:
         if not name:
@@ -230,8 +249,10 @@ class Repl:
         is_run = path.suffix.lower() == RUN
         estimate = load(path) if is_run else self._computed(open_sheet(path), None)
         self._kept.append(estimate)
-        self._files.append((estimate.question, path.resolve()))
-        self._take(estimate, titled=True)
+        self._take(estimate, titled=True, is_new=True)
+        if is_run:  # An export would not keep all that a person typed in a sheet's file.
+            with suppress(FermiError):
+                self._files[id(estimate)][path.resolve()] = Destination(path, overwrite=True)
 
     def _may_leave(self) -> bool:
         """The last state of each estimate counts, and not only the one in hand."""
@@ -246,10 +267,6 @@ class Repl:
         if lost[-1] is not self._past[-1]:
             remark("An earlier estimate has changes that no file holds. Type undo to return to it.")
         return self._keyboard.confirm("Leave without saving your changes?", ended=True)
-
-    def _may(self, question: str) -> bool:
-        """A script replaces a file as `--save` does, and a person is asked."""
-        return not self._keyboard.is_live or self._keyboard.confirm(question, ended=False)
 
 
 def _edited_by(estimate: Estimate, typed: str) -> Sheet:

@@ -16,13 +16,15 @@ from fermi_mcts._cli.evaluation import (
     watcher,
     with_run_flags,
 )
+from fermi_mcts._cli.flags import OverwriteFlag
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._errors import InputError
+from fermi_mcts._files import check_output
 from fermi_mcts._models import ModelOptions
 from fermi_mcts._research.configuration import Trial
 from fermi_mcts._research.datasets import count_of, keyed_questions
 from fermi_mcts._research.grid import grid, matched, narrowed, seconds_so_far, step_bandwidths
-from fermi_mcts._research.report import write_report
+from fermi_mcts._research.report import REPORT, write_report
 from fermi_mcts._research.runner import run
 from fermi_mcts._research.runs import load_runs
 from fermi_mcts._text import so_many
@@ -36,9 +38,10 @@ def report(
     bandwidths: Annotated[
         bool, typer.Option("--bandwidths", help="Add the scores at other answer bandwidths.")
     ] = False,
+    overwrite: OverwriteFlag = False,
 ) -> None:
     """Turn runs into the paper's tables and figure. It needs no model."""
-    print(write_report(load_runs(folders), out, bandwidths=bandwidths), end="")
+    print(write_report(load_runs(folders), out, bandwidths=bandwidths, overwrite=overwrite), end="")
     remark(f"The report's files are in {out}.")
 
 
@@ -60,6 +63,7 @@ def reproduce(
     bandwidths: Annotated[
         bool, typer.Option("--bandwidths", help="Compare the search's two bandwidths instead.")
     ] = False,
+    overwrite: OverwriteFlag = False,
     data: DataFlag = None,
     flags: RunFlags,
     settings: dict[str, object],
@@ -74,6 +78,7 @@ def reproduce(
         count = count_of(file, data)
         _forecast(trials, min(count, flags.limit or count), out, each_run=True)
         return
+    check_output(out / "report" / REPORT, overwrite=overwrite, rerun=True)
     questions = keyed_questions(file, data)
     _forecast(trials, len(questions[: flags.limit]), out, each_run=False)
     options = options.model_copy(update={"cache": options.cache or out / "cache.sqlite"})
@@ -91,7 +96,7 @@ def reproduce(
                 limit=flags.limit,
                 watch=watch,
             )
-    report([out], out / "report", bandwidths)
+    report([out], out / "report", bandwidths, overwrite)
     check_none_lost(outcomes)
 
 

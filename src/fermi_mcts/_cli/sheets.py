@@ -8,9 +8,18 @@ import typer
 from fermi_mcts import _api, _export
 from fermi_mcts._api import Estimate, estimate_of, load
 from fermi_mcts._cli.display import print_alternatives, print_estimate, print_paths, print_tree
-from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_model_options, with_settings
+from fermi_mcts._cli.flags import (
+    JsonFlag,
+    OverwriteFlag,
+    SeedFlag,
+    assignments,
+    with_model_options,
+    with_settings,
+)
+from fermi_mcts._cli.saving import deliver, destination_for
 from fermi_mcts._cli.terminal import err, out, remark
 from fermi_mcts._errors import InputError
+from fermi_mcts._files import Destination
 from fermi_mcts._models import ModelOptions
 from fermi_mcts._sheet import Sheet, adjusted, open_sheet
 from fermi_mcts._text import one_line
@@ -34,19 +43,17 @@ def calc(
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,
     save: Annotated[Path | None, typer.Option(help="Write a run file.")] = None,
+    overwrite: OverwriteFlag = False,
     options: ModelOptions,
 ) -> None:
     """Compute a sheet. A model is loaded only for a `?` line that no file has."""
     lines = adjusted(open_sheet(sheet), assignments(values), unit, above)
-    if save and save.exists() and save.samefile(sheet):
+    if save and _is_same_file(sheet, save):
         raise InputError(f"{save} is the sheet itself. Save to another name.")
+    destination = destination_for(save, overwrite)
     keywords = options.model_dump(exclude_unset=True) | {"docs": docs, "index": index}
     estimate = _filled_in(lines, seed, keywords) if lines.unknowns else estimate_of(lines, seed)
-    try:  # Neither a closed pipe nor a full disk may lose the other copy.
-        if save:
-            estimate.save(save)
-    finally:
-        print_estimate(estimate, as_json=as_json)
+    deliver(estimate, destination, as_json)
 
 
 def _filled_in(sheet: Sheet, seed: int, keywords: dict[str, Any]) -> Estimate:
@@ -76,7 +83,9 @@ def show(
 
 RunArgument = Annotated[Path, typer.Argument(help="A run file, from --save.")]
 SaveFlag = Annotated[Path | None, typer.Option(help="Write the result to another file.")]
-OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace the run file.")]
+InPlaceFlag = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the run file, or that of --save.")
+]
 
 
 def edit(
@@ -95,10 +104,10 @@ def edit(
     ] = False,
     as_json: JsonFlag = False,
     save: SaveFlag = None,
-    overwrite: OverwriteFlag = False,
+    overwrite: InPlaceFlag = False,
 ) -> None:
     """Recompute a run with your own figures or formula. No model is loaded."""
-    estimate = load(run)
+    estimate, destination = _opened(run, save, overwrite)
     changes = bool(values) or formula is not None or path is not None
     if listing:
         if changes or as_json or save or overwrite:
@@ -112,7 +121,6 @@ def edit(
         0 <= index < len(paths := estimate.paths) and paths[index].formula
     ):
         raise InputError(f"There is no path {path} with a formula. See --list.")
-    destination = _destination(run, save, overwrite)
     edited = _api.edit(estimate, assignments(values), formula=formula, path=index)
     _deliver(edited, destination, as_json)
 
@@ -125,13 +133,12 @@ def refine(
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,
     save: SaveFlag = None,
-    overwrite: OverwriteFlag = False,
+    overwrite: InPlaceFlag = False,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
     """Have the model split one factor of a run further."""
-    estimate = load(run)
-    destination = _destination(run, save, overwrite)
+    estimate, destination = _opened(run, save, overwrite)
     keywords: dict[str, Any] = options.model_dump(exclude_unset=True) | settings
     with err.status("Thinking"):
         refined = _api.refine(estimate, name, seed=seed, **keywords)
@@ -141,12 +148,14 @@ def refine(
 def export(
     run: Annotated[Path, typer.Argument(help="A run file, from --save, or a .fermi sheet.")],
     out: Annotated[Path, typer.Argument(help=f"Ends in one of: {', '.join(_export.FORMATS)}.")],
+    overwrite: OverwriteFlag = False,
 ) -> None:
     """Write a run as a workbook with live formulas, Markdown, a page, Squiggle or a sheet."""
     estimate = _api.estimate_of(open_sheet(run)) if _is_a_sheet(run) else load(run)
     if _is_same_file(run, out):
         raise InputError(f"{out} is the run file itself. Export to another name.")
-    _export.export(estimate, out)
+    content = _export.render(estimate, out.suffix)
+    Destination(out, overwrite=overwrite).write(content)
     remark(f"Wrote {out}.")
 
 
@@ -154,21 +163,17 @@ def _is_a_sheet(path: Path) -> bool:
     return path.suffix.lower() == ".fermi"
 
 
-def _destination(run: Path, save: Path | None, overwrite: bool) -> Path | None:
-    if save and _is_same_file(run, save) and not overwrite:
-        raise InputError(f"{save} is the run file itself. Add --overwrite to replace it.")
-    return save or (run if overwrite else None)
+def _opened(run: Path, save: Path | None, overwrite: bool) -> tuple[Estimate, Destination | None]:
+    """The destination comes first, so that no change to the run can fall between the two."""
+    destination = destination_for(save or (run if overwrite else None), overwrite)
+    return load(run), destination
 
 
 def _is_same_file(run: Path, other: Path) -> bool:
     return other.exists() and other.samefile(run)
 
 
-def _deliver(estimate: Estimate, destination: Path | None, as_json: bool) -> None:
-    try:  # Neither a closed pipe nor a full disk may lose the other copy.
-        if destination:
-            estimate.save(destination)
-    finally:
-        print_estimate(estimate, as_json=as_json)
+def _deliver(estimate: Estimate, destination: Destination | None, as_json: bool) -> None:
+    deliver(estimate, destination, as_json)
     if not destination and not as_json:
         remark("Not saved: add --save FILE or --overwrite to keep this.")

@@ -20,7 +20,6 @@ from fermi_mcts._files import replacing
 from fermi_mcts._text import one_line
 
 _LOCK = ".fermi-index.lock"
-_UNFINISHED = ".fermi-index.*.sqlite"
 
 # The journal only undoes a file that fails halfway. `terms` has already cut the text into
 # words, which the ascii tokenizer leaves as they are.
@@ -148,8 +147,6 @@ def _claimed(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / _LOCK, timeout=0):
-            for left_by_a_kill in folder.glob(_UNFINISHED):
-                left_by_a_kill.unlink()
             yield
     except Timeout:
         raise FermiError(f"Another `fermi index` is writing to {folder}.") from None

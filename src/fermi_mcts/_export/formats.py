@@ -10,7 +10,7 @@ from fermi_mcts._export.documents import html_page, markdown
 from fermi_mcts._export.report import Report, report_of
 from fermi_mcts._export.squiggle import squiggle
 from fermi_mcts._export.workbook import workbook
-from fermi_mcts._files import replacing
+from fermi_mcts._files import write_for_program
 from fermi_mcts._sheet import write_sheet
 
 FORMATS: dict[str, Callable[[Report], str | bytes]] = {
@@ -22,15 +22,17 @@ FORMATS: dict[str, Callable[[Report], str | bytes]] = {
 }
 
 
-def export(estimate: Estimate, path: str | os.PathLike[str]) -> None:
+def export(estimate: Estimate, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Write the estimate in the format that the path ends with.
 
     `.xlsx` is a workbook with live formulas, `.md` is Markdown, `.html` is one self-contained
     page, `.squiggle` is Squiggle source, and `.fermi` is the sheet as text.
+
+    A file that exists is replaced if this function wrote it and nobody has changed it since, and
+    otherwise only with `overwrite`.
     """
     content = render(estimate, Path(path).suffix)
-    with replacing(Path(path)) as scratch:
-        scratch.write_bytes(content)
+    write_for_program(Path(path), content, overwrite=overwrite, rerun=True)
 
 
 def render(estimate: Estimate, suffix: str) -> bytes:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._files import write_text
 from fermi_mcts._research.results import LogEntry, csv_text
 from fermi_mcts._research.runner import Loss
 
@@ -19,14 +18,13 @@ def check_destination(path: Path, source: Path) -> None:
         raise InputError(f"--out would overwrite the questions in {source}.")
 
 
-def write_answers(path: Path, entries: Sequence[LogEntry | Loss]) -> None:
-    if path.suffix.lower() == ".jsonl":
+def answers_file(entries: Sequence[LogEntry | Loss], suffix: str) -> bytes:
+    if suffix.lower() == ".jsonl":
         lines = (json.dumps(_fields(entry), ensure_ascii=False) + "\n" for entry in entries)
-        write_text(path, "".join(lines))
-    else:
-        text = csv_text([_COLUMNS, *map(_cells, entries)])
-        # Without the mark, Excel reads anything beyond ASCII in a local code page.
-        write_text(path, text if text.isascii() else f"\ufeff{text}")
+        return "".join(lines).encode()
+    text = csv_text([_COLUMNS, *map(_cells, entries)])
+    # Without the mark, Excel reads anything beyond ASCII in a local code page.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _fields(entry: LogEntry | Loss) -> dict[str, object]:

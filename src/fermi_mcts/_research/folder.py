@@ -129,12 +129,14 @@ class RunFolder:
         self.path = path
         self._questions = {question.id: question for question in questions}
         stored = read_configuration(path)
+        if stored is None and (theirs := [x for x in (LOG, RESULTS, PATHS) if (path / x).exists()]):
+            raise InputError(
+                f"{path} holds {theirs[0]} but no {CONFIGURATION}. Use another folder."
+            )
         listed = read_results(path / RESULTS) if (path / RESULTS).exists() else []
         self.results = {result.id: result for result in listed}
         """By id, for the questions of the present file."""
         logged = self._take_in_log(stored)
-        if self.results and stored is None:
-            raise InputError(f"{path} holds results but no {CONFIGURATION}. Use another folder.")
         self.configuration = stored if self.results else None
         """None until there is a result that it would be wrong to mix with others."""
         strays = self.results.keys() - self._questions.keys()

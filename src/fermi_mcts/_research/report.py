@@ -1,5 +1,6 @@
 """A report's files: Markdown to read, CSV to compute with, and the figure."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from fermi_mcts._files import replacing, write_text
+from fermi_mcts._files import Destination
 from fermi_mcts._research.comparisons import (
     Comparisons,
     ResultTable,
@@ -21,10 +22,12 @@ from fermi_mcts._research.results import DECADES, csv_text
 from fermi_mcts._research.runs import FEWEST_PAIRS, Run, standard_error, summarize
 from fermi_mcts._text import one_line
 
+REPORT = "report.md"
+
 _MARKERS = "osD^vP*X"
 
 
-def draw(curves: Sequence[ScoreCurve], path: Path) -> None:
+def draw(curves: Sequence[ScoreCurve]) -> bytes:
     from matplotlib.figure import Figure  # Without pyplot, no display is ever looked for.
 
     figure = Figure(figsize=(7, 4.6), dpi=150, layout="constrained")
@@ -49,8 +52,8 @@ def draw(curves: Sequence[ScoreCurve], path: Path) -> None:
     axes.grid(axis="y", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
-    with replacing(path) as scratch:
-        figure.savefig(scratch)
+    figure.savefig(picture := io.BytesIO(), format="png")
+    return picture.getvalue()
 
 
 _LEGEND = (
@@ -72,31 +75,36 @@ _FIGURE_NOTE = (
 )
 
 
-def write_report(runs: Sequence[Run], out: Path, *, bandwidths: bool = False) -> str:
-    """Returns the Markdown."""
+def write_report(
+    runs: Sequence[Run], out: Path, *, bandwidths: bool = False, overwrite: bool = False
+) -> str:
+    """Returns the Markdown. If one of the files may not be replaced, none is written."""
+    files: dict[str, bytes] = {}
     comparisons = Comparisons(runs)
     parts = ["# Results", _LEGEND]
     for table in [*comparisons.tables(), *([comparisons.bandwidths()] if bandwidths else [])]:
-        parts += _write_table(table, out)
+        parts += _add_table(table, files)
     if curves := comparisons.curves():
-        draw(curves, out / "figure2.png")
-        write_text(out / "figure2.csv", csv_text(_curve_rows(curves)))
+        files["figure2.png"] = draw(curves)
+        files["figure2.csv"] = csv_text(_curve_rows(curves)).encode()
         picture = "![fp@3 against the number of paths](figure2.png)"
         parts += ["## Figure 2: score against the number of paths", picture, _FIGURE_NOTE]
-        parts += _write_table(comparisons.gains(), out)
+        parts += _add_table(comparisons.gains(), files)
     parts += ["## Runs", _markdown(map(_run_cells, comparisons.runs))]
     if names := ", ".join(_escaped(run.folder.name) for run in comparisons.lacking_paths()):
         parts.append(f"Table 3 and Figure 2 need stored paths. Left out, with none: {names}.")
     markdown = "\n\n".join(filter(None, parts)) + "\n"
-    write_text(out / "report.md", markdown)
+    files[REPORT] = markdown.encode()
+    for each in [Destination(out / name, overwrite=overwrite, rerun=True) for name in files]:
+        each.write(files[each.path.name])
     return markdown
 
 
-def _write_table(table: ResultTable, out: Path) -> list[str]:
+def _add_table(table: ResultTable, files: dict[str, bytes]) -> list[str]:
     """Returns its paragraphs of Markdown."""
     if not table.lines:
         return []
-    write_text(out / f"{table.name}.csv", csv_text(_csv_rows(table)))
+    files[f"{table.name}.csv"] = csv_text(_csv_rows(table)).encode()
     parts = [f"## {table.title}", table.note, _markdown(map(_cells, table.lines))]
     if table.name == "same-cost":
         said = (conclusion(each, each.reference) for each in table.lines if each.reference)

@@ -119,8 +119,8 @@ def train_spring(
         progress.save(step)
         on_step(step, len(batches), loss)
 
-    save_tokens(out, name, virtual)
     outcome = _examine(model, initial, virtual, shuffled[:spared])
+    save_tokens(out, name, virtual)  # Last, so that an interrupted run has no file to refuse.
     progress.path.unlink(missing_ok=True)
     return outcome
 
