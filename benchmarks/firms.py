@@ -1,4 +1,4 @@
-"""Questions on small firms' files: python -m benchmarks.firms QUESTIONS.jsonl... [--writer NAME]
+"""Questions on small firms' files: python -m benchmarks.firms QUESTIONS.jsonl...
 
 Each firm's files are in a folder named as its questions are. A key of null means that the files
 lack the figure, and the answer must say so.
@@ -30,16 +30,13 @@ def verdict(key, found):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--writer", default="auto")
     parser.add_argument("--cache", type=Path)
     arguments = parser.parse_args()
     model = load_model(cache=arguments.cache)
 
     def judged(file, case):
         try:
-            found = estimate(
-                case["question"], model=model, docs=file.with_suffix(""), writer=arguments.writer
-            )
+            found = estimate(case["question"], model=model, docs=file.with_suffix(""))
         except FermiError as error:
             return "no answer", f"{case['question']} {error}"
         shown = f"{found.value:.4g} {found.unit} = {found.formula}, for {case['answer']}"

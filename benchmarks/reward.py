@@ -14,10 +14,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from fermi_mcts._default.checks import proofed
+from fermi_mcts._default.checks import finished_sheet
 from fermi_mcts._default.drafts import Task, read_draft
 from fermi_mcts._default.numbers import numbers_of
-from fermi_mcts._default.reward import FACTORS, Marks, marks_of, marks_of_recall, merit
+from fermi_mcts._default.reward import FACTORS, Marks, marks_of, marks_of_recall, reward_of
 from fermi_mcts._language import Wanted, wanted_unit
 from fermi_mcts._research.folder import Endings
 from fermi_mcts._research.results import read_log
@@ -41,7 +41,7 @@ class Case:
 
     def score(self, factors):
         paths = [
-            path.model_copy(update={"reward": merit(marks, factors)})
+            path.model_copy(update={"reward": reward_of(marks, factors)})
             for path, marks in zip(self.paths, self.marks, strict=True)
         ]
         place = choose(paths, self.wanted, "density", 1.0)
@@ -58,9 +58,9 @@ def marks_in(path, question, wanted, others=()):
     ends = [n for n, row in enumerate(path.steps, 1) if row.startswith("answer =")]
     if not ends:
         return marks_of_recall(path.sheet, numbers, [each.sheet for each in others if each.formula])
-    proof = proofed(Task(question), read_draft(path.steps[: ends[0]]), numbers, wanted)
+    proof = finished_sheet(Task(question), read_draft(path.steps[: ends[0]]), numbers, wanted)
     marks = marks_of(replace(proof, sheet=path.sheet), numbers)
-    return marks._replace(cut_short=math.isclose(path.reward, merit(marks) * FACTORS.cut_short))
+    return marks._replace(cut_short=math.isclose(path.reward, reward_of(marks) * FACTORS.cut_short))
 
 
 def cases_in(folder):

@@ -8,6 +8,7 @@ from scripted import TUNERS, ScriptedModel
 from fermi_mcts import estimate, load_model
 from fermi_mcts._cli import main
 from fermi_mcts._files import cache_folder
+from fermi_mcts._models import open_model
 from fermi_mcts._models.engine.core.bindings import NoCoreError, load_library
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -51,11 +52,17 @@ def tuners():
 
 
 @pytest.fixture
-def fermi(capsys):
+def opener():
+    """How the command opens its model. A test file overrides it to hand over its own."""
+    return open_model
+
+
+@pytest.fixture
+def fermi(capsys, opener):
     """Run the command in this process, and get its status, standard output and standard error."""
 
-    def run(*arguments):
-        status = main([str(argument) for argument in arguments])
+    def run(*arguments, model=None):
+        status = main([*map(str, arguments)], (lambda _: model) if model else opener)
         return status, *capsys.readouterr()
 
     return run

@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 from fermi_mcts import estimate, load_model
-from fermi_mcts._models import Reply, Traits
+from fermi_mcts._models import Reply
 
 RECORDING = Path(__file__).with_name("replay.json")
 
@@ -36,7 +36,6 @@ def _key(request):
 
 class ReplayedModel:
     name = fingerprint = adapter = "replayed"
-    traits = Traits(taught="sheets")
 
     def __init__(self, replies):
         self.replies = replies

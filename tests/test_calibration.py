@@ -1,4 +1,3 @@
-import hashlib
 import json
 import math
 from pathlib import Path
@@ -9,9 +8,8 @@ from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import InputError, estimate
 from fermi_mcts._api import settings_for
-from fermi_mcts._cli import evaluation as runs
-from fermi_mcts._models import Traits
-from fermi_mcts._models.loader import SHIPPED_ADAPTERS
+from fermi_mcts._models.engine.adapter import load_adapter
+from fermi_mcts._models.loader import DEFAULT_MODEL, SHIPPED_ADAPTER
 from fermi_mcts._research.calibration import cross_validate
 from fermi_mcts._search.calibration import calibration_for, interval_score
 
@@ -20,7 +18,7 @@ SAMPLE = Path(__file__).parent / "samples" / "calibration-1.json"
 
 
 def ask(**settings):
-    return estimate(TUNERS, model=ScriptedModel(), facts=False, **settings)
+    return estimate(TUNERS, model=ScriptedModel(), facts=False, adapter=False, **settings)
 
 
 def test_ranges_hold_their_level_and_beat_a_fixed_width_where_doubt_tells():
@@ -58,9 +56,8 @@ def test_a_very_wide_range_leads_with_what_to_fill_in(fermi, tmp_path):
     assert fermi("show", run)[1].startswith(f"{TUNERS}\n\nAbout 90")
 
 
-@pytest.mark.parametrize("model", SHIPPED_ADAPTERS)
-def test_a_shipped_calibration_is_for_its_adapter_and_the_default_method_alone(model):
-    shipped = hashlib.sha256(SHIPPED_ADAPTERS[model].read_bytes()).hexdigest()[:16]
+def test_the_shipped_calibration_is_for_its_adapter_and_the_default_method_alone():
+    model, shipped = DEFAULT_MODEL, load_adapter(SHIPPED_ADAPTER, DEFAULT_MODEL).fingerprint
 
     def applies(model, method, adapter=shipped):
         return calibration_for(model, method, settings_for(method, {}), adapter=adapter) is not None
@@ -69,15 +66,7 @@ def test_a_shipped_calibration_is_for_its_adapter_and_the_default_method_alone(m
     assert not applies(model, "fermi-mcts", adapter=None)
     assert not applies(model, "fermi-mcts", adapter="another")
     assert not applies(model, "paper")
-    assert ask().interval.kind == "spread"
-
-
-def test_a_released_calibration_keeps_the_writer_that_it_was_fitted_with():
-    model = ScriptedModel()
-    model.traits = Traits(remote=True)
-    found = estimate(TUNERS, model=model, facts=False, calibration=SAMPLE)
-    assert (found.settings["writer"], found.interval.kind) == ("formulas", "calibrated")
-    assert not any(request.structured for request in model.requests)
+    assert ask().interval.kind != "calibrated"
 
 
 def test_a_calibration_that_does_not_fit_is_refused():
@@ -88,15 +77,22 @@ def test_a_calibration_that_does_not_fit_is_refused():
 @pytest.mark.parametrize(
     ("key", "error"), [(900, 1), (1000, (math.log10(0.09) ** 2 - 1 / 12) ** 0.5)]
 )
-def test_calibrate_fits_an_evaluation_and_allows_for_rounded_keys(
-    fermi, monkeypatch, tmp_path, key, error
-):
-    monkeypatch.setattr(runs, "open_model", lambda _: ScriptedModel())
+def test_calibrate_fits_an_evaluation_and_allows_for_rounded_keys(fermi, tmp_path, key, error):
     rows = [{"question": f"{'So, ' * n}{TUNERS}", "answer": key} for n in range(20)]
     questions, run, file = tmp_path / "q.jsonl", tmp_path / "run", tmp_path / "range.json"
     questions.write_text("\n".join(map(json.dumps, rows)))
-    fermi("eval", questions, "--out", run, "--no-facts", "--limit", 19)
+    fermi(
+        "eval",
+        questions,
+        "--out",
+        run,
+        "--no-facts",
+        "--no-adapter",
+        "--limit",
+        19,
+        model=ScriptedModel(),
+    )
     assert "needs 20" in fermi("calibrate", run, "--out", file)[2]
-    fermi("eval", questions, "--out", run, "--no-facts")
+    fermi("eval", questions, "--out", run, "--no-facts", "--no-adapter", model=ScriptedModel())
     assert fermi("calibrate", run, "--out", file)[0] == 0
     assert ask(calibration=file).interval.high == pytest.approx(90 * 10**error, rel=1e-3)

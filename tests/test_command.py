@@ -14,14 +14,14 @@ from conftest import SMALL_MODEL
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import __version__, load
-from fermi_mcts._models import FIRST_MODEL
+from fermi_mcts._models import open_model
 
 SAMPLE = Path(__file__).parent / "samples" / "run-1.json"
 
 
 @pytest.fixture
-def scripted(monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.ask.open_model", lambda _: ScriptedModel())
+def opener():
+    return lambda options: open_model(options) if options.model else ScriptedModel()
 
 
 def in_new_process(*arguments, **environment):
@@ -75,13 +75,13 @@ def test_ctrl_c_during_the_imports_shows_no_traceback():
     assert (run.returncode, run.stderr) == (-2, "")
 
 
-def test_ask_save_and_show(fermi, scripted, tmp_path):
+def test_ask_save_and_show(fermi, tmp_path):
     file = tmp_path / "run.json"
-    status, printed, _ = fermi(TUNERS, "--no-facts", "-K", 3, "--save", file)
+    status, printed, _ = fermi(TUNERS, "--no-facts", "-m", 4, "--save", file)
     assert status == 0
     assert printed.startswith("About 90 ")
     assert "× pianos per person" in printed
-    assert load(file).settings["candidates"] == 3
+    assert load(file).settings["samples"] == 4
     assert json.loads(fermi("show", file, "--json")[1]) == json.loads(file.read_text())
     shown = fermi("show", file, "--paths", "--tree")[1]
     assert printed in shown
@@ -89,14 +89,14 @@ def test_ask_save_and_show(fermi, scripted, tmp_path):
     assert "visits" in shown
 
 
-def test_the_prompt_goes_on_after_a_bad_question(fermi, scripted, monkeypatch):
+def test_the_prompt_goes_on_after_a_bad_question(fermi, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO(f"hello\n\n{TUNERS}\nquit\n{TUNERS}\n"))
     status, printed, complaints = fermi("--no-facts")
     assert (status, printed.count("About 90")) == (1, 1)
     assert "does not ask for a quantity" in complaints
 
 
-def test_a_long_run_states_its_cost_first(fermi, scripted):
+def test_a_long_run_states_its_cost_first(fermi):
     assert "Expect about" in fermi(TUNERS, "--method", "paper")[2]
 
 
@@ -113,7 +113,10 @@ def test_a_long_run_states_its_cost_first(fermi, scripted):
         ([TUNERS, "--temperature", "nan"], "temperature"),
         ([TUNERS, "--given", "people"], "needs a value"),
         ([TUNERS, "--model", "not a model!"], "neither a folder"),
-        (["日本にある電柱は何本ですか？", "--model", FIRST_MODEL], "only English"),
+        (
+            ["日本にある電柱は何本ですか？", "--model", "HuggingFaceTB/SmolLM2-1.7B-Instruct"],
+            "only English",
+        ),
         (["serve", "--model", "not a model!", "--calibration", "none.json"], "none.json"),
         ([TUNERS, "--colour"], "--colour"),
         (["how", "many", "cats"], "quotes"),

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 import threading
 from pathlib import Path
@@ -13,8 +14,8 @@ from fermi_mcts._models import ModelOptions
 
 # The real command, with a scripted model that is noisy and leaves a mark each time it loads.
 SERVER = """
+import os
 import sys
-from fermi_mcts import _mcp
 from fermi_mcts._cli import main
 from scripted import ScriptedModel
 
@@ -24,8 +25,7 @@ def open_model(options):
         marks.write("loaded ")
     return ScriptedModel()
 
-_mcp.open_model = open_model
-sys.exit(main(["mcp", "--no-facts"]))
+sys.exit(main(["mcp", "--no-facts"], open_model))
 """
 TEA = {
     "formula": "[drinkers] * [tea per drinker] * 1 week",
@@ -39,7 +39,7 @@ def test_a_real_client_calls_the_tools_over_stdio(tmp_path):
     command = StdioServerParameters(
         command=sys.executable,
         args=["-c", SERVER, str(marks)],
-        env={"PYTHONPATH": str(Path(__file__).parent), "FERMI_CONFIG": str(tmp_path / "none.toml")},
+        env={"PYTHONPATH": os.pathsep.join(sys.path), "FERMI_CONFIG": str(tmp_path / "none.toml")},
     )
     tokens, messages = [], []
 
@@ -102,23 +102,22 @@ def test_the_recipe_works_as_pasted_with_no_path_in_another_folder(fermi, tmp_pa
     assert anyio.run(converse).structured_content["value"] == pytest.approx(3500)
 
 
-def test_a_follow_up_takes_the_sheet_that_came_back(monkeypatch):
+def test_a_follow_up_takes_the_sheet_that_came_back():
     model = ScriptedModel(lambda request: ["done" if request.prompt.lead else "set: drinkers = 60"])
 
     async def converse():
-        async with Client(server_with(monkeypatch, lambda options: model)) as client:
+        async with Client(server_with(lambda options: model)) as client:
             tea = (await client.call_tool("evaluate_worksheet", TEA)).structured_content
             return await client.call_tool("follow_up", {"request": "for 60", "sheet": tea["sheet"]})
 
     assert anyio.run(converse).structured_content["value"] == pytest.approx(210)
 
 
-def server_with(monkeypatch, open_model):
-    monkeypatch.setattr(_mcp, "open_model", open_model)
-    return _mcp.create_server(ModelOptions(), "fermi-mcts", {"facts": False})
+def server_with(open_model):
+    return _mcp.create_server(ModelOptions(), "fermi-mcts", {"facts": False}, open_model)
 
 
-def test_a_model_that_failed_to_load_is_tried_again(monkeypatch):
+def test_a_model_that_failed_to_load_is_tried_again():
     faults = [ModelError("The disk is full.")]
 
     def open_model(options):
@@ -127,7 +126,7 @@ def test_a_model_that_failed_to_load_is_tried_again(monkeypatch):
         return ScriptedModel()
 
     async def converse():
-        async with Client(server_with(monkeypatch, open_model)) as client:
+        async with Client(server_with(open_model)) as client:
             return [await client.call_tool("estimate", {"question": TUNERS}) for _ in range(2)]
 
     failed, answered = anyio.run(converse)
@@ -135,7 +134,7 @@ def test_a_model_that_failed_to_load_is_tried_again(monkeypatch):
     assert answered.structured_content["value"] == pytest.approx(90)
 
 
-def test_a_cancelled_call_stops_the_search(monkeypatch):
+def test_a_cancelled_call_stops_the_search():
     started, cancelled, batches = threading.Event(), threading.Event(), []
 
     class Slow(ScriptedModel):
@@ -146,7 +145,7 @@ def test_a_cancelled_call_stops_the_search(monkeypatch):
             return super().generate(requests)
 
     async def converse():
-        server = server_with(monkeypatch, lambda options: Slow())
+        server = server_with(lambda options: Slow())
         async with Client(server) as client, anyio.create_task_group() as calls:
             calls.start_soon(client.call_tool, "estimate", {"question": TUNERS})
             await anyio.to_thread.run_sync(started.wait, 30)

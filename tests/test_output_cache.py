@@ -12,7 +12,7 @@ from fermi_mcts._models import Cost, Prompt, Reply, Request
 from fermi_mcts._models.cache import CachedModel
 
 REQUEST = Request(Prompt(query="pianos per tuner:"), samples=3)
-REPLY = Reply(("600", "600", "1,000"), Cost(10, 3))
+REPLY = Reply(("600", "600", "600"), Cost(10, 3))
 
 
 @pytest.fixture

@@ -2,9 +2,10 @@
 
 import gc
 import signal
+from typing import Any
 
 
-def main() -> int:
+def main(**keywords: Any) -> int:
     usual = signal.getsignal(signal.SIGINT)
     silent = signal.SIG_DFL if usual is signal.default_int_handler else usual
     signal.signal(signal.SIGINT, silent)
@@ -13,7 +14,7 @@ def main() -> int:
 
     try:
         signal.signal(signal.SIGINT, usual)
-        return _cli.main()
+        return _cli.main(**keywords)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     finally:

@@ -26,7 +26,7 @@ from fermi_mcts._api import (
 from fermi_mcts._api.estimates import check_model
 from fermi_mcts._errors import FermiError
 from fermi_mcts._export import render
-from fermi_mcts._models import ModelOptions, open_model
+from fermi_mcts._models import ModelOptions, Opener
 from fermi_mcts._models.loader import model_name
 from fermi_mcts._record import Record
 from fermi_mcts._sheet import Factor, Interval, Sheet
@@ -58,10 +58,12 @@ class Answer(Record):
     changes: tuple[str, ...] = ()
 
 
-def create_server(options: ModelOptions, method: str, settings: Mapping[str, object]) -> MCPServer:
+def create_server(
+    options: ModelOptions, method: str, settings: Mapping[str, object], opener: Opener
+) -> MCPServer:
     server = MCPServer("fermi-mcts", version=__version__, log_level="WARNING")
     tool = partial(server.tool, annotations=ToolAnnotations(read_only_hint=True))
-    model = cache(partial(model_for, method, options, open_model))
+    model = cache(partial(model_for, method, options, opener))
     one_at_a_time = anyio.CapacityLimiter(1)
 
     def search(problem: Problem, context: Context) -> Estimate:

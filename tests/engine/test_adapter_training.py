@@ -9,16 +9,15 @@ from fermi_mcts import InputError, load_model
 from fermi_mcts._models.engine.adapter import TARGETS, load_adapter, save_adapter
 from fermi_mcts._models.engine.architecture import read_shape
 from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
-from fermi_mcts._models.loader import SHIPPED_ADAPTERS
+from fermi_mcts._models.loader import DEFAULT_MODEL, SHIPPED_ADAPTER
 from fermi_mcts._research.training import adapter
 from fermi_mcts._research.training.lora import RANK, SCALE, LoraNetwork
 from fermi_mcts._research.training.worked import training_texts
 
 
-@pytest.mark.parametrize(("model", "file"), SHIPPED_ADAPTERS.items())
-def test_a_shipped_adapter_is_small_and_is_for_its_model(model, file):
-    assert load_adapter(file, model).writer == file.stem
-    assert file.stat().st_size < 15e6
+def test_the_shipped_adapter_is_small_and_is_for_its_model():
+    assert load_adapter(SHIPPED_ADAPTER, DEFAULT_MODEL).writer == "sheets"
+    assert SHIPPED_ADAPTER.stat().st_size < 15e6
 
 
 def test_the_command_trains_an_adapter_that_the_engine_loads(fermi, tmp_path):

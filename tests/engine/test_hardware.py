@@ -17,7 +17,7 @@ def test_the_default_path_imports_neither_pytorch_nor_transformers(small_model):
     program = (
         "import sys, fermi_mcts; from fermi_mcts._models import Prompt, Request, loader;"
         "from fermi_mcts._models.engine.adapter import load_adapter;"
-        "load_adapter(loader.SHIPPED_ADAPTERS[loader.DEFAULT_MODEL], loader.DEFAULT_MODEL);"
+        "load_adapter(loader.SHIPPED_ADAPTER, loader.DEFAULT_MODEL);"
         f"model = fermi_mcts.load_model({SMALL_MODEL!r}, device='cpu');"
         "model.generate([Request(Prompt(query='1 + 1?'), grammar='start: /[0-9]/', chat=True)]);"
         "print({'torch', 'transformers'} & set(sys.modules))"

@@ -28,8 +28,12 @@ def _reply(request):
 
     def sample():
         number = round(10 ** chance.gauss(3, 0.7))
-        if end.startswith("F:"):
-            return f" [{chance.choice(THINGS)} per street] * {chance.randint(1, 3)}"
+        if request.grammar:
+            name = f"{chance.choice(THINGS)} on the main street"
+            rows = request.prompt.lead.splitlines()
+            used = rows[-1].partition(" =")[0] if rows else ""
+            answer = f"answer = [{used}] * {chance.randint(2, 4)}"
+            return ["want: count", "route: demand", f"{name} = ?", answer][min(len(rows), 3)]
         if end.startswith("Rating"):
             return str(chance.randint(1, 10))
         return str(number) if end else f"Answer: {number}"
@@ -60,15 +64,17 @@ def outcomes(folder):
 
 
 @pytest.fixture
-def guesser(monkeypatch):
-    """Makes the commands open the guesser. Lists the models that they opened."""
-    opened = []
+def guesser():
+    """The models that the commands have opened."""
+    return []
 
-    def opener(options):
-        opened.append(open_guesser(options))
-        return opened[-1]
 
-    monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", opener)
+@pytest.fixture
+def opener(guesser):
+    def opened(options):
+        guesser.append(open_guesser(options))
+        return guesser[-1]
+
     return opened
 
 

@@ -10,31 +10,41 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from guessing import guesser, outcomes, questions  # noqa: F401
+from guessing import guesser, opener, outcomes, questions  # noqa: F401
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import ModelError
-from fermi_mcts._cli import evaluation as runs
+from fermi_mcts._cli import main
 from fermi_mcts._research.results import read_log
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "eval-1"
 
-pytestmark = pytest.mark.usefixtures("guesser")
-
 
 @pytest.fixture
 def evaluate(fermi, questions, tmp_path):
-    def run(*flags, out="run", file=questions):
-        return fermi("eval", file, "--method", "cot-sc", "-N", 4, "--out", tmp_path / out, *flags)
+    def run(*flags, out="run", file=questions, model=None):
+        return fermi(
+            "eval",
+            file,
+            "--method",
+            "cot-sc",
+            "-N",
+            4,
+            "--out",
+            tmp_path / out,
+            *flags,
+            model=model,
+        )
 
     return run
 
 
-def test_scores_and_log(fermi, tmp_path, monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", lambda _: ScriptedModel())
+def test_scores_and_log(fermi, tmp_path):
     file = tmp_path / "q.csv"
     file.write_text(f"question,answer\n{TUNERS},900\nWho wrote Hamlet?,1\n")
-    status, out, err = fermi("eval", file, "--no-facts", "--out", tmp_path / "run", "--json")
+    status, out, err = fermi(
+        "eval", file, "--no-facts", "--out", tmp_path / "run", "--json", model=ScriptedModel()
+    )
     summary = json.loads(out)
     assert (status, summary["n"], summary["failed"]) == (0, 2, 1)
     assert summary["fp@3"] == pytest.approx(1 / 3, abs=1e-5)
@@ -45,9 +55,8 @@ def test_scores_and_log(fermi, tmp_path, monkeypatch):
     assert "Chicago" not in (tmp_path / "run/results.csv").read_text()
 
 
-def test_a_failure_keeps_its_cost(evaluate, monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", lambda _: ScriptedModel({}))
-    summary = json.loads(evaluate("--json", "--limit", 2)[1])
+def test_a_failure_keeps_its_cost(evaluate):
+    summary = json.loads(evaluate("--json", "--limit", 2, model=ScriptedModel({}))[1])
     assert (summary["failed"], summary["fp@3"], summary["median_error"]) == (2, 0, None)
     assert summary["tokens_per_question"] >= 10
 
@@ -80,13 +89,12 @@ def test_order_restarts_and_torn_lines_change_nothing(evaluate, questions, tmp_p
 def test_a_killed_run_goes_on(evaluate, questions, tmp_path):
     script = """
 import os, signal, sys, guessing
-from fermi_mcts._cli import main, runs
+from fermi_mcts._cli import main
 def opener(options):
     model = guessing.open_guesser(options)
     model.reset = lambda: len(model.requests) > 5 and os.kill(os.getpid(), signal.SIGKILL)
     return model
-runs.open_model = opener
-main(sys.argv[1:])"""
+main(sys.argv[1:], opener)"""
     here = Path(__file__).parent
     flags = ["eval", questions, "--method", "cot-sc", "-N", "4", "--out", tmp_path / "run"]
     env = os.environ | {"PYTHONPATH": os.pathsep.join([str(here), *sys.path])}
@@ -249,16 +257,19 @@ def test_batch_writes_whole_estimates_and_resumes(fermi, guesser, tmp_path):
     assert ".csv or .jsonl" in fermi("batch", file, "--out", tmp_path / "a.xlsx")[2]
 
 
-def test_a_run_goes_on_in_the_precision_that_it_began_with(fermi, monkeypatch, questions, tmp_path):
-    def open_model(options):
-        model = ScriptedModel()
-        model.fingerprint = f"embedded 0123abcd {options.precision or default}"
-        return model
+def test_a_run_goes_on_with_the_model_and_precision_that_it_began_with(questions, tmp_path):
+    opened = []
 
-    monkeypatch.setattr(runs, "open_model", open_model)
-    command = ("eval", questions, "--method", "direct", "--out", tmp_path / "run")
-    default = "int8"
-    assert fermi(*command, "--limit", 1)[0] == 0
-    default = "int5"
-    assert fermi(*command, "--limit", 2)[0] == 0
-    assert "int8, not embedded 0123abcd int4" in fermi(*command, "--precision", "int4")[2]
+    def run(default, *flags):
+        def opening(options):
+            opened.append(model := ScriptedModel())
+            model.name = options.model
+            model.fingerprint = f"embedded 0123abcd {options.precision or default}"
+            return model
+
+        command = ["eval", questions, "--method", "direct", "--out", tmp_path / "run", *flags]
+        return main(list(map(str, command)), opening)
+
+    assert run("int8", "--limit", 1, "--model", "some/model") == run("int5", "--limit", 2) == 0
+    assert (opened[1].name, opened[1].fingerprint) == ("some/model", "embedded 0123abcd int8")
+    assert run("int5", "--limit", 3, "--precision", "int5") == 2

@@ -4,16 +4,13 @@ import json
 from statistics import fmean
 
 import pytest
-from guessing import guesser, questions  # noqa: F401
+from guessing import guesser, opener, questions  # noqa: F401
 from scripted import ScriptedModel
 
 from fermi_mcts._api import METHODS
 from fermi_mcts._research.grid import grid
 from fermi_mcts._research.results import read_results, results_text
 from fermi_mcts._research.runs import load_runs
-from fermi_mcts._search.settings import PLAIN_READING
-
-pytestmark = pytest.mark.usefixtures("guesser")
 
 
 def table(folder, name):
@@ -54,8 +51,8 @@ def test_reproduce_fills_every_table_with_one_model(fermi, guesser, questions, t
     assert {row["n"] for row in table(report, "table1")} == {"4"}
 
 
-def test_the_typed_search_has_variants_of_its_own(fermi, questions, tmp_path):
-    only = "fermi-mcts,fermi-mcts-no-facts,fermi-mcts-no-adapter,fermi-mcts-no-step-reward"
+def test_the_default_search_has_variants_of_its_own(fermi, questions, tmp_path):
+    only = "fermi-mcts,fermi-mcts-no-facts,fermi-mcts-no-adapter,fermi-mcts-no-path-reward"
     flags = "--method", "fermi-mcts", "--only", only, "--effort", "low", "--limit", 2
     assert fermi("reproduce", questions, *flags, "--out", tmp_path / "grid")[0] == 0
     assert [row["method"] for row in table(tmp_path / "grid/report", "variants")] == [
@@ -114,9 +111,8 @@ def test_search_is_better_only_if_shown(fermi, tmp_path, monkeypatch, guesses, b
 
     def evaluate(replies, out, *flags):
         model = ScriptedModel(lambda _: [f"Answer: {each}" for each in replies])
-        monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", lambda _: model)
         return json.loads(
-            fermi("eval", file, "--json", "--out", tmp_path / "runs" / out, *flags)[1]
+            fermi("eval", file, "--json", "--out", tmp_path / "runs" / out, *flags, model=model)[1]
         )
 
     spent = evaluate(guesses, "a", "--method", "paper", "-N", 1, "-K", 1)["tokens_per_question"]
@@ -146,7 +142,7 @@ def test_a_run_from_before_a_setting_goes_on_as_it_began(fermi, guesser, questio
     fermi(*flags, "--limit", 1)
     file = tmp_path / "run/configuration.json"
     stored = json.loads(file.read_bytes())
-    for name in (*PLAIN_READING, "force_number"):
+    for name in ("chat", "independent"):
         del stored["settings"][name]
     file.write_text(json.dumps(stored))
     assert fermi(*flags, "--limit", 2)[0] == 0
@@ -189,8 +185,17 @@ def test_a_published_difference_is_put_to_the_test(fermi, tmp_path, monkeypatch,
     file.write_text("question,answer\n" + "".join(f"How many in {n}?,100\n" for n in range(10)))
     for method, guess in (("paper", 50), ("cot", chain)):
         model = ScriptedModel({"": [f"Answer: {guess}"]})
-        monkeypatch.setattr("fermi_mcts._cli.evaluation.open_model", lambda _, model=model: model)
-        fermi("eval", file, "--method", method, "-N", 1, "--out", tmp_path / "runs" / method)
+        fermi(
+            "eval",
+            file,
+            "--method",
+            method,
+            "-N",
+            1,
+            "--out",
+            tmp_path / "runs" / method,
+            model=model,
+        )
     assert f"| -0.026, {claim} |" in fermi("report", tmp_path / "runs", "--out", tmp_path / "r")[1]
 
 

@@ -9,7 +9,6 @@ from fermi_mcts import NoAnswerError, estimate
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._documents import index_of
 from fermi_mcts._facts.knowledge import Knowledge
-from fermi_mcts._models import Traits
 from fermi_mcts._search.calibration import SHIPPED
 
 FILES = {
@@ -104,15 +103,10 @@ def test_a_second_reading_is_shown_and_widens_the_range(tmp_path):
 
 def test_the_shipped_calibration_is_not_for_these_answers(files):
     model = ScriptedModel({})
-    model.name = json.loads((SHIPPED / "formulas.json").read_text())["scope"]["model"]
-    model.adapter = json.loads((SHIPPED / "formulas.json").read_text())["scope"]["adapter"]
+    model.name = json.loads(SHIPPED.read_text())["scope"]["model"]
+    model.adapter = json.loads(SHIPPED.read_text())["scope"]["adapter"]
     result = estimate("How many doctors work in Ruritania?", model=model, docs=files)
     assert (result.interval.low, result.interval.high) == pytest.approx((6000, 6000))
-
-
-def test_a_named_writer_leaves_the_sheet_to_the_model(files):
-    with pytest.raises(NoAnswerError):
-        asked("How many doctors work in Ruritania?", files, writer="formulas")
 
 
 def test_a_fleets_total_is_no_figure_for_one_van(files):
@@ -194,7 +188,6 @@ def test_the_model_may_choose_one_figure_that_fits(tmp_path, question, replies, 
         return [f"answer = {each}" for each in replies] if is_choosing else ["5"]
 
     model = ScriptedModel(reply)
-    model.adapter, model.traits = "an adapter", Traits(taught="sheets")
     result = estimate(question, model=model, docs=tmp_path, facts=False)
     cited = [each.value for each in result.factors if each.citation]
     assert cited == ([value] if value else [])

@@ -13,9 +13,7 @@ PATIENCE = 60
 SCRIPTED = """
 from scripted import ScriptedModel
 from fermi_mcts.__main__ import main
-from fermi_mcts._cli import practice_round, question
-question.open_model = practice_round.open_model = lambda _: ScriptedModel()
-raise SystemExit(main())
+raise SystemExit(main(opener=lambda _: ScriptedModel()))
 """
 
 

@@ -13,7 +13,6 @@ from scripted import TUNERS, ScriptedModel
 from fermi_mcts import calc, load
 from fermi_mcts._cli.amendments import is_amendment
 from fermi_mcts._language.hints import is_follow_up
-from fermi_mcts._models import Reply
 
 FLEET = """# What does our fleet's fuel cost?
 want: EUR/year
@@ -31,10 +30,9 @@ def typed(fermi, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "fleet.fermi").write_text(FLEET, encoding="utf-8")
 
-    def typed(*lines):
-        monkeypatch.setattr("fermi_mcts._cli.ask.open_model", lambda _: ScriptedModel())
+    def typed(*lines, model=None):
         monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines)))
-        status, out, err = fermi("--no-facts", "--json")
+        status, out, err = fermi("--no-facts", "--json", model=model or ScriptedModel())
         return status, [json.loads(line) for line in out.splitlines()], err
 
     return typed
@@ -150,12 +148,9 @@ def test_a_piped_prompt_loads_neither_the_line_editor_nor_a_model():
     assert done.stdout.startswith(b"About 6") and done.stdout.strip().endswith(b"set()")
 
 
-def test_a_follow_up_changes_the_sheet_in_hand_and_can_be_undone(typed, monkeypatch):
-    def change(self, request):
-        return Reply(("done" if request.prompt.lead else "set: vans = 60",) * request.samples)
-
-    monkeypatch.setattr(ScriptedModel, "_reply", change)
-    status, shown, _ = typed(OPEN, "what if we had 60 vans?", "undo")
+def test_a_follow_up_changes_the_sheet_in_hand_and_can_be_undone(typed):
+    model = ScriptedModel(lambda request: ["done" if request.prompt.lead else "set: vans = 60"])
+    status, shown, _ = typed(OPEN, "what if we had 60 vans?", "undo", model=model)
     assert (status, [each["value"] for each in shown]) == (0, [80_000, 120_000, 80_000])
 
 

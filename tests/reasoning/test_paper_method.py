@@ -175,5 +175,5 @@ def test_baselines_never_use_the_adapter():
     for method in ("paper", "tot", "cot"):
         estimate(QUESTION, model=model, method=method, N=2)
     assert not any(request.adapted for request in model.requests)
-    with pytest.raises(InputError, match="need a sheet"):
+    with pytest.raises(InputError, match="no setting adapter"):
         paper(adapter=True)

@@ -7,16 +7,11 @@ from scipy import integrate, stats
 
 from fermi_mcts import fp_score
 from fermi_mcts._language import Wanted
-from fermi_mcts._search.density import excess_entropy
+from fermi_mcts._paper.step_rewards import agreement_reward, confidence_reward, range_reward
+from fermi_mcts._search.density import entropy_reward, excess_entropy
 from fermi_mcts._search.path_rewards import read_verdict
 from fermi_mcts._search.paths import Path
 from fermi_mcts._search.selection import choose
-from fermi_mcts._search.step_rewards import (
-    agreement_reward,
-    confidence_reward,
-    entropy_reward,
-    range_reward,
-)
 from fermi_mcts._sheet import read_sheet
 
 OPEN = Wanted(None, False, None)

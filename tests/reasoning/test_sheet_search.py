@@ -1,13 +1,12 @@
-"""What a tree of rows does that a pool of sheets cannot: redraw, branch, split and stop."""
+"""What a tree of rows does that a pool of sheets cannot: redraw, branch and stop."""
 
 import pytest
 from pytest import approx
-from scripted import ScriptedModel, cue
+from scripted import ScriptedModel, cue, next_rows
 
 from fermi_mcts import NoAnswerError, estimate
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._default.reward import FACTORS
-from fermi_mcts._models import Traits, follows
 
 BAKERIES = "How many bakeries has the town?"
 BY_DEMAND = """want: bakery
@@ -20,36 +19,24 @@ route: supply
 shops = ? shop
 bakeries per shop = ? bakery/shop
 answer = [shops] * [bakeries per shop]"""
-RESIDENTS = """want: person
-route: parts
-homes = ? home
-people per home = ? person/home
-answer = [homes] * [people per home]"""
 GUESSES = {
     "residents": ["60000"],
     "people per bakery": ["2000"],
     "shops": ["500"],
     "bakeries per shop": ["0.04"],
-    "homes": ["20000"],
-    "people per home": ["2.5"],
 }
 
 
-def taught(sheets, direct, guesses=GUESSES, parts=()):
+def taught(sheets, direct, guesses=GUESSES):
     """It goes on with the first of its sheets that fits the rows so far and the grammar."""
 
     def reply(request):
-        if not request.grammar:
-            named = [texts for name, texts in guesses.items() if cue(request).endswith(f"{name}:")]
-            return named[0] if named else [direct]
-        lead = request.prompt.lead
-        known = parts if "Estimate: " in request.prompt.query else sheets
-        rows = [each[len(lead) :].split("\n")[0] for each in known if each.startswith(lead)]
-        return [next((row for row in rows if follows(request.grammar, row)), "")]
+        if request.grammar:
+            return next_rows(sheets, request)[:1]
+        named = [texts for name, texts in guesses.items() if cue(request).endswith(f"{name}:")]
+        return named[0] if named else [direct]
 
-    model = ScriptedModel(reply)
-    model.adapter, model.traits = "an adapter", Traits(taught="sheets")
-    return model
+    return ScriptedModel(reply)
 
 
 def ask(model, question=BAKERIES, **settings):
@@ -78,18 +65,11 @@ def test_a_direct_guess_that_is_far_off_is_shown_beside_the_sheet(direct, is_sho
     assert any(each.startswith("Asked outright, the model says 9") for each in said) is is_shown
 
 
-@pytest.mark.parametrize("split", [True, False])
-def test_the_guess_that_is_least_sure_gets_a_sheet_of_its_own(split):
-    unsure = GUESSES | {"residents": ["60000", "60000", "600", "6000000"]}
-    found = ask(taught([BY_DEMAND], "none", unsure, [RESIDENTS]), split=split)
-    assert sorted(path.value for path in found.paths if path.value) == [25, 30][not split :]
-
-
 def test_sheets_share_their_vote_as_their_rows_were_drawn():
     rows = ["want: EUR", "route: given", "a = 30 EUR", "b = 40 EUR"]
     last = ["answer = [a] + [b]"] * 3 + ["answer = [b] - [a]"]
     model = ScriptedModel(lambda request: [*([row] for row in rows), last][_place(request)])
-    found = ask(model, "€30 and €40: the total?", writer="sheets")
+    found = ask(model, "€30 and €40: the total?")
     assert {path.value: path.votes for path in found.paths} == approx({70: 3 / 4, 10: 1 / 4})
     assert found.tree.visits == 4
 
@@ -102,7 +82,7 @@ def test_an_answer_that_adds_unlike_things_is_drawn_again_and_hotter(redraw, val
         last = "answer = [guests] * [price]" + " + [price]" * (request.temperature == 0.5)
         return [[*rows, last][_place(request)]]
 
-    found = ask(ScriptedModel(reply), "30 guests at €40: total?", writer="sheets", redraw=redraw)
+    found = ask(ScriptedModel(reply), "30 guests at €40: total?", redraw=redraw)
     assert found.value == value
 
 
@@ -110,7 +90,7 @@ def test_arithmetic_takes_the_commonest_answer_and_not_the_one_in_the_middle():
     rows = ["want: EUR", "route: given", "a = 30 EUR", "b = 40 EUR"]
     last = ["answer = [a] + [b]"] * 2 + ["answer = [b] - [a] / 2", "answer = [b] - [a]"]
     model = ScriptedModel(lambda request: [*([row] for row in rows), last][_place(request)])
-    assert ask(model, "€30 and €40: the total?", writer="sheets").value == 70
+    assert ask(model, "€30 and €40: the total?").value == 70
 
 
 def test_a_sheet_that_no_row_can_follow_is_answered_by_its_last_fitting_line():
@@ -127,7 +107,7 @@ def test_half_of_a_calculation_is_not_made_an_answer():
     rows = ["want: EUR", "route: given", "a = 30 EUR", "b = 40 EUR", ""]
     model = ScriptedModel(lambda request: [rows[_place(request)] if request.grammar else ""])
     with pytest.raises(NoAnswerError):
-        ask(model, "€30 and €40: the total?", writer="sheets")
+        ask(model, "€30 and €40: the total?")
 
 
 def test_a_guess_of_the_wrong_dimension_is_asked_for_again_in_its_unit():
@@ -141,7 +121,7 @@ def test_a_percentage_over_100_loses_to_one_under_it():
     rows = ["want: %", "route: given", "seats = 80 seat", "sold = 60 seat"]
     last = ["answer = [seats] / [sold]"] * 2 + ["answer = [sold] / [seats]"]
     model = ScriptedModel(lambda request: [*([row] for row in rows), last][_place(request)])
-    assert ask(model, "80 seats, 60 sold. Occupancy in percent?", writer="sheets").value == 75
+    assert ask(model, "80 seats, 60 sold. Occupancy in percent?").value == 75
 
 
 @pytest.mark.parametrize(
@@ -157,7 +137,7 @@ def test_small_change_is_not_copied_as_pounds_or_dollars(price, copied, currency
     rows = [f"want: {currency}", "route: given", f"fee = {copied}", "load = 200 kg"]
     rows.append("answer = [fee] * [load]")
     model = ScriptedModel(lambda request: [rows[_place(request)]])
-    found = ask(model, f"200 kg at {price}: the cost in {currency}?", writer="sheets")
+    found = ask(model, f"200 kg at {price}: the cost in {currency}?")
     assert found.value == approx(130)
 
 

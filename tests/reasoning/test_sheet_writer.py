@@ -8,12 +8,12 @@ from scripted import ScriptedModel, cue
 
 from fermi_mcts import InputError, NoAnswerError, calc, estimate, load
 from fermi_mcts._api.remarks import remarks
-from fermi_mcts._default.checks import check_so_far, proofed, unspent, unused
+from fermi_mcts._default.checks import check_so_far, finished_sheet, unspent, unused
 from fermi_mcts._default.drafts import DONE, Task, read_draft
 from fermi_mcts._default.follow_up_grammar import next_change
 from fermi_mcts._default.grammar import next_row
 from fermi_mcts._default.numbers import numbers_of, with_this_year
-from fermi_mcts._default.sheet_prompts import lessons, line_by_line
+from fermi_mcts._default.sheet_prompts import examples_in, line_by_line
 from fermi_mcts._language import Wanted
 from fermi_mcts._models import Prompt, Request, Traits, follows
 from fermi_mcts._sheet import compute, unit_warnings
@@ -37,7 +37,7 @@ answer = [vans] * [fuel per van] * [diesel price in Spain] + [tolls]
 """
 PER_VAN = (3000 * 5000) ** 0.5
 FUEL = 40 * PER_VAN * 1.5
-LESSONS = [*lessons("questions"), *lessons("follow_ups")]
+LESSONS = [*examples_in("questions"), *examples_in("follow_ups")]
 
 
 def writing(rows, guesses=None):
@@ -57,7 +57,7 @@ def writing(rows, guesses=None):
 
 
 def in_sheets(question, **keywords):
-    return estimate(question, writer="sheets", **keywords)
+    return estimate(question, **keywords)
 
 
 def chatting(reply, guesses=None):
@@ -78,7 +78,7 @@ def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
             assert follows(next_change(task, task.earlier, so_far, left, []), row), row
         else:
             assert follows(next_row(task, so_far, left, [], False), row), row
-    proof = proofed(task, draft, numbers, Wanted(None, False, None))
+    proof = finished_sheet(task, draft, numbers, Wanted(None, False, None))
     assert not proof.moves
     assert unit_warnings(compute(proof.sheet)) == []
 
@@ -190,9 +190,9 @@ def test_a_similar_place_must_be_scaled():
     rows = ["want: shop", "route: similar", "shops in Leeds = ? shop"]
     task, wanted = Task("How many shops has York?"), Wanted("", False, None)
     with pytest.raises(InputError, match="not scaled"):
-        proofed(task, read_draft([*rows, "answer = [shops in Leeds]"]), [], wanted)
+        finished_sheet(task, read_draft([*rows, "answer = [shops in Leeds]"]), [], wanted)
     scaled = [*rows, "size ratio = ?", "answer = [shops in Leeds] * [size ratio]"]
-    assert len(proofed(task, read_draft(scaled), [], wanted).sheet.lines) == 3
+    assert len(finished_sheet(task, read_draft(scaled), [], wanted).sheet.lines) == 3
 
 
 def test_a_count_per_person_is_guessed_after_an_example_of_a_rare_one():
@@ -248,13 +248,22 @@ def test_a_chat_models_own_range_is_not_trusted():
     assert any("far too narrow" in each for each in found.warnings)
 
 
-def test_a_chat_model_that_writes_no_sheet_is_asked_for_formulas():
+def test_a_chat_model_that_writes_no_sheet_is_asked_outright():
     model = ScriptedModel()
     model.traits = Traits(remote=True)
     question = "How many piano tuners work in Chicago?"
-    assert estimate(question, model=model, facts=False).value == approx(90)
-    with pytest.raises(NoAnswerError):
-        estimate(question, model=model, writer="sheets")
+    found = estimate(question, model=model, facts=False)
+    assert (found.value, found.basis) == (50, "guess")
+
+
+def test_pooling_sends_a_server_the_prompt_of_the_search():
+    prompts = []
+    for method in ("fermi-mcts", "pooling"):
+        model = ScriptedModel()
+        model.traits = Traits(remote=True)
+        estimate("How many piano tuners work in Chicago?", model=model, method=method)
+        prompts.append(model.requests[0].prompt)
+    assert prompts[0] == prompts[1]
 
 
 @pytest.mark.parametrize(
@@ -366,12 +375,12 @@ def test_a_follow_up_needs_a_sheet_and_the_default_method():
         estimate("per month", earlier=calc(FLEET), method="cot", model=ScriptedModel())
 
 
-def test_the_command_follows_up_a_run(fermi, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "fermi_mcts._cli.ask.open_model", lambda _: writing(["set: vans = 60", DONE])
-    )
+def test_the_command_follows_up_a_run(fermi, tmp_path):
+    model = writing(["set: vans = 60", DONE])
     calc(FLEET).save(run := tmp_path / "run.json")
-    status, shown, _ = fermi("with 60 vans", "--from", run, "--save", tmp_path / "more.json")
+    status, shown, _ = fermi(
+        "with 60 vans", "--from", run, "--save", tmp_path / "more.json", model=model
+    )
     assert status == 0
     assert "Changed: vans, from 40 vans to 60 vans." in shown
     assert load(tmp_path / "more.json").value == approx(1.5 * FUEL + 9000)
@@ -396,13 +405,6 @@ def test_an_adapter_that_was_taught_sheets_writes_them_with_no_examples():
     model = taught(SIZING)
     assert estimate(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
     assert all(each.adapted and not each.prompt.prefix for each in model.requests)
-
-
-def test_formulas_are_not_asked_of_an_adapter_that_was_taught_sheets():
-    model = taught(SIZING)
-    with pytest.raises(NoAnswerError):
-        estimate("How many owls live in Wales?", model=model, writer="formulas")
-    assert model.requests and not any(each.adapted for each in model.requests)
 
 
 def test_an_adapter_may_decline_only_a_text_that_sounds_like_no_quantity():

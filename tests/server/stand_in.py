@@ -24,9 +24,6 @@ JUDGE_CUES = ("Verdict:", "Reason:")
 
 def plausible(last_turn, chance):
     """A reply of the kind that the turn asks for."""
-    if "\nF:" in last_turn:
-        thing = chance.choice(THINGS)
-        return f"count = [{thing} in the town] * [items in each of its {thing}]"
     if re.fullmatch(r"Q: .*", last_turn):
         thing, low = chance.choice(THINGS), chance.randrange(20, 40)
         return (

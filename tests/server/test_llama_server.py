@@ -68,7 +68,7 @@ def test_more_samples_than_slots_stay_within_the_bound(model):
 @pytest.mark.parametrize(
     ("method", "settings"),
     [
-        ("fermi-mcts", {"N": 2, "K": 1, "m": 4, "writer": "formulas"}),
+        ("fermi-mcts", {"N": 2, "m": 4}),
         # So small a model may give no figure on one path, and a server's samples vary.
         ("paper", {"N": 4, "wave": 4, "K": 2, "m": 2, "L": 1}),
         ("cot-sc", {"N": 3, "L": 1}),

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -170,8 +171,8 @@ def test_max_tokens_is_a_hard_budget(serve, connect):
 @pytest.mark.parametrize("method", ["fermi-mcts", "paper", "direct", "cot", "cot-sc", "tot"])
 def test_a_chatty_model_gives_the_answers_of_a_terse_one(serve, connect, method):
     def terse(turn, _):
-        if "\nF:" in turn:
-            return "count = [homes in the town] * [kettles per home]"
+        if re.fullmatch("Q: .*", turn):
+            return "homes = about 20\nkettles = about 20\nanswer = [homes] * [kettles]"
         if turn.endswith(JUDGE_CUES):
             return plausible(turn, _)
         return "Homes = 20\nAnswer = 400" if turn.startswith("Question:") else "20"
@@ -181,8 +182,9 @@ def test_a_chatty_model_gives_the_answers_of_a_terse_one(serve, connect, method)
             return "Sure, that is about **20**. Anything else?"
         return f"\nCertainly! Here it is:\n\n```\n{text}\n```\nHope that helps."
 
+    budget = {"paper": {"K": 2, "m": 2}, "tot": {"K": 2}}.get(method, {})
     plain, wordy = (
-        estimate(QUESTION, model=connect(serve(write=write)), method=method, N=3, K=2, m=2)
+        estimate(QUESTION, model=connect(serve(write=write)), method=method, N=3, **budget)
         for write in (terse, chatty)
     )
     assert plain.value == wordy.value

@@ -13,7 +13,6 @@ from pathlib import Path
 import ray
 from ray.cluster_utils import Cluster
 
-from fermi_mcts._cli import evaluation as runs
 from fermi_mcts._cli import main
 from fermi_mcts._models import open_model
 from fermi_mcts._research.cluster import without_dashboard
@@ -48,7 +47,6 @@ if __name__ == "__main__":
         with without_dashboard():
             cluster.add_node(include_dashboard=False, **node)
         cluster.add_node(**node)
-        runs.open_model = open_mortal
-        sys.exit(main([*sys.argv[2:], "--ray", cluster.address, "--workers", "2"]))
+        sys.exit(main([*sys.argv[2:], "--ray", cluster.address, "--workers", "2"], open_mortal))
     finally:
         cluster.shutdown()

@@ -7,7 +7,7 @@ import sys
 import pytest
 from pytest import approx
 from rich.cells import cell_len
-from scripted import TUNERS, TUNERS_SCRIPT, ScriptedModel
+from scripted import SHEETS, TUNERS, TUNERS_SCRIPT, ScriptedModel
 
 from fermi_mcts import calc, load
 from fermi_mcts._api import worksheet
@@ -28,8 +28,8 @@ def wide_terminal(monkeypatch):
 
 def test_an_answer_shows_what_matters(fermi, run):
     _, out, _ = fermi("show", run)
-    assert re.search(r"\n  × pianos per person      0.02         guess +64%\n", out)
-    assert "  Look up first: pianos per person (64% of the uncertainty).\n" in out
+    assert re.search(r"\n  × pianos per person +0.02 pianos per person +guess +34%\n", out)
+    assert "  Look up first: pianos per person (34% of the uncertainty).\n" in out
 
 
 def test_the_original_is_kept_unless_asked(fermi, run):
@@ -47,8 +47,8 @@ def test_the_original_is_kept_unless_asked(fermi, run):
 
 def test_alternatives_are_listed_and_taken(fermi, run):
     _, out, _ = fermi("edit", run, "--list")
-    assert "Path 2:" in out and "Path 3:" in out and "Path 1:" not in out
-    values = {json.loads(fermi("edit", run, "--path", n, "--json")[1])["value"] for n in (2, 3)}
+    assert "Path 1:" in out and "Path 2:" in out and "Path 3:" not in out
+    values = {json.loads(fermi("edit", run, "--path", n, "--json")[1])["value"] for n in (1, 2)}
     assert sorted(values) == approx([90, 135])
 
 
@@ -106,7 +106,10 @@ def test_editing_imports_no_torch(run):
 
 def test_refine_saves_the_split(fermi, run, monkeypatch):
     script = TUNERS_SCRIPT | {
-        "F: count =": [" [homes] * [people per home]"],
+        SHEETS: [
+            "want: person\nroute: parts\nhomes = ? home\npeople per home = ? person/home\n"
+            "answer = [homes] * [people per home]"
+        ],
         "homes:": ["1 million"],
         "people per home:": ["3"],
     }
@@ -121,7 +124,7 @@ def test_practice_asks_first_and_forgives_a_slip(fermi, run, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(typed))
     status, out, err = fermi("practice", run)
     assert status == 0 and err.count("fermi: ") == 2 and "90" not in err
-    assert out.index("You get 900, and we get 90.") < out.index("About 90")
+    assert out.index("You get 900 tuners, and we get 90 tuners.") < out.index("About 90")
     assert "you have 10,000 against our 20,000: 2 times lower" in out
 
 
@@ -130,10 +133,11 @@ def test_practice_reveals_nothing_without_an_attempt(fermi, run, monkeypatch):
     assert fermi("practice", run)[:2] == (2, "")
 
 
-def test_practice_answers_a_new_question(fermi, monkeypatch):
-    monkeypatch.setattr("fermi_mcts._cli.practice.open_model", lambda _: ScriptedModel())
+def test_practice_answers_a_new_question(fermi):
     flags = ["--formula", "[tuners]", "--set", "tuners=9", "--no-facts", "--json"]
-    assert json.loads(fermi("practice", TUNERS, *flags)[1])["decades"] == approx(-1)
+    assert json.loads(fermi("practice", TUNERS, *flags, model=ScriptedModel())[1])[
+        "decades"
+    ] == approx(-1)
 
 
 def shown(fermi, folder, estimate):

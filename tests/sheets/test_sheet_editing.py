@@ -1,6 +1,8 @@
+import re
+
 import pytest
 from pytest import approx
-from scripted import ScriptedModel
+from scripted import SHEETS, ScriptedModel, written_sheet
 
 from fermi_mcts import InputError, NoAnswerError, calc
 from fermi_mcts._api import alternatives, edit, worksheet
@@ -103,7 +105,7 @@ def test_another_path_keeps_the_users_figures(tuners):
     assert edit(mine, path=other).value == approx(50)
 
 
-@pytest.mark.parametrize("number", [0, -1, 99])
+@pytest.mark.parametrize("number", [2, -1, 99])
 def test_a_path_without_a_formula_is_refused(tuners, number):
     with pytest.raises(InputError, match="no path with a formula"):
         edit(tuners, path=number)
@@ -114,7 +116,7 @@ def test_your_own_formula_reuses_any_paths_factors(tuners):
     assert edit(tuners, {"share working": "40%"}, formula=formula).value == approx(54)
     with pytest.raises(InputError, match="needs a value for 'share working'"):
         edit(tuners, formula=formula)
-    with pytest.raises(InputError, match="gives a mass, but the answer is"):
+    with pytest.raises(InputError, match=r"gives a mass.*, but the answer is"):
         edit(tuners, formula="[population of Chicago] * 2 kg")
 
 
@@ -128,9 +130,13 @@ def test_a_sheet_finds_its_own_unit():
 
 
 def splitter(*formulas):
+    def written(formula):
+        unknowns = (f"{name} = ?" for name in re.findall(r"\[(.*?)\]", formula))
+        return written_sheet("count", *unknowns, f"answer ={formula}")
+
     return ScriptedModel(
         {
-            "F: count =": formulas,
+            SHEETS: list(map(written, formulas)),
             "pianos per home:": ["0.1"],
             "people per home:": ["2.5"],
             "pianos in Chicago:": ["27,000"],

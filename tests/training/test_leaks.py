@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from fermi_mcts._api import METHODS
-from fermi_mcts._default.sheet_prompts import lessons
+from fermi_mcts._default.sheet_prompts import examples_in
 from fermi_mcts._facts.entries import load_almanac
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._models import Prompt
@@ -43,7 +43,7 @@ def test_a_reworded_question_counts_as_a_near_copy():
 
 
 def test_no_worked_sheet_is_a_near_copy(keyed):
-    taught = [*worked_sheets(), *lessons("questions"), *lessons("follow_ups")]
+    taught = [*worked_sheets(), *examples_in("questions"), *examples_in("follow_ups")]
     assert copies(keyed, [(task.earlier or task).question for task, _ in taught]) == []
 
 

@@ -117,7 +117,7 @@ def test_compare(web, run):
     attempt = {"run": run, "formula": "[shops] * 3", "values": {"shops": 3000}}
     feedback = web.post("/api/compare", json=attempt).json()
     assert (feedback["units_ok"], feedback["decades"]) == (True, pytest.approx(2))
-    assert "You get 9,000, and we get 90." in feedback["sentences"]
+    assert "You get 9,000 tuners, and we get 90 tuners." in feedback["sentences"]
 
 
 def test_a_hostile_question_stays_text_in_downloads(web, run):
@@ -134,7 +134,7 @@ def test_a_hostile_question_stays_text_in_downloads(web, run):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_run_file_opens_however_it_was_saved(web, run, encoding):
-    assert answer_shown(web, json.dumps(run).encode(encoding))["figure"] == "90"
+    assert answer_shown(web, json.dumps(run).encode(encoding))["figure"] == "90 tuners"
 
 
 @pytest.mark.parametrize("name", ["run-1", "run-1-guess", "run-1-prose", "run-2"])

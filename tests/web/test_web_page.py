@@ -295,7 +295,7 @@ def test_uploaded_files_are_cited(tab, site):
 
 
 def test_stop_keeps_the_best_so_far(tab):
-    with serving(early_stop=False, wave=1) as site:
+    with serving(early_stop=False) as site:
         site.model.hold(lambda requests: site.queue._line[0].progress.best is not None)
         tab.goto(site.url)
         enter(tab.get_by_label("Question", exact=True), TUNERS)

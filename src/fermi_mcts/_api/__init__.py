@@ -7,13 +7,13 @@ from fermi_mcts._api.estimates import (
     answer,
     check_model,
     estimate,
+    for_checkpoint,
     load_model,
     model_for,
-    own_model,
     prepare,
     ready_settings,
 )
-from fermi_mcts._api.methods import DEFAULT_METHOD, METHODS, settings_for
+from fermi_mcts._api.methods import DEFAULT_METHOD, METHODS, own_settings, settings_for
 from fermi_mcts._api.result import Estimate, estimate_of, recomputed
 from fermi_mcts._api.runs import checked, load, parse_run
 from fermi_mcts._search.problem import Problem
@@ -33,10 +33,11 @@ __all__ = [
     "edit",
     "estimate",
     "estimate_of",
+    "for_checkpoint",
     "load",
     "load_model",
     "model_for",
-    "own_model",
+    "own_settings",
     "own_sheet",
     "parse_run",
     "prepare",

@@ -3,15 +3,15 @@
 import math
 from typing import Any
 
-from fermi_mcts._api.methods import METHODS
+from fermi_mcts._api.methods import METHODS, own_settings
 from fermi_mcts._api.result import Estimate
 from fermi_mcts._default.checks import unused
 from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._errors import NoAnswerError
 from fermi_mcts._language.names import same_name
 from fermi_mcts._search.calibration import Calibration, calibrated_range, doubt_of, spread_range
-from fermi_mcts._search.paths import Path
-from fermi_mcts._search.problem import Findings, Problem
+from fermi_mcts._search.paths import Findings, Path
+from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.selection import SELECTIONS, Poll, poll_of
 from fermi_mcts._sheet import (
     Interval,
@@ -53,7 +53,7 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
         figure = compute(sheet).answer.quantity
     doubt = doubt_of(poll, place, winner)
     is_arithmetic = own is not None and are_given(winner.factors)
-    if calibration and not is_arithmetic and (own is None or "writer" in calibration.scope):
+    if calibration and not is_arithmetic:
         reach = calibration.reach(doubt, settings.level)
         interval = calibrated_range(figure, reach, settings.level)
     else:
@@ -104,7 +104,7 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
         model=problem.model.name,
         method=problem.method,
         seed=problem.seed,
-        settings=settings.model_dump(mode="json"),
+        settings=own_settings(problem.method, problem.settings),
     )
 
 

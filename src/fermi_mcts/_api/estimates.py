@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from weakref import WeakValueDictionary
 
 from pydantic import StrictStr
 
@@ -24,7 +23,6 @@ from fermi_mcts._language import (
 )
 from fermi_mcts._models import (
     DEFAULT_MODEL,
-    SHIPPED_ADAPTERS,
     Absent,
     Model,
     ModelOptions,
@@ -33,8 +31,9 @@ from fermi_mcts._models import (
 )
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._options import Options, refuse_unknown
-from fermi_mcts._search.calibration import as_calibrated, calibration_for, read_calibration
-from fermi_mcts._search.problem import Findings, Halted, Problem
+from fermi_mcts._search.calibration import calibration_for
+from fermi_mcts._search.paths import Findings
+from fermi_mcts._search.problem import Halted, Problem
 from fermi_mcts._search.screening import screen_by_model, screen_by_rule
 from fermi_mcts._search.selection import poll_of
 from fermi_mcts._search.settings import SYMBOLS, Settings
@@ -68,7 +67,7 @@ def prepare(
 ) -> Problem:
     _Arguments.checked(question=question or "", unit=unit, seed=seed, given=given)
     question = checked_question(question or "")
-    checked = as_calibrated(ready_settings(method, settings or {}))
+    checked = ready_settings(method, settings or {})
     if given and not METHODS[method].computes:
         raise InputError(f"Given figures need a sheet, which {method} does not write.")
     if earlier is not None and method != DEFAULT_METHOD:
@@ -95,17 +94,13 @@ def ready_settings(method: str, changes: Mapping[str, object]) -> Settings:
     return settings
 
 
-def own_model(settings: Mapping[str, object]) -> str | None:
-    """The model that the settings' checkpoint or calibration was made for."""
-    if isinstance(checkpoint := settings.get("checkpoint"), Path):
-        from fermi_mcts._models.spring import read_checkpoint
+def for_checkpoint(options: ModelOptions, checkpoint: Path | None) -> ModelOptions:
+    """With the model that a SPRING checkpoint was trained for, unless another is named."""
+    if checkpoint is None or options.model:
+        return options
+    from fermi_mcts._models.spring import read_checkpoint
 
-        return read_checkpoint(checkpoint)[0]
-    if isinstance(calibration := settings.get("calibration"), Path):
-        # Any other name may be a server's, which must not be looked for on the hub.
-        name = str(read_calibration(calibration).scope.get("model"))
-        return name if name in SHIPPED_ADAPTERS else None
-    return None
+    return options.model_copy(update={"model": read_checkpoint(checkpoint)[0]})
 
 
 def check_model(problem: Problem, model: str) -> None:
@@ -130,8 +125,6 @@ def _wanted(question: str, unit: str | None) -> Wanted:
 
 _ONE_AT_A_TIME = threading.Lock()
 _open_once = lru_cache(maxsize=1)(open_model)
-_UNNAMED: WeakValueDictionary[tuple[int, ModelOptions], Model] = WeakValueDictionary()
-"""Default models from `load_model`, which give way to the model of a file made for another."""
 
 
 @dataclass(frozen=True)
@@ -145,10 +138,7 @@ class Progress:
 
 def load_model(model: str | os.PathLike[str] | None = None, **options: Any) -> Model:
     """Load a model for `estimate`. The options are flags of the command, such as `precision`."""
-    loaded = open_model(chosen := _options(model, options))
-    if model is None:
-        _UNNAMED[id(loaded), chosen] = loaded
-    return loaded
+    return open_model(_options(model, options))
 
 
 def estimate(
@@ -182,18 +172,13 @@ def estimate(
         settings=settings,
         earlier=earlier,
     )
-    own = own_model(dict(problem.settings))
-    if model is None or isinstance(model, str | os.PathLike):
-        chosen = _options(model, options)
-    elif not hasattr(model, "generate"):
-        raise InputError(f"A model is a name, a folder or from `load_model`, not {model!r}.")
-    elif options:
-        raise InputError(f"{min(options)} is for `load_model`: this model is loaded already.")
-    elif own not in (None, model.name) and (loaded_with := _options_if_unnamed(model)):
-        chosen = loaded_with
-    else:
+    if model is not None and not isinstance(model, str | os.PathLike):
+        if not hasattr(model, "generate"):
+            raise InputError(f"A model is a name, a folder or from `load_model`, not {model!r}.")
+        if options:
+            raise InputError(f"{min(options)} is for `load_model`: this model is loaded already.")
         return answer(problem, model, on_progress)
-    chosen = chosen.defaulting_to(own)
+    chosen = for_checkpoint(_options(model, options), problem.settings.checkpoint)
     check_model(problem, model_name(chosen))
     with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
         return answer(problem, model_for(method, chosen, _open_once), on_progress)
@@ -202,10 +187,6 @@ def estimate(
 def model_for(method: str, options: ModelOptions, opener: Callable[[ModelOptions], Model]) -> Model:
     """The model that the options name, which is not loaded for a method that asks nothing."""
     return opener(options) if METHODS[method].needs_model else Absent(model_name(options))
-
-
-def _options_if_unnamed(model: Model) -> ModelOptions | None:
-    return next((options for (_, options), each in _UNNAMED.items() if each is model), None)
 
 
 def _options(model: str | os.PathLike[str] | None, others: dict[str, Any]) -> ModelOptions:

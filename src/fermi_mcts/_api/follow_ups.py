@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from fermi_mcts._api.methods import own_settings
 from fermi_mcts._api.result import Estimate, estimate_of
 from fermi_mcts._api.runs import checked
 from fermi_mcts._api.summary import row_amount
@@ -62,7 +63,7 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
             "usage": problem.usage,
             "model": problem.model.name,
             "method": problem.method,
-            "settings": problem.settings.model_dump(mode="json"),
+            "settings": own_settings(problem.method, problem.settings),
         }
     )
 

@@ -4,14 +4,16 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pydantic import JsonValue
+
 from fermi_mcts._default.method import estimate_by_pooling, estimate_by_search
 from fermi_mcts._errors import InputError
 from fermi_mcts._paper import baselines
 from fermi_mcts._paper.mcr import mcr, mcr_index
-from fermi_mcts._paper.reasoner import PaperReasoner
+from fermi_mcts._paper.reasoner import paper
 from fermi_mcts._paper.spring import passages_index, spring, spring_inputs
-from fermi_mcts._search.problem import Findings, Problem
-from fermi_mcts._search.searches import search
+from fermi_mcts._search.paths import Findings
+from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.settings import PLAIN_READING, SYMBOLS, Settings
 
 DEFAULT_METHOD = "fermi-mcts"
@@ -23,6 +25,8 @@ class Method:
     """Yields all that it has found, whenever that grows."""
     forecast: Callable[[Settings], tuple[int, int]]
     """Roughly the requests and tokens that a question will take."""
+    takes: frozenset[str]
+    """The settings that act under it. Any other is refused."""
     defaults: Mapping[str, object] = field(default_factory=dict)
     """Where its settings differ from the published ones."""
     efforts: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
@@ -30,8 +34,6 @@ class Method:
     """Code does its arithmetic, on a sheet. Otherwise the model does, in prose."""
     check: Callable[[Settings], object] = lambda _: None
     """Raises if something that the method needs is missing."""
-    reads: tuple[str, ...] = ()
-    """Which of the docs, the index and the checkpoint it can use."""
     basis: Literal["prose", "guess"] = "prose"
     """What an answer rests on, if it has no formula."""
     needs_model: bool = True
@@ -53,7 +55,17 @@ def _chains_forecast(settings: Settings) -> tuple[int, int]:
     return -(-settings.iterations // baselines.CHAINS_PER_BATCH), 100 * settings.iterations
 
 
-_TYPED: dict[str, object] = {
+_RANGE = frozenset({"level", "calibration"})
+_METERED = _RANGE | {"time", "max_tokens"}
+_PROMPTED = _METERED | {"temperature", "chat", "independent"}
+_CHOSEN = _PROMPTED | {"selection", "bandwidth"}
+_CHAINS = _CHOSEN | {"iterations", "depth"}
+_REWARDED = frozenset({"samples", "step_bandwidth", "path_reward", "judge_examples"})
+_TREE = frozenset({"iterations", "exploration", "branching", "early_stop"})
+_SHEETS = _CHOSEN | _REWARDED | {"adapter", "facts", "docs", "index", "redraw"}
+_RETRIEVED = _METERED | {"index", "force_number"}
+
+_SHEET_DEFAULTS: dict[str, object] = {
     **PLAIN_READING,
     "samples": 8,
     "temperature": 0.5,
@@ -66,54 +78,56 @@ METHODS: dict[str, Method] = {
     DEFAULT_METHOD: Method(
         estimate_by_search,
         lambda settings: (settings.iterations, 30 * settings.iterations),
-        _TYPED | {"branching": 16, "wave": 9, "early_stop": True},
+        _SHEETS | _TREE | {"effort", "routes"},
+        _SHEET_DEFAULTS | {"branching": 16, "early_stop": True},
         {
-            "low": {"iterations": 5, "candidates": 4},
+            "low": {"iterations": 5},
             "medium": {"iterations": 18},
             "high": {"iterations": 54, "branching": 32, "samples": 16},
         },
         computes=True,
-        reads=("docs", "index"),
         basis="guess",
     ),
-    "paper": Method(lambda problem: search(problem, PaperReasoner(problem)), _paper_forecast),
-    "direct": Method(baselines.direct, lambda _: (1, 40), {"iterations": 1}, basis="guess"),
-    "cot": Method(baselines.chains, _chains_forecast, {"iterations": 1}),
-    "cot-sc": Method(baselines.chains, _chains_forecast, {"selection": "vote"}),
-    "tot": Method(baselines.tree_of_thoughts, _tree_forecast, {"selection": "reward"}),
+    "paper": Method(
+        paper,
+        _paper_forecast,
+        _CHAINS | _REWARDED | _TREE | {"candidates", "wave", "step_reward", "step_context"},
+    ),
+    "direct": Method(
+        baselines.direct, lambda _: (1, 40), _CHAINS - {"depth"}, {"iterations": 1}, basis="guess"
+    ),
+    "cot": Method(baselines.chains, _chains_forecast, _CHAINS, {"iterations": 1}),
+    "cot-sc": Method(baselines.chains, _chains_forecast, _CHAINS, {"selection": "vote"}),
+    "tot": Method(
+        baselines.tree_of_thoughts,
+        _tree_forecast,
+        _CHAINS | {"candidates"},
+        {"selection": "reward"},
+    ),
     "mcr": Method(
         mcr,
         lambda settings: (2 * settings.iterations * settings.depth, 500 * settings.iterations),
+        _PROMPTED | {"iterations", "depth", "index"},
         {"iterations": 5, "depth": 5, "temperature": 0.7},
         check=mcr_index,
-        reads=("index",),
     ),
-    "spring": Method(
-        spring,
-        lambda _: (1, 650),
-        {"iterations": 1, "temperature": 0},
-        check=spring_inputs,
-        reads=("index", "checkpoint"),
+    "spring": Method(spring, lambda _: (1, 650), _RETRIEVED | {"checkpoint"}, check=spring_inputs),
+    "passages": Method(spring, lambda _: (1, 600), _RETRIEVED, check=passages_index),
+    "constant": Method(
+        baselines.constant, lambda _: (0, 0), _RANGE, basis="guess", needs_model=False
     ),
-    "passages": Method(
-        spring,
-        lambda _: (1, 600),
-        {"iterations": 1, "temperature": 0},
-        check=passages_index,
-        reads=("index",),
-    ),
-    "constant": Method(baselines.constant, lambda _: (0, 0), basis="guess", needs_model=False),
     "cot-median": Method(
         baselines.chains_to_budget,
         lambda settings: (1 + settings.match_tokens // 800, settings.match_tokens),
+        _CHAINS | {"match_tokens"},
         {"selection": "median", "iterations": 4096},
     ),
     "pooling": Method(
         estimate_by_pooling,
-        lambda settings: (2 * settings.candidates, 35 * settings.candidates),
-        _TYPED | {"candidates": 14, "redraw": False},
+        lambda settings: (2 * settings.candidates, 90 * settings.candidates),
+        _SHEETS | {"candidates"},
+        _SHEET_DEFAULTS | {"candidates": 7, "redraw": False},
         computes=True,
-        reads=("docs", "index"),
         basis="guess",
     ),
 }
@@ -127,15 +141,15 @@ def settings_for(method: str, changes: Mapping[str, object]) -> Settings:
     chosen = {SYMBOLS.get(key, key): value for key, value in changes.items() if value is not None}
     effort = row.efforts.get(str(chosen.get("effort", "medium")), {})
     settings = Settings.checked(**{**row.defaults, **effort, **chosen})
-    if not row.computes and (
-        settings.adapter or settings.facts or settings.path_reward == "dimensions"
-    ):
-        raise InputError(
-            f"The adapter, facts and dimension check need a sheet, which {method} does not write."
-        )
-    if settings.effort != "medium" and not row.efforts:
-        raise InputError(f"{method} has no --effort. Set its -N, -K and -m instead.")
-    for name in ("docs", "index", "checkpoint"):
-        if getattr(settings, name) and name not in row.reads:
-            raise InputError(f"{method} would not use the {name}.")
+    for name in sorted(chosen.keys() - row.takes):
+        letter = next((f" ({key})" for key in SYMBOLS if SYMBOLS[key] == name), "")
+        takers = ", ".join(other for other, each in METHODS.items() if name in each.takes)
+        raise InputError(f"{method} has no setting {name}{letter}. It is a setting of {takers}.")
+    if settings.path_reward == "dimensions" and not row.computes:
+        raise InputError(f"The dimension check needs a sheet, which {method} does not write.")
     return settings
+
+
+def own_settings(method: str, settings: Settings) -> dict[str, JsonValue]:
+    """Those that the method takes, as a run records them."""
+    return settings.model_dump(mode="json", include=set(METHODS[method].takes))

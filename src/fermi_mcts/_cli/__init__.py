@@ -11,6 +11,7 @@ import typer
 
 from fermi_mcts._cli.terminal import Remarks, complain
 from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._models import Opener, open_model
 from fermi_mcts._version import __version__
 
 COMMANDS = {
@@ -68,7 +69,7 @@ def _fermi(
     """
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, opener: Opener = open_model) -> int:
     """Run the command. The status is 0 for an answer, 1 for a failure and 2 for a wrong call."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
@@ -82,7 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.propagate = False
     app = app_of(words[:1] if words[0] in COMMANDS else COMMANDS)
     try:
-        return int(app(words, prog_name="fermi", standalone_mode=False) or 0)
+        return int(app(words, prog_name="fermi", standalone_mode=False, obj=opener) or 0)
     except typer.Abort:
         return 1
     except typer.TyperException as error:

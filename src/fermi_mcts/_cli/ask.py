@@ -34,7 +34,7 @@ from fermi_mcts._cli.flags import (
 from fermi_mcts._cli.saving import deliver, destination_for
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
-from fermi_mcts._models import Model, ModelOptions, model_name, open_model
+from fermi_mcts._models import Model, ModelOptions, model_name
 
 LONG_RUN = 10_000
 """A question forecast to take more tokens than this says so first."""
@@ -42,6 +42,7 @@ LONG_RUN = 10_000
 
 @with_settings
 def ask(
+    ctx: typer.Context,
     question: Annotated[str | None, typer.Argument(help="Leave it out for a prompt.")] = None,
     *,
     unit: Annotated[str | None, typer.Option(help="The answer's unit, such as km or USD.")] = None,
@@ -77,7 +78,7 @@ def ask(
         check_model(problem, model_name(options))
         return problem
 
-    model = cache(partial(model_for, method, options, open_model))
+    model = cache(partial(model_for, method, options, ctx.obj))
     if question is not None:
         destination = destination_for(save, overwrite)
         estimate = answer_live(problem_for(question, load(run) if run else None), model())

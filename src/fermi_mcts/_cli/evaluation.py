@@ -27,7 +27,7 @@ from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._cli.terminal import out as console
 from fermi_mcts._errors import FermiError, InputError, ModelError
 from fermi_mcts._files import Destination, check_output
-from fermi_mcts._models import ModelOptions, open_model
+from fermi_mcts._models import ModelOptions, Opener
 from fermi_mcts._options import Options
 from fermi_mcts._research.answers import answers_file, check_destination
 from fermi_mcts._research.configuration import Trial
@@ -61,16 +61,16 @@ def with_run_flags(command: Command) -> Command:
 
 
 @contextmanager
-def hired(options: ModelOptions, flags: RunFlags) -> Iterator[Crew]:
+def workers_for(options: ModelOptions, flags: RunFlags, opener: Opener) -> Iterator[Crew]:
     if flags.ray is None:
         if flags.gpus or flags.workers > 1:
             raise InputError("--workers and --gpus need --ray, such as --ray local.")
-        yield Worker(options, open_model)
+        yield Worker(options, opener)
         return
     from fermi_mcts._research.cluster import Cluster
 
     gpus = float(options.device == "cuda") if flags.gpus is None else flags.gpus
-    with Cluster(options, open_model, flags.ray, flags.workers, gpus) as cluster:
+    with Cluster(options, opener, flags.ray, flags.workers, gpus) as cluster:
         yield cluster
 
 
@@ -116,6 +116,7 @@ SOURCES_SHOWN = 8
 
 @with_run_flags
 def evaluate(
+    ctx: typer.Context,
     file: QuestionsArgument,
     *,
     out: Annotated[Path, typer.Option(help="The run's folder. A rerun goes on where it stopped.")],
@@ -129,7 +130,7 @@ def evaluate(
     """Score a method on questions with known answers."""
     trial = Trial.of(method, settings, flags.seed)
     questions = keyed_questions(file, data)
-    with hired(options, flags) as crew:
+    with workers_for(options, flags, ctx.obj) as crew:
         watch = watcher(trial, method)
         outcomes = run(
             trial, questions, out, crew, name=Path(file).name, limit=flags.limit, watch=watch
@@ -145,6 +146,7 @@ def evaluate(
 
 @with_run_flags
 def batch(
+    ctx: typer.Context,
     file: Annotated[Path, typer.Argument(help="Questions, as text, CSV, xlsx or JSON.")],
     *,
     out: Annotated[Path, typer.Option(help="The answers: a .csv or .jsonl file.")],
@@ -167,7 +169,7 @@ def batch(
     answers = Destination(out, overwrite=overwrite, rerun=True)
     wanted = questions[: flags.limit]
     try:
-        with hired(options, flags) as crew:
+        with workers_for(options, flags, ctx.obj) as crew:
             watch = watcher(trial, method)
             outcomes = run(trial, questions, folder, crew, limit=flags.limit, watch=watch)
     except ModelError as fault:  # What was answered before it is still handed over.

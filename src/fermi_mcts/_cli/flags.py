@@ -9,7 +9,7 @@ import typer
 from pydantic.fields import FieldInfo
 from rich.progress import Progress
 
-from fermi_mcts._api import METHODS, own_model
+from fermi_mcts._api import METHODS, for_checkpoint
 from fermi_mcts._cli.terminal import err
 from fermi_mcts._documents import index_of
 from fermi_mcts._errors import InputError
@@ -81,8 +81,10 @@ def with_settings(command: Command) -> Command:
     """
 
     @functools.wraps(command)
-    def matched(*, settings: dict[str, object], options: ModelOptions, **others: Any) -> None:
-        command(settings=settings, options=options.defaulting_to(own_model(settings)), **others)
+    def matched(*, settings: dict[str, Any], options: ModelOptions, **others: Any) -> None:
+        command(
+            settings=settings, options=for_checkpoint(options, settings.get("checkpoint")), **others
+        )
 
     return with_model_options(
         spread(matched, "settings", Settings.model_fields, _with_docs_indexed)

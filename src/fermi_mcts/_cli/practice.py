@@ -15,7 +15,7 @@ from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_settings
 from fermi_mcts._cli.keyboard import Keyboard
 from fermi_mcts._cli.terminal import complain, err, remark
 from fermi_mcts._errors import InputError
-from fermi_mcts._models import ModelOptions, model_name, open_model
+from fermi_mcts._models import ModelOptions, model_name
 from fermi_mcts._practice import Feedback, check_attempt, review
 from fermi_mcts._sheet import ANSWER, Sheet, open_sheet, write_line
 from fermi_mcts._text import one_line
@@ -26,6 +26,7 @@ _COMMANDS = {"hint": "the next hint", "show": "your own lines", "quit": "leave, 
 
 @with_settings
 def practice(
+    ctx: typer.Context,
     question: Annotated[
         str, typer.Argument(help="A question, or a run file (.json), which needs no model.")
     ],
@@ -55,7 +56,7 @@ def practice(
         problem = prepare(question, seed=seed, settings=settings)
         check_model(problem, model_name(options))
         lesson.begin(problem.question, formula, figures, sheet)
-        estimate = answer_live(problem, open_model(options), hidden=True)
+        estimate = answer_live(problem, ctx.obj(options), hidden=True)
     if as_json:
         print(review(estimate, lesson.attempt).model_dump_json(ensure_ascii=True))
         return

@@ -12,9 +12,9 @@ from fermi_mcts._cli.evaluation import (
     QuestionsArgument,
     RunFlags,
     check_none_lost,
-    hired,
     watcher,
     with_run_flags,
+    workers_for,
 )
 from fermi_mcts._cli.flags import OverwriteFlag
 from fermi_mcts._cli.terminal import remark
@@ -47,6 +47,7 @@ def report(
 
 @with_run_flags
 def reproduce(
+    ctx: typer.Context,
     file: QuestionsArgument = "fermi-test",
     *,
     out: Annotated[Path, typer.Option(help="For the runs and the report. A rerun goes on.")],
@@ -83,7 +84,7 @@ def reproduce(
     _forecast(trials, len(questions[: flags.limit]), out, each_run=False)
     options = options.model_copy(update={"cache": options.cache or out / "cache.sqlite"})
     outcomes = []
-    with hired(options, flags) as crew:
+    with workers_for(options, flags, ctx.obj) as crew:
         for name, planned in trials.items():
             trial = matched(name, planned, out)
             watch = watcher(trial, name)

@@ -11,7 +11,7 @@ import typer
 from fermi_mcts._api import DEFAULT_METHOD, ready_settings
 from fermi_mcts._cli.flags import MethodFlag, with_settings
 from fermi_mcts._cli.terminal import remark
-from fermi_mcts._models import ModelOptions, model_name, open_model
+from fermi_mcts._models import ModelOptions, model_name
 from fermi_mcts._search.calibration import calibration_for
 
 _FOLDER_VARIABLES = ("FERMI_CACHE", "FERMI_CONFIG", "HF_HOME", "HF_HUB_CACHE", "PYTHONPATH")
@@ -19,6 +19,7 @@ _FOLDER_VARIABLES = ("FERMI_CACHE", "FERMI_CONFIG", "HF_HOME", "HF_HUB_CACHE", "
 
 @with_settings
 def serve(
+    ctx: typer.Context,
     *,
     host: Annotated[str, typer.Option(help="Any but a loopback one needs a token.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
@@ -36,7 +37,7 @@ def serve(
     check_exposure(host, token)
     _check(method, settings, options)
     with listen(host, port) as listener:
-        server = Server(ModelQueue(open_model(options), method, settings), token)
+        server = Server(ModelQueue(ctx.obj(options), method, settings), token)
         secret = "#token=YOUR-TOKEN" if token else ""
         remark(f"Open {page_address(listener)}{secret} in a browser. Ctrl-C stops the server.")
         server.serve_until_stopped(listener)
@@ -44,6 +45,7 @@ def serve(
 
 @with_settings
 def mcp(
+    ctx: typer.Context,
     *,
     recipe: Annotated[
         bool, typer.Option("--recipe", help="Print the entry for a client's list of servers.")
@@ -60,7 +62,7 @@ def mcp(
         flags = {"method": method, **settings, **options.model_dump(exclude_unset=True)}
         print(json.dumps({"mcpServers": {"fermi": _client_entry(flags)}}, indent=2))
     else:
-        create_server(options, method, settings).run("stdio")
+        create_server(options, method, settings, ctx.obj).run("stdio")
 
 
 def _client_entry(flags: dict[str, object]) -> dict[str, object]:

@@ -6,14 +6,16 @@ from dataclasses import replace
 
 from fermi_mcts._default.assembly import assembled, names_in
 from fermi_mcts._default.drafts import SIMILAR, Draft, Task
-from fermi_mcts._default.given_units import (
+from fermi_mcts._default.numbers import FREE_NUMERALS, Number, stands_in
+from fermi_mcts._default.sheet_prompts import GUESS
+from fermi_mcts._default.unit_fit import (
+    Fit,
+    as_asked,
+    fitted,
     in_the_questions_unit,
     in_whole_money,
     with_bases_restored,
 )
-from fermi_mcts._default.numbers import FREE_NUMERALS, Number, stands_in
-from fermi_mcts._default.sheet_prompts import GUESS
-from fermi_mcts._default.unit_fit import Fit, as_asked, fitted
 from fermi_mcts._errors import InputError
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning
@@ -98,7 +100,7 @@ def unspent(numbers: Sequence[Number], draft: Draft) -> list[Number]:
     return left
 
 
-def proofed(task: Task, draft: Draft, numbers: Sequence[Number], wanted: Wanted) -> Fit:
+def finished_sheet(task: Task, draft: Draft, numbers: Sequence[Number], wanted: Wanted) -> Fit:
     """Raises `InputError` if the draft cannot be made to give what is wanted."""
     if any(line.name == ANSWER and line.is_unknown for line in draft.lines):
         raise InputError("The answer is left open.")
@@ -106,12 +108,12 @@ def proofed(task: Task, draft: Draft, numbers: Sequence[Number], wanted: Wanted)
     sheet = assembled(task, replace(draft, lines=lines))
     if task.earlier:
         return Fit(_pruned(_refitted(sheet, task.earlier), task.earlier))
-    proof = fitted(with_bases_restored(sheet, numbers), numbers, wanted)
-    sheet = as_asked(proof.sheet, wanted)
+    fit = fitted(with_bases_restored(sheet, numbers), numbers, wanted)
+    sheet = as_asked(fit.sheet, wanted)
     used = _pruned(sheet)
     if draft.route == SIMILAR and sum(not row.line.supplied for row in compute(used).inputs) < 2:
         raise InputError("A similar thing stands in for what was asked, and is not scaled.")
-    return Fit(used, proof.moves, len(sheet.lines) - len(used.lines))
+    return Fit(used, fit.moves, len(sheet.lines) - len(used.lines))
 
 
 def invented(sheet: Sheet, numbers: Sequence[Number]) -> int:

@@ -26,7 +26,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._language.names import meaning, proper_names
 from fermi_mcts._models import literal
 from fermi_mcts._sheet import Line, Row, Sheet, compute, unit_warnings
-from fermi_mcts._units import Dimension, Unit, dimension_of, read_unit
+from fermi_mcts._units import Dimension, Unit, dimension_of, read_unit, write_unit
 from fermi_mcts._units.characters import plain
 
 NEAR = 5
@@ -204,3 +204,29 @@ def _is_near(row: Row, number: Number) -> bool:
 def _building_on(names: Sequence[str], changes: Sequence[str]) -> str:
     own, change = any_of(f"{ADJUST}: {name} = [{name}]" for name in names), either(changes)
     return own and change and f"{own} {change}"
+
+
+_AROUND = re.compile(
+    r"^(?:(?:and|now|what about|how about|in) )*|(?: instead| please)?[?.]*$", re.I
+)
+_PER_TIME = dimension_of("1/s")
+
+
+def restated_want(earlier: Sheet, request: str) -> str | None:
+    """The new unit. The part that is not named, the amount or its period, stays as it was."""
+    try:
+        named = read_unit(_AROUND.sub("", request))
+    except InputError:
+        return None
+    if not named.powers or named.things:
+        return None
+    old = compute(earlier).answer.unit
+    (amount, period), (old_amount, old_period) = _parted(named), _parted(old)
+    if (amount or old_amount).dimension != old_amount.dimension:
+        return write_unit(named) if named.dimension == old.dimension else None
+    return write_unit((amount or old_amount) * (period or old_period) * Unit((), old.things))
+
+
+def _parted(unit: Unit) -> tuple[Unit, Unit]:
+    period = Unit(tuple(each for each in unit.powers if Unit((each,)).dimension == _PER_TIME))
+    return Unit(unit.powers) / period, period

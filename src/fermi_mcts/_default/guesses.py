@@ -4,27 +4,29 @@ import math
 import re
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from fermi_mcts._default.givens import Givens
 from fermi_mcts._default.prompts import guess_in_its_unit, guess_prompt, stated_currency
 from fermi_mcts._facts import related_facts
 from fermi_mcts._language import names_a_share
 from fermi_mcts._language.hints import PER_PERIOD, names_a_change
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._search.density import densest
+from fermi_mcts._search.density import densest, entropy_reward
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.replies import NUMBER_STOPS, read_quantity
 from fermi_mcts._search.selection import is_sane
-from fermi_mcts._search.step_rewards import Assumption, entropy_reward, step_rewards
-from fermi_mcts._sheet import Factor, Sheet, compute
+from fermi_mcts._sheet import Factor, Line, Row, Sheet, compute, line_of
 from fermi_mcts._units import (
     Quantity,
     Unknown,
     as_difference,
     divide_units,
+    format_formula,
     format_quantity,
     from_zero,
+    literals,
+    parse_value,
+    portable_unit,
 )
 
 RELATED_FACTS = 2
@@ -33,18 +35,29 @@ LEAST_SPREAD = 0.1
 Z_95 = 1.645
 
 
-@dataclass(frozen=True)
-class Guess:
-    factor: Factor
-    reward: float = 1.0
+BARE_GUESS_SPREAD = 0.2
+"""In decades, as a standard deviation, for a guess that a chat model gave no range."""
 
 
 @dataclass
 class Guesser:
     problem: Problem
-    givens: Givens
-    known: dict[Unknown, Guess | None] = field(default_factory=dict)
+    known: dict[Unknown, Factor | None] = field(default_factory=dict)
     """None for an unknown that no sample gave a usable value."""
+
+    def valued(self, sheets: Sequence[Sheet]) -> list[Sheet | None]:
+        """None where an unknown got no usable value. An earlier sheet's lines keep theirs."""
+        settled = self.problem.earlier.lines if self.problem.earlier else ()
+        open_rows = [
+            [row for row in compute(sheet).inputs if row.line.source == "model"] for sheet in sheets
+        ]
+        self.learn(_unknown(row) for rows in open_rows for row in rows if row.line.is_unknown)
+        filled = []
+        for sheet, rows in zip(sheets, open_rows, strict=True):
+            lines = [self._with_value(row) for row in rows if row.line not in settled]
+            new = sheet.with_lines(*filter(None, lines)) if lines else sheet
+            filled.append(None if None in lines or compute(new).errors else new)
+        return filled
 
     def learn(self, unknowns: Iterable[Unknown]) -> None:
         """From what is known, or else by sampling."""
@@ -52,7 +65,7 @@ class Guesser:
         unsure = []
         for unknown in new:
             if factor := self.look_up(unknown):
-                self.known[unknown] = Guess(factor)
+                self.known[unknown] = factor
             else:
                 unsure.append(unknown)
         samples = self._sampled({each: self._prompt(each) for each in unsure})
@@ -60,7 +73,21 @@ class Guesser:
         astray = [each for each in unsure if each.unit and _usable(samples[each]) < 0.5]
         for unknown, again in self._sampled({e: guess_in_its_unit(e) for e in astray}).items():
             samples[unknown] = max(samples[unknown], again, key=_usable)
-        self.known |= guesses_from(self.problem, samples)
+        bandwidth = self.problem.settings.step_bandwidth
+        self.known |= {each: mode_of(each.name, samples[each], bandwidth) for each in unsure}
+
+    def _with_value(self, row: Row) -> Line | None:
+        unknown = _unknown(row)
+        if row.line.is_unknown:
+            guess = self.known[unknown]
+            return _counting(guess, row) if guess else None
+        if known := self.look_up(unknown):
+            return _counting(known, row)
+        if row.term.varies or row.value <= 0:
+            return row.line
+        return _counting(
+            spread_factor(row.line.name, row.quantity, BARE_GUESS_SPREAD, source="model"), row
+        )
 
     def _prompt(self, unknown: Unknown) -> Prompt:
         count = RELATED_FACTS if self.problem.settings.facts else 0
@@ -78,24 +105,19 @@ class Guesser:
         }
 
     def look_up(self, unknown: Unknown) -> Factor | None:
-        if pinned := self.givens.pinned(unknown):
-            return pinned
         figure = self.problem.knowledge.find(unknown.name, unknown.unit)
         return figure.factor(unknown.name) if figure else None
 
 
-def guesses_from(
-    problem: Problem, samples: dict[Unknown, list[Quantity | None]]
-) -> dict[Unknown, Guess | None]:
-    """Each unknown's mode, with its step reward."""
-    factors, assumptions = {}, []
-    for unknown, values in samples.items():
-        if factor := _mode(unknown.name, values, problem.settings.step_bandwidth):
-            factors[unknown] = factor
-            assumptions.append(Assumption(statement(factor), _sizes(values)))
-    rewards = step_rewards(problem, assumptions)
-    guesses = dict(zip(factors, map(Guess, factors.values(), rewards), strict=True))
-    return {unknown: guesses.get(unknown) for unknown in samples}
+def _unknown(row: Row) -> Unknown:
+    return Unknown(row.line.name, portable_unit(row.unit), row.unit.things)
+
+
+def _counting(factor: Factor, row: Row) -> Line:
+    """A value has only its physical unit, so it takes the line's counted things."""
+    line = line_of(factor)
+    [value] = literals(parse_value(line.text))
+    return line.model_copy(update={"text": format_formula(replace(value, things=row.unit.things))})
 
 
 def sureness(sheet: Sheet) -> float:
@@ -155,7 +177,8 @@ def spread_factor(name: str, value: Quantity, spread: float, **about: object) ->
     )
 
 
-def _mode(name: str, samples: Sequence[Quantity | None], bandwidth: float) -> Factor | None:
+def mode_of(name: str, samples: Sequence[Quantity | None], bandwidth: float) -> Factor | None:
+    """The commonest of the samples, with their scatter as its range."""
     usable = [sample for sample in samples if sample and is_sane(sample)]
     if not usable:
         return None

@@ -1,96 +1,53 @@
-"""Where the default method spends its effort, and when it stops."""
+"""The default method: a tree search in which each step is a row of a sheet."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 
-from fermi_mcts._default.cited_sheet import from_the_files, is_left_to_the_model
 from fermi_mcts._default.drafts import Task
-from fermi_mcts._default.figure_choice import chosen
-from fermi_mcts._default.formulas.reasoner import FormulaReasoner
-from fermi_mcts._default.givens import Givens
-from fermi_mcts._default.grammar import MOST_LINES
-from fermi_mcts._default.guesses import Guesser
-from fermi_mcts._default.prompts import subquestion
-from fermi_mcts._default.reasoner import SheetReasoner
-from fermi_mcts._default.splits import best_split, least_sure
-from fermi_mcts._language import Wanted
-from fermi_mcts._models import THINKS
-from fermi_mcts._search.paths import Path
-from fermi_mcts._search.problem import Findings, Problem
-from fermi_mcts._search.searches import CONSENSUS, agree, pool, search
-from fermi_mcts._search.selection import SAME, choose, poll_of
-from fermi_mcts._sheet import are_given, compute, line_of, sheet_fields
-from fermi_mcts._units import Unknown, portable_unit
+from fermi_mcts._default.from_files import from_the_files, is_left_to_the_model
+from fermi_mcts._default.guesses import Guesser, mode_of, statement
+from fermi_mcts._default.reward import change_reward, marks_of, marks_of_recall, reward_of
+from fermi_mcts._default.unit_fit import Fit
+from fermi_mcts._default.writers import Prefix, WholeWriter, writer_for
+from fermi_mcts._search.path_rewards import path_rewards
+from fermi_mcts._search.paths import Findings, Path, path_of, search
+from fermi_mcts._search.problem import Problem
+from fermi_mcts._search.replies import direct_requests, read_answer
+from fermi_mcts._search.selection import CONSENSUS, SAME, agree, poll_of
+from fermi_mcts._search.tree import Candidate
+from fermi_mcts._sheet import Sheet, are_given, compute, line_of, recalled
 
 MOST_KNOWN = 8
-MOST_ROWS = MOST_LINES + 2
-MOST_CHANGES = 7
-"""Rows of a follow-up, with the one that ends it."""
 
 
 def estimate_by_search(problem: Problem) -> Iterator[Findings]:
-    """From the files if they hold it all, else with sheets or with one-line formulas."""
-    findings = Findings([])
-    if paths := from_the_files(problem) or _one_of_the_files(problem):
+    """From the user's files if they hold it all. Else a wave of sheets, and perhaps a second."""
+    if paths := from_the_files(problem):
         yield Findings(paths)
         return
-    if problem.earlier or problem.writer == "sheets":
-        for findings in _search_sheets(problem):
-            yield findings
-        # Formulas take many small requests, and a model that thinks would do so before each.
-        if problem.earlier or problem.settings.writer == "sheets" or THINKS in problem.notes:
-            return
-    if not any(path.sheet for path in findings.paths):
-        yield from search(problem, FormulaReasoner(problem))
-
-
-def estimate_by_pooling(problem: Problem) -> Iterator[Findings]:
-    """The search's control: the same model and checks, and one draw."""
-    if not problem.is_taught("sheets") or problem.writer != "sheets":
-        return pool(problem, FormulaReasoner(problem))
-    width = problem.settings.candidates
-    reasoner = SheetReasoner(problem, _task(problem), problem.wanted, _guesser(problem))
-    return search(problem, reasoner, iterations=width, wave=width, branching=width, depth=MOST_ROWS)
-
-
-def _one_of_the_files(problem: Problem) -> list[Path]:
-    if is_left_to_the_model(problem) or problem.writer != "sheets":
-        return []
-    known = tuple(line_of(each.factor()) for each in problem.knowledge.relevant())
-    path = chosen(problem, Task(problem.question, known)) if known else None
-    return [path] if path else []
-
-
-def _search_sheets(problem: Problem) -> Iterator[Findings]:
-    """One wave of sheets. If that settles nothing, a second, and then a split."""
-    settings, guesser = problem.settings, _guesser(problem)
-    reasoner = SheetReasoner(problem, _task(problem), problem.wanted, guesser)
-    if reasoner.is_remote:
-        width = math.ceil(settings.iterations / 5)
-        yield from search(problem, reasoner, iterations=width, wave=width, branching=width, depth=1)
-        return
+    settings, sheets = problem.settings, SheetReasoner(problem)
     width = math.ceil(settings.iterations / (3 if problem.earlier else 5))
-    depth = MOST_CHANGES if problem.earlier else MOST_ROWS
     for findings in search(
-        problem, reasoner, iterations=2 * width, wave=width, depth=depth, early_stop=False
+        sheets,
+        iterations=sheets.writer.waves * width,
+        wave=width,
+        depth=sheets.writer.depth,
+        branching=settings.branching,
+        exploration=settings.exploration,
     ):
         yield findings
         if settings.early_stop and _is_settled(findings.paths, problem):
             return
-    if settings.split and not problem.earlier:
-        yield replace(findings, paths=_with_a_split(findings.paths, problem, guesser, width))
 
 
-def _task(problem: Problem) -> Task:
-    figures = [*problem.given.values()]
-    if is_left_to_the_model(problem) and not problem.earlier:
-        figures += (each.factor() for each in problem.knowledge.relevant())
-    return Task(problem.question, tuple(map(line_of, figures[:MOST_KNOWN])), problem.earlier)
-
-
-def _guesser(problem: Problem) -> Guesser:
-    return Guesser(problem, Givens(tuple(problem.given.values())))
+def estimate_by_pooling(problem: Problem) -> Iterator[Findings]:
+    """The search's control: the same model and checks, and K sheets that are drawn once."""
+    count, sheets = problem.settings.candidates, SheetReasoner(problem)
+    return search(sheets, iterations=count, wave=count, depth=sheets.writer.depth, branching=count)
 
 
 def _is_settled(paths: Sequence[Path], problem: Problem) -> bool:
@@ -100,25 +57,88 @@ def _is_settled(paths: Sequence[Path], problem: Problem) -> bool:
     best = paths[poll.indices[poll.weights.index(max(poll.weights))]]
     if problem.earlier or are_given(best.factors):
         return max(poll.support(log, SAME) for log in poll.logs) >= CONSENSUS
-    return agree(paths, problem)
+    return agree(paths, problem.wanted)
 
 
-def _with_a_split(
-    paths: Sequence[Path], problem: Problem, guesser: Guesser, width: int
-) -> Sequence[Path]:
-    """The leading sheet shares its votes with a copy that works out its least sure guess."""
-    settings = problem.settings
-    place = choose(paths, problem.wanted, settings.selection, settings.bandwidth)
-    if place is None or not (sheet := paths[place].sheet) or not (row := least_sure(paths[place])):
+class SheetReasoner:
+    """The model writes each row, and code checks it. Unknowns get values when a sheet is done."""
+
+    def __init__(self, problem: Problem) -> None:
+        figures = [*problem.given.values()]
+        if is_left_to_the_model(problem) and not problem.earlier:
+            figures += (each.factor() for each in problem.knowledge.relevant())
+        task = Task(problem.question, tuple(map(line_of, figures[:MOST_KNOWN])), problem.earlier)
+        self.writer = writer_for(problem, task)
+        self._problem, self._guesser = problem, Guesser(problem)
+        self._sheets: dict[Prefix, Sheet | None] = {}
+
+    def start(self) -> Prefix:
+        return Prefix()
+
+    def is_finished(self, state: Prefix) -> bool:
+        return state.is_finished
+
+    def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
+        return self.writer.propose(states)
+
+    def conclude(self, states: Sequence[Prefix]) -> list[Prefix]:
+        return [self.writer.closed(state) for state in states]
+
+    def judge(self, states: Sequence[Prefix]) -> list[float]:
+        """Only now are unknowns guessed, so a draft that fails costs no guess."""
+        fits = {state: state.fit for state in states if state.fit}
+        sheets = self._guesser.valued([each.sheet for each in fits.values()])
+        self._sheets |= dict(zip(fits, sheets, strict=True))
+        whole = {s: replace(fits[s], sheet=sheet) for s in fits if (sheet := self._sheets[s])}
+        answered = {state: state.rows for state in whole}
+        return path_rewards(self._problem, states, answered, lambda s: self._reward(whole[s]))
+
+    def last_step(self, state: Prefix) -> str:
+        return state.rows[-1] if state.rows else self._problem.question
+
+    def paths(self, ends: Sequence[tuple[Prefix, float]]) -> list[Path]:
+        """The sheets share one vote by their likelihood, and the direct guess has another."""
+        paths = [self._path(state, reward) for state, reward in dict(ends).items()]
+        best = max(paths, key=lambda path: path.reward)
+        # A server's model has put its guesses in its sheets already.
+        may_guess = not isinstance(self.writer, WholeWriter) and not are_given(best.factors)
+        if (may_guess or not best.sheet) and not self._problem.earlier and self._direct_guess:
+            paths.append(self._direct_guess)
         return paths
-    unit, width = portable_unit(row.unit), math.ceil(width / 2)
-    task = Task(subquestion(Unknown(row.line.name, unit)))
-    reasoner = SheetReasoner(problem, task, Wanted(unit, True, None), guesser)
-    *_, parts = search(problem, reasoner, iterations=width, wave=width, depth=MOST_ROWS)
-    if not (found := best_split(sheet, row, parts.paths)):
-        return paths
-    part, split = found
-    whole = paths[place].model_copy(update={"votes": paths[place].votes / 2})
-    changes = {"value": compute(split).answer.quantity.value, "steps": whole.steps + part.steps}
-    copy = whole.model_copy(update={**sheet_fields(split), **changes})
-    return [*paths[:place], whole, *paths[place + 1 :], copy]
+
+    def _reward(self, fit: Fit) -> float:
+        if earlier := self._problem.earlier:
+            return change_reward(fit.sheet, self.writer.numbers, earlier)
+        return reward_of(marks_of(fit, self.writer.numbers))
+
+    def _path(self, state: Prefix, reward: float) -> Path:
+        votes = self.writer.likelihood(state)
+        if not (sheet := self._sheets.get(state)):
+            return Path(value=None, unit="", reward=0, steps=state.rows, votes=votes)
+        return path_of(sheet, state.rows, reward, votes)
+
+    @cached_property
+    def _direct_guess(self) -> Path | None:
+        """The model's answer outright, in the sheets' commonest dimension that it fits."""
+        problem = self._problem
+        texts = chain.from_iterable(problem.ask(direct_requests(problem)))
+        answers = [read_answer(text, problem.wanted) for text in texts]
+        sheets = list(filter(None, self._sheets.values()))
+        found = [compute(each).answer.quantity for each in sheets]
+        read = list(filter(None, answers))
+        units = Counter(each.unit for each in found or read if any(x.fits(each.unit) for x in read))
+        if not units:
+            return None
+        unit = max(units, key=units.__getitem__)
+        fitting = [each if each and each.fits(unit) else None for each in answers]
+        if not (figure := mode_of("direct guess", fitting, problem.settings.step_bandwidth)):
+            return None
+        sheet = recalled(figure)
+        return Path(
+            value=figure.value,
+            unit=figure.unit,
+            reward=reward_of(marks_of_recall(sheet, self.writer.numbers, sheets)),
+            steps=(statement(figure),),
+            factors=(figure,),
+            sheet=sheet,
+        )

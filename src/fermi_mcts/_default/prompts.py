@@ -1,4 +1,4 @@
-"""The prompts for formulas and for guesses. All examples are our own."""
+"""The prompts that ask for a guess. All examples are our own."""
 
 import re
 from collections.abc import Sequence
@@ -6,43 +6,6 @@ from collections.abc import Sequence
 from fermi_mcts._models import Prompt
 from fermi_mcts._sheet.figures import Figure
 from fermi_mcts._units import Unknown, currency_of, format_quantity
-
-_FORMULAS = Prompt(
-    "Turn each question into one line, UNIT = FORMULA, and write nothing else. UNIT is the "
-    "answer's unit, or count. The formula combines two to five easier unknowns, each written "
-    "[name: unit], or [name] for a count or share. A name must make sense without the question, "
-    "and be in the question's language. Give no values for unknowns. Write the question's own "
-    "numbers as they are, with their units. Never convert units. Multiply a rate by the period "
-    "asked about. If no quantity is asked for, write none.",
-    (
-        (
-            "Q: How many vets work in Madrid?\nF:",
-            "count = [population of Madrid] * [pets per person in Spain] / [pets per vet]",
-        ),
-        (
-            "Q: How many litres of tea does Dublin drink in a week?\nF:",
-            "L = [population of Dublin] * [tea drunk per person per day: L/day] * 1 week",
-        ),
-        (
-            "Q: How many plums weigh as much as a tractor?\nF:",
-            "count = [mass of a tractor: kg] / [mass of a plum: g]",
-        ),
-        ("Q: Who wrote Middlemarch?\nF:", "none"),
-        (
-            "Q: How long would a tortoise take to walk 30 km?\nF:",
-            "hour = 30 km / [speed of a tortoise: km/hour]",
-        ),
-        (
-            "Q: What does a fleet of 40 vans spend on fuel in a year?\nF:",
-            "USD = 40 * [distance driven by a van per day: km/day] * [fuel use of a van: L/km]"
-            " * [price of diesel: USD/L] * 1 year",
-        ),
-        (
-            "Q: Estimate: volume of a barn (m^3)\nF:",
-            "m^3 = [floor area of a barn: m^2] * [height of a barn: m]",
-        ),
-    ),
-)
 
 _GUESSES = Prompt(
     "Typical real-world values. Each is one best estimate: a number, with its unit.",
@@ -74,17 +37,6 @@ _PER_PERSON = (
 )
 """Without these, the model gives a rare thing's rate per thousand, as it is usually quoted."""
 _COUNTED = re.compile(r"(?!number)(?!\w+ (?:of|for) )(?:\w+ )?(?:\w+[^\Wsu]s|people)\b")
-
-
-def adapter_prompt(question: str) -> str:
-    """The adapter was trained on exactly this, and needs no examples."""
-    return f"Q: {question}\nF:"
-
-
-def formula_prompt(question: str, unit: str | None, *, adapted: bool) -> Prompt:
-    """A unit that is already known is written for the model, which then cannot slip on it."""
-    lead = "" if unit is None else f"{_written(unit) or 'count'} ="
-    return (Prompt() if adapted else _FORMULAS).asking(adapter_prompt(question), lead)
 
 
 def subquestion(unknown: Unknown) -> str:

@@ -59,22 +59,22 @@ EACH_CHANGE = 0.7
 UNUSED_BY_A_CHANGE = 0.2
 
 
-def marks_of(proof: Fit, numbers: Sequence[Number], *, is_recalled: bool = False) -> Marks:
-    sheet, computed = proof.sheet, compute(proof.sheet)
+def marks_of(fit: Fit, numbers: Sequence[Number], *, is_recalled: bool = False) -> Marks:
+    sheet, computed = fit.sheet, compute(fit.sheet)
     guessed = [row.line.name for row in computed.inputs if row.line.source == "model"]
     answer = computed.answer
     named = sum(not row.line.supplied for row in computed.inputs)
     return Marks(
         recalled=is_recalled,
-        lone_guess=named == 1 and bool(guessed or proof.idle) and not is_recalled,
+        lone_guess=named == 1 and bool(guessed or fit.idle) and not is_recalled,
         shares=sum(map(names_a_share, guessed)),
         sliver=_counts_things(answer) and answer.value < 1,
         scatter=-math.log(max(sureness(sheet), 1e-9)),
         unused=len(unused(sheet, numbers)),
         invented=invented(sheet, numbers),
         unit_warning=bool(unit_warnings(computed)),
-        moves=proof.moves,
-        cut_short=proof.is_cut_short,
+        moves=fit.moves,
+        cut_short=fit.is_cut_short,
         overflow=answer.quantity.unit == "percent" and answer.value > 100,
     )
 
@@ -93,11 +93,11 @@ def _counts_things(answer: Row) -> bool:
     return bool(powers) and min(powers) > 0 and not answer.unit.powers
 
 
-def merit(marks: Marks, factors: Marks = FACTORS) -> float:
+def reward_of(marks: Marks, factors: Marks = FACTORS) -> float:
     return math.prod(map(math.pow, factors, marks))
 
 
-def merit_of_change(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet) -> float:
+def change_reward(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet) -> float:
     """A follow-up answers only for what it changed."""
     old, new = ({line.name: line.text for line in each.lines} for each in (earlier, sheet))
     changes = sum(new.get(name) != text for name, text in old.items())

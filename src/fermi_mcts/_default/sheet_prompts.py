@@ -37,11 +37,11 @@ _GUESSED = "For a value that is not given, write 'about' and a range that you ar
 def prompt_for(task: Task, *, with_guesses: bool = False, adapted: bool = False) -> Prompt:
     """An adapter was trained on the bare task, and needs no examples."""
     shown = replace(task, earlier=task.earlier and _without_ranges(task.earlier))
-    taught = Prompt() if adapted else _prompt(bool(task.earlier), with_guesses)
-    return taught.asking(shown.written() + "\n")
+    prompt = Prompt() if adapted else _prompt(bool(task.earlier), with_guesses)
+    return prompt.asking(shown.written() + "\n")
 
 
-def lessons(name: str) -> list[tuple[Task, Draft]]:
+def examples_in(name: str) -> list[tuple[Task, Draft]]:
     text = Path(__file__).with_name("examples").joinpath(f"{name}.txt").read_text(encoding="utf-8")
     return [read_example(block) for block in text.split("\n\n")]
 
@@ -49,7 +49,7 @@ def lessons(name: str) -> list[tuple[Task, Draft]]:
 @cache
 def _prompt(is_follow_up: bool, with_guesses: bool) -> Prompt:
     examples = []
-    for task, draft in lessons("follow_ups" if is_follow_up else "questions"):
+    for task, draft in examples_in("follow_ups" if is_follow_up else "questions"):
         rows = draft.rows() if with_guesses else line_by_line(task, draft)
         examples.append((task.written() + "\n", "\n".join(rows)))
     instruction = _FOLLOW_UPS if is_follow_up else _QUESTIONS

@@ -1,6 +1,5 @@
 """Putting a sheet of its own in the place of one input."""
 
-import math
 from collections.abc import Sequence
 
 from fermi_mcts._language import Wanted, names_a_share
@@ -11,21 +10,6 @@ from fermi_mcts._sheet import Computed, Row, Sheet, compute, folded
 from fermi_mcts._units import Literal, Unknown, portable_unit, product_terms
 
 BANDWIDTH = 1.0
-WORTH_SPLITTING = 1.0
-"""In decades, from a guess to the top of its range."""
-
-
-def least_sure(path: Path) -> Row | None:
-    """The guess with the widest range, if that is wide enough to be worth a sheet."""
-    reaches = {
-        each.name: math.log10(each.high / each.value)
-        for each in path.factors
-        if each.source == "model" and each.value > 0
-    }
-    name = max(reaches, key=reaches.__getitem__, default=None)
-    if not (name and path.sheet and path.formula and reaches[name] >= WORTH_SPLITTING):
-        return None
-    return compute(path.sheet).rows.get(name)
 
 
 def best_split(sheet: Sheet, whole: Row, paths: Sequence[Path]) -> tuple[Path, Sheet] | None:

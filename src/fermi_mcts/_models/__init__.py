@@ -3,39 +3,35 @@
 from fermi_mcts._models.grammar import checked, follows, literal
 from fermi_mcts._models.loader import (
     DEFAULT_MODEL,
-    FIRST_MODEL,
-    SHIPPED_ADAPTERS,
     ModelOptions,
+    Opener,
     model_name,
     open_model,
 )
 from fermi_mcts._models.protocol import (
-    THINKS,
     Absent,
+    AdapterKind,
     Cost,
     Model,
     Prompt,
     Reply,
     Request,
     Traits,
-    Writer,
     traits_of,
 )
 
 __all__ = [
     "DEFAULT_MODEL",
-    "FIRST_MODEL",
-    "SHIPPED_ADAPTERS",
-    "THINKS",
     "Absent",
+    "AdapterKind",
     "Cost",
     "Model",
     "ModelOptions",
+    "Opener",
     "Prompt",
     "Reply",
     "Request",
     "Traits",
-    "Writer",
     "checked",
     "follows",
     "literal",

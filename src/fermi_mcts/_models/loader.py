@@ -1,9 +1,9 @@
 """From the user's options to a model. Heavy imports wait until their model is chosen."""
 
-import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import Field
 
@@ -13,16 +13,9 @@ from fermi_mcts._models.config import Endpoint, ServerOptions, named_url, read_c
 from fermi_mcts._models.protocol import Model
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
-FIRST_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-"""The default of release 0.1, and still that of the training commands."""
-SHIPPED_ADAPTERS = {
-    DEFAULT_MODEL: Path(__file__).with_name("sheets.safetensors"),
-    FIRST_MODEL: Path(__file__).with_name("formulas.safetensors"),
-}
+SHIPPED_ADAPTER = Path(__file__).with_name("sheets.safetensors")
 
 _EMBEDDED_ONLY = ("precision", "device", "adapter_file")
-
-log = logging.getLogger("fermi_mcts")
 
 
 class ModelOptions(ServerOptions):
@@ -46,13 +39,6 @@ class ModelOptions(ServerOptions):
     cache: Path | None = Field(
         None, description="An SQLite file of model outputs. A repeated request is free."
     )
-    _own_model: str | None = None
-
-    def defaulting_to(self, name: str | None) -> Self:
-        """With the model that a stored file was made for, in case the user names none."""
-        options = self.model_copy()
-        options._own_model = self._own_model or name
-        return options
 
     @property
     def unnamed_model(self) -> str:
@@ -60,7 +46,10 @@ class ModelOptions(ServerOptions):
             from fermi_mcts._models.engine.adapter import trained_for
 
             return trained_for(self.adapter_file)
-        return self._own_model or DEFAULT_MODEL
+        return DEFAULT_MODEL
+
+
+Opener = Callable[[ModelOptions], Model]
 
 
 def model_name(options: ModelOptions) -> str:
@@ -107,14 +96,6 @@ def _open_remote(server: Endpoint) -> Model:
 
 def _open_here(name: str, options: ModelOptions) -> Model:
     from fermi_mcts._models.engine import open_embedded
-    from fermi_mcts._models.engine.hub import cached
 
-    if name == DEFAULT_MODEL and not options.model and not cached(name) and cached(FIRST_MODEL):
-        log.warning(
-            "The default model is now %s, which is a larger download. To stay with the one "
-            "that you have, press Ctrl-C and add --model %s.",
-            name,
-            FIRST_MODEL,
-        )
-    adapter = options.adapter_file or SHIPPED_ADAPTERS.get(name)
+    adapter = options.adapter_file or (SHIPPED_ADAPTER if name == DEFAULT_MODEL else None)
     return open_embedded(name, options.precision, options.device, options.pool, adapter)

@@ -12,8 +12,8 @@ from fermi_mcts._record import Record
 THINKS = "The model's thinking could not be turned off, and costs tokens."
 """A note on each reply of such a model, so that a replay from the cache knows of it too."""
 
-Writer = Literal["formulas", "sheets"]
-"""What a model writes: one-line formulas, or whole sheets."""
+AdapterKind = Literal["formulas", "sheets"]
+"""What an adapter was trained to write: one-line formulas, or whole sheets."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Traits:
     """A chat model behind a server, which suits a few large requests and takes no grammar."""
     at_once: int = 1
     """How many questions it can answer side by side, each in a thread of its own."""
-    taught: Writer = "formulas"
+    taught: AdapterKind = "sheets"
     """What its adapter writes, if it has one."""
 
 

@@ -6,10 +6,10 @@ from itertools import islice
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._paper import prose
 from fermi_mcts._paper.prose import Steps
-from fermi_mcts._search.paths import Path
-from fermi_mcts._search.problem import Findings, Problem
+from fermi_mcts._paper.step_rewards import NEUTRAL
+from fermi_mcts._search.paths import Findings, Path
+from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.replies import direct_request, read_quantity
-from fermi_mcts._search.step_rewards import NEUTRAL
 from fermi_mcts._text import one_line
 
 CONSTANT_GUESS = 15_000.0

@@ -7,7 +7,8 @@ from fermi_mcts._documents import Index, Passage, open_index
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._paper import prose
-from fermi_mcts._search.problem import Findings, Problem
+from fermi_mcts._search.paths import Findings
+from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.settings import Settings
 from fermi_mcts._text import one_line
 

@@ -1,17 +1,33 @@
 """The published reasoner: steps are lines of prose, and the model does the arithmetic."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fermi_mcts._models import Request
 from fermi_mcts._paper import prose
 from fermi_mcts._paper.prose import Steps
+from fermi_mcts._paper.step_rewards import NEUTRAL, Assumption, needs_samples, step_rewards
 from fermi_mcts._search.path_rewards import path_rewards
-from fermi_mcts._search.paths import Path
+from fermi_mcts._search.paths import Findings, Path, search
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.replies import in_one_unit, read_answer, read_quantity
-from fermi_mcts._search.step_rewards import NEUTRAL, Assumption, needs_samples, step_rewards
+from fermi_mcts._search.selection import agree
 from fermi_mcts._search.tree import Candidate
+
+
+def paper(problem: Problem) -> Iterator[Findings]:
+    settings = problem.settings
+    for findings in search(
+        PaperReasoner(problem),
+        iterations=settings.iterations,
+        wave=settings.wave,
+        depth=settings.depth,
+        branching=settings.branching,
+        exploration=settings.exploration,
+    ):
+        yield findings
+        if settings.early_stop and agree(findings.paths, problem.wanted):
+            return
 
 
 @dataclass

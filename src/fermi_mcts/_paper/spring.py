@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from fermi_mcts._documents import Index, open_index
 from fermi_mcts._errors import SetupError
 from fermi_mcts._paper import prose
-from fermi_mcts._search.problem import Findings, Problem
+from fermi_mcts._search.paths import Findings
+from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.settings import Settings
 from fermi_mcts._text import one_line
 

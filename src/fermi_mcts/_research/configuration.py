@@ -13,7 +13,7 @@ from pydantic import BaseModel, JsonValue, field_validator
 
 from fermi_mcts._api import METHODS, ready_settings, settings_for
 from fermi_mcts._errors import InputError
-from fermi_mcts._models import SHIPPED_ADAPTERS, Model, ModelOptions
+from fermi_mcts._models import Model, ModelOptions
 from fermi_mcts._models.loader import model_name
 from fermi_mcts._record import Record, Stored
 from fermi_mcts._search.settings import PLAIN_READING, Settings
@@ -27,7 +27,6 @@ SAMPLED_BYTES = 1 << 20
 _BEFORE_THEY_WERE_SETTINGS: dict[str, JsonValue] = {
     **PLAIN_READING,
     "force_number": False,
-    "writer": "formulas",
 }
 _NAMING_OPTIONS = {"precision", "device", "adapter_file"}
 
@@ -44,6 +43,10 @@ class Trial:
     def of(cls, method: str, changes: Mapping[str, object], seed: int = 0) -> Trial:
         """Whatever would be wrong for every question is refused here, not scored as failures."""
         return cls(method, ready_settings(method, changes), seed)
+
+    def stated(self) -> dict[str, JsonValue]:
+        """The method's own settings, as a run folder keeps them."""
+        return portable(self.settings, set(METHODS[self.method].takes))
 
     def forecast(self, questions: int) -> tuple[int, int]:
         """Roughly the requests and tokens that so many questions will take."""
@@ -85,7 +88,7 @@ class Configuration(Stored):
     def of(
         cls, trial: Trial, model: ModelIdentity, options: ModelOptions, questions: str
     ) -> Configuration:
-        settings = portable(trial.settings)
+        settings = trial.stated()
         content = json.dumps([trial.method, trial.seed, settings, model.model_dump()])
         return cls(
             id=hashlib.sha256(content.encode()).hexdigest()[:12],
@@ -101,7 +104,8 @@ class Configuration(Stored):
         """The method's own settings, at this run's effort."""
         if self.method not in METHODS:
             return portable(Settings.checked()) | self.settings
-        return portable(settings_for(self.method, {"effort": self.settings.get("effort")}))
+        effort = self.settings.get("effort") if METHODS[self.method].efforts else None
+        return portable(settings_for(self.method, {"effort": effort}))
 
     def all_settings(self) -> dict[str, JsonValue]:
         """A setting newer than this run counts as having had the value that was then built in."""
@@ -109,27 +113,25 @@ class Configuration(Stored):
 
     def continued(self, trial: Trial) -> Trial:
         """The command that began this run goes on with it, though a default has changed since."""
-        stated = self.settings.keys() | trial.settings.model_fields_set
-        kept = {k: v for k, v in _BEFORE_THEY_WERE_SETTINGS.items() if k not in stated}
+        unstated = METHODS[trial.method].takes - {*self.settings, *trial.settings.model_fields_set}
+        kept = {k: v for k, v in _BEFORE_THEY_WERE_SETTINGS.items() if k in unstated}
         return replace(trial, settings=trial.settings.model_copy(update=kept))
 
-    @property
-    def own_model(self) -> str | None:
-        """The model to go on with if none is named, since the default one has changed."""
-        return self.model.name if self.model.name in SHIPPED_ADAPTERS else None
-
-    def as_begun(self, options: ModelOptions) -> ModelOptions:
-        """With this run's precision, unless another is named: that default has changed too."""
+    def as_begun(self, options: ModelOptions, *, resuming: bool) -> ModelOptions:
+        """With this run's model and precision, where it ran here and no other is named."""
         embedded = re.fullmatch(r"embedded \w+ (int[458]|bf16|fp32)", self.model.fingerprint)
-        if not embedded or options.precision or options.device or options.base_url:
+        if not embedded or options.base_url:
             return options
-        return options.model_copy(update={"precision": embedded[1]})
+        kept = {"model": options.model or self.model.name}
+        if resuming and not (options.precision or options.device):
+            kept["precision"] = embedded[1]
+        return options.model_copy(update=kept)
 
     def departures(self, trial: Trial) -> list[str]:
         if trial.method != self.method:
             return _changes({"method": self.method}, {"method": trial.method})
         then = {"seed": self.seed, **self.all_settings()}
-        return _changes(then, {"seed": trial.seed, **portable(trial.settings)})
+        return _changes(then, {"seed": trial.seed, **trial.stated()})
 
     def model_departures(self, model: ModelIdentity) -> list[str]:
         compared = None if METHODS[self.method].needs_model else {"name"}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from fermi_mcts._api import METHODS
+from fermi_mcts._api import METHODS, own_settings
 from fermi_mcts._errors import InputError
 from fermi_mcts._research.configuration import Trial
 from fermi_mcts._research.folder import read_configuration
@@ -59,12 +59,11 @@ VARIANTS = (
     Variant("no facts", {"facts": False}),
     Variant("no redraw", {"redraw": False}),
     Variant("no new routes", {"routes": False}),
-    Variant("no split", {"split": False}),
 )
 WITH_INDEX = "with an index"
 
 VARIED = {"step_reward", "path_reward", "selection", "adapter", "facts", "index"}
-VARIED |= {"redraw", "routes", "split"}
+VARIED |= {"redraw", "routes"}
 """The settings that make a search a variant. Any other is part of its budget."""
 
 
@@ -72,12 +71,8 @@ SMALL_BUDGET = {"iterations": 8, "candidates": 3, "samples": 8}
 """For the paper's methods. The default search has no published budget, and keeps its own."""
 STEP_BANDWIDTHS = (0.1, 0.3, 1.0)
 
-_SPENDS: dict[str, Collection[str]] = {
-    "cot-sc": ("iterations",),
-    "tot": ("iterations", "candidates"),
-    **dict.fromkeys(SEARCHES, SMALL_BUDGET),
-    POOLING: ("samples",),
-}
+_SIZED = ("cot-sc", "tot", *SEARCHES)
+"""The methods that -N sizes. Any other has one chain, or a budget of its own."""
 
 
 def grid(
@@ -95,11 +90,10 @@ def grid(
 
     def trial(method: str, **changes: object) -> Trial:
         stated = shared if full or METHODS[method].computes else SMALL_BUDGET | shared
-        unused = SMALL_BUDGET.keys() - _SPENDS.get(method, ())
-        unused |= set() if METHODS[method].efforts else {"effort"}
-        return Trial.of(
-            method, {k: v for k, v in stated.items() if k not in unused} | changes, seed
+        takes = METHODS[method].takes - (
+            set() if method in _SIZED else {"iterations", "candidates"}
         )
+        return Trial.of(method, {k: v for k, v in stated.items() if k in takes} | changes, seed)
 
     trials = {method: trial(method) for method in ("constant", "direct", "cot", "cot-sc", "tot")}
     if index:
@@ -112,8 +106,12 @@ def grid(
         _, tokens = trials[search].forecast(1)
         trials[f"{CONTROL}-for-{search}"] = trial(CONTROL, match_tokens=tokens)
     trials[POOLING] = trial(POOLING)
-    computes = METHODS[ablated].computes
-    variants = {each.name: each.changes for each in VARIANTS if each.table or computes}
+    computes, takes = METHODS[ablated].computes, METHODS[ablated].takes
+    variants = {
+        each.name: each.changes
+        for each in VARIANTS
+        if (each.table or computes) and takes.issuperset(each.changes)
+    }
     if index and computes:
         variants[WITH_INDEX] = {"index": index}
     for name, changes in variants.items():
@@ -126,7 +124,7 @@ def step_bandwidths(name: str, search: Trial) -> dict[str, Trial]:
 
     The runs share a cache, so one asks the model only where it has taken a different step.
     """
-    stated = search.settings.model_dump(exclude_unset=True)
+    stated = own_settings(search.method, search.settings)
     return {name: search} | {
         f"{name}-step-bandwidth-{width:g}": Trial.of(
             search.method, stated | {"step_bandwidth": width}, search.seed
@@ -154,7 +152,7 @@ def matched(name: str, trial: Trial, out: Path) -> Trial:
         budget = max(1, round(fmean(spent)))
     else:
         raise InputError(f"{name} takes its budget from the run {search}. Run that first.")
-    stated = trial.settings.model_dump(exclude_unset=True)
+    stated = own_settings(CONTROL, trial.settings)
     return Trial.of(CONTROL, stated | {"match_tokens": budget}, trial.seed)
 
 

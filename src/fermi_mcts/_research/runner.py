@@ -10,7 +10,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Protocol
 
-from fermi_mcts._api import Estimate, Problem, answer, model_for, prepare
+from fermi_mcts._api import Estimate, Problem, answer, model_for, own_settings, prepare
 from fermi_mcts._errors import (
     FermiError,
     FilteredError,
@@ -119,7 +119,7 @@ class Worker:
                 method=trial.method,
                 unit=question.unit,
                 seed=trial.seed,
-                settings=dict(trial.settings),
+                settings=own_settings(trial.method, trial.settings),
             )
             return answer(problem, self._model_for(trial), salvage=False)
         except SetupError:
@@ -182,9 +182,7 @@ def run(
         pending = [question for question in wanted if question.id not in folder.results]
         trial = folder.configuration.continued(trial) if folder.configuration else trial
         if folder.configuration:
-            crew.options = crew.options.defaulting_to(folder.configuration.own_model)
-        if folder.configuration and pending:
-            crew.options = folder.configuration.as_begun(crew.options)
+            crew.options = folder.configuration.as_begun(crew.options, resuming=bool(pending))
         configuration = _configuration(folder, trial, crew, name, must_load=bool(pending))
         folder.begin(configuration)
         lost: dict[str, Loss] = {}

@@ -23,13 +23,13 @@ from fermi_mcts._units import Quantity, from_zero
 
 FORMAT = 1
 LARGEST_FILE = 10_000_000
-SHIPPED = Path(__file__).parent / "calibrations"
+SHIPPED = Path(__file__).with_name("calibration.json")
 FARTHEST = 4.0
 """A path further off than this many decades is just wrong, and adds no more doubt."""
 WIDEST = 50.0
 
 _FLOORS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
-_DECISIVE = ("path_reward", "selection", "writer")
+_DECISIVE = ("path_reward", "selection")
 """The settings that change what `doubt` means."""
 
 
@@ -91,15 +91,15 @@ def read_calibration(path: Path) -> Calibration:
 def calibration_for(
     model: str, method: str, settings: Settings, **loaded: str | None
 ) -> Calibration | None:
-    """The user's, which must fit the run; or else a shipped one, if any does."""
+    """The user's, which must fit the run; or else the shipped one, if it does."""
     scope = scope_of(model, method, settings.model_dump(mode="json")) | loaded
 
     def misfits(calibration: Calibration) -> list[str]:
         return [name for name, its in calibration.scope.items() if scope.get(name, its) != its]
 
     if settings.calibration is None:
-        shipped = map(read_calibration, sorted(SHIPPED.glob("*.json")))
-        return next((each for each in shipped if not misfits(each)), None)
+        shipped = read_calibration(SHIPPED)
+        return None if misfits(shipped) else shipped
     calibration = read_calibration(settings.calibration)
     for name in misfits(calibration):
         raise SetupError(
@@ -107,16 +107,6 @@ def calibration_for(
             f"not {scope.get(name)}."
         )
     return calibration
-
-
-def as_calibrated(settings: Settings) -> Settings:
-    """A calibration holds for the writer and adapter of its day, whatever the default is now."""
-    if settings.calibration is None or settings.writer != "auto":
-        return settings
-    scope = read_calibration(settings.calibration).scope
-    adapter = settings.adapter and scope.get("adapter", "any") is not None
-    its_own = {"writer": scope.get("writer", "formulas"), "adapter": adapter}
-    return Settings.checked(**dict(settings) | its_own)
 
 
 def calibrated_range(figure: Quantity, reach: float, level: float) -> Interval:

@@ -1,5 +1,6 @@
 """Gaussian kernel densities. Every point and bandwidth here is a base-10 logarithm: a decade."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,3 +45,11 @@ def excess_entropy(points: Sequence[float], bandwidth: float) -> float:
 def quantile(points: Sequence[float], weights: Sequence[float], share: float) -> float:
     """The lowest point with at least `share` of the weight at or below it."""
     return float(np.quantile(points, share, weights=weights, method="inverted_cdf"))
+
+
+def entropy_reward(samples: Sequence[float | None], bandwidth: float) -> float:
+    """`1 / (1 + H)`, lowered in proportion to the samples that have no logarithm."""
+    logs = [math.log10(sample) for sample in samples if sample is not None and sample > 0]
+    if not logs:
+        return 0.0
+    return len(logs) / len(samples) / (1 + excess_entropy(logs, bandwidth))

@@ -83,16 +83,16 @@ def path_rewards(
     problem: Problem,
     states: Sequence[State],
     answered: Mapping[State, Sequence[str]],
-    merit: Callable[[State], float] = lambda _: 1.0,
+    checks: Callable[[State], float] = lambda _: 1.0,
 ) -> list[float]:
     """`answered` has the steps of each state that reached an answer. Any other earns 0.
 
-    `merit` is a reasoner's own check of a path, if it has one. The setting calls that
+    `checks` gives a reasoner's own reward for a path, if it has one. The setting calls that
     "dimensions", though it counts every mark against a sheet.
     """
     match problem.settings.path_reward:
         case "dimensions":
-            rewards = list(map(merit, answered))
+            rewards = list(map(checks, answered))
         case "judge":
             rewards = judge(problem, list(answered.values()))
         case "none":

@@ -1,10 +1,14 @@
-"""What a search finds: its paths, and the tree that they run through."""
+"""Running a reasoner on the search, and what that finds: paths, and the tree they run through."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
 from fermi_mcts._record import Record
-from fermi_mcts._sheet import Sheet, compute, sheet_fields
-from fermi_mcts._sheet.figures import Factor
+from fermi_mcts._search.tree import Node, Reasoner, Search, State
+from fermi_mcts._sheet import Factor, Sheet, compute, sheet_fields
 
 
 class Path(Record):
@@ -32,3 +36,49 @@ def path_of(sheet: Sheet, steps: tuple[str, ...], reward: float, votes: float = 
     answer, fields = compute(sheet).answer.quantity, sheet_fields(sheet)
     fields.update(steps=steps, votes=votes)
     return Path(value=answer.value, unit=answer.unit, reward=reward, **fields)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that a method has found so far."""
+
+    paths: Sequence[Path]
+    tree: Branch | None = None
+
+
+class Solver(Reasoner[State], Protocol[State]):
+    """A reasoner whose states can be put into words."""
+
+    def start(self) -> State: ...
+
+    def last_step(self, state: State) -> str: ...
+
+    def paths(self, ends: Sequence[tuple[State, float]]) -> list[Path]:
+        """From each iteration's last state and its reward."""
+
+
+def search(
+    solver: Solver[State],
+    *,
+    iterations: int,
+    wave: int,
+    depth: int,
+    branching: int,
+    exploration: float = 0,
+) -> Iterator[Findings]:
+    """Run the tree search, and yield all that it has found after each wave."""
+    root = Node(solver.start())
+    ends: list[tuple[State, float]] = []
+    for last in Search(solver, root, exploration, depth, branching).waves(iterations, wave):
+        ends += [(node.state, node.path_reward or 0.0) for node in last]
+        yield Findings(solver.paths(ends), _branch(root, solver))
+
+
+def _branch(node: Node[State], solver: Solver[State]) -> Branch:
+    return Branch(
+        step=solver.last_step(node.state),
+        visits=node.visits,
+        mean_reward=node.total_reward / node.visits,
+        step_reward=node.step_reward,
+        children=tuple(_branch(child, solver) for child in node.children),
+    )

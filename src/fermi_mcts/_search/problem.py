@@ -10,9 +10,8 @@ from itertools import accumulate
 
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language import Wanted
-from fermi_mcts._models import Absent, Cost, Model, Request, Writer, traits_of
+from fermi_mcts._models import Absent, AdapterKind, Cost, Model, Request, traits_of
 from fermi_mcts._models.protocol import Usage
-from fermi_mcts._search.paths import Branch, Path
 from fermi_mcts._search.settings import Settings
 from fermi_mcts._sheet import Factor, Sheet
 from fermi_mcts._sheet.figures import Figure
@@ -20,14 +19,6 @@ from fermi_mcts._sheet.figures import Figure
 
 class Halted(Exception):
     """The work must end here. The paths that are already finished still count."""
-
-
-@dataclass(frozen=True)
-class Findings:
-    """All that a method has found so far."""
-
-    paths: Sequence[Path]
-    tree: Branch | None = None
 
 
 @dataclass
@@ -70,15 +61,10 @@ class Problem:
         )
 
     @property
-    def writer(self) -> Writer:
-        """A small model writes sheets well only once it is taught to."""
-        if self.settings.writer != "auto":
-            return self.settings.writer
-        return "sheets" if traits_of(self.model).remote or self.is_taught("sheets") else "formulas"
-
-    def is_taught(self, writer: Writer) -> bool:
+    def adapter_writes(self) -> AdapterKind | None:
+        """None if the model has no adapter, or is to do without it."""
         has_adapter = self.settings.adapter and self.model.adapter is not None
-        return has_adapter and traits_of(self.model).taught == writer
+        return traits_of(self.model).taught if has_adapter else None
 
     @property
     def usage(self) -> Usage:

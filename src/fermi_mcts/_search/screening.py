@@ -47,7 +47,7 @@ def is_doubtful(problem: Problem) -> bool:
 
 def screen_by_model(problem: Problem) -> None:
     """Ask the model about a doubtful text. The adapter needs no asking: it declines by itself."""
-    if not is_doubtful(problem) or problem.is_taught(problem.writer):
+    if not is_doubtful(problem) or problem.adapter_writes:
         return
     prompt = _SCREEN.asking(f"Text: {problem.question}\nAsks for a number:")
     [(reply,)] = problem.ask([Request(prompt, stop=("\n", ".", ","), limit=6, temperature=0)])

@@ -15,6 +15,8 @@ AGREEMENT = math.log10(3)
 """Answers within this many decades of each other agree."""
 SAME = 0.01
 """In decades. Arithmetic on given figures agrees exactly, or not at all."""
+CONSENSUS = 0.7
+"""With `early_stop`, the search ends once this share of the weight agrees on an answer."""
 LEAST_SHARE = 0.1
 """Of the heaviest path's weight. The density can peak at a poor sheet between two good ones."""
 
@@ -118,3 +120,10 @@ def choose(paths: Sequence[Path], wanted: Wanted, selection: str, bandwidth: flo
     """The index of the path that answers, or None if none can."""
     poll = poll_of(paths, wanted)
     return poll.winner(selection, bandwidth) if poll else None
+
+
+def agree(paths: Sequence[Path], wanted: Wanted) -> bool:
+    poll = poll_of(paths, wanted)
+    if poll is None or len(poll.logs) < 2:
+        return False
+    return max(map(poll.support, poll.logs)) >= CONSENSUS

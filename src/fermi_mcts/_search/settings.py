@@ -16,14 +16,14 @@ PLAIN_READING = {"chat": False, "independent": False, "judge_examples": True, "s
 
 
 class Settings(Options):
-    """The defaults here are the published ones. A method states those that it changes."""
+    """The defaults are the published ones. A method names those that it takes or changes."""
 
     effort: Literal["low", "medium", "high"] = Field(
         "medium", description="Trades time for accuracy, in the default method."
     )
     iterations: int = Field(32, ge=1, le=4096, description="Paths to follow, or chains to sample.")
     depth: int = Field(8, ge=1, le=32, description="The most steps in a path.")
-    candidates: int = Field(8, ge=1, le=64, description="Steps proposed in each expansion.")
+    candidates: int = Field(8, ge=1, le=64, description="Steps proposed at once, or sheets pooled.")
     samples: int = Field(16, ge=1, le=256, description="Samples of each step's number.")
     exploration: float = Field(2.0, ge=0, le=100, description="The UCT constant.")
     temperature: float = Field(0.6, ge=0, le=2, description="Of every sampled request.")
@@ -45,7 +45,6 @@ class Settings(Options):
     early_stop: bool = Field(False, description="Stop as soon as the paths agree.")
     redraw: bool = Field(True, description="Draw a sheet's row again if it fails its checks.")
     routes: bool = Field(True, description="Try another route when the first sheets disagree.")
-    split: bool = Field(True, description="Break down the guess that a sheet is least sure of.")
     chat: bool = Field(True, description="Lay prompts out with the model's chat template.")
     independent: bool = Field(
         True, description="Draw samples independently. Otherwise they are spread to vary less."
@@ -56,9 +55,6 @@ class Settings(Options):
     )
     force_number: bool = Field(True, description="Let spring write only a number and its unit.")
     adapter: bool = Field(False, description="Write with the model's trained adapter.")
-    writer: Literal["auto", "formulas", "sheets"] = Field(
-        "auto", description="What the model writes. By default, what its adapter was taught."
-    )
     facts: bool = Field(False, description="Use constants, references and the almanac.")
     docs: list[Path] | None = Field(
         None, description="Take figures from this file or folder of yours. May be repeated."

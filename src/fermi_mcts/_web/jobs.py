@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from fermi_mcts._api import (
+    METHODS,
     Estimate,
     Problem,
     Progress,
@@ -102,6 +103,8 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
 def _settings(queue: ModelQueue, asked: Question) -> dict[str, object]:
     """The server's settings with the request's few changes. A request can only shorten the time."""
     changes = asked.model_dump(include={"effort", "iterations"}, exclude_none=True)
+    if "time" not in METHODS[queue.method].takes:
+        return {**queue.settings, **changes}
     allowed = settings_for(queue.method, queue.settings).time or LONGEST_SEARCH
     return {**queue.settings, **changes, "time": min(asked.time or allowed, allowed)}
 

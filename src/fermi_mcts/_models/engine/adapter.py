@@ -12,7 +12,7 @@ import numpy as np
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.engine.checkpoint import Checkpoint, LowRank
-from fermi_mcts._models.protocol import Writer
+from fermi_mcts._models.protocol import AdapterKind
 from fermi_mcts._models.tensors import damaged, read_arrays, write_tensors
 
 if TYPE_CHECKING:
@@ -29,12 +29,12 @@ _REMEDY = "Train one with `fermi train-adapter`."
 class Adapter:
     updates: dict[str, LowRank]
     """By module name, such as `model.layers.9.mlp.down_proj`."""
-    writer: Writer
+    writer: AdapterKind
     fingerprint: str
 
 
 def save_adapter(
-    path: Path, model: str, weights: Mapping[str, torch.Tensor], scale: float, writer: Writer
+    path: Path, model: str, weights: Mapping[str, torch.Tensor], scale: float, writer: AdapterKind
 ) -> None:
     about = {"format": f"{KIND}/{FORMAT}", "model": model, "scale": str(scale), "writer": writer}
     write_tensors(path, {name: weight.half() for name, weight in weights.items()}, about)
@@ -61,12 +61,12 @@ def load_adapter(path: Path, model: str) -> Adapter:
     except (KeyError, ValueError) as error:
         raise damaged(path, _REMEDY) from error
     writer = about.get("writer", "formulas")  # All that format 1 knew.
-    if not updates or writer not in get_args(Writer):
+    if not updates or writer not in get_args(AdapterKind):
         raise damaged(path, _REMEDY)
     if its_model != model:
         raise InputError(f"The adapter {path} was trained for {its_model}, not for {model}.")
     return Adapter(
-        updates, cast(Writer, writer), hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+        updates, cast(AdapterKind, writer), hashlib.sha256(path.read_bytes()).hexdigest()[:16]
     )
 
 

@@ -11,7 +11,7 @@ from fermi_mcts._models.engine.decoder import Constraints, Decoder, Generation
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.network import Batcher
 from fermi_mcts._models.engine.trie import Trie
-from fermi_mcts._models.protocol import Reply, Request, Traits, Writer
+from fermi_mcts._models.protocol import AdapterKind, Reply, Request, Traits
 
 QUESTIONS_AT_ONCE = 12
 """One question averages about ten rows a pass, and a pass is cheapest for each row past eighty."""
@@ -26,7 +26,7 @@ class Engine:
     name: str
     fingerprint: str
     adapter: str | None
-    taught: Writer
+    taught: AdapterKind
     shape: Shape
     encoder: PromptEncoder
     constraints: Constraints

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from fermi_mcts._language import parse_quantity, parse_range
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._search.density import excess_entropy
+from fermi_mcts._search.density import entropy_reward
 from fermi_mcts._search.problem import Problem
 
 NEUTRAL = 0.5
 """The reward of a step with no number to sample, or whose rating cannot be read."""
+
 
 _CONFIDENCE = Prompt(
     "Say how confident you are that each estimate is about right, from 0% to 100%.",
@@ -21,6 +22,8 @@ _CONFIDENCE = Prompt(
         ("Estimate: the bread eaten per person per day = 120 g\nConfidence:", "65%"),
     ),
 )
+
+
 _RANGE = Prompt(
     "Give the range in which the true value of each estimate very probably lies.",
     (
@@ -37,14 +40,6 @@ class Assumption:
     """Such as "the population of Japan = 125 million"."""
     samples: tuple[float | None, ...] = ()
     """The number sampled again and again, in one unit; None for a sample that held none."""
-
-
-def entropy_reward(samples: Sequence[float | None], bandwidth: float) -> float:
-    """`1 / (1 + H)`, lowered in proportion to the samples that have no logarithm."""
-    logs = [math.log10(sample) for sample in samples if sample is not None and sample > 0]
-    if not logs:
-        return 0.0
-    return len(logs) / len(samples) / (1 + excess_entropy(logs, bandwidth))
 
 
 def agreement_reward(samples: Sequence[float | None]) -> float:

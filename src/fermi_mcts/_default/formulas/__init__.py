@@ -1,1 +1,0 @@
-"""One-line formulas, which a weaker model can write."""
