@@ -30,6 +30,7 @@ def private_folders(tmp_path_factory):
         patch.setenv("FERMI_HISTORY", "")
         patch.delenv("OPENAI_BASE_URL", raising=False)
         patch.delenv("OPENAI_API_KEY", raising=False)
+        patch.delenv("FERMI_API_KEY", raising=False)
         yield
 
 

@@ -8,7 +8,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -99,7 +99,7 @@ class StandIn:
 
     def __enter__(self):
         self.bodies, self.keys, self.failures = [], set(), []
-        self.peak = self._busy = 0
+        self.peak = self.busy = 0
         self._attempts = Counter()
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._turn = threading.Lock() if self.one_at_a_time else nullcontext()
@@ -125,12 +125,12 @@ class StandIn:
             return Answer(404, "404 page not found")
         with self._lock:
             self.bodies.append(body)
-            self._busy += 1
-            self.peak = max(self.peak, self._busy)
+            self.busy += 1
+            self.peak = max(self.peak, self.busy)
         with self._turn:
             self._closing.wait(0 if is_gone() else self.latency)
         with self._lock:
-            self._busy -= 1
+            self.busy -= 1
         answer = self.fault(body) or self._failure(body) or self._refusal(body)
         if answer is HANG:
             self._closing.wait()
@@ -205,6 +205,25 @@ class StandIn:
             "finish_reason": "length" if len(tokens) > limit else "stop",
             "tokens": min(len(tokens), limit),
         }
+
+
+@contextmanager
+def socks_proxy(server, relayed):
+    """A SOCKS5 proxy's address. The stand-in answers whatever comes through it."""
+
+    class Tunnel(_Handler):
+        def handle(self):
+            self.rfile.read(3)  # The greeting, with no password.
+            self.wfile.write(b"\5\0")
+            relayed.append(self.rfile.read(10))  # The request for an IPv4 address.
+            self.wfile.write(b"\5\0\0\1" + bytes(6))
+            super().handle()
+
+    with _Server(("127.0.0.1", 0), Tunnel) as proxy:
+        proxy.stand_in = server
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        yield f"socks5://127.0.0.1:{proxy.server_port}"
+        proxy.shutdown()
 
 
 def _tokens(text):

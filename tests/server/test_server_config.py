@@ -1,10 +1,12 @@
+import os
+
 import pytest
 from scripted import ScriptedModel
-from stand_in import MODEL
+from stand_in import MODEL, socks_proxy
 
-from fermi_mcts import InputError, load_model
+from fermi_mcts import InputError, ModelError, load_model
 from fermi_mcts._models import DEFAULT_MODEL, ModelOptions
-from fermi_mcts._models.config import checked_url, read_config
+from fermi_mcts._models.config import checked_url, read_config, server_at
 from fermi_mcts._models.loader import model_name
 
 pytest_plugins = ["server_fixtures"]
@@ -27,17 +29,56 @@ def local(monkeypatch):
     return names
 
 
-def test_a_stray_base_url_sends_nothing_away(serve, local, monkeypatch, tmp_path):
+@pytest.mark.parametrize("source", ["variable", "file"])
+def test_a_model_that_could_run_here_is_not_sent_to_a_standing_server(
+    serve, local, config, monkeypatch, tmp_path, source
+):
     server = serve()
-    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    load_model()
-    load_model(str(tmp_path))
-    load_model("some/model", device="cpu")
-    load_model("./mistyped")
-    assert local == [DEFAULT_MODEL, str(tmp_path), "some/model", "./mistyped"]
-    assert server.keys == set()
+    if source == "file":
+        config.write_text(f'base_url = "{server.url}"')
+    else:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    names = [DEFAULT_MODEL, str(tmp_path), "some/model", "./mistyped"]
+    for name in (None, *names):
+        load_model(name)
+    load_model(MODEL, device="cpu")
+    assert (local, server.keys) == ([DEFAULT_MODEL, *names, MODEL], set())
     assert load_model(MODEL).name == MODEL
     assert server.bodies
+
+
+def test_openais_key_goes_only_to_the_server_that_it_is_set_for(serve, monkeypatch):
+    own, other = serve(), serve()
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-openai")
+    load_model(MODEL, base_url=other.url)
+    monkeypatch.setenv("OPENAI_BASE_URL", own.url)
+    monkeypatch.setenv("FERMI_API_KEY", "the-others")
+    load_model(MODEL)
+    load_model(MODEL, base_url=other.url)
+    assert (own.keys, other.keys) == ({"sk-openai"}, {"none", "the-others"})
+
+
+@pytest.mark.parametrize(
+    ("variable", "url", "key"),
+    [
+        ("", "https://api.openai.com/v1", "sk-openai"),
+        ("", "https://eu.api.openai.com/v1", "sk-openai"),
+        ("", "https://api.openai.com.example/v1", "own"),
+        ("", "http://api.openai.com/v1", ""),
+        ("", "http://gpu.example:8000", ""),
+        ("", "http://[::1]:8000", "own"),
+        ("https://llm.example/v1", "https://llm.example/api/v1", "sk-openai"),
+        ("https://llm.example.net/v1", "https://llm.example/v1", "own"),
+        ("https://llm.example/v1", "https://api.openai.com/v1", ""),
+        ("http://llm.example/v1", "http://llm.example/v1", ""),
+    ],
+)
+def test_which_key_is_chosen_for_an_address(monkeypatch, variable, url, key):
+    """Nothing is sent."""
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-openai")
+    monkeypatch.setenv("FERMI_API_KEY", "own")
+    monkeypatch.setenv("OPENAI_BASE_URL", variable)
+    assert server_at(url, MODEL, ModelOptions(), read_config()).key == key
 
 
 def test_a_key_alone_names_no_server(local, monkeypatch):
@@ -53,7 +94,7 @@ def test_the_configured_key_goes_only_to_the_configured_server(serve, config, mo
     assert model_name(ModelOptions()) == load_model().name == MODEL
     assert other.keys == set()
     load_model(base_url=other.url)
-    with pytest.raises(InputError, match="no model 'larger'"):
+    with pytest.raises(InputError, match=f"{own.url} has no model 'larger'"):
         load_model("larger")
     load_model(base_url=own.url)
     assert (own.keys, other.keys) == ({"secret"}, {"none"})
@@ -66,6 +107,31 @@ def test_a_local_server_is_not_reached_through_a_proxy(serve, monkeypatch):
     monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
     load_model(MODEL, base_url=server.url)
     assert proxy.keys == set()
+
+
+@pytest.fixture
+def only_proxy(monkeypatch):
+    """Set ALL_PROXY, and make the stand-in count as another machine's."""
+    for name in [each for each in os.environ if each.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setattr("fermi_mcts._models.server.connection.is_loopback", lambda _: False)
+    return lambda address: monkeypatch.setenv("ALL_PROXY", address)
+
+
+def test_a_socks_proxy_is_used(serve, only_proxy):
+    server, relayed = serve(), []
+    with socks_proxy(server, relayed) as address:
+        only_proxy(address)
+        assert load_model(MODEL, base_url=server.url).name == MODEL
+    assert relayed
+
+
+def test_a_proxy_of_an_unknown_kind_is_refused_without_its_password(serve, only_proxy):
+    server = serve()
+    only_proxy(server.url.replace("http://", "socks4://me:hunter2@"))
+    with pytest.raises(ModelError, match="ALL_PROXY must begin") as caught:
+        load_model(MODEL, base_url=server.url)
+    assert ("hunter2" in str(caught.value), server.keys) == (False, set())
 
 
 def test_flags_outrank_the_file(serve, config):
@@ -115,6 +181,6 @@ def test_options_that_cannot_go_together(serve, monkeypatch):
         load_model(base_url=url)
     with pytest.raises(InputError, match="precision is not for a server"):
         load_model(MODEL, base_url=url, precision="int8")
-    monkeypatch.setenv("OPENAI_API_KEY", "“sk-pasted”")
+    monkeypatch.setenv("FERMI_API_KEY", "“sk-pasted”")
     with pytest.raises(InputError, match="Copy it again"):
         load_model(MODEL, base_url=url)

@@ -159,8 +159,8 @@ def test_a_wrong_key_is_named_but_never_shown(serve, monkeypatch):
     server = serve(key="another")
     with pytest.raises(ModelError, match="needs an API key"):
         load_model(MODEL, base_url=server.url)
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    with pytest.raises(ModelError, match=r"refused the API key\. Set OPENAI_API_KEY") as caught:
+    monkeypatch.setenv("FERMI_API_KEY", KEY)
+    with pytest.raises(ModelError, match=r"refused the API key\. Set FERMI_API_KEY") as caught:
         load_model(MODEL, base_url=server.url)
     assert KEY not in "".join(traceback.format_exception(caught.value))
 
@@ -172,7 +172,7 @@ def test_a_fault_in_mid_search_keeps_the_paths_and_leaks_no_key(
         return "kettles" in str(server.bodies[-2:-1]) and error(400, f"{KEY} was revoked")
 
     server = serve(key=KEY, fault=second_batch_fails)
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("FERMI_API_KEY", KEY)
     files = ["--save", tmp_path / "run.json", "--cache", tmp_path / "outputs.sqlite"]
     model = ["--model", MODEL, "--base-url", server.url]
     status, out, err = fermi(QUESTION, "--method", "cot-sc", "--json", *model, *files)

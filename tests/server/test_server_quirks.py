@@ -6,7 +6,8 @@ from stand_in import JUDGE_CUES, MODEL, error, plausible, says
 
 from fermi_mcts import ModelError, estimate, load_model
 from fermi_mcts._models import Cost, Prompt, Reply, Request
-from fermi_mcts._models.server.model import NO_USAGE, SHORT, TRUNCATED
+from fermi_mcts._models.protocol import SHORT, TRUNCATED
+from fermi_mcts._models.server.model import NO_USAGE
 
 pytest_plugins = ["server_fixtures"]
 
@@ -113,6 +114,69 @@ def test_refused_parameters_are_dropped_and_reported(serve, connect):
 def test_the_limit_on_output_is_never_dropped(serve, connect):
     with pytest.raises(ModelError, match="Unsupported parameter: 'max_completion_tokens'"):
         connect(serve(refuses=("max_tokens", "max_completion_tokens")))
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "'max_tokens' or 'max_completion_tokens' is too large: {}. This model's maximum context "
+        "length is 4096 tokens and your request has 3996 input tokens.",
+        "This model's maximum context length is 4096 tokens. However, you requested too many "
+        "tokens (3996 in the messages, {} in the completion).",
+        "max_tokens={} cannot be greater than max_model_len=100. Request fewer output tokens.",
+    ],
+)
+def test_a_limit_that_vllm_has_no_room_for_is_halved(serve, connect, wording):
+    def past(room):
+        return lambda body: body["max_tokens"] > room and error(400, wording.format(room + 1))
+
+    model = connect(server := serve(owner="vllm"))
+    server.fault = past(100)
+    assert all(ask(model, limit=368).texts)
+    assert [body["max_tokens"] for body in server.bodies] == [400, 200, 100]
+    server.fault = past(10)
+    with pytest.raises(ModelError, match="larger context"):
+        ask(model)
+
+
+FULL = error(500, "Context size has been exceeded.", type="server_error")
+
+
+def test_a_sample_that_fills_llama_servers_context_alone_is_asked_for_once(serve, connect):
+    model = connect(server := serve(owner="llamacpp"))
+    server.fault = lambda _: FULL
+    with pytest.raises(ModelError, match="larger context"):
+        ask(model, samples=1)
+    assert len(server.bodies) == 1
+
+
+def test_samples_that_fill_llama_servers_context_together_take_turns(serve, connect):
+    model = connect(server := serve(owner="llamacpp", write=any_number))
+    requests = [replace(REQUEST, samples=4, seed=seed) for seed in range(4)]
+    whole = [reply.texts for reply in model.generate(requests)]
+    server.latency = 0.02
+    server.fault = lambda body: (server.busy or body.get("n", 1) > 2) and FULL
+    assert [reply.texts for reply in model.generate(requests)] == whole
+    server.bodies.clear()
+    model.generate(requests)
+    assert [body["n"] for body in server.bodies] == [2] * 8
+
+
+def test_the_cache_does_not_replay_a_sample_that_was_cut_off(serve, connect, tmp_path):
+    server = serve(thinking="reasoning", thought=lambda body: "Hm. " * 300 * ("Bath" in str(body)))
+    cache = tmp_path / "outputs.sqlite"
+    assert not any(ask(connect(server, cache=cache, context=256)).texts)
+    assert all((reply := ask(connect(server, cache=cache, context=4096))).texts)
+    assert (ask(connect(server, cache=cache, context=4096)), server.bodies) == (reply, [])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["Sure! The answer is about **4,200**.", "Homes = 2,100\nSo there are roughly 4,200.\nBye!"],
+)
+def test_a_chain_may_end_in_a_sentence(serve, connect, reply):
+    model = connect(serve(write=lambda *_: reply))
+    assert estimate(QUESTION, model=model, method="cot-sc", N=2).value == 4200
 
 
 def test_a_server_without_a_list_of_models_works(serve, connect):

@@ -7,8 +7,8 @@ from stand_in import THOUGHT, error, plausible, says
 
 from fermi_mcts import NoAnswerError, estimate
 from fermi_mcts._models import Prompt, Request
+from fermi_mcts._models.protocol import UNFINISHED
 from fermi_mcts._models.server.dialect import THINKING_TOKENS
-from fermi_mcts._models.server.model import UNFINISHED
 
 pytest_plugins = ["server_fixtures"]
 

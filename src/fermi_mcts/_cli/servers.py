@@ -67,8 +67,8 @@ def mcp(
 
 def _client_entry(flags: dict[str, object]) -> dict[str, object]:
     """A client passes on neither the path, the folder nor the variables that we have here."""
-    if os.environ.get("OPENAI_API_KEY"):
-        remark("A client will not pass OPENAI_API_KEY on. Put the key in the config file.")
+    for variable in filter(os.environ.get, ("OPENAI_API_KEY", "FERMI_API_KEY")):
+        remark(f"A client will not pass {variable} on. Put the key in the config file.")
     words = [word for name, value in flags.items() for word in _as_flag(name, value)]
     kept = {name: os.environ[name] for name in _FOLDER_VARIABLES if name in os.environ}
     return {"command": sys.executable, "args": ["-m", "fermi_mcts", "mcp", *words], "env": kept}

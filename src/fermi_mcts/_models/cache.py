@@ -44,9 +44,8 @@ class CachedModel:
         replies = self._store.read(keys)
         new = {key: each for key, each in zip(keys, requests, strict=True) if key not in replies}
         if new:
-            self._store.add(dict(zip(new, self._model.generate(list(new.values())), strict=True)))
-            # Read back: if another process stored a reply first, both go on from that one.
-            replies |= self._store.read(new)
+            fresh = dict(zip(new, self._model.generate(list(new.values())), strict=True))
+            replies |= self._store.add(fresh)
         return [replies[key] for key in keys]
 
     def most_tokens(self, request: Request) -> int:
@@ -82,16 +81,19 @@ class _Store:
 
     def read(self, keys: Iterable[str]) -> dict[str, Reply]:
         with self._transaction("DEFERRED") as database:
-            return {
-                key: _decoded(text)
-                for key in keys
-                for (text,) in database.execute("SELECT reply FROM replies WHERE key = ?", [key])
-            }
+            return _stored(database, keys)
 
-    def add(self, replies: Mapping[str, Reply]) -> None:
-        rows = [(key, json.dumps(asdict(reply))) for key, reply in replies.items()]
+    def add(self, replies: Mapping[str, Reply]) -> dict[str, Reply]:
+        """The replies to go on from: where another process stored one first, that one."""
         with self._transaction("IMMEDIATE") as database:
-            database.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", rows)
+            theirs = _stored(database, replies)
+            rows = [
+                (key, json.dumps(asdict(reply)))
+                for key, reply in replies.items()
+                if key not in theirs and not reply.failed
+            ]
+            database.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", rows)
+        return {**replies, **theirs}
 
     def _is_new(self) -> bool:
         return not self._path.is_file() or not self._path.stat().st_size
@@ -111,6 +113,15 @@ class _Store:
                 f"{self._path} is damaged, or is not a cache of model outputs. "
                 "Delete it, or name another file."
             ) from error
+
+
+def _stored(database: sqlite3.Connection, keys: Iterable[str]) -> dict[str, Reply]:
+    found = {
+        key: _decoded(text)
+        for key in keys
+        for (text,) in database.execute("SELECT reply FROM replies WHERE key = ?", [key])
+    }
+    return {key: reply for key, reply in found.items() if not reply.failed}
 
 
 def _decoded(text: str) -> Reply:

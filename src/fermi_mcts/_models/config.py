@@ -1,7 +1,9 @@
 """The user's config file, and which server, if any, a call has named."""
 
+import ipaddress
 import json
 import os
+import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,6 +47,10 @@ class Endpoint:
     context: int | None
     key: str = field(repr=False)
 
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
 
 def config_path() -> Path:
     folder = platformdirs.user_config_path("fermi-mcts", appauthor=False)
@@ -71,11 +77,18 @@ def read_config() -> Config:
 
 
 def named_url(model: str | None, config: Config) -> str | None:
-    """The server that is meant where there is no --base-url."""
-    if model is None or (model == config.model and config.base_url):
-        # OPENAI_BASE_URL may be set for another program, and alone must not send questions away.
+    """The server that is meant where there is no --base-url.
+
+    A server that is set for one model, or for another program, must not take the questions for
+    a model that could run here: a Hugging Face name, or a folder, even a mistyped one.
+    """
+    if model is None:
         return config.base_url if config.model else None
-    return os.environ.get("OPENAI_BASE_URL") or config.base_url
+    if model == config.model and config.base_url:
+        return config.base_url
+    if re.search(r"[/\\]|^[.~]", model) or os.path.isdir(model):
+        return None
+    return config.base_url or os.environ.get("OPENAI_BASE_URL") or None
 
 
 def server_at(url: str, model: str, flags: ServerOptions, config: Config) -> Endpoint:
@@ -86,11 +99,34 @@ def server_at(url: str, model: str, flags: ServerOptions, config: Config) -> End
     chosen = config.model_copy(
         update=flags.model_dump(include=set(ServerOptions.model_fields), exclude_unset=True)
     )
-    key = config.api_key.get_secret_value() if config.api_key else os.environ.get("OPENAI_API_KEY")
-    key = (key or "").strip()
+    key = (config.api_key.get_secret_value() if config.api_key else _key_for(url)).strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError("The API key holds a character that no key has. Copy it again.")
     return Endpoint(url, model, chosen.concurrency, chosen.timeout, chosen.context, key)
+
+
+def _key_for(url: str) -> str:
+    """The environment's key for this server. None crosses a network in clear text."""
+    parts = urlsplit(url)
+    if parts.scheme != "https" and not is_loopback(url):
+        return ""
+    is_openai = f".{parts.hostname}".endswith(".api.openai.com")
+    if named := os.environ.get("OPENAI_BASE_URL"):
+        # It says which service OPENAI_API_KEY is for.
+        has_their_key = f"{named.strip().lower()}/".startswith(f"{parts.scheme}://{parts.netloc}/")
+    else:
+        has_their_key = is_openai
+    theirs = os.environ.get("OPENAI_API_KEY", "") if has_their_key else ""
+    return theirs or ("" if is_openai else os.environ.get("FERMI_API_KEY", ""))
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 def checked_url(url: str) -> str:
@@ -103,6 +139,6 @@ def checked_url(url: str) -> str:
     if not sound or " " in url.strip() or not url.strip().isprintable():
         raise InputError("The base URL should look like http://localhost:11434/v1.")
     if "@" in parts.netloc or parts.query or parts.fragment:
-        raise InputError("The base URL cannot hold a password or a query. Use OPENAI_API_KEY.")
+        raise InputError("The base URL cannot hold a password or a query. Use FERMI_API_KEY.")
     path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
     return f"{parts.scheme}://{parts.netloc.lower()}{path}"

@@ -1,6 +1,5 @@
 """From the user's options to a model. Heavy imports wait until their model is chosen."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -78,14 +77,9 @@ def _choose(options: ModelOptions) -> Endpoint | str:
     url = named_url(options.model, config)
     if url is None or name is None:
         return name or options.unnamed_model
-    if embedded_only or _is_local(options.model or ""):
+    if embedded_only:
         return options.model or options.unnamed_model
     return server_at(url, name, options, config)
-
-
-def _is_local(name: str) -> bool:
-    """A mistyped folder must not send the question to a server."""
-    return name.startswith(("/", ".", "~")) or os.path.isdir(name)
 
 
 def _open_remote(server: Endpoint) -> Model:

@@ -11,6 +11,9 @@ from fermi_mcts._record import Record
 
 THINKS = "The model's thinking could not be turned off, and costs tokens."
 """A note on each reply of such a model, so that a replay from the cache knows of it too."""
+SHORT = "The server returned fewer samples than it was asked for."
+UNFINISHED = "The model ran out of tokens before it had finished a reply, which was not used."
+TRUNCATED = "The server counted far fewer prompt tokens than were sent, and may have cut a prompt."
 
 AdapterKind = Literal["formulas", "sheets"]
 """What an adapter was trained to write: one-line formulas, or whole sheets."""
@@ -114,6 +117,11 @@ class Reply:
     It is in nats, at temperature 1, among the tokens that the grammar allows.
     """
 
+    @property
+    def failed(self) -> bool:
+        """Whether a server spoilt a sample, which with more room it might not."""
+        return any(note in (SHORT, UNFINISHED, TRUNCATED) for note in self.notes)
+
 
 @dataclass(frozen=True)
 class Traits:
@@ -121,6 +129,8 @@ class Traits:
 
     remote: bool = False
     """A chat model behind a server, which suits a few large requests and takes no grammar."""
+    host: str | None = None
+    """That server's name and port."""
     at_once: int = 1
     """How many questions it can answer side by side, each in a thread of its own."""
     taught: AdapterKind = "sheets"

@@ -101,11 +101,18 @@ def _own_lines(text: str, prompt: Prompt) -> list[str]:
     query = prompt.query.strip().split("\n")
     echoes = {_bare(line) for line in (*query, *written)}
     lines = [_plain(line) for line in text.splitlines() if not _FENCE.fullmatch(line)]
+    last = _last_figure(lines)
     lines = [_after(query[-1], line) for line in lines if line and _bare(line) not in echoes]
+    if begun and not lines and "=" not in last and _bare(last) == _bare(_last_figure(written)):
+        lines = [last]  # It had given its result in a sentence, and says that again.
     # A model may start over in its own words. What counts is from where it reaches the lead's end.
     start = next((place for place, line in enumerate(lines) if _after(begun, line) != line), 0)
     lines = [_after(begun, line) for line in lines[start : start + 1]] + lines[start + 1 :]
     return list(dropwhile(lambda line: line.endswith(":"), filter(None, lines)))
+
+
+def _last_figure(lines: list[str]) -> str:
+    return next(filter(_SUBSTANCE.search, reversed(lines)), "")
 
 
 def _plain(line: str) -> str:

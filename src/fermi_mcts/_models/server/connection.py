@@ -10,15 +10,16 @@ from concurrent.futures import wait
 from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import httpx2
+import socksio
 import tenacity
 from pydantic import ValidationError
 
 from fermi_mcts._errors import ModelError, RequestError
-from fermi_mcts._models.config import Endpoint
+from fermi_mcts._models.config import Endpoint, is_loopback
 from fermi_mcts._models.server.errors import (
+    ContextFullError,
     RefusedError,
     TransientError,
     completion_in,
@@ -38,7 +39,7 @@ LARGEST_BODY = 16_000_000
 
 Result = TypeVar("Result")
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+_UNREACHED = httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, socksio.SOCKSError
 
 
 class Connection:
@@ -48,14 +49,7 @@ class Connection:
         self._server = server
         self._throttle = Throttle(server.concurrency, server.timeout)
         self._reached = False
-        # Neither a proxy nor a redirect may take a question to a host that the user did not name.
-        self._client = client = httpx2.AsyncClient(
-            headers={"Authorization": f"Bearer {server.key or 'none'}"},
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            limits=httpx2.Limits(max_connections=None),
-            trust_env=urlsplit(server.url).hostname not in _LOOPBACK,
-            follow_redirects=False,
-        )
+        self._client = client = _client_for(server)
         loop = _loop(os.getpid())
         close = weakref.finalize(
             self, lambda: asyncio.run_coroutine_threadsafe(client.aclose(), loop)
@@ -127,9 +121,9 @@ class Connection:
         except TimeoutError:
             cause = f"a time-out. Allow more than {server.timeout:g} s with --timeout"
             raise _TimedOutError(cause, crowded=True) from None
-        except httpx2.HTTPError as error:
+        except (httpx2.HTTPError, socksio.SOCKSError) as error:
             cause = quoted(error, server) or type(error).__name__
-            if self._reached or not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+            if self._reached or not isinstance(error, _UNREACHED):
                 raise TransientError(f"a broken connection: {cause}") from None
             raise ModelError(
                 f"Could not connect to {server.url} ({cause}). "
@@ -151,11 +145,13 @@ class Throttle:
         self._places = asyncio.Semaphore(most)
         self._open = most
         """Places that exist. Those above the width are closed as they come free."""
+        self._started = self._ended = 0
 
     @asynccontextmanager
     async def place(self) -> AsyncIterator[None]:
         await self._places.acquire()
-        started = time.monotonic()
+        started, earlier = time.monotonic(), self._ended
+        self._started += 1
         try:
             yield
             if time.monotonic() - started < self._prompt:
@@ -164,11 +160,34 @@ class Throttle:
             if failure.crowded:
                 self._width = max(self._width // 2, 1)
             raise
+        except ContextFullError as failure:
+            if self._started == earlier + 1:  # It had the context to itself.
+                raise
+            self._most = self._width = max(min(self._width, self._started - earlier) // 2, 1)
+            raise TransientError(str(failure)) from None
         finally:
+            self._ended += 1
             self._open -= 1
             while self._open < self._width:
                 self._open += 1
                 self._places.release()
+
+
+def _client_for(server: Endpoint) -> httpx2.AsyncClient:
+    """Neither a redirect, nor a proxy for this machine, may take a question to another host."""
+    try:
+        return httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {server.key or 'none'}"},
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx2.Limits(max_connections=None),
+            trust_env=not is_loopback(server.url),
+            follow_redirects=False,
+        )
+    except (ValueError, OSError, httpx2.InvalidURL):  # Its words may quote a proxy's password.
+        raise ModelError(
+            "Could not use the network's settings. HTTP_PROXY, HTTPS_PROXY and ALL_PROXY must "
+            "begin with http://, https:// or socks5://, and SSL_CERT_FILE must name certificates."
+        ) from None
 
 
 class _TimedOutError(TransientError):

@@ -16,6 +16,12 @@ from fermi_mcts._models.server.responses import Completion
 from fermi_mcts._text import one_line
 
 _OVERFLOW = re.compile(r"exceed_context_size|context_length_exceeded|maximum context|prompt is too")
+_LIMIT_TOO_LARGE = re.compile(
+    r"is too large: \d+\. this model's maximum context|in the completion\)|requested \d+ output"
+    r"|cannot be greater than max_model_len"
+)
+"""vLLM's wordings, by release, for a prompt and a limit that do not fit the context together."""
+_CONTEXT_FULL = re.compile(r"context size has been exceeded")
 _FILTER = re.compile(r"content[_ ](?:filter|policy|management)|moderation|flagged|invalid_prompt")
 _EXHAUSTED = re.compile(r"output limit was reached")
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance")
@@ -40,6 +46,14 @@ class RefusedError(RequestError):
         self.status = status
         self.reason = reason
         """In the server's words, after the parameter that it blames, if any."""
+
+
+class NoRoomError(RequestError):
+    """The context cannot hold the prompt and the limit on tokens. It may hold a smaller limit."""
+
+
+class ContextFullError(RequestError):
+    """llama-server's slots share one context, and when it fills up, all that are at work fail."""
 
 
 class TokenLimitError(Exception):
@@ -75,15 +89,23 @@ def diagnosis(status: int, body: str, headers: Mapping[str, str], server: Endpoi
     if status == 401 or (status == 400 and _WRONG_KEY.search(signs)):
         # The server's words are left out: some quote the two ends of the key.
         verdict = "refused the API key" if server.key else "needs an API key"
-        remedy = f"Set OPENAI_API_KEY, or api_key in {config_path()}."
+        remedy = (
+            "Set FERMI_API_KEY, or for OpenAI or OPENAI_BASE_URL, OPENAI_API_KEY. Over plain HTTP "
+            f"to another machine, set base_url and api_key in {config_path()}."
+        )
         return ModelError(f"{server.url} {verdict}. {remedy}")
     if status == 402 or _NO_CREDIT.search(signs):
         return ModelError(f"The quota at {server.url} is used up. Add credit, or use another key.")
+    too_small = (
+        f"A request does not fit the context at {server.url} ({said}). "
+        "Start the server with a larger context."
+    )
+    if _LIMIT_TOO_LARGE.search(signs):
+        return NoRoomError(too_small)
+    if _CONTEXT_FULL.search(signs):
+        return ContextFullError(too_small)
     if _OVERFLOW.search(signs):
-        return RequestError(
-            f"A prompt does not fit the context at {server.url} ({said}). "
-            "Start the server with a larger context."
-        )
+        return RequestError(too_small)
     if status in (408, 409, 429) or (status >= 500 and status != 501):
         crowded = status in (408, 429, 503, 504, 529)
         return TransientError(f"status {status}: {said}", _retry_after(headers), crowded=crowded)

@@ -8,7 +8,16 @@ from dataclasses import replace
 from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._models.config import Endpoint
 from fermi_mcts._models.grammar import checked
-from fermi_mcts._models.protocol import Cost, Prompt, Reply, Request, Traits
+from fermi_mcts._models.protocol import (
+    SHORT,
+    TRUNCATED,
+    UNFINISHED,
+    Cost,
+    Prompt,
+    Reply,
+    Request,
+    Traits,
+)
 from fermi_mcts._models.server.chat import (
     Messages,
     continuation,
@@ -18,7 +27,12 @@ from fermi_mcts._models.server.chat import (
 )
 from fermi_mcts._models.server.connection import Connection, finished, together
 from fermi_mcts._models.server.dialect import Dialect
-from fermi_mcts._models.server.errors import RefusedError, TokenLimitError
+from fermi_mcts._models.server.errors import (
+    ContextFullError,
+    NoRoomError,
+    RefusedError,
+    TokenLimitError,
+)
 from fermi_mcts._models.server.responses import Choice, Completion, ListedModel
 from fermi_mcts._text import one_line
 
@@ -29,12 +43,10 @@ the cached outputs of every server, and stops their runs from being resumed."""
 SEEDS = 2**31 - 2**16
 """So that a seed plus a sample's number still fits 31 bits."""
 WIDTHS = (16, 8, 4, 2, 1)
+SMALLEST_LIMIT = 32
 UNSEEN_TEMPLATE_TOKENS = 512
 """Allowed for a chat template's own text where the server counts nothing."""
-SHORT = "The server returned fewer samples than it was asked for."
-UNFINISHED = "The model ran out of tokens before it had finished a reply, which was not used."
 NO_USAGE = "The server does not count tokens, so they are estimated."
-TRUNCATED = "The server counted far fewer prompt tokens than were sent, and may have cut a prompt."
 
 _PROBE = Request(Prompt("Reply with the number alone.", (("1 + 1 =", "2"),), "2 + 2 ="), limit=1)
 
@@ -46,7 +58,7 @@ class ServerModel:
         self._server = server
         self._connection = Connection(server)
         self.name = server.model
-        self.traits = Traits(remote=True, at_once=server.concurrency)
+        self.traits = Traits(remote=True, host=server.host, at_once=server.concurrency)
         listed = finished(self._connection.models())
         entry = next((each for each in listed if self.name in (each.id, *each.aliases)), None)
         if entry is None and any(each.owned_by == "llamacpp" for each in listed):
@@ -97,17 +109,21 @@ class ServerModel:
         """Servers give choice i the seed plus i, so seeds that are close would share samples."""
         seed = int(_digest(request.seed, request.prompt), 16) % SEEDS
         width = self._width if request.temperature else 1  # vLLM refuses a greedy `n`.
-        return [
-            replace(request, samples=min(width, request.samples - first), seed=seed + first)
-            for first in range(0, request.samples, width)
-        ]
+        return _split(replace(request, seed=seed), width)
 
     async def _reply(self, request: Request, limit: int) -> Reply:
         parts = await together(self._sample(call, limit) for call in self._calls(request))
         return _joined([*parts, Reply((), notes=tuple(self._dialect.notes))])
 
     async def _sample(self, call: Request, limit: int) -> Reply:
-        completion = await self._complete(call, limit)
+        try:
+            completion = await self._complete(call, limit)
+        except ContextFullError:
+            if call.samples == 1 or call.capped:  # Smaller calls would each cost a prompt.
+                raise
+            self._width = min(self._width, call.samples // 2)
+            parts = _split(call, self._width)
+            return _joined([await self._sample(each, limit) for each in parts])
         cost, notes = _cost_of(completion, self._dialect.messages(call), limit)
         choices = sorted(completion.choices, key=lambda choice: choice.index)
         at_limit = (completion.usage.completion_tokens or 0) >= limit
@@ -137,12 +153,22 @@ class ServerModel:
             except TokenLimitError:
                 self._dialect.allow_thinking()
                 return Completion(choices=[Choice(finish_reason="length")] * call.samples)
+            except NoRoomError:
+                if (limit := limit // 2) < SMALLEST_LIMIT:
+                    raise
             except RefusedError as refusal:
                 if not self._dialect.yield_to(refusal, fields):
                     raise
             else:
                 self._dialect.observe(completion)
                 return completion
+
+
+def _split(request: Request, width: int) -> list[Request]:
+    return [
+        replace(request, samples=min(width, request.samples - first), seed=request.seed + first)
+        for first in range(0, request.samples, width)
+    ]
 
 
 def _is_unfinished(choice: Choice, at_limit: bool) -> bool:
