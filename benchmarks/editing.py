@@ -19,7 +19,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from fermi_mcts._sheet import read_sheet
-from fermi_mcts._web.draft import Draft, with_sheet
+from fermi_mcts._web.draft import PageDraft, with_sheet
 from fermi_mcts._web.store import Stamp, Store, Version
 
 TARGET = 150
@@ -28,10 +28,10 @@ VISITS = 10
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 SERVER = """
 from fermi_mcts._models import Absent
-from fermi_mcts._web import ModelQueue, Server, listen, page_address
+from fermi_mcts._web import ModelQueue, WebServer, listen, page_address
 with listen("127.0.0.1", 0) as listener:
     print(page_address(listener), flush=True)
-    Server(ModelQueue(Absent("none"))).serve_until_stopped(listener)
+    WebServer(ModelQueue(Absent("none"))).serve_until_stopped(listener)
 """
 # From the key press until the frame that holds the new figures has been drawn.
 WATCH_EDIT = """() => {
@@ -53,7 +53,7 @@ window.shown = new Promise((resolve) => new MutationObserver(() => {
 """
 
 
-def budget() -> Draft:
+def budget() -> PageDraft:
     """100 lines: 33 items, each a range times a range, and their sum. Three cases change them."""
     lines = ["# What will the programme cost?", "above: 2 million"]
     for n in range(33):
@@ -65,7 +65,7 @@ def budget() -> Draft:
     lines.append("answer = " + " + ".join(f"[item {n}]" for n in range(33)))
     for case, days in (("low", "10 to 30"), ("high", "70 to 120"), ("late", "100 to 200")):
         lines += [f"case {case}: days of item {n} = {days}" for n in range(1, 6)]
-    return with_sheet(Draft(), read_sheet("\n".join(lines)))
+    return with_sheet(PageDraft(), read_sheet("\n".join(lines)))
 
 
 @contextmanager

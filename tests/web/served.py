@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from scripted import ScriptedModel
 
-from fermi_mcts._web import ModelQueue, Server, listen, page_address
+from fermi_mcts._web import ModelQueue, WebServer, listen, page_address
 
 TOKEN = "correct-horse-battery"
 PATIENCE = 30
@@ -54,7 +54,7 @@ class Site:
 @contextmanager
 def serving(token=None, port=0, **settings):
     queue = ModelQueue(HeldModel(), settings={"facts": False, **settings})
-    server = Server(queue, token)
+    server = WebServer(queue, token)
     with listen("127.0.0.1", port) as listener:
         thread = threading.Thread(target=server.serve_until_stopped, args=[listener])
         thread.start()

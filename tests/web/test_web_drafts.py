@@ -5,13 +5,13 @@ import pytest
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import read_sheet
 from fermi_mcts._sheet.revisions import without
-from fermi_mcts._web.draft import Before, Draft, read, with_run, with_sheet
-from fermi_mcts._web.outcomes import run_of
+from fermi_mcts._web.draft import Before, PageDraft, read, with_run, with_sheet
+from fermi_mcts._web.results import run_of
 from fermi_mcts._web.view import view_of
 
 
 def draft_of(text):
-    return with_sheet(Draft(), read_sheet(text))
+    return with_sheet(PageDraft(), read_sheet(text))
 
 
 def typed(draft, line, **fields):
@@ -78,7 +78,7 @@ def test_a_sum_of_ranges_says_that_they_are_independent_until_they_are_tied():
 
 
 def test_a_search_s_range_stands_only_until_a_figure_changes(tuners):
-    draft = with_run(Draft(), tuners)
+    draft = with_run(PageDraft(), tuners)
     renamed = typed(draft, "pianos per tuner", name="workload")
     assert run_of(read(renamed)).interval == tuners.interval
     edited = typed(draft, "pianos per tuner", text="300")

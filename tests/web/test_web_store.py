@@ -3,7 +3,7 @@ import stat
 import pytest
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._web.draft import Draft
+from fermi_mcts._web.draft import PageDraft
 from fermi_mcts._web.store import Stamp, Store, Version
 
 ID = "0123456789ab"
@@ -16,7 +16,7 @@ def store(tmp_path):
 
 def version(question, writer="a", serial=1, base=None, id=ID):
     stamp = Stamp(writer=writer, serial=serial)
-    return Version(id=id, stamp=stamp, base=base, draft=Draft(question=question))
+    return Version(id=id, stamp=stamp, base=base, draft=PageDraft(question=question))
 
 
 def titles(store, **search):

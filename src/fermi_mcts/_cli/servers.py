@@ -31,13 +31,13 @@ def serve(
     options: ModelOptions,
 ) -> None:
     """Serve the web page and its JSON API."""
-    from fermi_mcts._web import ModelQueue, Server, check_exposure, listen, page_address
+    from fermi_mcts._web import ModelQueue, WebServer, check_exposure, listen, page_address
 
     # Whatever is wrong with the call or the port is said before the model loads.
     check_exposure(host, token)
     _check(method, settings, options)
     with listen(host, port) as listener:
-        server = Server(ModelQueue(ctx.obj(options), method, settings), token)
+        server = WebServer(ModelQueue(ctx.obj(options), method, settings), token)
         secret = "#token=YOUR-TOKEN" if token else ""
         remark(f"Open {page_address(listener)}{secret} in a browser. Ctrl-C stops the server.")
         server.serve_until_stopped(listener)

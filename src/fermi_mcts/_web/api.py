@@ -1,24 +1,159 @@
-"""The public routes. Only asking needs the model; the rest carry their run, and keep nothing."""
+"""The public routes, and what a request may hold: never a file, a model or an address.
 
+Only asking needs the model. The rest carry their run, and keep nothing.
+"""
+
+import json
+import re
+from collections.abc import Mapping
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Request, Response
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from fermi_mcts import _api, _practice
-from fermi_mcts._api import Estimate, answer
-from fermi_mcts._web import bodies
-from fermi_mcts._web.downloads import MEDIA_TYPES, Kind, attachment, rendered
-from fermi_mcts._web.jobs import problem_for
-from fermi_mcts._web.model_queue import ModelQueue
-from fermi_mcts._web.streams import EVENTS, LiveAnswer, whole_answer
+from fermi_mcts._api import (
+    METHODS,
+    Estimate,
+    Problem,
+    answer,
+    parse_run,
+    prepare,
+    settings_for,
+)
+from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._export import render
+from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
+from fermi_mcts._web.model_queue import EVENTS, LiveAnswer, ModelQueue, whole_answer
+
+MOST_ITERATIONS = 64
+LONGEST_SEARCH = 300.0
+
+Figure = Annotated[str, Field(max_length=200)] | float
+Figures = Annotated[
+    dict[Annotated[str, Field(max_length=200)], Figure],
+    Field(max_length=100, description='By name, each a figure or a range: "20 to 60 kg".'),
+]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Effort = Literal["low", "medium", "high"] | None
+Unit = Annotated[str | None, Field(description="The answer's unit, such as km or USD.")]
+
+
+def read_run(content: bytes) -> Estimate:
+    """A run that a client sent, where any damage is the request's fault."""
+    try:
+        run = parse_run(content, "The run")
+    except FermiError as error:
+        raise InputError(str(error)) from error
+    return run
+
+
+Run = Annotated[Estimate, BeforeValidator(lambda fields: read_run(json.dumps(fields).encode()))]
+
+
+class RequestBody(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class EstimateRequest(RequestBody):
+    question: str = Field(max_length=MAX_QUESTION_LENGTH)
+    unit: Unit = None
+    given: Figures = {}
+    seed: Seed = 0
+    effort: Effort = None
+    iterations: int | None = Field(default=None, ge=1, le=MOST_ITERATIONS)
+    time: float | None = Field(
+        default=None,
+        gt=0,
+        le=LONGEST_SEARCH,
+        description="Give the best answer within these seconds.",
+    )
+
+
+class Breakdown(RequestBody):
+    formula: str = Field(description="With each unknown in square brackets.")
+    values: Figures = {}
+
+
+class WorksheetRequest(Breakdown):
+    unit: Unit = None
+    question: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
+    seed: Seed = 0
+
+
+class CompareRequest(Breakdown):
+    run: Run
+
+
+class EditRequest(RequestBody):
+    run: Run
+    values: Figures = {}
+    formula: str | None = Field(default=None, description="Your own formula.")
+    path: int | None = Field(default=None, description="The index of a path whose formula to take.")
+
+
+class ErrorReply(BaseModel):
+    detail: str
+
+
+def problem_for(
+    queue: ModelQueue,
+    asked: EstimateRequest,
+    files: Mapping[str, object] | None = None,
+    earlier: Estimate | None = None,
+) -> Problem:
+    return prepare(
+        asked.question,
+        method=queue.method,
+        unit=asked.unit,
+        seed=asked.seed,
+        given=asked.given,
+        settings={**settings_of(queue, asked), **(files or {})},
+        earlier=earlier,
+    )
+
+
+def settings_of(queue: ModelQueue, asked: EstimateRequest) -> dict[str, object]:
+    """The server's settings with the request's few changes. A request can only shorten the time."""
+    changes = asked.model_dump(include={"effort", "iterations"}, exclude_none=True)
+    if "time" not in METHODS[queue.method].takes:
+        return {**queue.settings, **changes}
+    allowed = settings_for(queue.method, queue.settings).time or LONGEST_SEARCH
+    return {**queue.settings, **changes, "time": min(asked.time or allowed, allowed)}
+
+
+Kind = Literal["xlsx", "md", "html", "squiggle", "fermi", "json"]
+MEDIA_TYPES: dict[Kind, str] = {
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "md": "text/markdown",
+    "html": "text/html",
+    "squiggle": "text/plain",
+    "fermi": "text/plain",
+    "json": "application/json",
+}
+LONGEST_NAME = 60
+
+
+def rendered(run: Estimate, kind: Kind) -> bytes:
+    return run.model_dump_json(indent=2).encode() if kind == "json" else render(run, f".{kind}")
+
+
+def attachment(content: bytes, kind: Kind, title: str) -> Response:
+    words = re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower()))
+    name = f"{'-'.join(words)[:LONGEST_NAME].strip('-') or 'estimate'}.{kind}"
+    named = f'filename="{name}"' if name.isascii() else f"filename*=UTF-8''{quote(name)}"
+    headers = {"Content-Disposition": f"attachment; {named}"}
+    return Response(content, media_type=MEDIA_TYPES[kind], headers=headers)
+
 
 api = APIRouter(
     prefix="/api",
     responses={
-        413: {"model": bodies.Refusal, "description": "The body is too large."},
-        422: {"model": bodies.Refusal, "description": "The request is wrong, or has no answer."},
+        413: {"model": ErrorReply, "description": "The body is too large."},
+        422: {"model": ErrorReply, "description": "The request is wrong, or has no answer."},
     },
     generate_unique_id_function=lambda route: route.name,
 )
@@ -29,11 +164,11 @@ api = APIRouter(
     response_model=Estimate,
     responses={
         200: {"content": {EVENTS: {}}},
-        429: {"model": bodies.Refusal, "description": "Too many questions are in line."},
-        503: {"model": bodies.Refusal, "description": "The model failed."},
+        429: {"model": ErrorReply, "description": "Too many questions are in line."},
+        503: {"model": ErrorReply, "description": "The model failed."},
     },
 )
-async def estimate(asked: bodies.Question, request: Request) -> Response:
+async def estimate(asked: EstimateRequest, request: Request) -> Response:
     """Answer a question. Accept `application/x-ndjson` to watch the search; hang up to cancel."""
     queue: ModelQueue = request.app.state.queue
     work = partial(answer, await run_in_threadpool(problem_for, queue, asked))
@@ -48,7 +183,7 @@ async def estimate(asked: bodies.Question, request: Request) -> Response:
 
 
 @api.post("/worksheet")
-def worksheet(sheet: bodies.Worksheet) -> Estimate:
+def worksheet(sheet: WorksheetRequest) -> Estimate:
     """Evaluate your own formula and figures, with units and a propagated range."""
     return _api.worksheet(
         sheet.formula, sheet.values, unit=sheet.unit, question=sheet.question, seed=sheet.seed
@@ -56,13 +191,13 @@ def worksheet(sheet: bodies.Worksheet) -> Estimate:
 
 
 @api.post("/edit")
-def edit(change: bodies.Edit) -> Estimate:
+def edit(change: EditRequest) -> Estimate:
     """Recompute a run with other figures or another formula."""
     return _api.edit(change.run, change.values, formula=change.formula, path=change.path)
 
 
 @api.post("/compare")
-def compare(attempt: bodies.Attempt) -> _practice.Feedback:
+def compare(attempt: CompareRequest) -> _practice.Feedback:
     """Compare a student's breakdown with a run."""
     return _practice.compare(attempt.run, attempt.formula, attempt.values)
 
@@ -72,6 +207,6 @@ def compare(attempt: bodies.Attempt) -> _practice.Feedback:
     response_class=Response,
     responses={200: {"content": {media: {} for media in MEDIA_TYPES.values()}}},
 )
-def export(kind: Kind, run: Annotated[bodies.Run, Body()]) -> Response:
+def export(kind: Kind, run: Annotated[Run, Body()]) -> Response:
     """A run as a file to download."""
     return attachment(rendered(run, kind), kind, run.question)

@@ -17,7 +17,7 @@ from fermi_mcts._sheet.lines import MAX_CASES, MAX_LINES, MAX_QUESTION_LENGTH, u
 from fermi_mcts._sheet.revisions import renamed, with_own_figures, without
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Literal, checked_name, parse_value
-from fermi_mcts._web.bodies import Run
+from fermi_mcts._web.api import Run
 
 FORMAT = 1
 MOST_ROUTES = 12
@@ -31,7 +31,7 @@ class Before(Record):
     text: str
 
 
-class Row(Line):
+class DraftRow(Line):
     key: str = Field(max_length=40)
     """What the page knows it by, whatever its name."""
     was: Before | None = None
@@ -47,14 +47,14 @@ class Practice(Record):
     revealed: bool = False
 
 
-class Draft(Stored):
+class PageDraft(Stored):
     format: int = FORMAT
     title: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
     """Its name in the list, if not the question."""
     question: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
     want: str = ""
     above: str = ""
-    rows: tuple[Row, ...] = Field(default=(), max_length=MAX_LINES)
+    rows: tuple[DraftRow, ...] = Field(default=(), max_length=MAX_LINES)
     cases: tuple[str, ...] = Field(default=(), max_length=MAX_CASES)
     routes: tuple[Sheet, ...] = Field(default=(), max_length=MOST_ROUTES)
     """Every way to the answer, each as it was last left."""
@@ -68,16 +68,16 @@ class Draft(Stored):
 
 @dataclass(frozen=True)
 class Reading:
-    draft: Draft
+    draft: PageDraft
     """With renamings, deletions and bare numbers' units carried through."""
     sheet: Sheet
-    rows: dict[str, Row]
+    rows: dict[str, DraftRow]
     """By their lines' names."""
     faults: dict[str, str]
     """What is wrong with names, by key. Such a line keeps the name that it had."""
 
 
-def read(draft: Draft) -> Reading:
+def read(draft: PageDraft) -> Reading:
     filled = [row for row in draft.rows if not row.gone and (row.name + row.text).strip()]
     names, faults = _names(filled)
     changed = {r.was.name: names[r.key] for r in filled if r.was and r.was.name.strip()}
@@ -105,7 +105,7 @@ def read(draft: Draft) -> Reading:
                 if old := before.get(name := names[row.key]):
                     texts[row.key] = entered(name, texts[row.key], old.unit, old.term.si).text
 
-    def settled(row: Row) -> Row:
+    def settled(row: DraftRow) -> DraftRow:
         if row.key not in names:
             return row
         new: dict[str, Any] = {"text": texts[row.key], "cases": tuple(map(carried, row.cases))}
@@ -124,7 +124,7 @@ def read(draft: Draft) -> Reading:
     return Reading(draft.model_copy(update={"rows": rows}), sheet, named, faults)
 
 
-def with_sheet(draft: Draft, sheet: Sheet) -> Draft:
+def with_sheet(draft: PageDraft, sheet: Sheet) -> PageDraft:
     """The draft holding this sheet. A line that it had already keeps its key."""
     known = {folded(name): row for name, row in read(draft).rows.items()}
     keys = {row.key for row in draft.rows}
@@ -139,13 +139,13 @@ def with_sheet(draft: Draft, sheet: Sheet) -> Draft:
         if line.name == answer and line.unit is not None:
             want, fields["unit"] = line.unit, None
         values = tuple(case.get(folded(line.name), "") for case in cases)
-        rows.append(Row(**fields, key=old.key if old else next(fresh), cases=values))
+        rows.append(DraftRow(**fields, key=old.key if old else next(fresh), cases=values))
     asked = {"question": sheet.question, "want": want or "", "above": sheet.above or ""}
     names = tuple(case.name for case in sheet.cases)
     return draft.model_copy(update=asked | {"rows": tuple(rows), "cases": names})
 
 
-def with_run(draft: Draft, run: Estimate) -> Draft:
+def with_run(draft: PageDraft, run: Estimate) -> PageDraft:
     """The draft beginning from this run, whose other sheets are its other routes."""
     own = sheet_of(run)
     ranked = sorted(alternatives(run), key=lambda n: -run.paths[n].votes * run.paths[n].reward)
@@ -154,7 +154,7 @@ def with_run(draft: Draft, run: Estimate) -> Draft:
     return with_sheet(draft, own).model_copy(update={"run": run, "routes": routes, "route": 0})
 
 
-def on_route(draft: Draft, index: int) -> Draft:
+def on_route(draft: PageDraft, index: int) -> PageDraft:
     """The person's figures go to every route that has their lines, so none is ever dropped."""
     if not 0 <= index < len(draft.routes):
         raise InputError("This estimate has no such route.")
@@ -189,11 +189,11 @@ def _is_mistyped(text: str) -> bool:
     return False
 
 
-def _known_as(row: Row) -> str:
+def _known_as(row: DraftRow) -> str:
     return one_line(row.was.name if row.was else row.name)
 
 
-def _names(rows: list[Row]) -> tuple[dict[str, str], dict[str, str]]:
+def _names(rows: list[DraftRow]) -> tuple[dict[str, str], dict[str, str]]:
     names: dict[str, str] = {}
     faults: dict[str, str] = {}
     taken: set[str] = set()
@@ -217,13 +217,13 @@ def _names(rows: list[Row]) -> tuple[dict[str, str], dict[str, str]]:
     return names, faults
 
 
-def _line(row: Row, name: str, text: str) -> Line:
+def _line(row: DraftRow, name: str, text: str) -> Line:
     fields = {field: getattr(row, field) for field in Line.model_fields}
     unit = (row.unit or "").strip() or None
     return Line.model_validate(fields | {"name": name, "text": one_line(text), "unit": unit})
 
 
-def _cases(typed: tuple[str, ...], rows: dict[str, Row]) -> tuple[Case, ...]:
+def _cases(typed: tuple[str, ...], rows: dict[str, DraftRow]) -> tuple[Case, ...]:
     cases: list[Case] = []
     for place, label in enumerate(typed):
         stem = one_line(re.sub(r"[\[\]:=#]", " ", label))[:50] or "case"

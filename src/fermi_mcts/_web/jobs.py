@@ -1,6 +1,6 @@
 """What the page asks of the model, and what each result makes of the draft."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -8,30 +8,27 @@ from typing import Any, Literal
 from pydantic import Field
 
 from fermi_mcts._api import (
-    METHODS,
     Estimate,
-    Problem,
     Progress,
     answer,
     calc,
     estimate_of,
-    prepare,
     refine,
     settings_for,
 )
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._sheet import Sheet, compute, warnings_of
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
-from fermi_mcts._web.bodies import LONGEST_SEARCH, Body, Effort, Question
-from fermi_mcts._web.draft import Draft, distinct, on_route, read, with_run, with_sheet
+from fermi_mcts._web.api import Effort, EstimateRequest, RequestBody, problem_for, settings_of
+from fermi_mcts._web.draft import PageDraft, distinct, on_route, read, with_run, with_sheet
 from fermi_mcts._web.model_queue import ModelQueue, Work
-from fermi_mcts._web.outcomes import run_of
+from fermi_mcts._web.results import run_of
 from fermi_mcts._web.uploads import Uploads
 
 
-class Order(Body):
+class Order(RequestBody):
     kind: Literal["ask", "follow", "fill", "split", "route"]
-    draft: Draft
+    draft: PageDraft
     text: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
     """The follow-up, or the key of the line."""
     effort: Effort = None
@@ -40,35 +37,18 @@ class Order(Body):
 @dataclass(frozen=True)
 class Job:
     work: Work
-    finished: Callable[[Estimate], Draft]
-    so_far: Callable[[Progress], Draft | None] = lambda _: None
+    finished: Callable[[Estimate], PageDraft]
+    so_far: Callable[[Progress], PageDraft | None] = lambda _: None
     changes: Callable[[Estimate], list[str]] = lambda _: []
-
-
-def problem_for(
-    queue: ModelQueue,
-    asked: Question,
-    files: Mapping[str, object] | None = None,
-    earlier: Estimate | None = None,
-) -> Problem:
-    return prepare(
-        asked.question,
-        method=queue.method,
-        unit=asked.unit,
-        seed=asked.seed,
-        given=asked.given,
-        settings={**_settings(queue, asked), **(files or {})},
-        earlier=earlier,
-    )
 
 
 def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
     reading = read(order.draft)
     draft, sheet = reading.draft, reading.sheet
     unit = None if draft.practice else sheet.want  # A student's unit may be the mistake.
-    asked = Question(question=sheet.question, unit=unit, effort=order.effort)
+    asked = EstimateRequest(question=sheet.question, unit=unit, effort=order.effort)
     files = _files(queue, uploads)
-    settings: dict[str, Any] = _settings(queue, asked) | files | {"method": queue.method}
+    settings: dict[str, Any] = settings_of(queue, asked) | files | {"method": queue.method}
     if order.kind == "ask":
         work = partial(answer, problem_for(queue, asked, files))
         if draft.practice:
@@ -78,7 +58,7 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
         again = asked.model_copy(update={"seed": len(draft.routes) + 1})
         return Job(partial(answer, problem_for(queue, again, files)), partial(_rerouted, draft))
     if order.kind == "follow":
-        change = Question(question=order.text, effort=order.effort)
+        change = EstimateRequest(question=order.text, effort=order.effort)
         # The sheet alone, since beside a run's second opinion that would be changed instead.
         problem = problem_for(queue, change, files, estimate_of(sheet))
         return Job(partial(answer, problem), partial(_followed, draft), changes=_changes)
@@ -100,15 +80,6 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
     )
 
 
-def _settings(queue: ModelQueue, asked: Question) -> dict[str, object]:
-    """The server's settings with the request's few changes. A request can only shorten the time."""
-    changes = asked.model_dump(include={"effort", "iterations"}, exclude_none=True)
-    if "time" not in METHODS[queue.method].takes:
-        return {**queue.settings, **changes}
-    allowed = settings_for(queue.method, queue.settings).time or LONGEST_SEARCH
-    return {**queue.settings, **changes, "time": min(asked.time or allowed, allowed)}
-
-
 def _files(queue: ModelQueue, uploads: Uploads) -> dict[str, object]:
     """Uploads are read beside the files that the server was started with."""
     own = settings_for(queue.method, queue.settings)
@@ -117,7 +88,7 @@ def _files(queue: ModelQueue, uploads: Uploads) -> dict[str, object]:
     return {"docs": [*(own.docs or ()), uploads.files]} if own.index else {"index": uploads.index}
 
 
-def _found(draft: Draft, progress: Progress) -> Draft | None:
+def _found(draft: PageDraft, progress: Progress) -> PageDraft | None:
     """The warning is there from the first, since a reload may leave this draft standing."""
     if (best := progress.best) is None:
         return None
@@ -125,7 +96,7 @@ def _found(draft: Draft, progress: Progress) -> Draft | None:
     return with_run(draft, best.model_copy(update={"warnings": (*best.warnings, said)}))
 
 
-def _rerouted(draft: Draft, run: Estimate) -> Draft:
+def _rerouted(draft: PageDraft, run: Estimate) -> PageDraft:
     known = draft.routes or (read(draft).sheet,)
     new = [
         each
@@ -137,7 +108,7 @@ def _rerouted(draft: Draft, run: Estimate) -> Draft:
     return on_route(draft.model_copy(update={"routes": (*known, new[0])}), len(known))
 
 
-def _followed(draft: Draft, run: Estimate) -> Draft:
+def _followed(draft: PageDraft, run: Estimate) -> PageDraft:
     """The other routes and the search's range were for the question as it stood, so they go."""
     return with_sheet(draft, _sheet(run)).model_copy(update={"run": None, "routes": (), "route": 0})
 

@@ -1,27 +1,47 @@
 """The page's own routes. They are not public, and change with it."""
 
 import hashlib
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
-from fermi_mcts._api import Estimate, Progress, parse_run
+from fermi_mcts._api import Estimate, Progress, parse_run, summary
 from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._practice import review
 from fermi_mcts._sheet import read_sheet, write_sheet
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
-from fermi_mcts._web.downloads import Kind, attachment, rendered
-from fermi_mcts._web.draft import Draft, on_route, read, with_run, with_sheet
-from fermi_mcts._web.feedback import feedback_on
+from fermi_mcts._web.api import Kind, attachment, rendered
+from fermi_mcts._web.draft import PageDraft, on_route, read, with_run, with_sheet
 from fermi_mcts._web.jobs import Order, job_for
-from fermi_mcts._web.model_queue import ModelQueue
-from fermi_mcts._web.outcomes import run_of
-from fermi_mcts._web.store import PAGE, Listed, Store, Version, data_folder
-from fermi_mcts._web.streams import Fields, LiveAnswer
+from fermi_mcts._web.model_queue import Fields, LiveAnswer, ModelQueue
+from fermi_mcts._web.results import run_of
+from fermi_mcts._web.store import PAGE, ListEntry, Store, Version, data_folder
 from fermi_mcts._web.uploads import Uploads
 from fermi_mcts._web.view import view_of
+
+
+class FeedbackView(TypedDict):
+    said: tuple[str, ...]
+    hints: tuple[str, ...]
+    comparison: tuple[str, ...]
+    """This and `ours` give the answer away, so the page shows them only when asked to."""
+    ours: list[tuple[str, str, str]]
+
+
+def feedback_on(draft: PageDraft) -> FeedbackView:
+    if (run := draft.run) is None:
+        raise InputError("There is no answer of ours to check this against yet.")
+    found = review(run, read(draft).sheet)
+    return FeedbackView(
+        said=found.checks,
+        hints=found.hints,
+        comparison=found.sentences,
+        ours=[(each.sign, each.name, each.amount) for each in summary.arithmetic(run)],
+    )
+
 
 SHORTEST_KEY = 32
 
@@ -60,17 +80,17 @@ Id = Annotated[str, Body(embed=True, pattern=r"^[0-9a-f]{12}$")]
 
 
 @page.post("/view")
-def view(draft: Draft) -> Response:
+def view(draft: PageDraft) -> Response:
     return JSONResponse(view_of(draft))
 
 
 @page.post("/route")
-def route(draft: Draft, index: int) -> Draft:
+def route(draft: PageDraft, index: int) -> PageDraft:
     return on_route(draft, index)
 
 
 @page.post("/feedback")
-def feedback(draft: Draft) -> Response:
+def feedback(draft: PageDraft) -> Response:
     return JSONResponse(feedback_on(draft))
 
 
@@ -90,22 +110,22 @@ async def job(order: Order, files: Files, request: Request) -> Response:
 
 
 @page.post("/import")
-def import_file(name: FileName, content: Content) -> Draft:
+def import_file(name: FileName, content: Content) -> PageDraft:
     """Takes a sheet's or a run's bytes as they were saved."""
     name = one_line(name)
     try:
         text = decode(content, "It")
         if text.lstrip().startswith("{"):
-            return with_run(Draft(), parse_run(content, "It"))
+            return with_run(PageDraft(), parse_run(content, "It"))
         if (sheet := read_sheet(text)).lines:
-            return with_sheet(Draft(), sheet)
+            return with_sheet(PageDraft(), sheet)
         raise InputError("It has no lines.")
     except FermiError as error:
         raise InputError(f"{name} cannot be opened as a sheet or a saved run. {error}") from error
 
 
 @page.post("/download/{kind}")
-def download(kind: Kind, draft: Draft) -> Response:
+def download(kind: Kind, draft: PageDraft) -> Response:
     """The sheet's text can be had whatever is wrong with it. The rest need an answer."""
     reading = read(draft)
     try:
@@ -124,7 +144,7 @@ def list_estimates(
     store: Kept,
     search: Annotated[str, Body(max_length=200)] = "",
     most: Annotated[int, Body(ge=1, le=100_000)] = PAGE,
-) -> list[Listed]:
+) -> list[ListEntry]:
     return store.listed(owner, search, most)
 
 

@@ -15,7 +15,7 @@ from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import check_format
 from fermi_mcts._record import Record
 from fermi_mcts._text import one_line
-from fermi_mcts._web.draft import Draft
+from fermi_mcts._web.draft import PageDraft
 
 FORMAT = 1
 PAGE = 30
@@ -47,10 +47,10 @@ class Version(Record):
     """The version that it was made from."""
     figure: str = Field(default="", max_length=1000)
     """Its answer, for the list."""
-    draft: Draft
+    draft: PageDraft
 
 
-class Listed(Record):
+class ListEntry(Record):
     id: str
     title: str
     figure: str
@@ -110,12 +110,12 @@ class Store:
         if found is None:
             raise InputError("This estimate is not here. It may have been deleted.")
         writer, serial, figure, text = found
-        draft = Draft.from_json(text.encode(), "This estimate")
+        draft = PageDraft.from_json(text.encode(), "This estimate")
         return Version(
             id=key, stamp=Stamp(writer=writer, serial=serial), figure=figure, draft=draft
         )
 
-    def listed(self, owner: str, search: str = "", most: int = PAGE) -> list[Listed]:
+    def listed(self, owner: str, search: str = "", most: int = PAGE) -> list[ListEntry]:
         """The latest to be changed, among those whose title or question holds `search`."""
         with self._opened() as database:
             found = database.execute(
@@ -123,7 +123,7 @@ class Store:
                 " WHERE owner = ? AND instr(words, ?) ORDER BY changed DESC LIMIT ?",
                 (owner, search.strip().casefold(), most),
             ).fetchall()
-        return [Listed(**dict(zip(Listed.model_fields, row, strict=True))) for row in found]
+        return [ListEntry(**dict(zip(ListEntry.model_fields, row, strict=True))) for row in found]
 
     def delete(self, owner: str, key: str) -> None:
         with self._opened() as database:

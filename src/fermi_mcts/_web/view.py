@@ -19,9 +19,16 @@ from fermi_mcts._sheet.revisions import (
     with_own_figures,
 )
 from fermi_mcts._units import format_number, physical, write_unit
-from fermi_mcts._web.chart import Axis, axis_of, curve_of
-from fermi_mcts._web.draft import Draft, Reading, read
-from fermi_mcts._web.outcomes import Outcome, case_of, outcome_of, sound_part
+from fermi_mcts._web.draft import PageDraft, Reading, read
+from fermi_mcts._web.results import (
+    CaseResult,
+    PageAxis,
+    axis_of,
+    case_of,
+    curve_of,
+    result_of,
+    sound_part,
+)
 
 View = dict[str, Any]
 """`static/types.d.ts` has its shape."""
@@ -40,7 +47,7 @@ _MEANINGS = {
 }
 
 
-def view_of(draft: Draft) -> View:
+def view_of(draft: PageDraft) -> View:
     reading = read(draft)
     computed = compute(reading.sheet.model_copy(update={"cases": ()}))
     cases = [case_of(computed.sheet, case) for case in reading.sheet.cases]
@@ -122,20 +129,20 @@ def _result(
     cases: list[tuple[Computed, dict[str, str]]],
 ) -> View:
     draft, unit = reading.draft, physical(sound.answer.unit)
-    base = outcome_of(sound, draft, unit)
-    outcomes: list[Outcome | None] = [base]
+    base = result_of(sound, draft, unit)
+    results: list[CaseResult | None] = [base]
     for computed, faults in cases:
         part = None if faults else sound_part(computed)
         fits = part and part.answer.term.dimension == sound.answer.term.dimension
-        outcomes.append(outcome_of(part, draft, unit) if part and fits else None)
-    axis, estimate = axis_of([each for each in outcomes if each]), base.estimate
+        results.append(result_of(part, draft, unit) if part and fits else None)
+    axis, estimate = axis_of([each for each in results if each]), base.estimate
     influences = [each for each in influences_of(sound, unit) if each.share]
     language, meaning = summary.language(estimate), _MEANINGS.get(estimate.interval.kind)
     # The chance has a place of its own, beside each case.
     found = estimate.distribution and estimate.distribution.model_copy(update={"threshold": None})
     said = remarks(estimate.model_copy(update={"distribution": found}))
     return {
-        "answers": [each and _answer(each, axis) for each in outcomes],
+        "answers": [each and _answer(each, axis) for each in results],
         "ticks": axis.ticks(lambda at: format_number(at, language=language, figures=6))
         if axis
         else [],
@@ -159,8 +166,8 @@ def _result(
     }
 
 
-def _answer(outcome: Outcome, axis: Axis | None) -> View:
-    estimate, found = outcome.estimate, outcome.estimate.distribution
+def _answer(result: CaseResult, axis: PageAxis | None) -> View:
+    estimate, found = result.estimate, result.estimate.distribution
     interval, chance = estimate.interval, found.chance_above if found else None
     varies = interval.low != interval.high
     return {
@@ -168,7 +175,7 @@ def _answer(outcome: Outcome, axis: Axis | None) -> View:
         "range": summary.span(estimate, interval.low, interval.high) if varies else "",
         "level": None if interval.kind == "spread" else round(100 * interval.level),
         "chance": "" if chance is None else summary.percentage(chance),
-        "curve": curve_of(outcome, axis) if axis else None,
+        "curve": curve_of(result, axis) if axis else None,
     }
 
 
