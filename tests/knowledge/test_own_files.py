@@ -124,7 +124,8 @@ def test_a_bad_file_is_named_and_the_rest_are_used(folder, name, content, cause)
     (folder / name).write_bytes(content())
     knowledge = Knowledge.of("?", docs=[folder])
     gas = knowledge.find("gas used by our office per year", "kWh/year")
-    [notice] = knowledge.notices([gas.factor()])
+    assert gas.quantity.value == 180_000
+    [notice] = index_of([folder]).notices
     assert name in notice
     assert cause in notice
 
@@ -205,7 +206,7 @@ def test_the_library_takes_one_path(tmp_path):
     (tmp_path / "cut.pdf").write_bytes(b"%PDF-")
     result = estimate(TUNERS, model=ScriptedModel(), facts=False, docs=str(tmp_path))
     assert [each.value for each in result.factors if each.source == "document"] == [3e6]
-    assert any("cut.pdf is damaged" in each for each in result.warnings)
+    assert any("went unread: 1." in each for each in result.warnings)
     with pytest.raises(InputError, match="There is no file or folder"):
         estimate(TUNERS, model=ScriptedModel(), docs=tmp_path / "missing")
 

@@ -80,7 +80,7 @@ def test_a_cell_is_read_by_its_columns_convention(knowing, table, name, value, u
 def test_what_is_unclear_is_named_and_not_cited(knowing, table, notice):
     knowledge = knowing(table)
     assert knowledge.find("parcels in York", "") is None
-    assert any(notice in each for each in knowledge.notices([]))
+    assert any(notice in each for each in knowledge.documents.indexes[0].notices)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_a_list_of_facts_gives_the_newest_of_each_that_is_needed(knowing):
 def test_dates_that_could_start_with_the_month_give_only_their_year(knowing):
     knowledge = knowing("date,rent (EUR)\n01/02/2024,5\n03/04/2024,7\n", "Our rent in February?")
     assert [each.name for each in knowledge.relevant("EUR")] == ["total rent, 2024"]
-    assert "start with the day?" in knowledge.notices([])[-1]
+    assert "start with the day?" in knowledge.notices([knowledge.relevant("EUR")[0].factor()])[-1]
 
 
 @pytest.mark.parametrize(("delimiter", "group", "mark"), [",,.", ";.,", "; ,", "\t'."])

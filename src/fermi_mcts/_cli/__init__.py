@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 import typer
 
 from fermi_mcts._cli.terminal import Remarks, complain
+from fermi_mcts._documents import forget_changed_files
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._models import Opener, open_model
 from fermi_mcts._version import __version__
@@ -83,6 +84,7 @@ def main(arguments: Sequence[str] | None = None, opener: Opener = open_model) ->
     log.propagate = False
     app = app_of(words[:1] if words[0] in COMMANDS else COMMANDS)
     try:
+        forget_changed_files()
         return int(app(words, prog_name="fermi", standalone_mode=False, obj=opener) or 0)
     except typer.Abort:
         return 1

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
@@ -10,9 +11,10 @@ from pydantic.fields import FieldInfo
 from rich.progress import Progress
 
 from fermi_mcts._api import METHODS, for_checkpoint
-from fermi_mcts._cli.terminal import err
-from fermi_mcts._documents import index_of
+from fermi_mcts._cli.terminal import err, remark
+from fermi_mcts._documents import index_of, open_index
 from fermi_mcts._errors import InputError
+from fermi_mcts._facts.knowledge import NOTICES_SHOWN
 from fermi_mcts._models import ModelOptions
 from fermi_mcts._search.settings import SYMBOLS, Settings
 
@@ -86,15 +88,25 @@ def with_settings(command: Command) -> Command:
             settings=settings, options=for_checkpoint(options, settings.get("checkpoint")), **others
         )
 
-    return with_model_options(
-        spread(matched, "settings", Settings.model_fields, _with_docs_indexed)
-    )
+    return with_model_options(spread(matched, "settings", Settings.model_fields, _with_files_read))
 
 
-def _with_docs_indexed(**settings: Any) -> dict[str, Any]:
-    """The library would index them too, but without showing how far it is."""
-    if settings.get("docs"):
+def read_files(docs: list[Path] | None, index: Path | None) -> None:
+    """The library would index them too, but without showing how far it is, or what it skips."""
+    indexes = [open_index(index)] if index else []
+    if docs:
         with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
             task = bar.add_task("Reading your files", total=None)
-            index_of(settings["docs"], lambda done, of: bar.update(task, completed=done, total=of))
+            indexes.append(
+                index_of(docs, lambda done, of: bar.update(task, completed=done, total=of))
+            )
+    notices = [notice for each in indexes for notice in each.notices]
+    for notice in notices[:NOTICES_SHOWN]:
+        remark(notice)
+    if more := len(notices[NOTICES_SHOWN:]):
+        remark(f"`fermi index` lists {more:,} more that went unread.")
+
+
+def _with_files_read(**settings: Any) -> dict[str, Any]:
+    read_files(settings.get("docs"), settings.get("index"))
     return settings

@@ -13,6 +13,7 @@ from fermi_mcts._cli.flags import (
     OverwriteFlag,
     SeedFlag,
     assignments,
+    read_files,
     with_model_options,
     with_settings,
 )
@@ -51,6 +52,8 @@ def calc(
     if save and _is_same_file(sheet, save):
         raise InputError(f"{save} is the sheet itself. Save to another name.")
     destination = destination_for(save, overwrite)
+    if lines.unknowns:
+        read_files(docs, index)
     keywords = options.model_dump(exclude_unset=True) | {"docs": docs, "index": index}
     estimate = _filled_in(lines, seed, keywords) if lines.unknowns else estimate_of(lines, seed)
     deliver(estimate, destination, as_json)

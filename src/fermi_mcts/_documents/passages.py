@@ -16,6 +16,7 @@ _SENTENCE_END = re.compile(
     r"(?<!\b(?:e\.g|i\.e|est|Inc|Ltd|avg|Avg)\. )(?<!\b[Aa]pprox\. )(?<!\bc\. )"
     r"|(?<=[。！？])|\n"
 )
+_PLACE = re.compile(r":\d|, (?:sheet|rows?|pages?|[\d,]+ rows) ")
 _FITTING = re.compile(rf"\S.{{0,{LONGEST_PASSAGE - 1}}}(?= |$)|\S{{1,{LONGEST_PASSAGE}}}")
 
 
@@ -33,6 +34,11 @@ class Passage:
     def titled(self) -> str:
         """As a model reads it."""
         return one_line(f"{self.title or self.heading}: {self.text}")
+
+
+def file_of(document: str) -> str:
+    """The name of the file in a citation, without the place in it."""
+    return _PLACE.split(document)[0]
 
 
 def sentences(text: str) -> list[str]:

@@ -17,6 +17,7 @@ WHOLE_FILE = 50_000_000
 """A file of up to this many bytes is read at once, so that its encoding can be told."""
 LONGEST_LINE = 10_000_000
 INDEX_FILE = "fermi-index.sqlite"
+_LEADS_OUT = "it is a link that leads out of the folder. Name it too, to have it read."
 
 Kind = Literal["prose", "table", "records", "workbook", "pdf", "docx", "html"]
 KINDS: dict[str, Kind] = {
@@ -103,12 +104,13 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[str]]:
     """The files to read, each once, and a notice for each that is passed over."""
     sources: dict[Path, Source] = {}
     skipped: list[str] = []
+    named = [Path(os.path.realpath(path)) for path in paths]
     for path in paths:
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
         is_folder = path.is_dir()
         found = {}
-        for file in _files_in(path, skipped) if is_folder else [path]:
+        for file in _files_in(path, named, skipped) if is_folder else [path]:
             kind = KINDS.get(Path(file.name.lower().removesuffix(".gz")).suffix)
             if kind and file.is_file():
                 name = file.relative_to(path).as_posix() if is_folder else file.name
@@ -116,19 +118,27 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[str]]:
             elif file.name != INDEX_FILE:
                 skipped.append(f"Skipped {file}: it is not a {READABLE} file.")
         if not found:
-            raise InputError(f"{path} {'holds no' if is_folder else 'is not a'} {READABLE} file.")
+            lack = f"{path} {'holds no' if is_folder else 'is not a'} {READABLE} file."
+            raise InputError(
+                " ".join([lack, *(each for each in skipped if _LEADS_OUT in each)][:3])
+            )
         sources |= found
     return list(sources.values()), skipped
 
 
-def _files_in(folder: Path, skipped: list[str]) -> Iterator[Path]:
-    """In a fixed order, without hidden files and the lock files of office programs."""
+def _files_in(folder: Path, named: Sequence[Path], skipped: list[str]) -> Iterator[Path]:
+    """In a fixed order, without hidden files, office programs' locks, and links out of `named`."""
 
     def note(error: OSError) -> None:
         skipped.append(f"Skipped {error.filename}: {error.strerror}.")
 
+    def is_wanted(path: Path) -> bool:
+        if path.name.startswith((".", "~$")):
+            return False
+        if not (is_inside := any(map(Path(os.path.realpath(path)).is_relative_to, named))):
+            skipped.append(f"Skipped {path}: {_LEADS_OUT}")
+        return is_inside
+
     for parent, folders, files in os.walk(folder, onerror=note):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (
-            Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$"))
-        )
+        folders[:] = [name for name in sorted(folders) if is_wanted(Path(parent, name))]
+        yield from filter(is_wanted, (Path(parent, name) for name in sorted(files)))

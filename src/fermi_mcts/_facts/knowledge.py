@@ -7,6 +7,7 @@ from pathlib import Path
 from fermi_mcts._documents import Documents, index_of, open_index
 from fermi_mcts._documents.derivation import Given, Working, derive, without_currency
 from fermi_mcts._documents.matches import OWN
+from fermi_mcts._documents.passages import file_of
 from fermi_mcts._documents.shelf import figure_of
 from fermi_mcts._documents.statements import Statement
 from fermi_mcts._facts import find_fact
@@ -110,7 +111,7 @@ class Knowledge:
                 notices.append(
                     "To join such figures yourself, name them in a sheet for `fermi calc --docs`."
                 )
-        return notices + self._unread()
+        return notices + self._unread(used)
 
     def notices_of_line(self, line: Line) -> list[str]:
         """The same for one line that was looked up, where the question is its name."""
@@ -119,7 +120,7 @@ class Knowledge:
             nearest = "; ".join(map(_cited, self.relevant()[:NEAREST_SHOWN]))
             hint = f" The nearest there: {nearest}." if nearest else ""
             notices.append(f'"{line.name}" was not found in your files.{hint}')
-        return notices + self._unread()
+        return notices + self._unread([line])
 
     def _flaws(self, used: Sequence[Factor | Line]) -> list[str]:
         flawed = list(filter(None, (self._flawed.get(each.citation) for each in used)))
@@ -129,12 +130,20 @@ class Knowledge:
             if each.blanks
         ]
 
-    def _unread(self) -> list[str]:
+    def _unread(self, used: Sequence[Factor | Line]) -> list[str]:
+        """An answer is handed on, so it names only the files that it cites, and counts the rest."""
         indexes = self.documents.indexes if self.documents else ()
         unread = [notice for index in indexes for notice in index.notices]
-        if more := unread[NOTICES_SHOWN:]:
-            unread[NOTICES_SHOWN:] = [f"`fermi index` lists {len(more):,} more that went unread."]
-        return unread
+        cited = tuple(
+            f"{file_of(each.citation.document)}{mark}"
+            for each in used
+            if each.citation and each.source == "document"
+            for mark in (",", ":")
+        )
+        named = [notice for notice in unread if notice.startswith(cited)][:NOTICES_SHOWN]
+        others = len(unread) - len(named)
+        count = f"Files, or parts of them, went unread: {others:,}. `fermi index` lists them."
+        return named + [count] * bool(others)
 
     def _remembered(self, figure: Figure) -> Figure:
         if figure.rivals or figure.blanks:
