@@ -1,4 +1,4 @@
-"""Compiles the engine's core into the wheel. If that fails, the package runs on PyTorch instead."""
+"""Compiles the engine's core into the wheel. If that fails, a first question says why."""
 
 import runpy
 import sysconfig

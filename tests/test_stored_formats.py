@@ -106,7 +106,9 @@ def open_checkpoint(path):
 
 
 def open_adapter(path):
-    adapter = load_adapter(path, "sample/model")
+    adapter = load_adapter(path)
+    assert adapter.model == "sample/model"
+    assert adapter.weights_digest == ("0123456789abcdef" if path.stem == "adapter-3" else None)
     update = adapter.updates["model.layers.0.mlp.down_proj"]
     assert (update.down @ update.up).tolist() == [[8, 10], [16, 20], [24, 30]]
     assert adapter.writer == ("formulas" if path.stem == "adapter-1" else "sheets")
@@ -147,6 +149,7 @@ FORMATS = {
     "spring-1.safetensors": open_checkpoint,
     "adapter-1.safetensors": open_adapter,
     "adapter-2.safetensors": open_adapter,
+    "adapter-3.safetensors": open_adapter,
     "training-1.progress": open_progress,
 }
 every_format = pytest.mark.parametrize("name", FORMATS)
@@ -235,7 +238,7 @@ def test_one_flipped_bit_of_a_weight_is_noticed(name, path):
 @pytest.mark.parametrize("matrices", [{}, {"A": 1.0}, {"A": 1.0, "B": torch.nan}])
 def test_an_adapter_that_lacks_a_sound_matrix_is_damaged(tmp_path, matrices):
     weights = {f"m.lora_{key}.weight": torch.full((2, 2), matrices[key]) for key in matrices}
-    save_adapter(path := tmp_path / "a.safetensors", "sample/model", weights, 2, "sheets")
+    save_adapter(path := tmp_path / "a.safetensors", "sample/model", "", weights, 2)
     with pytest.raises(FermiError, match="is damaged"):
         open_adapter(path)
 

@@ -3,28 +3,23 @@ import re
 import peft
 import pytest
 import torch
-from tiny_models import build
+from tiny_models import BACKENDS, DEVICES, build, save_lora
 
 from fermi_mcts import InputError, load_model
-from fermi_mcts._models.engine.adapter import TARGETS, load_adapter, save_adapter
+from fermi_mcts._models.engine.adapter import TARGETS, load_adapter
 from fermi_mcts._models.engine.architecture import read_shape
 from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
-from fermi_mcts._models.loader import DEFAULT_MODEL, SHIPPED_ADAPTER
 from fermi_mcts._research.training import adapter
 from fermi_mcts._research.training.lora import RANK, SCALE, LoraNetwork
 from fermi_mcts._research.training.worked import training_texts
 
 
-def test_the_shipped_adapter_is_small_and_is_for_its_model():
-    assert load_adapter(SHIPPED_ADAPTER, DEFAULT_MODEL).writer == "sheets"
-    assert SHIPPED_ADAPTER.stat().st_size < 15e6
-
-
-def test_the_command_trains_an_adapter_that_the_engine_loads(fermi, tmp_path):
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_command_trains_an_adapter_that_the_engine_loads(fermi, tmp_path, device):
     build("llama", tmp_path)
     file = tmp_path / "tuned" / "adapter.safetensors"
     arguments = ["--model", tmp_path, "--out", file, "--limit", 2, "--epochs", 12]
-    status, _, progress = fermi("train-adapter", *arguments)
+    status, _, progress = fermi("train-adapter", *arguments, "--device", device)
     losses = [float(loss) for loss in re.findall(r"loss ([\d.]+)", progress)]
     assert status == 0
     assert losses[-1] < losses[0] - 0.05
@@ -32,24 +27,27 @@ def test_the_command_trains_an_adapter_that_the_engine_loads(fermi, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["biased", "qwen3", "smollm3", "granite"])
-@pytest.mark.parametrize(("precision", "most_error"), [("fp32", 1e-4), ("int8", 0.15)])
-def test_gradients_match_those_of_peft(kind, precision, most_error, tmp_path):
+@pytest.mark.parametrize(("precision", "device"), BACKENDS)
+def test_gradients_match_those_of_peft(kind, precision, device, tmp_path):
+    most_error = 1e-4 if precision == "fp32" else 0.15
     config = peft.LoraConfig(
         r=RANK, lora_alpha=RANK * SCALE, target_modules=[*TARGETS], layers_to_transform=[1, 2]
     )
     reference = peft.get_peft_model(build(kind, tmp_path), config).get_base_model()
     theirs = {n.replace(".default", ""): w for n, w in reference.named_parameters() if "lora" in n}
     fused_model = FusedModel(Checkpoint(tmp_path), read_shape(tmp_path))
-    learner = LoraNetwork(tmp_path, fused_model, 2, precision, "cpu")
+    learner = LoraNetwork(fused_model, 2, precision, device)
     assert list(learner.weights) == list(theirs)  # A released progress file holds them in order.
     for name, weight in learner.weights.items():
         theirs[name].data.copy_(weight.data.normal_(0, 0.03))
 
     tokens = list(range(100, 190))
     for logits in (learner.logits(tokens[:-1], 9), reference(torch.tensor([tokens]))[0][0, 9:-1]):
-        torch.nn.functional.cross_entropy(logits, torch.tensor(tokens[10:])).backward()
+        torch.nn.functional.cross_entropy(logits.cpu(), torch.tensor(tokens[10:])).backward()
     for name, weight in learner.weights.items():
-        assert (weight.grad - theirs[name].grad).norm() < most_error * theirs[name].grad.norm()
+        assert (weight.grad.cpu() - theirs[name].grad).norm() < most_error * theirs[
+            name
+        ].grad.norm()
 
 
 def test_a_later_round_goes_on_from_an_earlier_adapter(fermi, tmp_path):
@@ -68,7 +66,7 @@ def test_a_later_round_goes_on_from_an_earlier_adapter(fermi, tmp_path):
 
     pair = {"A": torch.ones(2, 160), "B": torch.ones(96, 2)}
     other = {f"model.layers.2.mlp.down_proj.lora_{k}.weight": pair[k] for k in pair}
-    save_adapter(first, str(tmp_path), other, 2, "sheets")
+    save_lora(first, tmp_path, other)
     status, _, err = fermi("train-adapter", "--model", tmp_path, "--out", second, "--from", first)
     assert status == 2 and "another rank" in " ".join(err.split())
 
@@ -79,8 +77,8 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
 
     def train(name, on_step):
         file = tmp_path / f"{name}.safetensors"
-        adapter.train_adapter(tmp_path, "m", training_texts(2), file, epochs=4, on_step=on_step)
-        return load_adapter(file, "m").updates
+        adapter.train_adapter(str(tmp_path), training_texts(2), file, epochs=4, on_step=on_step)
+        return load_adapter(file).updates
 
     def interrupt(step, *_):
         if step == 3:
@@ -96,16 +94,4 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
 
 def test_a_wrong_destination_is_refused_before_any_training(tmp_path):
     with pytest.raises(InputError, match="must name a"):
-        adapter.train_adapter(tmp_path, "m", [], tmp_path / "a.progress", epochs=1, on_step=print)
-
-
-@pytest.mark.parametrize(("layer", "inputs"), [(9, 160), (1, 96)])
-def test_an_adapter_for_other_layers_is_refused(tmp_path, layer, inputs):
-    build("llama", tmp_path)
-    module, file = f"model.layers.{layer}.mlp.down_proj", tmp_path / "a.safetensors"
-    pair = {"A": torch.ones(2, inputs), "B": torch.ones(96, 2)}
-    save_adapter(
-        file, str(tmp_path), {f"{module}.lora_{k}.weight": pair[k] for k in pair}, 2, "formulas"
-    )
-    with pytest.raises(InputError, match="does not fit"):
-        load_model(str(tmp_path), adapter_file=file)
+        adapter.train_adapter("m", [], tmp_path / "a.progress", epochs=1, on_step=print)

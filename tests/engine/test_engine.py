@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import SMALL_MODEL
-from tiny_models import build, our_logits
+from tiny_models import DEVICES, build, our_logits
 
 from fermi_mcts import InputError, ModelError, estimate, load_model
 from fermi_mcts._models import Prompt, Request
@@ -103,10 +103,11 @@ def test_two_first_starts_at_once_leave_a_cache_that_the_third_reads(tiny, tmp_p
     np.testing.assert_array_equal(cached, our_logits(load_model(tiny), [[5, 6, 7]]))
 
 
-def test_another_architecture_runs_on_the_plain_path(tmp_path):
+@pytest.mark.parametrize("device", DEVICES)
+def test_another_architecture_runs_on_transformers(tmp_path, device):
     build("gpt2", tmp_path)
-    model = load_model(str(tmp_path))
-    request = Request(COUNTING, 3, ("e", "a", "i", "o"), 12, seed=4)
+    model = load_model(str(tmp_path), device=device)
+    request = Request(COUNTING, 3, ("k", "w"), 200, seed=4)
     [reply] = model.generate([request])
     assert model.fingerprint.endswith("plain")
     assert len(set(reply.texts)) == 3

@@ -1,38 +1,55 @@
+import math
 import os
-import subprocess
-import sys
 
 import pytest
 import torch
 from conftest import SMALL_MODEL
 from tiny_models import build
 
-from fermi_mcts import InputError, load_model
+from fermi_mcts import InputError, ModelError, load_model
 from fermi_mcts._models.engine import hardware
 from fermi_mcts._models.engine.core import compiler
 from fermi_mcts._models.engine.core.bindings import load_library
 
 
-def test_the_default_path_imports_neither_pytorch_nor_transformers(small_model):
-    program = (
-        "import sys, fermi_mcts; from fermi_mcts._models import Prompt, Request, loader;"
-        "from fermi_mcts._models.engine.adapter import load_adapter;"
-        "load_adapter(loader.SHIPPED_ADAPTER, loader.DEFAULT_MODEL);"
-        f"model = fermi_mcts.load_model({SMALL_MODEL!r}, device='cpu');"
-        "model.generate([Request(Prompt(query='1 + 1?'), grammar='start: /[0-9]/', chat=True)]);"
-        "print({'torch', 'transformers'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
-
-
-def test_without_the_core_pytorch_runs_and_says_why(tmp_path, monkeypatch, caplog):
+def test_a_core_that_cannot_be_compiled_says_why_and_what_to_do(tmp_path, monkeypatch):
     build("llama", tmp_path)
     monkeypatch.setattr(compiler, "FLAGS", ("--no-such-flag",))
     load_library.cache_clear()
-    assert load_model(str(tmp_path), device="cpu").fingerprint.split()[-1] in ("bf16", "fp32")
-    assert "no-such-flag" in caplog.text
-    with pytest.raises(InputError, match="int8 needs the compiled core"):
-        load_model(str(tmp_path), precision="int8")
+    with pytest.raises(ModelError, match=r"could not be compiled.*no-such-flag.*--precision fp32"):
+        load_model("nobody/never-fetched")
+    assert load_model(str(tmp_path), precision="fp32").fingerprint.endswith("fp32")
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "cores"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, 1.5),
+        ("0::/", {"cpu.max": "max 100000"}, math.inf),
+        ("0::/a/b", {"a/cpu.max": "200000 100000", "a/b/cpu.max": "800000 100000"}, 2),
+        ("3:cpu:/docker/1", {"cpu/cpu.cfs_quota_us": "300", "cpu/cpu.cfs_period_us": "100"}, 3),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, math.inf),
+        ("", {}, math.inf),
+    ],
+)
+def test_the_cpu_quota_is_the_tightest_of_the_control_groups(tmp_path, groups, files, cores):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (files | {"proc/self/cgroup": groups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert hardware.cpu_quota(tmp_path) == cores
+
+
+def test_threads_keep_to_the_quota(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(hardware, "cpu_quota", lambda: 0.5)
+    assert hardware.thread_count() == 1
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no CUDA device")
+def test_a_gpu_that_is_not_there_is_refused_before_any_download():
+    with pytest.raises(InputError, match="no cuda device"):
+        load_model("nobody/never-fetched", device="cuda")
 
 
 def test_an_instruction_set_that_the_cpu_lacks_is_refused(monkeypatch):
@@ -47,22 +64,3 @@ def test_a_cache_folder_that_cannot_be_written_costs_only_time(tmp_path, monkeyp
     monkeypatch.setenv("FERMI_CACHE", os.path.join(tmp_path, "config.json", "cache"))
     assert load_model(str(tmp_path), device="cpu").fingerprint.endswith("int8")
     assert "next start will be slow" in caplog.text
-
-
-@pytest.mark.parametrize(
-    ("generation", "free", "device", "note"),
-    [
-        ((8, 6), 8e9, "cuda", ""),
-        ((6, 1), 8e9, "cpu", "too old"),
-        ((8, 6), 2e9, "cpu", "2.0 GB free"),
-    ],
-)
-def test_a_gpu_is_chosen_only_if_it_will_do(monkeypatch, caplog, generation, free, device, note):
-    monkeypatch.setattr(hardware, "_may_have_gpu", lambda: True)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: generation)
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (free, free))
-    monkeypatch.setattr(torch, "ones", lambda *_, **__: torch.eye(2))
-    assert hardware.choose_device(None, needed=5e9) == device
-    assert note in caplog.text and bool(note) == bool(caplog.text)
-    assert hardware.choose_device("cuda", needed=5e9) == "cuda"

@@ -6,10 +6,20 @@ import pytest
 import torch
 import transformers
 from conftest import SMALL_MODEL
-from tiny_models import BRANCHES, CONFIGS, TRUNK, build, mean_kl, our_logits, their_logits
+from tiny_models import (
+    BACKENDS,
+    BRANCHES,
+    DEVICES,
+    TRUNK,
+    build,
+    mean_kl,
+    our_logits,
+    save_lora,
+    their_logits,
+)
 
-from fermi_mcts import InputError, load_model
-from fermi_mcts._models.engine.adapter import TARGETS, save_adapter
+from fermi_mcts import load_model
+from fermi_mcts._models.engine.adapter import TARGETS
 from fermi_mcts._models.engine.architecture import ARCHITECTURES, read_shape
 from fermi_mcts._paper.prose import solution_so_far
 
@@ -17,8 +27,8 @@ PRECISIONS = [("fp32", 1e-6), ("bf16", 2e-3), ("int8", 1e-3), ("int5", 0.03), ("
 
 
 @pytest.mark.parametrize("unbuilt", [{"sliding_window": 64}, {"partial_rotary_factor": 0.5}])
-def test_a_model_that_the_core_would_compute_wrongly_takes_the_plain_path(unbuilt, tmp_path):
-    config = CONFIGS["llama"]().to_dict()
+def test_a_model_that_the_core_would_compute_wrongly_is_left_to_transformers(unbuilt, tmp_path):
+    config = build("llama", tmp_path).config.to_dict()
     (tmp_path / "config.json").write_text(json.dumps(config))
     assert read_shape(tmp_path)
     (tmp_path / "config.json").write_text(json.dumps(config | unbuilt))
@@ -26,16 +36,19 @@ def test_a_model_that_the_core_would_compute_wrongly_takes_the_plain_path(unbuil
 
 
 @pytest.mark.parametrize("kind", [*ARCHITECTURES, "llama3", "biased"])
-def test_each_architecture_matches_transformers(kind, tmp_path):
+@pytest.mark.parametrize("device", DEVICES)
+def test_each_architecture_matches_transformers(kind, device, tmp_path):
     reference = build(kind, tmp_path)
     theirs = np.concatenate([their_logits(reference, tokens) for tokens in BRANCHES])
-    for precision, most_kl in PRECISIONS if kind == "llama" else PRECISIONS[:3:2]:
-        engine = load_model(str(tmp_path), precision=precision, device="cpu")
+    on_cpu = PRECISIONS if kind == "llama" else PRECISIONS[:3:2]
+    for precision, most_kl in on_cpu if device == "cpu" else PRECISIONS[:2]:
+        engine = load_model(str(tmp_path), precision=precision, device=device)
         assert mean_kl(theirs, np.concatenate(our_logits(engine, BRANCHES))) < most_kl
 
 
-@pytest.mark.parametrize(("precision", "most_kl"), PRECISIONS[:3])
-def test_adapted_and_base_rows_share_a_pass_and_match_peft(precision, most_kl, tmp_path):
+@pytest.mark.parametrize(("precision", "device"), BACKENDS)
+def test_adapted_and_base_rows_share_a_pass_and_match_peft(precision, device, tmp_path):
+    most_kl = dict(PRECISIONS)[precision]
     base = build("qwen2", tmp_path)
     plain = their_logits(base, TRUNK)
     config = peft.LoraConfig(r=4, lora_alpha=8, target_modules=[*TARGETS, "gate_proj"])
@@ -45,15 +58,13 @@ def test_adapted_and_base_rows_share_a_pass_and_match_peft(precision, most_kl, t
         for weight in lora.values():
             weight.copy_((0.1 * torch.randn_like(weight)).half())
     file = tmp_path / "tuned.lora"
-    save_adapter(file, str(tmp_path), lora, 2, "formulas")
+    save_lora(file, tmp_path, lora)
 
-    engine = load_model(str(tmp_path), precision=precision, device="cpu", adapter_file=file)
+    engine = load_model(str(tmp_path), precision=precision, device=device, adapter_file=file)
     without, adapted = our_logits(engine, [TRUNK, TRUNK], [False, True])
     assert mean_kl(plain, without) < most_kl
     assert mean_kl(their_logits(tuned, TRUNK), adapted) < most_kl
     assert mean_kl(plain, adapted) > 0.05
-    with pytest.raises(InputError, match="was trained for"):
-        load_model(SMALL_MODEL, adapter_file=file)
 
 
 def test_the_real_model_matches_transformers(small_model):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from tiny_models import build, our_logits
+from tiny_models import BACKENDS, build, our_logits
 
 from fermi_mcts import ModelError, load_model
 from fermi_mcts._models import Prompt, Request
@@ -76,10 +76,12 @@ def test_a_failed_pass_fails_all_who_shared_it_and_the_engine_goes_on(tiny, monk
     assert question(model, 40) == before
 
 
-@pytest.mark.parametrize("precision", ["int8", "fp32"])
-def test_a_fixed_prompt_is_computed_once_and_then_read_from_disk(tiny, precision, monkeypatch):
-    first = question(load_model(tiny, precision=precision, device="cpu"), 40)
-    model, positions = load_model(tiny, precision=precision, device="cpu"), []
+@pytest.mark.parametrize(("precision", "device"), BACKENDS)
+def test_a_fixed_prompt_is_computed_once_and_then_read_from_disk(
+    tiny, precision, device, monkeypatch
+):
+    first = question(load_model(tiny, precision=precision, device=device), 40)
+    model, positions = load_model(tiny, precision=precision, device=device), []
     compute = model.batcher.network.compute
     monkeypatch.setattr(
         model.batcher.network,

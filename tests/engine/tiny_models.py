@@ -1,17 +1,28 @@
-"""Small random-weight models with the real tokenizer, and ways to get logits from both sides."""
+"""Small random-weight models that need no download, and ways to get logits from both sides."""
+
+from functools import cache
 
 import numpy as np
+import pytest
 import torch
 import transformers
-from conftest import SMALL_MODEL
+from tokenizers import ByteLevelBPETokenizer, Tokenizer
 
-from fermi_mcts._models.engine.hub import locate
+from fermi_mcts._models.engine.adapter import save_adapter
+from fermi_mcts._models.engine.cache import SPECIMEN
+from fermi_mcts._models.engine.checkpoint import Checkpoint
 from fermi_mcts._models.engine.trie import Trie
 
+CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+DEVICES = ["cpu", pytest.param("cuda", marks=CUDA)]
+BACKENDS = [
+    *((precision, "cpu") for precision in ("int8", "bf16", "fp32")),
+    *(pytest.param(precision, "cuda", marks=CUDA) for precision in ("bf16", "fp32")),
+]
 TRUNK = list(range(300, 340))
 BRANCHES = [[*TRUNK, 7, 8, 9], [*TRUNK, 7, 11], [*TRUNK[:5], 900, 901], [42, 43]]
 SIZES = {
-    "vocab_size": 49152,
+    "vocab_size": 1024,
     "hidden_size": 96,
     "intermediate_size": 160,
     "num_hidden_layers": 3,
@@ -38,13 +49,15 @@ CONFIGS = {
         **SIZES, no_rope_layer_interval=2, pad_token_id=0, bos_token_id=1
     ),
     "granite": lambda: transformers.GraniteConfig(
-        **SIZES | {"vocab_size": 49159},
+        **SIZES | {"vocab_size": 1031},
         embedding_multiplier=3.0,
         attention_multiplier=0.1,
         residual_multiplier=0.5,
         logits_scaling=0.7,
     ),
-    "gpt2": lambda: transformers.GPT2Config(vocab_size=49152, n_embd=32, n_layer=2, n_head=2),
+    "gpt2": lambda: transformers.GPT2Config(
+        vocab_size=1024, n_embd=32, n_layer=2, n_head=2, bos_token_id=1, eos_token_id=2
+    ),
 }
 
 
@@ -56,9 +69,20 @@ def build(kind, folder):
             if weight.ndim == 1:  # Gains of one and biases of zero would hide a folding fault.
                 weight += 0.3 * torch.randn_like(weight)
     model.save_pretrained(folder)
-    for name in ("tokenizer.json", "tokenizer_config.json"):
-        (folder / name).write_bytes((locate(SMALL_MODEL) / name).read_bytes())
+    _tokenizer().save_pretrained(folder)
     return model
+
+
+@cache
+def _tokenizer():
+    tokenizer = ByteLevelBPETokenizer()
+    tokenizer.train([str(SPECIMEN)], 1000, 1, False, ["<|pad|>", "<|start|>", "<|end|>"])
+    plain = Tokenizer.from_str(tokenizer.to_str())
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=plain, eos_token="<|end|>")
+
+
+def save_lora(file, folder, weights):
+    save_adapter(file, str(folder), Checkpoint(folder).digest, weights, 2)
 
 
 def our_logits(engine, sequences, adapted=None, rows_per_pass=17):

@@ -16,6 +16,7 @@ from fermi_mcts._api.methods import DEFAULT_METHOD, METHODS, settings_for
 from fermi_mcts._api.result import Estimate
 from fermi_mcts._documents import index_of, open_index
 from fermi_mcts._errors import InputError, ModelError, NoAnswerError
+from fermi_mcts._extras import require_extra
 from fermi_mcts._language import (
     Wanted,
     detect_language,
@@ -98,6 +99,7 @@ def for_checkpoint(options: ModelOptions, checkpoint: Path | None) -> ModelOptio
     """With the model that a SPRING checkpoint was trained for, unless another is named."""
     if checkpoint is None or options.model:
         return options
+    require_extra("torch", "SPRING")
     from fermi_mcts._models.spring import read_checkpoint
 
     return options.model_copy(update={"model": read_checkpoint(checkpoint)[0]})

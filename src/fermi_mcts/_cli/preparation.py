@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from rich.progress import Progress
@@ -10,14 +10,16 @@ from rich.table import Table
 
 from fermi_mcts._cli.flags import OverwriteFlag
 from fermi_mcts._cli.terminal import complain, err, out, remark, training_progress
+from fermi_mcts._extras import require_extra
 from fermi_mcts._files import Destination, check_output
 from fermi_mcts._models import DEFAULT_MODEL
-from fermi_mcts._models.engine.hub import locate
 from fermi_mcts._research import calibration
 from fermi_mcts._text import one_line, so_many
 
 INTERRUPTED = 130
 SPRING_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+Device = Annotated[Literal["cpu", "cuda", "mps"], typer.Option(help="Where to train.")]
 
 
 def index(
@@ -55,9 +57,11 @@ def train_spring(
     held_out: Annotated[
         int | None, typer.Option(min=1, help="Rows kept for the test. Default: a tenth, up to 100.")
     ] = None,
+    device: Device = "cpu",
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Learn the virtual tokens of --method spring. Run it again to resume."""
+    require_extra("train", "Training")
     check_output(checkpoint, overwrite=overwrite)
     from fermi_mcts._research.runs import paired_differences
     from fermi_mcts._research.training import spring
@@ -72,6 +76,7 @@ def train_spring(
             learning_rate=learning_rate,
             on_step=on_step,
             held_out=held_out,
+            device=device,
         )
     tested = so_many(len(outcome.trained), "held-out row")
     _report(
@@ -95,15 +100,19 @@ def train_adapter(
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the examples.")] = 1,
     limit: Annotated[int | None, typer.Option(min=1, help="Use only so many examples.")] = None,
     start: Annotated[Path | None, typer.Option("--from", help="An adapter to go on from.")] = None,
+    device: Device = "cpu",
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Teach a model to write sheets. Run it again to resume."""
+    require_extra("train", "Training")
     check_output(file, overwrite=overwrite)
     from fermi_mcts._research.training import adapter, worked
 
-    folder, texts = locate(model), worked.training_texts(limit)
+    texts = worked.training_texts(limit)
     with training_progress() as show:
-        adapter.train_adapter(folder, model, texts, file, epochs=epochs, on_step=show, start=start)
+        adapter.train_adapter(
+            model, texts, file, epochs=epochs, on_step=show, start=start, device=device
+        )
     remark(f"Wrote {file}. Use it with --adapter-file.")
 
 

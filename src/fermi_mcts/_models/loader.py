@@ -29,7 +29,7 @@ class ModelOptions(ServerOptions):
         None, description="Default: int5 on a CPU (int8 for a small model), bf16 on a GPU."
     )
     device: Literal["cpu", "cuda", "mps"] | None = Field(
-        None, description="Default: a GPU if there is one."
+        None, description="Default: cpu. A GPU needs the torch extra."
     )
     pool: int = Field(
         4096, ge=256, le=32768, description="Tokens whose keys and values are kept in memory."
@@ -42,9 +42,9 @@ class ModelOptions(ServerOptions):
     @property
     def unnamed_model(self) -> str:
         if self.adapter_file:
-            from fermi_mcts._models.engine.adapter import trained_for
+            from fermi_mcts._models.engine.adapter import load_adapter
 
-            return trained_for(self.adapter_file)
+            return load_adapter(self.adapter_file).model
         return DEFAULT_MODEL
 
 
@@ -92,4 +92,6 @@ def _open_here(name: str, options: ModelOptions) -> Model:
     from fermi_mcts._models.engine import open_embedded
 
     adapter = options.adapter_file or (SHIPPED_ADAPTER if name == DEFAULT_MODEL else None)
-    return open_embedded(name, options.precision, options.device, options.pool, adapter)
+    return open_embedded(
+        name, options.precision, options.device, options.pool, adapter, not options.adapter_file
+    )

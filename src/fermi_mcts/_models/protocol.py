@@ -135,6 +135,8 @@ class Traits:
     """How many questions it can answer side by side, each in a thread of its own."""
     taught: AdapterKind = "sheets"
     """What its adapter writes, if it has one."""
+    device: str = "cpu"
+    """Where it runs, if in this process."""
 
 
 def traits_of(model: Model) -> Traits:

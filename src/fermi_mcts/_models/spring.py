@@ -17,6 +17,8 @@ from llguidance.hf import from_tokenizer
 from safetensors import SafetensorError
 
 from fermi_mcts._errors import ModelError, SetupError
+from fermi_mcts._models.engine.hardware import float_precision, prepare_torch
+from fermi_mcts._models.engine.hub import locate
 from fermi_mcts._models.grammar import compiled
 from fermi_mcts._models.protocol import Cost
 from fermi_mcts._models.tensors import damaged, read_tensors, write_tensors
@@ -113,11 +115,9 @@ def _best_allowed(logits: torch.Tensor, matcher: LLMatcher) -> int:
 
 
 @lru_cache(maxsize=1)
-def load_frozen(name: str) -> FrozenModel:
-    from fermi_mcts._models.engine.hardware import choose_device, float_precision
-    from fermi_mcts._models.engine.hub import locate
-
-    folder, device = locate(name), choose_device(None)
+def load_frozen(name: str, device: str = "cpu") -> FrozenModel:
+    prepare_torch(device)
+    folder = locate(name)
     dtype = torch.bfloat16 if float_precision(device) == "bf16" else torch.float32
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from fermi_mcts._documents import Index, open_index
 from fermi_mcts._errors import SetupError
+from fermi_mcts._extras import require_extra
+from fermi_mcts._models import traits_of
 from fermi_mcts._paper import prose
 from fermi_mcts._search.paths import Findings
 from fermi_mcts._search.problem import Problem
@@ -30,6 +32,7 @@ question's passages seldom hold one. Left free, the model then writes a phrase, 
 
 def passages_index(settings: Settings) -> Index:
     """The index, or an error that needs no model to tell."""
+    require_extra("torch", "SPRING")
     if settings.index is None:
         raise SetupError("This method needs --index, a folder that `fermi index` writes.")
     return open_index(settings.index)
@@ -62,7 +65,7 @@ def _read_and_answer(problem: Problem) -> prose.Steps:
 
     settings, name = problem.settings, problem.model.name
     trained = load_tokens(settings.checkpoint, name) if settings.checkpoint else None
-    model = load_frozen(name)
+    model = load_frozen(name, traits_of(problem.model).device)
     passages = passages_index(settings).search(problem.question, PASSAGES)
     context = model.context([passage.titled for passage in passages])
     virtual = context[:0] if trained is None else trained

@@ -16,6 +16,7 @@ from unittest.mock import patch
 from pydantic import BaseModel
 
 from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._extras import require_extra
 from fermi_mcts._models import ModelOptions
 from fermi_mcts._research.configuration import Configuration, ModelIdentity, Trial
 from fermi_mcts._research.questions import Question
@@ -37,10 +38,9 @@ class Cluster:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         if address == "local":  # Ray then listens on loopback only. It reads this when imported.
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-        try:
-            import ray
-        except ImportError:
-            raise InputError('--ray needs Ray. In the checkout: pip install ".[ray]"') from None
+        require_extra("ray", "--ray")
+        import ray
+
         self.options = options
         self._ray: Any = ray
         self._opener = opener

@@ -1,6 +1,7 @@
 """A report's files: Markdown to read, CSV to compute with, and the figure."""
 
 import io
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -8,6 +9,8 @@ from statistics import fmean
 
 import numpy as np
 
+from fermi_mcts._errors import SetupError
+from fermi_mcts._extras import require_extra
 from fermi_mcts._files import Destination
 from fermi_mcts._research.comparisons import (
     Comparisons,
@@ -25,6 +28,8 @@ from fermi_mcts._text import one_line
 REPORT = "report.md"
 
 _MARKERS = "osD^vP*X"
+
+log = logging.getLogger("fermi_mcts")
 
 
 def draw(curves: Sequence[ScoreCurve]) -> bytes:
@@ -85,9 +90,8 @@ def write_report(
     for table in [*comparisons.tables(), *([comparisons.bandwidths()] if bandwidths else [])]:
         parts += _add_table(table, files)
     if curves := comparisons.curves():
-        files["figure2.png"] = draw(curves)
         files["figure2.csv"] = csv_text(_curve_rows(curves)).encode()
-        picture = "![fp@3 against the number of paths](figure2.png)"
+        picture = _add_figure(curves, files)
         parts += ["## Figure 2: score against the number of paths", picture, _FIGURE_NOTE]
         parts += _add_table(comparisons.gains(), files)
     parts += ["## Runs", _markdown(map(_run_cells, comparisons.runs))]
@@ -98,6 +102,17 @@ def write_report(
     for each in [Destination(out / name, overwrite=overwrite, rerun=True) for name in files]:
         each.write(files[each.path.name])
     return markdown
+
+
+def _add_figure(curves: Sequence[ScoreCurve], files: dict[str, bytes]) -> str:
+    """Returns its Markdown. The tables are worth having without it."""
+    try:
+        require_extra("plot", "Drawing figure2.png")
+    except SetupError as missing:
+        log.warning("%s", missing)
+        return "The figure needs the `plot` extra. Its points are in `figure2.csv`."
+    files["figure2.png"] = draw(curves)
+    return "![fp@3 against the number of paths](figure2.png)"
 
 
 def _add_table(table: ResultTable, files: dict[str, bytes]) -> list[str]:

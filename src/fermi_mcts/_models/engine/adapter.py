@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast, get_args
 
 import numpy as np
 
-from fermi_mcts._errors import InputError
+from fermi_mcts._errors import InputError, SetupError
 from fermi_mcts._models.engine.checkpoint import Checkpoint, LowRank
 from fermi_mcts._models.protocol import AdapterKind
 from fermi_mcts._models.tensors import damaged, read_arrays, write_tensors
@@ -18,11 +18,17 @@ from fermi_mcts._models.tensors import damaged, read_arrays, write_tensors
 if TYPE_CHECKING:
     import torch
 
-FORMAT = 2
+FORMAT = 3
 KIND = "fermi-mcts-adapter"
 TARGETS = ("q_proj", "v_proj", "o_proj", "down_proj")
 
 _REMEDY = "Train one with `fermi train-adapter`."
+_SHIPPED_DIGESTS = {"224ca0332e993f7a": "951f60e4ec28e233"}
+"""By an adapter's fingerprint. To write this into its file would change that fingerprint."""
+
+
+class ChangedWeightsError(SetupError):
+    """The weights behind a model's name are not those that an adapter was trained on."""
 
 
 @dataclass(frozen=True)
@@ -31,26 +37,24 @@ class Adapter:
     """By module name, such as `model.layers.9.mlp.down_proj`."""
     writer: AdapterKind
     fingerprint: str
+    model: str
+    weights_digest: str | None
+    """That of the checkpoint that it was trained on. Formats 1 and 2 do not say."""
 
 
 def save_adapter(
-    path: Path, model: str, weights: Mapping[str, torch.Tensor], scale: float, writer: AdapterKind
+    path: Path, model: str, digest: str, weights: Mapping[str, torch.Tensor], scale: float
 ) -> None:
-    about = {"format": f"{KIND}/{FORMAT}", "model": model, "scale": str(scale), "writer": writer}
-    write_tensors(path, {name: weight.half() for name, weight in weights.items()}, about)
+    """`digest` is that of the model's checkpoint."""
+    about = {"format": f"{KIND}/{FORMAT}", "writer": "sheets", "scale": str(scale)}
+    halves = {name: weight.half() for name, weight in weights.items()}
+    write_tensors(path, halves, about | {"model": model, "weights": digest})
 
 
-def trained_for(path: Path) -> str:
-    """The name of the adapter's model."""
-    if not (model := read_arrays(path, KIND, FORMAT, _REMEDY)[1].get("model")):
-        raise damaged(path, _REMEDY)
-    return model
-
-
-def load_adapter(path: Path, model: str) -> Adapter:
+def load_adapter(path: Path) -> Adapter:
     tensors, about = read_arrays(path, KIND, FORMAT, _REMEDY)
     try:
-        its_model, scale = about["model"], float(about["scale"])
+        model, scale = about["model"], float(about["scale"])
         updates = {
             module: LowRank(
                 tensors[f"{module}.lora_A.weight"].astype(np.float32).mT,
@@ -63,16 +67,20 @@ def load_adapter(path: Path, model: str) -> Adapter:
     writer = about.get("writer", "formulas")  # All that format 1 knew.
     if not updates or writer not in get_args(AdapterKind):
         raise damaged(path, _REMEDY)
-    if its_model != model:
-        raise InputError(f"The adapter {path} was trained for {its_model}, not for {model}.")
-    return Adapter(
-        updates, cast(AdapterKind, writer), hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    )
+    fingerprint = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    digest = about.get("weights", _SHIPPED_DIGESTS.get(fingerprint))
+    return Adapter(updates, cast(AdapterKind, writer), fingerprint, model, digest)
 
 
-def check_fit(path: Path, updates: Mapping[str, LowRank], checkpoint: Checkpoint) -> None:
-    """The weights behind a model's name can change after the training."""
-    for module, update in updates.items():
+def check_fit(path: Path, adapter: Adapter, model: str, checkpoint: Checkpoint) -> None:
+    """The weights decide, since a name's can change, and a copy has another name."""
+    if adapter.model != model and adapter.weights_digest != checkpoint.digest:
+        raise InputError(f"The adapter {path} was trained for {adapter.model}, not for {model}.")
+    if adapter.weights_digest not in (None, checkpoint.digest):
+        raise ChangedWeightsError(
+            f"The model's weights have changed since the adapter {path} was trained. {_REMEDY}"
+        )
+    for module, update in adapter.updates.items():
         name, rank = f"{module}.weight", len(update.up)
         outputs, inputs = (*checkpoint.shapes.get(name, ()), 0, 0)[:2]
         if (update.down.shape, update.up.shape) != ((inputs, rank), (rank, outputs)):

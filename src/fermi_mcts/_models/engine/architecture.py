@@ -1,4 +1,4 @@
-"""The architectures of the fast path, as rows of data, and a model's shape from `config.json`."""
+"""The engine's architectures, as rows of data, and a model's shape from `config.json`."""
 
 import json
 import math
@@ -25,7 +25,7 @@ ARCHITECTURES: dict[str, dict[str, str]] = {
 
 A row must have Llama's weight names, RMS norms before each block, and SiLU gates. Biases and the
 norms of heads need no entry, since they are used wherever the weights hold them. A model with a
-sliding window, or a rotary embedding over part of a head, takes the plain path.
+sliding window, or a rotary embedding over part of a head, runs on Transformers.
 """
 
 
@@ -57,11 +57,12 @@ class Shape:
 
 
 def read_shape(folder: Path) -> Shape | None:
-    """None for a model that needs the plain path."""
+    """None for a model that only Transformers can run."""
     try:
-        return _shape(json.loads((folder / "config.json").read_bytes()))
+        shape = _shape(json.loads((folder / "config.json").read_bytes()))
     except (ValueError, KeyError, AttributeError, TypeError, ZeroDivisionError) as error:
         raise ModelError(f"{folder / 'config.json'} is damaged: {error}.") from error
+    return shape if (folder / "tokenizer.json").exists() else None
 
 
 def _shape(config: dict[str, Any]) -> Shape | None:

@@ -15,7 +15,8 @@ import numpy as np
 from filelock import FileLock
 
 from fermi_mcts._errors import FermiError
-from fermi_mcts._files import replacing
+from fermi_mcts._files import cache_folder, replacing
+from fermi_mcts._models.engine.checkpoint import Checkpoint, weights_fingerprint
 from fermi_mcts._models.engine.core.bindings import GROUP, Bytes, Core, aligned_zeros, round_up
 from fermi_mcts._models.engine.core_network import CoreNetwork, InputStatistics, QuantizedModel
 from fermi_mcts._models.engine.decoder import ROWS_PER_PASS
@@ -30,6 +31,12 @@ ROWS_AT_ONCE = 32
 log = logging.getLogger("fermi_mcts")
 
 Encoder = Callable[[str], Sequence[int]]
+
+
+def model_cache(checkpoint: Checkpoint, precision: str) -> Path:
+    """A model whose config or any weight has changed gets another folder."""
+    name = f"{weights_fingerprint(checkpoint.folder)}-{checkpoint.digest}-{precision}"
+    return cache_folder() / "models" / name
 
 
 def load_weights(core: Core, weights: QuantizedModel, folder: Path, encode: Encoder) -> str:

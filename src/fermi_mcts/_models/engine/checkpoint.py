@@ -5,8 +5,12 @@ from __future__ import annotations
 import hashlib
 import json
 import math
+import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +18,11 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from fermi_mcts._errors import ModelError
+from fermi_mcts._errors import FermiError, ModelError
+from fermi_mcts._files import cache_folder, write_text
 from fermi_mcts._models.engine.architecture import Shape
 from fermi_mcts._models.engine.core.bindings import Floats
+from fermi_mcts._models.engine.hardware import thread_count
 
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 
@@ -25,7 +31,9 @@ class Checkpoint:
     """The files are mapped, and not read by their library, since NumPy has no bfloat16."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._tensors: dict[str, tuple[Path, int, str]] = {}
+        self._lengths: dict[str, int] = {}
         self.shapes: dict[str, tuple[int, ...]] = {}
         for path in weight_files(folder):
             try:
@@ -36,13 +44,34 @@ class Checkpoint:
                 raise ModelError(f"{path} is damaged. Delete it, and fetch it again.") from error
             header.pop("__metadata__", None)
             for name, each in header.items():
-                self._tensors[name] = (path, 8 + length + each["data_offsets"][0], each["dtype"])
+                start, end = each["data_offsets"]
+                self._tensors[name] = (path, 8 + length + start, each["dtype"])
+                self._lengths[name] = end - start
                 self.shapes[name] = tuple(each["shape"])
 
     @property
     def size(self) -> int:
         """The number of weights."""
         return sum(map(math.prod, self.shapes.values()))
+
+    @cached_property
+    def digest(self) -> str:
+        """Of every weight, however the files are named, split or dated.
+
+        That takes seconds, so the cache folder remembers it until a file is written or replaced.
+        """
+        files = {path.resolve(): path.stat() for path in weight_files(self.folder)}
+        states = [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in files.items()]
+        memo = cache_folder() / "digests" / hashlib.sha256(repr(states).encode()).hexdigest()
+        with suppress(OSError, ValueError):
+            if re.fullmatch("[0-9a-f]{16}", remembered := memo.read_text()):
+                return remembered
+        with ThreadPoolExecutor(thread_count()) as threads:
+            parts = threads.map(self._digest_of, sorted(self._tensors))
+            digest = hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+        with suppress(FermiError):  # A cache that cannot be written costs only time.
+            write_text(memo, digest)
+        return digest
 
     def require(self, name: str, *shape: int) -> None:
         if name not in self.shapes:
@@ -60,6 +89,12 @@ class Checkpoint:
             return widened
         return np.array(chosen, np.float32)
 
+    def _digest_of(self, name: str) -> bytes:
+        path, offset, kind = self._tensors[name]
+        digest = hashlib.sha256(f"{name} {kind} {list(self.shapes[name])}".encode())
+        digest.update(np.memmap(path, np.uint8, "r", offset, self._lengths[name]).data)
+        return digest.digest()
+
 
 def weight_files(folder: Path) -> list[Path]:
     """All of the model's shards, or none if any is missing."""
@@ -75,7 +110,7 @@ def weight_files(folder: Path) -> list[Path]:
 
 
 def weights_fingerprint(folder: Path) -> str:
-    """Changes with the weights, without reading them all: sizes, and a sample of every file."""
+    """The model's name in stored runs and outputs: its config, and a sample of every file."""
     digest = hashlib.sha256((folder / "config.json").read_bytes())
     for path in weight_files(folder):
         size = path.stat().st_size

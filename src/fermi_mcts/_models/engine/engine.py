@@ -1,4 +1,4 @@
-"""The fast path: all requests decode as one batch over a token trie."""
+"""The engine: all requests decode as one batch over a token trie."""
 
 import threading
 from collections.abc import Sequence
@@ -27,6 +27,7 @@ class Engine:
     fingerprint: str
     adapter: str | None
     taught: AdapterKind
+    device: str
     shape: Shape
     encoder: PromptEncoder
     constraints: Constraints
@@ -37,7 +38,7 @@ class Engine:
     def __post_init__(self) -> None:
         self._thread = threading.local()
         at_once = QUESTIONS_AT_ONCE if self.batcher.network.is_invariant else 1
-        self.traits = Traits(at_once=at_once, taught=self.taught)
+        self.traits = Traits(at_once=at_once, taught=self.taught, device=self.device)
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         decoder = Decoder(self.batcher.step, self.encoder.tokenizer.decode, self.shape.end_tokens)

@@ -1,13 +1,8 @@
-"""Choosing a device and a precision that this machine can really run.
+"""What this machine, or the container on it, can really run."""
 
-PyTorch takes seconds to import, so it is asked only where there is a sign of a GPU.
-"""
-
-import ctypes
-import logging
+import math
 import os
-import platform
-import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,26 +11,15 @@ import psutil
 from fermi_mcts._errors import InputError, ModelError
 
 BITS = {"int4": 4, "int5": 5, "int8": 8, "bf16": 16, "fp32": 32}
-OLDEST_CUDA = (8, 0)
-"""Cards before this generation have no bfloat16."""
-
-log = logging.getLogger("fermi_mcts")
 
 
-def choose_device(wanted: str | None, needed: float = 0) -> str:
-    """A GPU if there is one that can hold `needed` bytes and compute, unless the user chose."""
-    if wanted == "cpu" or not (wanted or _may_have_gpu()):
-        return "cpu"
+def prepare_torch(device: str) -> None:
+    """Refuse a GPU that is not there, and keep PyTorch to this process's share of the CPU."""
     import torch
 
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    if wanted and not present[wanted]:
-        raise InputError(f"PyTorch finds no {wanted} device on this machine.")
-    device = wanted or next(device for device in present if present[device])
-    if not wanted and device != "cpu" and (fault := _gpu_fault(device, needed)):
-        log.warning("Using the CPU, since the GPU %s.", fault)
-        return "cpu"
-    return device
+    if device != "cpu" and not getattr(torch, device).is_available():
+        raise InputError(f"PyTorch finds no {device} device on this machine.")
+    torch.set_num_threads(min(torch.get_num_threads(), thread_count()))
 
 
 def float_precision(device: str) -> str:
@@ -59,44 +43,28 @@ def thread_count() -> int:
     cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
     with suppress(AttributeError):  # macOS has no such thing.
         cores = min(cores, len(psutil.Process().cpu_affinity()))
-    return cores
+    return math.ceil(min(cores, cpu_quota()))
 
 
-def memory_for(weights: int, precision: str) -> float:
-    return 1.1 * weights * BITS[precision] / 8
+def cpu_quota(root: Path = Path("/")) -> float:
+    """How many cores' time Linux's control groups allow, as `docker run --cpus` sets it."""
+    quotas = [math.inf]
+    for group in _control_groups(root):
+        for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            with suppress(OSError, ValueError):  # No limit is written "max", or -1.
+                quota, period = (int(n) for f in files for n in (group / f).read_text().split())
+                quotas.append(quota / period if quota > 0 else math.inf)
+    return min(quotas)
 
 
 def check_memory(name: str, weights: int, precision: str, device: str) -> None:
     """Refuse at once, rather than be killed halfway through loading."""
-    needed, free = memory_for(weights, precision), _free_memory(device)
+    needed, free = 1.1 * weights * BITS[precision] / 8, _free_memory(device)
     if needed > free:
         raise ModelError(
             f"{name} needs {needed / 1e9:.1f} GB of memory in {precision}, and {free / 1e9:.1f} GB "
             "is free. Close other programs, or try --model HuggingFaceTB/SmolLM2-360M-Instruct."
         )
-
-
-def _may_have_gpu() -> bool:
-    with suppress(OSError):
-        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-        return True
-    return os.path.exists("/dev/kfd") or (sys.platform, platform.machine()) == ("darwin", "arm64")
-
-
-def _gpu_fault(device: str, needed: float) -> str | None:
-    import torch
-
-    try:
-        if device == "cuda" and torch.cuda.get_device_capability() < OLDEST_CUDA:
-            return "is too old to compute in bfloat16"
-        square = torch.ones((8, 8), dtype=torch.bfloat16, device=device)
-        (square @ square).cpu()
-        free = _free_memory(device)
-    except (RuntimeError, TypeError) as error:
-        return f"cannot be used by this PyTorch ({str(error).splitlines()[0].rstrip('.')})"
-    if needed > free:
-        return f"has {free / 1e9:.1f} GB free, and the model needs {needed / 1e9:.1f} GB"
-    return None
 
 
 def _free_memory(device: str) -> int:
@@ -105,6 +73,16 @@ def _free_memory(device: str) -> int:
 
         return torch.cuda.mem_get_info()[0]
     free = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # A container's limit, if there is one.
-        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    for group in _control_groups(Path("/")):
+        with suppress(OSError, ValueError):
+            free = min(free, int((group / "memory.max").read_text()))
     return free
+
+
+def _control_groups(root: Path) -> Iterator[Path]:
+    """The folders of this process's groups, and of all above them, since each one's limit holds."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            group = Path(name.lstrip("/"))
+            yield from (root / "sys/fs/cgroup" / controllers / g for g in (group, *group.parents))

@@ -1,4 +1,4 @@
-"""The network on PyTorch, in floating point: for a GPU, or a CPU without the compiled core."""
+"""The network on PyTorch, in floating point: for a GPU, and for exact results on a CPU."""
 
 from collections.abc import Mapping, Sequence
 

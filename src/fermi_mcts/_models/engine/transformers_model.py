@@ -1,4 +1,4 @@
-"""The plain path: any causal model that Transformers knows, one request at a time."""
+"""Any causal model that Transformers knows, one request at a time."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,18 +14,18 @@ from fermi_mcts._models.engine.decoder import before_stop
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.torch_network import DTYPES
 from fermi_mcts._models.grammar import checked
-from fermi_mcts._models.protocol import Cost, Reply, Request
+from fermi_mcts._models.protocol import Cost, Reply, Request, Traits
 
 
 class TransformersModel:
     adapter = None
 
-    def __init__(self, name: str, folder: Path, precision: str | None, device: str | None) -> None:
+    def __init__(self, name: str, folder: Path, precision: str | None, device: str) -> None:
         weights = Checkpoint(folder).size
-        device = hardware.choose_device(device, hardware.memory_for(weights, precision or "bf16"))
+        hardware.prepare_torch(device)
         precision = precision or hardware.float_precision(device)
         hardware.check_memory(name, weights, precision, device)
-        self.name = name
+        self.name, self.traits = name, Traits(device=device)
         self.fingerprint = f"embedded {weights_fingerprint(folder)} {precision} plain"
         try:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -11,11 +12,16 @@ from torch.nn import functional
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.engine import hardware
-from fermi_mcts._models.engine.adapter import load_adapter, save_adapter
-from fermi_mcts._models.engine.architecture import ARCHITECTURES, read_shape
+from fermi_mcts._models.engine.adapter import check_fit, load_adapter, save_adapter
 from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
 from fermi_mcts._models.engine.encoder import PromptEncoder
-from fermi_mcts._models.engine.loading import QUANTIZED, precision_and_device
+from fermi_mcts._models.engine.hub import locate
+from fermi_mcts._models.engine.loading import (
+    QUANTIZED,
+    check_backend,
+    default_precision,
+    required_shape,
+)
 from fermi_mcts._research.training.lora import SCALE, LoraNetwork
 from fermi_mcts._research.training.state import TrainingState, check_destination
 
@@ -31,7 +37,6 @@ TokenPair = tuple[list[int], list[int]]
 
 
 def train_adapter(
-    folder: Path,
     name: str,
     texts: list[tuple[str, str]],
     out: Path,
@@ -39,26 +44,21 @@ def train_adapter(
     epochs: int,
     on_step: Callable[[int, int, float], None],
     start: Path | None = None,
-    precision: str | None = None,
+    device: str = "cpu",
 ) -> None:
     """Teach each prompt its reply. An interrupted run goes on from its last checkpoint."""
     check_destination(out)
-    if (shape := read_shape(folder)) is None:
-        known = ", ".join(ARCHITECTURES)
-        raise InputError(f"Adapters need one of the architectures {known}, which {name} is not.")
-    checkpoint, encode = (
-        Checkpoint(folder),
-        PromptEncoder(folder, shape.vocabulary).tokenizer.encode,
-    )
-    precision, device = precision_and_device(precision, None, checkpoint.size)
+    check_backend(None, device)
+    folder = locate(name, partial(required_shape, name))
+    shape, checkpoint = required_shape(name, folder), Checkpoint(folder)
+    encode = PromptEncoder(folder, shape.vocabulary).tokenizer.encode
+    precision = default_precision(device, checkpoint.size)
     hardware.check_memory(name, 2 * checkpoint.size, precision, device)
     trained = round(shape.layers * TRAINED_SHARE)
     # On the core, whole examples run side by side, so that PyTorch's share is spread too.
     callers = min(hardware.thread_count(), BATCH) if precision in QUANTIZED else 1
-    learner = LoraNetwork(
-        folder, FusedModel(checkpoint, shape), trained, precision, device, callers
-    )
-    origin = [_go_on_from(start, name, learner)] if start else []
+    learner = LoraNetwork(FusedModel(checkpoint, shape), trained, precision, device, callers)
+    origin = [_go_on_from(start, name, checkpoint, learner)] if start else []
     weights = list(learner.weights.values())
     optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=0, fused=True)
     examples = [
@@ -81,13 +81,14 @@ def train_adapter(
                 progress.save(step)
             on_step(step, len(batches), loss)
 
-    save_adapter(out, name, learner.weights, SCALE, "sheets")
+    save_adapter(out, name, checkpoint.digest, learner.weights, SCALE)
     progress.path.unlink(missing_ok=True)
 
 
-def _go_on_from(path: Path, name: str, learner: LoraNetwork) -> str:
+def _go_on_from(path: Path, name: str, checkpoint: Checkpoint, learner: LoraNetwork) -> str:
     """Give the learner an earlier adapter's weights, and return that one's fingerprint."""
-    earlier = load_adapter(path, name)
+    earlier = load_adapter(path)
+    check_fit(path, earlier, name, checkpoint)
     found = {}
     for module, update in earlier.updates.items():
         found[f"{module}.lora_A.weight"] = torch.tensor(update.down.T)

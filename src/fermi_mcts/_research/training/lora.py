@@ -6,7 +6,6 @@ and the adapter learns beside the very rounding that it will be used with.
 
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,29 +25,25 @@ from fermi_mcts._models.engine.torch_network import DTYPES
 RANK = 16
 SCALE = 2
 
+Multiply = Callable[[Tensor], Tensor]
+
 
 class LoraNetwork:
     """`trained` layers, from the top, have an adapter. The backward pass stops below them."""
 
     def __init__(
-        self,
-        folder: Path,
-        fused_model: FusedModel,
-        trained: int,
-        precision: str,
-        device: str,
-        callers: int = 1,
+        self, model: FusedModel, trained: int, precision: str, device: str, callers: int = 1
     ) -> None:
-        self._fused_model, self._shape, self._device = fused_model, fused_model.shape, device
-        self._layers, self._head = frozen_matrices(folder, fused_model, precision, device, callers)
+        self._model, self._shape, self._device = model, model.shape, device
+        self._layers, self._head = _frozen_matrices(model, precision, device, callers)
         self._gains = [
             {name: self._tensor(fused.gains()) for name, fused in layer.items()}
-            for layer in fused_model.layers
+            for layer in model.layers
         ]
         self.weights: dict[str, Tensor] = {}
         """Under PEFT's names, and in its order."""
         generator = torch.Generator().manual_seed(0)
-        for fused in (each for layer in fused_model.layers[-trained:] for each in layer.values()):
+        for fused in (each for layer in model.layers[-trained:] for each in layer.values()):
             for module, outputs in fused.modules.items():
                 if module.endswith(TARGETS):
                     reach = fused.inputs**-0.5
@@ -61,7 +56,7 @@ class LoraNetwork:
         """After each token, from the one at `first` on."""
         angles = np.outer(np.arange(len(tokens)), self._shape.frequencies * 2)[:, None]
         turns = [self._tensor(each(angles).astype("f4")) for each in (np.cos, np.sin)]
-        x = self._tensor(self._fused_model.embed(tokens))
+        x = self._tensor(self._model.embed(tokens))
         for layer in range(self._shape.layers):
             mixed = self._attend(layer, self._linear(layer, "qkv", self._norm(x)), *turns)
             x = x + self._linear(layer, "o", mixed)
@@ -70,7 +65,7 @@ class LoraNetwork:
         return self._head(self._norm(x[first:]))
 
     def _linear(self, layer: int, name: str, x: Tensor) -> Tensor:
-        y, modules = self._layers[layer][name](x), self._fused_model.layers[layer][name].modules
+        y, modules = self._layers[layer][name](x), self._model.layers[layer][name].modules
         if not any(f"{module}.lora_A.weight" in self.weights for module in modules):
             return y
         parts = list(y.split(list(modules.values()), dim=1))
@@ -84,7 +79,7 @@ class LoraNetwork:
         shape = self._shape
         counts = [shape.heads, shape.key_heads, shape.key_heads]
         *placed, values = qkv.unflatten(1, (-1, shape.head_width)).split(counts, dim=1)
-        if (gains := self._fused_model.head_gains(layer)) is not None:
+        if (gains := self._model.head_gains(layer)) is not None:
             placed = [self._norm(h) * self._tensor(g) for h, g in zip(placed, gains, strict=True)]
         if shape.rotary[layer]:
             placed = [heads * cosines + _quarter_turned(heads) * sines for heads in placed]
@@ -106,17 +101,14 @@ def _quarter_turned(heads: Tensor) -> Tensor:
     return torch.cat([-second, first], dim=-1)
 
 
-Multiply = Callable[[Tensor], Tensor]
-
-
-def frozen_matrices(
-    folder: Path, fused_model: FusedModel, precision: str, device: str, callers: int
+def _frozen_matrices(
+    model: FusedModel, precision: str, device: str, callers: int
 ) -> tuple[list[dict[str, Multiply]], Multiply]:
     """Those of each layer, and the one that gives the logits, for so many threads at once."""
     if precision in QUANTIZED:
-        vocabulary = fused_model.shape.vocabulary
-        encoder = PromptEncoder(folder, vocabulary)
-        core, weights, _ = quantized_weights(folder, fused_model, encoder, precision, vocabulary)
+        vocabulary = model.shape.vocabulary
+        encoder = PromptEncoder(model.checkpoint.folder, vocabulary)
+        core, weights, _ = quantized_weights(model, encoder, precision, vocabulary)
         own = _ThreadCore(core, max(core.threads // callers, 1))
         return [
             {name: _CoreMultiply(own, each) for name, each in layer.items()}
@@ -124,9 +116,8 @@ def frozen_matrices(
         ], _CoreMultiply(own, weights.head)
     like = torch.empty(0, dtype=DTYPES[precision], device=device)
     return [
-        {name: _floating(each, like) for name, each in layer.items()}
-        for layer in fused_model.layers
-    ], _floating(fused_model.head, like)
+        {name: _floating(each, like) for name, each in layer.items()} for layer in model.layers
+    ], _floating(model.head, like)
 
 
 def _whole(fused: FusedMatrix) -> Floats:

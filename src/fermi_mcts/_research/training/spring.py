@@ -91,6 +91,7 @@ def train_spring(
     learning_rate: float,
     on_step: Callable[[int, int, float], None],
     held_out: int | None = None,
+    device: str = "cpu",
 ) -> HeldOutResult:
     """Train for the model `name`. An interrupted run goes on from its last step."""
     check_destination(out)
@@ -100,7 +101,7 @@ def train_spring(
         raise InputError(f"Holding out {spared:,} of {len(examples):,} rows leaves none to learn.")
     batches = [batch for epoch in range(epochs) for batch in _batches(training, epoch)]
 
-    model = load_frozen(name)
+    model = load_frozen(name, device)
     words = list(islice(cycle(model.encode(FIRST_WORDS)), VIRTUAL_TOKENS))
     initial = model.embed(words).float()
     virtual = torch.nn.Parameter(initial.clone())

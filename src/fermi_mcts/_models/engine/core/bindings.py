@@ -6,6 +6,7 @@ C trusts the sizes that are checked here.
 import ctypes
 import logging
 import os
+import sys
 import weakref
 from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_float, c_int32, c_void_p
 from functools import cache
@@ -17,7 +18,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._errors import FermiError, InputError, ModelError
 from fermi_mcts._files import cache_folder, replacing
 from fermi_mcts._models.engine.core import compiler
 
@@ -156,8 +157,8 @@ def aligned_zeros(size: int) -> Bytes:
 log = logging.getLogger("fermi_mcts")
 
 
-class NoCoreError(Exception):
-    """The core can be neither loaded nor built, for the reason given."""
+class NoCoreError(ModelError):
+    """The core can be neither loaded nor built."""
 
 
 @cache
@@ -169,7 +170,11 @@ def load_library() -> ctypes.CDLL:
             path = _built(cache_folder() / "core" / path.name)
         return ctypes.CDLL(str(path))
     except (OSError, RuntimeError, FermiError) as error:
-        raise NoCoreError(str(error).partition("\n")[0].rstrip(".")) from error
+        reason = str(error).partition("\n")[0].rstrip(".")
+        raise NoCoreError(
+            f"The engine's core could not be compiled or loaded: {reason}. Give it a compiler with "
+            f"`{sys.executable} -m pip install ziglang`, or run on PyTorch with --precision fp32."
+        ) from error
 
 
 def kernel_names(library: ctypes.CDLL) -> list[str]:
