@@ -42,12 +42,15 @@ def holds(whole, part):
         return all(holds(whole[key], value) for key, value in part.items())
     if isinstance(part, list):
         return len(whole) == len(part) and all(map(holds, whole, part))
-    return whole == part
+    return whole == (pytest.approx(part, rel=1e-12) if isinstance(part, float) else part)
 
 
 def open_run(path):
     stored, run = json.loads((SAMPLES / path.name).read_bytes()), load(path)
-    assert holds(run.model_dump(mode="json"), stored | {"format": 2})
+    shown = run.model_dump(mode="json")
+    if run.second_opinion:  # Beside a recalled figure, format 1 has the other route's formula.
+        shown |= calc(run.second_opinion).model_dump(mode="json", include={"formula", "factors"})
+    assert holds(shown, stored | {"format": 3})
     if run.basis != "prose":
         assert calc(run.sheet).value == pytest.approx(stored["value"])
 
@@ -135,6 +138,7 @@ FORMATS = {
     "run-1-guess.json": open_run,
     "run-1-prose.json": open_run,
     "run-2.json": open_run,
+    "run-3.json": open_run,
     "sheet-1.fermi": open_fermi,
     "eval-1/configuration.json": open_evaluation,
     "eval-1/log.jsonl": open_evaluation,

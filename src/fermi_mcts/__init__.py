@@ -67,15 +67,9 @@ else:
         "_version": ("__version__",),
     }
 
-    def _notebook_view(estimate: object) -> str:
-        return _importlib.import_module(f"{__name__}._export").notebook_html(estimate)
-
     def __getattr__(name: str) -> object:
         for home, names in _HOMES.items():
             if name in names:
-                if home in ("_api", "_export", "_practice"):
-                    api = _importlib.import_module(f"{__name__}._api")
-                    api.Estimate._notebook_view = _notebook_view
                 return getattr(_importlib.import_module(f"{__name__}.{home}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -14,7 +14,7 @@ from fermi_mcts._api.summary import standing
 from fermi_mcts._documents import index_of, store_uploads
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language import wanted_unit
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import Quantity
 
 SENTENCE = "Our office uses 180,000 kWh of gas a year."

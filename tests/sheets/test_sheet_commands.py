@@ -73,12 +73,10 @@ def test_a_wrong_call_gets_one_line(fermi, run, arguments, complaint):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda fields: fields.update(formula="__import__('os')"),
-        lambda fields: fields.update(formula="[nobody]"),
+        lambda fields: fields.update(sheet="__import__('os')"),
         lambda fields: fields.update(unit="blorps"),
         lambda fields: fields.update(chosen=99),
-        lambda fields: fields["factors"][0].update(unit="blorps"),
-        lambda fields: fields["factors"][0].update(low=0),
+        lambda fields: fields.update(format=2, factors=[{"name": "vans"}]),
         lambda fields: fields["paths"][0].update(unit="blorps"),
     ],
 )

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scripted import ScriptedModel
 
-from fermi_mcts import FermiError, InputError, Quantity, calc, load, uncertainty, worksheet
+from fermi_mcts import InputError, Quantity, calc, load, uncertainty, worksheet
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._api.summary import arithmetic, headline
 from fermi_mcts._sheet import Case, Citation, Line, Sheet, read_sheet, write_sheet
@@ -179,12 +179,18 @@ def test_a_search_exports_to_the_same_answer(tuners):
     assert calc(write_sheet(tuners.sheet)).value == tuners.value
 
 
+def as_format_2(run):
+    run["format"] = 2
+    return run
+
+
 @pytest.mark.parametrize(
     ("change", "times"),
     [
-        (lambda run: run["factors"][0].update(value=400, low=400, high=400), 10),
+        (lambda run: as_format_2(run)["factors"][0].update(value=400, low=400, high=400), 10),
         (lambda run: run["sheet"]["lines"][0].update(text="400 van"), 10),
-        (lambda run: run.update(formula=f"10 * {run['formula']}"), 10),
+        (lambda run: run.update(format=2, formula=f"10 * {run['formula']}"), 10),
+        (lambda run: as_format_2(run)["sheet"]["lines"][0].update(text="400 van"), 10),
         (lambda run: run.update(value=7), 1),
         (lambda run: run.update(format=1, sheet=None, value=7), 1),
     ],
@@ -198,12 +204,18 @@ def test_a_run_changed_by_hand_is_recomputed(tmp_path, change, times):
     assert "recomputed" in found.warnings[0]
 
 
-def test_a_run_whose_sheet_is_broken_is_refused(tmp_path):
-    (path := tmp_path / "run.json").write_text(
-        calc(FLEET).model_dump_json().replace("40 van", "40 kg")
-    )
-    with pytest.raises(FermiError, match="damaged"):
-        load(path)
+def test_a_range_that_was_edited_among_the_factors_of_format_2_is_kept(tmp_path):
+    run = as_format_2(calc("vans = 40 van\nanswer = [vans] * 2").model_dump(mode="json"))
+    run["factors"][0].update(low=20, high=80)
+    (path := tmp_path / "run.json").write_text(json.dumps(run))
+    found = load(path).interval
+    assert (found.low, found.high) == approx((40, 160), rel=0.01)
+
+
+def test_formula_and_factors_are_not_read(tmp_path):
+    run = calc(FLEET).model_dump(mode="json") | {"formula": "[nobody]", "factors": 7}
+    (path := tmp_path / "run.json").write_text(json.dumps(run))
+    assert load(path) == calc(FLEET)
 
 
 WORDS = st.lists(

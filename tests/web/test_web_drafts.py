@@ -4,7 +4,7 @@ import pytest
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import read_sheet
-from fermi_mcts._sheet.revisions import without
+from fermi_mcts._sheet.steps import without
 from fermi_mcts._web.draft import Before, PageDraft, read, with_run, with_sheet
 from fermi_mcts._web.results import run_of
 from fermi_mcts._web.view import view_of
@@ -58,11 +58,12 @@ def test_a_name_that_is_taken_is_a_fault_and_moves_no_reference():
         ("[a] + [b] - [c]", "[b] - [c]"),
         ("[a] - [b]", "-[b]"),
         ("[a] / [b]", "1 / [b]"),
-        ("([a] + 1) * [b]", "([a] + 1) * [b]"),
+        ("(1 + [a]) * [b]", "1 * [b]"),
+        ("[b] ^ [a]", "[b]^[a]"),
         ("[a]", "[a]"),
     ],
 )
-def test_a_deleted_line_leaves_a_sum_or_product_and_nothing_deeper(text, left):
+def test_a_deleted_line_leaves_its_sum_or_product(text, left):
     assert without(text, "a") == left
 
 

@@ -1,7 +1,6 @@
 """From a method's paths to the estimate: the figure, its unit, its range and its formula."""
 
 import math
-from typing import Any
 
 from fermi_mcts._api.methods import METHODS, own_settings
 from fermi_mcts._api.result import Estimate
@@ -18,7 +17,7 @@ from fermi_mcts._sheet import (
     Sheet,
     are_given,
     compute,
-    sheet_fields,
+    factors_of,
     simulate,
     unit_warnings,
 )
@@ -82,18 +81,15 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
     if sheet and own is not None:
         left = unused(sheet, numbers_of(problem.question))
         warnings += [f"The answer does not use the question's {each.text}." for each in left]
-    stated: dict[str, Any] = (
-        sheet_fields(sheet) if sheet else {"formula": winner.formula, "factors": winner.factors}
-    )
     if METHODS[problem.method].computes:
-        warnings += problem.knowledge.notices(stated["factors"])
+        warnings += problem.knowledge.notices(factors_of(sheet) if sheet else ())
     return Estimate(
         question=problem.question,
         value=figure.value,
         unit=figure.unit,
         interval=interval,
         basis="formula" if winner.formula else METHODS[problem.method].basis,
-        **stated,
+        sheet=sheet,
         second_opinion=_answering(rival, problem.question, unit) if rival else None,
         paths=tuple(_in_unit(path, figure.unit) for path in paths),
         chosen=poll.indices[place],

@@ -8,11 +8,11 @@ from fermi_mcts._api.runs import checked
 from fermi_mcts._errors import InputError
 from fermi_mcts._language import wanted_unit
 from fermi_mcts._record import Record
+from fermi_mcts._sheet import names_in
 from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.entries import Values, entered, with_values
-from fermi_mcts._sheet.flat import sheet_of_formula, want_of
+from fermi_mcts._sheet.factors import sheet_of_formula, want_of
 from fermi_mcts._sheet.lines import Line, Sheet, checked_question, find_name, folded
-from fermi_mcts._sheet.periods import over_period
 from fermi_mcts._sheet.propagation import (
     Distribution,
     Influence,
@@ -22,12 +22,12 @@ from fermi_mcts._sheet.propagation import (
     interval_of,
     simulate,
 )
+from fermi_mcts._sheet.steps import over_period
 from fermi_mcts._units import (
     Formula,
     Quantity,
     natural_unit,
     parse_formula,
-    parse_value,
     physical,
     read_unit,
     substitute,
@@ -143,7 +143,7 @@ def own_sheet(
     for name, each in declared.items():
         if name in rows and each.unit is not None and not rows[name].quantity.fits(each.unit):
             del lines[folded(name)]
-    named = [*declared, *(name for text in values.values() for name in _names_in(str(text)))]
+    named = [*declared, *(name for text in values.values() for name in names_in(str(text)))]
     for typed, value in values.items():
         name = find_name(typed, named)
         over, row = None, rows.get(name)
@@ -154,7 +154,7 @@ def own_sheet(
         lines[folded(name)] = entered(name, value, over, row.term.si if row else 0)
     needed = list(dict.fromkeys(map(folded, declared)))
     for key in needed:  # The list grows with the lines that those in it use.
-        uses = _names_in(lines[key].text) if key in lines else []
+        uses = lines[key].uses if key in lines else []
         needed += [each for each in dict.fromkeys(map(folded, uses)) if each not in needed]
     return sheet_of_formula(tree, [lines[key] for key in needed if key in lines], unit, question)
 
@@ -166,13 +166,6 @@ def _respelt(formula: Formula, spellings: dict[str, str]) -> Formula:
         for each in unknowns(formula)
     }
     return substitute(formula, same)
-
-
-def _names_in(text: str) -> list[str]:
-    try:
-        return [each.name for each in unknowns(parse_value(text))] if "[" in text else []
-    except InputError:
-        return []  # The line itself is refused, by name, when it is read.
 
 
 def sheet_to_edit(estimate: Estimate, names: Collection[str]) -> Sheet:

@@ -5,23 +5,24 @@ from __future__ import annotations
 import json
 import os
 import pathlib
-from collections.abc import Callable
 from contextlib import suppress
-from typing import ClassVar, Literal
+from importlib import import_module
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import JsonValue
+from pydantic import JsonValue, computed_field, model_validator
 
+from fermi_mcts._api.migrations import migrated
 from fermi_mcts._errors import InputError
 from fermi_mcts._files import read_at_most, write_for_program
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._record import Stored
 from fermi_mcts._search.paths import Branch, Path
+from fermi_mcts._sheet import factors_of, formula_of
 from fermi_mcts._sheet.checks import warnings_of
 from fermi_mcts._sheet.computation import Computed, LineError, compute
 from fermi_mcts._sheet.entries import entered, in_case
-from fermi_mcts._sheet.figures import Factor
-from fermi_mcts._sheet.flat import sheet_fields
+from fermi_mcts._sheet.factors import Factor
 from fermi_mcts._sheet.lines import Sheet
 from fermi_mcts._sheet.propagation import (
     LEVEL,
@@ -33,7 +34,7 @@ from fermi_mcts._sheet.propagation import (
 )
 from fermi_mcts._units import physical
 
-FORMAT = 2
+FORMAT = 3
 LARGEST_RUN_FILE = 50_000_000
 
 
@@ -53,9 +54,8 @@ class Estimate(Stored):
     """Another route's sheet, beside a recalled figure."""
     distribution: Distribution | None = None
     """None beside a search's range, and where nothing varies."""
-    formula: str | None = None
-    """The sheet flattened to its inputs, which are `factors`, named in square brackets."""
-    factors: tuple[Factor, ...] = ()
+    is_outdated: bool = False
+    """Whether `value` is the stored figure of a sheet that is now refused, or read otherwise."""
     paths: tuple[Path, ...] = ()
     chosen: int | None = None
     """The index of the path that gave `value`; None once edited."""
@@ -71,16 +71,35 @@ class Estimate(Stored):
     seed: int
     settings: dict[str, JsonValue]
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def formula(self) -> str | None:
+        """The sheet flattened to its inputs, which are `factors`, named in square brackets."""
+        return formula_of(self.sheet) if self.sheet else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def factors(self) -> tuple[Factor, ...]:
+        return factors_of(self.sheet) if self.sheet else ()
+
+    @property
+    def computed(self) -> Computed | None:
+        """The arithmetic that gives `value`. None beside prose, and for an outdated sheet."""
+        return compute(self.sheet) if self.sheet and not self.is_outdated else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, fields: Any) -> Any:
+        return migrated(fields) if isinstance(fields, dict) else fields
+
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a run file. It replaces an earlier one, and other files only with `overwrite`."""
         path = pathlib.Path(path)
         write_for_program(path, run_file(self), overwrite=overwrite or _is_run_file(path))
 
-    _notebook_view: ClassVar[Callable[[Estimate], str] | None] = None
-    """Set by the package, since drawing a page is the job of a room above this one."""
-
-    def _repr_html_(self) -> str | None:
-        return Estimate._notebook_view(self) if Estimate._notebook_view else None
+    def _repr_html_(self) -> str:
+        # Imported by name, when a notebook asks, since the exports are built on this module.
+        return str(import_module("fermi_mcts._export").notebook_html(self))
 
 
 def run_file(estimate: Estimate) -> bytes:
@@ -130,14 +149,14 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
         )
     if value < 0 < estimate.value:
         warnings.append("The answer is now negative.")
-    is_recalled = len(sheet.lines) == 1 and sheet.lines[0].source == "model"
     return estimate.model_copy(
-        update=sheet_fields(sheet)
-        | {
+        update={
+            "sheet": sheet,
+            "is_outdated": False,
             "value": value,
             "interval": interval_of(answers, value),
             "distribution": distribution_of(answers, threshold_of(computed, estimate.unit)),
-            "basis": "guess" if is_recalled else "formula",
+            "basis": "guess" if sheet.is_recalled else "formula",
             "second_opinion": None,
             "chosen": None,
             "doubt": 0.0,

@@ -15,6 +15,7 @@ from fermi_mcts._sheet import (
     compute,
     entered,
     folded,
+    joined,
     read_sheet,
     with_values,
 )
@@ -26,7 +27,6 @@ from fermi_mcts._units import (
     Quantity,
     Unit,
     Unknown,
-    format_formula,
     parse_value,
     product_terms,
     read_unit,
@@ -140,14 +140,13 @@ def _joined(sheet: Sheet, sign: str, text: str) -> Sheet:
     term = Unknown(added[0].name) if added else parse_value(text)
     if sign in "+-" and _is_percentage(sheet, added[0].text if added else text):
         sign, term = "*", Operation(sign, Literal(Quantity(1)), term)  # "+ tax = 20%" is a markup.
-    so_far, lines = parse_value(answer.text), [e for e in sheet.lines if e is not answer]
+    so_far, lines = answer.formula, [e for e in sheet.lines if e is not answer]
     other_kind = product_terms(so_far) if sign in "+-" else sum_terms(so_far)
-    if len(other_kind) > 1 or not unknowns(so_far):  # It stays in sight, as a line of its own.
+    if len(other_kind) > 1 or not answer.uses:  # It stays in sight, as a line of its own.
         name = unused_name("subtotal", _names(sheet)) if answer.name == ANSWER else answer.name
         lines.append(answer.model_copy(update={"name": name, "unit": answer.unit or sheet.want}))
-        so_far = Unknown(name)
-        answer = Line(name=unused_name(ANSWER, [each.name for each in lines]), text="")
-    step = answer.model_copy(update={"text": format_formula(Operation(sign, so_far, term))})
+        answer = Line(name=unused_name(ANSWER, [each.name for each in lines]), text=f"[{name}]")
+    step = answer.model_copy(update={"text": joined(answer, sign, term)})
     return sheet.model_copy(update={"lines": (*lines, *added, step)})
 
 

@@ -1,41 +1,27 @@
 """From a reply to a sheet: with the known figures that it uses, or as a change to an earlier."""
 
-import re
 from collections.abc import Iterable
 
 from fermi_mcts._default.drafts import Draft, Task
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet import Line, Sheet, compute, entered, folded
+from fermi_mcts._sheet import Line, Sheet, compute, entered, folded, substituted, without
 from fermi_mcts._sheet.lines import unused_name
 from fermi_mcts._units import (
-    Formula,
-    Literal,
-    Negation,
-    Operation,
-    Quantity,
-    Unknown,
     format_formula,
     parse_value,
-    substitute,
-    unknowns,
     write_unit,
 )
 
 
 def assembled(task: Task, draft: Draft) -> Sheet:
-    """Raises `InputError` if a follow-up drops a line that cannot go."""
+    """Raises `InputError` if a follow-up names a line that is not there."""
     sheet = Sheet(question=task.question, want=draft.want, lines=draft.lines)
     if task.earlier:
         sheet = _changed(task.earlier, draft)
     defined = {folded(line.name) for line in sheet.lines}
-    needed = {folded(name) for line in sheet.lines for name in names_in(line)} - defined
+    needed = {folded(name) for line in sheet.lines for name in line.uses} - defined
     known = [line for line in task.known if folded(line.name) in needed]
     return sheet.model_copy(update={"lines": (*known, *sheet.lines)})
-
-
-def names_in(line: Line) -> list[str]:
-    """The lines that a step uses. An input has none."""
-    return [name.strip() for name in re.findall(r"\[([^\[\]:]*)", line.text)]
 
 
 def in_order(lines: Iterable[Line]) -> tuple[Line, ...]:
@@ -45,7 +31,7 @@ def in_order(lines: Iterable[Line]) -> tuple[Line, ...]:
 
     def place(name: str) -> None:
         if line := waiting.pop(name, None):
-            for used in names_in(line):
+            for used in line.uses:
                 place(folded(used))
             ordered.append(line)
 
@@ -64,18 +50,18 @@ def _changed(sheet: Sheet, draft: Draft) -> Sheet:
         gone = lines.pop(folded(sheet.line(name).name), None)
         rewritten = {folded(line.name) for line in draft.lines if not _builds_on_itself(line)}
         for key, line in lines.items():
-            if gone and key not in rewritten and folded(gone.name) in map(folded, names_in(line)):
-                lines[key] = _without(line, gone.name)
+            if gone and key not in rewritten and folded(gone.name) in map(folded, line.uses):
+                lines[key] = line.model_copy(update={"text": without(line.text, gone.name)})
     for line in draft.lines:
         key = folded(line.name)
         if (old := lines.get(key)) and _builds_on_itself(line):
-            if names_in(old):  # `answer = [answer] + [band]` extends the earlier step.
-                line = _with_term(line, old.name, parse_value(old.text))
+            if old.uses:  # `answer = [answer] + [band]` extends the earlier step.
+                line = _with_term(line, old.name, old.text)
             else:  # `price = [price] * 2` builds on the earlier value, which stays as a line.
                 name = unused_name(f"{old.name} before", lines)
                 lines[folded(name)] = old.model_copy(update={"name": name})
-                line = _with_term(line, old.name, Unknown(name))
-        elif old and (was := rows.get(old.name)) and not names_in(line):
+                line = _with_term(line, old.name, f"[{name}]")
+        elif old and (was := rows.get(old.name)) and not line.uses:
             text = entered(old.name, line.text, was.unit, was.term.si).text
             line = line.model_copy(update={"text": text})
         lines[key] = line.model_copy(update={"name": old.name}) if old else line
@@ -87,7 +73,7 @@ def _changed(sheet: Sheet, draft: Draft) -> Sheet:
 
 
 def _builds_on_itself(line: Line) -> bool:
-    return folded(line.name) in map(folded, names_in(line))
+    return folded(line.name) in map(folded, line.uses)
 
 
 def _replaced(sheet: Sheet, old: str, new: str) -> Sheet:
@@ -96,38 +82,14 @@ def _replaced(sheet: Sheet, old: str, new: str) -> Sheet:
         raise InputError(f"There is a line {new!r} already.")
     unknown = Line(name=new, text=f"? {write_unit(row.unit)}".rstrip(), source="model")
     lines = (
-        unknown if line.name == old else _with_term(line, old, Unknown(new)) for line in sheet.lines
+        unknown if line.name == old else _with_term(line, old, f"[{new}]") for line in sheet.lines
     )
     return sheet.model_copy(update={"lines": tuple(lines)})
 
 
-def _with_term(step: Line, name: str, term: Formula) -> Line:
-    """With the term wherever the name stood."""
-    if folded(name) not in map(folded, names_in(step)):
+def _with_term(step: Line, name: str, term: str) -> Line:
+    """With the term wherever the name stood, and no more brackets than it needs."""
+    if folded(name) not in map(folded, step.uses):
         return step
-    formula = parse_value(step.text)
-    terms: dict[Formula, Formula] = {
-        each: term for each in unknowns(formula) if folded(each.name) == folded(name)
-    }
-    return step.model_copy(update={"text": format_formula(substitute(formula, terms))})
-
-
-def _without(step: Line, name: str) -> Line:
-    """A part leaves its sum, and a factor its product."""
-
-    def rest(node: Formula) -> Formula | None:
-        if isinstance(node, Unknown) and folded(node.name) == folded(name):
-            return None
-        if not isinstance(node, Operation):
-            return node
-        left, right = rest(node.left), rest(node.right)
-        if left is None and right is not None and node.operator in "-/":
-            one = Literal(Quantity(1))
-            return Negation(right) if node.operator == "-" else Operation("/", one, right)
-        if left is None or right is None:
-            return left or right
-        return Operation(node.operator, left, right)
-
-    if (kept := rest(parse_value(step.text))) is None:
-        raise InputError(f"Nothing is left of {step.name!r} without {name!r}.")
-    return step.model_copy(update={"text": format_formula(kept)})
+    text = substituted(step.text, {name: f"({term})"})
+    return step.model_copy(update={"text": format_formula(parse_value(text))})

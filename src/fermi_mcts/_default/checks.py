@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fermi_mcts._default.assembly import assembled, names_in
+from fermi_mcts._default.assembly import assembled
 from fermi_mcts._default.drafts import SIMILAR, Draft, Task
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, stands_in
 from fermi_mcts._default.sheet_prompts import GUESS
@@ -28,7 +28,6 @@ from fermi_mcts._units import (
     Unknown,
     literals,
     nodes,
-    parse_value,
     product_terms,
     quoting,
     read_unit,
@@ -57,9 +56,9 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
     for error in computed.errors.values():
         raise error
     for line in draft.lines[-1:]:
-        if not (line.is_unknown or names_in(line) or _is_given(line, numbers)):
+        if not (line.is_unknown or line.uses or _is_given(line, numbers)):
             raise InputError("A value is made up of numerals.")
-        if line.name == ANSWER and not names_in(line):
+        if line.name == ANSWER and not line.uses:
             raise InputError("The answer uses no line.")
         if _CONVERSION.fullmatch(line.name):
             raise InputError("Units convert by themselves.")
@@ -74,7 +73,7 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
             raise InputError("A new line is not one that was asked for.")
         if was and line.is_unknown and was.line.source != "model":
             raise InputError("A figure that was given is never guessed again.")
-        if was and was.uses and not names_in(line):
+        if was and was.uses and not line.uses:
             raise InputError("A step would lose its arithmetic.")
         if was and len(computed.rows[was.line.name].warnings) > len(was.warnings):
             raise InputError("The change adds unlike things.")
@@ -142,7 +141,7 @@ def unused(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet | None = None
 
 def _with_source(line: Line, numbers: Sequence[Number]) -> Line:
     """Only a number that stands in the question is shown as the question's."""
-    if line.is_unknown or names_in(line) or line.text.startswith(GUESS):
+    if line.is_unknown or line.uses or line.text.startswith(GUESS):
         return line
     if not (numbers and _is_given(line, numbers)):
         return line
@@ -156,7 +155,7 @@ def _is_given(line: Line, numbers: Sequence[Number]) -> bool:
 
 def _literals(line: Line) -> list[Literal]:
     """Only the numbers matter here, so any noun may be a counted thing."""
-    return literals(quoting(line.text, line.text, parse_value))
+    return literals(line.formula)
 
 
 def _refitted(sheet: Sheet, earlier: Sheet) -> Sheet:

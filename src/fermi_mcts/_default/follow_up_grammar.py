@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
-from fermi_mcts._default.assembly import assembled, names_in
+from fermi_mcts._default.assembly import assembled
 from fermi_mcts._default.drafts import ADD, ADJUST, DONE, SET, Draft, Task
 from fermi_mcts._default.grammar import (
     UNKNOWN,
@@ -67,7 +67,7 @@ def next_change(
 def _is_idle(draft: Draft, earlier: Sheet) -> bool:
     """Whether it has a new line that nothing uses yet."""
     known = {line.name for line in earlier.lines}
-    known |= {name for line in draft.lines for name in names_in(line)}
+    known |= {name for line in draft.lines for name in line.uses}
     return any(line.name not in known for line in draft.lines)
 
 

@@ -18,10 +18,9 @@ from fermi_mcts._models import Prompt, Request, traits_of
 from fermi_mcts._search.paths import Path, path_of
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.selection import CONSENSUS
-from fermi_mcts._sheet import ANSWER, Line, Sheet, compute, line_of, write_line
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet import ANSWER, Line, Sheet, compute, line_of, with_period, write_line
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._sheet.lines import unused_name
-from fermi_mcts._sheet.periods import period_line
 from fermi_mcts._units import format_formula, format_quantity, parse_value, write_unit
 
 OTHER_READING = 0.5
@@ -62,11 +61,10 @@ def _sheet(working: Working[Figure], wanted: Wanted) -> Sheet | None:
         name = unused_name(figure.name, [ANSWER, *(each.name for each in lines)])
         lines.append(line_of(figure.factor(name)))
     text = working.formula.format(*(f"[{each.name}]" for each in lines))
-    if working.period:
-        lines.append(period_line(working.period, (each.name for each in lines)))
-        text += f" * [{lines[-1].name}]"
     lines.append(Line(name=ANSWER, text=format_formula(parse_value(text)), source="document"))
     sheet = Sheet(want=wanted.unit if wanted.named else None, lines=tuple(lines))
+    if working.period:
+        sheet = with_period(sheet, working.period)
     if (computed := compute(sheet)).errors:
         return None
     return sheet.model_copy(update={"want": write_unit(computed.answer.unit) or "count"})

@@ -139,6 +139,5 @@ class SheetReasoner:
             unit=figure.unit,
             reward=reward_of(marks_of_recall(sheet, self.writer.numbers, sheets)),
             steps=(statement(figure),),
-            factors=(figure,),
             sheet=sheet,
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fermi_mcts._models import Prompt
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import Unknown, currency_of, format_quantity
 
 _GUESSES = Prompt(

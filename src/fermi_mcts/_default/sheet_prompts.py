@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from fermi_mcts._default.assembly import names_in
 from fermi_mcts._default.drafts import ADD, ADJUST, DONE, SET, Draft, Task, read_example
 from fermi_mcts._models import Prompt
 from fermi_mcts._sheet import Line, Sheet, compute, write_line
@@ -66,7 +65,7 @@ def line_by_line(task: Task, draft: Draft) -> list[str]:
     old = {line.name for line in task.earlier.lines}
     rows = replace(draft, lines=()).rows()
     for line in draft.lines:
-        kind = ADD if line.name not in old else ADJUST if names_in(line) else SET
+        kind = ADD if line.name not in old else ADJUST if line.uses else SET
         rows.append(f"{kind}: {write_line(line)}")
     return [*rows, DONE]
 

@@ -8,7 +8,6 @@ from itertools import combinations, product
 
 import numpy as np
 
-from fermi_mcts._default.assembly import names_in
 from fermi_mcts._default.numbers import Number
 from fermi_mcts._errors import InputError
 from fermi_mcts._language import Wanted
@@ -206,9 +205,9 @@ def _lost_basis(literal: Literal, numbers: Sequence[Number]) -> int | None:
 
 
 def _figure(line: Line) -> Literal | None:
-    if line.is_unknown or names_in(line):
+    if line.is_unknown or line.uses:
         return None
-    literal = quoting(line.text, line.text, parse_value)
+    literal = line.formula
     return literal if isinstance(literal, Literal) else None
 
 

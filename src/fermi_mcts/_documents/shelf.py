@@ -21,7 +21,7 @@ from fermi_mcts._documents.statements import Statement, statements
 from fermi_mcts._documents.totals import table_statements
 from fermi_mcts._language.names import meaning, proper_names, spellings
 from fermi_mcts._sheet import Citation
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import Quantity
 
 PASSAGES = 12

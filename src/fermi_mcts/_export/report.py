@@ -33,10 +33,7 @@ class Report:
     def sheet(self) -> Sheet:
         """A figure that rests on prose is exported as a sheet of one line."""
         run = self.estimate
-        figure = Factor(
-            name="", value=run.value, low=run.value, high=run.value, unit=run.unit, source="model"
-        )
-        return run.sheet or recalled(figure, run.question)
+        return run.sheet or recalled(Factor.exact(run.value, run.unit), run.question)
 
     @cached_property
     def ledger(self) -> Ledger:

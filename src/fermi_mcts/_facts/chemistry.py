@@ -6,7 +6,7 @@ from typing import Any
 
 from fermi_mcts._facts.compounds import COMPOUNDS
 from fermi_mcts._language.names import Wording, read_wording
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import Quantity
 
 _ASKED = frozenset({"mass", "atom", "atomic", "molecule", "molecular", "molar", "mole"})

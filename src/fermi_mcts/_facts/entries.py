@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fermi_mcts._errors import FermiError
 from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._sheet.lines import Citation, Source
 from fermi_mcts._units import Quantity, format_quantity, parse_unit
 

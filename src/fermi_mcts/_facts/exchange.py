@@ -9,7 +9,7 @@ from typing import Any
 
 from fermi_mcts._language.names import meaning, years_in
 from fermi_mcts._sheet import Citation
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import Quantity
 
 TRADING_DAYS = 240

@@ -14,7 +14,7 @@ from fermi_mcts._facts import find_fact
 from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning, same_name
 from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet, folded
-from fermi_mcts._sheet.figures import Figure, Shelf
+from fermi_mcts._sheet.factors import Figure, Shelf
 from fermi_mcts._units import format_quantity
 
 NOTICES_SHOWN = 5

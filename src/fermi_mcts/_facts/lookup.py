@@ -11,7 +11,7 @@ from fermi_mcts._facts.exchange import find_rate
 from fermi_mcts._facts.references import is_placed, references_about
 from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
 from fermi_mcts._language.names import Wording, read_wording
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import Quantity, dimension_of, multiply_units
 
 Index = dict[frozenset[str], list[tuple[Wording, Entry]]]

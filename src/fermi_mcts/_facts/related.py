@@ -6,7 +6,7 @@ from typing import Literal
 
 from fermi_mcts._facts.entries import load_almanac
 from fermi_mcts._language.names import Wording, read_wording
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet.factors import Figure
 
 # These say what is measured rather than of what, so sharing only them relates nothing.
 _UNINFORMATIVE = frozenset(

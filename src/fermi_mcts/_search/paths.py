@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from pydantic import computed_field
+
 from fermi_mcts._record import Record
 from fermi_mcts._search.tree import Node, Reasoner, Search, State
-from fermi_mcts._sheet import Factor, Sheet, compute, sheet_fields
+from fermi_mcts._sheet import Factor, Sheet, compute, factors_of, formula_of
 
 
 class Path(Record):
@@ -19,9 +21,18 @@ class Path(Record):
     steps: tuple[str, ...]
     votes: float = 1.0
     """The path weighs `votes * reward` in the answer."""
-    formula: str | None = None
-    factors: tuple[Factor, ...] = ()
     sheet: Sheet | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def formula(self) -> str | None:
+        """None for a figure that the model recalled, and for prose."""
+        return formula_of(self.sheet) if self.sheet and not self.sheet.is_recalled else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def factors(self) -> tuple[Factor, ...]:
+        return factors_of(self.sheet) if self.sheet else ()
 
 
 class Branch(Record):
@@ -33,9 +44,10 @@ class Branch(Record):
 
 
 def path_of(sheet: Sheet, steps: tuple[str, ...], reward: float, votes: float = 1.0) -> Path:
-    answer, fields = compute(sheet).answer.quantity, sheet_fields(sheet)
-    fields.update(steps=steps, votes=votes)
-    return Path(value=answer.value, unit=answer.unit, reward=reward, **fields)
+    answer = compute(sheet).answer.quantity
+    return Path(
+        value=answer.value, unit=answer.unit, reward=reward, steps=steps, votes=votes, sheet=sheet
+    )
 
 
 @dataclass(frozen=True)

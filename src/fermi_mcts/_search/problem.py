@@ -14,7 +14,7 @@ from fermi_mcts._models import Absent, AdapterKind, Cost, Model, Request, traits
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._search.settings import Settings
 from fermi_mcts._sheet import Factor, Sheet
-from fermi_mcts._sheet.figures import Figure
+from fermi_mcts._sheet.factors import Figure
 
 
 class Halted(Exception):

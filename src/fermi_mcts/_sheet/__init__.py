@@ -1,15 +1,17 @@
-"""The sheet: its lines, checks, ranges and editing, and the run that stores it."""
+"""The sheet: its lines, checks, ranges and editing."""
 
 from fermi_mcts._sheet.checks import leftover, unit_warnings, verdict, warnings_of
-from fermi_mcts._sheet.computation import Computed, LineError, Row, compute
+from fermi_mcts._sheet.computation import Computed, LineError, Row, compute, gives
 from fermi_mcts._sheet.entries import Values, adjusted, entered, in_case, user_factor, with_values
-from fermi_mcts._sheet.figures import Factor, are_given
-from fermi_mcts._sheet.flat import (
+from fermi_mcts._sheet.factors import (
+    Factor,
+    are_given,
     ends_in_unit,
     factor_of,
+    factors_of,
+    formula_of,
     line_of,
     recalled,
-    sheet_fields,
     sheet_of_formula,
     unknown_line,
     want_of,
@@ -24,10 +26,12 @@ from fermi_mcts._sheet.lines import (
     Source,
     checked_question,
     folded,
+    names_in,
+    unused_name,
 )
 from fermi_mcts._sheet.notation import open_sheet, read_sheet, write_line, write_sheet
-from fermi_mcts._sheet.periods import over_period
 from fermi_mcts._sheet.propagation import Distribution, Influence, Interval, simulate
+from fermi_mcts._sheet.steps import joined, over_period, renamed, substituted, with_period, without
 
 __all__ = [
     "ANSWER",
@@ -52,24 +56,33 @@ __all__ = [
     "ends_in_unit",
     "entered",
     "factor_of",
+    "factors_of",
     "folded",
+    "formula_of",
+    "gives",
     "in_case",
+    "joined",
     "leftover",
     "line_of",
+    "names_in",
     "open_sheet",
     "over_period",
     "read_sheet",
     "recalled",
-    "sheet_fields",
+    "renamed",
     "sheet_of_formula",
     "simulate",
+    "substituted",
     "unit_warnings",
     "unknown_line",
+    "unused_name",
     "user_factor",
     "verdict",
     "want_of",
     "warnings_of",
+    "with_period",
     "with_values",
+    "without",
     "write_line",
     "write_sheet",
 ]

@@ -137,6 +137,14 @@ def compute(sheet: Sheet) -> Computed:
     return _Computer(sheet).computed()
 
 
+def gives(sheet: Sheet, value: float, unit: str) -> bool:
+    """Whether the sheet computes, and this is its answer."""
+    try:
+        return math.isclose(compute(sheet).answer.value_in(unit), value, abs_tol=1e-300)
+    except InputError:
+        return False
+
+
 class _Computer:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet

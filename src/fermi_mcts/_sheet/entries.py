@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import periods_named
 from fermi_mcts._sheet.computation import LineError, Row, compute
-from fermi_mcts._sheet.figures import Factor
-from fermi_mcts._sheet.flat import factor_of
+from fermi_mcts._sheet.factors import Factor, factor_of
 from fermi_mcts._sheet.lines import FILL_IN, Case, Line, Sheet, folded
+from fermi_mcts._sheet.steps import substituted
 from fermi_mcts._text import one_line
 from fermi_mcts._units import (
     PERCENT,
@@ -30,7 +30,6 @@ Values = Mapping[str, str | float]
 LONGEST_VALUE = 200
 
 _SIGNED_PERCENTAGE = re.compile(r"\s*([-+−])\s*([0-9.,]+ ?%)\s*")
-_NAME = re.compile(r"\[([^\[\]]*)\]")
 
 
 def with_values(sheet: Sheet, values: Values) -> Sheet:
@@ -53,8 +52,7 @@ def _built_on(row: Row, text: str) -> str:
     is_share = row.unit.powers[:1] == PERCENT.powers or (not row.unit and abs(row.value) <= 1)
     if (change := _SIGNED_PERCENTAGE.fullmatch(text)) and not is_share:
         return f"{old} {change[1]} {change[2]}"
-    own = folded(row.line.name)
-    return _NAME.sub(lambda name: old if folded(name[1]) == own else name[0], text)
+    return substituted(text, {row.line.name: old})
 
 
 def adjusted(sheet: Sheet, values: Values, unit: str | None, above: str | float | None) -> Sheet:

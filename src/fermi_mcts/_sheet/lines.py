@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Collection
 from typing import Literal
@@ -10,6 +11,7 @@ from typing import Literal
 from fermi_mcts._errors import InputError
 from fermi_mcts._record import Record
 from fermi_mcts._text import one_line
+from fermi_mcts._units import Formula, parse_value, quoting
 
 ANSWER = "answer"
 MAX_LINES = 5000
@@ -20,6 +22,10 @@ Source = Literal["model", "question", "document", "user", "constant", "reference
 
 FILL_IN = "fill in"
 """The note on a guess at something that the user may know."""
+
+
+MENTION = re.compile(r"\[([^\[\]:]*)(?::[^\[\]]*)?\]")
+"""A name in square brackets, with any unit that is declared for it."""
 
 
 class Citation(Record):
@@ -49,6 +55,16 @@ class Line(Record):
     def is_unknown(self) -> bool:
         return self.text.lstrip().startswith(("?", "？"))
 
+    @property
+    def uses(self) -> list[str]:
+        """The lines that it names, as they are typed. An input has none."""
+        return names_in(self.text)
+
+    @property
+    def formula(self) -> Formula:
+        """Its text, parsed, with any noun as a counted thing. Raises `InputError`."""
+        return quoting(self.text, self.text, parse_value)
+
 
 class Case(Record):
     """A variant of a sheet, such as "low" or "option B"."""
@@ -71,6 +87,11 @@ class Sheet(Record):
     def unknowns(self) -> list[Line]:
         return [line for line in self.lines if line.is_unknown]
 
+    @property
+    def is_recalled(self) -> bool:
+        """Whether it is one figure of the model's, with no arithmetic."""
+        return len(self.lines) == 1 and self.lines[0].source == "model"
+
     def line(self, name: str) -> Line:
         """In any case and spacing. Raises `InputError`, with the nearest name, if there is none."""
         by_name = {line.name: line for line in self.lines}
@@ -84,6 +105,11 @@ class Sheet(Record):
         kept = [new.pop(folded(line.name), line) for line in self.lines]
         place = places[-1] if places else max(len(kept) - 1, 0)
         return self.model_copy(update={"lines": (*kept[:place], *new.values(), *kept[place:])})
+
+
+def names_in(text: str) -> list[str]:
+    """The names in square brackets, even of a value that is half written."""
+    return [name.strip() for name in MENTION.findall(text) if name.strip()]
 
 
 def folded(name: str) -> str:

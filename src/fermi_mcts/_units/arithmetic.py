@@ -73,6 +73,8 @@ class Term:
         is_change = literal.quantity.unit.startswith("delta_")
         readings = 1.0 if size.offset else 0.0 if is_change else None
         varies = literal.spread is not None
+        if literal.spread and math.isinf(2 * size.scale * sum(map(abs, literal.spread.parameters))):
+            raise FormulaError("Its range is too wide to compute with.")
         return Term(literal, literal.quantity.si, literal.unit, size.dimension, varies, readings)
 
     @staticmethod

@@ -14,7 +14,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._record import Record, Stored
 from fermi_mcts._sheet import Case, Factor, Line, Sheet, compute, entered, folded, recalled
 from fermi_mcts._sheet.lines import MAX_CASES, MAX_LINES, MAX_QUESTION_LENGTH, unused_name
-from fermi_mcts._sheet.revisions import renamed, with_own_figures, without
+from fermi_mcts._sheet.steps import renamed, with_own_figures, without
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Literal, checked_name, parse_value
 from fermi_mcts._web.api import Run
@@ -176,8 +176,7 @@ def distinct(sheets: list[Sheet]) -> tuple[Sheet, ...]:
 
 def sheet_of(run: Estimate) -> Sheet:
     """A figure that rests on prose is a sheet of one line."""
-    ends: dict[str, Any] = {"value": run.value, "low": run.value, "high": run.value}
-    sheet = run.sheet or recalled(Factor(name="", unit=run.unit, source="model", **ends))
+    sheet = run.sheet or recalled(Factor.exact(run.value, run.unit))
     return sheet.model_copy(update={"question": run.question})
 
 

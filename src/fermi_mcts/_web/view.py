@@ -8,13 +8,20 @@ from fermi_mcts._api import Estimate, summary
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._api.result import threshold_of
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet import Computed, Row, Sheet, compute, folded, unit_warnings
-from fermi_mcts._sheet.flat import flat_formula
+from fermi_mcts._sheet import (
+    Computed,
+    Row,
+    Sheet,
+    compute,
+    folded,
+    formula_of,
+    names_in,
+    unit_warnings,
+)
 from fermi_mcts._sheet.propagation import influences_of
-from fermi_mcts._sheet.revisions import (
+from fermi_mcts._sheet.steps import (
     adds_ranges,
     joinings,
-    mentions,
     stays_a_line,
     with_own_figures,
 )
@@ -72,8 +79,8 @@ def view_of(draft: PageDraft) -> View:
 
 
 def _rows(reading: Reading, computed: Computed, voice: Estimate) -> dict[str, View]:
-    named = {line.name: mentions(line.text) for line in computed.sheet.lines}
-    typed = [name for row in reading.rows.values() for text in row.cases for name in mentions(text)]
+    named = {line.name: line.uses for line in computed.sheet.lines}
+    typed = [name for row in reading.rows.values() for text in row.cases for name in names_in(text)]
     needed = {folded(name) for names in (*named.values(), typed) for name in names}
     known = set(map(folded, named))
     rows = {}
@@ -201,7 +208,7 @@ def _route(sheet: Sheet, voice: Estimate) -> View:
     """In terms of its inputs, since two routes may differ only in their steps."""
     computed = compute(sheet)
     sound = sound_part(computed)
-    formula = (sound and flat_formula(sound)) or ", ".join(line.name for line in sheet.lines)
+    formula = (sound and formula_of(sound.sheet)) or ", ".join(line.name for line in sheet.lines)
     formula = formula[:LONGEST_ROUTE].replace(" * ", " × ").replace(" / ", " ÷ ")
     amount = _amount(computed.rows.get(computed.answer_name), voice)
     return {"formula": re.sub(r"[\[\]]", "", formula), "amount": amount}

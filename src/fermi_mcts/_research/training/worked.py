@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from fermi_mcts._default.assembly import assembled, names_in
+from fermi_mcts._default.assembly import assembled
 from fermi_mcts._default.drafts import ROUTES, Draft, Task, read_example, written_example
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, numbers_of, stands_in
 from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for
@@ -68,7 +68,7 @@ def _check_layout(task: Task, draft: Draft) -> None:
         raise InputError("The route is 'given' exactly when no line is '?'.")
     defined = {line.name for line in task.known}
     for line in draft.lines:
-        if missing := set(names_in(line)) - defined:
+        if missing := set(line.uses) - defined:
             raise InputError(f"{line.name!r} uses {missing.pop()!r}, which no line above defines.")
         defined.add(line.name)
 
@@ -82,9 +82,9 @@ def _check_numbers(line: Line, numbers: Sequence[Number]) -> None:
         return  # Computing the sheet names the cause, or reads the word as a counted thing.
     for literal in written:
         value = literal.quantity.value
-        if names_in(line) and literal.unit:
+        if line.uses and literal.unit:
             raise InputError(f"The step {line.name!r} holds a unit. Give that figure a line.")
-        if names_in(line) and abs(value) in FREE_NUMERALS:
+        if line.uses and abs(value) in FREE_NUMERALS:
             continue
         if not stands_in(literal, numbers):
             found = ", ".join(f"{each.value:g}" for each in numbers) or "none"

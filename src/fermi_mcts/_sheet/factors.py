@@ -1,15 +1,17 @@
-"""A sheet as one formula over its inputs, which is how programs and format 1 know an estimate."""
+"""A sheet's inputs as plain figures, and the sheet as one formula over them."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Protocol
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language import names_a_share
-from fermi_mcts._sheet.computation import Computed, LineError, Row, compute
-from fermi_mcts._sheet.figures import Factor
-from fermi_mcts._sheet.lines import ANSWER, Line, Sheet, Source, unused_name
+from fermi_mcts._record import Record
+from fermi_mcts._sheet.computation import Row, compute
+from fermi_mcts._sheet.lines import ANSWER, Citation, Line, Sheet, Source, unused_name
 from fermi_mcts._sheet.propagation import (
     ends_of,
 )
@@ -21,6 +23,7 @@ from fermi_mcts._units import (
     Spread,
     Unknown,
     format_formula,
+    from_zero,
     physical,
     portable_unit,
     read_unit,
@@ -31,12 +34,89 @@ from fermi_mcts._units import (
 )
 from fermi_mcts._units.formula import ATOM, Written
 
+_MARGINS = {"almanac": 1.2, "reference": 1.1}
+
+
+class Factor(Record):
+    """An input of the sheet."""
+
+    name: str
+    value: float
+    unit: str
+    low: float
+    high: float
+    """With `low`, the 5th and 95th percentiles. Both equal `value` for an exact figure."""
+    source: Source
+    confidence: float | None = None
+    """How well a guess's samples agreed: their entropy reward, from 0 to 1."""
+    citation: Citation | None = None
+    supplied: bool = False
+
+    @staticmethod
+    def exact(value: float, unit: str) -> Factor:
+        """A figure that the model states, with no range of its own."""
+        return Factor(name="", value=value, unit=unit, low=value, high=value, source="model")
+
+
+def are_given(factors: Sequence[Factor]) -> bool:
+    """Arithmetic on such figures alone is right or wrong, so no calibrated range suits it."""
+    return bool(factors) and all(e.source in ("question", "user", "document") for e in factors)
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    quantity: Quantity
+    source: Source
+    citation: Citation | None = None
+    bounds: tuple[float, float] | None = None
+    """In the quantity's unit: the range that the source states, or that its rivals span."""
+    rivals: tuple[Figure, ...] = ()
+    """Other values that the same files give for the same thing."""
+    blanks: int = 0
+    """The rows that a total leaves out, as they have no figure."""
+
+    @staticmethod
+    def of(factor: Factor) -> Figure:
+        quantity, bounds = Quantity(factor.value, factor.unit), (factor.low, factor.high)
+        return Figure(factor.name, quantity, factor.source, factor.citation, bounds)
+
+    def factor(self, name: str | None = None) -> Factor:
+        """As an input of an estimate. Only a typical or an undated figure is given a margin."""
+        quantity = from_zero(self.quantity) if self.source in _MARGINS else self.quantity
+        margin = _MARGINS.get(self.source, 1.0)
+        low, high = self.bounds or _around(quantity.value, margin)
+        return Factor(
+            name=name or self.name,
+            value=quantity.value,
+            unit=quantity.unit,
+            low=low,
+            high=high,
+            source=self.source,
+            citation=self.citation,
+        )
+
+
+def _around(value: float, margin: float) -> tuple[float, float]:
+    """To three figures, since people see these ends in the sheet."""
+    ends = [value] if margin == 1 else [float(f"{value * m:.3g}") for m in (1 / margin, margin)]
+    return min(ends), max(ends)
+
+
+class Shelf(Protocol):
+    def __call__(self, name: str, unit: str | None, /) -> Figure | None:
+        """The figure that is the same quantity as `name` and fits `unit` (None: any)."""
+
+
 RECALLED = "recalled figure"
 LONGEST_FLAT_FORMULA = 200_000
 """Steps that share steps can double in length with every line."""
 
 
-def flat_formula(computed: Computed) -> str | None:
+def formula_of(sheet: Sheet) -> str | None:
+    """The sheet as one formula over its inputs. None if it is too long, or a line is at fault."""
+    if (computed := compute(sheet)).errors:
+        return None
     written: dict[str, Written] = {
         row.line.name: (f"[{row.line.name}]", ATOM) for row in computed.inputs
     }
@@ -50,17 +130,18 @@ def flat_formula(computed: Computed) -> str | None:
     return written[computed.answer_name][0]
 
 
-def factors_of(computed: Computed) -> tuple[Factor, ...]:
-    """The inputs that have a value."""
-    return tuple(factor_of(row) for row in computed.inputs if not row.line.is_unknown)
+@lru_cache(maxsize=64)
+def factors_of(sheet: Sheet) -> tuple[Factor, ...]:
+    """The inputs that have a value. While a line is at fault, all that can be read."""
+    computed = compute(sheet)
+    rows = computed.rows.values() if computed.errors else computed.inputs
+    return tuple(factor_of(row) for row in rows if not (row.uses or row.line.is_unknown))
 
 
 def factor_of(row: Row) -> Factor:
     line, unit = row.line, portable_unit(row.term.unit)
     scale, offset = row.scale_in(unit)
     low, high = (float(f"{(end - offset) / scale:.14g}") for end in ends_of(row))
-    if not math.isfinite(high - low):
-        raise LineError(line.name, "Its range is too wide to compute with.")
     value = row.value_in(unit)
     return Factor(
         name=line.name,
@@ -128,9 +209,3 @@ def recalled(figure: Factor, question: str = "") -> Sheet:
 
 def want_of(unit: str | None) -> str | None:
     return None if unit is None else write_unit(read_unit(unit)) or "count"
-
-
-def sheet_fields(sheet: Sheet) -> dict[str, Any]:
-    """What an `Estimate` or a `Path` holds of a sheet: itself, and its flattened form."""
-    computed = compute(sheet)
-    return {"sheet": sheet, "formula": flat_formula(computed), "factors": factors_of(computed)}
