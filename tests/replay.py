@@ -7,8 +7,9 @@ and read the difference in the sheets.
 import json
 from pathlib import Path
 
-from fermi_mcts import estimate, load_model
-from fermi_mcts._models import Reply
+from fermi_mcts import edit, estimate, load_model
+from fermi_mcts._models import DEFAULT_MODEL, Reply
+from fermi_mcts._search.calibration import SHIPPED, read_calibration
 
 RECORDING = Path(__file__).with_name("replay.json")
 
@@ -18,8 +19,10 @@ def recordings():
 
 
 def answer(recording, model):
-    """The estimate for a recording's question, after its follow-up if it has one."""
+    """The estimate for a recording's question, after any edit and follow-up."""
     found = estimate(recording["question"], model=model, given=recording.get("given"))
+    if values := recording.get("edit"):
+        found = edit(found, values)
     if follow_up := recording.get("follow_up"):
         return estimate(follow_up, model=model, earlier=found)
     return found
@@ -35,7 +38,8 @@ def _key(request):
 
 
 class ReplayedModel:
-    name = fingerprint = adapter = "replayed"
+    name = fingerprint = DEFAULT_MODEL
+    adapter = read_calibration(SHIPPED).scope["adapter"]
 
     def __init__(self, replies):
         self.replies = replies
