@@ -1,8 +1,7 @@
-"""Print each dependency at the lowest version that pyproject.toml allows, but for PyTorch."""
+"""Print each dependency at the lowest version that pyproject.toml allows."""
 
 import tomllib
 from pathlib import Path
 
 project = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]
-pins = [each.replace(">=", "==") for each in project["dependencies"]]
-print("\n".join(pin for pin in pins if not pin.startswith("torch")))
+print("\n".join(each.replace(">=", "==") for each in project["dependencies"]))

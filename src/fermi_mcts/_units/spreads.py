@@ -101,15 +101,18 @@ class Spread:
 
     def _bounded(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         import numpy as np
-        from scipy.special import betaincinv, ndtr
 
-        shares, low, high = ndtr(scores), self.parameters[0], self.parameters[-1]
+        from fermi_mcts._units.quantiles import beta_at, normal_share
+
+        low, high = self.parameters[0], self.parameters[-1]
         if self.kind == "beta":
-            return np.asarray(betaincinv(low, high, shares))
+            return beta_at(low, high, scores)
         peak = (self.parameters[1] - low) / (high - low)
         if self.kind == "pert":
-            shares = betaincinv(1 + 4 * peak, 5 - 4 * peak, shares)
-        elif self.kind == "triangular":
+            shares = beta_at(1 + 4 * peak, 5 - 4 * peak, scores)
+        else:
+            shares = normal_share(scores)
+        if self.kind == "triangular":
             rising, falling = np.sqrt(shares * peak), 1 - np.sqrt((1 - shares) * (1 - peak))
             shares = np.where(shares < peak, rising, falling)
         return np.asarray(low + (high - low) * shares)

@@ -139,7 +139,7 @@ def _engine(
         name,
         f"embedded {weights_fingerprint(folder)} {precision}",
         fingerprint,
-        adapter.writer if adapter else "formulas",
+        adapter.writer if adapter else "sheets",
         device,
         shape,
         encoder,
