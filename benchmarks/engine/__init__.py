@@ -1,1 +1,0 @@
-"""The embedded engine against its peers and its ceiling. See docs/engine.md."""
