@@ -30,8 +30,9 @@ SERVER = """
 from fermi_mcts._models import Absent
 from fermi_mcts._web import ModelQueue, WebServer, listen, page_address
 with listen("127.0.0.1", 0) as listener:
-    print(page_address(listener), flush=True)
-    WebServer(ModelQueue(Absent("none"))).serve_until_stopped(listener)
+    server = WebServer(ModelQueue(Absent("none")))
+    print(f"{page_address(listener)}#key={server.key}", flush=True)
+    server.serve_until_stopped(listener)
 """
 # From the key press until the frame that holds the new figures has been drawn.
 WATCH_EDIT = """() => {
@@ -86,7 +87,8 @@ def serving(estimates: int) -> Iterator[str]:
 
 def edits(tab: Page, url: str) -> list[float]:
     """Each is a figure that the server has not seen, so that no cache of results can help."""
-    tab.goto(f"{url}#{0:012}")
+    tab.goto(url)
+    tab.locator("#saved a").first.click()
     box = tab.get_by_label("Value", exact=True).first
     times = []
     for number in range(EDITS + 1):

@@ -48,8 +48,11 @@ def report(when: str, latencies: Latencies) -> None:
         print(f"{name}, {when}: median {median:.1f} ms, worst {worst:.1f} ms, n = {len(seconds)}")
 
 
-async def measure(url: str) -> bool:
-    async with httpx.AsyncClient(base_url=url, timeout=None, trust_env=False) as client:
+async def measure(url: str, key: str) -> bool:
+    keyed = {"Authorization": f"Bearer {key}"}
+    async with httpx.AsyncClient(
+        base_url=url, headers=keyed, timeout=None, trust_env=False
+    ) as client:
         draft = (await client.post("/page/import?name=bins.fermi", content=SHEET)).json()
         await use_page(client, draft, defaultdict(list))  # Warms up.
         idle: Latencies = defaultdict(list)
@@ -76,14 +79,14 @@ def main() -> int:
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--effort", default="medium")
     flags = parser.parse_args()
-    command = [sys.executable, "-m", "fermi_mcts", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "fermi_mcts", "serve", "--port", "0", "--no-browser"]
     command += ["--model", flags.model, "--effort", flags.effort]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             for line in server.stderr or ():
-                if address := re.search(r"http://127\.0\.0\.1:\d+", line):
+                if address := re.search(r"(http://127\.0\.0\.1:\d+)/#key=(\w+)", line):
                     print(f"{flags.model}, effort {flags.effort}")
-                    return 0 if asyncio.run(measure(address[0])) else 1
+                    return 0 if asyncio.run(measure(*address.groups())) else 1
                 print(line, end="", file=sys.stderr)
             return 1
         finally:

@@ -48,7 +48,7 @@ def tab(browser, monkeypatch, tmp_path):
 @pytest.fixture
 def site(tab):
     with serving() as site:
-        tab.goto(site.url)
+        tab.goto(site.address)
         yield site
 
 
@@ -82,7 +82,7 @@ def saved(tab):
 def ask(tab):
     expect(button(tab, "Estimate")).to_be_visible()
     enter(tab.get_by_label("Question", exact=True), TUNERS)
-    shows(tab, "90")
+    shows(tab, "90 tuners")
     expect(button(tab, "Stop")).to_be_hidden()
 
 

@@ -36,6 +36,7 @@ class HeldModel(ScriptedModel):
 class Site:
     def __init__(self, url, queue, server):
         self.url = url
+        self.address = f"{url}#key={server.key}"
         self.port = urlsplit(url).port
         self.queue = queue
         self.model = queue.model

@@ -24,7 +24,8 @@ ASK = {"question": TUNERS}
 
 
 def client_of(site):
-    return httpx.Client(base_url=site.url, timeout=PATIENCE, trust_env=False)
+    headers = {"Authorization": f"Bearer {site.server.key}"} if site.server.key else {}
+    return httpx.Client(base_url=site.url, headers=headers, timeout=PATIENCE, trust_env=False)
 
 
 def answer_shown(web, file):
@@ -162,8 +163,7 @@ def test_the_search_s_range_is_the_only_one_shown(web, run):
     [
         {"format": 99},
         {"value": "many"},
-        {"factors": []},
-        {"formula": "[a] +"},
+        {"sheet": {"lines": [{"name": "answer", "text": "[a] +"}]}},
         {"unit": "wibbles^"},
         {"basis": "prose", "chosen": 99},
         {"question": "\ud800"},
@@ -294,6 +294,16 @@ def test_stopping_the_server_ends_the_search(site, client):
 )
 def test_host_and_origin(web, headers, status):
     assert web.post("/api/worksheet", json={"formula": "2"}, headers=headers).status_code == status
+
+
+def test_without_the_key_only_the_public_routes_answer(site):
+    with httpx.Client(base_url=site.url, trust_env=False) as other_account:
+        for wrong in ({}, {"Authorization": "Bearer undefined"}):
+            replies = {other_account.post(route.path, headers=wrong) for route in page.routes}
+            assert {reply.status_code for reply in replies} == {401}
+        assert other_account.post("/api/estimate", json=ASK).status_code == 200
+        assert other_account.post("/api/worksheet", json={"formula": "2"}).status_code == 200
+        assert site.server.key not in other_account.get("/").text
 
 
 def test_a_token_guards_all_work_and_allows_any_host():

@@ -44,7 +44,7 @@ def test_the_list_searches_renames_deletes_and_restores(tab, site):
     tab.go_back()
     open_fleet(tab)
     tab.go_back()
-    expect(tab.locator("#saved b")).to_have_text(["€600 per day", "90"])
+    expect(tab.locator("#saved b")).to_have_text(["€600 per day", "90 tuners"])
     tab.get_by_role("button", name="Rename What does").click()
     tab.keyboard.type("Fuel budget\n")
     tab.get_by_label("Search your estimates").fill("BUDGET")
@@ -82,7 +82,7 @@ def test_two_tabs_follow_each_other_and_keep_both_sides_of_a_clash(tab, site):
 
 def test_edits_outlast_a_stopped_server_and_a_closed_tab(tab):
     with serving() as first:
-        tab.goto(first.url)
+        tab.goto(first.address)
         open_fleet(tab)
     enter(field(tab, "vans"), "80")
     expect(tab.locator("#offline")).to_contain_text("cannot be reached")

@@ -36,11 +36,11 @@ def test_ask_edit_and_download(tab, site):
     expect(tab.locator("#details")).to_contain_text("tokens")
 
     enter(field(tab, "population of Chicago"), "5400000")
-    shows(tab, "180")
+    shows(tab, "180 tuners")
     expect(line(tab, "population of Chicago")).not_to_contain_text("guess")
     expect(field(tab, "pianos per person")).to_be_focused()
     enter(field(tab, "pianos per tuner"), "100 to 900")
-    shows(tab, "360")
+    shows(tab, "360 tuners")
     expect(field(tab, "pianos per tuner")).to_have_value("100 to 900")
     assert tab.inner_text("#answer").count("% likely") == 1
 
@@ -192,15 +192,15 @@ def test_another_route_keeps_the_user_s_figures(tab, site):
     ask(tab)
     enter(field(tab, "population of Chicago"), "5.4 million")
     enter(field(tab, "pianos per tuner"), "300")
-    expect(tab.locator(".route b")).to_have_text(["360", "270"])
+    expect(tab.locator(".route b")).to_have_text(["360 tuners", "270 tuners"])
     tab.locator(".route").last.click()
-    shows(tab, "270")
+    shows(tab, "270 tuners")
     expect(tab.locator(".route").last).to_contain_text("in use")
     tab.locator(".route").first.click()
-    shows(tab, "360")
+    shows(tab, "360 tuners")
     button(tab, "Try another way").click()
     expect(tab.locator("#routes")).to_contain_text("found no other way")
-    shows(tab, "360")
+    shows(tab, "360 tuners")
 
 
 def test_the_model_fills_in_or_splits_one_line(tab, site):
@@ -244,7 +244,7 @@ def test_a_saved_run_opens_as_text_on_a_phone(tab, site, tuners):
     choose(tab, "Open a sheet or run", "photo.png", b"\x89PNG\r\n\x1a\n\0\0")
     expect(tab.locator("#notice")).to_contain_text("photo.png cannot be opened as a sheet")
     choose(tab, "Open a sheet or run", "run.json", json.dumps(run).encode("utf-16"))
-    shows(tab, "90")
+    shows(tab, "90 tuners")
     expect(tab.locator("#warnings")).to_have_text(markup)
     expect(tab.locator("main :is(script, img, .link b)")).to_have_count(0)
     for _ in range(3):
@@ -286,7 +286,7 @@ def test_uploaded_files_are_cited(tab, site):
     choose(tab, "Add files", "city.md", "The population of Chicago is 5.4 million.")
     expect(button(tab, "Remove city.md")).to_be_visible()
     enter(tab.get_by_label("Question", exact=True), TUNERS)
-    shows(tab, "180")
+    shows(tab, "180 tuners")
     expect(line(tab, "population of Chicago")).to_contain_text("city.md")
     tab.go_back()
     button(tab, "Remove city.md").click()
@@ -297,7 +297,7 @@ def test_uploaded_files_are_cited(tab, site):
 def test_stop_keeps_the_best_so_far(tab):
     with serving(early_stop=False) as site:
         site.model.hold(lambda requests: site.queue._line[0].progress.best is not None)
-        tab.goto(site.url)
+        tab.goto(site.address)
         enter(tab.get_by_label("Question", exact=True), TUNERS)
         expect(tab.locator("#answer")).to_contain_text("Best so far")
         expect(tab.get_by_label("Value").first).not_to_be_editable()
@@ -319,7 +319,7 @@ def test_an_early_stop_or_a_refusal_leaves_the_question_and_a_sheet(tab, site):
     expect(tab.locator(".ending.problem")).to_be_visible()
     site.model.script = TUNERS_SCRIPT
     tab.get_by_label("Question", exact=True).press("Enter")
-    shows(tab, "90")
+    shows(tab, "90 tuners")
 
 
 def test_a_closed_tab_frees_the_model(tab, site):

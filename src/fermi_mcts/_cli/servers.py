@@ -24,22 +24,33 @@ def serve(
     host: Annotated[str, typer.Option(help="Any but a loopback one needs a token.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     token: Annotated[
-        str | None, typer.Option(envvar="FERMI_TOKEN", help="A secret that requests must carry.")
+        str | None,
+        typer.Option(envvar="FERMI_TOKEN", help="A secret for all who share the server."),
     ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page, unless there is a token.")] = True,
     method: MethodFlag = DEFAULT_METHOD,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
     """Serve the web page and its JSON API."""
-    from fermi_mcts._web import ModelQueue, WebServer, check_exposure, listen, page_address
+    from fermi_mcts._web import (
+        ModelQueue,
+        WebServer,
+        check_exposure,
+        listen,
+        open_in_browser,
+        page_address,
+    )
 
     # Whatever is wrong with the call or the port is said before the model loads.
     check_exposure(host, token)
     _check(method, settings, options)
     with listen(host, port) as listener:
         server = WebServer(ModelQueue(ctx.obj(options), method, settings), token)
-        secret = "#token=YOUR-TOKEN" if token else ""
-        remark(f"Open {page_address(listener)}{secret} in a browser. Ctrl-C stops the server.")
+        address = page_address(listener) + ("#token=YOUR-TOKEN" if token else f"#key={server.key}")
+        remark(f"Open {address} in a browser. Ctrl-C stops the server.")
+        if browser and not token:
+            open_in_browser(address)
         server.serve_until_stopped(listener)
 
 

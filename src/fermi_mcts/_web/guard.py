@@ -14,7 +14,7 @@ from fermi_mcts._errors import InputError
 
 LARGEST_BODY = 2_000_000
 LARGEST_UPLOAD = 20_000_000
-UPLOADS = "/page/files/add"
+LARGE_ROUTES = ("/page/files/add", "/page/estimates/save")
 SHORTEST_TOKEN = 16
 
 SAFETY_HEADERS = {
@@ -26,6 +26,12 @@ SAFETY_HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
+
+_NEEDS_KEY = "This page needs its key. Open the whole address that `fermi serve` printed."
+_NEEDS_TOKEN = (
+    "This server needs its token: add #token=TOKEN to the page's address, "
+    "or send Authorization: Bearer TOKEN."
+)
 
 
 def is_loopback(host: str) -> bool:
@@ -48,11 +54,15 @@ def check_exposure(host: str, token: str | None) -> None:
 
 
 class Guard:
-    """Refuses a request before any route sees it, and adds the safety headers to each reply."""
+    """Refuses a request before any route sees it, and adds the safety headers to each reply.
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
+    A token guards all work. Without one, the key guards all but `/api`, which keeps nothing.
+    """
+
+    def __init__(self, app: ASGIApp, token: str | None, key: str) -> None:
         self.app = app
         self.token = token
+        self.key = key
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
@@ -63,7 +73,7 @@ class Guard:
         request = Request(scope, receive)
         try:
             self._check_site(request.headers)
-            self._check_token(request)
+            self._check_secret(request)
             unread = [{"type": "http.request", "body": await _bounded_body(request)}]
         except HTTPException as refusal:
             reply = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
@@ -84,22 +94,21 @@ class Guard:
         if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
             raise HTTPException(403, "Requests from other sites are refused.")
 
-    def _check_token(self, request: Request) -> None:
+    def _check_secret(self, request: Request) -> None:
         # All work is a POST. What can be fetched is the same for everyone, and holds no data.
-        if self.token is None or request.method in ("GET", "HEAD"):
+        is_open = self.token is None and request.scope["path"].startswith("/api/")
+        if is_open or request.method in ("GET", "HEAD"):
             return
         offered = request.headers.get("authorization", "")
-        if not secrets.compare_digest(offered.encode(), f"Bearer {self.token}".encode()):
-            raise HTTPException(
-                401,
-                "This server needs its token: add #token=TOKEN to the page's address, "
-                "or send Authorization: Bearer TOKEN.",
-                {"WWW-Authenticate": "Bearer"},
-            )
+        if not secrets.compare_digest(
+            offered.encode(), f"Bearer {self.token or self.key}".encode()
+        ):
+            cause = _NEEDS_TOKEN if self.token else _NEEDS_KEY
+            raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
 
 
 async def _bounded_body(request: Request) -> bytes:
-    limit = LARGEST_UPLOAD if request.scope["path"] == UPLOADS else LARGEST_BODY
+    limit = LARGEST_UPLOAD if request.scope["path"] in LARGE_ROUTES else LARGEST_BODY
     too_large = HTTPException(413, f"The request is over the limit of {limit:,} bytes.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

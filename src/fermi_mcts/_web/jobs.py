@@ -83,7 +83,7 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
 def _files(queue: ModelQueue, uploads: Uploads) -> dict[str, object]:
     """Uploads are read beside the files that the server was started with."""
     own = settings_for(queue.method, queue.settings)
-    if not uploads.names:
+    if not uploads.index.exists():
         return {}
     return {"docs": [*(own.docs or ()), uploads.files]} if own.index else {"index": uploads.index}
 

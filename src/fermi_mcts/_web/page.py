@@ -163,6 +163,22 @@ def delete_estimate(owner: Owner, store: Kept, id: Id) -> None:
     store.delete(owner, id)
 
 
+@page.post("/estimates/restore")
+def restore_estimate(owner: Owner, store: Kept, id: Id) -> None:
+    store.restore(owner, id)
+
+
+@page.post("/bin/list")
+def list_bin(owner: Owner, store: Kept, files: Files) -> dict[str, list[ListEntry]]:
+    return {"estimates": store.in_bin(owner), "files": files.in_bin()}
+
+
+@page.post("/bin/empty")
+def empty_bin(owner: Owner, store: Kept, files: Files) -> None:
+    store.empty_bin(owner)
+    files.empty_bin()
+
+
 @page.post("/files/list")
 def list_files(files: Files) -> dict[str, list[str]]:
     return {"names": files.names, "notices": files.notices}
@@ -176,3 +192,8 @@ def add_file(files: Files, name: FileName, content: Content) -> None:
 @page.post("/files/remove")
 def remove_file(files: Files, name: FileName) -> None:
     files.remove(name)
+
+
+@page.post("/files/restore")
+def restore_file(files: Files, id: Annotated[str, Body(embed=True)]) -> None:
+    files.restore(id)

@@ -4,6 +4,8 @@ import asyncio
 import ipaddress
 import logging
 import socket
+import threading
+import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,16 +23,17 @@ from fermi_mcts._web.api import api
 from fermi_mcts._web.guard import Guard
 from fermi_mcts._web.model_queue import BusyError, ModelQueue
 from fermi_mcts._web.page import page
+from fermi_mcts._web.store import page_key, write_private
 
 STATIC = Path(__file__).parent / "static"
 
 
-def create_app(queue: ModelQueue, token: str | None) -> FastAPI:
+def create_app(queue: ModelQueue, token: str | None, key: str) -> FastAPI:
     # FastAPI's own documentation pages would load their scripts from another site.
     app = FastAPI(title="fermi-mcts", version=__version__, docs_url=None, redoc_url=None)
     app.state.queue = queue
     app.state.is_shared = token is not None
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, token=token, key=key)
     app.add_exception_handler(FermiError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse)
     # The guard checks the token. This only declares it in the schema.
@@ -78,6 +81,12 @@ def page_address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
+def open_in_browser(address: str) -> None:
+    """By way of a private file, since other accounts can read a browser's command line."""
+    path = write_private("open.html", f'<meta http-equiv="refresh" content="0; url={address}">')
+    threading.Thread(target=webbrowser.open, args=[path.absolute().as_uri()], daemon=True).start()
+
+
 def _is_news(record: logging.LogRecord) -> bool:
     """A request that is cancelled, past the grace or by a second Ctrl-C, needs no traceback."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
@@ -85,7 +94,8 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 class WebServer(uvicorn.Server):
     def __init__(self, queue: ModelQueue, token: str | None = None) -> None:
-        app = create_app(queue, token)
+        self.key = "" if token else page_key()
+        app = create_app(queue, token, self.key)
         config = uvicorn.Config(
             app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=GRACE
         )

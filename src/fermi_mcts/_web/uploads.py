@@ -2,12 +2,15 @@
 
 import shutil
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 
 from fermi_mcts._documents import open_index, store_uploads
 from fermi_mcts._documents.sources import KINDS, READABLE
 from fermi_mcts._errors import InputError
+from fermi_mcts._web.store import BIN_SECONDS, ListEntry
 
 MOST_FILES = 30
 
@@ -27,39 +30,82 @@ class Uploads:
         return self.folder / "index"
 
     @property
+    def bin(self) -> Path:
+        """Holds each removed or replaced file in a folder named after the nanosecond it went."""
+        return self.folder / "bin"
+
+    @property
     def names(self) -> list[str]:
         return sorted(path.name for path in self.files.glob("[!.]*"))
 
     @property
     def notices(self) -> list[str]:
-        """What could not be read, and why, without this machine's folders."""
-        notices = open_index(self.index).notices if self.names else []
-        return [self._without_folder(each) for each in notices]
+        """What could not be read, and why."""
+        notices = open_index(self.index).notices if self.index.exists() else []
+        return [_without_folder(each, self.files) for each in notices]
 
     def add(self, name: str, content: bytes) -> None:
+        """It is first read on its own, so that one which is refused changes nothing."""
         if PurePosixPath(name).suffix.lower() not in KINDS:
             raise InputError(f"{name} is not a {READABLE} file.")
-        with _ONE_AT_A_TIME:
-            if len(before := self.names) >= MOST_FILES and name not in before:
-                raise InputError(f"The page keeps at most {MOST_FILES} files. Remove one first.")
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _ONE_AT_A_TIME, TemporaryDirectory(dir=self.folder) as scratch:
+            alone = Uploads(Path(scratch))
             try:
-                store_uploads({name: content}, self.folder)
+                store_uploads({name: content}, alone.folder)
             except InputError as error:
-                self._keep(before)
-                raise InputError(self._without_folder(str(error))) from error
+                raise InputError(_without_folder(str(error), alone.files)) from error
+            self._take(alone.files / alone.names[0])
 
     def remove(self, name: str) -> None:
         with _ONE_AT_A_TIME:
-            self._keep([each for each in self.names if each != name])
+            self._discard(name)
+            self._reindex()
 
-    def _keep(self, names: list[str]) -> None:
-        for other in set(self.names) - set(names):
-            (self.files / other).unlink()
+    def in_bin(self) -> list[ListEntry]:
+        """Newest first. What has been there too long is erased."""
+        entries = []
+        with _ONE_AT_A_TIME:
+            for key, path in sorted(self._binned().items(), reverse=True):
+                if (when := int(key) / 1e9) < time.time() - BIN_SECONDS:
+                    shutil.rmtree(path.parent)
+                else:
+                    entries.append(ListEntry(id=key, title=path.name, figure="", changed=when))
+        return entries
+
+    def restore(self, key: str) -> None:
+        with _ONE_AT_A_TIME:
+            if path := self._binned().get(key):
+                self._take(path)
+                shutil.rmtree(path.parent)
+
+    def empty_bin(self) -> None:
+        with _ONE_AT_A_TIME:
+            for path in self._binned().values():
+                shutil.rmtree(path.parent)
+
+    def _binned(self) -> dict[str, Path]:
+        return {path.parent.name: path for path in self.bin.glob("[0-9]*/[!.]*")}
+
+    def _take(self, path: Path) -> None:
+        if len(self.names) >= MOST_FILES and path.name not in self.names:
+            raise InputError(f"The page keeps at most {MOST_FILES} files. Remove one first.")
+        self._discard(path.name)
+        self.files.mkdir(exist_ok=True)
+        path.replace(self.files / path.name)
+        self._reindex()
+
+    def _discard(self, name: str) -> None:
+        if name in self.names:
+            (place := self.bin / str(time.time_ns())).mkdir(parents=True)
+            (self.files / name).rename(place / name)
+
+    def _reindex(self) -> None:
         try:
             store_uploads({}, self.folder)
         except InputError:  # Nothing that is left can be read.
-            shutil.rmtree(self.folder, ignore_errors=True)
+            shutil.rmtree(self.index, ignore_errors=True)
 
-    def _without_folder(self, text: str) -> str:
-        return text.replace(str(self.files / "_")[:-1], "")
+
+def _without_folder(text: str, folder: Path) -> str:
+    return text.replace(str(folder / "_")[:-1], "")

@@ -32,8 +32,9 @@ export function AnswerCard({ estimate }) {
   const { result, isAbsent } = useResult(estimate);
   const [isInSight, setInSight] = useState(true);
   useEffect(() => {
-    const watcher = new IntersectionObserver((seen) =>
-      setInSight(seen[seen.length - 1].isIntersecting),
+    const watcher = new IntersectionObserver(
+      (seen) => setInSight(seen[seen.length - 1].isIntersecting),
+      { rootMargin: `-${document.querySelector("header")?.offsetHeight}px 0px 0px` },
     );
     const figures = document.getElementById("figures");
     if (figures) watcher.observe(figures);

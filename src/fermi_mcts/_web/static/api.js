@@ -1,5 +1,8 @@
 // Talking to the server. A refusal becomes an Error with the server's own words.
 
+/** Milliseconds between tries, while the server cannot be reached. */
+export const RETRY = 2000;
+
 export class Unreachable extends Error {
   message = "The server cannot be reached. Is it still running?";
 }
@@ -8,11 +11,13 @@ export class Unreachable extends Error {
 export const randomHex = (digits) =>
   Array.from(crypto.getRandomValues(new Uint8Array(digits)), (n) => (n % 16).toString(16)).join("");
 
-/** The token comes in the fragment, which is never sent or logged, and lasts as long as the tab. */
-export function keepToken() {
-  const token = location.hash.match(/^#token=(.+)/)?.[1];
-  if (!token) return;
-  sessionStorage.token = token;
+/** A secret comes in the fragment, which is never sent or logged. The key is for this browser's
+ * every tab, while a token, which others share, lasts as long as the tab. */
+export function keepSecret() {
+  const [, kind, secret] = location.hash.match(/^#(key|token)=(.+)/) ?? [];
+  if (!secret) return;
+  sessionStorage.removeItem("secret");
+  (kind === "key" ? localStorage : sessionStorage).secret = secret;
   history.replaceState(null, "", location.pathname);
 }
 
@@ -22,7 +27,7 @@ async function post(route, content, signal) {
   const headers = {
     "Content-Type": isFile ? "application/octet-stream" : "application/json",
     "Browser-Key": (localStorage.browserKey ??= randomHex(40)),
-    ...(sessionStorage.token && { Authorization: `Bearer ${sessionStorage.token}` }),
+    Authorization: `Bearer ${sessionStorage.secret ?? localStorage.secret}`,
   };
   const body = isFile ? content : JSON.stringify(content);
   const response = await fetch(`page/${route}`, { method: "POST", headers, body, signal }).catch(

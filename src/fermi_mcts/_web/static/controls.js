@@ -79,7 +79,8 @@ export function Field({
       part === undefined
         ? []
         : (names?.() ?? []).filter((name) => name.toLowerCase().includes(part));
-    found.sort((a, b) => a.toLowerCase().indexOf(part ?? "") - b.toLowerCase().indexOf(part ?? ""));
+    const place = (/** @type {string} */ name) => name.toLowerCase().indexOf(part ?? "");
+    if (part) found.sort((a, b) => place(a) - place(b) || a.length - b.length);
     onText(target.value.replace(/\s*\n\s*/g, " "));
     if (found.length || offer)
       setOffer(found.length ? { names: found.slice(0, MOST_OFFERS), chosen: 0 } : null);

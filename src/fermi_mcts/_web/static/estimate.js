@@ -1,11 +1,10 @@
 // An estimate that is open: its draft, what the server makes of that, undo, and the model's jobs.
 
 import * as api from "./api.js";
+import { STEPS_KEPT, packed, unpacked } from "./history.js";
 import { fetched, isOwn, keep, unsentOf } from "./saving.js";
 import { redraw, tell } from "./screen.js";
 
-const STEPS_KEPT = 200;
-const RETRY = 2000;
 const HALF_TYPED = 800; // A new fault waits this long, since most are words not yet finished.
 
 /** @param {View | null} view */
@@ -25,17 +24,20 @@ export class Estimate {
   /** How the last job ended, if that needs saying. @type {(Order & { said: string[], changed?: string[], isFault?: boolean }) | null} */
   ending = null;
   /** Whether its question was put to the model in this tab. */ wasAsked = false;
+  /** One that nothing was typed in is not saved. */ isUntouched = true;
   /** @type {{ draft: Draft, view: View } | null} */ #latest = null;
   #isAsking = false;
   #timer = 0;
   #onSettled = () => {};
 
   /** @param {Omit<Version, "stamp">} version */
-  constructor({ id, base, figure, draft }) {
+  constructor({ id, base, figure, draft, history, is_deleted }) {
     this.id = id;
     this.base = base;
     this.figure = figure;
     this.draft = draft;
+    this.isDeleted = Boolean(is_deleted);
+    Object.assign(this, { isUntouched: !base, ...unpacked(draft, history) });
   }
 
   /** One step of undo. @param {Draft} draft */
@@ -74,18 +76,21 @@ export class Estimate {
     this.#travel(this.future, this.past);
   }
 
+  /** This also takes it out of the bin. */
   save() {
-    keep({ id: this.id, base: this.base, figure: this.figure, draft: this.draft });
+    const { id, base, figure, draft } = this;
+    Object.assign(this, { isUntouched: false, isDeleted: false });
+    keep({ id, base, figure, draft, history: packed(draft, this) });
   }
 
   /** Take up what another tab has saved, unless this one is in the middle of something. */
   async catchUp() {
     const before = this.draft;
-    const { stamp, figure, draft } = await fetched(this.id);
-    const isKnown = isOwn(stamp) || JSON.stringify(stamp) === JSON.stringify(this.base);
-    if (isKnown || this.job || before !== this.draft || unsentOf(this.id)) return;
-    this.past.push(before);
-    Object.assign(this, { base: stamp, figure, draft, typing: "", future: [] });
+    const { stamp, figure, draft, history, is_deleted } = await fetched(this.id);
+    if (this.job || before !== this.draft || unsentOf(this.id)) return;
+    this.isDeleted = Boolean(is_deleted);
+    if (isOwn(stamp) || JSON.stringify(stamp) === JSON.stringify(this.base)) return redraw();
+    Object.assign(this, { base: stamp, figure, draft, typing: "", ...unpacked(draft, history) });
     redraw();
     this.refresh();
   }
@@ -101,7 +106,8 @@ export class Estimate {
       this.failure = "";
     } catch (error) {
       this.failure = /** @type {Error} */ (error).message;
-      if (error instanceof api.Unreachable) this.#timer = setTimeout(() => this.refresh(), RETRY);
+      if (error instanceof api.Unreachable)
+        this.#timer = setTimeout(() => this.refresh(), api.RETRY);
     }
     this.#isAsking = false;
     if (draft !== this.draft) this.refresh();
@@ -127,8 +133,9 @@ export class Estimate {
     /** @param {News} news */
     const onNews = ({ status, draft }) => {
       job.status = status;
-      if (draft) this.#set(draft);
-      else redraw();
+      if (!draft) return redraw();
+      if (this.draft === before && !before.practice) this.#remember();
+      this.#set(draft);
     };
     try {
       const effort = localStorage.effort || null;
@@ -152,8 +159,6 @@ export class Estimate {
       );
       return false;
     } finally {
-      if (this.draft !== before && !before.practice)
-        Object.assign(this, { past: [...this.past, before], future: [] });
       this.job = null;
       redraw();
     }
@@ -173,9 +178,13 @@ export class Estimate {
   /** @param {Draft} draft @param {string} field */
   #step(draft, field) {
     if (this.job || draft === this.draft) return redraw();
-    if (!field || field !== this.typing) this.past = [...this.past.slice(-STEPS_KEPT), this.draft];
-    Object.assign(this, { typing: field, future: [], ending: null });
+    if (!field || field !== this.typing) this.#remember();
+    Object.assign(this, { typing: field, ending: null });
     this.#set(draft);
+  }
+
+  #remember() {
+    Object.assign(this, { past: [...this.past.slice(1 - STEPS_KEPT), this.draft], future: [] });
   }
 
   /** @param {Draft[]} from @param {Draft[]} to */
@@ -212,7 +221,7 @@ export class Estimate {
     }
     const isNews = settles || figure !== this.figure;
     Object.assign(this, { view, viewed: this.draft, figure });
-    if (isNews) this.save();
+    if (isNews && !this.isDeleted) this.save();
     this.#onSettled();
     redraw();
   }

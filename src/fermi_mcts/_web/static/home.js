@@ -3,10 +3,11 @@
 import { call, callOnFile } from "./api.js";
 import { Bar, Field, FilePicker, Icon } from "./controls.js";
 import { blank } from "./drafts.js";
+import { packed, unpacked } from "./history.js";
 import { fetched, flush, keep, otherTabs } from "./saving.js";
-import { focusOn, redraw, reported, tell } from "./screen.js";
+import { focusOn, persisting, redraw, reported, tell } from "./screen.js";
 import { focusOnNewLine } from "./sheet.js";
-import { html, useEffect, useLayoutEffect, useState } from "./vendor/htm-preact.js";
+import { html, useLayoutEffect, useState } from "./vendor/htm-preact.js";
 
 const PAGE = 30;
 const EXAMPLES = [
@@ -15,8 +16,31 @@ const EXAMPLES = [
   "How many tennis balls fit in a school bus?",
 ];
 
-/** @param {{ begin: (draft: Draft) => import("./estimate.js").Estimate, visits: number, forget: (id: string) => void }} props */
-export function Home({ begin, visits, forget }) {
+/** @typedef {{ visits: number, relist: () => void }} Lists `relist` counts a visit, which renews every list. */
+
+/** What a route lists, fetched again whenever `visits` or its body changes.
+ * @param {string} route @param {number} visits @param {object} [body] @returns {any} */
+function useListed(route, visits, body = {}) {
+  const [found, setFound] = useState(/** @type {object | null} */ (null));
+  useLayoutEffect(() => {
+    let isWanted = true;
+    const list = () => flush().then(() => call(route, body));
+    persisting(list, () => isWanted).then((listed) => listed && setFound(listed));
+    return () => (isWanted = false);
+  }, [visits, JSON.stringify(body)]);
+  return found;
+}
+
+/** @param {"estimates" | "files"} kind @param {string} id @param {() => void} relist */
+async function restore(kind, id, relist) {
+  await call(`${kind}/restore`, { id });
+  otherTabs.postMessage(id);
+  tell(null);
+  relist();
+}
+
+/** @param {Lists & { begin: (draft: Draft) => import("./estimate.js").Estimate, forget: (id: string) => void }} props */
+export function Home({ begin, forget, ...lists }) {
   const isPractice = location.hash === "#practise";
 
   /** @param {string} question */
@@ -74,72 +98,67 @@ export function Home({ begin, visits, forget }) {
           </label>
         </div>`
       }
-      <${Saved} visits=${visits} forget=${forget} hidesFigures=${isPractice}>
+      <${Saved} ...${lists} forget=${forget} hidesFigures=${isPractice}>
         <h2>Try one</h2>
         <ul class="card list">
           ${EXAMPLES.map((each) => html`<li><button class="entry" onClick=${() => ask(each)}>${each}</button></li>`)}
         </ul>
       <//>
-      ${!isPractice && html`<${Files} visits=${visits} />`}
+      ${!isPractice && html`<${Files} ...${lists} />`}
+      <${Bin} ...${lists} />
     </main>`;
 }
 
 /** `children` stand in while there are none.
- * @param {{ visits: number, forget: (id: string) => void, hidesFigures: boolean, children: unknown }} props */
-function Saved({ visits, forget, hidesFigures, children }) {
-  const [search, setSearch] = useState("");
+ * @param {Lists & { forget: (id: string) => void, hidesFigures: boolean, children: unknown }} props */
+function Saved({ visits, relist, forget, hidesFigures, children }) {
+  const [search, setSearch] = useState(/** @type {string | null} */ (null));
   const [most, setMost] = useState(PAGE);
-  const [changed, setChanged] = useState({});
-  const [found, setFound] = useState(
-    /** @type {{ search: string, entries: Listed[] } | null} */ (null),
-  );
-  useLayoutEffect(() => {
-    let isWanted = true;
-    const listed = flush().then(() => call("estimates/list", { search, most: most + 1 }));
-    reported(listed.then((entries) => isWanted && setFound({ search, entries })));
-    return () => (isWanted = false);
-  }, [search, most, changed, visits]);
+  /** @type {Listed[] | null} */
+  const entries = useListed("estimates/list", visits, { search: search ?? "", most: most + 1 });
 
-  /** @param {Version} version @param {Partial<Draft>} [fields] */
-  function put(version, fields) {
-    keep({ ...version, base: version.stamp, draft: { ...version.draft, ...fields } });
-    forget(version.id);
-    tell(null);
-    setChanged({});
+  /** It is a step of undo, like any change in the sheet. @param {string} id @param {string} title */
+  async function rename(id, title) {
+    const old = await fetched(id);
+    const draft = { ...old.draft, title };
+    const past = [...unpacked(old.draft, old.history).past, old.draft];
+    keep({ ...old, base: old.stamp, draft, history: packed(draft, { past, future: [] }) });
+    forget(id);
+    relist();
   }
 
   /** @param {Listed} entry */
   async function remove({ id, title }) {
-    const version = await fetched(id).catch(() => null); // A damaged one can still be deleted.
+    await flush();
     await call("estimates/delete", { id });
     forget(id);
     otherTabs.postMessage(id);
     tell({
       text: `Deleted “${title || "Untitled"}”.`,
-      undo: version ? () => put(version) : undefined,
+      undo: () => reported(restore("estimates", id, relist)),
     });
-    setChanged({});
+    relist();
   }
 
-  if (!found) return null;
-  if (!found.entries.length && !found.search) return html`<section>${children}</section>`;
+  if (!entries) return null;
+  if (!entries.length && search === null) return html`<section>${children}</section>`;
   return html`
     <section aria-label="Your estimates">
       <div class="heading">
         <h2>Your estimates</h2>
-        <input type="search" aria-label="Search your estimates" placeholder="Search" maxlength="200" value=${search}
+        <input type="search" aria-label="Search your estimates" placeholder="Search" maxlength="200" value=${search ?? ""}
           onInput=${(/** @type {{ target: HTMLInputElement }} */ { target }) => setSearch(target.value)} />
       </div>
       <ul id="saved" class="card list">
-        ${found.entries.slice(0, most).map(
+        ${entries.slice(0, most).map(
           (entry) => html`
           <${Entry} key=${entry.id} entry=${hidesFigures ? { ...entry, figure: "" } : entry}
-            rename=${(/** @type {string} */ title) => reported(fetched(entry.id).then((old) => put(old, { title })))}
+            rename=${(/** @type {string} */ title) => reported(rename(entry.id, title))}
             remove=${() => reported(remove(entry))} />`,
         )}
-        ${!found.entries.length && html`<li class="entry note">None has these words.</li>`}
+        ${!entries.length && html`<li class="entry note">None has these words.</li>`}
       </ul>
-      ${found.entries.length > most && html`<button class="plain" onClick=${() => setMost(most * 3)}>Show more</button>`}
+      ${entries.length > most && html`<button class="plain" onClick=${() => setMost(most * 3)}>Show more</button>`}
     </section>`;
 }
 
@@ -188,16 +207,12 @@ function when(seconds) {
   return (date.toDateString() === new Date().toDateString() ? TIME : DAY).format(date);
 }
 
-/** @param {{ visits: number }} props */
-function Files({ visits }) {
-  const [{ names, notices }, setHeld] = useState({
-    names: /** @type {string[]} */ ([]),
-    notices: [],
-  });
+/** @param {Lists} props */
+function Files({ visits, relist }) {
+  /** @type {{ names: string[], notices: string[] }} */
+  const { names, notices } = useListed("files/list", visits) ?? { names: [], notices: [] };
   const [reading, setReading] = useState("");
   const [faults, setFaults] = useState(/** @type {string[]} */ ([]));
-  const list = () => reported(call("files/list").then(setHeld));
-  useEffect(() => void list(), [visits]);
 
   /** @param {File[]} files */
   async function add(files) {
@@ -209,7 +224,7 @@ function Files({ visits }) {
         refused.push(message.includes(file.name) ? message : `${file.name}: ${message}`),
       );
     }
-    await list();
+    relist();
     setFaults(refused);
     setReading("");
   }
@@ -228,11 +243,36 @@ function Files({ visits }) {
           <li key=${name}>
             <span class="entry">${name}</span>
             <button class="icon" aria-label="Remove ${name}" title="Remove"
-              onClick=${() => reported(callOnFile("files/remove", name).then(list))}><${Icon} name="bin" /></button>
+              onClick=${() => reported(callOnFile("files/remove", name).then(relist))}><${Icon} name="bin" /></button>
           </li>`,
         )}
       </ul>
       ${faults.map((text) => html`<p class="problem note" role="alert">${text}</p>`)}
       ${notices.map((text) => html`<p class="caution note">${text}</p>`)}
+    </section>`;
+}
+
+/** @param {Lists} props */
+function Bin({ visits, relist }) {
+  /** @type {Record<"estimates" | "files", Listed[]> | null} */
+  const held = useListed("bin/list", visits);
+  if (!held || held.estimates.length + held.files.length === 0) return null;
+  const empty = () =>
+    confirm("Erase all that is in the bin? This cannot be undone.") &&
+    reported(call("bin/empty").then(() => (tell(null), relist())));
+  /** @param {"estimates" | "files"} kind */
+  const entries = (kind) =>
+    held[kind].map(
+      ({ id, title, changed }) => html`
+      <li key=${id}>
+        <span class="entry"><span>${title || "Untitled"}</span><time class="note">${when(changed)}</time></span>
+        <button class="plain" aria-label="Restore ${title || "Untitled"}" onClick=${() => reported(restore(kind, id, relist))}>Restore</button>
+      </li>`,
+    );
+  return html`
+    <section id="bin" aria-label="Bin">
+      <div class="heading"><h2>Bin</h2><button onClick=${empty}>Empty the bin</button></div>
+      <p class="note">What you delete or replace can be restored for 30 days.</p>
+      <ul class="card list">${entries("estimates")}${entries("files")}</ul>
     </section>`;
 }

@@ -264,8 +264,8 @@ function drawer({ estimate, row, seen, isAnswer }, close) {
         ${
           !isAnswer &&
           html`
-          <button id="up-${key}" onClick=${() => move(estimate, key, -1, `up-${key}`)}>Move up</button>
-          <button id="down-${key}" onClick=${() => move(estimate, key, 1, `down-${key}`)}>Move down</button>
+          <button id="up-${key}" data-repeats onClick=${() => move(estimate, key, -1, `up-${key}`)}>Move up</button>
+          <button id="down-${key}" data-repeats onClick=${() => move(estimate, key, 1, `down-${key}`)}>Move down</button>
           <button class="problem" onClick=${remove}>Delete</button>`
         }
       </fieldset>

@@ -1,15 +1,15 @@
 // The page: which screen the address names, and the keys that work everywhere.
 
-import { keepToken, randomHex } from "./api.js";
+import { keepSecret, randomHex } from "./api.js";
 import { Icon } from "./controls.js";
 import { Estimate } from "./estimate.js";
 import { Home } from "./home.js";
 import { fetched, flush, otherTabs, store } from "./saving.js";
-import { focusOn, notice, redraw, reported, show, tell } from "./screen.js";
+import { focusOn, notice, persisting, redraw, show, tell } from "./screen.js";
 import { html } from "./vendor/htm-preact.js";
 import { Workspace } from "./workspace.js";
 
-/** Those opened in this tab, so that Back finds their undo steps. @type {Map<string, Estimate>} */
+/** Those opened in this tab, so that Back shows them at once. @type {Map<string, Estimate>} */
 const opened = new Map();
 /** @type {Estimate | undefined} */
 let current;
@@ -30,14 +30,17 @@ function begin(draft) {
 }
 
 async function follow() {
-  keepToken();
+  keepSecret();
   current?.job?.stop();
   await flush(); // This may move the address to a copy.
   const id = idInAddress();
   let next = id ? opened.get(id) : undefined;
   tell(null);
   if (id && !next) {
-    const version = await reported(fetched(id));
+    const version = await persisting(
+      () => fetched(id),
+      () => id === idInAddress(),
+    );
     if (version) opened.set(id, (next = new Estimate({ ...version, base: version.stamp })));
   }
   await next?.refresh();
@@ -52,6 +55,11 @@ async function follow() {
 // A failure here changes nothing on the screen, and saving reports its own.
 const catchUp = () => current?.catchUp().catch(() => {});
 
+function relist() {
+  visits += 1;
+  redraw();
+}
+
 function Page() {
   const name = current?.draft.title || current?.draft.question;
   document.title = name ? `${name} · Fermi` : "Fermi";
@@ -59,7 +67,7 @@ function Page() {
     ${
       current
         ? html`<${Workspace} key=${current} estimate=${current} />`
-        : html`<${Home} begin=${begin} visits=${visits} forget=${(/** @type {string} */ id) => opened.delete(id)} />`
+        : html`<${Home} begin=${begin} visits=${visits} relist=${relist} forget=${(/** @type {string} */ id) => opened.delete(id)} />`
     }
     <div id="notice" role="alert">
       ${
@@ -85,9 +93,8 @@ store.addEventListener("copied", (event) => {
 });
 
 function onNewsFromElsewhere() {
-  if (current) return catchUp();
-  visits += 1;
-  redraw();
+  if (current) catchUp();
+  else relist();
 }
 otherTabs.addEventListener("message", onNewsFromElsewhere);
 document.addEventListener("visibilitychange", () =>

@@ -1,11 +1,10 @@
 // Keeping estimates. Each change goes to the browser's storage at once, and stays there until the
 // server has it, so that neither a reload nor a dead server loses it.
 
-import { call, randomHex } from "./api.js";
+import { RETRY, call, randomHex } from "./api.js";
 import { redraw } from "./screen.js";
 
 const PAUSE = 300;
-const RETRY = 2000;
 const WRITER = randomHex(12);
 
 /** Says which estimate another tab has saved or deleted. */

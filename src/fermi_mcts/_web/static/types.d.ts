@@ -116,6 +116,8 @@ interface Version {
   base: Stamp | null;
   figure: string;
   draft: Draft;
+  history?: string;
+  is_deleted?: boolean;
 }
 interface Listed {
   id: string;

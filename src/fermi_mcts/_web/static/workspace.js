@@ -8,7 +8,7 @@ import { FollowUp } from "./follow-up.js";
 import { Practice } from "./practice.js";
 import { Progress } from "./progress.js";
 import * as saving from "./saving.js";
-import { reported } from "./screen.js";
+import { redraw, reported } from "./screen.js";
 import { Sheet, focusOnNewLine } from "./sheet.js";
 import { html, useEffect, useRef } from "./vendor/htm-preact.js";
 
@@ -31,10 +31,10 @@ export function Workspace({ estimate }) {
   return html`
     <${Bar}>
       <a class="button" href=${draft.practice ? "#practise" : "#"}>New</a>
-      <span id="kept" class="note">${saving.failure ? "Not saved" : saving.unsentOf(estimate.id) ? "Saving…" : "Saved"}</span>
-      <button class="icon" aria-label="Undo" title="Undo (Ctrl+Z)" disabled=${!estimate.past.length || job}
+      <span id="kept" class="note">${howKept(estimate)}</span>
+      <button class="icon" aria-label="Undo" data-repeats title="Undo (Ctrl+Z)" disabled=${!estimate.past.length || job}
         onClick=${() => estimate.undo()}><${Icon} name="undo" /></button>
-      <button class="icon" aria-label="Redo" title="Redo (Ctrl+Shift+Z)" disabled=${!estimate.future.length || job}
+      <button class="icon" aria-label="Redo" data-repeats title="Redo (Ctrl+Shift+Z)" disabled=${!estimate.future.length || job}
         onClick=${() => estimate.redo()}><${Icon} name="redo" /></button>
       <${Downloads} estimate=${estimate} />
     <//>
@@ -52,6 +52,13 @@ export function Workspace({ estimate }) {
           ${canAsk && html`<button class=${estimate.wasAsked ? "primary" : ""} onClick=${ask}>Ask the model</button>`}
         </div>
         ${!draft.practice && html`<${Progress} estimate=${estimate} kind="ask" />`}
+        ${
+          estimate.isDeleted &&
+          html`
+          <p class="banner" role="alert">
+            This estimate is in the bin. <button onClick=${() => (estimate.save(), redraw())}>Restore</button>
+          </p>`
+        }
         ${
           (estimate.failure || saving.failure) &&
           html`
@@ -77,6 +84,13 @@ export function Workspace({ estimate }) {
         }
       </div>
     </main>`;
+}
+
+/** @param {Props["estimate"]} estimate */
+function howKept({ id, isUntouched, isDeleted }) {
+  if (isUntouched) return "";
+  if (isDeleted) return "Deleted";
+  return saving.failure ? "Not saved" : saving.unsentOf(id) ? "Saving…" : "Saved";
 }
 
 /** @param {Props} props */
