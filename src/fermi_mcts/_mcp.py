@@ -56,6 +56,7 @@ class Answer(Record):
     uncertainty: Uncertainty | None
     warnings: tuple[str, ...]
     changes: tuple[str, ...] = ()
+    host: str | None = None
 
 
 def create_server(

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from scripted import TUNERS, ScriptedModel
 
-from fermi_mcts import calc
+from fermi_mcts import calc, estimate
 
 SHEET = "gas used by our office per year = ? kWh/year"
 NOTE = "Our office uses 180,000 kWh of gas a year."
@@ -40,6 +41,13 @@ def test_files_that_are_skipped_are_named_on_the_terminal_alone(fermi, folder):
         assert "went unread: 3" in text
         assert not any(word in text for word in ("layoffs", "lawsuit", "bonuses", "merger"))
     assert all(word in err for word in ("layoffs.png", "lawsuit.pdf", "bonuses.csv"))
+
+
+def test_an_answer_holds_no_path_of_this_machine(folder):
+    model = ScriptedModel()
+    model.name = str(folder / "models" / "small")
+    found = estimate(TUNERS, model=model, docs=[folder], facts=False)
+    assert (found.model, "merger" in found.model_dump_json()) == ("small", False)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")

@@ -48,7 +48,9 @@ def test_a_line_that_the_files_lack_is_guessed_and_the_nearest_are_named(files):
     model = ScriptedModel(lambda request: ["7"])
     found = calc("cooling towers in Cork = ?", docs=[files], model=model, facts=False)
     assert found.factors[0].source == "model"
-    assert any("not found in your files. The nearest there" in each for each in found.warnings)
+    assert any("not found in your files" in each for each in found.warnings)
+    assert "sites.csv" in found.hints[0]
+    assert "sites.csv" not in found.model_dump_json()
 
 
 def test_no_figure_multiplies_columns_that_have_nothing_to_do_with_each_other(files):

@@ -1,10 +1,11 @@
 import os
 
+import openpyxl
 import pytest
 from scripted import ScriptedModel
 from stand_in import MODEL, socks_proxy
 
-from fermi_mcts import InputError, ModelError, load_model
+from fermi_mcts import InputError, ModelError, calc, edit, export, load, load_model
 from fermi_mcts._models import DEFAULT_MODEL, ModelOptions
 from fermi_mcts._models.config import checked_url, read_config, server_at
 from fermi_mcts._models.loader import model_name
@@ -79,6 +80,21 @@ def test_which_key_is_chosen_for_an_address(monkeypatch, variable, url, key):
     monkeypatch.setenv("FERMI_API_KEY", "own")
     monkeypatch.setenv("OPENAI_BASE_URL", variable)
     assert server_at(url, MODEL, ModelOptions(), read_config()).key == key
+
+
+def test_the_answer_names_the_host_wherever_it_goes(serve, fermi, tmp_path):
+    server, run = serve(), tmp_path / "run.json"
+    host, flags = server.url.split("/")[2], ["--model", MODEL, "--base-url", server.url]
+    assert host in fermi("How many kettles are there in Bath?", *flags, "--save", run)[1]
+    edited = edit(load(run), {load(run).factors[0].name: 50})
+    assert load(run).host == edited.host == host
+    for suffix in (".md", ".html", ".squiggle", ".fermi"):
+        export(edited, file := run.with_suffix(suffix))
+        assert host in file.read_text(encoding="utf-8")
+    export(edited, book := run.with_suffix(".xlsx"))
+    assert host in str([*openpyxl.load_workbook(book).active.values])
+    assert calc("kettles in Bath = ?", model=MODEL, base_url=server.url).host == host
+    assert calc("kettles in Bath = ?", model=ScriptedModel(lambda _: ["7"])).host is None
 
 
 def test_a_key_alone_names_no_server(local, monkeypatch):

@@ -6,7 +6,7 @@ from stand_in import JUDGE_CUES, MODEL, error, plausible, says
 
 from fermi_mcts import ModelError, estimate, load_model
 from fermi_mcts._models import Cost, Prompt, Reply, Request
-from fermi_mcts._models.protocol import SHORT, TRUNCATED
+from fermi_mcts._models.protocol import SHORT
 from fermi_mcts._models.server.model import NO_USAGE
 
 pytest_plugins = ["server_fixtures"]
@@ -189,7 +189,8 @@ def test_a_prompt_that_ollama_would_cut_is_not_sent(serve, connect):
         ask(connect(server), prompt=long)
     assert server.bodies == []
     server.context = 2048
-    assert TRUNCATED in ask(connect(server, context=16384), prompt=long).notes
+    with pytest.raises(ModelError, match="has cut it"):
+        ask(connect(server, context=16384), prompt=long)
 
 
 def test_an_overflow_is_not_retried(serve, connect):

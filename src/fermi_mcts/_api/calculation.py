@@ -7,7 +7,7 @@ from fermi_mcts._api import estimates
 from fermi_mcts._api.edits import sheet_to_edit
 from fermi_mcts._api.estimates import estimate
 from fermi_mcts._api.methods import DEFAULT_METHOD, settings_for
-from fermi_mcts._api.result import Estimate, estimate_of, recomputed
+from fermi_mcts._api.result import Estimate, estimate_of, recomputed, with_work_of
 from fermi_mcts._api.runs import checked
 from fermi_mcts._default.prompts import subquestion
 from fermi_mcts._default.splits import best_split
@@ -52,7 +52,7 @@ def calc(
     if not unknowns:
         return estimate_of(sheet, seed)
     sources = settings_for(DEFAULT_METHOD, {key: settings.get(key) for key in ("docs", "index")})
-    lines, notices, asked = [], [], []
+    lines, notices, hints, asked = [], [], [], []
     for row in unknowns:
         files = Knowledge.of(row.line.name, docs=sources.docs, index=sources.index, facts=False)
         figure = files.named(portable_unit(row.unit))
@@ -63,10 +63,13 @@ def calc(
             line = _filled(row, asked[-1])
         lines.append(line)
         notices += files.notices_of_line(line)
+        hints += files.nearest() if line.source != "document" else []
     result = estimate_of(sheet.with_lines(*lines), seed)
     return result.model_copy(
         update={
             "model": asked[0].model if asked else result.model,
+            "host": asked[0].host if asked else None,
+            "hints": tuple(hints),
             "usage": sum((each.usage for each in asked), Usage()),
             "warnings": (*result.warnings, *dict.fromkeys(notices)),
         }
@@ -135,5 +138,4 @@ def refine(
             f"The model found no way to split {whole.line.name!r}. "
             "Try another seed, or more effort."
         )
-    spent = estimate.model_copy(update={"usage": estimate.usage + found.usage})
-    return recomputed(spent, best[1])
+    return recomputed(with_work_of(estimate, found), best[1])

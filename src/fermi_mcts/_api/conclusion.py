@@ -1,6 +1,8 @@
 """From a method's paths to the estimate: the figure, its unit, its range and its formula."""
 
 import math
+import os
+from typing import Any
 
 from fermi_mcts._api.methods import METHODS, own_settings
 from fermi_mcts._api.result import Estimate
@@ -8,6 +10,7 @@ from fermi_mcts._default.checks import unused
 from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._errors import NoAnswerError
 from fermi_mcts._language.names import same_name
+from fermi_mcts._models import traits_of
 from fermi_mcts._search.calibration import Calibration, calibrated_range, doubt_of, spread_range
 from fermi_mcts._search.paths import Findings, Path
 from fermi_mcts._search.problem import Problem
@@ -23,6 +26,9 @@ from fermi_mcts._sheet import (
 )
 from fermi_mcts._sheet.propagation import interval_of
 from fermi_mcts._units import Quantity, Unit, natural_unit, read_unit, write_unit
+
+PRIVATE = "(private)"
+"""Stands in an answer's settings for the path of a file or folder."""
 
 
 def conclude(problem: Problem, findings: Findings, calibration: Calibration | None) -> Estimate:
@@ -81,8 +87,11 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
     if sheet and own is not None:
         left = unused(sheet, numbers_of(problem.question))
         warnings += [f"The answer does not use the question's {each.text}." for each in left]
+    hints = []
     if METHODS[problem.method].computes:
-        warnings += problem.knowledge.notices(factors_of(sheet) if sheet else ())
+        inputs = factors_of(sheet) if sheet else ()
+        warnings += problem.knowledge.notices(inputs)
+        hints = problem.knowledge.hints(inputs)
     return Estimate(
         question=problem.question,
         value=figure.value,
@@ -96,12 +105,28 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
         doubt=doubt,
         tree=findings.tree,
         warnings=tuple(warnings),
-        usage=problem.usage,
-        model=problem.model.name,
-        method=problem.method,
+        hints=tuple(hints),
         seed=problem.seed,
-        settings=own_settings(problem.method, problem.settings),
+        **provenance(problem),
     )
+
+
+def provenance(problem: Problem) -> dict[str, Any]:
+    """The fields that say how an answer was found. It is handed on, so they hold no path."""
+    name, settings = problem.model.name, own_settings(problem.method, problem.settings)
+    files = [key for key, value in problem.settings if isinstance(value, os.PathLike | list)]
+    return {
+        "usage": problem.usage,
+        "model": os.path.basename(os.path.abspath(name)) if _is_path(name) else name,
+        "host": traits_of(problem.model).host,
+        "method": problem.method,
+        "settings": settings | {key: PRIVATE for key in files if key in settings},
+    }
+
+
+def _is_path(model: str) -> bool:
+    """A server, too, may know its model by the path of the weights."""
+    return os.path.isabs(model) or model.startswith((".", "~")) or os.path.isdir(model)
 
 
 def _states_its_unit(path: Path) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from fermi_mcts._api.methods import own_settings
+from fermi_mcts._api.conclusion import provenance
 from fermi_mcts._api.result import Estimate, estimate_of
 from fermi_mcts._api.runs import checked
 from fermi_mcts._api.summary import row_amount
@@ -60,10 +60,7 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
         update={
             "changes": tuple(_changes(found, before, sheet)),
             "warnings": (*problem.notes, *warnings, *found.warnings),
-            "usage": problem.usage,
-            "model": problem.model.name,
-            "method": problem.method,
-            "settings": own_settings(problem.method, problem.settings),
+            **provenance(problem),
         }
     )
 

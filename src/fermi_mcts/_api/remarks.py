@@ -64,7 +64,14 @@ def remarks(estimate: Estimate) -> list[str]:
     if estimate.sheet and estimate.basis == "formula":
         phrases = _VERDICTS.get(verdict(compute(estimate.sheet)))
         said += [say(*phrases)] if phrases else []
-    return said
+    return said + where_asked(estimate)
+
+
+def where_asked(estimate: Estimate) -> list[str]:
+    if not estimate.host:
+        return []
+    host, say = one_line(estimate.host), speaker(estimate)
+    return [say(f"The model was asked at {host}.", f"モデルへの問い合わせ先は{host}です。")]
 
 
 def _is_within(factor: float, estimate: Estimate, value: float) -> bool:

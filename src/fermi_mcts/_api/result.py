@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import JsonValue, computed_field, model_validator
+from pydantic import Field, JsonValue, computed_field, model_validator
 
 from fermi_mcts._api.migrations import migrated
 from fermi_mcts._errors import InputError
@@ -63,10 +63,14 @@ class Estimate(Stored):
     """How far the paths and their guesses scatter, in decades. Calibration scales it."""
     tree: Branch | None = None
     warnings: tuple[str, ...] = ()
+    hints: tuple[str, ...] = Field((), exclude=True)
+    """For the asker alone, since they quote files that the answer does not cite. Never stored."""
     changes: tuple[str, ...] = ()
     """What a follow-up changed, in words."""
     usage: Usage = Usage()
     model: str
+    host: str | None = None
+    """The server that the model was asked at, with any port. None if it ran in this process."""
     method: str
     seed: int
     settings: dict[str, JsonValue]
@@ -161,9 +165,17 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
             "chosen": None,
             "doubt": 0.0,
             "changes": (),
+            "hints": (),
             "warnings": tuple(warnings),
         }
     )
+
+
+def with_work_of(estimate: Estimate, other: Estimate) -> Estimate:
+    """Counting what a model did for a part of it. A server that was once asked stays named."""
+    asked = other if other.host or (other.usage.requests and not estimate.host) else estimate
+    usage = estimate.usage + other.usage
+    return estimate.model_copy(update={"usage": usage, "model": asked.model, "host": asked.host})
 
 
 def threshold_of(computed: Computed, unit: str) -> float | None:

@@ -47,7 +47,7 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         _print(summary.speaker(estimate)(" ", "").join(said), INDENT)
     if found and estimate.basis != "guess" and (name := found.look_up_first):
         _print(summary.advice(estimate, name, shares[name]), INDENT)
-    for warning in estimate.warnings:
+    for warning in (*estimate.warnings, *estimate.hints):
         _print(Text(one_line(warning), "yellow"), INDENT)
     if (other := summary.second_opinion(estimate)) and (working := _working(other, {})):
         heading = (

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from fermi_mcts._api import Estimate, estimate_of, load, recomputed
-from fermi_mcts._api.result import run_file
+from fermi_mcts._api.result import run_file, with_work_of
 from fermi_mcts._cli.amendments import amended, completed, is_amendment
 from fermi_mcts._cli.display import print_estimate
 from fermi_mcts._cli.keyboard import Keyboard
@@ -162,8 +162,7 @@ class Repl:
             found = self._calls.fill(sheet)
             if earlier is None or found.sheet is None:
                 return found
-            spent = {"usage": earlier.usage + found.usage, "model": found.model}
-            sheet, earlier = found.sheet, earlier.model_copy(update=spent)
+            sheet, earlier = found.sheet, with_work_of(earlier, found)
         if earlier is None or earlier.sheet is None:
             return estimate_of(sheet, self._seed)
         if (unit := compute(sheet).answer.unit).powers != compute(earlier.sheet).answer.unit.powers:

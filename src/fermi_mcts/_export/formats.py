@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fermi_mcts._api import Estimate
+from fermi_mcts._api.remarks import where_asked
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.documents import html_page, markdown
 from fermi_mcts._export.report import Report, report_of
@@ -12,13 +13,23 @@ from fermi_mcts._export.squiggle import squiggle
 from fermi_mcts._export.workbook import workbook
 from fermi_mcts._files import write_for_program
 from fermi_mcts._sheet import write_sheet
+from fermi_mcts._text import one_line
+
+
+def _sheet_file(report: Report) -> str:
+    """A search's warnings follow as comments, since computing the sheet would not give them."""
+    run = report.estimate
+    said = [*(run.warnings if run.model != "none" else ()), *where_asked(run)]
+    comments = "".join(f"# {one_line(each)}\n" for each in said)
+    return write_sheet(report.sheet) + (comments and f"\n{comments}")
+
 
 FORMATS: dict[str, Callable[[Report], str | bytes]] = {
     ".xlsx": workbook,
     ".md": markdown,
     ".html": html_page,
     ".squiggle": squiggle,
-    ".fermi": lambda report: write_sheet(report.sheet),
+    ".fermi": _sheet_file,
 }
 
 

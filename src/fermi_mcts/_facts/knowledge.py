@@ -105,21 +105,26 @@ class Knowledge:
             thing = self.documents.unmentioned(self.question) if OWN.search(self.question) else ""
             cause = f", which never mention {thing}" if thing else ""
             notices.append(f"This answer uses no figure from your files{cause}.")
-            nearest = self.relevant()[:NEAREST_SHOWN] if OWN.search(self.question) else []
-            if nearest and not thing:
-                notices.append(f"The nearest there: {'; '.join(map(_cited, nearest))}.")
-                notices.append(
-                    "To join such figures yourself, name them in a sheet for `fermi calc --docs`."
-                )
         return notices + self._unread(used)
+
+    def hints(self, used: Sequence[Factor]) -> list[str]:
+        """What the files hold, if a question on the user's own case was answered without them."""
+        if not (self.documents and OWN.search(self.question)):
+            return []
+        if any(x.source == "document" for x in used) or self.documents.unmentioned(self.question):
+            return []
+        advice = "To join such figures yourself, name them in a sheet for `fermi calc --docs`."
+        return [f"{each} {advice}" for each in self.nearest()]
+
+    def nearest(self) -> list[str]:
+        found = "; ".join(map(_cited, self.relevant()[:NEAREST_SHOWN]))
+        return [f"The nearest in your files: {found}."] if found else []
 
     def notices_of_line(self, line: Line) -> list[str]:
         """The same for one line that was looked up, where the question is its name."""
         notices = self._flaws([line])
         if self.documents and line.source != "document":
-            nearest = "; ".join(map(_cited, self.relevant()[:NEAREST_SHOWN]))
-            hint = f" The nearest there: {nearest}." if nearest else ""
-            notices.append(f'"{line.name}" was not found in your files.{hint}')
+            notices.append(f'"{line.name}" was not found in your files.')
         return notices + self._unread([line])
 
     def _flaws(self, used: Sequence[Factor | Line]) -> list[str]:

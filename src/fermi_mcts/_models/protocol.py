@@ -13,7 +13,7 @@ THINKS = "The model's thinking could not be turned off, and costs tokens."
 """A note on each reply of such a model, so that a replay from the cache knows of it too."""
 SHORT = "The server returned fewer samples than it was asked for."
 UNFINISHED = "The model ran out of tokens before it had finished a reply, which was not used."
-TRUNCATED = "The server counted far fewer prompt tokens than were sent, and may have cut a prompt."
+
 
 AdapterKind = Literal["formulas", "sheets"]
 """What an adapter was trained to write: one-line formulas, or whole sheets."""
@@ -120,7 +120,7 @@ class Reply:
     @property
     def failed(self) -> bool:
         """Whether a server spoilt a sample, which with more room it might not."""
-        return any(note in (SHORT, UNFINISHED, TRUNCATED) for note in self.notes)
+        return any(note in (SHORT, UNFINISHED) for note in self.notes)
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,8 @@ def _cells(entry: LogEntry | Loss) -> list[object]:
     fields = _fields(entry)
     if isinstance(entry, LogEntry) and (estimate := entry.estimate):
         figures = {"value": estimate.value} | estimate.interval.model_dump(include={"low", "high"})
-        fields |= {name: float(f"{figure:.6g}") for name, figure in figures.items()}
+        digits = 15 if estimate.interval.low == estimate.interval.high else 6  # Exact, or not.
+        fields |= {name: float(f"{figure:.{digits}g}") for name, figure in figures.items()}
         fields["warnings"] = " ".join(estimate.warnings)
         # Beside a direct guess the formula is a cross-check, and would not give the value.
         fields["formula"] = estimate.formula if estimate.basis == "formula" else None

@@ -17,7 +17,7 @@ from fermi_mcts._units import Quantity, physical
 from fermi_mcts._units.draws import Draws
 from fermi_mcts._web.draft import PageDraft, Reading, sheet_of
 
-_OF_THE_SEARCH = ("paths", "tree", "usage", "model", "method", "settings")
+_OF_THE_SEARCH = ("paths", "tree", "usage", "model", "host", "method", "settings")
 
 
 @dataclass(frozen=True)

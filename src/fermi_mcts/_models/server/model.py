@@ -5,12 +5,11 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fermi_mcts._errors import InputError, ModelError
+from fermi_mcts._errors import InputError, ModelError, RequestError
 from fermi_mcts._models.config import Endpoint
 from fermi_mcts._models.grammar import checked
 from fermi_mcts._models.protocol import (
     SHORT,
-    TRUNCATED,
     UNFINISHED,
     Cost,
     Prompt,
@@ -44,6 +43,8 @@ SEEDS = 2**31 - 2**16
 """So that a seed plus a sample's number still fits 31 bits."""
 WIDTHS = (16, 8, 4, 2, 1)
 SMALLEST_LIMIT = 32
+SHORTEST_CUT = 512
+"""A server that cuts a prompt keeps half of its context. A smaller count is only a bad count."""
 UNSEEN_TEMPLATE_TOKENS = 512
 """Allowed for a chat template's own text where the server counts nothing."""
 NO_USAGE = "The server does not count tokens, so they are estimated."
@@ -211,13 +212,17 @@ def _cost_of(completion: Completion, messages: Messages, limit: int) -> tuple[Co
     """The cost, and what is doubtful about it."""
     usage, sent = completion.usage, likely_prompt_tokens(messages)
     lengths = [_length(choice, limit) for choice in completion.choices]
+    if SHORTEST_CUT <= (usage.prompt_tokens or 0) < sent / 3:
+        raise RequestError(
+            f"The server read {usage.prompt_tokens:,} tokens of a prompt of about {sent:,}, so it "
+            "has cut it. Start the server with a larger context."
+        )
     if not usage.prompt_tokens or usage.completion_tokens is None:
         return Cost(sent, sum(lengths)), [NO_USAGE]
     generated = usage.completion_tokens + usage.unlisted_tokens
     if completion.timings:  # llama-server counts the first choice alone.
         generated = max(generated, min(generated, limit) + sum(lengths[1:]))
-    cost = Cost(max(0, usage.prompt_tokens - completion.cached_tokens), generated)
-    return cost, [TRUNCATED] * (usage.prompt_tokens < sent / 3)
+    return Cost(max(0, usage.prompt_tokens - completion.cached_tokens), generated), []
 
 
 def _length(choice: Choice, limit: int) -> int:
