@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from fermi_mcts import FermiError, InputError, calc, export, load
+from fermi_mcts import FermiError, InputError, calc, edit, export, load
 from fermi_mcts._files import Destination
 
 SHEET = "vans = 40\ndepots = 2\nanswer = [vans] * [depots]\n"
@@ -150,12 +150,15 @@ def test_a_read_only_file_is_never_replaced(fermi):
     assert load("run.json").value == 80
 
 
-def test_of_two_edits_at_once_each_is_kept_or_refused():
-    edit = [sys.executable, "-m", "fermi_mcts", "edit", "run.json", "--overwrite", "--set"]
-    both = [subprocess.Popen([*edit, each]) for each in ("vans=120", "depots=10")]
-    kept = [each.wait() == 0 for each in both]
-    assert any(kept)
-    assert load("run.json").value == 80 * 3 ** kept[0] * 5 ** kept[1]
+def test_of_two_edits_at_once_the_slower_is_refused(fermi, monkeypatch):
+    def overtaken(run, values, **others):
+        edit(run, {"depots": 10}).save("run.json")
+        return edit(run, values, **others)
+
+    monkeypatch.setattr("fermi_mcts._api.edit", overtaken)
+    status, out, err = fermi("edit", "run.json", "--set", "vans=120", "--overwrite")
+    assert (status, "just changed run.json" in err, "240" in out) == (1, True, True)
+    assert load("run.json").value == 400
 
 
 def test_many_writers_lose_no_write_and_leave_no_file(tmp_path):

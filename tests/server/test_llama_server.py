@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
@@ -25,25 +26,37 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
+def weights(tmp_path_factory):
     from benchmarks.gguf_export import export_gguf
 
-    folder = tmp_path_factory.mktemp("llama")
-    weights, log = folder / "smollm2.gguf", folder / "server.log"
-    export_gguf(locate(SMALL_MODEL), weights)
-    flags = "--alias smollm2 --host 127.0.0.1 --port 0 --parallel 4 --ctx-size 8192 --threads 1"
-    command = ["llama-server", "--model", weights, *flags.split()]
+    export_gguf(locate(SMALL_MODEL), file := tmp_path_factory.mktemp("llama") / "smollm2.gguf")
+    yield file
+    file.unlink()
+
+
+@pytest.fixture(scope="module")
+def url(weights):
+    with llama_server(weights, "--ctx-size 8192", weights.with_name("server.log")) as address:
+        yield address
+
+
+def llama_server(weights, context, log):
+    flags = f"--alias smollm2 --host 127.0.0.1 --port 0 --parallel 4 --threads 1 {context}"
+    return running(["llama-server", "--model", weights, *flags.split()], log, "listening on")
+
+
+@contextmanager
+def running(command, log, before_address):
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as process:
         try:
-            yield address_in(log, process, "listening on")
+            yield address_in(log, process, before_address)
         finally:
             process.kill()
-    weights.unlink()
 
 
-def address_in(log, process, after):
+def address_in(log, process, before_address):
     for _ in range(1200):
-        if found := re.search(rf"{after} (http://\S+)\s", log.read_text(errors="replace")):
+        if found := re.search(rf"{before_address} (http://\S+)\s", log.read_text(errors="replace")):
             return found[1]
         if process.poll() is not None:
             break
@@ -98,16 +111,22 @@ def test_the_command_answers_and_names_the_host(url, fermi):
 
 
 def test_the_page_answers_and_names_the_host(url, tab, tmp_path):  # noqa: F811
-    log = tmp_path / "serve.log"
     command = [sys.executable, "-m", "fermi_mcts", "serve", "--port", "0", *flags_for(url)]
-    with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as process:
-        try:
-            tab.goto(address_in(log, process, "Open"))
-            enter(tab.get_by_label("Question", exact=True), QUESTION)
-            expect(tab.get_by_text(urlsplit(url).netloc)).to_be_visible(timeout=600_000)
-            expect(tab.locator("#figure")).to_contain_text(re.compile(r"\d"))
-        finally:
-            process.kill()
+    with running(command, tmp_path / "serve.log", "Open") as address:
+        tab.goto(address)
+        enter(tab.get_by_label("Question", exact=True), QUESTION)
+        expect(tab.get_by_text(urlsplit(url).netloc)).to_be_visible(timeout=600_000)
+        expect(tab.locator("#figure")).to_contain_text(re.compile(r"\d"))
+
+
+def test_requests_that_fill_the_shared_context_together_take_turns(weights, tmp_path):
+    log, question = tmp_path / "server.log", "What is the capital of France?"
+    prompts = [Prompt(query=f"{word} " * 200 + question) for word in ("red", "tan", "sky", "oak")]
+    with llama_server(weights, "--ctx-size 512 --kv-unified", log) as address:
+        model = load_model("smollm2", base_url=address)
+        replies = model.generate([Request(each, limit=1, capped=True) for each in prompts])
+    assert "Context size has been exceeded" in log.read_text(errors="replace")
+    assert all(reply.cost.generated_tokens for reply in replies)
 
 
 def test_a_wrong_name_and_a_long_prompt_are_refused(url, model):

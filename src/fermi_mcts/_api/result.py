@@ -63,7 +63,7 @@ class Estimate(Stored):
     """How far the paths and their guesses scatter, in decades. Calibration scales it."""
     tree: Branch | None = None
     warnings: tuple[str, ...] = ()
-    hints: tuple[str, ...] = Field((), exclude=True)
+    hints: tuple[str, ...] = Field(default=(), exclude=True)
     """For the asker alone, since they quote files that the answer does not cite. Never stored."""
     changes: tuple[str, ...] = ()
     """What a follow-up changed, in words."""
