@@ -145,7 +145,9 @@ def _told_to_the_caller() -> Iterator[None]:
 
 
 def _result(estimate: Estimate) -> CallToolResult:
-    brief = Answer(**dict(estimate), uncertainty=uncertainty(estimate))
+    brief = Answer(
+        **estimate.model_dump(include=set(Answer.model_fields)), uncertainty=uncertainty(estimate)
+    )
     return CallToolResult(
         content=[TextContent(type="text", text=render(estimate, ".md").decode())],
         structured_content=brief.model_dump(mode="json"),

@@ -97,6 +97,15 @@ def test_the_answer_names_the_host_wherever_it_goes(serve, fermi, tmp_path):
     assert calc("kettles in Bath = ?", model=ScriptedModel(lambda _: ["7"])).host is None
 
 
+def test_a_model_that_stays_loaded_does_not_outlast_its_address(serve, config):
+    first, second = serve(), serve()
+    for server in (first, second):
+        first.bodies.clear()
+        config.write_text(f'model = "{MODEL}"\nbase_url = "{server.url}"')
+        calc("kettles in Bath = ?")
+    assert (first.bodies, bool(second.bodies)) == ([], True)
+
+
 def test_a_key_alone_names_no_server(local, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-another-program")
     load_model("some/model")

@@ -111,7 +111,7 @@ def test_refine_saves_the_split(fermi, run, monkeypatch):
         "homes:": ["1 million"],
         "people per home:": ["3"],
     }
-    monkeypatch.setattr("fermi_mcts._api.estimates._open_once", lambda _: ScriptedModel(script))
+    monkeypatch.setattr("fermi_mcts._api.estimates.open_once", lambda _: ScriptedModel(script))
     status, out, _ = fermi("refine", run, "population of Chicago", "--no-facts", "--overwrite")
     assert status == 0 and "people per home" in out
     assert load(run).value == approx(100)

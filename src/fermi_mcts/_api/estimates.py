@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,7 @@ from fermi_mcts._models import (
     ModelOptions,
     model_name,
     open_model,
+    open_once,
 )
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._options import Options, refuse_unknown
@@ -126,7 +126,6 @@ def _wanted(question: str, unit: str | None) -> Wanted:
 
 
 _ONE_AT_A_TIME = threading.Lock()
-_open_once = lru_cache(maxsize=1)(open_model)
 
 
 @dataclass(frozen=True)
@@ -183,7 +182,7 @@ def estimate(
     chosen = for_checkpoint(_options(model, options), problem.settings.checkpoint)
     check_model(problem, model_name(chosen))
     with _ONE_AT_A_TIME:  # Threads would otherwise share the model that is kept loaded.
-        return answer(problem, model_for(method, chosen, _open_once), on_progress)
+        return answer(problem, model_for(method, chosen, open_once), on_progress)
 
 
 def model_for(method: str, options: ModelOptions, opener: Callable[[ModelOptions], Model]) -> Model:

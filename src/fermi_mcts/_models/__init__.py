@@ -7,6 +7,7 @@ from fermi_mcts._models.loader import (
     Opener,
     model_name,
     open_model,
+    open_once,
 )
 from fermi_mcts._models.protocol import (
     Absent,
@@ -37,5 +38,6 @@ __all__ = [
     "literal",
     "model_name",
     "open_model",
+    "open_once",
     "traits_of",
 ]

@@ -1,6 +1,7 @@
 """From the user's options to a model. Heavy imports wait until their model is chosen."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -61,6 +62,16 @@ def open_model(options: ModelOptions) -> Model:
     chosen = _choose(options)
     model = _open_remote(chosen) if isinstance(chosen, Endpoint) else _open_here(chosen, options)
     return CachedModel(model, options.cache) if options.cache else model
+
+
+def open_once(options: ModelOptions) -> Model:
+    """Keep the last model loaded, while the config file and the environment still choose it."""
+    return _last_opened(options, _choose(options))
+
+
+@lru_cache(maxsize=1)
+def _last_opened(options: ModelOptions, chosen: Endpoint | str) -> Model:
+    return open_model(options)
 
 
 def _choose(options: ModelOptions) -> Endpoint | str:
