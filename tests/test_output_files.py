@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from scripted import ScriptedModel
 
 from fermi_mcts import FermiError, InputError, calc, edit, export, load
 from fermi_mcts._files import Destination
@@ -83,6 +84,13 @@ def test_a_batch_goes_on_over_its_own_answers_until_they_are_changed(fermi):
     assert fermi(*BATCH, "--log", "another-run")[0] == 2
     answers.write_text(edited := answers.read_text() + "checked by me\n")
     assert (fermi(*BATCH)[0], answers.read_text()) == (2, edited)
+
+
+def test_an_exact_answer_keeps_its_digits_in_a_batch(fermi):
+    Path("sales.md").write_text("Our revenue is 1,234,567.89 EUR.")
+    Path("asked.txt").write_text("What is our revenue in EUR?")
+    fermi("batch", "asked.txt", "--docs", "sales.md", "--out", "a.csv", model=ScriptedModel())
+    assert "1234567.89" in Path("a.csv").read_text().split(",")
 
 
 def test_a_report_is_written_again_until_a_file_of_it_is_changed(fermi):

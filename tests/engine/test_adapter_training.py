@@ -67,6 +67,7 @@ def test_a_later_round_goes_on_from_an_earlier_adapter(fermi, tmp_path):
     pair = {"A": torch.ones(2, 160), "B": torch.ones(96, 2)}
     other = {f"model.layers.2.mlp.down_proj.lora_{k}.weight": pair[k] for k in pair}
     save_lora(first, tmp_path, other)
+    second.unlink()
     status, _, err = fermi("train-adapter", "--model", tmp_path, "--out", second, "--from", first)
     assert status == 2 and "another rank" in " ".join(err.split())
 

@@ -36,7 +36,8 @@ def test_files_that_are_skipped_are_named_on_the_terminal_alone(fermi, folder):
     (folder / "bonuses.csv").write_text("name,bonus\nAda,1\nBob,2\nCy,plenty\n")
     status, out, err = fermi(*CALC, folder, "--save", "run.json")
     assert fermi("export", "run.json", "run.md")[0] == status == 0
-    for text in (out, Path("run.json").read_text(), Path("run.md").read_text()):
+    assert fermi("export", "run.json", "run.fermi")[0] == 0
+    for text in (out, *(each.read_text() for each in Path().glob("run.*"))):
         assert "notes.md:1" in text
         assert "went unread: 3" in text
         assert not any(word in text for word in ("layoffs", "lawsuit", "bonuses", "merger"))

@@ -54,14 +54,13 @@ def test_a_thought_that_was_cut_off_is_never_the_answer(serve, connect, place):
         estimate("How many kettles are there in Bath?", model=model, method="direct")
 
 
-def test_a_thinker_that_writes_no_sheet_is_not_asked_for_formulas(serve, connect):
+def test_a_thinker_that_writes_no_sheet_is_asked_outright(serve, connect):
     def all_but_sheets(turn, chance):
         return "Hard to say." if "want:" in (reply := plausible(turn, chance)) else reply
 
     server = serve(thinking="reasoning", write=all_but_sheets, most_choices=1)
-    with pytest.raises(NoAnswerError, match="thinking could not be turned off"):
-        estimate("How many kettles are there in Ambridge?", model=connect(server))
-    assert len(server.bodies) <= 12
+    found = estimate("How many kettles are there in Ambridge?", model=connect(server))
+    assert (found.basis, COSTLY in found.warnings) == ("guess", True)
 
 
 def test_a_reply_that_fills_the_limit_with_no_reason_given_is_unfinished(serve, connect):

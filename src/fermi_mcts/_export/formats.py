@@ -17,9 +17,8 @@ from fermi_mcts._text import one_line
 
 
 def _sheet_file(report: Report) -> str:
-    """A search's warnings follow as comments, since computing the sheet would not give them."""
-    run = report.estimate
-    said = [*(run.warnings if run.model != "none" else ()), *where_asked(run)]
+    """The warnings follow as comments, since computing the sheet would not give them all."""
+    said = [*report.estimate.warnings, *where_asked(report.estimate)]
     comments = "".join(f"# {one_line(each)}\n" for each in said)
     return write_sheet(report.sheet) + (comments and f"\n{comments}")
 
