@@ -73,16 +73,23 @@ def _hub_cache() -> Path:
 def _download(name: str, check: Check) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import HfHubHTTPError
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class NoBar(tqdm):
+        """Only the weights take long enough to need one."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
 
     fetch: Callable[..., Any] = partial(snapshot_download, name, ignore_patterns=["*/*"])
     try:
-        shards = fetch(allow_patterns=_WEIGHTS, dry_run=True)
+        shards = fetch(allow_patterns=_WEIGHTS, dry_run=True, tqdm_class=NoBar)
         if not shards:
             raise InputError(f"{name} has no safetensors weights; no others are read.")
         size = sum(each.file_size for each in shards if each.will_download)
         _check_disk(name, size)
         # The weights come last, so that a folder that has them is whole.
-        check(Path(fetch(allow_patterns=_SETTINGS)))
+        check(Path(fetch(allow_patterns=_SETTINGS, tqdm_class=NoBar)))
         log.info("Downloading %s, once: %.2f GB.", name, size / 1e9)
         return Path(fetch(allow_patterns=_WEIGHTS))
     except FermiError:
