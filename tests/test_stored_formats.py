@@ -148,6 +148,7 @@ FORMATS = {
     "outputs-1.sqlite": open_outputs,
     "index-1/fermi-index.sqlite": open_documents,
     "estimates-1.sqlite": open_estimates,
+    "estimates-2.sqlite": open_estimates,
     "calibration-1.json": open_calibration,
     "config-1.toml": open_config,
     "spring-1.safetensors": open_checkpoint,
@@ -177,9 +178,8 @@ def make_newer(path):
             path.write_text("format = 2\nmodel = []\nnovelty = 1\n")
         case ".sqlite":
             with closing(sqlite3.connect(path)) as database:
-                table = {"outputs-1": "replies", "estimates-1": "estimates"}.get(
-                    path.stem, "passages"
-                )
+                tables = {"outputs": "replies", "estimates": "estimates"}
+                table = tables.get(path.stem.split("-")[0], "passages")
                 database.execute(f"ALTER TABLE {table} RENAME TO novelty")
                 database.execute("PRAGMA user_version = 9")
         case _:

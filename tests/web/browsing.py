@@ -93,8 +93,18 @@ def choose(tab, label, name, content):
 
 
 def open_fleet(tab):
-    choose(tab, "Open a sheet or run", "fleet.fermi", FLEET)
-    shows(tab, "€600 per day")
+    open_sheet(tab, FLEET, "€600 per day")
+
+
+def open_sheet(tab, text, figure):
+    choose(tab, "Open a sheet or run", "sheet.fermi", text)
+    shows(tab, figure)
+
+
+def paste(box, text):
+    box.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    box.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    box.press("ControlOrMeta+v")
 
 
 def download(tab, name):

@@ -163,7 +163,7 @@ def test_the_search_s_range_is_the_only_one_shown(web, run):
     [
         {"format": 99},
         {"value": "many"},
-        {"sheet": {"lines": [{"name": "answer", "text": "[a] +"}]}},
+        {"sheet": {"lines": [{"name": "answer"}]}},
         {"unit": "wibbles^"},
         {"basis": "prose", "chosen": 99},
         {"question": "\ud800"},

@@ -3,10 +3,11 @@
 import pytest
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet import read_sheet
+from fermi_mcts._sheet import Interval, read_sheet
 from fermi_mcts._sheet.steps import without
-from fermi_mcts._web.draft import Before, PageDraft, read, with_run, with_sheet
+from fermi_mcts._web.draft import Before, PageDraft, read, with_sheet
 from fermi_mcts._web.results import run_of
+from fermi_mcts._web.routes import with_run
 from fermi_mcts._web.view import view_of
 
 
@@ -79,9 +80,10 @@ def test_a_sum_of_ranges_says_that_they_are_independent_until_they_are_tied():
 
 
 def test_a_search_s_range_stands_only_until_a_figure_changes(tuners):
-    draft = with_run(PageDraft(), tuners)
+    interval = Interval(low=20, high=400, level=0.8, kind="calibrated")
+    draft = with_run(PageDraft(), tuners.model_copy(update={"interval": interval}))
     renamed = typed(draft, "pianos per tuner", name="workload")
-    assert run_of(read(renamed)).interval == tuners.interval
+    assert run_of(read(renamed)).interval == interval
     edited = typed(draft, "pianos per tuner", text="300")
     assert run_of(read(edited)).interval.kind == "propagated"
 

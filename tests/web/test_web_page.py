@@ -15,6 +15,7 @@ from browsing import (
     field,
     line,
     open_fleet,
+    open_sheet,
     shows,
     site,
     tab,
@@ -24,6 +25,7 @@ from scripted import TUNERS, TUNERS_SCRIPT
 from served import PATIENCE, serving
 
 from fermi_mcts._default.drafts import DONE
+from fermi_mcts._models.protocol import Traits
 
 __all__ = ["browser", "site", "tab"]
 
@@ -41,7 +43,7 @@ def test_ask_edit_and_download(tab, site):
     expect(field(tab, "pianos per person")).to_be_focused()
     enter(field(tab, "pianos per tuner"), "100 to 900")
     shows(tab, "360 tuners")
-    expect(field(tab, "pianos per tuner")).to_have_value("100 to 900")
+    expect(field(tab, "pianos per tuner")).to_have_value("100 to 900 piano/tuner")
     assert tab.inner_text("#answer").count("% likely") == 1
 
     run = download(tab, "Run file")
@@ -79,16 +81,6 @@ def test_a_lone_guess_keeps_its_label_when_a_line_joins_it(tab, site):
     expect(line(tab, "recalled figure")).to_contain_text("guess")
 
 
-def test_pasted_cells_become_lines(tab, site):
-    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    button(tab, "Blank sheet").click()
-    cells = "rent\t1,500\tEUR\r\ntwo years\t100\t200\r\nanswer = 2 * [rent]\r\n"
-    tab.evaluate("text => navigator.clipboard.writeText(text)", cells)
-    tab.get_by_placeholder("Add a line").press("ControlOrMeta+v")
-    shows(tab, "€3,000")
-    expect(field(tab, "two years")).to_have_attribute("aria-invalid", "true")
-
-
 def test_rename_move_delete_and_change_units(tab, site):
     open_fleet(tab)
     field(tab, "vans", "Name").fill("vehicles")
@@ -108,6 +100,115 @@ def test_rename_move_delete_and_change_units(tab, site):
     expect(line(tab, "fuel").locator("output")).to_have_text("4,200 litres per week")
     enter(tab.get_by_label("Answer in"), "EUR/week")
     shows(tab, "€8,400 per week")
+
+
+def test_a_display_setting_changes_no_figure(tab, site):
+    text = "trip = 2 to 8 km\nanswer = [trip] * 2\nabove: 8\ncase far: trip = 30"
+    choose(tab, "Open a sheet or run", "a.fermi", text)
+    expect(tab.locator(".case b")).to_have_text(["8 km", "60 km"])
+    button(tab, "More for trip").click()
+    enter(field(tab, "trip", "Show in"), "m")
+    expect(line(tab, "trip").locator("output")).to_have_text("4,000 m")
+    expect(tab.locator(".case b")).to_have_text(["8 km", "60 km"])
+    enter(tab.get_by_label("Answer in"), "m")
+    expect(tab.locator(".case b")).to_have_text(["8,000 m", "60,000 m"])
+    expect(tab.locator(".chance").first).to_contain_text("50%")
+    expect(tab.get_by_label("Chance of passing")).to_have_value("8 km")
+    expect(field(tab, "trip", "In case far")).to_have_value("30 km")
+
+
+def test_a_value_of_another_kind_is_blamed_where_it_was_typed(tab, site):
+    text = "rent = €2000/month\nmilk = 20 L/day\nanswer = [rent] + [milk] * €0/L"
+    open_sheet(tab, text, "€2,000 per month")
+    for name, wrong, right in (("rent", "€2500", "2500"), ("milk", "30 litters/day", "30")):
+        enter(field(tab, name), wrong)
+        expect(line(tab, name).get_by_role("alert")).to_be_visible()
+        expect(tab.locator("#sheet").get_by_role("alert")).to_have_count(1)
+        assert "**" not in tab.inner_text("#sheet")
+        enter(field(tab, name), right)
+        shows(tab, "€2,500 per month")
+
+
+def test_an_unused_line_with_no_value_is_marked_and_holds_nothing_up(tab, site):
+    open_fleet(tab)
+    tab.get_by_placeholder("Add a line").fill("tolls")
+    expect(line(tab, "tolls")).to_contain_text("no value")
+    assert json.loads(download(tab, "Run file").path().read_text())["value"] == pytest.approx(600)
+
+
+def test_a_name_that_is_typed_in_full_is_the_first_offer(tab, site):
+    open_sheet(tab, "milk price = 2\nmilk = 30\nanswer = 1", "1")
+    field(tab, "answer").fill("[milk")
+    tab.keyboard.press("Enter")
+    shows(tab, "30")
+
+
+def test_headings_and_cases_lose_nothing(tab, site):
+    text = """# Costs
+# Premises
+rent = 10
+heat = 2
+fixed = [rent] + [heat]
+food = 5
+answer = [fixed] + [food]
+case dear: food = 6
+case typo: fod = 9"""
+    choose(tab, "Open a sheet or run", "a.fermi", text)
+    expect(tab.locator(".case b")).to_have_text(["17", "18", "no answer"])
+    expect(field(tab, "fod", "In case typo")).to_have_value("9")
+    expect(line(tab, "fod").get_by_role("alert")).to_contain_text("In typo")
+    expect(field(tab, "fixed", "In case dear")).to_have_attribute("placeholder", "12")
+    first = tab.locator("#sheet h3:text('Premises') + .line")
+    field(tab, "rent").press("Alt+ArrowDown")
+    expect(first).to_have_attribute("aria-label", "heat")
+    button(tab, "More for heat").click()
+    button(tab, "Delete").click()
+    expect(first).to_have_attribute("aria-label", "rent")
+
+
+def test_undo_stays_in_sight_on_a_phone(tab, site):
+    tab.set_viewport_size({"width": 375, "height": 600})
+    open_fleet(tab)
+    enter(field(tab, "answer"), "[fuel] * €3/L")
+    button(tab, "Try another way").scroll_into_view_if_needed()
+    expect(tab.locator("#glance")).to_contain_text("€900 per day")
+    expect(button(tab, "Undo")).to_be_in_viewport(ratio=1)
+
+
+def test_figures_are_worded_as_people_write_them(tab, site):
+    text = """# 日本に電柱は何本ある？
+people = 70000000 to 84000000 to 101000000 person  # from model
+poles = 0.155 pillar/person
+answer = [people] * [poles]"""
+    open_sheet(tab, text, "1300万")
+    expect(field(tab, "people")).to_have_value("70 to 84 to 101 million people")
+
+
+def test_an_exact_answer_from_files_keeps_its_warnings(tab, site):
+    site.model.script = {}
+    choose(tab, "Add files", "a.csv", "site,gas (kWh)\nYork,10\nHull,n/a\nLeeds,5\n")
+    expect(button(tab, "Remove a.csv")).to_be_visible()
+    enter(tab.get_by_label("Question", exact=True), "How many kWh of gas do we use in total?")
+    shows(tab, "15 kWh")
+    expect(tab.locator("#warnings")).to_contain_text("leaves out rows")
+    expect(button(tab, "Stop")).to_be_hidden()
+    tab.get_by_placeholder("Add a line").focus()
+    tab.keyboard.type("years=2\n")
+    button(tab, "Multiply by it").click()
+    shows(tab, "30 kWh")
+    expect(tab.locator("#warnings")).to_contain_text("leaves out rows")
+    assert "leaves out rows" in download(tab, "Markdown").path().read_text()
+
+
+def test_the_host_of_a_server_s_model_is_named(tab, site):
+    site.model.traits = Traits(host="gpu-box:8000")
+    open_sheet(tab, "tuners = 1\nanswer = 2 * [tuners]", "2")
+    assert "gpu-box" not in tab.inner_text("body")
+    enter(field(tab, "tuners"), "?")
+    expect(tab.locator("#remarks")).to_contain_text("gpu-box:8000")
+    tab.go_back()
+    ask(tab)
+    expect(tab.locator("#remarks")).to_contain_text("gpu-box:8000")
 
 
 def test_each_fault_stands_at_its_line_and_erases_nothing(tab, site):

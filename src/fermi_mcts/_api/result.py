@@ -33,6 +33,7 @@ from fermi_mcts._sheet.propagation import (
     simulate,
 )
 from fermi_mcts._units import physical
+from fermi_mcts._units.draws import Draws
 
 FORMAT = 3
 LARGEST_RUN_FILE = 50_000_000
@@ -146,11 +147,7 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
         except InputError as error:
             raise InputError(f"Case {case.name!r}: {error}") from error
     answers = simulate(computed, estimate.unit, estimate.seed)
-    warnings = warnings_of(computed)
-    if (lost := np.mean(~np.isfinite(answers))) >= 0.01:
-        warnings.append(
-            f"The range leaves out {lost:.0%} of draws, where the formula has no value."
-        )
+    warnings = warnings_of(computed) + draw_warnings(answers)
     if value < 0 < estimate.value:
         warnings.append("The answer is now negative.")
     return estimate.model_copy(
@@ -176,6 +173,12 @@ def with_work_of(estimate: Estimate, other: Estimate) -> Estimate:
     asked = other if other.host or (other.usage.requests and not estimate.host) else estimate
     usage = estimate.usage + other.usage
     return estimate.model_copy(update={"usage": usage, "model": asked.model, "host": asked.host})
+
+
+def draw_warnings(answers: Draws) -> list[str]:
+    lost = np.mean(~np.isfinite(answers))
+    said = f"The range leaves out {lost:.0%} of draws, where the formula has no value."
+    return [said] if lost >= 0.01 else []
 
 
 def threshold_of(computed: Computed, unit: str) -> float | None:

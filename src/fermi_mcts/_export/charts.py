@@ -16,6 +16,7 @@ from fermi_mcts._search.density import density
 from fermi_mcts._sheet import compute, simulate
 from fermi_mcts._text import one_line
 from fermi_mcts._units import format_number, read_unit
+from fermi_mcts._units.draws import Draws
 
 WIDTH = 440
 MARGIN = 36
@@ -45,23 +46,31 @@ class ChartAxis:
         reach = padding * (high - low) or (0.5 if logarithmic else abs(high) or 1)
         return ChartAxis(low - reach, high + reach, logarithmic)
 
+    def shares(self, values: Draws | Sequence[float]) -> Draws:
+        """How far along each value lies. One that is off the axis is not from 0 to 1."""
+        with np.errstate(all="ignore"):
+            places = np.log10(values) if self.logarithmic else np.asarray(values)
+            shares: Draws = np.nan_to_num((places - self.start) / (self.end - self.start), nan=-1)
+        return shares
+
     def share(self, value: float) -> float:
-        """How far along a value lies, from 0 to 1."""
-        place = math.log10(value) if self.logarithmic else value
-        return max(0, min((place - self.start) / (self.end - self.start), 1))
+        return float(self.shares([value]).clip(0, 1)[0])
 
     def x(self, value: float) -> float:
         return round(MARGIN + self.share(value) * (WIDTH - 2 * MARGIN), 1)
 
-    def ticks(self, language: str) -> list[tuple[float, str]]:
-        """Round values with their labels, less those that would overlap the one before."""
+    def ticks(self, language: str, room: float) -> list[tuple[float, str]]:
+        """Round values with their labels, less those that would overlap in `room` characters."""
         ticks, taken = [], -math.inf
         for value in self._round_values():
-            x, label = self.x(value), format_number(value, language=language, figures=3)
-            reach = CHARACTER_WIDTH * (cell_len(label) + 1) / 2
-            if x - reach >= taken:
-                ticks.append((x, label))
-                taken = x + reach
+            middle, label = (
+                self.share(value) * room,
+                format_number(value, language=language, figures=6),
+            )
+            reach = (cell_len(label) + 1) / 2
+            if middle - reach >= taken:
+                ticks.append((value, label))
+                taken = middle + reach
         return ticks
 
     def _round_values(self) -> list[float]:
@@ -152,7 +161,8 @@ def _as_shown(estimate: Estimate) -> Callable[[float], float]:
 def _chart(template: str, estimate: Estimate, axis: ChartAxis, title: str, **marks: object) -> str:
     if unit := unit_label(read_unit(summary.shown(estimate, 0).unit, "physical")):
         title += f" ({'per ' + unit[2:] if unit.startswith('1/') else unit})"
-    ticks = axis.ticks(summary.language(estimate))
+    room = (WIDTH - 2 * MARGIN) / CHARACTER_WIDTH
+    ticks = [(axis.x(at), label) for at, label in axis.ticks(summary.language(estimate), room)]
     return fill(template, title=title, ticks=ticks, width=WIDTH, margin=MARGIN, **marks)
 
 

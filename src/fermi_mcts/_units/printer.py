@@ -80,7 +80,9 @@ def format_quantity(
     things = unspoken(powers, things)
     above, below = _above(powers), _above(raised(powers, -1))
     if language == "ja":
-        counted = tuple(({"person": "人"}.get(name, name), power) for name, power in things)
+        # A model counts in English nouns, and the question already says what is counted.
+        named = (({"person": "人"}.get(name, name), power) for name, power in things)
+        counted = tuple((name, power) for name, power in named if not name.isascii())
         return _japanese(number, above + _above(counted), _above(raised(counted, -1)) + below)
     only = above[0][0] if len(above) == 1 and above[0][1] == 1 else None
     if only in _CURRENCY_SIGNS:

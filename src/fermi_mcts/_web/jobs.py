@@ -16,13 +16,15 @@ from fermi_mcts._api import (
     refine,
     settings_for,
 )
-from fermi_mcts._errors import InputError, NoAnswerError
-from fermi_mcts._sheet import Sheet, compute, warnings_of
+from fermi_mcts._errors import InputError
+from fermi_mcts._models.protocol import traits_of
+from fermi_mcts._sheet import Sheet
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._web.api import Effort, EstimateRequest, RequestBody, problem_for, settings_of
-from fermi_mcts._web.draft import PageDraft, distinct, on_route, read, with_run, with_sheet
+from fermi_mcts._web.draft import MOST_ROUTES, PageDraft, read, with_sheet
 from fermi_mcts._web.model_queue import ModelQueue, Work
-from fermi_mcts._web.results import run_of
+from fermi_mcts._web.results import blank_lines, run_of, search_warnings, without_blanks
+from fermi_mcts._web.routes import on_new_route, sheet_of, with_follow_up, with_run
 from fermi_mcts._web.uploads import Uploads
 
 
@@ -46,22 +48,34 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
     reading = read(order.draft)
     draft, sheet = reading.draft, reading.sheet
     unit = None if draft.practice else sheet.want  # A student's unit may be the mistake.
-    asked = EstimateRequest(question=sheet.question, unit=unit, effort=order.effort)
+    asked = EstimateRequest(question=draft.asked or draft.question, unit=unit, effort=order.effort)
+    if order.kind == "ask" and draft.asked:  # The unit was the earlier question's.
+        asked = EstimateRequest(question=draft.question, effort=order.effort)
+    if host := traits_of(queue.model).host:
+        draft = draft.model_copy(update={"host": host})
     files = _files(queue, uploads)
     settings: dict[str, Any] = settings_of(queue, asked) | files | {"method": queue.method}
     if order.kind == "ask":
         work = partial(answer, problem_for(queue, asked, files))
         if draft.practice:
             return Job(work, lambda run: draft.model_copy(update={"run": run}))
-        return Job(work, partial(with_run, draft), partial(_found, draft))
+        return Job(work, partial(with_run, draft), partial(_found, draft), lambda _: _lost(draft))
     if order.kind == "route":
+        if len(draft.routes) == MOST_ROUTES:
+            raise InputError(f"An estimate keeps at most {MOST_ROUTES} routes.")
         again = asked.model_copy(update={"seed": len(draft.routes) + 1})
-        return Job(partial(answer, problem_for(queue, again, files)), partial(_rerouted, draft))
+        work = partial(answer, problem_for(queue, again, files))
+        return Job(work, partial(on_new_route, draft), changes=search_warnings)
+    blanks = blank_lines(sheet)
     if order.kind == "follow":
         change = EstimateRequest(question=order.text, effort=order.effort)
         # The sheet alone, since beside a run's second opinion that would be changed instead.
-        problem = problem_for(queue, change, files, estimate_of(sheet))
-        return Job(partial(answer, problem), partial(_followed, draft), changes=_changes)
+        problem = problem_for(queue, change, files, estimate_of(without_blanks(sheet)))
+        return Job(
+            partial(answer, problem),
+            lambda run: with_follow_up(draft, order.text, sheet, sheet_of(run).with_lines(*blanks)),
+            changes=lambda run: [*run.changes, *search_warnings(run)],
+        )
     line = next((sheet.line(n) for n, row in reading.rows.items() if row.key == order.text), None)
     if line is None:
         raise InputError("That line is no longer in the sheet.")
@@ -69,14 +83,14 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
         alone = Sheet(question=sheet.question, lines=(line,))
         return Job(
             lambda model, report: calc(alone, model=model, on_progress=report, **settings),
-            lambda run: with_sheet(draft, sheet.with_lines(*_sheet(run).lines)),
+            partial(_filled, draft, sheet, order.text),
         )
     before = run_of(reading)
     return Job(
         lambda model, report: refine(
             before, line.name, model=model, on_progress=report, **settings
         ),
-        lambda run: with_sheet(draft, _sheet(run)),
+        lambda run: with_sheet(draft, sheet_of(run).with_lines(*blanks)),
     )
 
 
@@ -96,29 +110,17 @@ def _found(draft: PageDraft, progress: Progress) -> PageDraft | None:
     return with_run(draft, best.model_copy(update={"warnings": (*best.warnings, said)}))
 
 
-def _rerouted(draft: PageDraft, run: Estimate) -> PageDraft:
-    known = draft.routes or (read(draft).sheet,)
-    new = [
-        each
-        for each in with_run(draft, run).routes
-        if len(distinct([*known, each])) > len(distinct([*known]))
-    ]
-    if not new:
-        raise NoAnswerError("The model found no other way to work this out.")
-    return on_route(draft.model_copy(update={"routes": (*known, new[0])}), len(known))
+def _filled(draft: PageDraft, sheet: Sheet, key: str, run: Estimate) -> PageDraft:
+    filled = with_sheet(draft, sheet.with_lines(*sheet_of(run).lines))
+    said = {"warnings": tuple(search_warnings(run))}
+    rows = tuple(row.model_copy(update=said) if row.key == key else row for row in filled.rows)
+    return filled.model_copy(update={"rows": rows})
 
 
-def _followed(draft: PageDraft, run: Estimate) -> PageDraft:
-    """The other routes and the search's range were for the question as it stood, so they go."""
-    return with_sheet(draft, _sheet(run)).model_copy(update={"run": None, "routes": (), "route": 0})
-
-
-def _changes(run: Estimate) -> list[str]:
-    """The sheet's own warnings stand at their lines."""
-    own = warnings_of(compute(_sheet(run)))
-    return [*run.changes, *(each for each in run.warnings if each not in own)]
-
-
-def _sheet(run: Estimate) -> Sheet:
-    assert run.sheet is not None
-    return run.sheet
+def _lost(draft: PageDraft) -> list[str]:
+    """What a new question's sheet goes without."""
+    own = [f"“{row.name}”" for row in draft.rows if row.source == "user" and row.text]
+    own += [f"“{each.text}”" for each in draft.follow_ups]
+    own += [f"case {name}" for name in draft.cases]
+    said = f"This is a new sheet, without your {', '.join(own)}. Undo brings back the earlier one."
+    return [said] if own else []

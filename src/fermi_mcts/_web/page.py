@@ -14,10 +14,12 @@ from fermi_mcts._sheet import read_sheet, write_sheet
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
 from fermi_mcts._web.api import Kind, attachment, rendered
-from fermi_mcts._web.draft import PageDraft, on_route, read, with_run, with_sheet
+from fermi_mcts._web.draft import PageDraft, read, with_sheet
 from fermi_mcts._web.jobs import Order, job_for
 from fermi_mcts._web.model_queue import Fields, LiveAnswer, ModelQueue
+from fermi_mcts._web.pasting import Paste, Pasted, pasted
 from fermi_mcts._web.results import run_of
+from fermi_mcts._web.routes import on_route, with_run
 from fermi_mcts._web.store import PAGE, ListEntry, Store, Version, data_folder
 from fermi_mcts._web.uploads import Uploads
 from fermi_mcts._web.view import view_of
@@ -89,6 +91,14 @@ def route(draft: PageDraft, index: int) -> PageDraft:
     return on_route(draft, index)
 
 
+@page.post("/paste")
+def paste(paste: Paste) -> Pasted:
+    try:
+        return pasted(paste)
+    except InputError as error:
+        raise InputError(f"Nothing was pasted. {error}") from error
+
+
 @page.post("/feedback")
 def feedback(draft: PageDraft) -> Response:
     return JSONResponse(feedback_on(draft))
@@ -135,7 +145,7 @@ def download(kind: Kind, draft: PageDraft) -> Response:
         )
     except InputError as error:
         raise InputError(f"Mend the sheet first, or download it as text. {error}") from error
-    return attachment(content, kind, draft.title or draft.question)
+    return attachment(content, kind, draft.title or draft.asked or draft.question)
 
 
 @page.post("/estimates/list")

@@ -2,28 +2,48 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
 import numpy as np
 
 from fermi_mcts._api import Estimate, estimate_of
-from fermi_mcts._api.result import threshold_of
+from fermi_mcts._api.result import draw_warnings, threshold_of
+from fermi_mcts._api.summary import speaker
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet import Case, Computed, Line, LineError, Sheet, compute, in_case, simulate
+from fermi_mcts._export.charts import ChartAxis
+from fermi_mcts._sheet import (
+    Case,
+    Computed,
+    Line,
+    LineError,
+    Sheet,
+    compute,
+    folded,
+    in_case,
+    names_in,
+    simulate,
+    unit_warnings,
+    warnings_of,
+)
 from fermi_mcts._sheet.propagation import distribution_of, interval_of
 from fermi_mcts._units import Quantity, physical
 from fermi_mcts._units.draws import Draws
-from fermi_mcts._web.draft import PageDraft, Reading, sheet_of
+from fermi_mcts._web.draft import PageDraft, Reading
+from fermi_mcts._web.routes import sheet_of
 
 _OF_THE_SEARCH = ("paths", "tree", "usage", "model", "host", "method", "settings")
+
+BINS = 72
+WIDE = 12
+"""Answers that span more than this factor get a logarithmic axis."""
+_SMOOTHING = np.exp(-0.5 * (np.arange(-4, 5) / 1.6) ** 2)
 
 
 @dataclass(frozen=True)
 class CaseResult:
     estimate: Estimate
-    """Enough of one to be put into words. It has no flattened form."""
     draws: Draws
 
 
@@ -38,12 +58,37 @@ def sound_part(computed: Computed) -> Computed | None:
     return compute(computed.sheet.model_copy(update={"lines": lines}))
 
 
+def needed_names(sheet: Sheet) -> set[str]:
+    """The answer's name and those that a line or a case uses, folded."""
+    values = [each for case in sheet.cases for each in case.values]
+    texts = [*(line.text for line in sheet.lines), *(text for _, text in values)]
+    used = [name for text in texts for name in names_in(text)]
+    return set(map(folded, [*used, compute(sheet.model_copy(update={"cases": ()})).answer_name]))
+
+
+def blank_lines(sheet: Sheet) -> list[Line]:
+    """Those that have no value yet, which nothing waits for."""
+    needed = needed_names(sheet) | {folded(n) for case in sheet.cases for n, _ in case.values}
+    return [line for line in sheet.lines if not line.text and folded(line.name) not in needed]
+
+
+def without_blanks(sheet: Sheet) -> Sheet:
+    blanks = blank_lines(sheet)
+    return sheet.model_copy(update={"lines": tuple(e for e in sheet.lines if e not in blanks)})
+
+
 def case_of(sheet: Sheet, case: Case) -> tuple[Computed, dict[str, str]]:
     """The sheet in that case, and what is wrong with the case's own values, by line."""
-    values = {name: text for name, text in case.values if not Line(name=name, text=text).is_unknown}
+    empty = {line.name for line in sheet.lines if not line.text}
     faults = {
-        name: "A case needs a value of yours." for name, _ in case.values if name not in values
+        n: "A case needs a value of yours."
+        for n, text in case.values
+        if Line(name=n, text=text).is_unknown
     }
+    faults |= {
+        n: "The line has no value for this to replace." for n, _ in case.values if n in empty
+    }
+    values = {name: text for name, text in case.values if name not in faults}
     while True:
         try:
             computed = compute(in_case(sheet, Case(name=case.name, values=tuple(values.items()))))
@@ -72,6 +117,7 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
         distribution=distribution_of(draws, threshold),
         basis="formula",
         sheet=computed.sheet,
+        warnings=(*unit_warnings(computed), *draw_warnings(draws)),
         model="none",
         method="worksheet",
         seed=seed,
@@ -83,45 +129,54 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
 def run_of(reading: Reading) -> Estimate:
     """The estimate that is on the screen. Raises `InputError` while a line is at fault."""
     run = reading.draft.run
-    return _with_search(estimate_of(reading.sheet, run.seed if run else 0), reading.draft)
+    estimate = estimate_of(without_blanks(reading.sheet), run.seed if run else 0)
+    return _with_search(estimate, reading.draft)
+
+
+def search_warnings(run: Estimate) -> list[str]:
+    """Those that do not follow from its sheet, such as what was amiss in the files."""
+    own = warnings_of(run.computed) if run.computed else []
+    return [each for each in run.warnings if each not in own]
 
 
 def _with_search(estimate: Estimate, draft: PageDraft) -> Estimate:
-    """While the figures are still the search's, so is the range, which allows for a wrong route."""
-    run = draft.run
-    if run is None or draft.practice:
-        return estimate
-    kept = {field: getattr(run, field) for field in _OF_THE_SEARCH}
-    # Cases and chances come from the inputs' ranges, and the page shows one kind at a time.
-    if not (draft.cases or draft.above.strip()) and _is_as_found(estimate, run):
-        ends = {
-            end: Quantity(getattr(run.interval, end), run.unit).to(estimate.unit).value
-            for end in ("low", "high")
-        }
-        verdicts = ("basis", "second_opinion", "chosen", "doubt", "warnings")
-        kept |= {field: getattr(run, field) for field in verdicts}
-        kept |= {"interval": run.interval.model_copy(update=ends), "distribution": None}
-    return estimate.model_copy(update=kept)
+    """The search's verdicts stand while its figures do, and its warnings while a cited one does."""
+    run = None if draft.practice else draft.run
+    said = [*estimate.warnings, *(each for row in draft.rows for each in row.warnings)]
+    kept = {field: getattr(run, field) for field in _OF_THE_SEARCH if run}
+    kept["host"] = draft.host or (run.host if run else None)
+    if run and _is_as_found(estimate, run):
+        said += search_warnings(run)
+        # Cases and chances come from the inputs' ranges, and the page shows one kind at a time.
+        if not (draft.cases or draft.above.strip()):
+            kept |= _verdicts(run, estimate.unit)
+    elif run and any(row.citation for row in draft.rows) and not run.is_outdated:
+        before = speaker(estimate)("Before your changes: ", "変更前：")
+        said += [before + each for each in search_warnings(run)]
+    return estimate.model_copy(update=kept | {"warnings": tuple(dict.fromkeys(said))})
+
+
+def _verdicts(run: Estimate, unit: str) -> dict[str, object]:
+    kept = {field: getattr(run, field) for field in ("basis", "second_opinion", "chosen", "doubt")}
+    if run.interval.kind == "propagated":
+        return kept
+    ends = {
+        end: Quantity(getattr(run.interval, end), run.unit).to(unit).value
+        for end in ("low", "high")
+    }
+    return kept | {"interval": run.interval.model_copy(update=ends), "distribution": None}
 
 
 def _is_as_found(estimate: Estimate, run: Estimate) -> bool:
-    sheet = estimate.sheet
-    if sheet is None or run.interval.kind == "propagated":
+    if (now := estimate.computed) is None or run.is_outdated:
         return False
-    now, then = compute(sheet), compute(sheet_of(run))
+    then = compute(sheet_of(run))
     return (
         Quantity(1, physical(now.answer.unit)).fits(run.unit)
         and math.isclose(now.answer.term.si, then.answer.term.si)
         and Counter(row.term.formula for row in now.inputs)
         == Counter(row.term.formula for row in then.inputs)
     )
-
-
-BINS = 72
-AXIS_CHARACTERS = 36
-WIDE = 12
-"""Answers that span more than this factor get a logarithmic axis."""
-_SMOOTHING = np.exp(-0.5 * (np.arange(-4, 5) / 1.6) ** 2)
 
 
 class Curve(TypedDict):
@@ -134,37 +189,7 @@ class Curve(TypedDict):
     threshold: float | None
 
 
-@dataclass(frozen=True)
-class PageAxis:
-    low: float
-    high: float
-    is_log: bool
-
-    def place(self, values: Draws | Sequence[float]) -> Draws:
-        ends = np.array([self.low, self.high])
-        with np.errstate(all="ignore"):
-            spots, (low, high) = (np.log(values), np.log(ends)) if self.is_log else (values, ends)
-            places: Draws = np.nan_to_num((np.asarray(spots) - low) / (high - low), nan=-1)
-        return places
-
-    def ticks(self, label: Callable[[float], str]) -> list[tuple[float, str]]:
-        values = [each for each in self._round_values() if self.low <= each <= self.high]
-        ticks = [(float(at), label(e)) for at, e in zip(self.place(values), values, strict=True)]
-        fitting = max(AXIS_CHARACTERS // (max((len(t) for _, t in ticks), default=0) + 2), 2)
-        return ticks[:: math.ceil(len(ticks) / fitting) or 1]
-
-    def _round_values(self) -> list[float]:
-        if self.is_log:
-            first, last = (math.floor(math.log10(end)) for end in (self.low, self.high))
-            digits = (1, 3) if self.high < 100 * self.low else (1,)
-            return [digit * 10.0**power for power in range(first, last + 1) for digit in digits]
-        rough = (self.high - self.low) / 4.5
-        power = 10.0 ** math.floor(math.log10(rough))
-        step = next(digit * power for digit in (1, 2, 5, 10) if digit * power >= rough)
-        return [step * (math.ceil(self.low / step) + n) for n in range(5)]
-
-
-def axis_of(results: Sequence[CaseResult]) -> PageAxis | None:
+def axis_of(results: Sequence[CaseResult]) -> ChartAxis | None:
     """None if there is nothing to draw, as everything comes to one number."""
     spots: list[float] = []
     for result in results:
@@ -176,24 +201,24 @@ def axis_of(results: Sequence[CaseResult]) -> PageAxis | None:
     if math.isclose(low, high, rel_tol=1e-6, abs_tol=1e-250) or max(-low, high) > 1e250:
         return None
     if 0 < low < high / WIDE:
-        margin = math.exp((math.log(high) - math.log(low)) / 16)
-        return PageAxis(low / margin, high * margin, is_log=True)
+        return ChartAxis.around([low, high], 1 / 16)
     margin = (high - low) / 16
-    return PageAxis(max(low - margin, 0) if low >= 0 else low - margin, high + margin, is_log=False)
+    start = max(low - margin, 0) if low >= 0 else low - margin
+    return ChartAxis(start, high + margin, logarithmic=False)
 
 
-def curve_of(result: CaseResult, axis: PageAxis) -> Curve:
+def curve_of(result: CaseResult, axis: ChartAxis) -> Curve:
     estimate, found = result.estimate, result.estimate.distribution
     heights = np.zeros(0)
     if _varies(result):
-        counts, _ = np.histogram(axis.place(result.draws), BINS, (0, 1))
+        counts, _ = np.histogram(axis.shares(result.draws), BINS, (0, 1))
         heights = np.convolve(counts, _SMOOTHING, "same")
     interval, threshold = estimate.interval, found.threshold if found else None
-    low, value, high, bar = axis.place(
+    low, value, high, bar = axis.shares(
         [interval.low, estimate.value, interval.high, threshold or 0]
     ).tolist()
     paths = estimate.paths if estimate.chosen is not None else ()
-    attempts = axis.place([p.value for p in paths if p.value and p.unit == estimate.unit])
+    attempts = axis.shares([p.value for p in paths if p.value and p.unit == estimate.unit])
     return Curve(
         heights=(heights / (heights.max(initial=0) or 1)).round(3).tolist(),
         low=low,

@@ -135,8 +135,8 @@ class Store:
                 if kept.writer == stamp.writer or kept == version.base:
                     break
                 key = hashlib.sha256(f"{key} {stamp.writer}".encode()).hexdigest()[:12]
-            title = one_line(draft.title or draft.question)
-            words = _searchable(f"{draft.title} {draft.question}")
+            title = one_line(draft.title or draft.asked or draft.question)
+            words = _searchable(f"{draft.title} {draft.asked} {draft.question}")
             about = (time.time(), title, words, version.figure, stamp.writer, stamp.serial)
             database.execute(
                 "REPLACE INTO estimates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",

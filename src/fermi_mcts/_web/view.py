@@ -8,6 +8,7 @@ from fermi_mcts._api import Estimate, summary
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._api.result import threshold_of
 from fermi_mcts._errors import InputError
+from fermi_mcts._export.charts import ChartAxis
 from fermi_mcts._sheet import (
     Computed,
     Row,
@@ -15,32 +16,33 @@ from fermi_mcts._sheet import (
     compute,
     folded,
     formula_of,
-    names_in,
-    unit_warnings,
 )
 from fermi_mcts._sheet.propagation import influences_of
 from fermi_mcts._sheet.steps import (
     adds_ranges,
     joinings,
     stays_a_line,
-    with_own_figures,
 )
-from fermi_mcts._units import format_number, physical, write_unit
+from fermi_mcts._units import physical, write_unit
 from fermi_mcts._web.draft import PageDraft, Reading, read
 from fermi_mcts._web.results import (
     CaseResult,
-    PageAxis,
     axis_of,
+    blank_lines,
     case_of,
     curve_of,
+    needed_names,
     result_of,
     sound_part,
 )
+from fermi_mcts._web.routes import Omission, omissions, routes_of
 
 View = dict[str, Any]
 """`static/types.d.ts` has its shape."""
 
 LONGEST_ROUTE = 600
+AXIS_CHARACTERS = 34
+MOST_OFFERS = 3
 
 _MEANINGS = {
     "calibrated": (
@@ -67,10 +69,12 @@ def view_of(draft: PageDraft) -> View:
     view: View = {
         "rows": rows,
         "settled": [row.model_dump() for row in reading.draft.rows if row is not sent[row.key]],
+        "above": reading.draft.above,
         "answerKey": answer.key if answer else None,
         "answerStays": bool(answer) and stays_a_line(computed.sheet.line(computed.answer_name)),
         "language": summary.language(voice),
-        "routes": _routes(reading, voice),
+        **_routes(reading, voice),
+        "stored": summary.figure(draft.run) if draft.run and draft.run.is_outdated else "",
         "result": None,
     }
     if sound := sound_part(computed):
@@ -80,23 +84,27 @@ def view_of(draft: PageDraft) -> View:
 
 def _rows(reading: Reading, computed: Computed, voice: Estimate) -> dict[str, View]:
     named = {line.name: line.uses for line in computed.sheet.lines}
-    typed = [name for row in reading.rows.values() for text in row.cases for name in names_in(text)]
-    needed = {folded(name) for names in (*named.values(), typed) for name in names}
+    needed, blanks = needed_names(reading.sheet), blank_lines(reading.sheet)
     known = set(map(folded, named))
     rows = {}
     for line in computed.sheet.lines:
         key, row = reading.rows[line.name].key, computed.rows.get(line.name)
-        error = computed.errors.get(line.name) if line.text else None
+        error = (
+            computed.errors.get(line.name)
+            if line.text and line.name not in reading.excused
+            else None
+        )
         view: View = {
             "name": line.name,
             "error": reading.faults.get(key) or (error.cause if error else ""),
+            "isBlank": line in blanks,
             "missing": list(
                 {folded(n): n for n in named[line.name] if folded(n) not in known}.values()
             ),
         }
         if row:
             view |= _row(row, computed, voice)
-            if folded(line.name) not in needed and line.name != computed.answer_name:
+            if folded(line.name) not in needed:
                 view["joinings"] = joinings(computed, row)
         rows[key] = view
     return rows
@@ -121,9 +129,9 @@ def _amount(row: Row | None, voice: Estimate) -> str:
 def _cell(
     name: str, case: Computed, faults: dict[str, str], base: Computed, voice: Estimate
 ) -> View:
-    """A case's amount is given only where it differs, and not at all while a value is refused."""
+    """An input's amount is given only where it differs, and none while a value is refused."""
     row, usual = case.rows.get(name), base.rows.get(name)
-    is_same = row and usual and (row.value, row.unit) == (usual.value, usual.unit)
+    is_same = row and usual and not row.uses and (row.value, row.unit) == (usual.value, usual.unit)
     return {
         "amount": "" if is_same or faults else _amount(row, voice),
         "error": faults.get(name, ""),
@@ -150,7 +158,7 @@ def _result(
     said = remarks(estimate.model_copy(update={"distribution": found}))
     return {
         "answers": [each and _answer(each, axis) for each in results],
-        "ticks": axis.ticks(lambda at: format_number(at, language=language, figures=6))
+        "ticks": [(axis.share(at), label) for at, label in axis.ticks(language, AXIS_CHARACTERS)]
         if axis
         else [],
         "meaning": summary.speaker(estimate)(*meaning) if meaning and axis else "",
@@ -168,12 +176,12 @@ def _result(
         "admission": summary.admission(estimate),
         # A student's units may cancel and still not fit the question, so only the check says so.
         "remarks": [] if draft.practice else said,
-        "warnings": estimate.warnings if estimate.chosen is not None else unit_warnings(sound),
+        "warnings": estimate.warnings,
         "aboveError": _above_error(sound, unit),
     }
 
 
-def _answer(result: CaseResult, axis: PageAxis | None) -> View:
+def _answer(result: CaseResult, axis: ChartAxis | None) -> View:
     estimate, found = result.estimate, result.estimate.distribution
     interval, chance = estimate.interval, found.chance_above if found else None
     varies = interval.low != interval.high
@@ -194,14 +202,39 @@ def _above_error(computed: Computed, unit: str) -> str:
     return ""
 
 
-def _routes(reading: Reading, voice: Estimate) -> list[View]:
-    """Each with the amount that it would give, with the person's figures in it."""
-    draft, mine = reading.draft, reading.sheet.model_copy(update={"cases": ()})
-    sheets = [
-        mine if place == draft.route else with_own_figures(route, mine)
-        for place, route in enumerate(draft.routes)
+def _routes(reading: Reading, voice: Estimate) -> View:
+    """Each with the amount that it would give, and with what of the person's it leaves out."""
+    draft, routes = reading.draft, routes_of(reading)
+    left = [list(omissions(draft, routes, place)) for place in range(len(routes))]
+    here = min(draft.route, len(routes) - 1)
+    return {
+        "routes": [
+            _route(route.model_copy(update={"cases": ()}), voice)
+            | {"without": [e.what for e in omitted]}
+            for route, omitted in zip(routes, left, strict=True)
+            if len(routes) > 1
+        ],
+        "followUps": [each.text for each in draft.follow_ups if each.holds(routes[here], here)],
+        "omissions": [_omission(each, reading) for each in left[here]],
+    }
+
+
+def _omission(omission: Omission, reading: Reading) -> View:
+    """A figure is offered to the lines that are in its unit, unless they are the person's too."""
+    figure = omission.figure
+    own = figure and compute(Sheet(lines=(figure,))).rows.get(figure.name)
+    rows = compute(reading.sheet.model_copy(update={"cases": ()})).rows
+    fitting = [
+        reading.rows[name].key
+        for name, row in rows.items()
+        if own and row.term.unit == own.term.unit and not row.uses and row.line.source != "user"
     ]
-    return [_route(sheet, voice) for sheet in sheets] if len(sheets) > 1 else []
+    return {
+        "what": omission.what,
+        "followUp": omission.follow_up,
+        "figure": figure and {"name": figure.name, "text": figure.text},
+        "fitting": fitting[:MOST_OFFERS],
+    }
 
 
 def _route(sheet: Sheet, voice: Estimate) -> View:

@@ -47,11 +47,12 @@ export function AnswerCard({ estimate }) {
   return html`
     <section id="answer" class="card ${isAbsent && result ? "withheld" : ""}" aria-label="Answer" aria-busy=${isBehind} lang=${view?.language}>
       ${isAbsent && html`<${Absence} estimate=${estimate} />`}
+      ${draft.asked && !isAbsent && html`<p class="caution note">For the earlier question</p>`}
       <div id="figures" aria-live="polite">
+        ${!isSearching && result?.admission && html`<p id="admission" class="caution">${result.admission}</p>`}
         ${
           answers.length === 1 &&
           html`
-          ${!isSearching && result?.admission && html`<p id="admission" class="caution">${result.admission}</p>`}
           <p class="note">${isSearching ? "Best so far" : draft.practice ? "Your answer" : answers[0]?.range || !answers[0]?.level ? "About" : "Answer"}</p>
           <h2 id="figure" class=${answers[0] && answers[0].figure.length > 16 ? "long" : ""}>${answers[0]?.figure}</h2>
           <p id="range">${answers[0] && rangeOf(answers[0])}</p>
@@ -122,7 +123,7 @@ export function AnswerCard({ estimate }) {
 }
 
 /** Why there is no figure. An old one is never left standing. @param {Props} props */
-function Absence({ estimate: { draft, view, job, failure } }) {
+function Absence({ estimate: { draft, view, job, failure, figure } }) {
   const rows = Object.entries(view?.rows ?? {});
   const [key, row] =
     rows.find(([, each]) => each.error) ??
@@ -130,6 +131,7 @@ function Absence({ estimate: { draft, view, job, failure } }) {
       ([key, each]) =>
         !each.amount &&
         !each.isStep &&
+        !each.isBlank &&
         draft.rows.some((r) => r.key === key && !r.text.includes("[")),
     ) ??
     [];
@@ -141,6 +143,7 @@ function Absence({ estimate: { draft, view, job, failure } }) {
     <p class="absent">
       No answer yet: <button class="link" onClick=${() => focusOn(`text-${key}`)}>${row.name}</button>
       ${row.error ? " needs mending." : key === view?.answerKey ? " needs a formula." : " needs a value."}
+      ${figure && ` It was saved as ${figure}.`}
     </p>`;
 }
 

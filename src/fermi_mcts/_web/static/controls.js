@@ -12,6 +12,9 @@ const ICONS = {
 };
 const MOST_OFFERS = 6;
 
+/** @param {string} text */
+const areCells = (text) => /[\t\r\n]/.test(text.trim());
+
 /** @param {{ name: keyof ICONS }} props */
 export const Icon = ({ name }) =>
   html`<svg class="glyph ${name}" viewBox="0 0 24 24" aria-hidden="true"><path d=${ICONS[name]} /></svg>`;
@@ -37,9 +40,10 @@ export function FilePicker({ label, onFiles, ...rest }) {
 
 /**
  * A line of text that grows to show all of itself. With `names`, it offers them after a "[".
+ * `onCells` takes text of several cells or lines, which would otherwise run together.
  * @param {{ id?: string, label: string, value: string, placeholder?: string, kind?: string, fault?: string,
  *   names?: () => string[], onText: (text: string) => void, onEnter?: () => void, onEscape?: () => void,
- *   onKey?: (event: KeyboardEvent) => void, onBlur?: () => void }} props
+ *   onKey?: (event: KeyboardEvent) => void, onBlur?: () => void, onCells?: (text: string) => void }} props
  */
 export function Field({
   label,
@@ -52,6 +56,7 @@ export function Field({
   onEscape,
   onKey,
   onBlur,
+  onCells,
   ...rest
 }) {
   const ref = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
@@ -74,6 +79,10 @@ export function Field({
 
   /** @param {{ target: HTMLTextAreaElement }} event */
   function onInput({ target }) {
+    if (onCells && areCells(target.value)) {
+      onCells(target.value); // They were dropped here, or came from a phone's keyboard.
+      return void (target.value = value);
+    }
     const part = begun()?.toLowerCase();
     const found =
       part === undefined
@@ -84,6 +93,15 @@ export function Field({
     onText(target.value.replace(/\s*\n\s*/g, " "));
     if (found.length || offer)
       setOffer(found.length ? { names: found.slice(0, MOST_OFFERS), chosen: 0 } : null);
+  }
+
+  /** @param {ClipboardEvent} event */
+  function onPaste(event) {
+    const text = event.clipboardData?.getData("text") ?? "";
+    const isWholeLine = kind === "name" && !value && text.includes("=");
+    if (!onCells || !(areCells(text) || isWholeLine)) return;
+    event.preventDefault();
+    onCells(text);
   }
 
   /** @param {string} name */
@@ -121,7 +139,7 @@ export function Field({
     <div class="field ${kind}" data-text=${value || rest.placeholder || ""}>
       <textarea ref=${ref} rows="1" cols="1" aria-label=${label} value=${value} maxlength="2000"
         spellcheck=${false} autocapitalize="off" autocomplete="off" aria-invalid=${Boolean(fault)}
-        aria-describedby=${fault || undefined} ...${rest} onInput=${onInput} onKeyDown=${onKeyDown}
+        aria-describedby=${fault || undefined} ...${rest} onInput=${onInput} onKeyDown=${onKeyDown} onPaste=${onPaste}
         onBlur=${() => (offer && setOffer(null), onBlur?.())} />
       ${
         offer &&

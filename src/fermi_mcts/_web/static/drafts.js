@@ -2,7 +2,7 @@
 
 import { randomHex } from "./api.js";
 
-const OWN = { source: "user", supplied: false, confidence: null, citation: null };
+const OWN = { source: "user", supplied: false, confidence: null, citation: null, warnings: [] };
 
 /** The letter keeps rows in order: an object sorts keys that are numbers.
  * @param {Partial<Row>} [fields] @returns {Row} */
@@ -60,12 +60,60 @@ export function withCell(row, place, text) {
   };
 }
 
-/** @param {Draft} draft @param {string} key @param {number} by @returns {Draft} */
+/** A heading stays where it is, so a line that meets one crosses it.
+ * @param {Draft} draft @param {string} key @param {number} by @returns {Draft} */
 export function moved(draft, key, by) {
-  const from = draft.rows.findIndex((row) => row.key === key);
-  const [row, other] = [draft.rows[from], draft.rows[from + by]];
-  if (!row || !other || Math.max(from, from + by) === draft.rows.length - 1) return draft;
-  return { ...draft, rows: draft.rows.with(from, other).with(from + by, row) };
+  const top = draft.rows.findIndex((row) => row.key === key) + Math.min(by, 0);
+  const [upper, lower, next] = [0, 1, 2].map((n) => draft.rows[top + n]);
+  if (!upper || !next) return draft;
+  /** @param {number} place @param {Row[]} pair */
+  const placed = (place, ...pair) => ({ ...draft, rows: draft.rows.toSpliced(place, 2, ...pair) });
+  if (lower.heading && by > 0 && !upper.heading)
+    return placed(top, headed(upper, lower), headed(lower, upper));
+  if (lower.heading && by < 0 && !next.heading)
+    return placed(top + 1, headed(lower, next), headed(next, lower));
+  return placed(top, headed(lower, upper), headed(upper, lower));
+}
+
+/** @param {Row} row @param {Row} other */
+const headed = (row, other) => ({ ...row, heading: other.heading ?? "" });
+
+/** Its heading passes to the line under it. @param {Draft} draft @param {string} key @returns {Draft} */
+export function withoutRow(draft, key) {
+  const [row, next] = rowsOf(draft).slice(rowsOf(draft).findIndex((each) => each.key === key));
+  const left = withRow(draft, { ...row, gone: true });
+  return row.heading && next && !next.heading ? withRow(left, headed(next, row)) : left;
+}
+
+/** They go under the row's heading, unless they bring their own. The empty row is not in the draft.
+ * @param {Draft} draft @param {string} key @param {Row[]} rows @returns {Draft} */
+export function withRowsAbove(draft, key, [first, ...rest]) {
+  const row = draft.rows.find((each) => each.key === key);
+  if (!first) return draft;
+  if (!row) return withRowsAt(draft, draft.rows.length - 1, [first, ...rest]);
+  const rows = first.heading
+    ? [first, ...rest, row]
+    : [headed(first, row), ...rest, headed(row, first)];
+  return { ...draft, rows: draft.rows.toSpliced(draft.rows.indexOf(row), 1, ...rows) };
+}
+
+/** The server is told the unit that was shown until now, for the bare numbers typed under it.
+ * @param {Draft} draft @param {string} key A row's, or "" for the answer. @param {string} unit @returns {Draft} */
+export function shownIn(draft, key, unit) {
+  const row = draft.rows.find((each) => each.key === key);
+  const shown_before = { [key]: row ? (row.unit ?? "") : draft.want, ...draft.shown_before };
+  const next = row ? withRow(draft, { ...row, unit: unit || null }) : { ...draft, want: unit };
+  return { ...next, shown_before };
+}
+
+/** What the model worked out still answers the earlier question, until it is asked again.
+ * @param {Draft} draft @param {string} question @returns {Draft} */
+export function withQuestion(draft, question) {
+  if (draft.practice)
+    return { ...draft, question, run: null, practice: { hints: 0, revealed: false } };
+  const isAnswered = draft.run || draft.rows.some((row) => (row.source ?? "user") !== "user");
+  const asked = draft.asked || (isAnswered ? draft.question.trim() : "");
+  return { ...draft, question, asked: asked.trim() === question.trim() ? "" : asked };
 }
 
 /** @param {Draft} draft @returns {Draft} */
@@ -84,18 +132,11 @@ export const withoutCase = (draft, place) => ({
   rows: draft.rows.map((row) => ({ ...row, cases: row.cases.toSpliced(place, 1) })),
 });
 
-/** Lines of `name = value`, or cells copied from a spreadsheet. @param {string} text */
-export const pastedRows = (text) =>
-  text
-    .split(/\r?\n/)
-    .filter((line) => line.trim())
-    .map((line) => {
-      const [, name = line, value = ""] = line.match(/^(.*?)[\t=](.*)/) ?? [];
-      // Cells stay apart, so that two columns of numbers are refused and not read as one number.
-      const cells = value
-        .split("\t")
-        .map((cell) => cell.trim())
-        .filter(Boolean);
-      const glue = cells.slice(1).some((cell) => /^[\d.,]/.test(cell)) ? " | " : " ";
-      return newRow({ name: name.trim(), text: cells.join(glue) });
-    });
+/** @param {Draft} draft @param {string} key @param {number | null} column @param {Pasted} pasted @returns {Draft} */
+export function withPasted(draft, key, column, { fills, lines }) {
+  /** @param {Row} row */
+  const filled = (row) =>
+    column ? withCell(row, column - 1, fills[row.key]) : typedOver(row, "text", fills[row.key]);
+  const rows = draft.rows.map((row) => (row.key in fills ? filled(row) : row));
+  return withRowsAbove({ ...draft, rows }, key, lines.map(newRow));
+}

@@ -1,6 +1,7 @@
 // An estimate that is open: its draft, what the server makes of that, undo, and the model's jobs.
 
 import * as api from "./api.js";
+import { rowsOf } from "./drafts.js";
 import { STEPS_KEPT, packed, unpacked } from "./history.js";
 import { fetched, isOwn, keep, unsentOf } from "./saving.js";
 import { redraw, tell } from "./screen.js";
@@ -26,6 +27,7 @@ export class Estimate {
   /** Whether its question was put to the model in this tab. */ wasAsked = false;
   /** One that nothing was typed in is not saved. */ isUntouched = true;
   /** @type {{ draft: Draft, view: View } | null} */ #latest = null;
+  #opened;
   #isAsking = false;
   #timer = 0;
   #onSettled = () => {};
@@ -35,7 +37,7 @@ export class Estimate {
     this.id = id;
     this.base = base;
     this.figure = figure;
-    this.draft = draft;
+    this.draft = this.#opened = draft;
     this.isDeleted = Boolean(is_deleted);
     Object.assign(this, { isUntouched: !base, ...unpacked(draft, history) });
   }
@@ -147,7 +149,8 @@ export class Estimate {
         this.ending = {
           ...order,
           said: news.changes,
-          changed: this.draft.rows.filter(isNew).map((row) => row.key),
+          changed:
+            order.kind === "follow" ? this.draft.rows.filter(isNew).map((row) => row.key) : [],
         };
       }
       return true;
@@ -207,16 +210,25 @@ export class Estimate {
   #present() {
     if (this.#latest?.draft !== this.draft) return;
     const { view } = this.#latest;
-    const figure = view.result?.answers[0].figure ?? "";
+    // A saved figure stands until the sheet is changed, even if the sheet now gives none.
+    const stored = view.stored || (this.draft === this.#opened ? this.figure : "");
+    const figure = view.result?.answers[0].figure ?? stored;
     // Nothing is rewritten under the cursor. New names and units go in once the field is left.
-    const settles =
-      !this.typing && !this.job && (view.settled.length || this.draft.rows.some((row) => row.gone));
+    const { rows, shown_before = {}, above } = this.draft;
+    const isUnsettled =
+      view.settled.length ||
+      view.above !== above ||
+      rows.some((row) => row.gone) ||
+      Object.keys(shown_before).length;
+    const settles = isUnsettled && !this.typing && !this.job;
     if (settles) {
       const settled = new Map(view.settled.map((row) => [row.key, row]));
-      const rows = this.draft.rows
-        .filter((row) => !row.gone)
-        .map((row) => settled.get(row.key) ?? row);
-      this.draft = { ...this.draft, rows };
+      this.draft = {
+        ...this.draft,
+        rows: rowsOf(this.draft).map((row) => settled.get(row.key) ?? row),
+        above: view.above,
+        shown_before: {},
+      };
       this.#latest = { draft: this.draft, view: { ...view, settled: [] } };
     }
     const isNews = settles || figure !== this.figure;

@@ -1,18 +1,22 @@
 // One line of the sheet, with all that there is to say about it.
 
+import { call } from "./api.js";
 import { DraftField, Icon } from "./controls.js";
 import {
   moved,
   newRow,
-  pastedRows,
   rowsOf,
+  shownIn,
   typedOver,
   withCell,
+  withPasted,
   withRow,
+  withRowsAbove,
   withRowsAt,
+  withoutRow,
 } from "./drafts.js";
 import { Progress } from "./progress.js";
-import { focusOn } from "./screen.js";
+import { focusOn, reported, tell } from "./screen.js";
 import { html, useMemo, useState } from "./vendor/htm-preact.js";
 
 /** @typedef {{ estimate: import("./estimate.js").Estimate, row: Row, seen?: RowView, isSpare: boolean,
@@ -78,41 +82,26 @@ function drawn(props, isOpen, setOpen) {
     focusOn(`${isNamed ? "text" : "name"}-${next}`);
   }
 
-  /** @param {ClipboardEvent} event */
-  function onPaste(event) {
-    const text = event.clipboardData?.getData("text") ?? "";
-    if (row.name || !/[\t\n=]/.test(text.trim())) return;
-    event.preventDefault();
-    const { rows } = estimate.draft;
-    const pasted = pastedRows(text);
-    const last = rows[rows.length - 1];
-    const answer = !last.text && pasted.find((each) => each.name === last.name);
-    const draft = answer ? withRow(estimate.draft, { ...last, text: answer.text }) : estimate.draft;
-    const place = isSpare ? rows.length - 1 : rows.findIndex((each) => each.key === key);
-    estimate.change(
-      withRowsAt(
-        draft,
-        place,
-        pasted.filter((each) => each !== answer),
-      ),
-    );
-  }
+  /** @param {number | null} column */
+  const onCells = (column) => (/** @type {string} */ text) =>
+    estimate.job || reported(paste(estimate, key, column, text));
 
   return html`
     ${row.heading && html`<h3>${row.heading}</h3>`}
     <div class="line ${isAnswer ? "answer" : seen?.isStep ? "step" : ""} ${isSpare ? "spare" : ""} ${isOpen ? "open" : ""} ${estimate.ending?.changed?.includes(key) ? "changed" : ""}"
       role="group" aria-label=${title} data-key=${key}>
       <${DraftField} id="name-${key}" kind="name" label="Name" estimate=${estimate} value=${row.name} maxlength="200"
-        placeholder=${isSpare ? "+ Add a line" : "Name"} onKey=${onKey("name")} onPaste=${onPaste}
+        placeholder=${isSpare ? "+ Add a line" : "Name"} onKey=${onKey("name")} onCells=${onCells(null)}
         put=${putting(row, (old, text) => typedOver(old, "name", text))}
         onDone=${() => focusOn(`text-${row.name || row.text ? key : neighbour(key, 1)}`)} />
       <${DraftField} id="text-${key}" kind="value" label="Value" estimate=${estimate} value=${row.text} maxlength="20000"
         placeholder=${isAnswer ? "A formula, such as [a] * [b]" : isSpare && !isFirst ? "" : "Figure, range or formula"}
-        fault=${fault} names=${names} onKey=${onKey("text")} onDone=${onValueDone}
+        fault=${fault} names=${names} onKey=${onKey("text")} onCells=${onCells(0)} onDone=${onValueDone}
         put=${putting(row, (old, text) => typedOver(old, "text", old.text ? text : text.trimStart()))} />
       <div class="amount">
         <output aria-live="off">${seen?.amount}</output>
         ${seen?.standing && html`<span class="tag ${row.source}">${seen.standing}</span>`}
+        ${seen?.isBlank && html`<span class="tag blank">no value, so left out</span>`}
       </div>
       <div class="cells">
         ${
@@ -122,7 +111,7 @@ function drawn(props, isOpen, setOpen) {
           <div class="cell" data-case=${name}>
             <${DraftField} id="case${place}-${key}" label="In case ${name}" estimate=${estimate} value=${row.cases[place] ?? ""}
               placeholder=${seen?.cases[place]?.amount ?? ""} fault=${seen?.cases[place]?.error && `fault${place}-${key}`}
-              kind=${seen?.isStep ? "" : "boxed"} names=${names} onKey=${onKey(`case${place}`)}
+              kind=${seen?.isStep ? "" : "boxed"} names=${names} onKey=${onKey(`case${place}`)} onCells=${onCells(place + 1)}
               onDone=${() => focusOn(`case${place}-${neighbour(key, 1)}`)}
               put=${putting(row, (old, text) => withCell(old, place, text))} />
             ${
@@ -166,7 +155,7 @@ function remarks({ estimate, row, seen, flagsUnused, unused }, isOpen) {
   /** @param {string} name */
   function define(name) {
     const line = newRow({ name });
-    estimate.change(withRowsAt(estimate.draft, placeOf(estimate, key), [line]));
+    estimate.change(withRowsAbove(estimate.draft, key, [line]));
     focusOn(`text-${line.key}`);
   }
 
@@ -175,6 +164,8 @@ function remarks({ estimate, row, seen, flagsUnused, unused }, isOpen) {
     Object.values(view.rows)
       .flatMap((each) => (each.joinings ? `[${each.name}]` : []))
       .join(sign);
+  const lone = unused.length === 1 && estimate.draft.rows.find((each) => each.name === unused[0]);
+  const isTotal = lone && /^\[[^\]]+\]( \+ \[[^\]]+\])+$/.test(lone.text);
   return html`
     ${seen?.error && html`<p id="fault-${key}" class="problem" role="alert">${seen.error}</p>`}
     ${seen?.cases.map(
@@ -205,7 +196,7 @@ function remarks({ estimate, row, seen, flagsUnused, unused }, isOpen) {
       </p>`
     }
     <p>
-      ${unused.length === 1 && html`<button class="chip" onClick=${() => answerWith(allUnused(" + "))}>Use “${unused[0]}”</button>`}
+      ${unused.length === 1 && html`<button class="chip" onClick=${() => answerWith(allUnused(" + "))}>${isTotal ? "Add the lines up" : `Use “${unused[0]}”`}</button>`}
       ${
         unused.length > 1 &&
         html`
@@ -229,14 +220,14 @@ function drawer({ estimate, row, seen, isAnswer }, close) {
 
   function remove() {
     const next = neighbour(key, 1);
-    estimate.change(withRow(estimate.draft, { ...row, gone: true }));
+    estimate.change(withoutRow(estimate.draft, key));
     focusOn(`name-${next}`);
   }
 
   function insert() {
     const line = newRow();
     close();
-    estimate.change(withRowsAt(estimate.draft, placeOf(estimate, key), [line]));
+    estimate.change(withRowsAbove(estimate.draft, key, [line]));
     focusOn(`name-${line.key}`);
   }
 
@@ -253,7 +244,7 @@ function drawer({ estimate, row, seen, isAnswer }, close) {
         html`
         <label class="note" for="unit-${key}">Show in</label>
         <${DraftField} id="unit-${key}" label="Show in" kind="boxed unit" estimate=${estimate} value=${row.unit ?? ""} maxlength="100"
-          placeholder=${seen?.unit || "any unit"} put=${putting(row, (old, text) => ({ ...old, unit: text || null }))} />`
+          placeholder=${seen?.unit || "any unit"} put=${(/** @type {Draft} */ old, /** @type {string} */ unit) => shownIn(old, key, unit)} />`
       }
       <label class="note" for="note-${key}">Note</label>
       <${DraftField} id="note-${key}" label="Note" kind="boxed" estimate=${estimate} value=${row.note ?? ""}
@@ -276,8 +267,14 @@ function drawer({ estimate, row, seen, isAnswer }, close) {
 const putting = (row, change) => (draft, text) =>
   withRow(draft, change(draft.rows.find((each) => each.key === row.key) ?? row, text));
 
-/** @param {Props["estimate"]} estimate @param {string} key */
-const placeOf = (estimate, key) => estimate.draft.rows.findIndex((row) => row.key === key);
+/** @param {Props["estimate"]} estimate @param {string} key @param {number | null} column @param {string} text */
+async function paste(estimate, key, column, text) {
+  const draft = { ...estimate.draft, rows: rowsOf(estimate.draft) };
+  /** @type {Pasted} */
+  const pasted = await call("paste", { draft, key, column, text });
+  estimate.change(withPasted(estimate.draft, key, column, pasted));
+  tell(pasted.said.length ? { text: pasted.said.join(" ") } : null);
+}
 
 /** Moving an element drops its focus. @param {Props["estimate"]} estimate @param {string} key @param {number} by @param {string} focused */
 function move(estimate, key, by, focused) {

@@ -1,7 +1,7 @@
 // The sheet: a row for each line, a column for each case, and always one empty row to type in.
 
 import { DraftField, Icon } from "./controls.js";
-import { newRow, rowsOf, withCase, withoutCase } from "./drafts.js";
+import { newRow, rowsOf, shownIn, withCase, withoutCase } from "./drafts.js";
 import { Line } from "./line.js";
 import { focusOn } from "./screen.js";
 import { html, useRef } from "./vendor/htm-preact.js";
@@ -61,7 +61,7 @@ export function Sheet({ estimate }) {
         <label for="want" class="note">Answer in</label>
         <${DraftField} id="want" label="Answer in" kind="boxed" estimate=${estimate} value=${draft.want} maxlength="100"
           placeholder=${(answerKey && view?.rows[answerKey]?.unit) || "any unit"}
-          put=${(/** @type {Draft} */ old, /** @type {string} */ want) => ({ ...old, want })} />
+          put=${(/** @type {Draft} */ old, /** @type {string} */ want) => shownIn(old, "", want)} />
         ${
           !draft.practice &&
           html`

@@ -1,4 +1,4 @@
-// What the server and the page send each other. `draft.py`, `view.py` and `store.py` define them.
+// What the server and the page send each other. The Python beside this folder defines them.
 
 interface Row {
   key: string;
@@ -14,6 +14,7 @@ interface Row {
   citation?: { document: string; quote: string } | null;
   was?: { name: string; text: string } | null;
   gone?: boolean;
+  warnings?: string[];
 }
 
 interface Branch {
@@ -38,10 +39,12 @@ interface Run {
 interface Draft {
   title: string;
   question: string;
+  asked?: string;
   want: string;
   above: string;
   rows: Row[];
   cases: string[];
+  shown_before?: Record<string, string>;
   route?: number;
   run?: Run | null;
   practice?: { hints: number; revealed: boolean } | null;
@@ -50,6 +53,7 @@ interface Draft {
 interface RowView {
   name: string;
   error: string;
+  isBlank: boolean;
   missing: string[];
   cases: { amount: string; error: string }[];
   amount?: string;
@@ -89,13 +93,30 @@ interface Result {
   aboveError: string;
 }
 
+interface Omission {
+  what: string;
+  followUp: string;
+  figure: { name: string; text: string } | null;
+  fitting: string[];
+}
+
+interface Pasted {
+  fills: Record<string, string>;
+  lines: Partial<Row>[];
+  said: string[];
+}
+
 interface View {
   rows: Record<string, RowView>;
   settled: Row[];
+  above: string;
   answerKey: string | null;
   answerStays: boolean;
   language: string;
-  routes: { formula: string; amount: string }[];
+  routes: { formula: string; amount: string; without: string[] }[];
+  followUps: string[];
+  omissions: Omission[];
+  stored: string;
   result: Result | null;
 }
 

@@ -3,7 +3,7 @@
 import { AnswerCard, Matters } from "./answer.js";
 import { call, download } from "./api.js";
 import { Bar, DraftField, Icon } from "./controls.js";
-import { isEmpty } from "./drafts.js";
+import { isEmpty, typedOver, withQuestion, withRow } from "./drafts.js";
 import { FollowUp } from "./follow-up.js";
 import { Practice } from "./practice.js";
 import { Progress } from "./progress.js";
@@ -25,8 +25,9 @@ const DOWNLOADS = [
 
 /** @param {Props} props */
 export function Workspace({ estimate }) {
-  const { draft, job } = estimate;
-  const canAsk = !draft.practice && !job && isEmpty(draft) && draft.question.trim() !== "";
+  const { draft, view, job } = estimate;
+  const canAsk =
+    !draft.practice && !job && (isEmpty(draft) || draft.asked) && draft.question.trim() !== "";
   const ask = () => canAsk && estimate.order({ kind: "ask" });
   return html`
     <${Bar}>
@@ -43,14 +44,21 @@ export function Workspace({ estimate }) {
         ${(draft.practice || draft.title) && html`<p class="note">${draft.title || "Practice"}</p>`}
         <div class="ask">
           <${DraftField} id="question" label="Question" kind="title" estimate=${estimate} value=${draft.question}
-            placeholder="What are you working out?" onDone=${() => (canAsk && estimate.wasAsked ? ask() : focusOnNewLine())}
-            put=${(/** @type {Draft} */ old, /** @type {string} */ question) => ({
-              ...old,
-              question,
-              ...(old.practice && { run: null, practice: { hints: 0, revealed: false } }),
-            })} />
-          ${canAsk && html`<button class=${estimate.wasAsked ? "primary" : ""} onClick=${ask}>Ask the model</button>`}
+            placeholder="What are you working out?" onDone=${() => (canAsk && (estimate.wasAsked || draft.asked) ? ask() : focusOnNewLine())}
+            put=${withQuestion} />
+          ${canAsk && html`<button class=${estimate.wasAsked || draft.asked ? "primary" : ""} onClick=${ask}>${draft.asked ? "Ask again" : "Ask the model"}</button>`}
         </div>
+        ${
+          draft.asked &&
+          !job &&
+          html`
+          <p id="earlier" class="banner">
+            This sheet answers “${draft.asked}”
+            <button onClick=${() => estimate.change({ ...estimate.draft, asked: "" })}>Keep it for the new wording</button>
+          </p>`
+        }
+        <ul id="follow-ups" class="note">${view?.followUps.map((text) => html`<li>${text}</li>`)}</ul>
+        <${Omissions} estimate=${estimate} />
         ${!draft.practice && html`<${Progress} estimate=${estimate} kind="ask" />`}
         ${
           estimate.isDeleted &&
@@ -119,6 +127,34 @@ function Downloads({ estimate }) {
     </details>`;
 }
 
+/** What the person gave on another route, and this one does without. @param {Props} props */
+function Omissions({ estimate }) {
+  const { draft, view, job } = estimate;
+  if (!view?.omissions.length || job) return null;
+  /** The line takes the name too, so that the figure follows it from then on.
+   * @param {Row} row @param {{ name: string, text: string }} figure */
+  const use = (row, { name, text }) =>
+    estimate.change(withRow(draft, typedOver(typedOver(row, "name", name), "text", text)));
+  return html`
+    <ul id="omissions" class="banner" role="status">
+      ${view.omissions.map(
+        ({ what, followUp, figure, fitting }) => html`
+        <li>This route does not use ${what}.
+          ${followUp && html`<button class="chip" onClick=${() => estimate.order({ kind: "follow", text: followUp })}>Apply it here</button>`}
+          ${
+            figure &&
+            draft.rows
+              .filter((row) => fitting.includes(row.key))
+              .map(
+                (row) =>
+                  html`<button class="chip" onClick=${() => use(row, figure)}>Use it for “${row.name}”</button>`,
+              )
+          }
+        </li>`,
+      )}
+    </ul>`;
+}
+
 /** @param {Props} props */
 function Routes({ estimate }) {
   const { draft, view, job } = estimate;
@@ -137,12 +173,13 @@ function Routes({ estimate }) {
       <${Progress} estimate=${estimate} kind="route" />
       <ul>
         ${view?.routes.map(
-          ({ formula, amount }, index) => html`
+          ({ formula, amount, without }, index) => html`
           <li>
             <button class="route" aria-pressed=${index === draft.route} disabled=${job}
               onClick=${() => index !== draft.route && reported(take(index))}>
               <span>${index === draft.route && html`<em class="tag">in use</em> `}${formula}</span><b>${amount}</b>
             </button>
+            ${index !== draft.route && without.length > 0 && html`<p class="note">Without ${without.join("; ")}.</p>`}
           </li>`,
         )}
       </ul>
