@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-import pint
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,7 +17,6 @@ from fermi_mcts._units import (
     multiply_units,
     parse_unit,
 )
-from fermi_mcts._units.vocabulary import CURRENCIES, JAPANESE, NAMES, OWN_SIZES, SYMBOLS
 
 
 @pytest.mark.parametrize(
@@ -88,20 +86,6 @@ def test_messages_hold_no_terminal_escapes() -> None:
     with pytest.raises(UnitError) as caught:
         parse_unit("\x1b[2J\nm")
     assert str(caught.value).isprintable()
-
-
-def test_a_default_registry_agrees_on_every_canonical_symbol() -> None:
-    registry: pint.UnitRegistry[float] = pint.UnitRegistry()
-    tables = (SYMBOLS, NAMES, JAPANESE)
-    symbols = {symbol for table in tables for powers in table.values() for symbol, _ in powers}
-    for symbol in symbols - CURRENCIES - OWN_SIZES.keys():
-        assert parse_unit(symbol) == symbol
-        expected = (
-            registry.Quantity(3.0, symbol)
-            .to(dimension_of(symbol).unit or "dimensionless")
-            .magnitude
-        )
-        assert Quantity(3, symbol).si == pytest.approx(expected, rel=1e-6, abs=0), symbol
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,20 @@
-"""After changing the vocabulary, run `python tests/quantities/test_unit_sizes.py`."""
-
-import json
+"""The sizes in our table of units, against Pint's."""
 
 from pytest import approx
 
-from fermi_mcts._units.registry import SIZES, pint_size
-from fermi_mcts._units.vocabulary import CURRENCIES, JAPANESE, NAMES, OWN_SIZES, SYMBOLS
+from fermi_mcts._units import Dimension, Quantity, dimension_of, parse_unit
+from fermi_mcts._units.registry import pint_size
+from fermi_mcts._units.vocabulary import OWN_SIZES, SIZES
 
 
-def from_pint():
-    named = {symbol for each in (SYMBOLS | NAMES | JAPANESE).values() for symbol, _ in each}
-    return {symbol: pint_size(symbol) for symbol in sorted(named - CURRENCIES - set(OWN_SIZES))}
+def test_each_size_is_pints():
+    for symbol in SIZES.keys() - OWN_SIZES.keys():
+        size, powers = pint_size(symbol)
+        ours = Quantity(1, symbol).si - Quantity(0, symbol).si
+        # Pint's acre is the survey acre, which is 4 parts in a million larger.
+        assert (symbol, ours) == (symbol, approx(size, rel=5e-6, abs=0))
+        assert (symbol, dimension_of(symbol)) == (symbol, Dimension.of(tuple(powers.items())))
 
 
-def test_the_stored_sizes_are_pints():
-    # Constants that were measured, such as Planck's length, move a little between versions.
-    sizes = {key: [approx(size, 1e-6, 0), powers] for key, (size, powers) in from_pint().items()}
-    assert json.loads(SIZES.read_bytes()) == sizes
-
-
-if __name__ == "__main__":
-    rows = (f"{json.dumps(symbol)}: {json.dumps(size)}" for symbol, size in from_pint().items())
-    SIZES.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+def test_each_canonical_symbol_reads_as_itself():
+    assert [symbol for symbol in SIZES if parse_unit(symbol) != symbol] == []

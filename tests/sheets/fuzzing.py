@@ -12,8 +12,7 @@ from fermi_mcts._api import summary as _summary
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._sheet import read_sheet, write_sheet
 from fermi_mcts._units.characters import words
-from fermi_mcts._units.trades import FREQUENCIES, SHORTHAND
-from fermi_mcts._units.vocabulary import JAPANESE, NAMES, SYMBOLS
+from fermi_mcts._units.vocabulary import FREQUENCIES, JAPANESE, NAMES, SHORTHAND, SYMBOLS
 
 SLOWEST = 5.0
 NUMBERS = words("""

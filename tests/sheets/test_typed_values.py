@@ -12,7 +12,7 @@ from pytest import approx
 from fermi_mcts import InputError, Quantity, worksheet
 from fermi_mcts._api.summary import headline
 from fermi_mcts._units import format_formula, parse_value, physical, read_unit
-from fermi_mcts._units.trades import FREQUENCIES, SHORTHAND
+from fermi_mcts._units.vocabulary import FREQUENCIES, SHORTHAND
 
 CASES = Path(__file__).parents[3] / "shared/data/typed_cases.jsonl"
 
@@ -111,7 +111,7 @@ def test_each_trades_shorthand_is_read_and_written(spelling):
         ("three nines", "'nines'"),
         ("2 gross", "'gross'"),
         ("5 m poles", "'million', or 'm of'"),
-        ("42ppl", "people, or pence per litre"),
+        ("42ppl", "'people' or 'pence/L'"),
         ("COP 3.4", "pesos, or a coefficient"),
         ("(1,200)", "could be negative"),
         ("(10-20) * 3", "'to' for a range"),
@@ -157,7 +157,7 @@ def test_worksheet_still_returns_a_unit_that_suits_the_size():
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(
     st.sampled_from([text for text, _, _ in READ if '"' not in text]),
-    st.sampled_from(["milion", "zqx", "KPX", "dayz", "bi-weekly", "less", "squareish"]),
+    st.sampled_from(["milion", "zqx", "KPX", "dayz", "bi-weekly", "fewer", "squareish"]),
     st.integers(0, 9),
 )
 def test_no_word_is_ignored(text, word, place):

@@ -7,25 +7,20 @@ from dataclasses import dataclass
 from datetime import date
 
 from fermi_mcts._language import find_quantities
-from fermi_mcts._units import Literal, Quantity
+from fermi_mcts._units import PERCENT, Literal, Quantity
 from fermi_mcts._units.characters import plain
+from fermi_mcts._units.number_words import ENGLISH_SCALES
 from fermi_mcts._units.numerals import match_number
 
 FREE_NUMERALS = (1, 2, 3, 4, 5, 6, 10, 0.5)
 """What geometry and physics need in a step. None of them converts a common unit."""
 
-_SUFFIXES = {"k": 1e3, "K": 1e3, "M": 1e6, "m": 1e6, "bn": 1e9}
-_BASES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-_DIGITS = re.compile(
-    rf"(?<![0-9.])([0-9]+(?:,[0-9]{{3}})*(?:\.[0-9]+)?)(?:({'|'.join(_SUFFIXES)})(?![A-Za-z]))?"
-)
-_BASIS = re.compile(rf"(?:per |/ ?)({'|'.join(_BASES)})")
+_DIGITS = re.compile(r"(?<![0-9.])[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:(?:[kKmM]|bn)(?![A-Za-z]))?")
+_BASIS = re.compile(rf"(?:per |/ ?)({'|'.join(ENGLISH_SCALES)})")
 _SMALL_CHANGE = re.compile(r"[0-9.]+ ?(?:p|c|ct|¢|pence|cents?)\b")
 _MULTIPLES = {"doubl|twice": 2, "tripl|trebl|thrice": 3, "quadrupl": 4}
 _PARTS = {"hal[fv]|半": 2, "third": 3, "quarter": 4}
 _TIMES = re.compile(r"([0-9.]+) ?(?:x\b|×|times|-?fold|倍)|(?:\bx|×|times|factor of) ?([0-9.]+)")
-_PERCENT = re.compile(r" ?(?:%|percent|per cent|pct|パーセント)")
-_PERCENT_LATER = re.compile(rf"[^0-9]{{1,6}}[0-9.]+{_PERCENT.pattern}")
 
 
 @dataclass(frozen=True)
@@ -38,12 +33,9 @@ class Number:
     is_percent: bool = False
     quantity: Quantity | None = None
     """How the whole text reads. Digits in a name (1080p), a year or a unit have none."""
+    is_year: bool = False
     is_this_year: bool = False
     """The question implies it, and does not state it."""
-
-    @property
-    def is_year(self) -> bool:
-        return bool(re.fullmatch(r"19[0-9]{2}|20[0-9][1-9]|20[1-9]0", self.text))
 
     @property
     def is_small_change(self) -> bool:
@@ -72,27 +64,21 @@ def numbers_of(question: str) -> list[Number]:
     found: list[Number] = []
     covered: list[range] = []
     for mention in find_quantities(text):
-        words = text[mention.start : mention.end]
+        amount, words = mention.amount, text[mention.start : mention.end]
         quantity = None if mention.is_year else mention.quantity
-        value, end = _leading_number(text, mention.start, mention.end) or (None, mention.start)
-        whole = abs(mention.quantity.value)
-        is_percent = bool(_PERCENT.match(text, end))
-        if value is None:
-            value = whole
-        elif not is_percent and not text[end : mention.end].strip():
-            # The low end of a range takes its scale or its sign from the high: "2-8 million".
-            is_percent = value > whole and bool(_PERCENT_LATER.match(text, end))
-            value = max(value, whole)
-        found.append(Number(words, value, mention.start, is_percent, quantity))
-        covered.append(range(mention.start, end))
-    for digits in _DIGITS.finditer(text):
-        start, value = digits.start(), float(digits[1].replace(",", ""))
-        is_read = any(start in span for span in covered)
-        if digits[2] or not is_read or text.startswith("/", digits.end()):  # "$20/1M tokens"
-            found.append(Number(digits[0], value * _SUFFIXES.get(digits[2], 1), start))
-        if change := _SMALL_CHANGE.match(text, start):
-            found.append(Number(change[0], value / 100, start))
-    found += [Number(each[1], _BASES[each[1]], each.start(1)) for each in _BASIS.finditer(text)]
+        is_percent = amount.unit.powers[:1] == PERCENT.powers
+        value = mention.quantity.value if mention.is_year else amount.written
+        found.append(Number(words, value, mention.start, is_percent, quantity, mention.is_year))
+        covered.append(amount.digits)
+    for digits in _DIGITS.finditer(text):  # Those in a name or a unit: "1080p", "$20/1M tokens".
+        start = digits.start()
+        number = match_number(text[: digits.end()], start, money="USD")
+        if number and not any(start in span for span in covered):
+            found.append(Number(text[start : number.end], number.value, start))
+        if number and (change := _SMALL_CHANGE.match(text, start)):
+            found.append(Number(change[0], number.value / 100, start))
+    for basis in _BASIS.finditer(text):
+        found.append(Number(basis[1], ENGLISH_SCALES[basis[1]], basis.start(1)))
     found = list({(each.start, each.value): each for each in found[::-1]}.values())
     return sorted((each for each in found if math.isfinite(each.value)), key=lambda n: n.start)
 
@@ -101,7 +87,7 @@ def with_this_year(numbers: Sequence[Number]) -> list[Number]:
     """Where the one year that is named is yet to come, the years to it are counted from now."""
     years, now = {each.value for each in numbers if each.is_year}, date.today().year
     if len(years) == 1 and years.pop() > now:
-        return [*numbers, Number(str(now), now, start=-1, is_this_year=True)]
+        return [*numbers, Number(str(now), now, start=-1, is_year=True, is_this_year=True)]
     return list(numbers)
 
 
@@ -128,13 +114,6 @@ def stands_in(literal: Literal, numbers: Sequence[Number]) -> bool:
         value == 1 or any(number.is_value(value, unit) for number in numbers)
         for value in _values(literal)
     )
-
-
-def _leading_number(text: str, start: int, end: int) -> tuple[float, int] | None:
-    for position in range(start, end):
-        if number := match_number(text, position, money=position > start):
-            return number.value, number.end
-    return None
 
 
 def _values(literal: Literal) -> list[float]:

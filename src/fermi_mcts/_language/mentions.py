@@ -4,35 +4,25 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._language.prose_units import match_unit_phrase
-from fermi_mcts._language.years import LAST_YEAR, is_year, match_date
-from fermi_mcts._units.characters import plain, words
-from fermi_mcts._units.dimensions import Powers, write_powers
-from fermi_mcts._units.errors import UnitError
-from fermi_mcts._units.japanese import (
-    KANJI_NUMERALS,
-    is_basis_of_rate,
-    is_part_of_word,
-    rate_before,
-)
-from fermi_mcts._units.number_words import FIRST_WORDS
-from fermi_mcts._units.numerals import VULGAR_FRACTIONS, match_number
-from fermi_mcts._units.quantity import Quantity
-from fermi_mcts._units.scales import JAPANESE_SCALES, Number
-from fermi_mcts._units.units import conversion_factor, unit_powers
-from fermi_mcts._units.vocabulary import CURRENCIES, CURRENCY_SIGN
+from fermi_mcts._units import PERCENT, Quantity, Unit
+from fermi_mcts._units.amounts import Amount, lend, scan_amount
+from fermi_mcts._units.characters import plain
+from fermi_mcts._units.dimensions import combine, write_powers
+from fermi_mcts._units.number_words import FIRST_WORDS, JAPANESE_SCALES, KANJI_NUMERALS
+from fermi_mcts._units.numerals import VULGAR_FRACTIONS, YEAR
+from fermi_mcts._units.registry import split_multiple
+from fermi_mcts._units.syntax import CURRENCY, pattern
+from fermi_mcts._units.vocabulary import OWN_SIZES
 
 MAX_TEXT_LENGTH = 100_000
 
-_CURRENCY = rf"{CURRENCY_SIGN}|(?:{'|'.join(sorted(CURRENCIES))}) ?\$?|Rs\.?"
 _START = re.compile(
     r"(?P<sign>(?<![^\s(\[*=:~≈はが約])-|\b(?i:minus|negative) |マイナス)?"
-    rf"(?:(?<![A-Za-z])(?P<currency>{_CURRENCY}) ?)?"
+    rf"(?P<sum>(?:(?<![A-Za-z])(?P<currency>{CURRENCY}) ?)?"
     rf"(?P<number>(?<![0-9.])\.?[0-9]|[0-9]|[{VULGAR_FRACTIONS}{KANJI_NUMERALS}]"
-    rf"|\b(?i:{'|'.join(sorted(FIRST_WORDS))})\b)"
+    rf"|\b(?i:{'|'.join(sorted(FIRST_WORDS))})\b))"
 )
 _NAME_BEFORE = re.compile(r"(?:[A-Za-z][-_]?|[#何数幾])$")
 _REST_OF_NAME = re.compile(r"[A-Za-z0-9]+(?:[.,][0-9]+)*|.", re.DOTALL)
@@ -41,57 +31,58 @@ _MODEL_NAME = re.compile(r"\b(?:[Aa]n?|[Tt]he) (?:i?[A-Z][a-z]+ )$")
 _LIST_MARKER = re.compile(r"(?:(?<![^\n])|(?<=[Ss]tep ))[0-9]{1,2}[.):] +\S")
 _PRONOUN = re.compile(r"\b(?:no|the|this|that|each|which|any|every|some) one$", re.IGNORECASE)
 _PRONOUN_AFTER = re.compile(r" (?:of|another|can|could|would|might|must|may)\b|'s")
-_OUT_OF = re.compile(r"[ -](?:in|out of)(?: every)?[ -]")
-_PARTS_OF = re.compile(r"分の")
-_TENTHS = re.compile(r"割(?:([0-9])分)?")
-_AND_HALF = re.compile(r" and a half\b|半")
-_COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
-_COMPOUND_UNITS = frozenset(words("year month week day hour minute s ft inch lb oz"))
-_FEET_AND_INCHES = re.compile(r"([0-9]{1,2})' ?([0-9]{1,2})(?:\"|''|”)")
+_COUNTER = re.compile(r"[人個台本枚杯回件軒校頭匹羽冊歳つ名店粒倍世。、\s]|$")
+_LONGEST_RATE = 8
 
 RANGE_JOINT = re.compile(r" ?[-–—~] ?| (?:to|or) |から")
 ERROR_JOINT = re.compile(r" ?(?:±|\+/?-|plus or minus) ?")
 _BETWEEN = re.compile(r"between (?:about |roughly |approximately )?$", re.IGNORECASE)
 
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b\.?"
+)
+_YEAR = re.compile(YEAR)
+_DAY = r"[0-3]?[0-9](?:st|nd|rd|th)?\b"
+_DATE = re.compile(
+    rf"[0-9]{{4}}-[01][0-9]-[0-3][0-9]\b|[0-9]{{1,2}}/[0-9]{{1,2}}/[0-9]{{2,4}}\b"
+    rf"|{_DAY}(?: of)? {_MONTH}|[0-9]{{1,2}}月(?:[0-9]{{1,2}}日)?"
+    r"|[012]?[0-9]:[0-5][0-9]\b|1?[0-9] ?[ap]\.?m\b"
+)
+_DAY_OF_MONTH = re.compile(rf"{_DAY}(?![,.][0-9])")
+_AFTER_MONTH = re.compile(rf"\b{_MONTH} $")
+_CUE_BEFORE = re.compile(
+    rf"(?:\b(?:(?i:in|since|by|until|till|during|before|after|year|as of|from|for|circa|early|late"
+    rf"|mid|between|through|end of|start of)|{_MONTH}(?: {_DAY},?)?|AD)[ -]|\()$"
+)
+_DETERMINER = re.compile(r"(?:\b(?:the|a|its|their)|'s) $", re.IGNORECASE)
+_CUE_AFTER = re.compile(r"'?s\b| ?(?:AD|BCE?|CE)\b|年(?!間)")
+_PLURAL = re.compile(r" (?!(?:was|is|has|as|does|its|this|across)\b)(?:[a-z]+s|people|children)\b")
+
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """A quantity at `text[start:end]`."""
+    """A quantity at `text[start:end]`, and the amount as it is written there."""
 
     quantity: Quantity
     start: int
     end: int
+    amount: Amount
     is_year: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class _Reading:
-    """A mention in its parts, since the low end of "2-8 million kg" borrows from the high end."""
-
-    value: float
-    scale: float
-    powers: Powers
-    factor: float
-    start: int
-    end: int
-    is_year: bool = False
-
-    @property
-    def unit(self) -> str:
-        return write_powers(self.powers)
 
 
 def find_quantities(text: str) -> list[Mention]:
     """All quantities, in order. Each end of a range is a mention of its own."""
     check_length(text)
     text = plain(text)
-    readings = _join_compounds(text, list(_scan(text)))
-    for index, (low, high) in enumerate(pairwise(readings)):
+    mentions = list(_scan(text))
+    for index in range(len(mentions) - 1):
+        low, high = mentions[index : index + 2]
         if is_range(text, low, high):
-            readings[index : index + 2] = _share(low, high)
+            mentions[index : index + 2] = _as_range(low, high)
         elif ERROR_JOINT.fullmatch(text, low.end, high.start):
-            readings[index] = _share_with_error(low, high)
-    return [mention for reading in readings if (mention := _finish(reading))]
+            mentions[index] = _with_error(low, high.amount)
+    return [each for each in mentions if math.isfinite(each.quantity.si)]
 
 
 def check_length(text: str) -> None:
@@ -99,71 +90,63 @@ def check_length(text: str) -> None:
         raise InputError(f"Text may have at most {MAX_TEXT_LENGTH:,} characters.")
 
 
-def is_range(text: str, low: Mention | _Reading, high: Mention | _Reading) -> bool:
+def is_range(text: str, low: Mention, high: Mention) -> bool:
     joint = text[low.end : high.start]
     if joint == " and ":
         return bool(_BETWEEN.search(text, max(0, low.start - 30), low.start))
     return bool(RANGE_JOINT.fullmatch(joint))
 
 
-def _scan(text: str) -> Iterator[_Reading]:
-    position, previous_end = 0, -math.inf
+def _scan(text: str) -> Iterator[Mention]:
+    position, previous_end = 0, -2
     while opening := _START.search(text, position):
-        if date := match_date(text, opening.start("number")):
-            year, position = date
-            if year:
-                yield _Reading(float(year[0]), 1, (), 1, year.start(), year.end(), is_year=True)
-        elif reading := _read(text, opening, follows_number=opening.start() <= previous_end + 1):
-            yield reading
-            position = previous_end = reading.end
+        digits = opening.start("number")
+        if date := _date(text, digits):
+            position = date.end()
+            yield from (_year(each) for each in _YEAR.finditer(text, digits, position))
+        elif rate := pattern("RATE").match(text, digits):  # The 1日 of 1日あたり2リットル.
+            position = digits + 1
+            if not _START.match(text, rate.end()) and (mention := _read(text, opening, True)):
+                yield mention
+                position = previous_end = mention.end
+        elif mention := _read(text, opening, follows_number=opening.start() <= previous_end + 1):
+            yield mention
+            position = previous_end = mention.end
         else:
-            rest = _REST_OF_NAME.match(text, opening.start("number"))
+            rest = _REST_OF_NAME.match(text, digits)
             position = rest.end() if rest else opening.end()
 
 
-def _read(text: str, opening: re.Match[str], follows_number: bool) -> _Reading | None:
+def _read(text: str, opening: re.Match[str], follows_number: bool) -> Mention | None:
     start, digits = opening.start(), opening.start("number")
     # The 3 of "5x3" and the 8 of "2kg-8kg" follow a letter, but are in no name.
     after_letter = _NAME_BEFORE.search(text, max(0, start - 2), start)
     in_name = after_letter and not (opening["currency"] or follows_number)
-    if in_name or _LIST_MARKER.match(text, start) or is_basis_of_rate(text, start):
+    if in_name or _LIST_MARKER.match(text, start):
         return None
-    if height := _FEET_AND_INCHES.match(text, digits):
-        inches = 12.0 * int(height[1]) + int(height[2])
-        return _Reading(inches, 1, unit_powers("inch"), 1, start, height.end())
-    if not (number := match_number(text, digits, money=bool(opening["currency"]))):
+    first = opening.start("sum")
+    rates = pattern("RATE").finditer(text, max(0, first - _LONGEST_RATE), first)
+    first = next((each.start() for each in rates if each.end() == first), first)
+    if not (amount := scan_amount(text, first)):
         return None
-    number = _match_ratio(text, number)
-    currency = _currency(opening["currency"]) if opening["currency"] else ()
-    powers, end, factor = match_unit_phrase(text, number.end, currency)
-    has_unit = any(power > 0 for _, power in powers)
-    if not currency and is_year(text, digits, number.end, has_unit=has_unit):
-        return _Reading(number.value, 1, (), 1, digits, number.end, is_year=True)
-    if end == number.end and not currency and _is_no_number(text, digits, end):
-        return None
-    value = number.value
-    if end > number.end and (half := _AND_HALF.match(text, end)):
-        value, end = value + 0.5, half.end()
-    powers += rate_before(text, start)
-    return _Reading(-value if opening["sign"] else value, number.scale, powers, factor, start, end)
+    if not opening["currency"]:
+        if (year := _YEAR.fullmatch(text, digits, amount.digits.stop)) and _is_year(year, amount):
+            return _year(year)
+        if amount.end == amount.digits.stop and _is_no_number(text, digits, amount.end):
+            return None
+    return _mention(replace(amount, value=-amount.value) if opening["sign"] else amount, start)
 
 
-def _currency(sign: str) -> Powers:
-    return unit_powers(sign[:3] if sign[:3] in CURRENCIES else sign)
-
-
-def _match_ratio(text: str, number: Number) -> Number:
-    """Shares: "1 in 500", "3分の1" and "3割"."""
-    if tenths := _TENTHS.match(text, number.end):
-        return Number((10 * number.value + int(tenths[1] or 0)) / 100, tenths.end(), 0.1)
-    if (joint := _PARTS_OF.match(text, number.end)) and (part := match_number(text, joint.end())):
-        return Number(part.value / number.value if number.value else math.nan, part.end)
-    if (joint := _OUT_OF.match(text, number.end)) and (whole := match_number(text, joint.end())):
-        is_date = number.value != 1 and is_year(text, joint.end(), whole.end)
-        is_measure = match_unit_phrase(text, whole.end).powers  # "3 in 10 minutes"
-        if 0 <= number.value < whole.value and not is_date and not is_measure:
-            return Number(number.value / whole.value, whole.end)
-    return number
+def _mention(amount: Amount, start: int) -> Mention:
+    """A share is a fraction, cents are dollars, and 11 L/100km is 0.11 L/km."""
+    value, powers = amount.value, []
+    for symbol, power in amount.unit.powers:
+        size, base = split_multiple(symbol)
+        if base in ("percent", "cent", "pence"):
+            size, base = size * OWN_SIZES[base][0], OWN_SIZES[base][1]
+        value = value if size == 1 else float(f"{value * size**power:.15g}")
+        powers += [(base, power)] if base else []
+    return Mention(Quantity(value, write_powers(combine(powers))), start, amount.end, amount)
 
 
 def _is_no_number(text: str, start: int, end: int) -> bool:
@@ -174,80 +157,51 @@ def _is_no_number(text: str, start: int, end: int) -> bool:
         )
     if text[start:end].isdigit() and _MODEL_NAME.search(text, max(0, start - 24), start):
         return True  # a Boeing 747
-    runs_on = text[end - 1] not in JAPANESE_SCALES and _LATIN.match(text, end)  # Not 80万PV.
-    return is_part_of_word(text, start, end) or bool(runs_on)
+    if text[start] in KANJI_NUMERALS and end - start == 1:  # 一般, 九州
+        return not _COUNTER.match(text, end)
+    return text[end - 1] not in JAPANESE_SCALES and bool(_LATIN.match(text, end))  # Not 80万PV.
 
 
-def _join_compounds(text: str, readings: list[_Reading]) -> list[_Reading]:
-    """Make one quantity of "5 ft 10 in" and of "2 hours 30 minutes"."""
-    joined: list[_Reading] = []
-    for reading in readings:
-        whole = joined[-1] if joined else None
-        if whole and _COMPOUND_JOINT.fullmatch(text, whole.end, reading.start):
-            part = _as_part_of(whole, reading)
-            if part is not None:
-                value = whole.value + part
-                joined[-1] = replace(
-                    whole,
-                    value=value,
-                    powers=whole.powers[:1] + reading.powers[1:],
-                    end=reading.end,
-                )
-                continue
-        joined.append(reading)
-    return joined
+def _as_range(low: Mention, high: Mention) -> tuple[Mention, Mention]:
+    if low.is_year and not high.amount.unit:
+        first, last = low.quantity.value, high.quantity.value
+        last += first // 100 * 100 if last < 100 else 0  # 2021–22
+        if high.is_year or (first < last and _YEAR.fullmatch(f"{last:g}")):
+            return low, replace(high, quantity=Quantity(last), is_year=True)
+    lower, higher = lend(low.amount, high.amount)
+    return _mention(lower, low.start), _mention(higher, high.start)
 
 
-def _as_part_of(whole: _Reading, part: _Reading) -> float | None:
-    """`part` in the unit of `whole`, if it is the smaller change that such a unit comes with."""
-    unit = write_powers(part.powers[:1])
-    if whole.unit == unit or not {whole.unit, unit} <= _COMPOUND_UNITS:
-        return None
-    if not Quantity(1, unit).fits(whole.unit):
-        return None
-    value = part.value * conversion_factor(unit, whole.unit)
-    return value if 0 <= value < 1 else None
-
-
-def _share(low: _Reading, high: _Reading) -> tuple[_Reading, _Reading]:
-    """Lend a scale and a unit that were written once to the other end of a range."""
-    if low.is_year and high.is_year:
-        return low, high
-    if low.is_year and not high.powers:
-        last = high.value + (low.value // 100 * 100 if high.value < 100 else 0)  # 2021–22
-        if low.value < last <= LAST_YEAR:
-            return low, replace(high, value=last, is_year=True)
-    low, high = replace(low, is_year=False), replace(high, is_year=False)
-    if high.powers[: len(low.powers)] == low.powers:  # "2-8 kg", "2 kg to 8 kg a day"
-        powers = high.powers
-    elif all(power < 0 for _, power in high.powers):  # "$20-30", "$20 to 30 a month"
-        powers = low.powers + high.powers
-    else:
-        return low, high
-    # "2-8 million" starts at 2 million, and "500 to 2 million" at 500.
-    if low.scale == 1 and 0 < low.value * high.scale <= high.value:
-        low = replace(low, value=low.value * high.scale)
-    return replace(low, powers=powers, factor=high.factor), replace(high, powers=powers)
-
-
-def _share_with_error(middle: _Reading, error: _Reading) -> _Reading:
+def _with_error(middle: Mention, error: Amount) -> Mention:
     """The scale and unit of "5 ± 1 million kg" belong to the 5 as well."""
-    if middle.powers or middle.scale != 1:
+    amount = middle.amount
+    if amount.unit or amount.scale != 1:
         return middle
-    is_relative = error.unit == "percent" and middle.value > 100
-    powers = () if is_relative else error.powers
-    return replace(middle, value=middle.value * error.scale, powers=powers, is_year=False)
+    unit = Unit() if error.unit == PERCENT and amount.value > 100 else error.unit
+    return _mention(replace(amount, value=amount.value * error.scale, unit=unit), middle.start)
 
 
-def _finish(reading: _Reading) -> Mention | None:
-    value, powers = reading.value * reading.factor, reading.powers
-    if powers[:1] == (("percent", 1),):
-        value, powers = value / 100, powers[1:]
-    elif powers[:1] == (("cent", 1),):
-        value, powers = value / 100, (("USD", 1.0), *powers[1:])
-    try:
-        quantity = Quantity(value, write_powers(unit_powers(write_powers(powers))))
-        is_finite = math.isfinite(quantity.si)
-    except UnitError:  # powers past the limit, such as m^9·m^9
-        return None
-    return Mention(quantity, reading.start, reading.end, reading.is_year) if is_finite else None
+def _date(text: str, start: int) -> re.Match[str] | None:
+    """A date or a time of day."""
+    is_after_month = _AFTER_MONTH.search(text, max(0, start - 12), start)
+    return _DATE.match(text, start) or (is_after_month and _DAY_OF_MONTH.match(text, start))
+
+
+def _year(digits: re.Match[str]) -> Mention:
+    value, (start, end) = float(digits[0]), digits.span()
+    amount = Amount(value, Unit(), range(start, end), end)
+    return Mention(Quantity(value), start, end, amount, is_year=True)
+
+
+def _is_year(digits: re.Match[str], amount: Amount) -> bool:
+    """It is one "in 2020", and not "in 2000 homes" or as "1950 kg"."""
+    text, (start, end) = digits.string, digits.span()
+    if _CUE_AFTER.match(text, end):
+        return True
+    is_round, is_count = digits[0].endswith("00"), _PLURAL.match(text, end)
+    if any(power > 0 for _, power in amount.unit.powers) or (is_round and is_count):
+        return False
+    before = max(0, start - 24)
+    if _CUE_BEFORE.search(text, before, start) or _DETERMINER.search(text, before, start):
+        return True
+    return not (is_round or is_count or amount.unit or digits[0] < "19")

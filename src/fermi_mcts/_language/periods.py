@@ -3,13 +3,21 @@
 import re
 
 from fermi_mcts._language.mentions import Mention, find_quantities
-from fermi_mcts._language.prose_units import PERIOD_ADVERBS, is_time
-from fermi_mcts._units.japanese import PERIODS
+from fermi_mcts._units import Powers, Quantity, Unit
+from fermi_mcts._units.dimensions import TIME
+from fermi_mcts._units.lexicon import PERIODS, match_unit
 from fermi_mcts._units.numerals import match_number
-from fermi_mcts._units.quantity import Quantity
-from fermi_mcts._units.unit_names import match_unit
 
-_ADJECTIVES = PERIOD_ADVERBS | {"annual": "year"}
+_ADJECTIVES = {
+    "hourly": "hour",
+    "daily": "day",
+    "nightly": "day",
+    "weekly": "week",
+    "monthly": "month",
+    "yearly": "year",
+    "annually": "year",
+    "annual": "year",
+}
 _CUE = re.compile(
     r"\b(?:(?P<per>per|each|every)|(?:in|within|over|during|on) (?:the course of )?"
     r"(?:an?|one|1)|an?|last|this) "
@@ -21,13 +29,17 @@ _DAYS = re.compile(
     r"(?:weekday|night|morning|(?:work(?:ing)?|school|business) day)\b", re.IGNORECASE
 )
 # "a day's pay", "a year ago"
-_NO_PERIOD = re.compile(r"'s|-| (?:ago|old|later|earlier|long)\b")
+_NO_PERIOD = re.compile(r"'s|[-^²³23]|\*\*| (?:ago|old|later|earlier|long)\b")
 _RELATIVE = re.compile(r"(?: [\w-]+){0,3},? (?:who|which|that|each)\b")
 _AS_OBJECT = re.compile(r"\b(?:up|of|for|than|to|into|equal) $", re.IGNORECASE)
 
 _JAPANESE = re.compile(
     r"(?:毎|(?<![0-9十.月])[1一][かヶカヵケ]?)([秒分時日週月年])(?![生目前後]|間?[はっ])|(?<![0-9何一-鿿])([年月])間"
 )
+
+
+def is_time(powers: Powers) -> bool:
+    return len(powers) == 1 and powers[0][1] == 1 and Unit(powers).dimension == TIME
 
 
 def find_period(clause: str) -> Quantity | None:
@@ -56,12 +68,12 @@ def _read_period(clause: str, cue: re.Match[str]) -> Quantity | None:
         return Quantity(1, _ADJECTIVES[cue["adjective"].lower()])
     if _DAYS.match(clause, cue.end()):
         return Quantity(1, "day")
-    number = match_number(clause, cue.end()) if cue["per"] else None
-    unit = match_unit(clause, number.end + 1 if number else cue.end(), prose=True)
-    if unit is None or not is_time(unit.powers) or _NO_PERIOD.match(clause, unit.end):
+    number = match_number(clause, cue.end(), prose=True) if cue["per"] else None
+    unit = match_unit(clause, number.end + 1 if number else cue.end(), "prose")
+    if unit is None or not is_time(unit.unit.powers) or _NO_PERIOD.match(clause, unit.end):
         return None
     if not cue["per"] and _AS_OBJECT.search(clause, max(0, cue.start() - 8), cue.start()):
         return None  # "enough for a year" is a given, not the period of the answer
     if number and not 0 < number.value < 1e12:
         return None
-    return Quantity(number.value if number else 1, unit.powers[0][0])
+    return Quantity(number.value if number else 1, unit.unit.powers[0][0])

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from fermi_mcts._language.clauses import asking_clause, asking_sentence
 from fermi_mcts._language.measures import MONEY, OPENING, implied_unit
 from fermi_mcts._language.mentions import find_quantities
-from fermi_mcts._language.periods import find_period
-from fermi_mcts._language.prose_units import MAX_FACTORS, is_money, is_time, match_product
+from fermi_mcts._language.periods import find_period, is_time
 from fermi_mcts._text import MONEY_SIGNS
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.dimensions import (
@@ -17,14 +16,12 @@ from fermi_mcts._units.dimensions import (
     TIME,
     Powers,
     combine,
-    raised,
     write_powers,
 )
 from fermi_mcts._units.errors import UnitError
-from fermi_mcts._units.japanese import PERIODS, kilo
+from fermi_mcts._units.lexicon import PERIODS, kilo
 from fermi_mcts._units.quantity import Quantity
-from fermi_mcts._units.unit_names import UnitMatch
-from fermi_mcts._units.units import dimension_of, unit_powers
+from fermi_mcts._units.units import currency_of, dimension_of, scan_unit, unit_powers
 from fermi_mcts._units.vocabulary import NAMES
 
 MAX_QUESTION_LENGTH = 4000
@@ -47,8 +44,6 @@ _OPENING = re.compile(OPENING, re.IGNORECASE)
 _IN = re.compile(r"\b(?:in|into) (?:(?:units|terms) of |(?:19|20)[0-9]{2} |earth )?", re.IGNORECASE)
 _PERCENTAGE = re.compile(r"\b(?:what|which|the|a|in) (?:percent(?:age)?|per cent|%)", re.IGNORECASE)
 _JAPANESE_ASK = re.compile(r"(?:([秒分時])速)?何[十百千万億兆]*")
-_PER = re.compile(r" ?/ ?| per |毎")
-_ARTICLE = re.compile(r" an? ")
 # After these, "foot" or "light" begins a longer noun: "how many second graders".
 _ENDS_PHRASE = re.compile(
     r"$|[^\w -]| [\[(]| (?:of|in|is|are|was|were|do|does|did|would|will|can|could|should|has|have"
@@ -148,7 +143,7 @@ def _counted_unit(ask: str) -> Powers | None:
     """The unit in "how many litres", "estimate the tonnes of" or 何リットル."""
     if cue := _HOW_MANY.match(ask):
         kind = _KIND_OF_TIME.match(ask, cue.end())
-        unit = _match_compound(ask, cue.end()) or (kind and _match_compound(ask, kind.end()))
+        unit = scan_unit(ask, cue.end()) or (kind and scan_unit(ask, kind.end()))
         if unit and _TNT.search(ask, cue.end(), unit.end):  # an amount of the explosive itself
             return unit_powers(ask[cue.end() : unit.end].split()[0])
         # A singular name before a noun only describes it: "how many gallon jugs".
@@ -156,13 +151,13 @@ def _counted_unit(ask: str) -> Powers | None:
             not _is_singular(ask[cue.end() : unit.end]) or _ENDS_PHRASE.match(ask, unit.end)
         ):
             return unit.powers
-    if (cue := _OPENING.match(ask)) and (unit := _match_compound(ask, cue.end())):
+    if (cue := _OPENING.match(ask)) and (unit := scan_unit(ask, cue.end())):
         is_singular = _is_singular(ask[cue.end() : unit.end])  # "a litre of milk costs"
         return unit.powers if not is_singular and ask.startswith(" of ", unit.end) else None
     for cue in _JAPANESE_ASK.finditer(ask):
-        unit = _match_compound(ask, cue.end())
-        if unit or ask.startswith("キロ", cue.end()):
-            powers = unit.powers if unit else kilo(ask)
+        unit = scan_unit(ask, cue.end())
+        if unit:
+            powers = kilo(ask).powers if ask[cue.end() : unit.end] == "キロ" else unit.powers
             return (*powers, (PERIODS[cue[1]], -1)) if cue[1] else powers
     return None
 
@@ -180,25 +175,10 @@ def _unit_after_in(sentence: str, lead_in: str, ask: str, afterwards: str) -> Po
         for cue in _IN.finditer(text):
             if text.startswith("cups", cue.end()):
                 return unit_powers("cup")
-            unit = _match_compound(text, cue.end())
+            unit = scan_unit(text, cue.end())
             if unit and _ENDS_PHRASE.match(text, unit.end):
                 return unit.powers
     return None
-
-
-def _match_compound(text: str, start: int) -> UnitMatch | None:
-    """A unit with the divisors that directly follow it: "metres per second", "miles an hour"."""
-    unit = match_product(text, start)
-    for _ in range(MAX_FACTORS):
-        if unit is None:
-            return None
-        article = _ARTICLE.match(text, unit.end)
-        per = _PER.match(text, unit.end) or article
-        divisor = match_product(text, per.end()) if per else None
-        if divisor is None or (article and not is_time(divisor.powers)):
-            break
-        unit = UnitMatch(combine(unit.powers + raised(divisor.powers, -1)), divisor.end)
-    return unit if unit and _is_usable(write_powers(unit.powers)) else None
 
 
 def _is_usable(unit: str) -> bool:
@@ -219,7 +199,7 @@ def _in_context(powers: Powers, implied: str | None, question: str) -> Powers:
 
 def _currency(question: str) -> str:
     for mention in find_quantities(question):
-        powers = unit_powers(mention.quantity.unit)
-        if is_money(powers[:1]):
-            return powers[0][0]
+        for symbol, _ in unit_powers(mention.quantity.unit)[:1]:
+            if currency_of(symbol):
+                return symbol
     return "JPY" if re.search(r"[ぁ-ゖ]", question) else "USD"

@@ -20,7 +20,7 @@ from fermi_mcts._sheet import checked_question
 from fermi_mcts._tables import Number
 from fermi_mcts._text import one_line, so_many
 from fermi_mcts._units import Quantity, parse_unit
-from fermi_mcts._units.scales import ENGLISH_SCALES
+from fermi_mcts._units.number_words import ENGLISH_SCALES
 
 LONGEST_KEY = 200
 

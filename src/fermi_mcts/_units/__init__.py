@@ -24,7 +24,13 @@ from fermi_mcts._units.formula import (
     unknowns,
     write_formula,
 )
-from fermi_mcts._units.formula_parser import checked_name, parse_formula, parse_value, quoting
+from fermi_mcts._units.formula_parser import (
+    checked_name,
+    parse_formula,
+    parse_value,
+    quoting,
+    shown_unit,
+)
 from fermi_mcts._units.natural import natural_unit, portable_unit, typed_unit
 from fermi_mcts._units.printer import describe_unit, format_number, format_quantity
 from fermi_mcts._units.quantity import Quantity, as_difference, from_zero
@@ -94,6 +100,7 @@ __all__ = [
     "quoting",
     "read_unit",
     "settled",
+    "shown_unit",
     "substitute",
     "sum_terms",
     "typed_unit",

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 
 from fermi_mcts._units.amounts import PERCENT
 from fermi_mcts._units.compound_unit import Unit
-from fermi_mcts._units.dimensions import COUNT, TIME, Dimension
+from fermi_mcts._units.dimensions import COUNT, MAX_UNIT_POWER, TIME, Dimension
 from fermi_mcts._units.errors import FormulaError
 from fermi_mcts._units.formula import (
     Call,
@@ -31,7 +31,6 @@ from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.printer import describe_unit
 from fermi_mcts._units.quantity import Quantity
 from fermi_mcts._units.things import settled
-from fermi_mcts._units.unit_names import MAX_UNIT_POWER
 from fermi_mcts._units.units import dimension_of, measure, physical
 
 ROUNDING_DIGITS = 9

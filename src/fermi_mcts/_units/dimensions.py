@@ -11,6 +11,8 @@ from fermi_mcts._units.characters import words
 Powers = tuple[tuple[str, float], ...]
 """Unit symbols with their exponents: `(("km", 1), ("hour", -1))`."""
 
+MAX_UNIT_POWER = 12
+
 # Currencies are base units too, and sort before these.
 _BASE_ORDER = {base: rank for rank, base in enumerate(words("bit kg m s A K mol cd"), start=1)}
 

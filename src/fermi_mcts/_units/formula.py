@@ -160,7 +160,7 @@ def _terms(formula: Formula, direct: str, inverse: str) -> Iterator[tuple[str, F
             yield sign, node
 
 
-SUM, PRODUCT, SIGNED, POWER, ATOM = range(5)
+RANGE, SUM, PRODUCT, SIGNED, POWER, ATOM = range(6)
 _PRECEDENCE = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "^": POWER}
 
 Written = tuple[str, int]
@@ -192,7 +192,7 @@ def write_formula(formula: Formula, name: Callable[[Unknown], Written]) -> Writt
             case Literal(quantity, things, spread):
                 is_plain = not (quantity.unit or things or quantity.value < 0)
                 # `(5 m)^2` is not `5 m^2`
-                return _write_literal(node), SUM if spread else ATOM if is_plain else SIGNED
+                return _write_literal(node), RANGE if spread else ATOM if is_plain else SIGNED
             case Unknown():
                 return name(node)
             case Pi():

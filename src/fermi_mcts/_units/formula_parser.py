@@ -1,13 +1,28 @@
-"""A recursive-descent parser for values and formulas. `docs/sheets.md` has the grammar."""
+"""What a typed value means: its syntax tree as a formula. `value.lark` has the grammar."""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
-from typing import TypeVar
+from itertools import pairwise
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from fermi_mcts._errors import InputError
 from fermi_mcts._text import MONEY_SIGNS
-from fermi_mcts._units.amounts import PERCENT, finite, match_amount, match_literal
-from fermi_mcts._units.characters import FROM_SUPERSCRIPT, SUPERSCRIPT, plain
+from fermi_mcts._units.amounts import (
+    Amount,
+    amount_of,
+    as_change,
+    finite,
+    in_one_unit,
+    range_of,
+    with_margin,
+)
+from fermi_mcts._units.arithmetic import Reckoner, Term
+from fermi_mcts._units.characters import FROM_SUPERSCRIPT, plain
 from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
 from fermi_mcts._units.formula import (
@@ -23,42 +38,34 @@ from fermi_mcts._units.formula import (
     substitute,
     unknowns,
 )
-from fermi_mcts._units.number_words import match_scales
+from fermi_mcts._units.lexicon import Place, UnknownWord
+from fermi_mcts._units.natural import typed_unit
+from fermi_mcts._units.numerals import YEAR
 from fermi_mcts._units.quantity import Quantity
-from fermi_mcts._units.scales import Number
 from fermi_mcts._units.spreads import KINDS, Spread
-from fermi_mcts._units.unit_phrases import MAX_WORDS, Place, UnknownWord, match_phrase
-from fermi_mcts._units.units import dimension_of, physical, read_unit
+from fermi_mcts._units.syntax import MAX_WORDS, Token, branches, leaves, parse, tokens_of
+from fermi_mcts._units.units import PERCENT, dimension_of, physical, read_unit, unit_of
+
+if TYPE_CHECKING:
+    from lark import Tree
 
 MAX_FORMULA_LENGTH = 2000
 MAX_FORMULA_TERMS = 100
 MAX_VALUE_LENGTH = 200_000
 MAX_VALUE_TERMS = 10_000
 MAX_NAME_LENGTH = 200
-MAX_DEPTH = 20
 MAX_EXPONENT = 10_000
 
 _Read = TypeVar("_Read")
+_Node: TypeAlias = "Tree[Token] | Token"
 
-_SPACE = re.compile(r"\s*")
-_ADD = re.compile(r"[+-]|plus\b|minus\b")
-_SIGN = re.compile(r"[+-]")
-_MULTIPLY = re.compile(r"\*(?!\*)|[/×÷·]|(?:x|of|times)(?![A-Za-z])")
-_RAISE = re.compile(r"\^|\*\*")
-_SUPERSCRIPT = re.compile(SUPERSCRIPT)
-_OPEN = re.compile(
-    rf"({'|'.join([*FUNCTIONS, *KINDS, 'ln', 'clamp'])})?\s*\(", re.IGNORECASE | re.ASCII
-)
-_CLOSE = re.compile(r"\)")
-_COMMA = re.compile(r"[,;]")
-_BOUND = re.compile(r",? ?(?:but |and )?at (least|most) ")
-_MARGIN = re.compile(r"±|\+/-")
-_PI = re.compile(r"pi\b|π")
-_NAME = re.compile(r"\[([^\[\]]*)\]")
-_WORD = re.compile(r"[^\W\d]\w*")
-_SCALE = re.compile(r" ?[a-z]")
-_ARGUMENTS = re.compile(r"\[[^\[\]]*\]|[(),]")
 _ACCOUNTING = re.compile(rf"\(\s*[{MONEY_SIGNS}]?[0-9][0-9,.]*\s*[kMm%]?\s*\)")
+_CONVERSION = re.compile(r"(?:in|to|as) +[^\d\s]")
+_NOUN = re.compile(r"(?=.*[aeiouy])[A-Za-z][a-z]{2,}(?<!ly)|[A-Z]{3,6}s?")
+_MINUS = ("-", "–", "minus", "less", "マイナス")
+_DIVIDE = ("/", "÷", "divided by", "in", "out of")
+_ALIASES = {"ln": "log", "ceiling": "ceil", "roundup": "ceil", "rounddown": "floor"}
+_ONE = Literal(Quantity(1.0))
 
 
 @lru_cache(maxsize=8192)
@@ -74,9 +81,18 @@ def parse_value(text: str) -> Formula:
 
 @lru_cache(maxsize=4096)
 def parse_formula(text: str) -> Formula:
-    """A one-line formula. It differs from a value in that a hyphen is always a minus, a fraction
-    always a division, and a cup always a measure."""
+    """A one-line formula. It differs from a value in that a hyphen is always a minus, and a cup
+    always a measure."""
     return _parse(text, "formula", MAX_FORMULA_LENGTH, MAX_FORMULA_TERMS)
+
+
+def shown_unit(text: str) -> str | None:
+    """The "km" of "26.2 miles in km". It changes how a value is shown, and not what it is."""
+    if not _CONVERSION.search(text):
+        return None
+    text = " ".join(text.split())
+    conversion = leaves(parse(plain(text), "value", "value", MAX_VALUE_TERMS)).get("CONVERT")
+    return text[conversion.end :] if conversion else None
 
 
 def quoting(text: str, context: str, read: Callable[[str], _Read]) -> _Read:
@@ -91,11 +107,7 @@ def quoting(text: str, context: str, read: Callable[[str], _Read]) -> _Read:
             cause = error.__cause__ or error
             word = cause.word if isinstance(cause, UnknownWord) and not cause.is_slip else ""
             stem = word.removesuffix("s")
-            is_noun = (
-                re.fullmatch("[a-z]*[aeiouy][a-z]*", word)
-                and len(word) > 3
-                and not word.endswith("ly")
-            )
+            is_noun = _NOUN.fullmatch(word)
             if not (is_noun and re.search(rf"\b{stem}s?\b", context, re.IGNORECASE)):
                 raise
             text = re.sub(
@@ -117,7 +129,7 @@ def _parse(text: str, place: Place, longest: int, most_terms: int) -> Formula:
     if len(text) > longest:
         raise FormulaError(f"A {place} may have at most {longest:,} characters.")
     try:
-        return _share_declarations(_Parser(text, place, most_terms).whole())
+        return _share_declarations(_Reader(text, place, most_terms).whole())
     except UnitError as error:
         raise FormulaError(str(error)) from error
 
@@ -134,189 +146,325 @@ def _share_declarations(formula: Formula) -> Formula:
     return substitute(formula, shared) if shared else formula
 
 
-class _Parser:
+class _Reader:
     def __init__(self, text: str, place: Place, most_terms: int) -> None:
-        self._written = " ".join(text.split())  # Names are taken from here, as they were typed.
-        self._text = plain(self._written)
+        self._text = " ".join(text.split())  # Names are taken from here, as they were typed.
         self._place = place
         self._most_terms = most_terms
-        self._position = 0
-        self._depth = 0
-        self._terms = 0
+        tree = parse(plain(self._text), "value", place, most_terms)
+        self._root: _Node = tree.children[0]
 
     def whole(self) -> Formula:
-        formula = self._bounded()
-        if self._next() < len(self._text):
-            raise self._expected("an operator")
+        return self._formula(self._root)
+
+    def _formula(self, node: _Node) -> Formula:
+        if amount := self._amount(node):
+            return finite(amount.value, amount.unit)
+        if isinstance(node, Token):
+            return Pi() if node.type == "PI" else self._unknown(node)
+        read: Callable[[Tree[Token]], Formula] = getattr(self, f"_{node.data}")
+        return read(node)
+
+    def _amount(self, node: _Node) -> Amount | None:
+        """A sign belongs to its number, so that -40 °C is 233 K and "-2% to 6%" is one range."""
+        if isinstance(node, Token) or node.data not in ("amount", "signed"):
+            return None
+        if node.data == "amount":
+            return amount_of(node, self._place)
+        prefix = leaves(node)["PREFIX"].text.strip().lower()
+        if not (amount := self._amount(node.children[1])):
+            return None
+        if prefix in _MINUS:
+            return replace(amount, value=-amount.value)
+        is_change = prefix == "δ" or prefix.endswith(" of")
+        return replace(amount, unit=as_change(amount.unit)) if is_change else amount
+
+    def _bounded(self, tree: Tree[Token]) -> Formula:
+        operands, words = _parted(tree)
+        formula = self._formula(operands[0])
+        for word, bound in zip(words, operands[1:], strict=True):
+            formula = Call(
+                "max" if "least" in word.text else "min", (formula, self._formula(bound))
+            )
         return formula
 
-    def _bounded(self) -> Formula:
-        formula = self._sum()
-        while bound := self._take(_BOUND):
-            formula = Call("max" if bound[1] == "least" else "min", (formula, self._sum()))
-        return formula
+    def _range(self, tree: Tree[Token]) -> Formula:
+        """`to` binds loosest. Where that gives no range, it joins the amounts on either side."""
+        ends, joints = _parted(tree)
+        if not any(map(_is_arithmetic, ends)):
+            figures = [self._figure(each) for each in ends]
+            self._check_range(tree, joints[-1], figures)
+            return range_of(figures)
+        whole, loose = self._written(tree), self._loose_ends(ends)
+        pairs = [(_edge(low, -1), _edge(high, 0)) for low, high in pairwise(ends)]
+        tight = self._bracketed(tree, pairs)
+        if loose and _rises(loose) and all(self._are_rising(*pair) for pair in pairs):
+            if len({_operators(each) for each in ends}) > 1:
+                each = " to ".join(f"({self._written(end)})" for end in ends)
+                raise FormulaError(f"{quoted(whole)} has two readings. Write {each}, or {tight}.")
+            return range_of(loose)
+        if loose and not all(self._are_rising(*pair) for pair in pairs):
+            return range_of(loose)
+        if not all(self._amount(end) for pair in pairs for end in pair):
+            raise _no_range(whole)
+        return _Reader(tight, self._place, self._most_terms).whole()
 
-    def _sum(self) -> Formula:
-        formula = self._product()
-        while operator := self._take(_ADD):
-            sign = "+" if operator[0] in ("+", "plus") else "-"
-            formula = Operation(sign, formula, self._product())
-        return formula
+    def _loose_ends(self, ends: list[_Node]) -> list[Amount] | None:
+        kinds = {token.type for end in ends for token in tokens_of(end)}
+        if len(ends) > 3 or kinds & {"NAME", "TO", "AND", "MARGIN"}:
+            return None
+        with suppress(InputError):
+            figures = [self._figure(each) for each in ends]
+            in_one_unit(figures)
+            # In "3*10^4 to 2*10^5 m" the ends are numbers, which share a unit as any others do.
+            are_numbers = not any(" " in self._written(each) for each in ends[:-1]) and all(
+                self._is_tight(token) for end in ends for token in _parted(end)[1]
+            )
+            measured = {(each.unit.dimension, each.unit.things) for each in figures}
+            return figures if are_numbers or len(measured) == 1 else None
+        return None
 
-    def _product(self) -> Formula:
-        formula = self._signed()
-        while operator := self._take(_MULTIPLY):
-            formula = Operation("/" if operator[0] in "/÷" else "*", formula, self._signed())
-        return formula
+    def _check_range(self, tree: Tree[Token], joint: Token, ends: list[Amount]) -> None:
+        low, high, written = ends[0], ends[-1], quoted(self._written(tree))
+        if len(ends) > 3:
+            raise FormulaError(f"{written} has too many ends: a range has two, or three.")
+        if joint.text in ("–", "—") and not self._is_tight(joint) and not _rises(ends):
+            raise FormulaError(f"In {written}, write 'to' for a range, or '-' for a minus.")
+        suffix = self._text[high.digits.stop - 2 : high.digits.stop]
+        is_open = low.scale == 1 and low.end == low.digits.stop and re.fullmatch(r"\d[kKM]", suffix)
+        if is_open and 10 * abs(low.value) * high.scale <= abs(high.value) and low.value:
+            first, last = (self._written(each) for each in _parted(tree)[0][:: len(ends) - 1])
+            raise FormulaError(
+                f"{written} has two readings. Write '{first}{suffix[1]} to {last}', "
+                f"or '{first} to {high.value:,.15g}'."
+            )
 
-    def _signed(self) -> Formula:
-        # Every recursion passes through here, so this one count bounds the stack.
-        if self._depth > MAX_DEPTH:
-            raise FormulaError(f"A formula may be nested at most {MAX_DEPTH} deep.")
-        self._depth += 1
-        # A sign belongs to its number, so that -40 °C is 233 K and "-2% to 6%" is one range.
-        start = self._next()
-        signed = match_literal(self._text, start, self._place) if self._sees(_SIGN) else None
-        is_base = signed and (
-            _RAISE.match(self._text, self._next(signed[1]))
-            or _SUPERSCRIPT.match(self._text, signed[1])
+    def _figure(self, node: _Node) -> Amount:
+        """An end of a range, worked out."""
+        if amount := self._amount(node):
+            return amount
+        formula = self._formula(node)
+        term = Reckoner(lambda name: Term.unknown(name.name, Unit())).work(formula)
+        if term.varies:
+            raise _no_range(self._written(node))
+        unit = term.unit if isinstance(formula, Literal) else typed_unit(term.si, term.unit)
+        value = Quantity(term.si, term.dimension.unit).to(physical(unit)).value
+        return Amount(float(f"{value:.15g}"), unit, end=-1)
+
+    def _are_rising(self, low: _Node, high: _Node) -> bool:
+        first, last = self._amount(low), self._amount(high)
+        return bool(first and last and _rises([first, last]))
+
+    def _bracketed(self, tree: Tree[Token], pairs: list[tuple[_Node, _Node]]) -> str:
+        """The text, with brackets around each pair of neighbours."""
+        opens = {_span(low)[0] for low, _ in pairs} - {_span(high)[0] for _, high in pairs}
+        closes = {_span(high)[1] for _, high in pairs} - {_span(low)[1] for low, _ in pairs}
+        cuts = sorted({*_span(tree), *opens, *closes})
+        return "".join(
+            "(" * (start in opens) + self._text[start:end] + ")" * (end in closes)
+            for start, end in pairwise(cuts)
         )
-        sign = self._take(_SIGN) if is_base or not signed else None
-        formula = self._signed() if sign else self._power()
-        self._depth -= 1
-        return Negation(formula) if sign and sign[0] == "-" else formula
 
-    def _power(self) -> Formula:
-        base = self._with_margin(self._atom())
+    def _sum(self, tree: Tree[Token]) -> Formula:
+        terms, signs = _parted(tree)
+        formula = self._formula(terms[0])
+        for sign, (left, right) in zip(signs, pairwise(terms), strict=True):
+            if sign.text == "-" and (ends := self._hyphenated(tree, left, sign, right)):
+                self._check_range(tree, sign, ends)
+                return range_of(ends)
+            formula = Operation("-" if sign.text in _MINUS else "+", formula, self._formula(right))
+        return formula
+
+    def _hyphenated(
+        self, tree: Tree[Token], left: _Node, hyphen: Token, right: _Node
+    ) -> list[Amount] | None:
+        """The ends of "2-8 million". Where the hyphen could be either, the value is refused."""
+        first, last = _edge(left, -1), _edge(right, 0)
+        low, high = self._amount(first), self._amount(last)
+        if self._place != "value" or not (low and high):
+            return None
+        try:
+            values, _ = in_one_unit([low, high])
+        except FormulaError:
+            return None
+        is_whole = tree is self._root and tree.children == [first, hyphen, last]
+        is_tight, rises = self._is_tight(hyphen), values[0] < values[1]
+        is_remainder = (low.value, low.unit, high.unit) == (1, Unit(), PERCENT)
+        if is_remainder and not (is_tight and is_whole):
+            return None
+        if is_whole and rises:
+            return [low, high]
+        if is_tight and (is_whole or rises):
+            written = self._text[_span(first)[0] : _span(last)[1]]
+            raise FormulaError(
+                f"In {quoted(written)}, write 'to' for a range, or put spaces around a minus."
+            )
+        return None
+
+    def _product(self, tree: Tree[Token]) -> Formula:
+        operands, operators = _parted(tree)
+        signs, factors = ["*"], [self._formula(operands[0])]
+        for n, operator in enumerate(operators):
+            left, right = factors[-1], self._formula(operands[n + 1])
+            is_divisor = signs[-1] == "/" and not self._is_tight(operators[n - 1])
+            is_ratio = is_divisor and operator.text == "/" and self._is_tight(operator)
+            if operator.text == "off":
+                is_share = isinstance(left, Literal) and left.unit == PERCENT
+                rest = Operation("*", right, Operation("-", _ONE, left))
+                factors[-1] = rest if is_share else Operation("-", right, left)
+            elif self._is_one_ratio(operator, operands[n], operands[n + 1], is_ratio):
+                factors[-1] = Operation("/", left, right)
+            else:
+                signs.append("/" if operator.text in _DIVIDE else "*")
+                factors.append(right)
+        formula = factors[0]
+        for sign, factor in zip(signs[1:], factors[1:], strict=True):
+            formula = Operation(sign, formula, factor)
+        return formula
+
+    def _is_one_ratio(self, operator: Token, left: _Node, right: _Node, is_divisor: bool) -> bool:
+        """Whether it binds tighter than a division before it, as in `[dose] / 250mg/5ml`."""
+        if operator.text != "in" and not is_divisor:
+            return operator.text == "out of"
+        above, below = self._amount(left), self._amount(right)
+        written = self._text[_span(left)[0] : _span(right)[1]]
+        has_units = bool(above and above.unit and below and below.unit)
+        if operator.text == "in" and (not has_units or re.search(rf" in {YEAR}\b", written)):
+            raise FormulaError(
+                f"In {quoted(written)}, write an operator for 'in', or leave it out."
+            )
+        if above and below and not has_units and not above.unit and above.value < below.value:
+            raise FormulaError(
+                f"A division by {quoted(written)} has two readings. "
+                f"Write '/ ({written})', or '/ {written.replace('/', ' / ', 1)}'."
+            )
+        return has_units
+
+    def _margin(self, tree: Tree[Token]) -> Formula:
+        """`50 ± 5 kg` is one range, and `[staff] ± 10%` is the line times one."""
+        middle, margin = (self._amount(each) for each in _parted(tree)[0])
+        if middle and margin:
+            return with_margin(middle, margin)
+        if not margin or margin.unit != PERCENT or not margin.value:
+            raise FormulaError(f"{quoted(self._written(tree))} needs a margin in percent.")
+        share = abs(margin.value) / 100
+        spread = finite(Spread.between(1 - share, 1 + share, 1.0), Unit())
+        return Operation("*", self._formula(tree.children[0]), spread)
+
+    def _signed(self, tree: Tree[Token]) -> Formula:
+        formula = self._formula(tree.children[1])
+        is_negative = leaves(tree)["PREFIX"].text.strip().lower() in _MINUS
+        return Negation(formula) if is_negative else formula
+
+    def _power(self, tree: Tree[Token]) -> Formula:
         exponent: Formula
-        if superscript := self._take(_SUPERSCRIPT):
-            exponent = Literal(Quantity(float(superscript[0].translate(FROM_SUPERSCRIPT))))
-        elif self._take(_RAISE):
-            exponent = self._signed()
+        if superscript := leaves(tree).get("SUPERSCRIPT"):
+            exponent = Literal(Quantity(float(superscript.text.translate(FROM_SUPERSCRIPT))))
         else:
-            return base
+            exponent = self._formula(tree.children[2])
         if isinstance(exponent, Literal) and abs(exponent.quantity.value) > MAX_EXPONENT:
             raise FormulaError(f"An exponent may be at most {MAX_EXPONENT:,}.")
-        return Operation("^", base, exponent)
+        return Operation("^", self._formula(tree.children[0]), exponent)
 
-    def _with_margin(self, formula: Formula) -> Formula:
-        """`[staff] ± 10%`. A margin on a number is part of that number."""
-        if not self._take(_MARGIN):
-            return formula
-        margin = match_amount(self._text, self._position, self._place)
-        if not margin or margin.unit != PERCENT or not margin.value:
-            raise self._expected("a margin in percent")
-        self._position, share = margin.end, abs(margin.value) / 100
-        return Operation("*", formula, finite(Spread.between(1 - share, 1 + share, 1.0), Unit()))
-
-    def _atom(self) -> Formula:
-        self._terms += 1
-        if self._terms > self._most_terms + self._depth:
-            raise FormulaError(f"A {self._place} may have at most {self._most_terms:,} terms.")
-        if opening := self._take(_OPEN):
-            return self._bracketed((opening[1] or "").lower())
-        if self._take(_PI):
-            return Pi()
-        if name := self._take(_NAME):
-            return self._unknown(name)
-        if literal := match_literal(self._text, self._next(), self._place):
-            self._position = literal[1]
-            return literal[0]
-        raise self._expected("a number or a [name]")
-
-    def _bracketed(self, function: str) -> Formula:
-        if function and FUNCTIONS.get(function) != (1, 1) and function != "ln":
-            self._part_arguments()
-        arguments = [self._sum() if function else self._bounded()]
-        while function and self._take(_COMMA):
-            arguments.append(self._sum())
-        if not self._take(_CLOSE):
-            raise self._expected("a closing bracket")
+    def _brackets(self, tree: Tree[Token]) -> Formula:
+        tokens = leaves(tree)
+        function = tokens["OPEN"].text.strip("( ").lower()
+        closing = tree.children.index(tokens["CLOSE"])
+        arguments = [self._formula(each) for each in tree.children[1:closing:2]]
+        size = tokens["SCALE"].meaning.value if "SCALE" in tokens else 1.0
+        units = (unit_of(each, self._place) for each in branches(tree) if each.data == "unit")
+        unit = next(units, Unit())
         if function in KINDS:
-            return self._distribution(function, arguments)
-        inner = _call(function, arguments) if function else arguments[0]
-        size, unit = self._scale_and_unit()
+            return _distribution(function, arguments, size, unit)
+        if not function and len(arguments) > 1:
+            raise FormulaError(f"{quoted(self._written(tree))} needs an operator for its comma.")
+        inner = _call(_ALIASES.get(function, function), arguments) if function else arguments[0]
         return Operation("*", inner, finite(size, unit)) if unit or size != 1 else inner
 
-    def _part_arguments(self) -> None:
-        """Unless a comma and a space part the arguments, every comma does: `beta(9,3)`."""
-        depth, commas = 0, []
-        for mark in _ARGUMENTS.finditer(self._text, self._position):
-            depth += {"(": 1, ")": -1}.get(mark[0], 0)
-            if depth < 0:
-                break
-            commas += [mark.start()] if mark[0] == "," and not depth else []
-        is_spaced = any(self._text.startswith(", ", comma) for comma in commas)
-        for comma in commas:
-            if not (is_spaced and re.match(r",[0-9]{3}(?![0-9])", self._text[comma : comma + 5])):
-                self._text = f"{self._text[:comma]};{self._text[comma + 1 :]}"
-
-    def _distribution(self, kind: str, arguments: list[Formula]) -> Literal:
-        given = [each for each in arguments if isinstance(each, Literal) and not each.spread]
-        if len(given) < len(arguments):
-            raise FormulaError(f"{kind}() takes plain numbers: {KINDS[kind]}.")
-        inner = next((each.unit for each in given if each.unit), Unit())
-        if inner and kind in ("beta", "lognormal"):
-            raise FormulaError(f"Write the unit of {kind}() after its closing bracket.")
-        parameters = [
-            each.quantity.to(physical(inner)).value if each.unit else each.quantity.value
-            for each in given
-        ]
-        size, unit = self._scale_and_unit()
-        return finite(Spread.named(kind, tuple(parameters)).scaled(size), inner * unit)
-
-    def _scale_and_unit(self) -> tuple[float, Unit]:
-        """After a closing bracket, as in `triangular(2, 4, 9) days`."""
-        size = Number(1.0, self._position)
-        if _SCALE.match(self._text, size.end):
-            size = match_scales(self._text, size)
-        unit, self._position = match_phrase(self._text, size.end, self._place)
-        return size.value, unit
-
-    def _unknown(self, match: re.Match[str]) -> Unknown:
-        folded, colon, declared = match[1].partition(":")
-        name = checked_name(self._written[match.start(1) : match.start(1) + len(folded)])
+    def _unknown(self, token: Token) -> Unknown:
+        folded, colon, declared = token.text[1:-1].partition(":")
+        name = checked_name(self._text[token.start + 1 : token.start + 1 + len(folded)])
         if not colon:
             return Unknown(name)
         unit = read_unit(declared)
         dimension_of(physical(unit))  # Raises now if the unit has no finite size.
         return Unknown(name, physical(unit), unit.things)
 
-    def _next(self, position: int | None = None) -> int:
-        space = _SPACE.match(self._text, self._position if position is None else position)
-        return space.end() if space else self._position
+    def _written(self, node: _Node) -> str:
+        return self._text[slice(*_span(node))]
 
-    def _sees(self, token: re.Pattern[str]) -> re.Match[str] | None:
-        return token.match(self._text, self._next())
+    def _is_tight(self, token: Token) -> bool:
+        return " " not in self._text[token.start - 1 : token.end + 1]
 
-    def _take(self, token: re.Pattern[str]) -> re.Match[str] | None:
-        if match := self._sees(token):
-            self._position = match.end()
-        return match
 
-    def _expected(self, what: str) -> Exception:
-        rest = self._written[self._next() :]
-        word = self._sees(_WORD)
-        if word and what == "an operator" and len(word[0]) > 2:
-            return UnknownWord(word[0])
-        is_only_words = not self._position and not re.search(r"[\d\[]", rest)
-        if word and is_only_words and self._place == "value":
-            return FormulaError(
-                f"There is no quantity in {quoted(rest)}. A line's name goes in square brackets."
-            )
-        where = f"at {quoted(rest, 20)}" if rest else "at its end"
-        hint = " A line's name goes in square brackets." if word and "name" in what else ""
-        return FormulaError(f"The {self._place} needs {what} {where}.{hint}")
+def _parted(node: _Node) -> tuple[list[_Node], list[Token]]:
+    """The operands of a rule that alternates them with operators, and those operators."""
+    if isinstance(node, Token) or node.data in ("amount", "brackets", "signed"):
+        return [node], []
+    children = [each for each in node.children if getattr(each, "type", "") != "BETWEEN"]
+    return children[::2], [each for each in children[1::2] if isinstance(each, Token)]
+
+
+def _operators(node: _Node) -> tuple[str, ...]:
+    return tuple(token.text for token in _parted(node)[1])
+
+
+def _is_arithmetic(node: _Node) -> bool:
+    return not isinstance(node, Token) and node.data in ("sum", "product", "power")
+
+
+def _edge(node: _Node, side: int) -> _Node:
+    """The first or the last operand that is no arithmetic itself."""
+    while _is_arithmetic(node):
+        node = _parted(node)[0][side]
+    return node
+
+
+def _span(node: _Node) -> tuple[int, int]:
+    tokens = tokens_of(node)
+    return tokens[0].start, tokens[-1].end
+
+
+def _rises(ends: list[Amount]) -> bool:
+    try:
+        values, _ = in_one_unit(ends)
+    except FormulaError:
+        return False
+    return values == sorted(values)
+
+
+def _no_range(written: str) -> FormulaError:
+    return FormulaError(
+        f"The ends of a range are figures, unlike {quoted(written)}. "
+        "For a range around a line, write [line] * (0.8 to 1.2)."
+    )
+
+
+def _distribution(kind: str, arguments: list[Formula], size: float, unit: Unit) -> Literal:
+    given = [each for each in arguments if isinstance(each, Literal) and not each.spread]
+    if len(given) < len(arguments):
+        raise FormulaError(f"{kind}() takes plain numbers: {KINDS[kind]}.")
+    inner = next((each.unit for each in given if each.unit), Unit())
+    if inner and kind in ("beta", "lognormal"):
+        raise FormulaError(f"Write the unit of {kind}() after its closing bracket.")
+    parameters = [
+        each.quantity.to(physical(inner)).value if each.unit else each.quantity.value
+        for each in given
+    ]
+    return finite(Spread.named(kind, tuple(parameters)).scaled(size), inner * unit)
 
 
 def _call(function: str, arguments: list[Formula]) -> Formula:
     match function, arguments:
-        case "ln", _:
-            return _call("log", arguments)
         case "clamp", [value, low, high]:
             return Call("min", (Call("max", (value, low)), high))
         case "clamp", _:
             raise FormulaError("clamp() takes a value, its least and its most.")
+        case "ceil" | "floor" | "round", [value, Literal(Quantity(0, ""))]:
+            return Call(function, (value,))
+    if function not in FUNCTIONS:
+        known = ", ".join([*FUNCTIONS, "clamp", *KINDS])
+        raise FormulaError(f"There is no function {quoted(function)}. There are {known}.")
     fewest, most = FUNCTIONS[function]
     if not fewest <= len(arguments) <= most:
         count = "one value" if most == 1 else f"{fewest} to {most} values"

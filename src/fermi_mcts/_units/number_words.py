@@ -1,9 +1,30 @@
-"""Numbers spelt out: "one and a half million", "two thirds"."""
+"""Numbers spelt out: "one and a half million", "two thirds", 1億2000万."""
 
+import math
 import re
+from decimal import Decimal
+from typing import NamedTuple
 
 from fermi_mcts._units.characters import words
-from fermi_mcts._units.scales import ENGLISH_SCALES, Number, shifted
+from fermi_mcts._units.vocabulary import scales
+
+ENGLISH_SCALES = scales("word")
+JAPANESE_SCALES = {"万": 1e4, "億": 1e8, "兆": 1e12, "京": 1e16}
+
+
+class Number(NamedTuple):
+    """A number read from a text, and where it ends."""
+
+    value: float
+    end: int
+    scale: float = 1.0
+    """Of a closing word such as "million", which the ends of a range may share."""
+
+
+def times(value: float, size: float) -> float:
+    """The product without binary noise, so that 8.1 billion is exactly 8.1e9."""
+    return float(Decimal(repr(value)) * Decimal(repr(size))) if 0 < size < math.inf else math.nan
+
 
 _ONES = words("""
     zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
@@ -13,16 +34,15 @@ _TENS = words("twenty thirty forty fifty sixty seventy eighty ninety")
 _CARDINALS = {word: n for n, word in enumerate(_ONES)} | {
     word: 10 * n for n, word in enumerate(_TENS, start=2)
 }
-_MULTIPLIERS = {word: 10.0**power for word, power in ENGLISH_SCALES.items()} | {"dozen": 12.0}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
 _PARTS |= {"tenth": 10, "hundredth": 100, "thousandth": 1000, "millionth": 10**6}
 _TIMES = {"once": 1, "twice": 2, "thrice": 3}
 _VAGUE = {"couple": 2, "few": 3, "several": 5}
 
 _DIGIT = "|".join(_ONES[:10])
-_MULTIPLIER = "|".join(_MULTIPLIERS)
+_MULTIPLIER = "|".join(ENGLISH_SCALES)
 _PART = "|".join(_PARTS)
-FIRST_WORDS = frozenset({*_CARDINALS, *_MULTIPLIERS, *_VAGUE, *_TIMES, "a", "an", "half"})
+FIRST_WORDS = frozenset({*_CARDINALS, *ENGLISH_SCALES, *_VAGUE, *_TIMES, "a", "an", "half"})
 
 _CARDINAL = re.compile(
     rf"(?:({'|'.join(_TENS)})[ -]({_DIGIT})|({'|'.join(_CARDINALS)}))\b"
@@ -47,6 +67,33 @@ _AND_A_PART = re.compile(
 )
 _SCALE = re.compile(rf"(?: of)?(?: an?)?[ -]?({_MULTIPLIER})s?\b", re.IGNORECASE | re.ASCII)
 _CONTINUES = re.compile(r",?(?: and)? ", re.IGNORECASE)
+
+_KANJI_DIGITS = "〇一二三四五六七八九"
+_KANJI_TENS = {"十": 10.0, "百": 100.0, "千": 1000.0}
+KANJI_NUMERALS = _KANJI_DIGITS + "".join(_KANJI_TENS)
+_FROM_KANJI = str.maketrans(_KANJI_DIGITS, "0123456789", ",")
+_KANJI_TERM = re.compile(
+    rf"([0-9]{{1,16}}(?:,[0-9]{{3}}){{0,5}}(?:\.[0-9]+)?|[{_KANJI_DIGITS}]{{1,16}})?"
+    rf"(?: ?([十百千])?([{''.join(JAPANESE_SCALES)}])?(?<! ))?"
+)
+_LONGEST_KANJI_NUMBER = 60
+
+
+def match_japanese(text: str, start: int) -> Number | None:
+    """A number in kanji, or in digits with kanji multipliers."""
+    total = group = 0.0  # `group` is the part below 10,000 that awaits its 万 or 億
+    end, scale = start, 1.0
+    while end - start < _LONGEST_KANJI_NUMBER and (term := _KANJI_TERM.match(text, end)):
+        digits, tens, myriad = term.groups()
+        if not (digits or tens):
+            break
+        group += times(float((digits or "1").translate(_FROM_KANJI)), _KANJI_TENS.get(tens, 1.0))
+        end, scale = term.end(), JAPANESE_SCALES.get(myriad, 1.0)
+        if myriad:
+            total, group = total + times(group, scale), 0.0
+        elif not tens:
+            break
+    return Number(total + group, end, scale) if end > start else None
 
 
 def match_words(text: str, start: int) -> Number | None:
@@ -74,9 +121,8 @@ def match_scales(text: str, number: Number) -> Number:
     while word := _SCALE.match(text, end):
         if " of" in word[0] and value >= 1:  # "3 of a million" is not 3 million
             break
-        name = word[1].lower()
-        value = value * 12 if name == "dozen" else shifted(value, ENGLISH_SCALES[name])
-        end, scale = word.end(), scale * _MULTIPLIERS[name]
+        size = ENGLISH_SCALES[word[1].lower()]
+        value, end, scale = times(value, size), word.end(), scale * size
     return Number(value, end, scale)
 
 

@@ -1,15 +1,13 @@
-"""The one door to Pint. Only single names pass it, so Pint's evaluator never sees outside text."""
+"""The size of a unit's symbol. Pint is loaded only for a rare unit that is spelt out in full."""
 
 from __future__ import annotations
 
-import json
 import re
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from fermi_mcts._units.dimensions import COUNT, Dimension
-from fermi_mcts._units.vocabulary import CURRENCIES, OWN_SIZES
+from fermi_mcts._units.dimensions import COUNT, Dimension, Powers
+from fermi_mcts._units.vocabulary import CURRENCIES, SIZES
 
 if TYPE_CHECKING:
     from pint import UnitRegistry
@@ -27,8 +25,7 @@ _BASES = {
 }
 _MULTIPLE = re.compile(r"[0-9.]+(?:e[+-][0-9]+)?")
 
-SIZES = Path(__file__).with_name("sizes.json")
-"""Pint's sizes of our vocabulary's units, since starting Pint takes longer than most sheets do."""
+_OFFSETS = {"degC": 273.15, "degF": 459.67 * 5 / 9}
 
 Size = tuple[float, dict[str, float]]
 
@@ -57,15 +54,22 @@ def split_multiple(symbol: str) -> tuple[float, str]:
 @lru_cache(maxsize=1024)
 def measure_symbol(symbol: str) -> Measure:
     """The size and dimension of one canonical symbol."""
-    if symbol in CURRENCIES:
+    if symbol in CURRENCIES or symbol in _BASES.values():
         return Measure(1.0, Dimension(((symbol, 1.0),)))
-    size, base = OWN_SIZES.get(symbol) or split_multiple(symbol)
+    multiple, base = split_multiple(symbol)
+    powers: Powers
     if base != symbol:
-        scale, dimension, _ = measure_symbol(base) if base else Measure(1.0, COUNT)
-        return Measure(size * scale, dimension)
-    scale, powers = _stored_sizes().get(symbol) or pint_size(symbol)
-    offset = {"degC": 273.15, "degF": 459.67 * 5 / 9}.get(symbol, 0.0)
-    return Measure(scale, Dimension.of(tuple(powers.items())), offset)
+        scale, powers = multiple, ((base, 1.0),) if base else ()
+    elif symbol in SIZES:
+        scale, powers = SIZES[symbol]
+    else:
+        scale, bases = pint_size(symbol)
+        powers = tuple(bases.items())
+    dimension = COUNT
+    for name, power in powers:
+        part = measure_symbol(name)
+        scale, dimension = scale * part.scale**power, dimension * part.dimension**power
+    return Measure(float(f"{scale:.16g}"), dimension, _OFFSETS.get(symbol, 0.0))
 
 
 def pint_size(symbol: str) -> Size:
@@ -75,11 +79,6 @@ def pint_size(symbol: str) -> Size:
     roots: dict[str, Any] = dict(to_units_container(root))
     powers = {_BASES[name]: float(power) for name, power in roots.items() if name in _BASES}
     return cast(float, factor) / 1000 ** roots.get("gram", 0), powers
-
-
-@cache
-def _stored_sizes() -> dict[str, Size]:
-    return cast(dict[str, Size], json.loads(SIZES.read_bytes()))
 
 
 @lru_cache(maxsize=1024)

@@ -1,15 +1,22 @@
 """Unit text: its canonical form, its dimension and its size."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from fermi_mcts._units.characters import plain
+from fermi_mcts._errors import InputError
+from fermi_mcts._units.characters import FROM_SUPERSCRIPT, plain
 from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import (
     COUNT,
+    ENERGY,
+    LENGTH,
     MASS,
+    MAX_UNIT_POWER,
     TIME,
     Dimension,
     Powers,
@@ -17,16 +24,23 @@ from fermi_mcts._units.dimensions import (
     raised,
     write_powers,
 )
-from fermi_mcts._units.errors import UnitError, quoted
+from fermi_mcts._units.errors import FormulaError, UnitError, quoted
+from fermi_mcts._units.lexicon import Place, UnknownWord, match_frequency, match_word
 from fermi_mcts._units.registry import Measure, measure_symbol, split_multiple
-from fermi_mcts._units.things import WORKING, is_kind
-from fermi_mcts._units.unit_phrases import Place, match_phrase
-from fermi_mcts._units.vocabulary import CURRENCIES
+from fermi_mcts._units.syntax import Token, branches, leaves, parse, scan, tokens_of
+from fermi_mcts._units.things import SUBSTANCES, WORKING, is_kind, listed_thing
+from fermi_mcts._units.vocabulary import CURRENCIES, SYMBOLS
+
+if TYPE_CHECKING:
+    from lark import Tree
 
 MAX_UNIT_LENGTH = 100
+PERCENT = Unit.of("percent")
 
 # After a number, the bare names of these would read as counted things.
 _UNAMBIGUOUS = {"cup": "US cup", "stone": "imperial stone"}
+_SIDE_BY_SIDE = (ENERGY, MASS * LENGTH, LENGTH**3)
+"""Products that are written with a space: "kW h", "tonne km", "acre ft"."""
 
 
 def parse_unit(text: str) -> str:
@@ -45,9 +59,117 @@ def read_unit(text: str, place: Place = "alone") -> Unit:
         raise UnitError(f"A unit may have at most {MAX_UNIT_LENGTH} characters.")
     tidy = re.sub(r" ?(\*\*|\^) ?", r"\1", " ".join(plain(text).split()))
     tidy = tidy.replace("( ", "(").replace(" )", ")").replace("U.S.", "US")
-    unit, end = match_phrase(tidy, 0, place)
-    if tidy[end:] not in ("", "."):
-        raise UnitError(f"Unknown unit {quoted(text)}.")
+    if tidy in SYMBOLS and place == "physical":
+        return Unit(SYMBOLS[tidy])
+    if not tidy:
+        return Unit()
+    try:
+        is_abbreviated = tidy.endswith(".") and tidy.count(".") == 1
+        return unit_of(parse(tidy[:-1] if is_abbreviated else tidy, "unit", place), place)
+    except FormulaError as error:
+        raise UnitError(f"Unknown unit {quoted(text)}.") from error
+
+
+class UnitMatch(NamedTuple):
+    powers: Powers
+    end: int
+
+
+def scan_unit(text: str, start: int) -> UnitMatch | None:
+    """The physical unit at a position in running text, such as "miles an hour", and its end."""
+    for tree in scan(text, start, "unit"):
+        try:
+            unit = unit_of(tree, "prose")
+            measure(physical(unit))
+        except InputError:
+            continue
+        return UnitMatch(unit.powers, tokens_of(tree)[-1].end)
+    return None
+
+
+def unit_of(tree: Tree[Token], place: Place, *, below: bool = False) -> Unit:
+    """What a `unit` of the grammar means."""
+    unit, parts = Unit(), branches(tree)
+    divisors = [_divisor(each, place) if each.data == "divisor" else None for each in parts]
+    is_ratio = len(parts) > 1 and bool(divisors[1] and divisors[1].things)
+    for part, divisor in zip(parts, divisors, strict=True):
+        factor = _group(part, place, below, is_ratio) if divisor is None else divisor
+        if unit.powers and "OFTEN" in leaves(part):  # The churn of "5% monthly churn" is a label.
+            factor = Unit(factor.powers, tuple(each for each in factor.things if each[1] < 0))
+        unit *= factor
+    return _within_limits(unit)
+
+
+def _divisor(tree: Tree[Token], place: Place) -> Unit:
+    tokens = leaves(tree)
+    is_below = "OFTEN" not in tokens
+    unit = next((_group(each, place, is_below) for each in branches(tree)), Unit())
+    if not is_below:
+        return unit * tokens["OFTEN"].meaning
+    basis = tokens.get("BASIS")
+    if basis is None or basis.meaning.value == 1:
+        return unit**-1
+    if not 1e-30 < basis.meaning.value < 1e30:
+        raise UnitError(f"A rate cannot be per {quoted(basis.text)}.")
+    multiple = f"{basis.meaning.value:.15g}"
+    match unit.powers:
+        case [(symbol, 1)] if symbol[0].isalpha() and not measure_symbol(symbol).offset:
+            return Unit(((multiple + symbol, 1.0),), unit.things) ** -1
+    return (Unit.of(multiple) * unit) ** -1
+
+
+def _group(tree: Tree[Token], place: Place, below: bool, is_ratio: bool = False) -> Unit:
+    """Words that stand together: "GB-month", "kg of rice", "active users", "(kg K)"."""
+    if "UNIT_OPEN" in (tokens := leaves(tree)):
+        inner = unit_of(branches(tree)[0], place, below=True)
+        return _within_limits(inner ** _exponent(tokens.get("POWER")))
+    done, last, is_label, head = Unit(), Unit(), False, None
+    for tokens in map(leaves, branches(tree)):
+        word, join = tokens["WORD"], tokens["JOIN"].text if "JOIN" in tokens else ""
+        unit = word.meaning.unit ** _exponent(tokens.get("POWER"))
+        substance = word.text if word.text in SUBSTANCES else listed_thing(word.text)
+        is_label |= join.startswith("of") or bool(last.powers and not join and not unit.powers)
+        is_joined = bool(join) and not is_label
+        if place == "prose" or is_joined:
+            done, last = done * last, unit
+        elif (
+            substance in SUBSTANCES and last.dimension == MASS and not (below and word.text == "K")
+        ):
+            last *= Unit.counting("" if place == "physical" else substance or "")
+        elif word.meaning.kind == "label":
+            continue
+        elif is_label and not unit.powers:
+            # "order" is counted in `2.3% order/visit`, and "churn" is not in `5% churn/month`.
+            done = unit if is_ratio and last == PERCENT else done
+        elif unit.powers and (
+            is_label or (last.powers and not _multiply(last, unit, place, below))
+        ):
+            written = " ".join(each.text for each in tokens_of(tree))
+            raise UnitError(
+                f"{quoted(written)} has two units side by side. Put * or / between them."
+            )
+        else:  # Of two nouns the first only describes the second, but "GPU hours" is a product.
+            done, last = done * last if unit.powers else done, unit
+        head = word
+    if head is None and (below or place == "alone"):
+        raise UnknownWord(word.text)
+    return done * last
+
+
+def _multiply(first: Unit, second: Unit, place: Place, below: bool) -> bool:
+    is_inverse = all(power < 0 for _, power in second.powers)
+    is_usual = (first * second).dimension in _SIDE_BY_SIDE
+    return below or place in ("alone", "physical") or is_inverse or is_usual
+
+
+def _exponent(power: Token | None) -> float:
+    written = power.text.strip("^*(){}").translate(FROM_SUPERSCRIPT) if power else "1"
+    return {"squared": 2, "cubed": 3}.get(written) or float(written)
+
+
+def _within_limits(unit: Unit) -> Unit:
+    if any(abs(exponent) > MAX_UNIT_POWER for _, exponent in unit.powers + unit.things):
+        raise UnitError(f"A unit's power may be at most {MAX_UNIT_POWER}.")
     return unit
 
 
@@ -91,12 +213,10 @@ def unspoken(powers: Powers, counted: Powers) -> Powers:
     return combine(counted + named) if "FLOP" in dict(counted) else counted
 
 
+@lru_cache(maxsize=1024)
 def _noun(thing: str) -> str:
-    try:
-        is_plain = match_phrase(thing, 0, "value") == (Unit.counting(thing), len(thing))
-    except UnitError:
-        is_plain = False
-    return thing if is_plain else f'"{thing}"'
+    is_plain = match_word(thing, 0, "value") == (Unit.counting(thing), len(thing), "thing")
+    return thing if is_plain and not match_frequency(thing, 0, "value") else f'"{thing}"'
 
 
 @lru_cache(maxsize=4096)
