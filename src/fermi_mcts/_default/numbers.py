@@ -69,7 +69,8 @@ def numbers_of(question: str) -> list[Number]:
         is_percent = amount.unit.powers[:1] == PERCENT.powers
         value = mention.quantity.value if mention.is_year else amount.written
         found.append(Number(words, value, mention.start, is_percent, quantity, mention.is_year))
-        covered.append(amount.digits)
+        first = match_number(text, amount.digits.start, prose=True)  # The 1 of "1 in 200".
+        covered.append(range(mention.start, first.end if first else mention.end))
     for digits in _DIGITS.finditer(text):  # Those in a name or a unit: "1080p", "$20/1M tokens".
         start = digits.start()
         number = match_number(text[: digits.end()], start, money="USD")

@@ -62,9 +62,7 @@ def amount_of(tree: Tree[Token], place: Place) -> Amount:
     half = 0.5 * ("HALF" in tokens)
     if currency := tokens.get("CURRENCY"):
         if currency.text.startswith("COP") and value < _FEWEST_PESOS:
-            raise FormulaError(
-                "'COP' could be pesos, or a coefficient of performance. Leave it out."
-            )
+            raise FormulaError("COP could be pesos, or a coefficient of performance.")
         unit = _in_currency(currency, unit)
         value = -value if currency.text.endswith("-") else value
     if rate := tokens.get("RATE"):

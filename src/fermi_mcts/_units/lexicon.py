@@ -68,7 +68,8 @@ _MASS_OF = re.compile(rf"(k?g|[kMG]?t|lbs?)({any_of(things.SUBSTANCES)})(?:q|-eq
 _FLOP = re.compile(r"(?:([kMGTPEZ]) ?)?(?:FLOP|[Ff]lop)(?:(S)|s)?\b")
 _STRENGTH = re.compile(r"% ?\(?(?:(w/v)|v/v|w/w)\)?")
 _FREQUENCY = re.compile(
-    rf"(?<![A-Za-z]{{2}})(?:({any_of(FREQUENCIES)})|[qQ]([1-9][0-9]?) ?(?:h|H|hrs?))(?![A-Za-z0-9/])"
+    rf"(?<![A-Za-z]{{2}})(?:({any_of(FREQUENCIES)})"
+    r"|[qQ]([1-9][0-9]?) ?(?:h|H|hrs?))(?![A-Za-z0-9/])"
 )
 _ACTIVE = re.compile(r"(?:daily|weekly|monthly)(?= active )")
 _NOT_INCHES = re.compile(
@@ -252,7 +253,7 @@ class UnknownWord(UnitError):
         self.word = word
         meanings = [meaning for spelt, meaning, _ in table("doubts") if word in spelt.split()]
         nearest = meanings or _nearest(word)
-        self.is_slip = bool(nearest) or things.changes_an_amount(word)
+        self.is_slip = bool(nearest)
         offer = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
         escape = "" if nearest else " If it is a thing that you count, put it in double quotes."
         super().__init__(f"Unknown unit or word {quoted(word)}.{offer}{escape}")

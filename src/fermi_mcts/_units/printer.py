@@ -49,6 +49,7 @@ _WORDS = {
     "day": "day",
 }
 _PLURALS = {"foot": "feet", "century": "centuries", "millennium": "millennia", "pence": "pence"}
+_PLURALS |= {"siemens": "siemens", "henry": "henries"}
 _NOT_WORDS = frozenset(words("kcal kbit mbar mmol umol kmol nmol pmol torr permille"))
 
 

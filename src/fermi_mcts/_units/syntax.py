@@ -403,7 +403,7 @@ class _Lexer:
         return match_number(self.text, sign.end() if sign else start) is not None
 
     def _starts_operand(self, start: int) -> bool:
-        """What follows an operator, as against a unit: `/ $4` and `/ (2 + 3)`, but not `/(kg K)`."""
+        """As against a unit: in `/ $4` and `/ (2 + 3)`, but not in `/(kg K)`."""
         start = _end(re.compile(r"[( ]{0,60}"), self.text, start)
         others = (_patterns()[name] for name in ("PREFIX", "PI", "NAME", "RATE", "BETWEEN"))
         is_call = re.match(r"[A-Za-z][A-Za-z0-9]{1,11}\(", self.text[start : start + 13])
@@ -430,7 +430,7 @@ class _Lexer:
         )
 
     def _divides_prose(self, per: str, after: int) -> bool:
-        """ "a" means "per" in "3 litres a day" and "$3 a gallon", but not in "5 towns a mile apart"."""
+        """As "a" does in "3 litres a day" and "$3 a gallon", but not "5 towns a mile apart"."""
         if not self.tokens or per.startswith(("in ", "for ")):
             return False
         if per.strip("- ") in ("/", "毎", "per"):

@@ -58,7 +58,7 @@ def can_describe(word: str) -> bool:
     return "ADJ" in kinds or ("VERB" in kinds and word.endswith(("ed", "ld", "nt", "id")))
 
 
-def changes_an_amount(word: str) -> bool:
+def _changes_an_amount(word: str) -> bool:
     parts = word.lower().split("-")
     return any({part, part.removesuffix("s")} & _AMOUNT_WORDS for part in parts)
 
@@ -67,7 +67,7 @@ def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
     # A word in capitals is an abbreviation, whatever it spells.
     if len(word) < 3 or not word.isascii() or not word[1:].islower():
         return {}
-    if changes_an_amount(word):
+    if _changes_an_amount(word):
         return {}
     from lemminflect import getAllLemmas  # Its dictionary takes a moment to load.
 
