@@ -11,7 +11,8 @@ from tiny_models import build
 from fermi_mcts._models.engine.hub import locate
 
 HEAVY = ["torch", "transformers", "scipy", "matplotlib", "ray"]
-SPRING = Path(__file__).parents[1] / "samples" / "spring-1.safetensors"
+SAMPLES = Path(__file__).parents[1] / "samples"
+SPRING = SAMPLES / "spring-1.safetensors"
 QUESTION = "How many owls live in Wales?"
 
 
@@ -55,3 +56,8 @@ def test_a_missing_extra_is_one_line_with_its_command(bare_fermi, tmp_path, argu
     assert run.returncode == 2
     [line] = run.stderr.splitlines()
     assert line.endswith(f'-m pip install ".[{extra}]"')
+
+
+def test_a_report_with_no_extra_has_its_tables(bare_fermi, tmp_path):
+    run = bare_fermi("report", SAMPLES / "eval-1", "--out", "report")
+    assert run.returncode == 0 and (tmp_path / "report" / "report.md").exists()

@@ -60,4 +60,4 @@ def _logits_at(a: float, b: float, shares: Floats) -> Floats:
     offsets = starts + (edges[cell + 1] - starts) * part
     for _ in range(_NEWTON_STEPS):
         offsets += (rest - mass(starts, offsets)) / density(offsets)
-    return offsets + math.log(a / b)
+    return np.asarray(offsets + math.log(a / b))

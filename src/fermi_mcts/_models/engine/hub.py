@@ -79,7 +79,7 @@ def _download(name: str, check: Check) -> Path:
         """Only the weights take long enough to need one."""
 
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": True})
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
     fetch: Callable[..., Any] = partial(snapshot_download, name, ignore_patterns=["*/*"])
     try:
