@@ -131,7 +131,7 @@ def test_a_bad_training_row_is_named(fermi, tmp_path):
 
 def test_spring_decodes_as_transformers_does(tiny, index, tmp_path, monkeypatch):
     """Random weights write no number, so the three expected tokens are made to spell one."""
-    model, virtual = load_frozen(tiny), torch.randn(50, 32)
+    model, virtual = load_frozen(tiny, "cpu"), torch.randn(50, 32)
     save_tokens(tmp_path / "a.safetensors", tiny, virtual)
     passages = ["city: Chicago has 2.7 million people.", "city: A tuner serves 30,000."]
     texts = [each.titled for each in open_index(index).search(TUNERS, 3)]
@@ -200,7 +200,7 @@ def test_spring_never_falls_back_to_a_plain_prompt(tiny, index, tmp_path):
 
 
 def test_a_model_that_would_end_its_turn_at_once_is_made_to_answer(tiny, monkeypatch):
-    model = load_frozen(tiny)
+    model = load_frozen(tiny, "cpu")
     [seven], logits = model.encode("7"), torch.zeros(1, len(model.tokenizer))
     logits[0, model.tokenizer.eos_token_id], logits[0, seven] = 2, 1
     monkeypatch.setattr(type(model), "logits", lambda *_: logits.clone())

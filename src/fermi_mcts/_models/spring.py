@@ -115,7 +115,7 @@ def _best_allowed(logits: torch.Tensor, matcher: LLMatcher) -> int:
 
 
 @lru_cache(maxsize=1)
-def load_frozen(name: str, device: str = "cpu") -> FrozenModel:
+def load_frozen(name: str, device: str) -> FrozenModel:
     prepare_torch(device)
     folder = locate(name)
     dtype = torch.bfloat16 if float_precision(device) == "bf16" else torch.float32
