@@ -39,6 +39,11 @@ SAMPLES = Path(__file__).parent / "samples"
 def holds(whole, part):
     """Whether all that was stored is still there. A later format may add to it."""
     if isinstance(part, dict):
+        if "factors" in part:  # Their order is the sheet's.
+            whole, part = (
+                each | {"factors": sorted(each["factors"], key=lambda factor: factor["name"])}
+                for each in (whole, part)
+            )
         return all(holds(whole[key], value) for key, value in part.items())
     if isinstance(part, list):
         return len(whole) == len(part) and all(map(holds, whole, part))

@@ -162,10 +162,9 @@ def test_japanese_is_printed_and_aligned(fermi, tmp_path):
 def test_long_names_wrap_and_escapes_stay_out(fermi, tmp_path):
     name = "mass of " + "very " * 25 + "heavy luggage"
     sheet = worksheet(f"([{name}] + 2 kg) * 3", {name: "20 to 60 kg"})
-    factor = sheet.factors[0].model_dump() | {"citation": {"document": "a.md", "quote": "\x1b[2Jx"}}
-    text = "\n".join(
-        shown(fermi, tmp_path, sheet.model_validate({**dict(sheet), "factors": [factor]}))
-    )
+    fields = sheet.model_dump()
+    fields["sheet"]["lines"][0]["citation"] = {"document": "a.md", "quote": "\x1b[2Jx"}
+    text = "\n".join(shown(fermi, tmp_path, sheet.model_validate(fields)))
     assert "\x1b" not in text and "(a.md)" in text and "34.64 kg" in text
 
 

@@ -16,6 +16,7 @@ from fermi_mcts._units import (
     Dimension,
     Literal,
     Quantity,
+    TwoReadings,
     Unit,
     Unknown,
     currency_of,
@@ -70,6 +71,9 @@ def fitted(sheet: Sheet, numbers: Sequence[Number], wanted: Wanted) -> Fit:
         sheet = next((each for each in readings if not compute(each).errors), sheet)
     written = over_period(sheet, wanted.period)
     fits = not compute(written).errors
+    for error in compute(written).errors.values():
+        if isinstance(error.__cause__, TwoReadings):  # Moving a term would only hide the doubt.
+            raise error
     if fits and not leftover(compute(written)):
         return Fit(written)
     for moves in range(1, MOST_MOVES + 1):

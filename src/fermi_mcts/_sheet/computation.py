@@ -10,20 +10,29 @@ from functools import cached_property, lru_cache, partial
 from graphlib import CycleError, TopologicalSorter
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._language.hints import names_a_change, names_a_percentage, names_a_share
+from fermi_mcts._language.hints import (
+    names_a_change,
+    names_a_percentage,
+    names_a_share,
+    periods_named,
+)
+from fermi_mcts._sheet.conversions import ConversionCheck, Doubt, may_be_doubted, with_unit
 from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, Sheet, find_name, folded
+from fermi_mcts._sheet.names import is_bare, rate_named, span_named, units_of_names
+from fermi_mcts._sheet.temperatures import degrees_in, settled_kelvin, settled_product
 from fermi_mcts._units import (
     PERCENT,
+    Evaluator,
     Formula,
     Literal,
     Quantity,
-    Reckoner,
     Term,
+    TwoReadings,
     Unit,
     Unknown,
     as_change,
     checked_name,
-    describe_unit,
+    describe_measure,
     dimension_of,
     literals,
     parse_value,
@@ -35,6 +44,11 @@ from fermi_mcts._units import (
     typed_unit,
     unknowns,
 )
+from fermi_mcts._units.arithmetic import TEMPERATURE, rate_hint
+from fermi_mcts._units.dimensions import COUNT, TIME
+
+MOST_ROUNDS = 5
+"""Of supplying units. Each round settles one numeral of each line."""
 
 _ANGLES = ("radian", "degree")
 
@@ -101,6 +115,8 @@ class Computed:
     errors: Mapping[str, LineError]
     """By line, for those at fault themselves. A line that only uses one is in neither."""
     answer_name: str
+    supplied: tuple[tuple[str, Literal], ...] = ()
+    """By line, the bare numbers that were given the unit that the sheet shows them to have."""
 
     @property
     def answer(self) -> Row:
@@ -130,11 +146,19 @@ class Computed:
 
 @lru_cache(maxsize=64)
 def compute(sheet: Sheet) -> Computed:
-    """Every line that can be computed is, whatever is wrong with the others."""
+    """Every line that can be computed is, whatever is wrong with the others.
+
+    Where bare numbers leave a fault or a doubt, they are tried in the units that their names give.
+    """
     if not 0 < len(sheet.lines) <= MAX_LINES:
         error = LineError("", f"A sheet needs 1 to {MAX_LINES:,} lines, such as 'answer = 2 * 3'.")
         return Computed(sheet, {}, {"": error}, "")
-    return _Computer(sheet).computed()
+    computer = _Computer(sheet)
+    best = computer.computed({})
+    for units in units_of_names(sheet, computer.times) if best.errors else ():
+        if len((other := computer.computed(units)).rows) > len(best.rows):
+            best = other
+    return best
 
 
 def gives(sheet: Sheet, value: float, unit: str) -> bool:
@@ -154,32 +178,76 @@ class _Computer:
         self._formulas: dict[str, Formula] = {}
         self._rows: dict[str, Row] = {}
         self._errors: dict[str, LineError] = {}
+        self._supplied: list[tuple[str, Literal]] = []
         self._read()
         written = [each for formula in self._formulas.values() for each in literals(formula)]
         self._typed_units = {each.unit for each in written}
         self._converts_percent = any(e.quantity in (Quantity(100), Quantity(0.01)) for e in written)
-        self._has_per_degree = any(
-            symbol in ("degC", "degF") and power < 0
-            for unit in self._typed_units
-            for symbol, power in unit.powers
-        )
-
-    def computed(self) -> Computed:
-        uses = {name: [u.name for u in unknowns(each)] for name, each in self._formulas.items()}
+        self._degrees = degrees_in(written)
+        self._unread = dict(self._errors)
+        self._uses = {n: tuple(u.name for u in unknowns(e)) for n, e in self._formulas.items()}
         answer = self._spellings.get(ANSWER)
-        if answer is None or any(answer in names for names in uses.values()):
-            answer = self._sheet.lines[-1].name
-        for name in self._in_order(uses):
-            if name in self._formulas and all(each in self._rows for each in uses[name]):
-                line = self._lines[name]
-                wanted = self._sheet.want if name == answer and line.unit is None else line.unit
-                try:
-                    self._rows[name] = self._row(line, tuple(uses[name]), wanted)
-                except InputError as error:
-                    self._errors[name] = LineError(name, str(error))
-                    self._errors[name].__cause__ = error
+        is_used = any(answer in names for names in self._uses.values())
+        self._answer = sheet.lines[-1].name if answer is None or is_used else answer
+        self._order = self._in_order()
+        self._may_be_doubted = any(map(may_be_doubted, written))
+
+    @property
+    def times(self) -> set[str]:
+        """The units of time that the sheet is written in."""
+        units = set(self._typed_units)
+        with suppress(InputError):
+            units.add(quoting(self._sheet.want or "", self._context, read_unit))
+        return {
+            name for unit in units for name, _ in unit.powers if Unit.of(name).dimension == TIME
+        }
+
+    def computed(self, units: Mapping[str, Unit]) -> Computed:
+        """With these units for the lines that have none."""
+        formulas, supplied = dict(self._formulas), []
+        for _ in range(MOST_ROUNDS):
+            self._rows, self._errors, self._supplied = {}, dict(self._unread), []
+            self._compute_rows(formulas, units)
+            doubts = self._doubts(units)
+            meant = {each.name: each.meant for each in doubts if each.meant}
+            if not meant:
+                break
+            formulas |= meant
+            supplied += [(e.name, e.supplied) for e in doubts if e.meant and e.supplied]
+        for doubt in doubts:
+            self._fail(doubt.name, TwoReadings(doubt.cause))
+        rows: dict[str, Row] = {}
+        for name, row in self._rows.items():
+            if name not in self._errors and all(each in rows for each in row.uses):
+                rows[name] = row
         errors = {name: self._errors[name] for name in self._lines if name in self._errors}
-        return Computed(self._sheet, self._rows, errors, answer)
+        return Computed(self._sheet, rows, errors, self._answer, (*self._supplied, *supplied))
+
+    def _compute_rows(self, formulas: Mapping[str, Formula], units: Mapping[str, Unit]) -> None:
+        for name in self._order:
+            if name in formulas and all(each in self._rows for each in self._uses[name]):
+                try:
+                    term, warnings = self._term(name, self._as_named(name, formulas[name]))
+                    if (unit := units.get(name)) and is_bare(term, unit):
+                        self._supplied.append((name, Literal.of(term.si, term.unit * unit)))
+                        term, _ = self._term(name, with_unit(term.formula, unit))
+                    self._rows[name] = self._row(self._lines[name], term, warnings)
+                except InputError as error:
+                    self._fail(name, error)
+
+    def _doubts(self, units: Mapping[str, Unit]) -> list[Doubt]:
+        check = ConversionCheck()
+        for name, row in self._rows.items() if self._may_be_doubted else ():
+            is_converted = name == self._answer or row.line.unit is not None
+            is_guessed = name in units and units[name] not in (span_named(name), rate_named(name))
+            check.add(name, row.term, row.unit if is_converted else None, is_guessed=is_guessed)
+            if name == self._answer and self._wanted_of(row.line) is None:
+                check.check_spans_cancel(row.term)
+        return list(check.doubts.values())
+
+    def _fail(self, name: str, cause: InputError) -> None:
+        self._errors[name] = LineError(name, str(cause))
+        self._errors[name].__cause__ = cause
 
     def _read(self) -> None:
         seen: set[str] = set()
@@ -211,50 +279,51 @@ class _Computer:
         others = [each for each in self._lines if each != user.name and len(self._errors) < 3]
         return find_name(name, others)
 
-    def _in_order(self, uses: dict[str, list[str]]) -> list[str]:
-        sorter = TopologicalSorter(uses)
+    def _in_order(self) -> list[str]:
+        sorter = TopologicalSorter(self._uses)
         try:
             sorter.prepare()
         except CycleError as error:
             cycle = error.args[1][::-1]
             path = " → ".join(map(repr, cycle if len(cycle) < 9 else [*cycle[:7], "…", cycle[0]]))
-            self._errors[cycle[0]] = LineError(cycle[0], f"Lines depend on themselves: {path}.")
+            self._unread[cycle[0]] = LineError(cycle[0], f"Lines depend on themselves: {path}.")
         order: list[str] = []
         while ready := sorter.get_ready():
             order += ready
             sorter.done(*ready)
         return order
 
-    def _row(self, line: Line, uses: tuple[str, ...], wanted: str | None) -> Row:
-        reckoner = Reckoner(self._term_of, self._has_per_degree)
-        term = reckoner.work(self._as_named(line.name, self._formulas[line.name]))
+    def _term(self, name: str, formula: Formula) -> tuple[Term, list[str]]:
+        evaluator = Evaluator(self._term_of, self._degrees == "differences")
+        term = evaluator.work(formula)
+        if evaluator.multiplied_degrees:
+            other = Evaluator(self._term_of, not evaluator.degrees_are_changes).work(formula)
+            term = settled_product(term, other, evaluator.multiplied_degrees[0], self._degrees)
+        if term.dimension == COUNT and (periods := periods_named(name)):  # "monthly growth"
+            term = replace(term, period=read_unit(periods[0]), scaled=1.0)
+        return term, evaluator.warnings
+
+    def _row(self, line: Line, term: Term, warnings: list[str]) -> Row:
+        uses = self._uses[line.name]
         if line.is_unknown:
             term = replace(term, varies=True)
         if names_a_share(line.name) and not uses and line.source == "user":
             _check_share(term)
         unit = Unit(term.unit.powers, settled(term.unit.things))
-        if unit not in self._typed_units and not isinstance(term.formula, Literal):
-            unit = typed_unit(term.si, unit) if term.readings is None else unit
+        if not isinstance(term.formula, Literal) and term.readings is None:
+            if unit not in self._typed_units:
+                unit = typed_unit(term.si, unit)
         if unit == Unit() and names_a_share(line.name) and 0 <= term.si <= 1:
             unit = PERCENT
-        row = Row(line, replace(term, unit=unit), 0.0, unit, uses, tuple(reckoner.warnings))
-        return self._shown_in(row, unit if wanted is None else self._wanted(wanted, term))
+        term, wanted = replace(term, unit=unit), self._wanted_of(line)
+        shown = unit if wanted is None else self._wanted(wanted, term)
+        if term.readings is None and term.dimension == TEMPERATURE and as_change(shown) != shown:
+            term = settled_kelvin(line.name, term, self._degrees)
+        row = Row(line, term, 0.0, shown, uses, tuple(warnings))
+        return replace(row, value=row.value_in(physical(shown)))
 
-    def _shown_in(self, row: Row, unit: Unit) -> Row:
-        term = row.term
-        if (
-            term.readings is None
-            and as_change(unit) != unit
-            and row.uses
-            and len(literals(term.formula)) + len(row.uses) > 1
-        ):
-            # Heat over a heat capacity is a rise, while the gas law gives a reading.
-            if self._has_per_degree:
-                row = replace(row, term=replace(term, readings=0.0))
-            else:
-                note = "Kelvin is converted as a reading. For a difference, ask for K."
-                row = replace(row, warnings=(*row.warnings, note))
-        return replace(row, value=row.value_in(physical(unit)), unit=unit)
+    def _wanted_of(self, line: Line) -> str | None:
+        return self._sheet.want if line.name == self._answer and line.unit is None else line.unit
 
     def _wanted(self, text: str, term: Term) -> Unit:
         """Cups are a measure of volume, and otherwise things to count."""
@@ -268,7 +337,7 @@ class _Computer:
     def _term_of(self, name: Unknown) -> Term:
         term = self._rows[name.name].term
         if name.unit is not None and dimension_of(name.unit) != term.dimension:
-            raise InputError(f"{name.name!r} is {term.dimension.describe()}, not {name.unit}.")
+            raise InputError(f"{name.name!r} is {describe_measure(term.unit)}, not {name.unit}.")
         return term
 
     def _as_named(self, name: str, formula: Formula) -> Formula:
@@ -296,11 +365,10 @@ def _check_share(term: Term) -> None:
 
 
 def _misfit(term: Term, unit: str) -> str:
-    gives, wanted = term.dimension, dimension_of(unit)
-    typed = f" ({describe_unit(term.unit)})" if term.unit else ""
-    said = f"The formula gives {gives.describe()}, but the answer is {wanted.describe()}."
-    currencies = [base for base, _ in (wanted / gives).powers if len(base) == 3 and base.isupper()]
-    if len(currencies) == 2:
-        rate = "/".join(sorted(currencies, key=lambda code: -dict((wanted / gives).powers)[code]))
-        return f"{said} Add a line with the exchange rate, in {rate}."
-    return said.replace(",", f"{typed},", 1) if term.unit.things else said
+    gives, wanted = describe_measure(term.unit), describe_measure(read_unit(unit, "physical"))
+    said = f"The formula gives {gives}, but the answer is {wanted}."
+    missing = dimension_of(unit) / term.dimension
+    if missing in (TIME, TIME**-1):
+        action = "Multiply" if missing == TIME else "Divide"
+        return f"{said} {action} it by a time, or give a bare number its unit of time."
+    return said + rate_hint(missing)

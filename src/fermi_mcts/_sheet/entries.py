@@ -12,8 +12,8 @@ from fermi_mcts._sheet.steps import substituted
 from fermi_mcts._text import one_line
 from fermi_mcts._units import (
     PERCENT,
+    Evaluator,
     Literal,
-    Reckoner,
     Term,
     Unit,
     checked_name,
@@ -153,4 +153,4 @@ def _followed_by(text: str, unit: Unit, whole: Unit) -> str:
 
 
 def _term(text: str) -> Term:
-    return Reckoner(lambda name: Term.unknown(name.name, Unit())).work(parse_value(text))
+    return Evaluator(lambda name: Term.unknown(name.name, Unit())).work(parse_value(text))

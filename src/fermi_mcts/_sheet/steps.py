@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import compress
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet.computation import Computed, Misfit, Row, compute
@@ -22,6 +23,7 @@ from fermi_mcts._units import (
     Negation,
     Operation,
     Quantity,
+    TwoReadings,
     Unknown,
     fold,
     format_formula,
@@ -165,7 +167,10 @@ def over_period(sheet: Sheet, period: Quantity | None) -> Sheet:
         versions = [sheet.with_lines(answer.model_copy(update={"text": format_formula(spelt_out)}))]
     else:
         versions = [with_period(sheet, period, sign) for sign in "*/"]
-    return next((each for each in versions if not compute(each).errors), sheet)
+    faults = [[e.__cause__ for e in compute(each).errors.values()] for each in versions]
+    # One that is in doubt is returned too, so that its refusal says what to type.
+    fitting = (all(isinstance(cause, TwoReadings) for cause in each) for each in faults)
+    return next(compress(versions, fitting), sheet)
 
 
 def with_period(sheet: Sheet, period: Quantity, sign: str = "*") -> Sheet:

@@ -1,7 +1,7 @@
 """Units, counted things and expressions: reading them strictly, computing and printing."""
 
 from fermi_mcts._units.amounts import PERCENT, as_change
-from fermi_mcts._units.arithmetic import Reckoner, Term, evaluate, formula_unit
+from fermi_mcts._units.arithmetic import Evaluator, Term, TwoReadings, evaluate
 from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import Dimension, Powers
 from fermi_mcts._units.errors import FormulaError, UnitError
@@ -32,7 +32,12 @@ from fermi_mcts._units.formula_parser import (
     shown_unit,
 )
 from fermi_mcts._units.natural import natural_unit, portable_unit, typed_unit
-from fermi_mcts._units.printer import describe_unit, format_number, format_quantity
+from fermi_mcts._units.printer import (
+    describe_measure,
+    describe_unit,
+    format_number,
+    format_quantity,
+)
 from fermi_mcts._units.quantity import Quantity, as_difference, from_zero
 from fermi_mcts._units.spreads import Spread
 from fermi_mcts._units.things import ANY, WORKING, is_kind, settled
@@ -55,6 +60,7 @@ __all__ = [
     "WORKING",
     "Call",
     "Dimension",
+    "Evaluator",
     "Formula",
     "FormulaError",
     "Literal",
@@ -63,9 +69,9 @@ __all__ = [
     "Pi",
     "Powers",
     "Quantity",
-    "Reckoner",
     "Spread",
     "Term",
+    "TwoReadings",
     "Unit",
     "UnitError",
     "Unknown",
@@ -75,6 +81,7 @@ __all__ = [
     "conversion_factor",
     "currency_of",
     "describe_dimension",
+    "describe_measure",
     "describe_unit",
     "dimension_of",
     "divide_units",
@@ -83,7 +90,6 @@ __all__ = [
     "format_formula",
     "format_number",
     "format_quantity",
-    "formula_unit",
     "from_zero",
     "is_kind",
     "literals",

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 
 from fermi_mcts._units.amounts import PERCENT
 from fermi_mcts._units.compound_unit import Unit
-from fermi_mcts._units.dimensions import COUNT, MAX_UNIT_POWER, TIME, Dimension
+from fermi_mcts._units.dimensions import COUNT, TIME, Dimension, Powers
 from fermi_mcts._units.errors import FormulaError
 from fermi_mcts._units.formula import (
     Call,
@@ -24,17 +24,23 @@ from fermi_mcts._units.formula import (
     Pi,
     Unknown,
     fold,
+    format_formula,
+    sum_terms,
     unknowns,
     with_operands,
 )
 from fermi_mcts._units.natural import typed_unit
-from fermi_mcts._units.printer import describe_unit
+from fermi_mcts._units.printer import describe_measure, describe_unit
 from fermi_mcts._units.quantity import Quantity
-from fermi_mcts._units.things import settled
-from fermi_mcts._units.units import dimension_of, measure, physical
+from fermi_mcts._units.things import ANY, WORKING, is_kind, settled
+from fermi_mcts._units.dimensions import MAX_UNIT_POWER
+from fermi_mcts._units.units import measure, physical
 
 ROUNDING_DIGITS = 9
 """Decimals kept before `ceil` and `floor`, so that 3.0000000000000004 buses are 3."""
+
+COMPOUNDINGS = (4, 12, 26, 52, 360, 365)
+"""A rate that is divided by one of these is compounded so many times in its period."""
 
 _FUNCTIONS: dict[str, Callable[..., float]] = {
     "+": operator.add,
@@ -52,6 +58,13 @@ _FUNCTIONS: dict[str, Callable[..., float]] = {
 }
 
 
+TEMPERATURE = Dimension((("K", 1.0),))
+
+
+class TwoReadings(FormulaError):
+    """A line could mean either of two things. The message spells both."""
+
+
 @dataclass(frozen=True, slots=True)
 class Term:
     """A part of a formula, worked out."""
@@ -65,6 +78,10 @@ class Term:
     varies: bool = False
     readings: float | None = None
     """How many readings in °C or °F it adds up to: 1 is a temperature, and 0 a difference."""
+    period: Unit | None = None
+    """That of a growth, such as `1 + 6% a year`."""
+    scaled: float = 1.0
+    """The bare numbers that it was multiplied by: a twelfth, in `1 + [rate] / 12`."""
 
     @staticmethod
     def of(literal: Literal) -> Term:
@@ -82,11 +99,13 @@ class Term:
 
 
 @dataclass
-class Reckoner:
+class Evaluator:
     look_up: Callable[[Unknown], Term]
     degrees_are_changes: bool = False
-    """Whether a temperature in a product is a difference, as beside a heat capacity per °C."""
+    """Whether °C or °F in a product is a difference, or else counts from absolute zero."""
     warnings: list[str] = field(default_factory=list)
+    multiplied_degrees: list[Term] = field(default_factory=list)
+    """The temperatures for which that mattered."""
 
     def work(self, formula: Formula) -> Term:
         """Raises `FormulaError` if the units do not fit, or there is no finite, real value."""
@@ -123,17 +142,16 @@ class Reckoner:
                 return self._sum(sign, *parts)
 
     def _sum(self, sign: str, left: Term, right: Term) -> Term:
-        if _is_written_percent(right) and _takes_markup(left):
+        if right.unit == PERCENT and _takes_markup(left, right):
             return self._product("*", left, self._sum(sign, _number(1), right))
-        if left.formula == _number(1).formula and (period := _period(right)):
-            right = self._product("*", right, period)  # 1 + 6% a year, over that year
+        if sign == "+" and _is_one(right) and not _is_one(left) and _period(left):
+            left, right = right, left
+        if _is_one(left) and (period := _period(right)):  # 1 + 6% a year, over that year
+            over = self._product("*", right, Term.of(Literal.of(1.0, period)))
+            right = replace(over, period=period, scaled=right.scaled)
         if left.dimension != right.dimension:
-            kinds = f"{left.dimension.describe()} and {right.dimension.describe()}"
-            raise FormulaError(f"Cannot add or subtract {kinds}.{_rate_hint(left, right)}")
-        if right.unit == PERCENT != left.unit and abs(left.si) >= 2:
-            self.warnings.append(
-                "A share is added to a number. To mark it up, use * (1 + [share])."
-            )
+            raise FormulaError(_unlike(left, right))
+        _refuse_share_and_amount(left, right)
         unit, readings = self._common_unit([left, right]), None
         if left.readings is not None or right.readings is not None:
             # Kelvin is a difference beside a reading, unless a reading is taken from it.
@@ -145,7 +163,9 @@ class Reckoner:
             readings = _FUNCTIONS[sign](first, right.readings or 0.0)
             unit = next(each.unit for each in (left, right) if each.readings is not None)
             unit = _on_scale(unit, is_change=not readings)
-        return _joined(sign, [left, right], unit, left.dimension, readings)
+        total = _joined(sign, [left, right], unit, left.dimension, readings)
+        rate = right if _is_one(left) else left if _is_one(right) else None
+        return replace(total, period=rate.period, scaled=rate.scaled) if rate else total
 
     def _product(self, sign: str, left: Term, right: Term) -> Term:
         readings = None
@@ -161,47 +181,55 @@ class Reckoner:
         unit, dimension = join(left.unit, right.unit), join(left.dimension, right.dimension)
         if unit == PERCENT and any(not each.unit and abs(each.si) > 1 for each in (left, right)):
             unit = Unit()  # 10% of 80 is 8, and not 800%.
-        return _joined(sign, [left, right], unit, dimension, readings)
+        if readings is None and dimension == TEMPERATURE and "deg" in physical(unit):
+            unit, readings = _on_scale(unit, is_change=True), 0.0  # Watts times °C/W are a rise.
+        result = _joined(sign, [left, right], unit, dimension, readings)
+        for number, other in ((right, left), (left, right))[: 2 if sign == "*" else 1]:
+            if not number.unit and not number.varies and number.si >= 2:
+                scaled = _apply(sign, other.scaled, number.si)
+                return replace(result, period=other.period, scaled=scaled)
+        return result
 
     def _in_product(self, term: Term) -> Term:
         if not term.readings:
             return term
+        self.multiplied_degrees.append(term)
         if self.degrees_are_changes:
             return self._sum(
                 "-", term, Term.of(Literal.of(0.0, _on_scale(term.unit, is_change=False)))
             )
-        self.warnings.append(
-            "A temperature in °C or °F is multiplied as kelvin from absolute zero. "
-            "If it is a difference, write it as 'a rise of 35 °C'."
-        )
         return replace(term, unit=Unit.of("K"), readings=None)
 
     def _power(self, base: Term, exponent: Term) -> Term:
         if exponent.dimension == TIME and base.dimension == COUNT:
-            exponent = self._product("/", exponent, self._compounding(base, exponent))
+            exponent = self._compoundings(base, exponent)
         _require_plain(exponent, "An exponent")
         base = self._in_product(base)
         if base.dimension == COUNT and (exponent.varies or not base.unit.things):
             return _joined("^", [base, exponent], Unit(), COUNT)
         if exponent.varies:
-            raise FormulaError(f"Cannot raise {base.dimension.describe()} to an unknown power.")
+            raise FormulaError(f"Cannot raise {describe_measure(base.unit)} to an unknown power.")
         if abs(exponent.si) > MAX_UNIT_POWER and base.dimension != COUNT:
             raise FormulaError(f"A unit's power may be at most {MAX_UNIT_POWER}.")
         unit = base.unit**exponent.si if abs(exponent.si) <= MAX_UNIT_POWER else Unit()
         return _joined("^", [base, exponent], unit, base.dimension**exponent.si)
 
-    def _compounding(self, base: Term, span: Term) -> Term:
-        """The period of the growth in `(1 + [growth]) ^ [span]`."""
-        match base.formula:
-            case Operation("+" | "-", _, Operation("*", _, Literal(Quantity(1)) as period)):
-                if period.quantity.fits("s"):
-                    return Term.of(period)
-        if span.unit.powers != Unit.of("year").powers:
+    def _compoundings(self, growth: Term, span: Term) -> Term:
+        """How often the growth of `(1 + [rate]) ^ [span]` is compounded."""
+        year, parts = Unit.of("year"), round(1 / growth.scaled, 6)
+        if parts > 1 and parts not in COMPOUNDINGS and not math.isclose(parts, span.scaled):
+            whole = f"{_quoted(span)} / {format_formula(Literal.of(1.0, growth.period or year))}"
+            raise TwoReadings(
+                f"The rate is divided by {parts:g}. If it is compounded that often, raise it to "
+                f"`({parts:g} * {whole})`. If it is only smaller, raise it to `({whole})`."
+            )
+        if not (growth.period or parts > 1 or span.unit.powers == year.powers):
             raise FormulaError(
                 "An exponent that is a time needs a growth rate such as '2% a month'."
             )
-        self.warnings.append("The growth is taken to be yearly. To say so, write '6% a year'.")
-        return Term.of(Literal(Quantity(1.0, "year")))
+        periods = self._product("/", span, Term.of(Literal.of(1.0, growth.period or year)))
+        is_counted = parts <= 1 or math.isclose(parts, span.scaled)
+        return periods if is_counted else self._product("*", periods, _number(parts))
 
     def _call(self, call: Call, parts: list[Term]) -> Term:
         first, name = parts[0], call.function
@@ -228,19 +256,24 @@ class Reckoner:
     def _common_unit(self, terms: list[Term]) -> Unit:
         """Of terms that are added or compared. A bare number counts what the others do."""
         units = [Unit(each.unit.powers, settled(each.unit.things)) for each in terms]
+        substances = {
+            name.removesuffix("e")  # CO2 is its own equivalent.
+            for unit in units
+            for name, _ in telling(unit.things)
+            if is_kind(name)
+        }
+        if len(substances) > 1:
+            first, second = sorted(substances)[:2]
+            raise FormulaError(
+                f"Masses of {first} and of {second} do not add up. "
+                f"Multiply one by its weight, in kg {first}/kg {second}."
+            )
         marked = [unit for unit in units if unit.things or unit.dimension != COUNT] or units
-        if other := next((each for each in marked if each.things != marked[0].things), None):
+        counted = telling(marked[0].things)
+        if other := next((each for each in marked if telling(each.things) != counted), None):
             mixed = (describe_unit(typed_unit(terms[0].si, each)) for each in (marked[0], other))
             self.warnings.append(f"This mixes {' with '.join(mixed)}.")
-        return min(marked, key=lambda unit: len(unit.things)) if other else marked[0]
-
-
-def formula_unit(formula: Formula) -> str:
-    """The result's SI unit, from the units that the unknowns declare."""
-    declared = {each.name: each.unit or "" for each in unknowns(formula)}
-    return evaluate(
-        formula, {name: Quantity(math.nan, unit) for name, unit in declared.items()}
-    ).unit
+        return min(marked, key=lambda unit: len(unit.things))
 
 
 def evaluate(formula: Formula, values: Mapping[str, Quantity]) -> Quantity:
@@ -252,7 +285,7 @@ def evaluate(formula: Formula, values: Mapping[str, Quantity]) -> Quantity:
         term = Term.of(Literal(values[unknown.name]))
         return replace(term, varies=math.isnan(term.si))
 
-    term = Reckoner(look_up).work(formula)
+    term = Evaluator(look_up).work(formula)
     return Quantity(term.si, term.dimension.unit)
 
 
@@ -289,21 +322,46 @@ def _number(value: float) -> Term:
     return Term.of(Literal(Quantity(value)))
 
 
-def _is_written_percent(term: Term) -> bool:
-    return isinstance(term.formula, Literal) and term.unit == PERCENT
+def _is_one(term: Term) -> bool:
+    return isinstance(term.formula, Literal) and term.si == 1 and term.unit in (Unit(), PERCENT)
 
 
-def _takes_markup(term: Term) -> bool:
+def _takes_markup(term: Term, share: Term) -> bool:
     """`2400 + 15%` is 2,760, but `4% + 3%` is 7% and `1 + 5%` is 1.05."""
-    if term.dimension != COUNT or term.unit.things:
+    is_ratio = term.dimension == COUNT and not term.unit.things
+    if "percent" in dict(term.unit.powers) and term.dimension == TIME**-1:
+        raise _points_or_markup(term, share, Unit(term.unit.powers) / PERCENT)
+    if not is_ratio:
         return True
-    if term.unit == PERCENT or abs(term.si) <= 1 or _starts_from_one(term.formula):
+    if len(term.unit.powers) == 1 or _starts_from_one(term.formula) or math.isnan(term.si):
         return False
-    if abs(term.si) < 2:
-        raise FormulaError(
-            "This percentage could be points or a markup. Write * (1 + 10%) for that."
-        )
-    return not math.isnan(term.si)
+    if 1 < abs(term.si) < 2:
+        raise _points_or_markup(term, share, Unit())
+    return abs(term.si) > 1 or isinstance(term.formula, Literal) and bool(term.unit)
+
+
+def _points_or_markup(term: Term, share: Term, per: Unit) -> TwoReadings:
+    points = _quoted(share) if per else f"{share.si:g}"
+    points += f" / ({format_formula(Literal.of(1.0, per**-1))})" if per else ""
+    return TwoReadings(
+        f"{_quoted(share)} could be points or a markup. For a markup, write "
+        f"`{_quoted(term)} * (1 + {_quoted(share)})`. For points, add `{points}`."
+    )
+
+
+def _refuse_share_and_amount(left: Term, right: Term) -> None:
+    """`15% + 200` and `200 people + [buffer]`, with a buffer of 0.15."""
+    for share, amount in ((left, right), (right, left)):
+        is_fraction = isinstance(share.formula, Unknown) and not share.unit and 0 < share.si < 1
+        is_share = share.unit == PERCENT or (is_fraction and bool(amount.unit.things))
+        if is_share and not amount.unit.powers and abs(amount.si) >= 2:
+            if _starts_from_one(amount.formula):
+                continue
+            raise TwoReadings(
+                f"{_quoted(share)} may be a share of {_quoted(amount)}. If so, write "
+                f"`{_quoted(amount)} * (1 + {_quoted(share)})`. To add it as it is, write "
+                f"`{format_formula(Literal.of(share.si, amount.unit))}`."
+            )
 
 
 def _starts_from_one(formula: Formula) -> bool:
@@ -312,11 +370,12 @@ def _starts_from_one(formula: Formula) -> bool:
     return formula == _number(1).formula
 
 
-def _period(rate: Term) -> Term | None:
+def _period(rate: Term) -> Unit | None:
     """The year of "6% a year"."""
-    periods = [name for name, _ in rate.unit.powers if dimension_of(f"1/{name}") == TIME**-1]
-    is_rate = rate.dimension == TIME**-1 and len(periods) == 1 and not rate.unit.things
-    return Term.of(Literal.of(1.0, Unit.of(periods[0].lstrip("0123456789")))) if is_rate else None
+    if rate.dimension != TIME**-1 or rate.unit.things:
+        return None
+    periods = [name for name, _ in rate.unit.powers if Unit.of(name).dimension == TIME]
+    return Unit.of(periods[0].lstrip("0123456789")) if len(periods) == 1 else None
 
 
 def _on_scale(unit: Unit, *, is_change: bool) -> Unit:
@@ -327,11 +386,35 @@ def _on_scale(unit: Unit, *, is_change: bool) -> Unit:
 
 def _require_plain(term: Term, role: str, hint: str = "") -> None:
     if term.dimension != COUNT:
-        raise FormulaError(f"{role} must be a plain number, not {term.dimension.describe()}.{hint}")
+        raise FormulaError(
+            f"{role} must be a plain number, not {describe_measure(term.unit)}.{hint}"
+        )
 
 
-def _rate_hint(left: Term, right: Term) -> str:
-    bases = [base for base, _ in (left.dimension / right.dimension).powers]
-    if len(bases) == 2 and all(len(base) == 3 and base.isupper() for base in bases):
-        return f" Add an exchange rate in {bases[0]}/{bases[1]}."
+def _unlike(left: Term, right: Term) -> str:
+    kinds = [describe_measure(typed_unit(each.si, each.unit)) for each in (left, right)]
+    said = f"Cannot add or subtract {kinds[0]} and {kinds[1]}"
+    last = sum_terms(left.formula)[-1][1]
+    if unknowns(last) or unknowns(right.formula):
+        said += f": {_quoted(replace(left, formula=last))} and {_quoted(right)}"
+    return f"{said}.{rate_hint(left.dimension / right.dimension)}"
+
+
+def rate_hint(missing: Dimension) -> str:
+    """What to add, if all that is missing is a rate between two currencies."""
+    codes = [base for base, _ in sorted(missing.powers, key=lambda each: -each[1])]
+    if len(codes) == 2 and all(len(code) == 3 and code.isupper() for code in codes):
+        return f" Add a line with the exchange rate, in {'/'.join(codes)}."
     return ""
+
+
+def _quoted(term: Term) -> str:
+    """As it can be pasted into a product."""
+    text = format_formula(term.formula)
+    text = text if len(text) <= 80 else f"{text[:80]}…"
+    return f"({text})" if len(sum_terms(term.formula)) > 1 else text
+
+
+def telling(things: Powers) -> Powers:
+    """Those that have to cancel. Working time has a check of its own, and items may be anything."""
+    return tuple((name, n) for name, n in things if name != WORKING and (name != ANY or n < 0))

@@ -120,6 +120,14 @@ def describe_unit(unit: Unit) -> str:
     return re.sub(r"\^([0-9]+)(?![0-9.])", lambda n: n[1].translate(TO_SUPERSCRIPT), text)
 
 
+def describe_measure(unit: Unit) -> str:
+    """For messages, in the units that were typed: "a volume per time (L/day)"."""
+    kind, typed = unit.dimension.describe(), describe_unit(unit)
+    if not unit or kind == f"money in {typed}":
+        return kind
+    return f"an amount in {typed}" if " in " in kind else f"{kind} ({typed})"
+
+
 def _above(powers: Powers) -> Powers:
     return tuple((symbol, power) for symbol, power in powers if power > 0)
 

@@ -1,0 +1,118 @@
+"""What a line's name says about a number that has no unit."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from fermi_mcts._errors import InputError
+from fermi_mcts._language.hints import periods_named
+from fermi_mcts._sheet.lines import Sheet
+from fermi_mcts._units import Quantity, Term, Unit, read_unit
+from fermi_mcts._units.things import listed_thing, thing_named
+
+_SPANS = {
+    "s": "seconds|secs|秒数",
+    "minute": "minutes|mins",
+    "hour": "hours|hrs|時間",
+    "day": "(?:work|week)?days|日数",
+    "week": "weeks|wks|週数",
+    "month": "months|月数",
+    "year": "years|yrs|年数",
+}
+_ANY_SPAN = "|".join(f"(?P<{unit}>{words})" for unit, words in _SPANS.items())
+_SPAN = re.compile(rf"(?<![a-z0-9])(?<![0-9] )(?:{_ANY_SPAN})(?: [a-z]+(?:ed|ing)| open| on)?$")
+_HEAD_END = re.compile(r" (?:per|an?|each|in|of|to|for|at|after|until|within|over|by) |/| \(")
+_NUMBER_OF = re.compile(r"^(?:total )?(?:number|no\.?|num) (?:of )?")
+_PER = re.compile(r"(?:\b(?:per|an?|each|in an?|in one) |/ ?)([a-z]+)$")
+_MAY_BE_TIME = re.compile(rf"\b(?:{_ANY_SPAN}|nights|shifts|periods|payments|instal+ments)\b")
+_PAY = re.compile(r"\b(?:wages?|salary|salaries|pay|day rate)\b|時給|日給|月給|年収")
+
+
+class Counting(Enum):
+    """What a named number is likely to count."""
+
+    THINGS = auto()
+    """As "flats" and "team size" do. It is no conversion, whatever its value."""
+    SOMETHING = auto()
+    """As "herd" and "factor" do."""
+    ANYTHING = auto()
+    """As "n" and "nights" do: the name tells no more than a numeral would."""
+
+
+@lru_cache(maxsize=8192)
+def span_named(name: str) -> Unit | None:
+    """The days of "school days", and the hours a year of "billable hours per year"."""
+    name = _NUMBER_OF.sub("", _spaced(name))
+    if not (found := _SPAN.search(_HEAD_END.split(name)[0])):
+        return None
+    span = Unit.of(str(found.lastgroup))
+    named = [read_unit(each) for each in periods_named(name)] or [_per(name) or Unit()]
+    return span / named[0] if named[0] != span else span
+
+
+def rate_named(name: str) -> Unit | None:
+    """The one a day of "orders per day"."""
+    period = _per(_spaced(name))
+    return period**-1 if period and not span_named(name) else None
+
+
+def units_of_names(sheet: Sheet, times: set[str]) -> list[dict[str, Unit]]:
+    """The ways in which the names can give their lines units of time, the likeliest first.
+
+    "Hours" beside "days" may be hours a day. `times` are the units of time that the sheet has.
+    """
+    spans = {e.name: unit for e in sheet.lines if not e.is_unknown and (unit := span_named(e.name))}
+    rates = {e.name: unit for e in sheet.lines if not e.is_unknown and (unit := rate_named(e.name))}
+    times = times | {unit.powers[0][0] for unit in spans.values()}
+    rising = sorted(times, key=lambda name: Quantity(1, name).si)
+
+    def in_next_longer(unit: Unit) -> Unit:
+        longer = rising[rising.index(unit.powers[0][0]) + 1 :]
+        return unit / Unit.of(longer[0]) if longer and len(unit.powers) == 1 else unit
+
+    chained = {name: in_next_longer(unit) for name, unit in spans.items()}
+    ways = [chained, spans, chained | rates, spans | rates]
+    return [way for place, way in enumerate(ways) if way and way not in ways[:place]]
+
+
+def is_bare(term: Term, named: Unit) -> bool:
+    """Whether the value lacks the unit of its name. What is per day may be a count of things."""
+    is_rate = all(power < 0 for _, power in named.powers)
+    return (
+        not term.dimension.powers and not term.unit.powers[1:] and (is_rate or not term.unit.things)
+    )
+
+
+def counting_of(name: str) -> Counting:
+    name = _spaced(name)
+    words = re.findall(r"[^\W\d_]+", name)
+    if _MAY_BE_TIME.search(name) or sum(len(_physical(each).powers) for each in words) > 1:
+        return Counting.ANYTHING
+    nouns = [each for each in words if thing_named(each) is not None and not _physical(each)]
+    is_count = any(
+        each.endswith(("s", "count", "size")) or listed_thing(each) is not None for each in nouns
+    )
+    if is_count and not periods_named(name):
+        return Counting.THINGS
+    return Counting.SOMETHING if nouns or not name.isascii() else Counting.ANYTHING
+
+
+def names_pay(name: str) -> bool:
+    return _PAY.search(_spaced(name)) is not None
+
+
+def _spaced(name: str) -> str:
+    return name.lower().replace("_", " ").replace("-", " ")
+
+
+def _per(name: str) -> Unit | None:
+    """The period that the name ends in."""
+    unit = _physical(found[1]) if (found := _PER.search(name)) else Unit()
+    return unit if len(unit.powers) == 1 and Quantity(1, unit.powers[0][0]).fits("s") else None
+
+
+def _physical(word: str) -> Unit:
+    try:
+        return Unit(read_unit(word, "value").powers)
+    except InputError:
+        return Unit()

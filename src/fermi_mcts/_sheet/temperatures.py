@@ -1,0 +1,80 @@
+"""Telling a temperature from a difference of two, by the physics that the sheet holds."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal as Choice
+
+from fermi_mcts._language.hints import names_a_change
+from fermi_mcts._units import (
+    Literal,
+    Quantity,
+    Term,
+    TwoReadings,
+    Unit,
+    dimension_of,
+    physical,
+    sum_terms,
+)
+from fermi_mcts._units.arithmetic import TEMPERATURE
+
+Degrees = Choice["differences", "absolute"] | None
+
+ABSOLUTE_CONSTANTS = (8.314, 1.381e-23, 287.05, 5.670e-8, 2.898e-3)
+"""In SI units: the gas constant, Boltzmann's, that of dry air, Stefan and Boltzmann's, and Wien's."""
+COLDEST = 150
+"""A result of fewer kelvin than this is hardly a temperature to be stated in °C."""
+
+
+def degrees_in(written: Iterable[Literal]) -> Degrees:
+    """A heat capacity or a U-value multiplies differences, and a gas law absolute temperatures."""
+    amounts = [(each.quantity, dimension_of(each.quantity.unit)) for each in written]
+    per_degree = [e for e, kind in amounts if kind != TEMPERATURE and "K" in dict(kind.powers)]
+    constants = [
+        each
+        for each in per_degree
+        if any(math.isclose(each.si, known, rel_tol=5e-3) for known in ABSOLUTE_CONSTANTS)
+    ]
+    pressure = dimension_of("Pa")
+    has_pressure = any(kind == pressure for _, kind in amounts)
+    if len(constants) == len(per_degree):
+        return "absolute" if constants or has_pressure else None
+    may_be_a_gas = has_pressure and any(e.fits("J/kg/K") and "K" in e.unit for e in per_degree)
+    return None if constants or may_be_a_gas else "differences"
+
+
+def settled_product(term: Term, other: Term, multiplied: Term, degrees: Degrees) -> Term:
+    """`term` multiplies a temperature in one way, and `other` in the other.
+
+    In a weighted mean they agree. Raises `TwoReadings` if it matters and `degrees` does not tell.
+    """
+    scale = Unit(multiplied.unit.powers)
+    zero = Quantity(0, physical(scale)).si
+    if term.dimension == TEMPERATURE and math.isclose(abs(term.si - other.si), zero):
+        return replace(max(term, other, key=lambda each: each.si), unit=scale, readings=1.0)
+    if degrees is None:
+        value = Quantity(multiplied.si, "K").to(physical(scale)).value
+        typed = f"{value:.6g} °{physical(scale)[-1]}"
+        raise TwoReadings(
+            f"The {typed} may be a difference, or a temperature. "
+            f"Write `a rise of {typed}`, or `{multiplied.si:.6g} K`."
+        )
+    return term
+
+
+def settled_kelvin(name: str, term: Term, degrees: Degrees) -> Term:
+    """Kelvin that are to be shown in °C or °F: 80 K are 80 °C as a rise, and else -193 °C."""
+    is_typed = isinstance(term.formula, Literal)
+    is_derived = degrees == "differences" and not any(
+        isinstance(each, Literal) and each.quantity.fits("K") for _, each in sum_terms(term.formula)
+    )
+    if names_a_change(name) or (
+        is_derived and (term.si < COLDEST or not sum_terms(term.formula)[1:])
+    ):
+        return replace(term, readings=0.0)
+    if is_typed or degrees == "absolute" or not term.si < COLDEST:
+        return term
+    raise TwoReadings(
+        f"The {term.si:.6g} K may be a difference, or a temperature. For a difference, ask for `K`, "
+        f"or name the line a rise. For a temperature, write `{term.si - 273.15:.6g} °C`."
+    )
