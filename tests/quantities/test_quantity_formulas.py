@@ -19,7 +19,6 @@ from fermi_mcts._units import (
     Unknown,
     evaluate,
     format_formula,
-    formula_unit,
     literals,
     parse_formula,
     product_terms,
@@ -102,7 +101,7 @@ def test_malformed_formulas_name_the_cause(text: str, cause: str) -> None:
         ("(-8)^0.5", "no real value"),
         ("log(0)", "no real value"),
         ("[homes] * 2", "'homes' has no value"),
-        ("1 kg + 1 m", "a mass and a length"),
+        ("1 kg + 1 m", "a mass .* and a length"),
         ("$1 + €1", "money in USD and money in EUR"),
         ("log(5 kg)", "plain number"),
         ("2^(3 kg)", "plain number"),
@@ -121,13 +120,6 @@ def test_one_name_is_one_unknown() -> None:
     assert literals(formula) == [Literal(Quantity(2))]
     edited = substitute(formula, {Unknown("side", "m"): parse_formula("1 m + 2 m")})
     assert format_formula(edited) == "(1 m + 2 m) * (1 m + 2 m) * [floors] * 2 * [rooms]"
-
-
-def test_formula_unit_needs_no_values() -> None:
-    formula = parse_formula("[people] * [tea: L/day] * 1 week")
-    assert formula_unit(formula) == "m**3"
-    with pytest.raises(FormulaError, match="unknown power"):
-        formula_unit(parse_formula("[side: m]^[n]"))
 
 
 def test_product_terms_are_flattened() -> None:

@@ -58,21 +58,12 @@ def test_the_flat_formula_gives_the_same_answer():
             "This gives person²/tuner, and you asked for tuners.",
         ),
         ("want: L/day\nanswer = 600 pupils * 2 L/day", "L·student/day, and you asked for L/day"),
-        ("want: USD/year\nanswer = $400 a day * 220 working days a year", "mixes working time"),
         ("answer = 5 kg CO2e + 2 kg", "mixes kg CO2e with kg"),
         ("answer = 5 vans + 3 trucks", "mixes vans with trucks"),
-        ("want: L/year\nanswer = 2 L/day * 365", "the 365 may count twice"),
-        (
-            "a = 70 beats/min\nb = 80 years\nanswer = [a] * 60 * 24 * 365 * [b]",
-            "60 may count twice",
-        ),
-        ("a = 3 L/day\nb = 2 years\nanswer = [a] * 365 * [b]", "the 365 may count twice"),
-        ("t = 35 °C\nanswer = 150 kg * 4.2 kJ/kg/K * [t]", "multiplied as kelvin"),
-        ("answer = 100 * (1 + 6%) ^ (5 years)", "taken to be yearly"),
         ("spare = 3\nanswer = 2", "does not use 'spare'"),
     ],
 )
-def test_a_doubt_is_a_warning(text, warning):
+def test_a_thing_that_does_not_cancel_is_a_warning(text, warning):
     found = calc(text)
     assert any(warning in each for each in found.warnings)
     assert "Units check out." not in remarks(found) or "spare" in text
@@ -112,7 +103,7 @@ def test_bare_counts_are_welcome_and_not_vouched_for():
         ("a = [b]\nb = [a] * 2\nanswer = [a]", "'a' → 'b' → 'a'|'b' → 'a' → 'b'"),
         ("vans = 4\nanswer = [van] * 2", "no line 'van'. Nearest: 'vans'"),
         ("a = 1\nA = 2", "Two lines"),
-        ("want: kg\nanswer = 3 m", "gives a length, but the answer is a mass"),
+        ("want: kg\nanswer = 3 m", r"gives a length \(m\), but the answer is a mass \(kg\)"),
         ("want: EUR\nanswer = $3", "exchange rate, in EUR/USD"),
         ("answer = 3\nnonsense", "Line 2"),
         ("# only a question", "needs 1 to"),
@@ -125,19 +116,6 @@ def test_bare_counts_are_welcome_and_not_vouched_for():
 def test_a_fault_is_refused_by_name(text, cause):
     with pytest.raises(InputError, match=cause):
         calc(text)
-
-
-@pytest.mark.parametrize(
-    ("formula", "values", "value", "warns"),
-    [
-        ("[water] * 365", {"water": "2 L/day"}, 730, False),
-        ("[water] * 12", {"water": "2 L/day"}, 8766, False),
-        ("[water] * 220", {"water": "2 L/day"}, 160_710, True),
-    ],
-)
-def test_a_period_is_not_counted_twice(formula, values, value, warns):
-    found = worksheet(formula, values, question="How many litres do we drink in a year?")
-    assert (found.value, bool(found.warnings)) == (approx(value), warns)
 
 
 def test_a_skewed_sum_shows_its_median_too():

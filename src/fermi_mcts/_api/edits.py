@@ -106,7 +106,7 @@ def uncertainty(estimate: Estimate, *, above: str | float | None = None) -> Unce
     has no sheet. No model is loaded.
     """
     estimate = checked(estimate)
-    if (sheet := estimate.sheet) is None:
+    if (sheet := estimate.sheet) is None or estimate.is_outdated:
         return None
     computed = compute(sheet if above is None else sheet.model_copy(update={"above": str(above)}))
     influences = influences_of(computed, estimate.unit)
@@ -189,11 +189,11 @@ def _path_sheet(estimate: Estimate, index: int) -> Sheet:
         update={"question": estimate.question, "want": want_of(estimate.unit)}
     )
     theirs = compute(sheet).rows
-    mine = compute(estimate.sheet).inputs if estimate.sheet else []
+    mine = compute(estimate.sheet).rows.values() if estimate.sheet else []
     kept = [
         row.line
         for row in mine
-        if row.line.source == "user" and row.line.name in theirs
+        if row.line.source == "user" and not row.uses and row.line.name in theirs
         if theirs[row.line.name].quantity.fits(physical(row.unit))
     ]
     return sheet.with_lines(*kept) if kept else sheet

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from fermi_mcts._api.result import Estimate
 from fermi_mcts._api.summary import amount, citations, percentage, speaker
-from fermi_mcts._sheet import are_given, compute, verdict
+from fermi_mcts._sheet import are_given, compute, gives, verdict
 from fermi_mcts._text import one_line
+from fermi_mcts._units import Literal, Quantity, format_formula
 
 SKEWED = 1.1
 """A median that is this many times the headline, or less than its inverse, is shown too."""
@@ -61,8 +62,19 @@ def remarks(estimate: Estimate) -> list[str]:
         )
     said += _on_the_arithmetic(estimate)
     said += _on_the_distribution(estimate)
-    if estimate.sheet and estimate.basis == "formula":
-        phrases = _VERDICTS.get(verdict(compute(estimate.sheet)))
+    if (computed := estimate.computed) and estimate.basis == "formula":
+        for name, read in computed.supplied:
+            number, whole = (
+                format_formula(Literal(Quantity(read.quantity.value))),
+                format_formula(read),
+            )
+            said.append(
+                say(
+                    f"In {one_line(name)!r}, {number} is read as {whole}.",
+                    f"「{one_line(name)}」の{number}は{whole}と読みました。",
+                )
+            )
+        phrases = _VERDICTS.get(verdict(computed))
         said += [say(*phrases)] if phrases else []
     return said + where_asked(estimate)
 
@@ -119,14 +131,22 @@ def _on_the_distribution(estimate: Estimate) -> Iterator[str]:
         return
     low, high, median = estimate.interval.low, estimate.interval.high, found.percentiles[50]
     gap = abs(median - estimate.value)
-    if gap > (SKEWED - 1) * min(abs(median), abs(estimate.value)) and gap > (high - low) / 50:
+    if estimate.computed and not gives(estimate.computed.sheet, estimate.value, estimate.unit):
+        yield say(
+            "The ranges are so skewed that the answer is the median of its draws.",
+            "幅の偏りが大きいため、答えには試行の中央値を示しています。",
+        )
+    elif gap > (SKEWED - 1) * min(abs(median), abs(estimate.value)) and gap > (high - low) / 50:
         middle, mean = (amount(estimate, each, figures=3) for each in (median, found.mean))
         yield say(
             f"The ranges are skewed, so the answer's median is {middle}, and its mean {mean}.",
             f"幅に偏りがあるため、答えの中央値は{middle}、平均は{mean}です。",
         )
     if found.threshold is not None and found.chance_above is not None:
-        chance, bar = percentage(found.chance_above), amount(estimate, found.threshold, figures=5)
+        chance, bar = (
+            percentage(found.chance_above),
+            amount(estimate, found.threshold, figures=None),
+        )
         yield say(f"The chance of passing {bar} is {chance}.", f"{bar}を超える確率は{chance}です。")
     if low != high:
         yield say(

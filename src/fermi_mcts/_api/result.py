@@ -29,13 +29,17 @@ from fermi_mcts._sheet.propagation import (
     Distribution,
     Interval,
     distribution_of,
+    headline_of,
     interval_of,
+    line_without_value,
     simulate,
 )
 from fermi_mcts._units import physical
 from fermi_mcts._units.draws import Draws
 
 FORMAT = 3
+MOST_LOST = 0.02
+"""The share of draws without a value from which the range would no longer be true."""
 LARGEST_RUN_FILE = 50_000_000
 
 
@@ -147,7 +151,10 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
         except InputError as error:
             raise InputError(f"Case {case.name!r}: {error}") from error
     answers = simulate(computed, estimate.unit, estimate.seed)
-    warnings = warnings_of(computed) + draw_warnings(answers)
+    value, warnings = headline_of(answers, value), warnings_of(computed)
+    if (lost := np.mean(~np.isfinite(answers))) >= MOST_LOST:
+        cause = f"It has no value in {lost:.0%} of draws. Narrow its range, or bound it with max()."
+        raise LineError(line_without_value(computed, estimate.seed), cause)
     if value < 0 < estimate.value:
         warnings.append("The answer is now negative.")
     return estimate.model_copy(

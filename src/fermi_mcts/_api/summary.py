@@ -1,5 +1,6 @@
 """An estimate in words, shared by the terminal, the page and the exports."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -17,14 +18,17 @@ from fermi_mcts._sheet import (
     ends_in_unit,
     in_case,
     leftover,
+    write_line,
 )
 from fermi_mcts._text import one_line
 from fermi_mcts._units import (
     Formula,
     Literal,
     Operation,
+    Powers,
     Quantity,
     Unknown,
+    exact_figures,
     format_formula,
     format_number,
     format_quantity,
@@ -76,37 +80,45 @@ def speaker(estimate: Estimate) -> Callable[[str, str], str]:
 
 def shown(estimate: Estimate, value: float) -> Quantity:
     """A value in the estimate's unit, as shown: in the units typed, unless asked otherwise."""
-    if estimate.sheet is None:
+    if estimate.computed is None:
         return Quantity(value, estimate.unit)
-    answer = compute(estimate.sheet).answer
+    answer = estimate.computed.answer
     unit = physical(answer.unit)
     (scale, offset), (to_scale, to_offset) = map(answer.scale_in, (estimate.unit, unit))
     is_same = (scale, offset) == (to_scale, to_offset)
     return Quantity(value if is_same else (value * scale + offset - to_offset) / to_scale, unit)
 
 
-def amount(estimate: Estimate, value: float, unit: str | None = None, figures: int = 2) -> str:
-    """A value in the question's language. Without a unit, it is one of the answer's."""
-    if unit is not None or estimate.sheet is None:
-        quantity, things = Quantity(value, estimate.unit if unit is None else unit), ()
-        return format_quantity(quantity, things, language=language(estimate), figures=figures)
-    computed = compute(estimate.sheet)
-    counted = computed.answer.unit.things
-    if not counted and not computed.answer.unit.powers and not leftover(computed):
-        counted = tuple(each for each in computed.answer.term.unit.things if each[1] > 0)
-    return format_quantity(
-        shown(estimate, value), counted, language=language(estimate), figures=figures
-    )
+def amount(
+    estimate: Estimate, value: float, unit: str | None = None, figures: int | None = 2
+) -> str:
+    """A value in the question's language. Without a unit, it is one of the answer's.
+
+    With `figures` None it is exact, and keeps its digits.
+    """
+    if unit is not None:
+        return _in_words(estimate, Quantity(value, unit), (), figures)
+    counted: Powers = ()
+    if computed := estimate.computed:
+        counted = computed.answer.unit.things
+        if not computed.answer.unit and not leftover(computed):
+            counted = tuple(each for each in computed.answer.term.unit.things if each[1] > 0)
+    return _in_words(estimate, shown(estimate, value), counted, figures)
+
+
+def _in_words(estimate: Estimate, quantity: Quantity, things: Powers, figures: int | None) -> str:
+    figures = figures or exact_figures(quantity, things)
+    return format_quantity(quantity, things, language=language(estimate), figures=figures)
 
 
 def figure(estimate: Estimate) -> str:
-    """Exact arithmetic keeps more of its digits than a guess deserves."""
+    """Exact arithmetic keeps its digits. A rough figure has as many as the ends of its range."""
     interval = estimate.interval
-    is_exact = interval.kind == "propagated" and interval.low == interval.high
-    is_narrow = (
-        interval.kind == "propagated" and interval.high - interval.low < abs(estimate.value) / 4
-    )
-    return amount(estimate, estimate.value, figures=5 if is_exact else 3 if is_narrow else 2)
+    if interval.low == interval.high:
+        is_exact = interval.kind == "propagated"
+        return amount(estimate, estimate.value, figures=None if is_exact else 2)
+    low, high = (shown(estimate, end).value for end in (interval.low, interval.high))
+    return amount(estimate, estimate.value, figures=_figures_between(low, high))
 
 
 def admission(estimate: Estimate) -> str:
@@ -188,7 +200,13 @@ def citations(estimate: Estimate) -> list[str]:
 
 
 def prose_steps(estimate: Estimate) -> list[str]:
-    """The model's own working, where the figure rests on that rather than on a sheet."""
+    """The working as it was written, where it cannot be computed: prose, or an outdated sheet."""
+    if estimate.sheet and estimate.is_outdated:
+        faults = compute(estimate.sheet).errors
+        return [
+            write_line(line) + ("  ← refused" if line.name in faults else "")
+            for line in estimate.sheet.lines
+        ]
     if estimate.sheet or estimate.chosen is None:
         return []
     return [one_line(step) for step in estimate.paths[estimate.chosen].steps]
@@ -196,9 +214,8 @@ def prose_steps(estimate: Estimate) -> list[str]:
 
 def arithmetic(estimate: Estimate) -> list[Entry]:
     """Each step, a term to a line, down to its subtotal. The last line is the headline."""
-    if estimate.sheet is None:
+    if (computed := estimate.computed) is None:
         return []
-    computed = compute(estimate.sheet)
     answer, used = computed.answer, {row.line.name for row in computed.used}
     aside = [row for name, row in computed.rows.items() if name not in used]
     entries: list[Entry] = []
@@ -208,14 +225,15 @@ def arithmetic(estimate: Estimate) -> list[Entry]:
             entries.append(Entry("=", one_line(row.line.name), row_amount(estimate, row, 3)))
     is_input = any(row is answer for row in computed.inputs)
     entries += [_named(estimate, "", answer)] if is_input else _terms(estimate, computed, answer)
+    if not math.isclose(answer.value_in(estimate.unit), estimate.value):
+        at_medians = speaker(estimate)("with each line at its median", "各行が中央値のとき")
+        entries += [Entry("=", at_medians, row_amount(estimate, answer, 2))]
     return [*entries, Entry("=", figure(estimate))]
 
 
 def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
-    figures = figures if row.term.varies else max(figures, 5)
-    return format_quantity(
-        row.quantity, row.unit.things, language=language(estimate), figures=figures
-    )
+    """`figures` are those of an uncertain line."""
+    return _in_words(estimate, row.quantity, row.unit.things, figures if row.term.varies else None)
 
 
 def second_opinion(estimate: Estimate) -> Estimate | None:
@@ -226,7 +244,7 @@ def second_opinion(estimate: Estimate) -> Estimate | None:
 
 def cases(estimate: Estimate) -> list[str]:
     """Each case's answer and range, to stand under the sheet's own."""
-    sheet, said = estimate.sheet, []
+    sheet, said = None if estimate.is_outdated else estimate.sheet, []
     for case in sheet.cases if sheet else ():
         assert sheet is not None
         other = estimate_of(in_case(sheet, case), estimate.seed, estimate.unit)
@@ -248,9 +266,7 @@ def _terms(estimate: Estimate, computed: Computed, step: Row) -> Iterator[Entry]
             case Unknown(name):
                 yield _named(estimate, sign, computed.rows[name])
             case Literal(quantity, things, None):
-                yield Entry(
-                    sign, format_quantity(quantity, things, language=language(estimate), figures=6)
-                )
+                yield Entry(sign, _in_words(estimate, quantity, things, None))
             case _:
                 yield Entry(sign, _written(term, bracketed=len(terms) > 1))
                 for part in unknowns(term):
@@ -274,12 +290,14 @@ def _written(term: Formula, *, bracketed: bool) -> str:
 
 
 def _span(estimate: Estimate, low: float, high: float) -> str:
-    ends = [format_number(end, language=language(estimate)) for end in (low, high)]
-    if ends[0] == ends[1] or abs(high - low) < abs(high) / 4:
-        figures = 4 if ends[0] == ends[1] else 3
-        ends = [
-            format_number(end, language=language(estimate), figures=figures) for end in (low, high)
-        ]
-    if (scale := ends[1].split()[-1]).endswith("illion"):
-        ends[0] = ends[0].removesuffix(f" {scale}")  # "2 to 3 million"
+    figures = _figures_between(low, high)
+    ends = (format_number(end, language=language(estimate), figures=figures) for end in (low, high))
     return speaker(estimate)(" to ", "〜").join(ends)
+
+
+def _figures_between(low: float, high: float) -> int:
+    """Enough to tell the ends of a range apart, and a figure between them."""
+    size, width = max(abs(low), abs(high)), abs(high - low)
+    if not 0 < width < size / 4:
+        return 2
+    return min(max(3, math.ceil(math.log10(size / width)) + 1), 12)

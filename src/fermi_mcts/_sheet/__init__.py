@@ -2,7 +2,15 @@
 
 from fermi_mcts._sheet.checks import leftover, unit_warnings, verdict, warnings_of
 from fermi_mcts._sheet.computation import Computed, LineError, Row, compute, gives
-from fermi_mcts._sheet.entries import Values, adjusted, entered, in_case, user_factor, with_values
+from fermi_mcts._sheet.entries import (
+    Values,
+    adjusted,
+    entered,
+    in_case,
+    user_factor,
+    with_units_spelt,
+    with_values,
+)
 from fermi_mcts._sheet.factors import (
     Factor,
     are_given,
@@ -81,6 +89,7 @@ __all__ = [
     "want_of",
     "warnings_of",
     "with_period",
+    "with_units_spelt",
     "with_values",
     "without",
     "write_line",

@@ -310,9 +310,9 @@ class _Computer:
         if names_a_share(line.name) and not uses and line.source == "user":
             _check_share(term)
         unit = Unit(term.unit.powers, settled(term.unit.things))
-        if not isinstance(term.formula, Literal) and term.readings is None:
-            if unit not in self._typed_units:
-                unit = typed_unit(term.si, unit)
+        is_typed = isinstance(term.formula, Literal) or unit in self._typed_units
+        if not is_typed and term.readings is None:
+            unit = typed_unit(term.si, unit)
         if unit == Unit() and names_a_share(line.name) and 0 <= term.si <= 1:
             unit = PERCENT
         term, wanted = replace(term, unit=unit), self._wanted_of(line)

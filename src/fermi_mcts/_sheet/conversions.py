@@ -57,7 +57,9 @@ PART_TIME = {
 """How many of the one are worked in the other: the fewest that are likely, and the usual."""
 LEAST_HOURLY_PAY = 5
 SALARIES = (15_000, 400_000)
-"""Money by the hour or by the year may be somebody's pay if it is of these sizes."""
+"""Dollars by the hour or by the year may be somebody's pay if they are of these sizes."""
+DOLLARS_WORTH = {"JPY": 150, "KRW": 1400, "INR": 20, "CNY": 4, "SEK": 10, "NOK": 10, "DKK": 7}
+"""What a dollar of pay is in the currencies where that is far from one."""
 MOST_PRODUCTS = 64
 MOST_NUMERALS = 6
 
@@ -258,14 +260,13 @@ class ConversionCheck:
         self, numeral: Numeral, group: tuple[Numeral, ...], unit: Unit, is_meant: bool
     ) -> Doubt:
         formula, node = self._formulas[numeral.line], numeral.node
-        converted, counted = (
-            _replaced(formula, node, with_unit(node, each)) for each in (unit, Unit.counting(ANY))
-        )
+        spelt = [with_unit(node, each) for each in (unit, Unit.counting(ANY))]
+        converted, counted = (_replaced(formula, node, each) for each in spelt)
         cause = (
             f"The {' and '.join(f'{each.value:g}' for each in group)} may be a conversion "
             f"({describe_unit(unit)}), which the units make by themselves. "
-            f"If so, write `{_quoted(converted, with_unit(node, unit))}`. "
-            f"For so many of something, write `{_quoted(counted, with_unit(node, Unit.counting(ANY)))}`."
+            f"If so, write `{_quoted(converted, spelt[0])}`. "
+            f"For so many of something, write `{_quoted(counted, spelt[1])}`."
         )
         supplied = Literal.of(numeral.value, unit)
         return Doubt(numeral.line, cause, converted if is_meant else None, supplied)
@@ -353,11 +354,16 @@ def _conversions(left: Unit) -> list[Unit]:
 
 def _working(literal: Literal, name: str) -> frozenset[str]:
     """The units of time in which an amount is worked, or is paid for."""
-    times, value = _times(literal.unit), literal.quantity.value
+    times, currency = _times(literal.unit), currency_of(literal.quantity.unit)
     if power := dict(literal.things).get(WORKING):
         return frozenset(sorted((e for e in times if times[e] == power), key=_seconds)[:1])
-    if len(times) != 1 or len(literal.unit.powers) != 2 or not currency_of(literal.quantity.unit):
+    if len(times) != 1 or len(literal.unit.powers) != 2 or not currency:
         return frozenset()
+    value = (
+        literal.quantity.value / DOLLARS_WORTH.get(currency, 1)
+        if (currency, 1) in literal.unit.powers
+        else 0
+    )
     match list(times):
         case ["hour"] if value >= LEAST_HOURLY_PAY or names_pay(name):
             return frozenset(times)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import periods_named
@@ -14,12 +15,17 @@ from fermi_mcts._units import (
     PERCENT,
     Evaluator,
     Literal,
+    Operation,
+    Quantity,
+    Spread,
     Term,
     Unit,
     checked_name,
-    describe_unit,
+    describe_measure,
+    format_formula,
     literals,
     parse_value,
+    physical,
     quoting,
     unknowns,
     write_unit,
@@ -28,6 +34,8 @@ from fermi_mcts._units import (
 Values = Mapping[str, str | float]
 
 LONGEST_VALUE = 200
+FAR_CRY = 30
+"""A number typed over a percentage is a fraction if it would else be so many times smaller."""
 
 _SIGNED_PERCENTAGE = re.compile(r"\s*([-+−])\s*([0-9.,]+ ?%)\s*")
 
@@ -40,10 +48,20 @@ def with_values(sheet: Sheet, values: Values) -> Sheet:
         old = sheet.line(typed)
         row = rows.get(old.name)
         value = _built_on(row, str(value)) if row and not old.is_unknown else value
-        new = entered(old.name, value, row.unit if row else None, row.term.si if row else 0)
+        over = row.unit if row else None
+        if row and over == PERCENT and _is_bare(old.text) and _is_bare(str(value)):
+            over = Unit()  # A share that is typed as a fraction is typed over as one.
+        new = entered(old.name, value, over, row.term.si if row else 0)
         kept = {"unit", "heading"} | (set() if old.note == FILL_IN else {"note"})
         lines.append(old.model_copy(update=new.model_dump(exclude=kept)))
     return sheet.with_lines(*lines) if lines else sheet
+
+
+def _is_bare(text: str) -> bool:
+    """Whether it is a fraction, with no unit."""
+    with suppress(InputError):
+        return "[" not in text and not (term := _term(text)).unit and abs(term.si) <= 1
+    return False
 
 
 def _built_on(row: Row, text: str) -> str:
@@ -57,9 +75,31 @@ def _built_on(row: Row, text: str) -> str:
 
 def adjusted(sheet: Sheet, values: Values, unit: str | None, above: str | float | None) -> Sheet:
     """With other values, and with another `want` and `above` where those are given."""
-    changes = {"want": unit, "above": None if above is None else str(above)}
-    given = {key: new for key, new in changes.items() if new is not None}
-    return with_values(sheet.model_copy(update=given), values)
+    if unit is not None:
+        sheet = with_units_spelt(sheet).model_copy(update={"want": unit})
+    if above is not None:
+        sheet = sheet.model_copy(update={"above": str(above)})
+    return with_values(sheet, values)
+
+
+def with_units_spelt(sheet: Sheet) -> Sheet:
+    """A bare `above` and cases' bare values gain their units, to keep when others are shown."""
+    computed = compute(sheet)
+
+    def spelt(name: str, text: str, *, of: str) -> str:
+        row = computed.rows.get(of)
+        if row and not _SIGNED_PERCENTAGE.fullmatch(text):
+            with suppress(InputError):  # Its fault is told where it is used.
+                return entered(name, text, row.unit, row.term.si if name == of else 0).text
+        return text
+
+    names = {folded(name): name for name in computed.rows}
+    cases = []
+    for case in sheet.cases:
+        values = ((names.get(folded(name), name), text) for name, text in case.values)
+        cases.append(Case(name=case.name, values=tuple((n, spelt(n, e, of=n)) for n, e in values)))
+    above = sheet.above and spelt("above", sheet.above, of=computed.answer_name)
+    return sheet.model_copy(update={"above": above, "cases": tuple(cases)})
 
 
 def in_case(sheet: Sheet, case: Case) -> Sheet:
@@ -106,8 +146,9 @@ def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
     units = {each.unit for each in literals(term.formula)}
     is_marked_up = units == {Unit(), PERCENT} and bool(over.dimension.powers)  # "120 + 10%"
     if not any(units) or is_marked_up:
-        if over.powers[:1] == PERCENT.powers and _is_fraction(term, was):
-            over = over / PERCENT
+        size = Quantity(1, physical(over / PERCENT)).si if PERCENT.powers[0] in over.powers else 0
+        if size and _is_fraction(term, was / size):
+            text = _in_percent(term)
         return _followed_by(text, over, over)
     # "0.3 L/day", typed over litres a person a day, is still for each person.
     each = Unit((), () if term.unit.things else tuple(e for e in over.things if e[1] < 0))
@@ -117,14 +158,16 @@ def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
         per = each / Unit.of(period)
         if (term.unit * per).dimension == over.dimension:
             return _followed_by(text, per, term.unit * per)
-    example = f" (such as {describe_unit(over)})" if over else ""
+    per = each * Unit(tuple(e for e in over.powers if e[1] < 0))  # "€2500", over euros a month
+    if term.dimension.powers and (term.unit * per).dimension == over.dimension:
+        return _followed_by(text, per, over)
     raise InputError(
-        f"It is {over.dimension.describe()}{example}, but {text!r} is {term.dimension.describe()}."
+        f"It is {describe_measure(over)}, but {text!r} is {describe_measure(term.unit)}."
     )
 
 
 def _is_fraction(term: Term, was: float) -> bool:
-    """Over 60%, both 70 and 0.7 mean 70%. Over 120%, 1.5 means 150%."""
+    """Over 2%, 1 is 1%. But over 60%, 0.7 is 70%, since 0.7% would be a far cry from it."""
     literal = term.formula
     is_range = isinstance(literal, Literal) and literal.spread and literal.spread.kind == "range"
     ends = (
@@ -133,7 +176,17 @@ def _is_fraction(term: Term, was: float) -> bool:
         else [term.si]
     )
     most = max(map(abs, ends))
-    return most <= 1 or (was > 1 and most < 10 * was)
+    return 0 < FAR_CRY * most / 100 < abs(was) and (most < 1 or abs(was) > 0.5)
+
+
+def _in_percent(fraction: Term) -> str:
+    literal = fraction.formula
+    if not isinstance(literal, Literal) or (literal.spread and literal.spread.kind != "range"):
+        return format_formula(Operation("*", literal, Literal(Quantity(100.0))))
+    ends = literal.spread.parameters[::2] if literal.spread else (literal.quantity.value,)
+    if literal.spread and Spread.between(*ends[:2]) != literal.spread:
+        ends = literal.spread.parameters
+    return " to ".join(f"{100 * end:.12g}" for end in ends)
 
 
 def _followed_by(text: str, unit: Unit, whole: Unit) -> str:

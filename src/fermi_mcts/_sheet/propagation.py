@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import typing
 import zlib
 from collections.abc import Callable
@@ -66,6 +67,13 @@ def simulate(computed: Computed, unit: str, seed: int) -> Draws:
     return _answers(computed, unit, lambda key, literal: _draws(literal, key, seed, size))
 
 
+def line_without_value(computed: Computed, seed: int) -> str:
+    """The first line that loses draws, as a root does of a range through zero."""
+    values = _values(computed, lambda key, literal: _draws(literal, key, seed, FEWER_DRAWS))
+    lost = {name: np.mean(~np.isfinite(draws)) for name, draws in values.items()}
+    return max(lost, key=lost.__getitem__)
+
+
 def ends_of(row: Row) -> tuple[float, float]:
     """The 5th and 95th percentiles of an input, in SI units."""
     formula = row.term.formula
@@ -89,6 +97,19 @@ def interval_of(answers: Draws, middle: float) -> Interval:
     if usable.size and usable.min() < usable.max():
         low, high = np.quantile(usable, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="nearest")
     return Interval(low=low, high=high, level=LEVEL, kind="propagated")
+
+
+def headline_of(answers: Draws, at_medians: float) -> float:
+    """The sheet at its inputs' medians, unless that lies outside the range: then the draws' median.
+
+    A long sum of skewed ranges does so, since some of its terms are always far above their medians.
+    """
+    ends = interval_of(answers, at_medians)
+    if ends.low <= at_medians <= ends.high:
+        return at_medians
+    if math.isclose(at_medians, nearest := ends.low if at_medians < ends.low else ends.high):
+        return nearest
+    return float(np.quantile(answers[np.isfinite(answers)], 0.5, method="nearest"))
 
 
 def distribution_of(answers: Draws, threshold: float | None) -> Distribution | None:
@@ -160,6 +181,13 @@ def _swept(computed: Computed, unit: str, keys: list[Key], sweep: Draws) -> Draw
 
 
 def _answers(computed: Computed, unit: str, draw: Callable[[Key, Literal], Draws]) -> Draws:
+    scale, offset = computed.answer.scale_in(unit)
+    with np.errstate(all="ignore"):
+        return np.atleast_1d((_values(computed, draw)[computed.answer_name] - offset) / scale)
+
+
+def _values(computed: Computed, draw: Callable[[Key, Literal], Draws]) -> dict[str, Draws]:
+    """Each used line's draws, in SI units."""
     values: dict[str, Draws] = {}
 
     def drawn(row: Row) -> Draws:
@@ -170,9 +198,7 @@ def _answers(computed: Computed, unit: str, draw: Callable[[Key, Literal], Draws
 
     for row in computed.used:
         values[row.line.name] = drawn(row) if row.term.varies else np.asarray(row.term.si)
-    scale, offset = computed.answer.scale_in(unit)
-    with np.errstate(all="ignore"):
-        return np.atleast_1d((values[computed.answer_name] - offset) / scale)
+    return values
 
 
 @lru_cache(maxsize=512)

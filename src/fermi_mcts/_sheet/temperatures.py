@@ -21,7 +21,7 @@ from fermi_mcts._units.arithmetic import TEMPERATURE
 Degrees = Choice["differences", "absolute"] | None
 
 ABSOLUTE_CONSTANTS = (8.314, 1.381e-23, 287.05, 5.670e-8, 2.898e-3)
-"""In SI units: the gas constant, Boltzmann's, that of dry air, Stefan and Boltzmann's, and Wien's."""
+"""In SI units: the gas constant, Boltzmann's, dry air's, Stefan's and Wien's."""
 COLDEST = 150
 """A result of fewer kelvin than this is hardly a temperature to be stated in °C."""
 
@@ -75,6 +75,6 @@ def settled_kelvin(name: str, term: Term, degrees: Degrees) -> Term:
     if is_typed or degrees == "absolute" or not term.si < COLDEST:
         return term
     raise TwoReadings(
-        f"The {term.si:.6g} K may be a difference, or a temperature. For a difference, ask for `K`, "
-        f"or name the line a rise. For a temperature, write `{term.si - 273.15:.6g} °C`."
+        f"The {term.si:.6g} K may be a difference, or a temperature. For a difference, ask for "
+        f"`K`, or name the line a rise. For a temperature, write `{term.si - 273.15:.6g} °C`."
     )

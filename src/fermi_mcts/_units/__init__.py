@@ -35,6 +35,7 @@ from fermi_mcts._units.natural import natural_unit, portable_unit, typed_unit
 from fermi_mcts._units.printer import (
     describe_measure,
     describe_unit,
+    exact_figures,
     format_number,
     format_quantity,
 )
@@ -86,6 +87,7 @@ __all__ = [
     "dimension_of",
     "divide_units",
     "evaluate",
+    "exact_figures",
     "fold",
     "format_formula",
     "format_number",

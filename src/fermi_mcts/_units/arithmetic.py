@@ -337,7 +337,7 @@ def _takes_markup(term: Term, share: Term) -> bool:
         return False
     if 1 < abs(term.si) < 2:
         raise _points_or_markup(term, share, Unit())
-    return abs(term.si) > 1 or isinstance(term.formula, Literal) and bool(term.unit)
+    return abs(term.si) > 1 or (isinstance(term.formula, Literal) and bool(term.unit))
 
 
 def _points_or_markup(term: Term, share: Term, per: Unit) -> TwoReadings:

@@ -9,9 +9,9 @@ from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import TIME, Powers, raised
 from fermi_mcts._units.quantity import Quantity
 from fermi_mcts._units.registry import split_multiple
-from fermi_mcts._units.things import WORKING, is_kind, plural
-from fermi_mcts._units.units import unit_powers, unspoken, write_unit
-from fermi_mcts._units.vocabulary import JAPANESE_NAME
+from fermi_mcts._units.things import ANY, WORKING, is_kind, plural
+from fermi_mcts._units.units import currency_of, unit_powers, unspoken, write_unit
+from fermi_mcts._units.vocabulary import CURRENCIES, JAPANESE_NAME
 
 _SCALES = {
     "en": {12: " trillion", 9: " billion", 6: " million"},
@@ -19,6 +19,8 @@ _SCALES = {
 }
 _FIRST_SCIENTIFIC = {"en": 15, "ja": 16}
 _SMALLEST_DECIMAL = -4
+_MOST_BEFORE_A_SCALE = 5
+"""Digits: "1,234,567" reads better than "1.234567 million"."""
 
 _CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _SIGNS = {"degC": "°C", "degF": "°F", "um": "µm", "ug": "µg", "us": "µs", "uL": "µL"}
@@ -65,7 +67,30 @@ def format_number(value: float, *, language: str = "en", figures: int = 2) -> st
         shown = max(len(rounded.normalize().as_tuple().digits), min(figures, 2))
         return f"{rounded.scaleb(-magnitude):.{shown - 1}f} × 10^{magnitude}"
     power = next((power for power in _SCALES[language] if magnitude >= power), 0)
+    if len(rounded.normalize().as_tuple().digits) > _MOST_BEFORE_A_SCALE:
+        return format(rounded.normalize(), ",f")
     return _decimal(rounded.scaleb(-power), language) + _SCALES[language].get(power, "")
+
+
+def exact_figures(quantity: Quantity, things: Powers = ()) -> int:
+    """How many digits of an exact figure to show: all of them, unless they never end.
+
+    Then money has its cents, a count is to the nearest one or so, and a measure has five.
+    """
+    number = Context(14).create_decimal(repr(float(quantity.value))).normalize()
+    if not number.is_finite():
+        return 1
+    digits, whole = len(number.as_tuple().digits), max(number.adjusted() + 1, 0)
+    powers = unit_powers(quantity.unit)
+    is_sum = bool(currency_of(quantity.unit)) and all(
+        name in CURRENCIES or Unit.of(name).dimension == TIME for name, _ in powers
+    )
+    is_count = bool(_above(things)) and not _above(powers)
+    if is_sum and whole:
+        return whole + 2 if digits <= whole + 2 or whole <= 6 else min(whole, 9)
+    if digits <= max(whole, 6 if is_count else 9):
+        return digits
+    return max(3 if is_count else 5, whole if whole <= 6 else 0)
 
 
 def _decimal(number: Decimal, language: str) -> str:
@@ -79,6 +104,8 @@ def format_quantity(
     number = format_number(quantity.value, language=language, figures=figures)
     powers = unit_powers(quantity.unit)
     things = unspoken(powers, things)
+    if _above(powers):  # Twelve items at $5 are $60.
+        things = tuple(each for each in things if each[0] != ANY or each[1] < 0)
     above, below = _above(powers), _above(raised(powers, -1))
     if language == "ja":
         # A model counts in English nouns, and the question already says what is counted.

@@ -27,7 +27,7 @@ from fermi_mcts._sheet import (
     unit_warnings,
     warnings_of,
 )
-from fermi_mcts._sheet.propagation import distribution_of, interval_of
+from fermi_mcts._sheet.propagation import distribution_of, headline_of, interval_of
 from fermi_mcts._units import Quantity, physical
 from fermi_mcts._units.draws import Draws
 from fermi_mcts._web.draft import PageDraft, Reading
@@ -105,6 +105,7 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
     run, value = draft.run, computed.answer.value_in(unit)
     seed = run.seed if run else 0
     draws = simulate(computed, unit, seed)
+    value = headline_of(draws, value)
     try:
         threshold = threshold_of(computed, unit)
     except InputError:
