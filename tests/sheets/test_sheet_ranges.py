@@ -87,9 +87,9 @@ def test_a_difference_may_cross_zero():
     assert uncertainty(sheet).look_up_first == "in"
 
 
-def test_draws_without_a_value_are_reported():
-    sheet = worksheet("sqrt([a] - 1)", {"a": "1 to 100"})
-    assert sheet.warnings == ("The range leaves out 5% of draws, where the formula has no value.",)
+def test_a_range_that_would_leave_out_many_draws_is_refused():
+    with pytest.raises(InputError, match="no value in 5% of draws"):
+        worksheet("sqrt([a] - 1)", {"a": "1 to 100"})
 
 
 def test_the_propagated_range_is_kept_apart(tuners):

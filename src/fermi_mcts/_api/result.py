@@ -29,17 +29,14 @@ from fermi_mcts._sheet.propagation import (
     Distribution,
     Interval,
     distribution_of,
+    fault_in_draws,
     headline_of,
     interval_of,
-    line_without_value,
     simulate,
 )
 from fermi_mcts._units import physical
-from fermi_mcts._units.draws import Draws
 
 FORMAT = 3
-MOST_LOST = 0.02
-"""The share of draws without a value from which the range would no longer be true."""
 LARGEST_RUN_FILE = 50_000_000
 
 
@@ -152,9 +149,8 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
             raise InputError(f"Case {case.name!r}: {error}") from error
     answers = simulate(computed, estimate.unit, estimate.seed)
     value, warnings = headline_of(answers, value), warnings_of(computed)
-    if (lost := np.mean(~np.isfinite(answers))) >= MOST_LOST:
-        cause = f"It has no value in {lost:.0%} of draws. Narrow its range, or bound it with max()."
-        raise LineError(line_without_value(computed, estimate.seed), cause)
+    if fault := fault_in_draws(computed, answers, estimate.seed):
+        raise fault
     if value < 0 < estimate.value:
         warnings.append("The answer is now negative.")
     return estimate.model_copy(
@@ -180,12 +176,6 @@ def with_work_of(estimate: Estimate, other: Estimate) -> Estimate:
     asked = other if other.host or (other.usage.requests and not estimate.host) else estimate
     usage = estimate.usage + other.usage
     return estimate.model_copy(update={"usage": usage, "model": asked.model, "host": asked.host})
-
-
-def draw_warnings(answers: Draws) -> list[str]:
-    lost = np.mean(~np.isfinite(answers))
-    said = f"The range leaves out {lost:.0%} of draws, where the formula has no value."
-    return [said] if lost >= 0.01 else []
 
 
 def threshold_of(computed: Computed, unit: str) -> float | None:

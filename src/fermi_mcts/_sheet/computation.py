@@ -236,7 +236,7 @@ class _Computer:
                     self._fail(name, error)
 
     def _doubts(self, units: Mapping[str, Unit]) -> list[Doubt]:
-        check = ConversionCheck()
+        check = ConversionCheck(self._sheet.question)
         for name, row in self._rows.items() if self._may_be_doubted else ():
             is_converted = name == self._answer or row.line.unit is not None
             is_guessed = name in units and units[name] not in (span_named(name), rate_named(name))
@@ -301,6 +301,8 @@ class _Computer:
             term = settled_product(term, other, evaluator.multiplied_degrees[0], self._degrees)
         if term.dimension == COUNT and (periods := periods_named(name)):  # "monthly growth"
             term = replace(term, period=read_unit(periods[0]), scaled=1.0)
+        if not term.unit and (span := span_named(name)) and span.dimension == TIME:
+            term = replace(term, counts=span)
         return term, evaluator.warnings
 
     def _row(self, line: Line, term: Term, warnings: list[str]) -> Row:

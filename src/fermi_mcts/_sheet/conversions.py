@@ -14,7 +14,7 @@ from functools import cache, lru_cache
 from itertools import combinations, product
 
 from fermi_mcts._language.hints import periods_named
-from fermi_mcts._sheet.names import Counting, counting_of, names_pay, span_named
+from fermi_mcts._sheet.names import Counting, counting_of, names_pay, says_nonstop, span_named
 from fermi_mcts._units import (
     ANY,
     PERCENT,
@@ -55,8 +55,7 @@ PART_TIME = {
     ("month", "year"): (11, 11),
 }
 """How many of the one are worked in the other: the fewest that are likely, and the usual."""
-LEAST_HOURLY_PAY = 5
-SALARIES = (15_000, 400_000)
+USUAL_PAY = {"hour": (5, 1000), "year": (15_000, 400_000)}
 """Dollars by the hour or by the year may be somebody's pay if they are of these sizes."""
 DOLLARS_WORTH = {"JPY": 150, "KRW": 1400, "INR": 20, "CNY": 4, "SEK": 10, "NOK": 10, "DKK": 7}
 """What a dollar of pay is in the currencies where that is far from one."""
@@ -118,7 +117,8 @@ Products = tuple[Product, ...]
 class ConversionCheck:
     """Is given each line after those that it uses, and gathers their `doubts`."""
 
-    def __init__(self) -> None:
+    def __init__(self, question: str) -> None:
+        self._is_nonstop = says_nonstop(question) and not names_pay(question)
         self.doubts: dict[str, Doubt] = {}
         self._formulas: dict[str, Formula] = {}
         self._products: dict[str, Products] = {}
@@ -162,7 +162,8 @@ class ConversionCheck:
             case Literal(quantity) if not node.unit:
                 return self._number(node, quantity.value)
             case Literal():
-                return (Product(Unit(node.unit.powers), working=_working(node, self._name)),)
+                working = _worked(node) or (() if self._is_nonstop else _paid_for(node, self._name))
+                return (Product(Unit(node.unit.powers), working=frozenset(working)),)
             case Unknown(name):
                 return self._products[name]
             case Negation() | Call("abs"):
@@ -224,9 +225,9 @@ class ConversionCheck:
             if not (each.numerals or each.working) or each.unit.dimension != to.dimension:
                 continue
             left = each.unit / to
-            if len(_times(left)) > 1:
+            if len(_times(spelt := _with_hours_apart(left))) > 1:
                 self._check_spans(each.numerals)
-            if not self._check_numerals(each.numerals, left, is_sure=is_sure):
+            if not self._check_numerals(each.numerals, spelt, is_sure=is_sure):
                 self._check_working(node, each.working, left)
 
     def _check_spans(self, numerals: Iterable[Numeral]) -> None:
@@ -352,28 +353,27 @@ def _conversions(left: Unit) -> list[Unit]:
     return list(dict.fromkeys(found))
 
 
-def _working(literal: Literal, name: str) -> frozenset[str]:
-    """The units of time in which an amount is worked, or is paid for."""
-    times, currency = _times(literal.unit), currency_of(literal.quantity.unit)
-    if power := dict(literal.things).get(WORKING):
-        return frozenset(sorted((e for e in times if times[e] == power), key=_seconds)[:1])
-    if len(times) != 1 or len(literal.unit.powers) != 2 or not currency:
-        return frozenset()
-    value = (
-        literal.quantity.value / DOLLARS_WORTH.get(currency, 1)
-        if (currency, 1) in literal.unit.powers
-        else 0
-    )
-    match list(times):
-        case ["hour"] if value >= LEAST_HOURLY_PAY or names_pay(name):
-            return frozenset(times)
-        case ["day"] if names_pay(name):
-            return frozenset(times)
-        case [period] if names_pay(name) or (
-            period == "year" and SALARIES[0] <= value <= SALARIES[1]
-        ):
-            return frozenset(("hour", "minute"))
-    return frozenset()
+def _worked(literal: Literal) -> list[str]:
+    """The day of "220 working days a year"."""
+    times, power = _times(literal.unit), dict(literal.things).get(WORKING)
+    return sorted((name for name in times if times[name] == power), key=_seconds)[:1]
+
+
+def _paid_for(literal: Literal, name: str) -> list[str]:
+    """The units of time in which this is earned, if it may be somebody's pay."""
+    unit, currency = literal.unit, currency_of(literal.quantity.unit)
+    if (
+        not currency
+        or len(unit.powers) != 2
+        or says_nonstop(f"{name} {' '.join(dict(unit.things))}")
+    ):
+        return []
+    dollars = literal.quantity.value / DOLLARS_WORTH.get(currency, 1)
+    for period in _times(unit):
+        least, most = USUAL_PAY.get(period, (0, -1))
+        if names_pay(name) or ((currency, 1) in unit.powers and least <= dollars <= most):
+            return [period] if period in ("hour", "day") else ["hour", "minute"]
+    return []
 
 
 def _multiplied(left: Products, right: Products) -> Products:
@@ -407,6 +407,14 @@ def _size(numerals: Iterable[Numeral]) -> float:
 
 def _ratio(unit: Unit) -> float:
     return Quantity(1, physical(unit)).si
+
+
+def _with_hours_apart(unit: Unit) -> Unit:
+    """A kilowatt-hour as kilowatts times hours, since those hours are converted too."""
+    for name, power in unit.powers:
+        if name.endswith(("Wh", "Ah")) and name.isalpha():
+            unit *= (read_unit(name[:-1]) * Unit.of("hour") / Unit.of(name)) ** power
+    return unit
 
 
 def _times(unit: Unit) -> dict[str, float]:

@@ -26,6 +26,10 @@ _NUMBER_OF = re.compile(r"^(?:total )?(?:number|no\.?|num) (?:of )?")
 _PER = re.compile(r"(?:\b(?:per|an?|each|in an?|in one) |/ ?)([a-z]+)$")
 _MAY_BE_TIME = re.compile(rf"\b(?:{_ANY_SPAN}|nights|shifts|periods|payments|instal+ments)\b")
 _PAY = re.compile(r"\b(?:wages?|salary|salaries|pay|day rate)\b|時給|日給|月給|年収")
+_NONSTOP = re.compile(
+    r"\b(?:always on|non ?stop|24 ?(?:/ ?7|hour)|a?round the clock"
+    r"|(?:server|instance|node|cluster|gpu|vm|cloud)s?)\b"
+)
 
 
 class Counting(Enum):
@@ -99,6 +103,11 @@ def counting_of(name: str) -> Counting:
 
 def names_pay(name: str) -> bool:
     return _PAY.search(_spaced(name)) is not None
+
+
+def says_nonstop(text: str) -> bool:
+    """Whether it speaks of running round the clock, or of a computer, which does."""
+    return _NONSTOP.search(_spaced(text)) is not None
 
 
 def _spaced(name: str) -> str:

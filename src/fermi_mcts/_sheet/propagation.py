@@ -13,7 +13,7 @@ from statistics import NormalDist
 import numpy as np
 
 from fermi_mcts._record import Record
-from fermi_mcts._sheet.computation import Computed, Row
+from fermi_mcts._sheet.computation import Computed, LineError, Row
 from fermi_mcts._units import Literal, literals
 from fermi_mcts._units.draws import Draws, at_scores, evaluate_draws
 from fermi_mcts._units.spreads import Z_95
@@ -25,6 +25,8 @@ DRAWS = 16_384
 FEWER_DRAWS = 4096
 MANY_RANGES = 40
 """A sheet with more ranges than this gets the fewer draws, and a sweep of their ends alone."""
+MOST_LOST = 0.02
+"""The share of draws without a value from which the range would no longer be true."""
 WEAK_RATIO = 1e4
 
 
@@ -67,11 +69,14 @@ def simulate(computed: Computed, unit: str, seed: int) -> Draws:
     return _answers(computed, unit, lambda key, literal: _draws(literal, key, seed, size))
 
 
-def line_without_value(computed: Computed, seed: int) -> str:
-    """The first line that loses draws, as a root does of a range through zero."""
+def fault_in_draws(computed: Computed, answers: Draws, seed: int) -> LineError | None:
+    """Names the first line that loses many draws, as a root does of a range through zero."""
+    if (share := np.mean(~np.isfinite(answers))) < MOST_LOST:
+        return None
     values = _values(computed, lambda key, literal: _draws(literal, key, seed, FEWER_DRAWS))
-    lost = {name: np.mean(~np.isfinite(draws)) for name, draws in values.items()}
-    return max(lost, key=lost.__getitem__)
+    name = max(values, key=lambda name: np.mean(~np.isfinite(values[name])))
+    cause = f"It has no value in {share:.0%} of draws. Narrow a range, or bound it with max()."
+    return LineError(name, cause)
 
 
 def ends_of(row: Row) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 
 from fermi_mcts._units.amounts import PERCENT
 from fermi_mcts._units.compound_unit import Unit
-from fermi_mcts._units.dimensions import COUNT, TIME, Dimension, Powers
+from fermi_mcts._units.dimensions import COUNT, MAX_UNIT_POWER, TIME, Dimension, Powers
 from fermi_mcts._units.errors import FormulaError
 from fermi_mcts._units.formula import (
     Call,
@@ -33,7 +33,6 @@ from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.printer import describe_measure, describe_unit
 from fermi_mcts._units.quantity import Quantity
 from fermi_mcts._units.things import ANY, WORKING, is_kind, settled
-from fermi_mcts._units.dimensions import MAX_UNIT_POWER
 from fermi_mcts._units.units import measure, physical
 
 ROUNDING_DIGITS = 9
@@ -80,6 +79,8 @@ class Term:
     """How many readings in °C or °F it adds up to: 1 is a temperature, and 0 a difference."""
     period: Unit | None = None
     """That of a growth, such as `1 + 6% a year`."""
+    counts: Unit | None = None
+    """The unit of time that a bare number counts, going by its name."""
     scaled: float = 1.0
     """The bare numbers that it was multiplied by: a twelfth, in `1 + [rate] / 12`."""
 
@@ -201,6 +202,8 @@ class Evaluator:
         return replace(term, unit=Unit.of("K"), readings=None)
 
     def _power(self, base: Term, exponent: Term) -> Term:
+        if exponent.counts and base.period and base.period != exponent.counts and base.scaled == 1:
+            exponent = self._product("*", exponent, Term.of(Literal.of(1.0, exponent.counts)))
         if exponent.dimension == TIME and base.dimension == COUNT:
             exponent = self._compoundings(base, exponent)
         _require_plain(exponent, "An exponent")

@@ -21,7 +21,7 @@ from fermi_mcts._units.amounts import (
     range_of,
     with_margin,
 )
-from fermi_mcts._units.arithmetic import Reckoner, Term
+from fermi_mcts._units.arithmetic import Evaluator, Term
 from fermi_mcts._units.characters import FROM_SUPERSCRIPT, plain
 from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
@@ -244,7 +244,7 @@ class _Reader:
         if amount := self._amount(node):
             return amount
         formula = self._formula(node)
-        term = Reckoner(lambda name: Term.unknown(name.name, Unit())).work(formula)
+        term = Evaluator(lambda name: Term.unknown(name.name, Unit())).work(formula)
         if term.varies:
             raise _no_range(self._written(node))
         unit = term.unit if isinstance(formula, Literal) else typed_unit(term.si, term.unit)

@@ -9,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 
 from fermi_mcts._api import Estimate, estimate_of
-from fermi_mcts._api.result import draw_warnings, threshold_of
+from fermi_mcts._api.result import threshold_of
 from fermi_mcts._api.summary import speaker
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import ChartAxis
@@ -27,7 +27,7 @@ from fermi_mcts._sheet import (
     unit_warnings,
     warnings_of,
 )
-from fermi_mcts._sheet.propagation import distribution_of, headline_of, interval_of
+from fermi_mcts._sheet.propagation import distribution_of, fault_in_draws, headline_of, interval_of
 from fermi_mcts._units import Quantity, physical
 from fermi_mcts._units.draws import Draws
 from fermi_mcts._web.draft import PageDraft, Reading
@@ -105,7 +105,7 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
     run, value = draft.run, computed.answer.value_in(unit)
     seed = run.seed if run else 0
     draws = simulate(computed, unit, seed)
-    value = headline_of(draws, value)
+    value, fault = headline_of(draws, value), fault_in_draws(computed, draws, seed)
     try:
         threshold = threshold_of(computed, unit)
     except InputError:
@@ -118,7 +118,7 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
         distribution=distribution_of(draws, threshold),
         basis="formula",
         sheet=computed.sheet,
-        warnings=(*unit_warnings(computed), *draw_warnings(draws)),
+        warnings=(*unit_warnings(computed), *([str(fault)] if fault else [])),
         model="none",
         method="worksheet",
         seed=seed,
