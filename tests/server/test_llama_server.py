@@ -111,7 +111,8 @@ def test_the_command_answers_and_names_the_host(url, fermi):
 
 
 def test_the_page_answers_and_names_the_host(url, tab, tmp_path):  # noqa: F811
-    command = [sys.executable, "-m", "fermi_mcts", "serve", "--port", "0", *flags_for(url)]
+    command = [sys.executable, "-m", "fermi_mcts", "serve", "--port", "0", "--no-browser"]
+    command += flags_for(url)
     with running(command, tmp_path / "serve.log", "Open") as address:
         tab.goto(address)
         enter(tab.get_by_label("Question", exact=True), QUESTION)

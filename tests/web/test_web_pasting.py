@@ -61,6 +61,7 @@ def test_a_table_s_header_and_total_are_not_added_up(tab, site):
         ("a\t5\nb\t7\nTotal Energies\t30", ["5", "7", "30"]),
         ("all\t12\na\t5\nb\t7", ["[a] + [b]", "5", "7"]),
         ("a\t10\nb\t20\nc\t30\nd\t45", ["10", "20", "30", "45"]),
+        ("a\t1500\nb\t0.2\nc\t1500", ["1500", "0.2", "1500"]),
         ("a\t3\nb\t4\nc\t8", ["3", "4", "8"]),
         ("a\t333\nb\t333\nc\t334\nd\t1,001", ["333", "333", "334", "[a] + [b] + [c]"]),
         ("a\t1\nb\t4\ns\t5\nc\t9\n\t14", ["1", "4", "[a] + [b]", "9", "[s] + [c]"]),
@@ -91,6 +92,7 @@ def test_a_column_goes_down_the_lines(text, values):
     [
         ("350\t140\t110", 0, "has 3 figures"),
         ("1\n2\n5\n9", 0, "4 figures, for 3 lines"),
+        ('a\t"5\nb\t6', 0, "cannot be read"),
         ("1\n\n5", 0, "empty cell"),
         ("a\t1\nb\t2", 1, "one column of figures"),
         ("want: km\na = 1", 0, "open it as a .fermi file"),

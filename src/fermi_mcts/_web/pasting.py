@@ -15,7 +15,8 @@ from fermi_mcts._text import one_line, so_many
 from fermi_mcts._web.draft import DraftRow, PageDraft, as_name
 
 ROUNDING = 1e-3
-"""A total of rounded cells may miss their sum by half a unit each, and by this share of it."""
+"""A total of rounded cells may miss their sum by half a unit each, by half the smallest cell,
+and by this share of it."""
 YEARS = range(1900, 2101)
 
 _BRACKETED = re.compile(r"(\D{0,4})\(([^()]+)\)(\D{0,4})")
@@ -66,7 +67,7 @@ def _written(text: str) -> list[Line]:
 def _cells(text: str) -> list[list[str]]:
     """An empty row is left out, and so is an empty cell."""
     try:
-        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter="\t"))
+        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True))
     except csv.Error as error:
         raise InputError(f"The cells cannot be read: {error}.") from error
     rows = [row[0].split("=", 1) if len(row) == 1 else row for row in rows]
@@ -133,9 +134,12 @@ def _totals(lines: Sequence[Line]) -> dict[int, list[int]]:
     amounts = {n: row for n, line in enumerate(lines) if (row := _amount(line.text))}
 
     def is_sum(total: int, parts: list[int]) -> bool:
-        whole = amounts[total]
-        miss = abs(math.fsum(amounts[n].term.si for n in parts) / (whole.term.si or math.nan) - 1)
-        return len(parts) > 1 and miss < ROUNDING and miss * abs(whole.value) <= len(parts) / 2
+        whole, sizes = amounts[total], [amounts[n].term.si for n in parts]
+        if len(parts) < 2 or not whole.term.si:
+            return False
+        miss = abs(math.fsum(sizes) / whole.term.si - 1)
+        is_rounding = miss < ROUNDING and miss * abs(whole.value) <= len(parts) / 2
+        return is_rounding and all(2 * miss < abs(each / whole.term.si) for each in sizes if each)
 
     if len(places := list(amounts)) < 3:
         return {}

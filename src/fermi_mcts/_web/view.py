@@ -63,7 +63,8 @@ def view_of(draft: PageDraft) -> View:
     voice = Estimate.model_construct(question=reading.sheet.question)  # It sets the language.
     rows = _rows(reading, computed, voice)
     for name, row in reading.rows.items():
-        rows[row.key]["cases"] = [_cell(name, *case, computed, voice) for case in cases]
+        usual = computed.rows.get(name), rows[row.key].get("amount", "")
+        rows[row.key]["cases"] = [_cell(name, *case, *usual, voice) for case in cases]
     sent = {row.key: row for row in draft.rows}
     answer = reading.rows.get(computed.answer_name)
     view: View = {
@@ -127,15 +128,18 @@ def _amount(row: Row | None, voice: Estimate) -> str:
 
 
 def _cell(
-    name: str, case: Computed, faults: dict[str, str], base: Computed, voice: Estimate
+    name: str,
+    case: Computed,
+    faults: dict[str, str],
+    usual: Row | None,
+    amount: str,
+    voice: Estimate,
 ) -> View:
     """An input's amount is given only where it differs, and none while a value is refused."""
-    row, usual = case.rows.get(name), base.rows.get(name)
-    is_same = row and usual and not row.uses and (row.value, row.unit) == (usual.value, usual.unit)
-    return {
-        "amount": "" if is_same or faults else _amount(row, voice),
-        "error": faults.get(name, ""),
-    }
+    row = None if faults else case.rows.get(name)
+    if row and usual and (row.value, row.unit) == (usual.value, usual.unit):
+        return {"amount": amount if row.uses else "", "error": ""}
+    return {"amount": _amount(row, voice), "error": faults.get(name, "")}
 
 
 def _result(
