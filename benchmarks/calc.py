@@ -1,5 +1,6 @@
-"""`fermi calc` beside importing Pint and NumPy, and how it grows: python -m benchmarks.calc"""
+"""How long `fermi calc` takes, beside another checkout: python -m benchmarks.calc [CHECKOUT]"""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -11,48 +12,63 @@ REPEATS = 9
 IN_PROCESS = """
 import sys, time, fermi_mcts
 fermi_mcts.calc("answer = 3 van * 2 to 5 L/van/day")
-text, started = open(sys.argv[1]).read(), time.perf_counter()
+text, started = open(sys.argv[1], encoding="utf-8").read(), time.process_time()
 fermi_mcts.calc(text)
-print(time.perf_counter() - started)
+print(time.process_time() - started)
 """
 
 
-def budget(lines):
-    """Depots, each of three inputs and a step."""
+def budget(lines, vans="vans"):
+    """Depots, each of three inputs and a step. Bare counts of vans get the check of conversions."""
     rows, depots = ["want: EUR/year"], range(lines // 4)
     for n in depots:
         rows += [
-            f"vans {n} = {10 + n} vans",
-            f"fuel per van {n} = {8 + n} to {20 + 2 * n} L/van/day",
-            f"price {n} = €{1 + n / 1000}/L",
+            f"vans {n} = {10 + n} {vans}",
+            f"fuel per van {n} = {8 + n} to {20 + 2 * n} L{'/van' if vans else ''}/day",
+            f"price {n} = €{1 + n / 1000:.4f}/L",
             f"cost {n} = [vans {n}] * [fuel per van {n}] * [price {n}]",
         ]
     return "\n".join([*rows, "answer = " + " + ".join(f"[cost {n}]" for n in depots)])
 
 
-def run(*arguments):
+def run(checkout, *arguments):
+    environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
+    return subprocess.check_output([sys.executable, *map(str, arguments)], env=environment)
+
+
+def command(checkout, file):
+    """Seconds on the clock, from starting Python to the printed answer."""
     started = time.perf_counter()
-    output = subprocess.check_output([sys.executable, *map(str, arguments)])
-    return time.perf_counter() - started, output
+    run(checkout, "-m", "fermi_mcts", "calc", file)
+    return time.perf_counter() - started
 
 
-def main():
+def call(checkout, file):
+    """Seconds of processor time in `calc`."""
+    return float(run(checkout, "-c", IN_PROCESS, file))
+
+
+def main(*others):
+    checkouts = [Path(__file__).parents[1], *map(Path, others)]
+    measures = {
+        "fermi calc, 200 lines": (command, budget(200)),
+        "calc() alone, 200 lines": (call, budget(200)),
+        "calc() alone, 200 lines with bare counts": (call, budget(200, vans="")),
+        "calc() alone, 2,000 lines": (call, budget(2000)),
+    }
     with tempfile.TemporaryDirectory() as folder:
-        short, long = (Path(folder, f"{lines}.fermi") for lines in (200, 2000))
-        for file in (short, long):
-            file.write_text(budget(int(file.stem)), "utf-8")
-        measures = {
-            "import pint, numpy": lambda: run("-c", "import pint, numpy")[0],
-            "fermi calc, 200 lines": lambda: run("-m", "fermi_mcts", "calc", short)[0],
-            "fermi calc, 2,000 lines": lambda: run("-m", "fermi_mcts", "calc", long)[0],
-            "calc() alone, 200 lines": lambda: float(run("-c", IN_PROCESS, short)[1]),
-            "calc() alone, 2,000 lines": lambda: float(run("-c", IN_PROCESS, long)[1]),
-        }
-        rounds = [[measure() for measure in measures.values()] for _ in range(REPEATS)]
-    for name, seconds in zip(measures, zip(*rounds, strict=True), strict=True):
-        ends = f"{min(seconds):.3f} to {max(seconds):.3f}"
-        print(f"{name}: {statistics.median(seconds):.3f} s ({ends})")
+        file = Path(folder, "budget.fermi")
+        for name, (measure, text) in measures.items():
+            file.write_text(text, "utf-8")
+            # The checkouts take turns, so that a busy moment slows both.
+            rounds = [[measure(each, file) for each in checkouts] for _ in range(REPEATS)]
+            ours, *theirs = zip(*rounds, strict=True)
+            median = statistics.median(ours)
+            said = f"{name}: {median:.3f} s ({min(ours):.3f} to {max(ours):.3f})"
+            for other in map(statistics.median, theirs):
+                said += f", {median / other:.2f} times the other's {other:.3f} s"
+            print(said)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

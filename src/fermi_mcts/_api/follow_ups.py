@@ -12,7 +12,7 @@ from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._search.paths import Path
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._sheet import Sheet, compute
+from fermi_mcts._sheet import Sheet, compute, with_units_spelt
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._units import Unit, read_unit, write_unit
 
@@ -28,7 +28,8 @@ def sheet_to_follow(earlier: Estimate) -> Sheet:
         raise InputError("That estimate has no sheet to change. Ask the whole question again.")
     if len(sheet.lines) > MOST_LINES:
         raise InputError(f"A follow-up reads at most {MOST_LINES} lines. Edit this sheet by hand.")
-    return sheet.model_copy(update={"want": write_unit(compute(sheet).answer.unit) or "count"})
+    want = write_unit(compute(sheet).answer.unit) or "count"
+    return with_units_spelt(sheet).model_copy(update={"want": want})
 
 
 def changed(paths: Sequence[Path], before: Sheet) -> list[Path]:

@@ -24,7 +24,7 @@ from fermi_mcts._sheet import (
     simulate,
 )
 from fermi_mcts._sheet.propagation import interval_of
-from fermi_mcts._units import Literal, Quantity, evaluate, parse_formula
+from fermi_mcts._units import Literal, Quantity, evaluate, format_quantity, parse_formula
 
 Fields = dict[str, Any]
 
@@ -55,6 +55,7 @@ class FlatRun(FlatRecord):
     basis: str
     paths: tuple[FlatRecord, ...] = ()
     chosen: int | None = None
+    warnings: tuple[str, ...] = ()
     seed: int
 
 
@@ -76,7 +77,9 @@ def _with_sheets(run: FlatRun, fields: Fields) -> Fields:
     ]
     worked_out = run.as_sheet(run.question)
     if run.basis != "guess":
-        return {"paths": paths, "sheet": worked_out}
+        is_reread = worked_out and _flat_gives_its_figure(run)
+        changes = _as_read_now(run, worked_out, []) if worked_out and is_reread else {}
+        return {"paths": paths, "sheet": worked_out} | changes
     own = dict(enumerate(sheets)).get(-1 if run.chosen is None else run.chosen)
     if own is None or not gives(own, run.value, run.unit):
         own = recalled(Factor.exact(run.value, run.unit), run.question)
@@ -100,7 +103,7 @@ def _with_flat_edits(run: FlatRun, sheet: Sheet) -> Fields:
     is_reshaped = {each.name for each in run.factors} != own.keys()
     if not gives(sheet, run.value, run.unit):
         is_edited = is_reshaped or any(_is_retyped(each, sheet) for each in changed)
-        return {"is_outdated": not is_edited}
+        return {} if is_edited else _as_read_now(run, sheet, changed)
     if (is_reshaped or run.formula != formula_of(sheet)) and not _flat_gives_its_figure(run):
         return {"sheet": run.as_sheet(run.question)}
     if not (lines := [line_of(each) for each in changed if each.name in own]):
@@ -110,6 +113,24 @@ def _with_flat_edits(run: FlatRun, sheet: Sheet) -> Fields:
         draws = simulate(compute(sheet), run.unit, run.seed)
         changes |= {"interval": interval_of(draws, run.value), "distribution": None}
     return changes
+
+
+def _as_read_now(run: FlatRun, sheet: Sheet, reread: list[Factor]) -> Fields:
+    """A sheet that nobody edited keeps its figure, and the lines that now differ are marked."""
+    if gives(sheet, run.value, run.unit) or compute(sheet).errors:
+        return {}
+    with suppress(InputError):
+        value = compute(sheet).answer.value_in(run.unit)
+        if math.isclose(value, run.value, rel_tol=1e-5):  # A unit's size was made more exact.
+            return {"value": value}
+    stored = {each.name: Quantity(each.value, each.unit) for each in reread} or {
+        compute(sheet).answer_name: Quantity(run.value, run.unit)
+    }
+    marks = [
+        f"In {name!r}: it was read as {format_quantity(was, figures=5)} when it was saved."
+        for name, was in stored.items()
+    ]
+    return {"is_outdated": True, "warnings": (*marks, *run.warnings)}
 
 
 def _flat_gives_its_figure(run: FlatRun) -> bool:

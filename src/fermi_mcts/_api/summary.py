@@ -202,11 +202,7 @@ def citations(estimate: Estimate) -> list[str]:
 def prose_steps(estimate: Estimate) -> list[str]:
     """The working as it was written, where it cannot be computed: prose, or an outdated sheet."""
     if estimate.sheet and estimate.is_outdated:
-        faults = compute(estimate.sheet).errors
-        return [
-            write_line(line) + ("  ← refused" if line.name in faults else "")
-            for line in estimate.sheet.lines
-        ]
+        return [write_line(line) + _mark(estimate, line) for line in estimate.sheet.lines]
     if estimate.sheet or estimate.chosen is None:
         return []
     return [one_line(step) for step in estimate.paths[estimate.chosen].steps]
@@ -254,6 +250,13 @@ def cases(estimate: Estimate) -> list[str]:
         value = amount(other, other.value, figures=3) if is_rough else figure(other)
         said.append(f"{one_line(case.name)}: {value}{ends}")
     return said
+
+
+def _mark(estimate: Estimate, line: Line) -> str:
+    if estimate.sheet and line.name in compute(estimate.sheet).errors:
+        return "  ← refused"
+    is_reread = any(each.startswith(f"In {line.name!r}: it was read") for each in estimate.warnings)
+    return "  ← read otherwise now" if is_reread else ""
 
 
 def _terms(estimate: Estimate, computed: Computed, step: Row) -> Iterator[Entry]:

@@ -17,6 +17,7 @@ from fermi_mcts._sheet import (
     folded,
     joined,
     read_sheet,
+    with_units_spelt,
     with_values,
 )
 from fermi_mcts._sheet.lines import unused_name
@@ -63,6 +64,8 @@ def amended(sheet: Sheet, text: str) -> Sheet:
     typed = _read(text)
     if typed.question and typed.lines:
         return typed
+    if typed.want is not None or any(line.unit is not None for line in typed.lines):
+        sheet = with_units_spelt(sheet) if sheet.lines else sheet
     for line in typed.lines:
         sheet = _with_line(sheet, line)
     settings = {"want": typed.want, "above": typed.above}

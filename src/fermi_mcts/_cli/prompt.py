@@ -163,9 +163,9 @@ class Repl:
             if earlier is None or found.sheet is None:
                 return found
             sheet, earlier = found.sheet, with_work_of(earlier, found)
-        if earlier is None or earlier.sheet is None:
+        if earlier is None or earlier.computed is None:
             return estimate_of(sheet, self._seed)
-        if (unit := compute(sheet).answer.unit).powers != compute(earlier.sheet).answer.unit.powers:
+        if (unit := compute(sheet).answer.unit).powers != earlier.computed.answer.unit.powers:
             earlier = earlier.model_copy(update={"unit": physical(unit)})
         return recomputed(earlier, sheet)
 

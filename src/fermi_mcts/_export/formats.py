@@ -20,7 +20,7 @@ def _sheet_file(report: Report) -> str:
     """The warnings follow as comments, since computing the sheet would not give them all."""
     said = [*report.estimate.warnings, *where_asked(report.estimate)]
     comments = "".join(f"# {one_line(each)}\n" for each in said)
-    return write_sheet(report.sheet) + (comments and f"\n{comments}")
+    return write_sheet(report.estimate.sheet or report.sheet) + (comments and f"\n{comments}")
 
 
 FORMATS: dict[str, Callable[[Report], str | bytes]] = {

@@ -9,7 +9,7 @@ from fermi_mcts._api import Estimate, Uncertainty, checked, summary, uncertainty
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.ledger import Ledger, LedgerEntry
-from fermi_mcts._sheet import FILL_IN, Factor, Influence, Sheet, compute, recalled
+from fermi_mcts._sheet import FILL_IN, Factor, Influence, Line, Sheet, compute, recalled
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Unit, read_unit
 from fermi_mcts._version import __version__
@@ -31,9 +31,13 @@ class Report:
 
     @cached_property
     def sheet(self) -> Sheet:
-        """A figure that rests on prose is exported as a sheet of one line."""
+        """A figure that rests on prose, or on an outdated sheet, is a sheet of one line."""
         run = self.estimate
-        return run.sheet or recalled(Factor.exact(run.value, run.unit), run.question)
+        if run.sheet and not run.is_outdated:
+            return run.sheet
+        sheet = recalled(Factor.exact(run.value, run.unit), run.question)
+        stored = Line(name=self.say("stored figure", "保存された値"), text=sheet.lines[0].text)
+        return sheet.model_copy(update={"lines": (stored,)}) if run.is_outdated else sheet
 
     @cached_property
     def ledger(self) -> Ledger:

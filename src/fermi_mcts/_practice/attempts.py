@@ -20,6 +20,7 @@ from fermi_mcts._sheet import (
     verdict,
     want_of,
 )
+from fermi_mcts._sheet.names import span_named
 from fermi_mcts._units import PERCENT, Quantity, Unit, format_formula, literals, physical
 from fermi_mcts._units.dimensions import TIME
 from fermi_mcts._units.things import thing_named
@@ -27,7 +28,6 @@ from fermi_mcts._units.things import thing_named
 Units = Literal["cancel", "physical", "bare", "doubtful", "misfit"]
 """A sheet's verdicts, with two more: no figure has a unit, or it measures something else."""
 
-_SPAN = re.compile(r"\b(minute|hour|day|week|month|year)s(?= per | in | each | a | worked|$)", re.I)
 _PER_WORD = re.compile(r"\bper (\w+)")
 
 
@@ -77,13 +77,16 @@ def read_attempt(estimate: Estimate, sheet: Sheet) -> Attempt:
                 units = "bare" if is_count else "physical"
             value = read.answer.value_in(estimate.unit)
             return Attempt(typed, read, units, Quantity(value, estimate.unit))
+        for error in read.errors.values():
+            if isinstance(error.__cause__, quantities.TwoReadings):
+                raise error
     return Attempt(typed, typed, "misfit", quantities.natural_unit(answer.quantity))
 
 
 def shown_unit(estimate: Estimate) -> Unit:
     """What a bare answer is taken to be in."""
-    if estimate.sheet:
-        return compute(estimate.sheet).answer.unit
+    if estimate.computed:
+        return estimate.computed.answer.unit
     return quantities.read_unit(estimate.unit, "physical")
 
 
@@ -115,8 +118,8 @@ def _as_named(row: Row, counted: set[str]) -> Line | None:
     literal, unit = row.term.formula, row.unit
     if not isinstance(literal, quantities.Literal):
         return None
-    if not unit and (span := _SPAN.search(row.line.name.partition(" per ")[0])):
-        unit = Unit.of(span[1].lower())
+    if not unit and (span := span_named(row.line.name)):
+        unit = Unit(span.powers[:1])
     if period := unstated_period(row):
         unit /= Unit.of(period)
     for thing in counted & set(map(thing_named, _PER_WORD.findall(row.line.name))):

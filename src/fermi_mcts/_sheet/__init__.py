@@ -8,6 +8,7 @@ from fermi_mcts._sheet.entries import (
     entered,
     in_case,
     user_factor,
+    with_unit_of,
     with_units_spelt,
     with_values,
 )
@@ -89,6 +90,7 @@ __all__ = [
     "want_of",
     "warnings_of",
     "with_period",
+    "with_unit_of",
     "with_units_spelt",
     "with_values",
     "without",

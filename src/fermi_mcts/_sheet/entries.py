@@ -8,7 +8,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import periods_named
 from fermi_mcts._sheet.computation import LineError, Row, compute
 from fermi_mcts._sheet.factors import Factor, factor_of
-from fermi_mcts._sheet.lines import FILL_IN, Case, Line, Sheet, folded
+from fermi_mcts._sheet.lines import FILL_IN, Case, Line, Sheet, folded, names_in
 from fermi_mcts._sheet.steps import substituted
 from fermi_mcts._text import one_line
 from fermi_mcts._units import (
@@ -85,21 +85,22 @@ def adjusted(sheet: Sheet, values: Values, unit: str | None, above: str | float 
 def with_units_spelt(sheet: Sheet) -> Sheet:
     """A bare `above` and cases' bare values gain their units, to keep when others are shown."""
     computed = compute(sheet)
+    rows = {folded(name): row for name, row in computed.rows.items()}
 
-    def spelt(name: str, text: str, *, of: str) -> str:
-        row = computed.rows.get(of)
-        if row and not _SIGNED_PERCENTAGE.fullmatch(text):
-            with suppress(InputError):  # Its fault is told where it is used.
-                return entered(name, text, row.unit, row.term.si if name == of else 0).text
-        return text
+    def spelt(case: Case) -> Case:
+        values = ((name, with_unit_of(rows.get(folded(name)), text)) for name, text in case.values)
+        return Case(name=case.name, values=tuple(values))
 
-    names = {folded(name): name for name in computed.rows}
-    cases = []
-    for case in sheet.cases:
-        values = ((names.get(folded(name), name), text) for name, text in case.values)
-        cases.append(Case(name=case.name, values=tuple((n, spelt(n, e, of=n)) for n, e in values)))
-    above = sheet.above and spelt("above", sheet.above, of=computed.answer_name)
-    return sheet.model_copy(update={"above": above, "cases": tuple(cases)})
+    above = sheet.above and with_unit_of(computed.rows.get(computed.answer_name), sheet.above)
+    return sheet.model_copy(update={"above": above, "cases": tuple(map(spelt, sheet.cases))})
+
+
+def with_unit_of(row: Row | None, text: str) -> str:
+    """A bare number with the unit that the line is shown in. Any other text is left as it is."""
+    with suppress(InputError):  # A fault is told where the value is used.
+        if row and not names_in(text) and not any(e.unit for e in literals(parse_value(text))):
+            return entered(row.line.name, text, row.unit, row.term.si).text
+    return text
 
 
 def in_case(sheet: Sheet, case: Case) -> Sheet:

@@ -18,17 +18,16 @@ from fermi_mcts._sheet import (
     Computed,
     Line,
     LineError,
-    Row,
     Sheet,
     compute,
     entered,
     folded,
-    names_in,
+    with_unit_of,
 )
 from fermi_mcts._sheet.lines import MAX_CASES, MAX_LINES, MAX_QUESTION_LENGTH, unused_name
 from fermi_mcts._sheet.steps import renamed, without
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Literal, checked_name, literals, parse_value
+from fermi_mcts._units import Literal, checked_name, parse_value
 from fermi_mcts._units.things import plural
 from fermi_mcts._web.api import Run
 
@@ -146,7 +145,7 @@ def read(draft: PageDraft) -> Reading:
     def in_its_unit(name: str, text: str) -> str:
         """A bare number is given the unit that it was typed under, once that changes."""
         old, new = before.rows.get(name), after.rows.get(name)
-        return text if old and new and new.unit == old.unit else _with_unit(text, old)
+        return text if old and new and new.unit == old.unit else with_unit_of(old, text)
 
     def settled(row: DraftRow) -> DraftRow:
         if (name := names.get(row.key)) is None:
@@ -169,7 +168,7 @@ def read(draft: PageDraft) -> Reading:
     sheet = after.sheet.model_copy(
         update={
             "question": " ".join([asked.question, *followed]).strip()[-MAX_QUESTION_LENGTH:],
-            "above": _with_unit(above.strip(), after.rows.get(after.answer_name)) or None,
+            "above": with_unit_of(after.rows.get(after.answer_name), above.strip()) or None,
             "cases": _cases(draft.cases, named, after),
         }
     )
@@ -247,18 +246,6 @@ def _blame(
     return blamed, frozenset(broken)
 
 
-def _with_unit(text: str, row: Row | None) -> str:
-    with suppress(InputError):
-        if (
-            row
-            and text
-            and not names_in(text)
-            and not any(each.unit for each in literals(parse_value(text)))
-        ):
-            return entered(row.line.name, text, row.unit, row.term.si).text
-    return text
-
-
 def _is_mistyped(text: str) -> bool:
     try:
         parse_value(text)
@@ -310,7 +297,7 @@ def _cases(
         stem = as_name(label)[:50] or "case"
         cells = ((name, "".join(row.cases[place : place + 1])) for name, row in rows.items())
         values = tuple(
-            (name, _with_unit(one_line(text), computed.rows.get(name)))
+            (name, with_unit_of(computed.rows.get(name), one_line(text)))
             for name, text in cells
             if text.strip()
         )
