@@ -120,7 +120,9 @@ def test_a_display_setting_changes_no_figure(tab, site):
 def test_a_value_of_another_kind_is_blamed_where_it_was_typed(tab, site):
     text = "rent = €2000/month\nmilk = 20 L/day\nanswer = [rent] + [milk] * €0/L"
     open_sheet(tab, text, "€2,000 per month")
-    for name, wrong, right in (("rent", "€2500", "2500"), ("milk", "30 litters/day", "30")):
+    enter(field(tab, "rent"), "€2500")
+    shows(tab, "€2,500 per month")
+    for name, wrong, right in (("rent", "$2500/month", "2500"), ("milk", "30 litters/day", "30")):
         enter(field(tab, name), wrong)
         expect(line(tab, name).get_by_role("alert")).to_be_visible()
         expect(tab.locator("#sheet").get_by_role("alert")).to_have_count(1)
@@ -182,6 +184,10 @@ poles = 0.155 pillar/person
 answer = [people] * [poles]"""
     open_sheet(tab, text, "1300万")
     expect(field(tab, "people")).to_have_value("70 to 84 to 101 million people")
+    enter(field(tab, "answer"), "年4回")
+    shows(tab, "4/年")
+    tab.go_back()
+    open_sheet(tab, "answer = 2.7 million people / (28,000 people/tuner)", "96.4 tuners")
 
 
 def test_an_exact_answer_from_files_keeps_its_warnings(tab, site):

@@ -20,9 +20,9 @@ from fermi_mcts._sheet import (
     LineError,
     Sheet,
     compute,
-    entered,
     folded,
     with_unit_of,
+    with_values,
 )
 from fermi_mcts._sheet.lines import MAX_CASES, MAX_LINES, MAX_QUESTION_LENGTH, unused_name
 from fermi_mcts._sheet.steps import renamed, without
@@ -135,8 +135,8 @@ def read(draft: PageDraft) -> Reading:
     texts, misfits = dict(typed), {}
     for key, name in names.items():
         try:
-            if typed[key] != olds[key] and (old := before.rows.get(name)):
-                texts[key] = entered(name, typed[key], old.unit, old.term.si).text
+            if typed[key] != olds[key] and name in before.rows:
+                texts[key] = with_values(before.sheet, {name: typed[key]}).line(name).text
         except LineError as error:
             misfits[name] = error.cause  # It stands as it was typed.
     after = compute(sheet_with(texts, {}))
