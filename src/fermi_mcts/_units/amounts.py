@@ -113,9 +113,8 @@ def _part(tree: Tree[Token], place: Place, *, is_money: bool = False) -> Amount:
     match [each.text for each in words[:2]]:
         case ["m", noun] if place != "prose" and words[1].type == "WORD" and not is_money:
             if words[1].meaning.kind == "thing" and noun.endswith(("s", "people")):
-                raise FormulaError(
-                    f"In {quoted(f'{number.text} m {noun}')}, write 'million', or 'm of' for metres."
-                )
+                written = quoted(f"{number.text} m {noun}")
+                raise FormulaError(f"In {written}, write 'million', or 'm of' for metres.")
     return Amount(value, unit, digits, end, scale)
 
 

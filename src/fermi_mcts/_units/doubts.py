@@ -1,0 +1,187 @@
+"""Spellings with several meanings, such as `ton` and `1.200`, and what a sheet shows of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from fermi_mcts._units.characters import plain
+from fermi_mcts._units.lexicon import match_unit
+from fermi_mcts._units.numerals import any_of
+from fermi_mcts._units.syntax import CURRENCY
+from fermi_mcts._units.vocabulary import listed, table
+
+AS_TYPED = "-"
+
+_NOT_VALUE = re.compile(r'\[[^\[\]]*\]|(?<![0-9])"[^"]*"')
+_WORD_START = re.compile(rf"(?<![A-Za-z_])[A-Za-zµ]|[°℃¢]|{CURRENCY}")
+_SCALED_MONEY = re.compile(rf"(?:{CURRENCY}) ?[0-9.,]+ ?$")
+_LETTERS = re.compile(r"[A-Za-z]+(?:/s\b)?")
+_POWER_WORD = re.compile(r"(?i)(?:square|sq|cubic|cu)\b")
+_NUMERAL = re.compile(r"(?<![0-9A-Za-z^])[0-9]+(?:[.,][0-9]+)+")
+_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_ARGUMENTS = re.compile(r"[a-z]\([^()]*\)")
+_DOTTED_CURRENCIES = listed("dotted currencies")
+_FINELY_PRICED = frozenset({"L", "gallon", "kWh", "USD", "GBP", "CHF"})
+"""What is priced to three decimals: fuel, electricity and other currencies."""
+
+
+@dataclass(frozen=True)
+class Ambiguity:
+    spelling: str
+    """As it is first typed."""
+    meanings: tuple[str, ...]
+    """What can be written in its place."""
+    shown: tuple[str, ...]
+    """The meanings that the sheet leaves open. If there is one, it is meant."""
+    respell: Callable[[str, str], str]
+    """A text with one of the meanings spelt out."""
+
+    def is_in(self, text: str) -> bool:
+        return self.respell(text, self.meanings[-1]) != text
+
+
+def ambiguities(values: Sequence[str], names: str) -> list[Ambiguity]:
+    """Those of a sheet's values and units. `names` is the rest of its text."""
+    whole = _masked("\n".join(values))
+    found = list(_of_marks(whole.splitlines()))
+    if not _any_spelling().search(whole):
+        return found
+    words = [word for value in values for word in _words(value)]
+    prose = re.findall(r"[a-z][a-z0-9]*", f"{names} {whole}".lower())
+    for spellings, rows in _table().items():
+        if typed := next((each.text for each in words if each.is_one_of(spellings)), None):
+            units = {u for each in words if not each.is_one_of(spellings) for u in each.units}
+            signs = units | {s for word in prose for s in (word, word.removesuffix("s")) if s[2:]}
+            signs |= {"uk"}.intersection(prose)
+            found.append(Ambiguity(typed, tuple(rows), _shown(rows, signs), _respeller(spellings)))
+    return found
+
+
+@cache
+def _table() -> dict[frozenset[str], dict[str, list[str]]]:
+    rows: dict[frozenset[str], dict[str, list[str]]] = {}
+    for spellings, meaning, signs in table("doubts"):
+        rows.setdefault(frozenset(spellings.split()), {})[meaning] = signs.split()
+    return rows
+
+
+@cache
+def _any_spelling() -> re.Pattern[str]:
+    spellings = any_of(each for group in _table() for each in group)
+    return re.compile(rf"(?<![A-Za-z])(?:{spellings})(?![A-Za-z])", re.IGNORECASE)
+
+
+def _shown(rows: dict[str, list[str]], present: set[str]) -> tuple[str, ...]:
+    def having(mark: str) -> list[str]:
+        return [
+            meaning
+            for meaning, signs in rows.items()
+            if any(present.issuperset(sign.removeprefix(mark).split("+")) for sign in signs)
+        ]
+
+    usual = [meaning for meaning, signs in rows.items() if "usual" in signs]
+    shown = having("") or usual or list(rows)
+    return tuple(dict.fromkeys(shown + having("?")))
+
+
+@dataclass(frozen=True)
+class _Spelt:
+    """A word of a value, with the units that it names."""
+
+    text: str
+    start: int
+    units: tuple[str, ...]
+    is_doubtful: bool = True
+
+    def is_one_of(self, spellings: frozenset[str]) -> bool:
+        spelt = self.text.lower() if len(self.text) > 3 and self.text.istitle() else self.text
+        return self.is_doubtful and spelt in spellings
+
+
+def _masked(text: str) -> str:
+    """Without the names of lines, and with every character in its place."""
+    return _NOT_VALUE.sub(lambda name: "#" * len(name[0]), plain(text))
+
+
+@lru_cache(maxsize=8192)
+def _words(value: str) -> tuple[_Spelt, ...]:
+    """The longest name wins, so "short ton" holds no "ton"."""
+    text, position, found = _masked(value), 0, []
+    while first := _WORD_START.search(text, position):
+        start, letters = first.start(), _LETTERS.match(text, first.start())
+        unit = None if _POWER_WORD.match(text, start) else match_unit(text, start, "formula")
+        position = max(unit.end if unit else 0, first.end())
+        if letters and (_any_spelling().fullmatch(letters[0]) or not unit):
+            position = max(position, letters.end())
+        if _SCALED_MONEY.search(text, max(0, start - 24), start) and position == start + 1:
+            continue
+        spelt, before, after = text[start:position], text[:start].rstrip(), text[position:]
+        # A letter is a scale only after a number, and surely one before a noun: "5M users".
+        is_scale = before[-1:].isdigit() and not re.match(r" (?!to\b|x\b)[a-z]", after)
+        units = tuple(symbol for symbol, _ in unit.unit.powers + unit.unit.things) if unit else ()
+        found.append(_Spelt(spelt, start, units, is_scale or spelt not in ("K", "M", "B")))
+    return tuple(found)
+
+
+def _respeller(spellings: frozenset[str]) -> Callable[[str, str], str]:
+    def respell(text: str, meaning: str) -> str:
+        for word in reversed(_words(text)) if meaning != AS_TYPED else ():
+            if word.is_one_of(spellings):
+                space = " " * text[: word.start][-1:].isdigit()
+                text = text[: word.start] + space + meaning + text[word.start + len(word.text) :]
+        return text
+
+    return respell
+
+
+def _of_marks(values: list[str]) -> Iterator[Ambiguity]:
+    """Numbers such as 1.200, where the sheet's other numbers do not show the usual reading."""
+    numerals = [(each[0], value) for value in values for each in _NUMERAL.finditer(value)]
+    certain = [
+        numeral
+        for numeral, value in numerals
+        if not _EITHER_WAY.fullmatch(numeral)
+        and not any(numeral in call for call in _ARGUMENTS.findall(value))
+    ]
+    marks = set(map(decimal_mark, certain))
+    doubtful = {
+        numeral: None
+        for numeral, value in numerals
+        if _EITHER_WAY.fullmatch(numeral) and _may_be_continental(numeral, value, marks)
+    }
+    for numeral in doubtful:
+        whole, decimal = numeral[:-4] + numeral[-3:], f"{numeral[:-4]}.{numeral[-3:]}".rstrip("0")
+        decimal = decimal.rstrip(".") + "0" * (len(decimal) == len(numeral))
+        continental = whole if "." in numeral else decimal
+        shown = (continental,) if marks == {","} else (whole, decimal)
+        yield Ambiguity(numeral, (whole, decimal), shown, _renumberer(numeral))
+
+
+def decimal_mark(numeral: str) -> str:
+    """Of a number that can be read only one way: a mark that repeats groups thousands."""
+    last = max(".,", key=numeral.rfind)
+    return last if numeral.count(last) == 1 else ".,".replace(last, "")
+
+
+def _may_be_continental(numeral: str, value: str, marks: set[str]) -> bool:
+    if "," in marks:
+        return True
+    units = {unit for word in _words(value) for unit in word.units}
+    is_price = units & _FINELY_PRICED and "/" in value.replace(" per ", "/")
+    if units & _DOTTED_CURRENCIES:  # €85.000, and €1,659 a litre
+        is_fine = bool(is_price) and len(numeral) == 5
+        return is_fine if "," in numeral else not is_fine
+    # Few write 1.500 for one and a half, but for machinists and chemists.
+    return re.search(r"\..00$", numeral) is not None and not (marks or "inch" in units)
+
+
+def _renumberer(numeral: str) -> Callable[[str, str], str]:
+    def respell(text: str, meaning: str) -> str:
+        for each in reversed(list(_NUMERAL.finditer(_masked(text)))):
+            text = text[: each.start()] + meaning + text[each.end() :] if each[0] == numeral else text
+        return text
+
+    return respell

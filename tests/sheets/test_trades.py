@@ -1,0 +1,228 @@
+"""Sheets as people in many trades type them: each is right, or refused with what to type."""
+
+import json
+
+import pytest
+from pytest import approx
+
+from fermi_mcts import InputError, calc
+from fermi_mcts._api.summary import headline
+from fermi_mcts._sheet import read_sheet, write_sheet
+
+# wanted unit | lines, parted by ";;" | answer
+RIGHT = """
+| $100 / $4 | 25
+| $1,200 / $400 | 3
+% | ($100 - $70) / $100 | 30
+| USD 100 / USD 4 | 25
+| 1/400 to 1/40 | 0.0079057
+| 1 / 400 to 1 / 40 | 0.0079057
+m | 3*10^4 to 2*10^5 m | 77459.7
+| 2^3 to 2^5 | 16
+| 100 to 100k | 3162.28
+people | 1 person to 1 million people | 1000
+| 100 to 400k | 200000
+km | 40 vans * 100 to 400 km/van | 8000
+USD | n = 10;;[n] * $2 to $8 | 40
+USD | 10 to 40 kg * $2 to $8/kg | 80
+| 12 * 20 to 45 | 360
+cups | 1/2 to 2 cups | 1
+mph | 3 miles / 3/4 hour | 4
+| board = 3 ft;;[board] / 3/8 in | 96
+mL | 500 mg / 250mg/5ml | 10
+mL/hr | bag = 400 mg in 250 mL;;4 mcg/kg/min * 82 kg / [bag] | 12.3
+| demand = 1800;;min([demand], 2,500) | 1800
+| max(100,200) | 200
+| max(1,5; 1,2) | 1.5
+EUR | rent = 1.200 EUR;;deposit = 2,5;;[rent] * [deposit] | 3000
+EUR | 40 L * €1.659/L | 66.36
+EUR | 40,5 L * 1,659 €/L | 67.1895
+EUR | €1.250.000 * 2% | 25000
+mm | 1.500 in | 38.1
+g | 2.500 g + 0.25 g | 2.75
+kcal/day | 3 meals/day * 650 cal/meal | 1950
+kJ | 2 kg * 1 cal/g/K * 80 K | 669.44
+kcal | 3 * 250 calories | 750
+USD | 6000 lb * $60/ton | 180
+USD | 6000 kg * $60/ton | 360
+tons | 50 cu yd * 2,800 lb/cu yd | 70
+tons | 36,000 BTU/hr | 3
+kW | 3 tons of refrigeration | 10.5506
+GBP | 300 miles / 45 mpg * £1.50/L | 45.4609
+USD | 300 miles / 30 mpg * $3.50/gal | 35
+GBP | 50 L * £5/pint | 439.938
+pints | 50 L / (568 mL/pint) | 88.0282
+gallons | beer brewed = 10 barrels;;[beer brewed] | 310
+gallons | crude = 10 bbl;;[crude] | 420
+gallons | 128 * 12 oz | 12
+g | gold = 2 oz;;[gold] | 62.207
+L | 8 cups | 1.89271
+MB | 2000 * 500 kb | 1000
+MB | 512B * 1M | 512
+g | 0.5 M * 200 mL * 58.44 g/mol | 5.844
+mL | 10 mM * 50 mL / 2 M | 0.25
+W | 5 W/K * 20K | 100
+GBP | 1000 L * 38ppl | 380
+| 40 ppl * 3 | 120
+GBP/year | £900 pm | 10800
+USD | 20 MT * $400/MT | 8000
+EUR | 1000 kWh * (€0.20/kWh + 8 c/kWh) | 280
+degree | 3 revolutions | 1080
+rpm | 100 rad/s | 954.93
+rad/s | 1800 rpm | 188.496
+rad/s | 50 Hz | 314.159
+Hz | 1800 rpm | 30
+turns | 720° | 2
+kW | 200 Nm * 3000 rpm | 62.8319
+kW | 2 * pi * 200 N·m * 3000 rpm | 62.8319
+Nm | 15 kW / 1450 rpm | 98.7858
+m/s | 60 rpm * 2 m/rev | 2
+L/100km | 32 mpg | 7.35045
+mpg | 7 L/100km | 33.6021
+km/L | 5 L/100km | 20
+mi/kWh | 18 kWh/100km | 3.45206
+km/h | 5:00 min/km | 12
+mm | 5/8" | 15.875
+inch | 1-1/2" + 2 3/4" | 4.25
+inch | 5' 11" | 71
+sq ft | 12' x 14' | 168
+sq in | 2" x 4" | 8
+cu yd | 20 ft x 30 ft x 4 in | 7.40741
+kg | 11 st 4 lb | 71.6676
+kg | 11 stone 4 lb | 71.6676
+min | 2h 45m | 165
+min | 1h30 | 90
+s | 4m 30s | 270
+min | 1:30 h | 90
+s | 1:02:03 | 3723
+| 26.2 miles in km | 42.1648
+| 70 °F to °C | 21.1111
+| a = 3 GB;;[a] * 2 in MB | 6000
+| 12 in in cm | 30.48
+| 30 mpg in L/100km | 7.84049
+m | 26.2 miles in km | 42164.8
+USD | 25% off $80 | 60
+USD | 3 * 25% off $80 | 180
+USD | $10 off $80 | 70
+USD | $80 less 25% | 60
+USD | 40 hours @ $50/hour | 2000
+USD | 40 hours at $50 an hour | 2000
+USD/year | $10k * 4% p.a. | 400
+USD/year | $10k * 18% APR | 1800
+USD | 12,000 cubic feet * $9/Mcf | 108
+m^3 | 1000 scf | 28.3168
+ohm | 4.7 kohm + 1 MΩ | 1004700
+ly | 1 Mpc | 3261564
+year | 66 Myr | 66e6
+nF | 10 uF | 10000
+Gy | 20 mGy | 0.02
+ms | 10 kΩ * 100 nF | 1
+Bq | 2 mCi | 74e6
+g/mol | 66 kg/mol | 66000
+INR | ₹2.5 Cr + ₹50L | 3e7
+INR | Rs. 5 lakhs | 5e5
+INR/month | ₹12 LPA | 1e5
+USD | $1.2B + $300MM + $50mn | 1.55e9
+EUR | 5k€ + 2 MEUR | 2005000
+USD | $5 grand | 5000
+USD | 2M tokens * $3/MTok | 6
+USD | 2.5M impressions * $12 CPM | 30000
+USD | 24 eggs * $4/dozen | 8
+GBP | 80 people * £25 pp | 2000
+kg | 120 people * 200g pp | 24
+| 80 guests * 4 canapés/guest | 320
+GBP | 8 hours * 50p/h | 4
+USD/year | $5k monthly rent | 60000
+USD | 500 GB * $0.023/GB-month * 12 months | 138
+USD/month | 24 vCPUs * $0.04/vCPU-hour | 701.28
+Gbps | 50k req/s * 25 KB/req | 10
+mg/day | 15 mg/kg * 20 kg q6h | 1200
+mg/day | 500 mg twice daily | 1000
+g | 500 mL * 0.9% w/v | 4.5
+drops/min | 1000 mL / 8 hr * 15 gtt/mL | 31.25
+kg | 40 ha * 180 kg N/ha | 7200
+bu | 160 ac * 185 bu/ac | 29600
+W | 16 A * 230 V | 3680
+kWh | 100Ah * 12v | 1.2
+USD | 120 LF * $14/LF + 40 CY * $160/CY | 8080
+EUR | 20 t * 300 km * €0.10/tonne km | 600
+kJ/kg/K | 4.18 kJ/(kg K) | 4.18
+USD | 160 billable hours * $95/hr | 15200
+USD | 6 extra hours * $30/hr | 180
+| MQL count = 400 MQLs;;[MQL count] * 25% | 100
+| roundup(130 / 50, 0) | 3
+円/年 | 年4回 * 3000円 | 12000
+円/年 | 月8万円 | 960000
+"""
+
+# wanted unit | lines | what the refusal offers
+REFUSED = """
+| demand = 1800;;min([demand],2,500) | '2500', or '2, 500'
+EUR | €85.000 * 19% | '€85000 * 19%' or '€85 * 19%'
+EUR | 40 L * €1,659/L | €1659/L' or '40 L * €1.659/L'
+| 10.000 people * 2 | '10000 people * 2' or '10 people * 2'
+MB | 100 kb/s * 1 hour | '100 kbit/s * 1 hour' or '100 kB/s * 1 hour'
+kWh | 80 MBtu | '80 kBtu' or '80 MMBtu'
+kJ | 1000 cal | '1000 kcal' or '1000 small calorie'
+kJ | 2 kg * 1 calorie/gram/kelvin * 80 K | small calorie
+kg | 2 tons + 500 lb | '2 tonne + 500 lb' or '2 short ton + 500 lb'
+L | 24 pints | '24 US pint' or '24 imperial pint'
+| 2 * 10 to 30 | (2 * 10) to (30), or 2 * (10 to 30)
+| 5 to 100k | '5k to 100k', or '5 to 100,000'
+| a = 1;;b = 2;;[a] to [b] | [line] * (0.8 to 1.2)
+| 12 / 3/4 | '/ (3/4)', or '/ 3 / 4'
+min | 1:30 | '1:30 h' for hours and minutes, '1:30 min'
+| $5M in 2020 | an operator for 'in'
+| 100 – 20 | 'to' for a range
+rad/s | 2 * pi * 1800 rpm | count twice
+| 5 kohn | Unknown unit or word 'kohn'. If
+| 5 kilomter | Did you mean 'kilometer'
+| 5 Kw + 5 mw | 'mW' or 'MW'
+"""
+
+
+def rows(table):
+    return [[cell.strip() for cell in row.split("|")] for row in table.strip().splitlines()]
+
+
+def sheet(want, lines):
+    *inputs, last = lines.split(";;")
+    return "\n".join([f"want: {want}" * bool(want), *inputs, f"answer = {last}"])
+
+
+@pytest.mark.parametrize(("want", "lines", "answer"), rows(RIGHT))
+def test_a_sheet_is_right(want, lines, answer):
+    text = sheet(want, lines)
+    found = calc(text)
+    assert found.value == approx(float(answer), rel=1e-5)
+    assert write_sheet(found.sheet) == write_sheet(read_sheet(text))
+
+
+@pytest.mark.parametrize(("want", "lines", "offer"), rows(REFUSED))
+def test_a_sheet_is_refused_with_what_to_type(want, lines, offer):
+    with pytest.raises(InputError) as refusal:
+        calc(sheet(want, lines))
+    assert offer in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("answer = 3 tons + 2000 lb", "4 short tons"),
+        ("price = £6/gallon\nanswer = £60 / [price]", "10 imperial gallons"),
+        ("answer = 3 meals/day * 650 cal/meal", "1,950 kcal per day"),
+    ],
+)
+def test_the_meaning_that_was_taken_is_shown(text, shown):
+    assert shown in headline(calc(text))
+
+
+def test_the_collected_sheets(shared_data):
+    wrong = []
+    for case in map(json.loads, (shared_data / "typed_sheets.jsonl").read_text("utf-8").splitlines()):
+        try:
+            is_right = calc(case["sheet"]).value == approx(case["expect"] or 0, rel=1e-3)
+        except InputError:
+            is_right = case["or_refuse"]
+        wrong += [] if is_right else [case["sheet"]]
+    assert not wrong
