@@ -63,7 +63,9 @@ g | 0.5 M * 200 mL * 58.44 g/mol | 5.844
 mL | 10 mM * 50 mL / 2 M | 0.25
 W | 5 W/K * 20K | 100
 GBP | 1000 L * 38ppl | 380
-| 40 ppl * 3 | 120
+USD | 40 ppl * $3/person | 120
+rpm | a = 50 rad/s;;b = [a] * 2 / 1 s * 1 s;;[b] | 954.93
+mg/day | 250 mg 3 times a day | 750
 GBP/year | £900 pm | 10800
 USD | 20 MT * $400/MT | 8000
 EUR | 1000 kWh * (€0.20/kWh + 8 c/kWh) | 280
@@ -151,6 +153,18 @@ USD | 160 billable hours * $95/hr | 15200
 USD | 6 extra hours * $30/hr | 180
 | MQL count = 400 MQLs;;[MQL count] * 25% | 100
 | roundup(130 / 50, 0) | 3
+W | 0.04 W/mK * 10 m2 * 20 K / 0.1 m | 80
+m | 12 * 6m lengths | 72
+| 40m users * 2 | 8e7
+inch | 5'-6" | 66
+sq ft | 4'x8' | 32
+USD | 2,400 sq. ft. * $32 psf | 76800
+lb | 10 * 80-lb bags | 800
+USD | 500m CPU * $20/CPU | 10
+USD | $2 mill | 2e6
+gallons | 32 fl oz/A * 100 acres | 25
+kWh/day | 5 kWp * 4.5 peak sun hours/day | 22.5
+USD | a = 40 zorbs;;[a] * $2/zorb | 80
 円/年 | 年4回 * 3000円 | 12000
 円/年 | 月8万円 | 960000
 """
@@ -159,7 +173,7 @@ USD | 6 extra hours * $30/hr | 180
 REFUSED = """
 | demand = 1800;;min([demand],2,500) | '2500', or '2, 500'
 EUR | €85.000 * 19% | '€85000 * 19%' or '€85 * 19%'
-EUR | 40 L * €1,659/L | €1659/L' or '40 L * €1.659/L'
+EUR | 40 L * €1,659/L | €1659/L' or '40 L * €1.6590/L'
 | 10.000 people * 2 | '10000 people * 2' or '10 people * 2'
 MB | 100 kb/s * 1 hour | '100 kbit/s * 1 hour' or '100 kB/s * 1 hour'
 kWh | 80 MBtu | '80 kBtu' or '80 MMBtu'
@@ -219,7 +233,9 @@ def test_the_meaning_that_was_taken_is_shown(text, shown):
 
 def test_the_collected_sheets(shared_data):
     wrong = []
-    for case in map(json.loads, (shared_data / "typed_sheets.jsonl").read_text("utf-8").splitlines()):
+    for case in map(
+        json.loads, (shared_data / "typed_sheets.jsonl").read_text("utf-8").splitlines()
+    ):
         try:
             is_right = calc(case["sheet"]).value == approx(case["expect"] or 0, rel=1e-3)
         except InputError:

@@ -111,7 +111,7 @@ def test_each_trades_shorthand_is_read_and_written(spelling):
         ("three nines", "'nines'"),
         ("2 gross", "'gross'"),
         ("5 m poles", "'million', or 'm of'"),
-        ("42ppl", "'people' or 'pence/L'"),
+        ("42ppl", "'42 people' or '42 pence/L'"),
         ("COP 3.4", "pesos, or a coefficient"),
         ("(1,200)", "could be negative"),
         ("(10-20) * 3", "'to' for a range"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from fermi_mcts._language import find_quantities
-from fermi_mcts._units import PERCENT, Literal, Quantity
+from fermi_mcts._units import PERCENT, Literal, Quantity, currency_of
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.number_words import ENGLISH_SCALES
 from fermi_mcts._units.numerals import match_number
@@ -69,9 +69,10 @@ def numbers_of(question: str) -> list[Number]:
         is_percent = amount.unit.powers[:1] == PERCENT.powers
         value = mention.quantity.value if mention.is_year else amount.written
         found.append(Number(words, value, mention.start, is_percent, quantity, mention.is_year))
-        first = match_number(text, amount.digits.start, prose=True)  # The 1 of "1 in 200".
+        money = currency_of(mention.quantity.unit) or ""
+        first = match_number(text, amount.digits.start, money=money, prose=True)
         covered.append(range(mention.start, first.end if first else mention.end))
-    for digits in _DIGITS.finditer(text):  # Those in a name or a unit: "1080p", "$20/1M tokens".
+    for digits in _DIGITS.finditer(text):  # The others: "1080p", "$20/1M tokens", "1 in 200".
         start = digits.start()
         number = match_number(text[: digits.end()], start, money="USD")
         if number and not any(start in span for span in covered):

@@ -19,6 +19,7 @@ from fermi_mcts._language.hints import (
 from fermi_mcts._sheet.conversions import ConversionCheck, Doubt, may_be_doubted, with_unit
 from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, Sheet, find_name, folded
 from fermi_mcts._sheet.names import is_bare, rate_named, span_named, units_of_names
+from fermi_mcts._sheet.readings import TURN, angles_in, as_typed, repeated_words, spelt_out
 from fermi_mcts._sheet.temperatures import degrees_in, settled_kelvin, settled_product
 from fermi_mcts._units import (
     PERCENT,
@@ -49,8 +50,6 @@ from fermi_mcts._units.dimensions import COUNT, TIME
 
 MOST_ROUNDS = 5
 """Of supplying units. Each round settles one numeral of each line."""
-
-_ANGLES = ("radian", "degree")
 
 
 class LineError(InputError):
@@ -94,8 +93,7 @@ class Row:
         """Raises `Misfit` if the unit measures something else."""
         if dimension_of(unit) != self.term.dimension:
             raise Misfit(_misfit(self.term, unit))
-        is_turning = not any(angle in physical(self.term.unit) for angle in _ANGLES)
-        if is_turning and "/" in unit and unit.startswith(_ANGLES):
+        if TURN in dict(self.term.unit.things) and angles_in(read_unit(unit, "physical")):
             raise Misfit(
                 "Turns become an angle only by a line of their own: 360 degree/revolution."
             )
@@ -146,6 +144,23 @@ class Computed:
 
 @lru_cache(maxsize=64)
 def compute(sheet: Sheet) -> Computed:
+    """The sheet as it is meant, with its lines as they were typed."""
+    meant, doubt = spelt_out(sheet, _compute)
+    computed = _compute(meant) if meant is sheet else as_typed(_compute(meant), sheet)
+    if doubt is None:
+        return computed
+    rows: dict[str, Row] = {}
+    for name, row in computed.rows.items():
+        if name != doubt.name and all(each in rows for each in row.uses):
+            rows[name] = row
+    others = {name: error for name, error in computed.errors.items() if name != doubt.name}
+    error = LineError(doubt.name, str(doubt))
+    error.__cause__ = TwoReadings(str(doubt))
+    return replace(computed, rows=rows, errors={doubt.name: error, **others})
+
+
+@lru_cache(maxsize=64)
+def _compute(sheet: Sheet) -> Computed:
     """Every line that can be computed is, whatever is wrong with the others.
 
     Where bare numbers leave a fault or a doubt, they are tried in the units that their names give.
@@ -174,7 +189,7 @@ class _Computer:
         self._sheet = sheet
         self._lines = {line.name: line for line in sheet.lines}
         self._spellings = {folded(name): name for name in self._lines}
-        self._context = " ".join([sheet.question, *self._lines])
+        self._context = " ".join([sheet.question, *self._lines, *repeated_words(sheet)])
         self._formulas: dict[str, Formula] = {}
         self._rows: dict[str, Row] = {}
         self._errors: dict[str, LineError] = {}

@@ -6,9 +6,12 @@ Each is spelt out in the sheet's text before it is computed, so the rows show wh
 from __future__ import annotations
 
 import math
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from fermi_mcts._errors import InputError
@@ -22,8 +25,9 @@ if TYPE_CHECKING:
 
 Compute = Callable[[Sheet], "Computed"]
 
-_TURN = "revolution"
+TURN = "revolution"
 _ANGLES = ("radian", "degree", "mrad", "arcminute", "arcsecond")
+_WORD = re.compile(r"\b([A-Za-z]{3,}?)s?\b")
 _FORCES = ("N", "kN", "lbf", "kgf", "foot_pound")
 _TURN_NUMERALS = (360, 180, 6.283, 3.1416, 57.3, 0.1047, 9.549, 9549, 5252, 63025)
 """Numbers with which people convert turns by hand."""
@@ -58,6 +62,12 @@ def as_typed(computed: Computed, sheet: Sheet) -> Computed:
     lines = {line.name: line for line in sheet.lines}
     rows = {name: replace(row, line=lines[name]) for name, row in computed.rows.items()}
     return replace(computed, sheet=sheet, rows=rows)
+
+
+def repeated_words(sheet: Sheet) -> list[str]:
+    """A word that stands in two values is no slip, so it may be a thing that is counted."""
+    words = (set(_WORD.findall(text)) for _, text in _texts(sheet))
+    return [word for word, count in Counter(chain(*words)).items() if count > 1]
 
 
 def _with_shown_units(sheet: Sheet) -> Sheet:
@@ -132,8 +142,8 @@ def _agree(a: float, b: float) -> bool:
 def _converted(sheet: Sheet, compute: Compute) -> Sheet:
     """With the conversions that are no factor of units: mpg to L/100km, and turns to angles."""
     computed = compute(sheet)
-    is_turning = any(_turns(row.term.unit) or _angles(row.term.unit) for row in computed.rows.values())
-    if not (computed.errors or is_turning):
+    units = [unit for row in computed.rows.values() for unit in (row.unit, row.term.unit)]
+    if not (computed.errors or any(_turns(each) or angles_in(each) for each in units)):
         return sheet
     unshown = tuple(line.model_copy(update={"unit": None}) for line in sheet.lines)
     plain = compute(sheet.model_copy(update={"lines": unshown, "want": None}))
@@ -165,34 +175,41 @@ def _turning(row: Row, wanted: Unit, computed: Computed) -> str | None:
     unit = row.term.unit
     leaves = [node for each in computed.rows.values() for node in nodes(each.term.formula)]
     written = [each for each in leaves if isinstance(each, Literal)]
-    turns, angles = _turns(unit) - _turns(wanted), _angles(wanted) - _angles(unit)
+    turns, angles = _turns(unit) - _turns(wanted), angles_in(wanted) - angles_in(unit)
+    is_all_angles = not any(_turns(each.unit) or _hertz(each.unit) for each in written)
+    if is_all_angles and any(angles_in(each.unit) > 0 for each in written):
+        angles = angles_in(wanted) - 1  # A product drops its radians.
     is_torque = wanted.dimension == (ENERGY / TIME if turns > 0 else ENERGY) and any(
-        symbol in _FORCES for each in (wanted, *(e.unit for e in written)) for symbol, _ in each.powers
+        symbol in _FORCES
+        for each in (wanted, *(e.unit for e in written))
+        for symbol, _ in each.powers
     )
     hertz = _hertz(unit) - _hertz(wanted)
     if angles and angles == hertz and not turns:
         turns, turn = hertz, "360 degree"
     elif abs(turns) == 1 and (turns == angles or is_torque):
-        turn = f"360 degree/{_TURN}"
+        turn = f"360 degree/{TURN}"
     else:
         return None
     bare = [each.quantity.value for each in written if not each.unit]
-    if Pi() in leaves or any(math.isclose(a, b, rel_tol=2e-3) for a in bare for b in _TURN_NUMERALS):
+    if Pi() in leaves or any(
+        math.isclose(a, b, rel_tol=2e-3) for a in bare for b in _TURN_NUMERALS
+    ):
         if is_torque:
             return None
         raise Unsettled(
             row.line.name,
             "Turns convert to angles by themselves, so pi or 360 would count twice. Leave it out, "
-            f"or write it as 360 degree/{_TURN}.",
+            f"or write it as 360 degree/{TURN}.",
         )
     return f"({{}}) {'*' if turns > 0 else '/'} ({turn})"
 
 
 def _turns(unit: Unit) -> float:
-    return dict(unit.things).get(_TURN, 0)
+    return dict(unit.things).get(TURN, 0)
 
 
-def _angles(unit: Unit) -> float:
+def angles_in(unit: Unit) -> float:
     return sum(power for symbol, power in unit.powers if symbol in _ANGLES)
 
 

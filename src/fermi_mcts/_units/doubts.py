@@ -122,7 +122,9 @@ def _words(value: str) -> tuple[_Spelt, ...]:
         # A letter is a scale only after a number, and surely one before a noun: "5M users".
         is_scale = before[-1:].isdigit() and not re.match(r" (?!to\b|x\b)[a-z]", after)
         units = tuple(symbol for symbol, _ in unit.unit.powers + unit.unit.things) if unit else ()
-        found.append(_Spelt(spelt, start, units, is_scale or spelt not in ("K", "M", "B")))
+        if spelt == "m":  # "40m users", or "6m lengths"
+            is_scale = text[:start][-1:].isdigit() and bool(re.match(r" [a-z]{3,}s\b", after))
+        found.append(_Spelt(spelt, start, units, is_scale or spelt not in ("K", "M", "B", "m")))
     return tuple(found)
 
 
@@ -181,7 +183,9 @@ def _may_be_continental(numeral: str, value: str, marks: set[str]) -> bool:
 def _renumberer(numeral: str) -> Callable[[str, str], str]:
     def respell(text: str, meaning: str) -> str:
         for each in reversed(list(_NUMERAL.finditer(_masked(text)))):
-            text = text[: each.start()] + meaning + text[each.end() :] if each[0] == numeral else text
+            text = (
+                text[: each.start()] + meaning + text[each.end() :] if each[0] == numeral else text
+            )
         return text
 
     return respell

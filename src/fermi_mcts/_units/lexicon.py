@@ -57,7 +57,7 @@ _JAPANESE_NOUN = re.compile(
 _SIGNS = {s: unit for s, unit in SYMBOLS.items() if not s.isascii() or not s.isidentifier()}
 _SIGNS = {s: unit for s, unit in _SIGNS.items() if not s.isalpha()} | JAPANESE
 _SIGN = re.compile(rf"(?:{any_of(_SIGNS)})(?!(?<=[A-Za-z])[A-Za-z])")
-_MARK = re.compile(r"(?<=[0-9¼-¾⅐-⅞])(?:(\"|''|”)|'(?![A-Za-z]))")
+_MARK = re.compile(r"(?<=[0-9¼-¾⅐-⅞])(?:(\"|''|”)|'(?![A-Za-wyz]))")
 _DEGREES = re.compile(r"(?:° ([CF])|(?:(?<=[0-9])|(?<=[0-9] ))([CF]))\b(?![$'/]|-[A-Za-z])")
 _POWER_BEFORE = re.compile(r"(?i)((?:square|sq\.?)[ _-]|sq\.|平方)|(?:cubic|cu\.?)[ _-]|cu\.|立方")
 _KIND = re.compile(
@@ -73,7 +73,7 @@ _FREQUENCY = re.compile(
 )
 _ACTIVE = re.compile(r"(?:daily|weekly|monthly)(?= active )")
 _NOT_INCHES = re.compile(
-    rf"in(?:-| +(?!(?:to|x|per|of|in|wide|long|thick|deep)\b)[\w{MONEY_SIGNS}])"
+    rf"in(?:-| +(?!(?:to|x|per|of|in|OC|wide|long|thick|deep)\b)[\w{MONEY_SIGNS}])"
 )
 _FALSE_FRIEND = re.compile(  # "25 in a classroom", "2 second-hand cars", "40 T-shirts"
     rf"in(?:-| +[\w(\"'*{MONEY_SIGNS}])|seconds?[ -]hand|A [a-z]+ [a-z]"
@@ -91,6 +91,8 @@ class Word(NamedTuple):
 def match_word(text: str, start: int, place: Place) -> Word | None:
     """A word of a typed unit. None at a word of the grammar, or at one that is not understood."""
     word = _WORD.match(text, start)
+    if text.startswith("o.c.", start):  # on centres
+        return Word(Unit(), start + 4, "label")
     if active := _ACTIVE.match(text, start):  # "monthly active users" are no rate
         return Word(Unit(), active.end(), "label")
     if _NOT_INCHES.match(text, start) or (word and word[0] in _KEYWORDS - {"per"}):
@@ -191,7 +193,8 @@ def _named(text: str, start: int, place: Place) -> Word | None:
             country = _COUNTRY.match(text, end)
             if country and (local := _look_up(f"{country[1]} {phrase}", barred)):
                 return Word(Unit(local), country.end())
-            return Word(Unit(powers), end)
+            is_abbreviated = place != "prose" and re.match(r"\.(?:$|[ /)])", text[end : end + 2])
+            return Word(Unit(powers), end + bool(is_abbreviated))
     return None
 
 
@@ -261,10 +264,14 @@ class UnknownWord(UnitError):
 
 def _nearest(word: str) -> list[str]:
     """What a slip was meant for. One guess at another size would be worse than none."""
+    if word in SYMBOLS:
+        return []
     if cased := [each for each in (*SYMBOLS, *SHORTHAND) if each.lower() == word.lower()]:
         return list({SYMBOLS.get(each, each): each for each in cased[::-1]}.values())[::-1]
     known = [name for name in (*NAMES, *ENGLISH_SCALES) if _size(name) == _size(word.lower())]
-    return difflib.get_close_matches(word.lower().removesuffix("s"), known, 1, 0.8)
+    return (
+        difflib.get_close_matches(word.lower().removesuffix("s"), known, 1, 0.8) if word[3:] else []
+    )
 
 
 def _size(name: str) -> str:

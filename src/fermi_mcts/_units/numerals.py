@@ -61,6 +61,7 @@ _SUFFIX = re.compile(
 _BEFORE_NOUN = re.compile(rf" (?:{any_of(_JOINED)})(?={_NOUN})")
 _MONEY_SUFFIX = re.compile(rf"(?! [bt]) ?(?:{any_of(_MONEY)}){_ENDS}")
 _RUPEE_SUFFIX = re.compile(rf" ?(?:{any_of(_RUPEES)}){_ENDS}")
+_MILLICORES = re.compile(r"m(?= (?:v?CPU|core)s?\b)")
 # Metres are not followed by money, or by what is counted: "5m €", "40m users".
 _LITTLE_M = re.compile(
     rf" ?m(?= ?[{MONEY_SIGNS}]| (?:USD|EUR|GBP|dollars|euros|pounds)\b)"
@@ -87,8 +88,8 @@ def match_number(text: str, start: int, *, money: str = "", prose: bool = False)
         if japanese and japanese.end > number.end:
             return japanese
     number = _with_power(text, number, prose)
-    is_operand = text[start - 1 : start] in ("/", "^") or bool(money)
-    divides = prose or (not is_operand and bool(_MEASURED.match(text, start)))
+    is_measured = text[start - 1 : start] not in ("/", "^") and _MEASURED.match(text, start)
+    divides = bool(prose or is_measured) and not money
     number = _with_fraction(text, number, divides, prose)
     return with_scale(text, number, money, prose) if math.isfinite(number.value) else number
 
@@ -105,6 +106,8 @@ def match_digits(text: str, start: int) -> Number | None:
 
 def with_scale(text: str, number: Number, money: str = "", prose: bool = False) -> Number:
     """Extend a number over "k", "Mio." or "hundred thousand"."""
+    if millicores := _MILLICORES.match(text, number.end):
+        return Number(number.value / 1000, millicores.end())
     places = [_MONEY_SUFFIX] * bool(money) + [_RUPEE_SUFFIX] * (money == "INR")
     for place in (*places, _SUFFIX, _LITTLE_M, *[_BEFORE_NOUN] * (not prose)):
         if suffix := place.match(text, number.end):

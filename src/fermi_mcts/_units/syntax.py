@@ -41,7 +41,8 @@ _CURRENCY = re.compile(rf"({CURRENCY}) ?(-)?")
 _GAP = re.compile(r" *")
 _PROSE_GAP = re.compile(r" {0,3}")
 _GAP_AFTER_NUMBER = re.compile(r"(?:\*\*)?(?: {1,3}|-)?")  # "**5** km", "a 5-km run"
-_CLOCK = re.compile(r"([0-9]{1,3}):([0-5][0-9](?:\.[0-9]+)?)(?::([0-5][0-9](?:\.[0-9]+)?))?")
+_HYPHEN = re.compile(r"(?<=[0-9])-(?!ish|to\b)[a-z]")
+_CLOCK = re.compile(r"([0-9]{1,3}):([0-5][0-9](?:\.[0-9]+)?)(?::([0-5][0-9](?:\.[0-9]+)?))?\b")
 _OUT_OF = re.compile(r"[ -](?:in|out of)(?: every)?[ -]|分の")
 _TENTHS = re.compile(r"割(?:([0-9])分)?")
 _EACH = re.compile(r"(?<= )(?:each|apiece|ea)\b")
@@ -197,6 +198,8 @@ class _Lexer:
     def next(self, expected: dict[str, Any]) -> Token | None:
         gap = _GAP_AFTER_NUMBER if self._last == "NUMBER" else _PROSE_GAP
         start = self.position = _end(gap if self._prose else _GAP, self.text, self.position)
+        if self._last == "NUMBER" and _HYPHEN.match(self.text, start):  # "80-lb bags"
+            start += not self._starts_operand(start + 1)
         for name in self._terminals:
             if name in expected and (match := _patterns()[name].match(self.text, start)):
                 settle: Callable[[re.Match[str]], _Found] | None = getattr(self, name, None)
@@ -267,8 +270,7 @@ class _Lexer:
         if self._alone or self._starts_operand(match.end()):
             return None
         word = match_word(self.text, match.end(), "alone")
-        is_inches = match[0] == "in " and self._last == "NUMBER" and len(self.tokens) > 1
-        return (match.end(), None) if word and word.unit.powers and not is_inches else None
+        return (match.end(), None) if word and word.unit.powers else None
 
     def ONE(self, match: re.Match[str]) -> _Found:
         if match[0] in "1#" and not self._alone:
@@ -490,6 +492,7 @@ class _Lexer:
         what = "a number or a [name]" if wants_operand else what
         where = f"at {quoted(rest, 20)}" if rest else "at its end"
         hint = " A line's name goes in square brackets." if word and wants_operand else ""
+        hint = " For a ratio, write 1/4 or '1 in 5'." if rest.startswith(":") else hint
         return FormulaError(f"The {self._place} needs {what} {where}.{hint}")
 
 
