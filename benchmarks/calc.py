@@ -58,10 +58,12 @@ def main(*others):
     }
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "budget.fermi")
+        # Every checkout runs from compiled bytecode, as an installed package does.
+        os.environ.update(PYTHONPYCACHEPREFIX=folder, PYTHONDONTWRITEBYTECODE="")
         for name, (measure, text) in measures.items():
             file.write_text(text, "utf-8")
-            # The checkouts take turns, so that a busy moment slows both.
-            rounds = [[measure(each, file) for each in checkouts] for _ in range(REPEATS)]
+            # The checkouts take turns, so that a busy moment slows both. The first round warms up.
+            _, *rounds = ([measure(each, file) for each in checkouts] for _ in range(REPEATS + 1))
             ours, *theirs = zip(*rounds, strict=True)
             median = statistics.median(ours)
             said = f"{name}: {median:.3f} s ({min(ours):.3f} to {max(ours):.3f})"

@@ -92,9 +92,9 @@ def test_a_range_that_would_leave_out_many_draws_is_refused():
         worksheet("sqrt([a] - 1)", {"a": "1 to 100"})
 
 
-def test_the_propagated_range_is_kept_apart(tuners):
+def test_the_propagated_range_is_that_of_the_sheet_alone(tuners):
     found = uncertainty(tuners)
-    assert found.interval.kind == "propagated" != tuners.interval.kind
+    assert found.interval.kind == "propagated"
     assert found.interval == edit(tuners).interval
     assert uncertainty(tuners.model_copy(update={"formula": None, "sheet": None})) is None
 

@@ -120,7 +120,7 @@ def density_svg(estimate: Estimate) -> str:
     say, sheet, show = summary.speaker(estimate), estimate.sheet, _as_shown(estimate)
     middle, low, high = map(show, (estimate.value, estimate.interval.low, estimate.interval.high))
     dots: list[float] = []
-    if sheet and estimate.chosen is None:
+    if sheet and estimate.chosen is None and not estimate.is_outdated:
         draws = simulate(compute(sheet), summary.shown(estimate, 0).unit, estimate.seed)
         # A few draws at zero, as of `1 - share`, should not cost the chart its log axis.
         usable = draws[np.isfinite(draws) & ((draws > 0) | (low <= 0))]
