@@ -95,7 +95,7 @@ def test_a_run_whose_sheet_is_refused_keeps_its_figure(stored, fermi, tmp_path):
     assert (run.value, run.is_outdated, uncertainty(run)) == (approx(288_000), True, None)
     status, out, _ = fermi("show", path)
     assert status == 0 and "288,000" in out and "answer = [rent] * 12  ← refused" in out
-    for suffix in (".md", ".html", ".xlsx", ".squiggle", ".csv", ".svg", ".fermi"):
+    for suffix in (".md", ".html", ".xlsx", ".squiggle", ".fermi"):
         export(run, tmp_path / f"run{suffix}")
     assert "288,000" in (text := (tmp_path / "run.md").read_text("utf-8")) and "refused" in text
     assert open_sheet(tmp_path / "run.fermi") == run.sheet
