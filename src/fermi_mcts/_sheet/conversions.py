@@ -40,8 +40,6 @@ from fermi_mcts._units import (
 from fermi_mcts._units.dimensions import COUNT, INFORMATION, TIME
 from fermi_mcts._units.formula import with_operands
 
-NEAR = 0.025
-"""30 days pass for a month, and 1,024 for 1,000."""
 PART_TIME = {
     ("hour", "day"): (6, 8),
     ("hour", "week"): (15, 40),
@@ -227,7 +225,8 @@ class ConversionCheck:
             left = each.unit / to
             if len(_times(spelt := _with_hours_apart(left))) > 1:
                 self._check_spans(each.numerals)
-            if not self._check_numerals(each.numerals, spelt, is_sure=is_sure):
+            is_to_percent = to == PERCENT and spelt == PERCENT**-1
+            if not self._check_numerals(each.numerals, spelt, is_sure=is_sure or is_to_percent):
                 self._check_working(node, each.working, left)
 
     def _check_spans(self, numerals: Iterable[Numeral]) -> None:
@@ -243,8 +242,10 @@ class ConversionCheck:
         groups = [each for size in (4, 3, 2, 1) for each in combinations(usable, size)]
         for is_exact, unit, group in product((True, False), _conversions(left), groups):
             if _may_convert(group, unit, is_exact=is_exact):
+                if self._counts_an_amount(group) and not (is_sure or _times(unit)):
+                    continue
                 numeral = next((each for each in group[::-1] if not each.is_named), group[-1])
-                is_meant = is_exact and not self._leads(group[0], group)
+                is_meant = is_exact and not self._leads(group)
                 is_meant = is_meant and (is_sure or _is_unmistakable(group, unit))
                 self.doubts.setdefault(
                     numeral.line, self._doubt(numeral, group, unit**-numeral.power, is_meant)
@@ -252,10 +253,15 @@ class ConversionCheck:
                 return True
         return False
 
-    def _leads(self, numeral: Numeral, group: tuple[Numeral, ...]) -> bool:
+    def _leads(self, group: tuple[Numeral, ...]) -> bool:
         """People write how many first, and convert afterwards."""
-        first = nodes(self._formulas[numeral.line])[0]
+        numeral, first = group[0], nodes(self._formulas[group[0].line])[0]
         return len(group) == 1 and not numeral.is_named and first is numeral.node
+
+    def _counts_an_amount(self, group: tuple[Numeral, ...]) -> bool:
+        """`12 * 2 ft` is twelve lengths. Only a time is ever converted in this way."""
+        after = nodes(self._formulas[group[0].line])[1:2]
+        return self._leads(group) and any(isinstance(e, Literal) and e.unit for e in after)
 
     def _doubt(
         self, numeral: Numeral, group: tuple[Numeral, ...], unit: Unit, is_meant: bool
@@ -314,9 +320,8 @@ def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool) -> b
         return size == 100 and [(each.value, each.is_named) for each in group] == [(100, False)]
     if is_exact:
         is_binary = size >= 1024 and math.log2(size).is_integer()
-        fits = math.isclose(
-            size, ratio, rel_tol=0.1 if is_binary else NEAR if ratio > 1.5 else 3e-3
-        )
+        near = 0.1 if is_binary else 0.025 if _times(unit) else 0.011 if ratio > 1.5 else 0.003
+        fits = math.isclose(size, ratio, rel_tol=near)  # 30 days pass for a month, 1,024 for 1,000.
     else:
         pair = tuple(sorted(_times(unit), key=_seconds))
         fits = len(unit.powers) == 2 and PART_TIME.get(pair, (math.inf,))[0] <= size < ratio
@@ -327,8 +332,6 @@ def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool) -> b
 def _is_unmistakable(group: tuple[Numeral, ...], unit: Unit) -> bool:
     """There may well be 12 or 1,000 of something, but hardly 3,600, 2.54 or 24 times 30."""
     size, ratio = sorted((_size(group), 1 / _size(group)))[1], max(_ratio(unit), 1 / _ratio(unit))
-    if "percent" in dict(unit.powers) and len(unit.powers) == 1:
-        return True
     is_round = math.isclose(math.log10(size), round(math.log10(size)))
     is_rare = size >= 300 or len(f"{size:g}".partition(".")[2]) > 1
     is_close = math.isclose(size, ratio, rel_tol=2e-3) or (len(group) > 1 and bool(_times(unit)))

@@ -38,6 +38,8 @@ from fermi_mcts._units.units import measure, physical
 ROUNDING_DIGITS = 9
 """Decimals kept before `ceil` and `floor`, so that 3.0000000000000004 buses are 3."""
 
+LARGEST_RATIO = 20
+"""A computed number below this may be a ratio, to which a percentage adds points."""
 COMPOUNDINGS = (4, 12, 26, 52, 360, 365)
 """A rate that is divided by one of these is compounded so many times in its period."""
 
@@ -143,7 +145,7 @@ class Evaluator:
                 return self._sum(sign, *parts)
 
     def _sum(self, sign: str, left: Term, right: Term) -> Term:
-        if right.unit == PERCENT and _takes_markup(left, right):
+        if right.unit == PERCENT and _takes_markup(left, sign, right):
             return self._product("*", left, self._sum(sign, _number(1), right))
         if sign == "+" and _is_one(right) and not _is_one(left) and _period(left):
             left, right = right, left
@@ -329,26 +331,36 @@ def _is_one(term: Term) -> bool:
     return isinstance(term.formula, Literal) and term.si == 1 and term.unit in (Unit(), PERCENT)
 
 
-def _takes_markup(term: Term, share: Term) -> bool:
+def _takes_markup(term: Term, sign: str, share: Term) -> bool:
     """`2400 + 15%` is 2,760, but `4% + 3%` is 7% and `1 + 5%` is 1.05."""
     is_ratio = term.dimension == COUNT and not term.unit.things
     if "percent" in dict(term.unit.powers) and term.dimension == TIME**-1:
-        raise _points_or_markup(term, share, Unit(term.unit.powers) / PERCENT)
+        raise _points_or_markup(term, sign, share, Unit(term.unit.powers) / PERCENT)
+    match term.formula, share.formula:
+        case Operation("*", base, Operation("+" | "-" as was, Literal(), earlier)), Unknown():
+            first, second = format_formula(earlier), _quoted(share)
+            raise TwoReadings(
+                f"{second} may apply before or after {first}. Write "
+                f"`{_quoted(replace(term, formula=base))} * (1 {was} {first} {sign} {second})`, "
+                f"or `{_quoted(term)} * (1 {sign} {second})`."
+            )
     if not is_ratio:
         return True
     if len(term.unit.powers) == 1 or _starts_from_one(term.formula) or math.isnan(term.si):
         return False
-    if 1 < abs(term.si) < 2:
-        raise _points_or_markup(term, share, Unit())
+    if share.si == 1:
+        return False  # [new] / [old] - 100%
+    if 1 < abs(term.si) < (2 if isinstance(term.formula, Literal) else LARGEST_RATIO):
+        raise _points_or_markup(term, sign, share, Unit())
     return abs(term.si) > 1 or (isinstance(term.formula, Literal) and bool(term.unit))
 
 
-def _points_or_markup(term: Term, share: Term, per: Unit) -> TwoReadings:
+def _points_or_markup(term: Term, sign: str, share: Term, per: Unit) -> TwoReadings:
     points = _quoted(share) if per else f"{share.si:g}"
     points += f" / ({format_formula(Literal.of(1.0, per**-1))})" if per else ""
     return TwoReadings(
         f"{_quoted(share)} could be points or a markup. For a markup, write "
-        f"`{_quoted(term)} * (1 + {_quoted(share)})`. For points, add `{points}`."
+        f"`{_quoted(term)} * (1 {sign} {_quoted(share)})`. For points, write `{points}`."
     )
 
 
