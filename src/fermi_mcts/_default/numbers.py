@@ -75,7 +75,8 @@ def numbers_of(question: str) -> list[Number]:
     for digits in _DIGITS.finditer(text):  # The others: "1080p", "$20/1M tokens", "1 in 200".
         start = digits.start()
         number = match_number(text[: digits.end()], start, money="USD")
-        if number and not any(start in span for span in covered):
+        is_read = any(start in span for span in covered) and digits[0][-1] != "m"  # Or million.
+        if number and not is_read:
             found.append(Number(text[start : number.end], number.value, start))
         if number and (change := _SMALL_CHANGE.match(text, start)):
             found.append(Number(change[0], number.value / 100, start))

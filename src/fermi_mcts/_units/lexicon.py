@@ -13,7 +13,7 @@ from fermi_mcts._units import things
 from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import TIME, Powers
 from fermi_mcts._units.errors import UnitError, quoted
-from fermi_mcts._units.number_words import ENGLISH_SCALES
+from fermi_mcts._units.number_words import ENGLISH_SCALES, FIRST_WORDS
 from fermi_mcts._units.numerals import any_of
 from fermi_mcts._units.registry import rare_unit
 from fermi_mcts._units.vocabulary import (
@@ -38,7 +38,7 @@ PERIODS = dict(
 
 _KEYWORDS = listed("keywords")
 _LABELS = listed("labels")
-_FUNCTION_WORDS = listed("function words")
+_FUNCTION_WORDS = listed("function words") | FIRST_WORDS
 _NOT_IN_PROSE = listed("not in prose")
 _THINGS_IN_VALUES = listed("things in values")
 
@@ -47,7 +47,7 @@ _NAME = re.compile(rf"({_LETTERS})(?:(?:[ _-]|(?<=fl)\. ?)({_LETTERS}))?(?:[ _-]
 _WORD = re.compile(r"[A-Za-zµÀ-ÖØ-öø-ÿ][A-Za-z0-9₂µÀ-ÖØ-öø-ÿ]{0,40}")
 _HYPHENATED = re.compile(r"[A-Za-z][A-Za-z0-9]{0,20}-[a-z]{2,20}")
 _PROSE_NOUN = re.compile(
-    r"[A-Za-z][A-Za-z0-9₂'-]{0,30}|[人個台世帯本回件]{1,2}|[一-鿿]{1,2}?(?=[/毎])"
+    r"(?<![0-9])[A-Za-z][A-Za-z0-9₂'-]{0,30}|[人個台世帯本回件]{1,2}|[一-鿿]{1,2}?(?=[/毎])"
 )
 _IDENTIFIER = re.compile(r"[A-Za-zµ][A-Za-z0-9²_]{0,40}")
 _QUOTED = re.compile(r'"([^"\[\]#]{1,40})"')
