@@ -28,6 +28,7 @@ from fermi_mcts._models import literal
 from fermi_mcts._sheet import Line, Row, Sheet, compute, unit_warnings
 from fermi_mcts._units import Dimension, Unit, dimension_of, read_unit, write_unit
 from fermi_mcts._units.characters import plain
+from fermi_mcts._units.dimensions import TIME
 
 NEAR = 5
 """A bare number may be meant for a line that the request does not name, if within this factor."""
@@ -209,7 +210,7 @@ def _building_on(names: Sequence[str], changes: Sequence[str]) -> str:
 _AROUND = re.compile(
     r"^(?:(?:and|now|what about|how about|in) )*|(?: instead| please)?[?.]*$", re.I
 )
-_PER_TIME = dimension_of("1/s")
+_PER_TIME = TIME**-1
 
 
 def restated_want(earlier: Sheet, request: str) -> str | None:

@@ -9,8 +9,7 @@ from datetime import date
 from fermi_mcts._language import find_quantities
 from fermi_mcts._units import PERCENT, Literal, Quantity, currency_of
 from fermi_mcts._units.characters import plain
-from fermi_mcts._units.number_words import ENGLISH_SCALES
-from fermi_mcts._units.numerals import match_number
+from fermi_mcts._units.numerals import ENGLISH_SCALES, match_number
 
 FREE_NUMERALS = (1, 2, 3, 4, 5, 6, 10, 0.5)
 """What geometry and physics need in a step. None of them converts a common unit."""

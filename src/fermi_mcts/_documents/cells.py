@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from fermi_mcts._documents.headers import read_unit
 from fermi_mcts._tables import Number
 from fermi_mcts._units import Quantity
+from fermi_mcts._units.characters import plain
 
 _CELL = re.compile(
     r"(?P<open>\(?)(?P<sign>[-−+]?) ?(?P<before>[^\d\s(.,+−-]{0,4}) ?(?P<inner>-?)"
     r"(?P<digits>\d{1,3}(?:(?!\n)[\s'’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|\.\d+)(?P<exponent>[eE][-+]?\d+)?"
-    r"(?:[⁰¹²³⁴-⁹*†]+|\[\^?\d+\])?\s*(?P<after>(?![-/:.]\d)[^()]{0,40}?)(?:\)?)"
+    r"(?:[⁰¹²³⁴-⁹*†]+|\[\^?\d+\])?(?P<gap>\s*)(?P<after>(?![-/:.]\d)[^()]{0,40}?)(?:\)?)"
 )
 _WITH = {
     ".": re.compile(r"(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|[\d\s'’]*)(?:\.\d*)?"),
@@ -19,7 +20,6 @@ _WITH = {
 }
 _NUMERAL = re.compile(r"\d[\d.,]*\d")
 _GROUPING = {".": re.compile(r"[,\s'’]"), ",": re.compile(r"[.\s'’]")}
-_NARROW = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _MISSING = re.compile(r"(?i)|[-–—?]+|\.+|n/?a|n\.a\.|nan|null|none|tb[cd]|unknown|#[a-z/0]+[!?]?")
 
 
@@ -69,7 +69,7 @@ def _marks(cell: str) -> set[str]:
 def read_cell(cell: str, mark: str) -> tuple[float, Quantity | None] | None:
     """The number, and what 1 stands for with the words around it. None unless all is understood."""
     mark = "." if isinstance(cell, Number) else mark
-    cell = cell if cell.isascii() else cell.translate(_NARROW)
+    cell = cell if cell.isascii() else plain(cell)
     if not (parts := _CELL.fullmatch(cell)) or not _WITH[mark].fullmatch(parts["digits"]):
         return None
     digits = _GROUPING[mark].sub("", parts["digits"]).replace(mark, ".")
@@ -77,7 +77,7 @@ def read_cell(cell: str, mark: str) -> tuple[float, Quantity | None] | None:
     is_negative = parts["open"] or parts["inner"] or parts["sign"] in ("-", "−")
     one = None
     if parts["before"] or parts["after"]:
-        one = read_unit(parts["after"], parts["before"])
+        one = read_unit(parts["after"], parts["before"], " " * bool(parts["gap"]))  # 1.5B, 1.5 B
         if one is None:
             return None
     return (-number if is_negative else number, one) if math.isfinite(number) else None

@@ -10,6 +10,7 @@ from functools import lru_cache
 from fermi_mcts._errors import FermiError
 from fermi_mcts._language.names import read_wording, years_in
 from fermi_mcts._units import Literal, Quantity, currency_of, divide_units, parse_value
+from fermi_mcts._units.numerals import ENGLISH_SCALES, YEAR
 from fermi_mcts._units.vocabulary import CURRENCY_SIGN
 
 SHARE = "%"
@@ -26,6 +27,7 @@ _SCALES = {
     1e6: rf"(?i:\b(?:millions?|mio|mn|mln))\b\.?|(?:{_AFTER_MONEY})(?:[mM]|MM)\b(?!\d)"
     rf"|\b[mM](?={_MONEY})|百万",
     1e9: r"(?i:\b(?:billions?|mrd|bn))\b\.?",
+    **{ENGLISH_SCALES[word]: rf"(?i:\b{word}s?)\b" for word in ("lakh", "crore", "trillion")},
 }
 _SCALE = re.compile(
     rf"(?<!per )(?:\bin )?(?:{'|'.join(f'({x})' for x in _SCALES.values())})(?: of)?"
@@ -51,8 +53,8 @@ _LABEL_WITH_UNIT = re.compile(
     r"(?i)[(\[][^)\]]{1,14}[)\]]$|\b(?:per|annual|monthly|weekly|daily)\b|, \S{1,4}$"
 )
 _AMOUNT = re.compile(
-    r"\b(?!(?:19|20)\d\d\b|1,?000s)[1-9][\d.,]* ?(?:thousand|[mb]illion|[km]\b|[A-Z]{3}"
-    rf"|{CURRENCY_SIGN})|(?:{CURRENCY_SIGN}|[A-Z]{{3}} ) ?(?!(?:19|20)\d\d\b)[1-9]"
+    rf"\b(?!{YEAR}\b|1,?000s)[1-9][\d.,]* ?(?:thousand|[mb]illion|[km]\b|[A-Z]{{3}}"
+    rf"|{CURRENCY_SIGN})|(?:{CURRENCY_SIGN}|[A-Z]{{3}} ) ?(?!{YEAR}\b)[1-9]"
 )
 _NO_SCALE = re.compile(  # "Thousand Oaks", and "we serve thousands of customers".
     r"(?i)(?:^|> |\b(?:our|at|the) )(?:thousand|[mb]illion)s? "
@@ -183,12 +185,12 @@ def stated_by(column: str, unit_cell: str, label: str, title: Header) -> Header:
 
 
 @lru_cache(maxsize=4096)
-def read_unit(after: str, before: str = "") -> Quantity | None:
+def read_unit(after: str, before: str = "", gap: str = " ") -> Quantity | None:
     """What 1 stands for between these words, if they are a unit or a scale and nothing more."""
     if not before and after.lower() in ("%", "percent", "pct", "per cent"):
         return Quantity(0.01, SHARE)
     after = re.sub(r"^1(?= ?/)", "", after)  # The 1 of "1/day" is no digit of the number.
-    for text in (f"{before}1 {after}".strip(), f"{before}1{after}"):
+    for text in (f"{before}1{gap}{after}".strip(), f"{before}1{after}"):
         with suppress(FermiError):
             read = parse_value(text)
             if isinstance(read, Literal) and not read.spread and not after[:1].isdigit():

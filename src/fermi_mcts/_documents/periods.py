@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from fermi_mcts._language.names import years_in
+from fermi_mcts._units.numerals import YEAR
 
 _NAMES = (
     "january february march april may june july august september october november december "
@@ -19,7 +20,7 @@ _MONTHS = {
     for spelling in (name, name[:3], name[:4])
 }
 _MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
-_YEAR = r"(?:fy ?)?(?P<year>(?:18|19|20)[0-9]{2})"
+_YEAR = rf"(?:fy ?)?(?P<year>{YEAR})"
 _TIME = r"(?:[t ][0-9:.+z-]+(?: ?[ap]m)?)?"
 _FORMS = [
     re.compile(form)

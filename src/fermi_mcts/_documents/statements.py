@@ -12,7 +12,7 @@ from fermi_mcts._language.names import meaning, years_in
 from fermi_mcts._text import MONEY_SIGNS
 from fermi_mcts._units import Quantity
 from fermi_mcts._units.characters import plain
-from fermi_mcts._units.number_words import FIRST_WORDS
+from fermi_mcts._units.numerals import FIRST_WORDS
 
 _ASIDE = re.compile(r"\([^()]*\)")
 _FIELD = re.compile(r"[^:;]{1,90}: ")

@@ -1,9 +1,7 @@
 """Running text: the quantities in it, the unit that a question wants, and what names suggest."""
 
-from fermi_mcts._language.detection import detect_language
-from fermi_mcts._language.hints import names_a_share
-from fermi_mcts._language.lone_quantity import parse_quantity, parse_range
-from fermi_mcts._language.mentions import Mention, find_quantities
+from fermi_mcts._language.hints import detect_language, names_a_share
+from fermi_mcts._language.mentions import Mention, find_quantities, parse_quantity, parse_range
 from fermi_mcts._language.questions import Wanted, wanted_unit
 
 __all__ = [

@@ -15,6 +15,7 @@ from fermi_mcts._language.name_words import (
     NOUNS,
     SYNONYMS,
 )
+from fermi_mcts._units.numerals import YEAR
 
 Scope = Literal["each", "all"]
 
@@ -39,7 +40,7 @@ PLACES = "warehouse depot office site store shop branch plant clinic"
 _NAME = rf"\b(?!(?:{'|'.join(month_name[1:])}|The|Our|My|Each|Every)\b)[A-Z][a-zà-ü]+\b"
 _PLACE_NAME = re.compile(rf"{_NAME}(?= (?:{PLACES.replace(' ', '|')}))")
 _PROPER = re.compile(rf"(?<=[a-z,] ){_NAME}(?!['’]s)|{_PLACE_NAME.pattern}")
-_YEAR = re.compile(r"\b(?:FY)?((?:18|19|20)[0-9]{2})\b")
+_YEAR = re.compile(rf"\b(?:FY)?({YEAR})\b")
 _PAST = re.compile(r"\b(?:was|were|had)\b")
 JAPANESE = re.compile(r"[\u3000-\u30ff\u3400-\u9fff]")
 _JAPANESE_WORD = re.compile(r"[\u30a1-\u30fa\u30fc]+|[\u3400-\u9fff]")

@@ -1,13 +1,13 @@
-"""The unit that a question wants its answer in, by rule."""
+"""The unit and the period that a question wants its answer in, by rule."""
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
-from fermi_mcts._language.clauses import asking_clause, asking_sentence
 from fermi_mcts._language.measures import MONEY, OPENING, implied_unit
-from fermi_mcts._language.mentions import find_quantities
-from fermi_mcts._language.periods import find_period, is_time
+from fermi_mcts._language.mentions import Mention, find_quantities
 from fermi_mcts._text import MONEY_SIGNS
+from fermi_mcts._units import Unit
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.dimensions import (
     ENERGY,
@@ -19,10 +19,127 @@ from fermi_mcts._units.dimensions import (
     write_powers,
 )
 from fermi_mcts._units.errors import UnitError
-from fermi_mcts._units.lexicon import PERIODS, kilo
-from fermi_mcts._units.quantity import Quantity
-from fermi_mcts._units.units import currency_of, dimension_of, scan_unit, unit_powers
+from fermi_mcts._units.lexicon import PERIODS, kilo, match_unit
+from fermi_mcts._units.numerals import YEAR, match_number
+from fermi_mcts._units.units import Quantity, currency_of, dimension_of, scan_unit, unit_powers
 from fermi_mcts._units.vocabulary import NAMES
+
+_SENTENCE_END = re.compile(
+    r"(?<![A-Z])(?<!\bSt)(?<!\bMt)(?<!\b[DM]r)(?<!\bvs)[.?!;] +(?=[^a-z\[(])|[。\n]"
+)
+_STRONG_ASK = re.compile(
+    r"\bhow (?:many|much|long|far|tall|high|deep|wide|thick|heavy|massive|fast|quickly|big|large"
+    r"|old|often|hot|cold|likely|expensive|dense|powerful)\b|\bwhat\b|何|いくら|いくつ|どの[くぐ]らい|どれ[くぐだ]",
+    re.IGNORECASE,
+)
+_WEAK_ASK = re.compile(
+    r"\b(?:estimate|calculate|compute|find|guess|determine|give)\b|\?", re.IGNORECASE
+)
+_CONDITION = re.compile(
+    r",? \b(?:if|assuming|given that|when|supposing|provided|knowing that|where)\b", re.IGNORECASE
+)
+# A lead-in that belongs to the ask: "In milliseconds, how long", "Each year, on average, how many"
+_LEAD_IN = re.compile(
+    r"(?:in|within|per|each|every|on|over|during|annually|daily)\b.{0,30}", re.IGNORECASE
+)
+
+
+def asking_sentence(question: str) -> tuple[str, str]:
+    """The sentence that asks, and whatever follows it, which may name a unit."""
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(question)), len(question)]
+    spans = list(pairwise(ends))
+    for cue in (_STRONG_ASK, _WEAK_ASK):
+        for start, end in reversed(spans):
+            if cue.search(question, start, end):
+                return question[start:end].strip(), question[end:]
+    return question, ""
+
+
+def asking_clause(sentence: str) -> tuple[str, str]:
+    """The lead-in, and the ask up to its first condition. Opening conditions are dropped."""
+    asks = list(_STRONG_ASK.finditer(sentence))
+    if not asks or not asks[0][0].isascii():  # Japanese puts its question word last
+        return "", _CONDITION.split(sentence, maxsplit=1)[0]
+    ask = next((ask for ask in asks if ask[0].lower() != "what"), asks[0])
+    if asks[0].start() == 0 and not sentence.lower().startswith("what if"):
+        ask = asks[0]
+    before = sentence[: ask.start()]
+    if "," in before or _CONDITION.match(f" {before}"):
+        parts = (part.strip() for part in before.split(","))
+        before = ", ".join(part for part in parts if _LEAD_IN.fullmatch(part))
+    return before, _CONDITION.split(sentence[ask.start() :], maxsplit=1)[0]
+
+
+_ADJECTIVES = {
+    "hourly": "hour",
+    "daily": "day",
+    "nightly": "day",
+    "weekly": "week",
+    "monthly": "month",
+    "yearly": "year",
+    "annually": "year",
+    "annual": "year",
+}
+_CUE = re.compile(
+    r"\b(?:(?P<per>per|each|every)|(?:in|within|over|during|on) (?:the course of )?"
+    r"(?:an?|one|1)|an?|last|this) "
+    r"(?:(?:single|typical|average|normal|given|full|whole|calendar) )?"
+    rf"|/|\b(?P<adjective>{'|'.join(_ADJECTIVES)})\b",
+    re.IGNORECASE | re.ASCII,
+)
+_DAYS = re.compile(
+    r"(?:weekday|night|morning|(?:work(?:ing)?|school|business) day)\b", re.IGNORECASE
+)
+# "a day's pay", "a year ago"
+_NO_PERIOD = re.compile(r"'s|[-^²³23]|\*\*| (?:ago|old|later|earlier|long)\b")
+_RELATIVE = re.compile(r"(?: [\w-]+){0,3},? (?:who|which|that|each)\b")
+_AS_OBJECT = re.compile(r"\b(?:up|of|for|than|to|into|equal) $", re.IGNORECASE)
+
+_JAPANESE = re.compile(
+    r"(?:毎|(?<![0-9十.月])[1一][かヶカヵケ]?)([秒分時日週月年])(?![生目前後]|間?[はっ])|(?<![0-9何一-鿿])([年月])間"
+)
+
+
+def is_time(powers: Powers) -> bool:
+    return len(powers) == 1 and powers[0][1] == 1 and Unit(powers).dimension == TIME
+
+
+def find_period(clause: str) -> Quantity | None:
+    """The period of the amount that `clause` asks for. Periods of given amounts are passed over."""
+    if japanese := _JAPANESE.search(clause):
+        return Quantity(1, PERIODS[japanese[1] or japanese[2]])
+    givens = [mention for mention in find_quantities(clause) if not mention.is_year]
+    periods = [
+        (not cue["per"], period)
+        for cue in _CUE.finditer(clause)
+        if not any(_belongs_to(given, clause, cue.start()) for given in givens)
+        and (period := _read_period(clause, cue))
+    ]
+    # "per day" outranks "last year" and "in a year"; among equals, the first stands.
+    return min(periods, key=lambda found: found[0])[1] if periods else None
+
+
+def _belongs_to(given: Mention, clause: str, cue: int) -> bool:
+    """As in "150 scans a year", and in "80 men who each get a haircut every 5 weeks"."""
+    relative = _RELATIVE.match(clause, given.end)
+    return given.start < cue < given.end or bool(relative and relative.end() < cue)
+
+
+def _read_period(clause: str, cue: re.Match[str]) -> Quantity | None:
+    if cue["adjective"]:
+        return Quantity(1, _ADJECTIVES[cue["adjective"].lower()])
+    if _DAYS.match(clause, cue.end()):
+        return Quantity(1, "day")
+    number = match_number(clause, cue.end(), prose=True) if cue["per"] else None
+    unit = match_unit(clause, number.end + 1 if number else cue.end(), "prose")
+    if unit is None or not is_time(unit.unit.powers) or _NO_PERIOD.match(clause, unit.end):
+        return None
+    if not cue["per"] and _AS_OBJECT.search(clause, max(0, cue.start() - 8), cue.start()):
+        return None  # "enough for a year" is a given, not the period of the answer
+    if number and not 0 < number.value < 1e12:
+        return None
+    return Quantity(number.value if number else 1, unit.unit.powers[0][0])
+
 
 MAX_QUESTION_LENGTH = 4000
 
@@ -41,7 +158,7 @@ _KIND_OF_TIME = re.compile(
     r"(?!leap|dog|light)[a-z]+(?<!s) (?=(?:minute|hour|day|week|month|year)s\b)"
 )
 _OPENING = re.compile(OPENING, re.IGNORECASE)
-_IN = re.compile(r"\b(?:in|into) (?:(?:units|terms) of |(?:19|20)[0-9]{2} |earth )?", re.IGNORECASE)
+_IN = re.compile(rf"\b(?:in|into) (?:(?:units|terms) of |{YEAR} |earth )?", re.IGNORECASE)
 _PERCENTAGE = re.compile(r"\b(?:what|which|the|a|in) (?:percent(?:age)?|per cent|%)", re.IGNORECASE)
 _JAPANESE_ASK = re.compile(r"(?:([秒分時])速)?何[十百千万億兆]*")
 # After these, "foot" or "light" begins a longer noun: "how many second graders".

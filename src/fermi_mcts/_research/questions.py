@@ -20,7 +20,7 @@ from fermi_mcts._sheet import checked_question
 from fermi_mcts._tables import Number
 from fermi_mcts._text import one_line, so_many
 from fermi_mcts._units import Quantity, parse_unit
-from fermi_mcts._units.number_words import ENGLISH_SCALES
+from fermi_mcts._units.numerals import EITHER_WAY, ENGLISH_SCALES, decimal_mark
 
 LONGEST_KEY = 200
 
@@ -32,7 +32,6 @@ _PERCENT = re.compile(r"%|\bper ?cent\b|％", re.IGNORECASE)
 _DATE = re.compile(r"[0-9]{1,4}([-/])[0-9]{1,2}\1[0-9]{1,4}|^[0-9]{1,2}-[A-Z][a-z]{2}$")
 
 _NUMBER = re.compile(r"[0-9][0-9.,]*[0-9](?:[eE](?=[-+]?[0-9]))?")
-_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def read_key(text: str) -> Quantity:
@@ -92,13 +91,7 @@ def comparable(figure: Quantity, key: Quantity) -> float:
 
 def decimal_marks(keys: Iterable[str]) -> set[str]:
     """The decimal marks that a column's keys show beyond doubt."""
-    marks = set()
-    for number in (found for key in keys for found in _NUMBER.findall(key)):
-        signs = re.findall(r"[.,]", number)
-        if signs and not _EITHER_WAY.fullmatch(number):
-            repeats = signs.count(signs[-1]) > 1
-            marks.add(_other(signs[-1]) if repeats else signs[-1])
-    return marks
+    return {mark for key in keys for each in _NUMBER.findall(key) if (mark := decimal_mark(each))}
 
 
 def with_decimal_point(key: str, marks: set[str]) -> str:
@@ -109,8 +102,8 @@ def with_decimal_point(key: str, marks: set[str]) -> str:
         own = decimal_marks([number]) or marks
         if len(own) == 1:
             [mark] = own
-            return number.replace(_other(mark), "").replace(mark, ".")
-        if _EITHER_WAY.fullmatch(number):
+            return number.replace(".,".replace(mark, ""), "").replace(mark, ".")
+        if EITHER_WAY.fullmatch(number):
             whole, part = re.split(r"[.,]", number)
             raise InputError(
                 f"The answer {number} is ambiguous: its mark may be a decimal or a thousands one. "
@@ -119,10 +112,6 @@ def with_decimal_point(key: str, marks: set[str]) -> str:
         return number
 
     return _NUMBER.sub(rewrite, key)
-
-
-def _other(mark: str) -> str:
-    return "," if mark == "." else "."
 
 
 LARGEST_QUESTION_FILE = 50_000_000

@@ -16,11 +16,12 @@ from fermi_mcts._units import (
     settled,
 )
 from fermi_mcts._units.arithmetic import telling
+from fermi_mcts._units.dimensions import COUNT, TIME
 
 Verdict = Literal["cancel", "physical", "doubtful"]
 """All units cancel; the physical ones do, and counts carry none; or a warning says what is off."""
 
-_COUNTS = (dimension_of(""), dimension_of("1/s"))
+_COUNTS = (COUNT, TIME**-1)
 
 
 def warnings_of(computed: Computed) -> list[str]:

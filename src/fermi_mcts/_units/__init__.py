@@ -2,7 +2,6 @@
 
 from fermi_mcts._units.amounts import PERCENT, as_change
 from fermi_mcts._units.arithmetic import Evaluator, Term, TwoReadings, evaluate
-from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import Dimension, Powers
 from fermi_mcts._units.errors import FormulaError, UnitError
 from fermi_mcts._units.formula import (
@@ -39,15 +38,18 @@ from fermi_mcts._units.printer import (
     format_number,
     format_quantity,
 )
-from fermi_mcts._units.quantity import Quantity, as_difference, from_zero
+from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.spreads import Spread
 from fermi_mcts._units.things import ANY, WORKING, is_kind, settled
 from fermi_mcts._units.units import (
+    Quantity,
+    as_difference,
     conversion_factor,
     currency_of,
     describe_dimension,
     dimension_of,
     divide_units,
+    from_zero,
     multiply_units,
     parse_unit,
     physical,

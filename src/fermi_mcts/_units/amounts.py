@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import COUNT, LENGTH, TIME
 from fermi_mcts._units.errors import FormulaError, quoted
 from fermi_mcts._units.formula import Literal
+from fermi_mcts._units.lexer import Clock, Token
 from fermi_mcts._units.lexicon import PERIODS, Place
-from fermi_mcts._units.number_words import times
-from fermi_mcts._units.quantity import Quantity
+from fermi_mcts._units.numerals import times
+from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.spreads import Spread
-from fermi_mcts._units.syntax import Clock, Token, branches, leaves, scan, tokens_of
+from fermi_mcts._units.syntax import branches, leaves, scan, tokens_of
 from fermi_mcts._units.things import listed_thing
-from fermi_mcts._units.units import PERCENT, currency_of, measure, physical, unit_of
+from fermi_mcts._units.units import PERCENT, Quantity, currency_of, measure, physical, unit_of
 
 if TYPE_CHECKING:
     from lark import Tree

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from fermi_mcts._units.characters import plain
+from fermi_mcts._units.lexer import CURRENCY
 from fermi_mcts._units.lexicon import match_unit
-from fermi_mcts._units.numerals import any_of
-from fermi_mcts._units.syntax import CURRENCY
+from fermi_mcts._units.numerals import EITHER_WAY, any_of, decimal_mark
 from fermi_mcts._units.vocabulary import listed, table
 
 AS_TYPED = "-"
@@ -21,7 +21,6 @@ _SCALED_MONEY = re.compile(rf"(?:{CURRENCY}) ?[0-9.,]+ ?$")
 _LETTERS = re.compile(r"[A-Za-z]+(?:/s\b)?")
 _POWER_WORD = re.compile(r"(?i)(?:square|sq|cubic|cu)\b")
 _NUMERAL = re.compile(r"(?<![0-9A-Za-z^])[0-9]+(?:[.,][0-9]+)+")
-_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _ARGUMENTS = re.compile(r"[a-z]\([^()]*\)")
 _DOTTED_CURRENCIES = listed("dotted currencies")
 _FINELY_PRICED = frozenset({"L", "gallon", "kWh", "USD", "GBP", "CHF"})
@@ -142,17 +141,16 @@ def _respeller(spellings: frozenset[str]) -> Callable[[str, str], str]:
 def _of_marks(values: list[str]) -> Iterator[Ambiguity]:
     """Numbers such as 1.200, where the sheet's other numbers do not show the usual reading."""
     numerals = [(each[0], value) for value in values for each in _NUMERAL.finditer(value)]
-    certain = [
-        numeral
+    marks = {
+        mark
         for numeral, value in numerals
-        if not _EITHER_WAY.fullmatch(numeral)
+        if (mark := decimal_mark(numeral))
         and not any(numeral in call for call in _ARGUMENTS.findall(value))
-    ]
-    marks = set(map(decimal_mark, certain))
+    }
     doubtful = {
         numeral: None
         for numeral, value in numerals
-        if _EITHER_WAY.fullmatch(numeral) and _may_be_continental(numeral, value, marks)
+        if EITHER_WAY.fullmatch(numeral) and _may_be_continental(numeral, value, marks)
     }
     for numeral in doubtful:
         whole, decimal = numeral[:-4] + numeral[-3:], f"{numeral[:-4]}.{numeral[-3:]}".rstrip("0")
@@ -160,12 +158,6 @@ def _of_marks(values: list[str]) -> Iterator[Ambiguity]:
         continental = whole if "." in numeral else decimal
         shown = (continental,) if marks == {","} else (whole, decimal)
         yield Ambiguity(numeral, (whole, decimal), shown, _renumberer(numeral))
-
-
-def decimal_mark(numeral: str) -> str:
-    """Of a number that can be read only one way: a mark that repeats groups thousands."""
-    last = max(".,", key=numeral.rfind)
-    return last if numeral.count(last) == 1 else ".,".replace(last, "")
 
 
 def _may_be_continental(numeral: str, value: str, marks: set[str]) -> bool:

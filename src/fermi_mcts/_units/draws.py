@@ -16,8 +16,7 @@ from fermi_mcts._units.formula import (
     Unknown,
     fold,
 )
-from fermi_mcts._units.quantity import Quantity
-from fermi_mcts._units.units import measure
+from fermi_mcts._units.units import Quantity, measure
 
 Draws = NDArray[np.float64]
 

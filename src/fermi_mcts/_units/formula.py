@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import Powers
-from fermi_mcts._units.quantity import Quantity
+from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.spreads import Spread
-from fermi_mcts._units.units import physical, unit_powers, write_unit
+from fermi_mcts._units.units import Quantity, physical, unit_powers, write_unit
 
 _Result = TypeVar("_Result")
 

@@ -23,7 +23,6 @@ from fermi_mcts._units.amounts import (
 )
 from fermi_mcts._units.arithmetic import Evaluator, Term
 from fermi_mcts._units.characters import FROM_SUPERSCRIPT, plain
-from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
 from fermi_mcts._units.formula import (
     FUNCTIONS,
@@ -38,13 +37,14 @@ from fermi_mcts._units.formula import (
     substitute,
     unknowns,
 )
+from fermi_mcts._units.lexer import MAX_WORDS, Token
 from fermi_mcts._units.lexicon import Place, UnknownWord
 from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.numerals import YEAR
-from fermi_mcts._units.quantity import Quantity
+from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.spreads import KINDS, Spread
-from fermi_mcts._units.syntax import MAX_WORDS, Token, branches, leaves, parse, tokens_of
-from fermi_mcts._units.units import PERCENT, dimension_of, physical, read_unit, unit_of
+from fermi_mcts._units.syntax import branches, leaves, parse, tokens_of
+from fermi_mcts._units.units import PERCENT, Quantity, dimension_of, physical, read_unit, unit_of
 
 if TYPE_CHECKING:
     from lark import Tree

@@ -10,12 +10,10 @@ from typing import Literal, NamedTuple
 
 from fermi_mcts._text import MONEY_SIGNS
 from fermi_mcts._units import things
-from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import TIME, Powers
 from fermi_mcts._units.errors import UnitError, quoted
-from fermi_mcts._units.number_words import ENGLISH_SCALES, FIRST_WORDS
-from fermi_mcts._units.numerals import any_of
-from fermi_mcts._units.registry import rare_unit
+from fermi_mcts._units.numerals import ENGLISH_SCALES, FIRST_WORDS, any_of
+from fermi_mcts._units.registry import Unit, rare_unit
 from fermi_mcts._units.vocabulary import (
     FREQUENCIES,
     JAPANESE,

@@ -2,11 +2,9 @@
 
 from functools import cache
 
-from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import COUNT, TIME, Dimension, combine, write_powers
-from fermi_mcts._units.quantity import Quantity
-from fermi_mcts._units.registry import split_multiple
-from fermi_mcts._units.units import dimension_of, divide_units, measure, unit_powers
+from fermi_mcts._units.registry import Unit, split_multiple
+from fermi_mcts._units.units import Quantity, dimension_of, divide_units, measure, unit_powers
 from fermi_mcts._units.vocabulary import OWN_SIZES
 
 # Units in rising order, each with the least amount of it that is worth saying.

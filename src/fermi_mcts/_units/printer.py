@@ -5,12 +5,10 @@ import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from fermi_mcts._units.characters import TO_SUPERSCRIPT, words
-from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import TIME, Powers, raised
-from fermi_mcts._units.quantity import Quantity
-from fermi_mcts._units.registry import split_multiple
+from fermi_mcts._units.registry import Unit, split_multiple
 from fermi_mcts._units.things import ANY, WORKING, is_kind, plural
-from fermi_mcts._units.units import currency_of, unit_powers, unspoken, write_unit
+from fermi_mcts._units.units import Quantity, currency_of, unit_powers, unspoken, write_unit
 from fermi_mcts._units.vocabulary import CURRENCIES, JAPANESE_NAME
 
 _SCALES = {

@@ -1,12 +1,13 @@
-"""The size of a unit's symbol. Pint is loaded only for a rare unit that is spelt out in full."""
+"""A unit and its size. Pint is loaded only for a rare unit that is spelt out in full."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from fermi_mcts._units.dimensions import COUNT, Dimension, Powers
+from fermi_mcts._units.dimensions import COUNT, Dimension, Powers, combine, raised
 from fermi_mcts._units.vocabulary import CURRENCIES, SIZES
 
 if TYPE_CHECKING:
@@ -101,3 +102,35 @@ def _is_proportional(name: str) -> bool:
         return bool(_registry().Quantity(0.0, name).to_root_units().magnitude == 0)
     except (ArithmeticError, TypeError, ValueError):
         return False
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    powers: Powers = ()
+    things: Powers = ()
+    """Counted things, which cancel like metres."""
+
+    def __mul__(self, other: Unit) -> Unit:
+        return Unit(combine(self.powers + other.powers), combine(self.things + other.things))
+
+    def __truediv__(self, other: Unit) -> Unit:
+        return self * other**-1
+
+    def __pow__(self, exponent: float) -> Unit:
+        return Unit(combine(raised(self.powers, exponent)), combine(raised(self.things, exponent)))
+
+    def __bool__(self) -> bool:
+        return bool(self.powers or self.things)
+
+    @property
+    def dimension(self) -> Dimension:
+        parts = (raised(measure_symbol(name).dimension.powers, n) for name, n in self.powers)
+        return Dimension.of(tuple(power for part in parts for power in part))
+
+    @staticmethod
+    def of(symbol: str) -> Unit:
+        return Unit(((symbol, 1.0),))
+
+    @staticmethod
+    def counting(thing: str) -> Unit:
+        return Unit((), ((thing, 1.0),) if thing else ())

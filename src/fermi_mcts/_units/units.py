@@ -1,16 +1,16 @@
-"""Unit text: its canonical form, its dimension and its size."""
+"""Unit text and quantities: a unit's canonical form, its dimension and its size."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._units.characters import FROM_SUPERSCRIPT, plain
-from fermi_mcts._units.compound_unit import Unit
 from fermi_mcts._units.dimensions import (
     COUNT,
     ENERGY,
@@ -25,9 +25,10 @@ from fermi_mcts._units.dimensions import (
     write_powers,
 )
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
+from fermi_mcts._units.lexer import Token
 from fermi_mcts._units.lexicon import Place, UnknownWord, match_frequency, match_word
-from fermi_mcts._units.registry import Measure, measure_symbol, split_multiple
-from fermi_mcts._units.syntax import Token, branches, leaves, parse, scan, tokens_of
+from fermi_mcts._units.registry import Measure, Unit, measure_symbol, split_multiple
+from fermi_mcts._units.syntax import branches, leaves, parse, scan, tokens_of
 from fermi_mcts._units.things import SUBSTANCES, WORKING, is_kind, listed_thing
 from fermi_mcts._units.vocabulary import CURRENCIES, SYMBOLS
 
@@ -275,3 +276,38 @@ def multiply_units(a: str, b: str) -> str:
 
 def divide_units(a: str, b: str) -> str:
     return write_powers(combine(unit_powers(a) + raised(unit_powers(b), -1)))
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    """`unit` is empty for a count; otherwise text that Pint reads, with ISO currency codes."""
+
+    value: float
+    unit: str = ""
+
+    @property
+    def si(self) -> float:
+        """The magnitude in SI base units, with data in bits and money in its own currency."""
+        scale, _, offset = measure(self.unit)
+        return self.value * scale + offset
+
+    def fits(self, unit: str) -> bool:
+        """Whether this can be expressed in `unit`."""
+        return dimension_of(self.unit) == dimension_of(unit)
+
+    def to(self, unit: str) -> Quantity:
+        """The same quantity in another unit. Raises `UnitError` if the dimensions differ."""
+        factor = conversion_factor(self.unit, unit)
+        shift = (measure(self.unit).offset - measure(unit).offset) / measure(unit).scale
+        return Quantity(self.value * factor + shift, parse_unit(unit))
+
+
+def as_difference(quantity: Quantity) -> Quantity:
+    """A rise of 10 °C is 10 K. Any other quantity is itself."""
+    scale, _, offset = measure(quantity.unit)
+    return Quantity(quantity.value * scale, "K") if offset else quantity
+
+
+def from_zero(quantity: Quantity) -> Quantity:
+    """In kelvin if it is in °C or °F, so that ratios mean something. Otherwise itself."""
+    return quantity.to("K") if measure(quantity.unit).offset else quantity

@@ -10,7 +10,7 @@ from fermi_mcts._language.name_words import BASES
 from fermi_mcts._language.names import meaning, years_in
 from fermi_mcts._units import Quantity, UnitError, currency_of, describe_dimension, read_unit
 from fermi_mcts._units.characters import plain
-from fermi_mcts._units.number_words import FIRST_WORDS
+from fermi_mcts._units.numerals import FIRST_WORDS
 
 MONEY = meaning("price revenue salary payroll earn income worth value fee money invoice charge")
 
