@@ -110,7 +110,13 @@ def test_a_run_whose_sheet_is_refused_keeps_its_figure(stored, fermi, tmp_path):
 def test_a_run_whose_sheet_is_read_otherwise_keeps_its_figure(stored):
     path = stored("reach = 100k to 100k\nanswer = [reach] * 2", 0, "100 to 100k")
     run = load(path)
-    assert run.value == 200_000 and "now gives 6324.56" in run.warnings[0]
+    assert run.value == 200_000 and "now gives 6,324.6" in run.warnings[0]
     assert run.warnings[1].startswith("In 'reach': it was read as 100,000")
     run.save(path)
     assert load(path) == run and edit(run).value == approx(6324.555)
+
+
+def test_an_outdated_run_takes_the_unit_that_its_sheet_now_gives(stored):
+    run = load(stored("hours = 6 items\nanswer = $50/hour * [hours]", 0, "6"))
+    assert (run.value, run.unit, run.is_outdated) == (300, "USD/hour", True)
+    assert (edit(run).value, edit(run).unit) == (300, "USD")

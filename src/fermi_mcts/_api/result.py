@@ -140,6 +140,8 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
     computed = compute(sheet)
     if unknown := next((row.line for row in computed.used if row.line.is_unknown), None):
         raise LineError(unknown.name, "It has no value yet.")
+    if estimate.is_outdated and not computed.answer.quantity.fits(estimate.unit):
+        estimate = estimate.model_copy(update={"unit": physical(computed.answer.unit)})
     value = computed.answer.value_in(estimate.unit)
     for case in sheet.cases:
         try:

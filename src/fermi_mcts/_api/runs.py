@@ -7,7 +7,7 @@ from fermi_mcts._api.result import LARGEST_RUN_FILE, Estimate, recomputed
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._sheet import gives
 from fermi_mcts._sheet.computation import compute
-from fermi_mcts._units import dimension_of
+from fermi_mcts._units import Quantity, dimension_of, format_quantity
 
 
 def load(path: str | os.PathLike[str]) -> Estimate:
@@ -57,8 +57,9 @@ def _in_agreement(estimate: Estimate) -> Estimate:
     except InputError as error:
         return _outdated(estimate, f"{error} Until that is mended, this is the stored figure.")
     if estimate.is_outdated:
-        now = f"{fresh.value:.6g} {estimate.unit}".strip()
-        return _outdated(estimate, f"The sheet now gives {now}. This is the stored figure.")
+        now = format_quantity(Quantity(fresh.value, fresh.unit), figures=5)
+        said = f"This is the stored figure. The sheet now gives {now}, which any edit will take."
+        return _outdated(estimate, said)
     if math.isclose(fresh.value, estimate.value):
         return estimate
     said = f"This run's arithmetic no longer gave its figure of {stored}, so it was recomputed."

@@ -40,7 +40,7 @@ from fermi_mcts._units import (
 from fermi_mcts._units.dimensions import COUNT, INFORMATION, TIME
 from fermi_mcts._units.formula import with_operands
 
-PART_TIME = {
+PART_TIME: dict[tuple[str, ...], tuple[float, float]] = {
     ("hour", "day"): (6, 8),
     ("hour", "week"): (15, 40),
     ("hour", "month"): (80, 160),
@@ -324,7 +324,7 @@ def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool) -> b
         fits = math.isclose(size, ratio, rel_tol=near)  # 30 days pass for a month, 1,024 for 1,000.
     else:
         pair = tuple(sorted(_times(unit), key=_seconds))
-        fits = len(unit.powers) == 2 and PART_TIME.get(pair, (math.inf,))[0] <= size < ratio
+        fits = len(unit.powers) == 2 and PART_TIME.get(pair, (math.inf, 0))[0] <= size < ratio
     barred = {Counting.THINGS} if is_exact else {Counting.THINGS, Counting.SOMETHING}
     return fits and not any(e.is_named and counting_of(e.line) in barred for e in group)
 
