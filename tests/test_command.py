@@ -151,7 +151,7 @@ def test_a_failed_download_names_its_cause(code, status, cause):
         (b"\xff\xfe\x00", "damaged"),
         (b"[" * 100_000, "damaged"),
         (b"[1]", "another kind of file"),
-        (b'{"format": 1}', "damaged at question"),
+        (b'{"format": 1}', "damaged at value"),
         (SAMPLE.read_bytes().replace(b"piano", rb"\ud800"), "not Unicode"),
     ],
     ids=range(7),

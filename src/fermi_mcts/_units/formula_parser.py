@@ -116,6 +116,7 @@ def quoting(text: str, context: str, read: Callable[[str], _Read]) -> _Read:
     return read(text)
 
 
+@lru_cache(maxsize=8192)
 def checked_name(name: str) -> str:
     name = " ".join(name.split())
     if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():

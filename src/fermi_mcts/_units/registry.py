@@ -111,13 +111,13 @@ class Unit:
     """Counted things, which cancel like metres."""
 
     def __mul__(self, other: Unit) -> Unit:
-        return Unit(combine(self.powers + other.powers), combine(self.things + other.things))
+        return _product(self, other)
 
     def __truediv__(self, other: Unit) -> Unit:
         return self * other**-1
 
     def __pow__(self, exponent: float) -> Unit:
-        return Unit(combine(raised(self.powers, exponent)), combine(raised(self.things, exponent)))
+        return _power(self, exponent)
 
     def __bool__(self) -> bool:
         return bool(self.powers or self.things)
@@ -134,3 +134,13 @@ class Unit:
     @staticmethod
     def counting(thing: str) -> Unit:
         return Unit((), ((thing, 1.0),) if thing else ())
+
+
+@lru_cache(maxsize=4096)  # A long sheet joins the same few units again and again.
+def _product(a: Unit, b: Unit) -> Unit:
+    return Unit(combine(a.powers + b.powers), combine(a.things + b.things))
+
+
+@lru_cache(maxsize=4096)
+def _power(unit: Unit, exponent: float) -> Unit:
+    return Unit(combine(raised(unit.powers, exponent)), combine(raised(unit.things, exponent)))
