@@ -1,6 +1,6 @@
 """Units, counted things and expressions: reading them strictly, computing and printing."""
 
-from fermi_mcts._units.amounts import PERCENT, as_change
+from fermi_mcts._units.amounts import as_change
 from fermi_mcts._units.arithmetic import Evaluator, Term, TwoReadings, evaluate
 from fermi_mcts._units.dimensions import Dimension, Powers
 from fermi_mcts._units.errors import FormulaError, UnitError
@@ -42,6 +42,7 @@ from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.spreads import Spread
 from fermi_mcts._units.things import ANY, WORKING, is_kind, settled
 from fermi_mcts._units.units import (
+    PERCENT,
     Quantity,
     as_difference,
     conversion_factor,

@@ -11,7 +11,6 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from fermi_mcts._units.amounts import PERCENT
 from fermi_mcts._units.dimensions import COUNT, MAX_UNIT_POWER, TIME, Dimension, Powers
 from fermi_mcts._units.errors import FormulaError
 from fermi_mcts._units.formula import (
@@ -32,7 +31,7 @@ from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.printer import describe_measure, describe_unit
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.things import ANY, WORKING, is_kind, settled
-from fermi_mcts._units.units import Quantity, measure, physical
+from fermi_mcts._units.units import PERCENT, Quantity, measure, physical
 
 ROUNDING_DIGITS = 9
 """Decimals kept before `ceil` and `floor`, so that 3.0000000000000004 buses are 3."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -12,6 +13,9 @@ from fermi_mcts._units.spreads import Spread
 from fermi_mcts._units.units import Quantity, physical, unit_powers, write_unit
 
 _Result = TypeVar("_Result")
+
+_ODD_BASIS = re.compile(r"/(?=[0-9])(?!10+(?![0-9.])[A-Za-z ])")
+"""In `2/8hour` the stroke would make a fraction, unlike that of `7 L/100km`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,6 +227,9 @@ def _write_literal(literal: Literal) -> str:
         amount = " to ".join(map(_write_number, (low, high) if is_even else spread.parameters))
     else:
         amount = f"{spread.kind}({', '.join(map(_write_number, spread.parameters))})"
+    unit = _ODD_BASIS.sub(" per ", unit)
+    if unit.startswith("1 per"):
+        return amount + unit[1:]
     if unit.startswith("percent"):
         return amount + "%" + unit.removeprefix("percent")
     return amount + unit[1:] if unit.startswith("1/") else f"{amount} {unit}".rstrip()

@@ -407,7 +407,8 @@ def _parted(node: _Node) -> tuple[list[_Node], list[Token]]:
 
 
 def _operators(node: _Node) -> tuple[str, ...]:
-    return tuple(token.text for token in _parted(node)[1])
+    """Those that a reader may take to bind looser than `to`. A power never does."""
+    return tuple(token.text for token in _parted(node)[1] if token.type in ("ADD", "MULTIPLY"))
 
 
 def _is_arithmetic(node: _Node) -> bool:

@@ -312,8 +312,9 @@ class Lexer:
     def _starts_operand(self, start: int) -> bool:
         """As against a unit: in `/ $4` and `/ (2 + 3)`, but not in `/(kg K)`."""
         start = _end(re.compile(r"[( ]{0,60}"), self.text, start)
-        others = (self._patterns[name] for name in ("PREFIX", "PI", "NAME", "RATE", "BETWEEN"))
+        others = (self._patterns[name] for name in ("PREFIX", "PI", "NAME", "BETWEEN"))
         is_call = re.match(r"[A-Za-z][A-Za-z0-9]{1,11}\(", self.text[start : start + 13])
+        start = _end(self._patterns["RATE"], self.text, start)
         if is_call or start == len(self.text) or self._starts_sum(start):
             return True
         return any(each.match(self.text, start) for each in others) and not self._word(start, True)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._units.errors import FormulaError
@@ -30,18 +30,18 @@ def parse(text: str, start: str, place: Place, most_terms: int = 1) -> Tree[Toke
     """The tree of a whole text, from the grammar's rule `start`."""
     from lark import UnexpectedToken
 
-    lexer, parser = Lexer(text, 0, place, _patterns()), _parser().parse_interactive(start=start)
+    lexer, parser = Lexer(text, 0, place, _patterns()), _begin(start)
     terms = 0
     try:
         while token := lexer.next(parser.choices()):
-            parser.feed_token(token)  # type: ignore[arg-type]
+            parser.feed_token(token)
             terms += token.type in ("NUMBER", "NAME", "PI")
             if terms > most_terms:
                 raise FormulaError(f"A {place} may have at most {most_terms:,} terms.")
             if token.type in _NESTING:
                 _check_depth(parser.parser_state.value_stack)
         if lexer.position == len(text):
-            return parser.feed_eof()  # type: ignore[no-any-return]
+            return cast("Tree[Token]", parser.feed_eof())
     except UnexpectedToken:
         lexer.position = token.start if token else lexer.position
     raise lexer.refusal(parser.choices())
@@ -53,16 +53,16 @@ def scan(text: str, position: int, start: str) -> Iterator[Tree[Token]]:
 
     only = OF_AMOUNTS if start == "amount" else OF_UNITS
     lexer = Lexer(text, position, "prose", _patterns(only))
-    parser = _parser().parse_interactive(start=start)
+    parser = _begin(start)
     with suppress(UnexpectedToken, InputError):
         while len(lexer.tokens) < 2 * MAX_WORDS and (token := lexer.next(parser.choices())):
-            parser.feed_token(token)  # type: ignore[arg-type]
+            parser.feed_token(token)
     for count in range(len(lexer.tokens), 0, -1):
         if _can_end_prose(lexer.tokens[:count]):
-            parser = _parser().parse_interactive(start=start)
+            parser = _begin(start)
             with suppress(UnexpectedToken):
                 for token in lexer.tokens[:count]:
-                    parser.feed_token(token)  # type: ignore[arg-type]
+                    parser.feed_token(token)
                 yield parser.feed_eof()
 
 
@@ -92,6 +92,11 @@ def _can_end_prose(tokens: list[Token]) -> bool:
 def _check_depth(stack: list[Any]) -> None:
     if sum(isinstance(each, Token) and each.type in _NESTING for each in stack) > MAX_DEPTH:
         raise FormulaError(f"A formula may be nested at most {MAX_DEPTH} deep.")
+
+
+def _begin(start: str) -> Any:
+    """Lark's interactive parser, which takes any token that has a `type`."""
+    return _parser().parse_interactive(start=start)
 
 
 @cache

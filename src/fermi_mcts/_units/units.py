@@ -106,7 +106,8 @@ def _divisor(tree: Tree[Token], place: Place) -> Unit:
     is_below = "OFTEN" not in tokens
     unit = next((_group(each, place, is_below) for each in branches(tree)), Unit())
     if not is_below:
-        return unit * tokens["OFTEN"].meaning
+        often: Unit = tokens["OFTEN"].meaning
+        return unit * often
     basis = tokens.get("BASIS")
     if basis is None or basis.meaning.value == 1:
         return unit**-1
