@@ -9,7 +9,7 @@ def main(**keywords: Any) -> int:
     usual = signal.getsignal(signal.SIGINT)
     silent = signal.SIG_DFL if usual is signal.default_int_handler else usual
     signal.signal(signal.SIGINT, silent)
-    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    gc.set_threshold(1_000_000)  # Imports make many objects and no garbage.
     from fermi_mcts import _cli
 
     try:

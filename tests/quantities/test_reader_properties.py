@@ -28,7 +28,8 @@ AMOUNTS = [
 ]
 PIECES = [
     *"0123456789 ,.-+/^*%$€eE()[]±x°²⁻½万十割年'\":;@~–",
-    *" to | per | a | and | in | of | off | each | at most | half | m | k ".split("|"),
+    *(f" {word} " for word in ["to", "per", "a", "and", "in", "of", "off", "each", "half", "m"]),
+    *[" between ", " about ", " at most ", " k"],
     *[
         "min(",
         "beta(",
