@@ -68,21 +68,14 @@ _CLOSING = (
 )
 
 _RULES = [
-    *(
-        (re.compile(rf"how (?:{words})\b", re.IGNORECASE), unit)
-        for unit, words in _ADJECTIVES.items()
-    ),
-    *((re.compile(rf"how (?:{words})\b", re.IGNORECASE), unit) for unit, words in _VERBS.items()),
-    (re.compile(r"what (?:would|does|will|did) (?:\S+ ){1,25}?cost\b", re.IGNORECASE), MONEY),
-    (re.compile(rf"{OPENING}volume of (?:\w+ )?(?:sales|traffic|data|trade)", re.IGNORECASE), None),
-    *(
-        (re.compile(rf"{OPENING}(?:{words}){_CLOSING}", re.IGNORECASE), unit)
-        for unit, words in _NOUNS.items()
-    ),
-    *((re.compile(rf".*?(?:{words})"), unit) for unit, words in _JAPANESE.items()),
+    *((rf"how (?:{words})\b", unit) for unit, words in (*_ADJECTIVES.items(), *_VERBS.items())),
+    (r"what (?:would|does|will|did) (?:\S+ ){1,25}?cost\b", MONEY),
+    (rf"{OPENING}volume of (?:\w+ )?(?:sales|traffic|data|trade)", None),
+    *((rf"{OPENING}(?:{words}){_CLOSING}", unit) for unit, words in _NOUNS.items()),
+    *((rf".*?(?:{words})", unit) for unit, words in _JAPANESE.items()),
 ]
 
 
 def implied_unit(ask: str) -> str | None:
     """A unit of the dimension asked for, `MONEY` for any currency, or None when unsure."""
-    return next((unit for pattern, unit in _RULES if pattern.match(ask)), None)
+    return next((unit for pattern, unit in _RULES if re.match(pattern, ask, re.IGNORECASE)), None)

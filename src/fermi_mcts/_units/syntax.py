@@ -9,8 +9,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
+
+import lark.lexer
+from lark import Lark, Tree, UnexpectedToken
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._units.errors import FormulaError
@@ -19,17 +23,12 @@ from fermi_mcts._units.lexicon import (
     Place,
 )
 
-if TYPE_CHECKING:
-    from lark import Lark, Tree
-
 MAX_DEPTH = 20
 _NESTING = frozenset({"OPEN", "UNIT_OPEN", "PREFIX", "RAISE"})
 
 
 def parse(text: str, start: str, place: Place, most_terms: int = 1) -> Tree[Token]:
     """The tree of a whole text, from the grammar's rule `start`."""
-    from lark import UnexpectedToken
-
     lexer, parser = Lexer(text, 0, place, _patterns()), _begin(start)
     terms = 0
     try:
@@ -49,8 +48,6 @@ def parse(text: str, start: str, place: Place, most_terms: int = 1) -> Tree[Toke
 
 def scan(text: str, position: int, start: str) -> Iterator[Tree[Token]]:
     """The trees of an `amount` or a `unit` at a position in running text, the longest first."""
-    from lark import UnexpectedToken
-
     only = OF_AMOUNTS if start == "amount" else OF_UNITS
     lexer = Lexer(text, position, "prose", _patterns(only))
     parser = _begin(start)
@@ -99,20 +96,26 @@ def _begin(start: str) -> Any:
     return _parser().parse_interactive(start=start)
 
 
+class _Fed(lark.lexer.Lexer):
+    """Tokens are fed to the parser one by one, so Lark need not build a lexer."""
+
+    def __init__(self, conf: object) -> None: ...
+
+    def lex(self, *state: Any) -> Any: ...
+
+
 @cache
 def _parser() -> Lark:
-    from lark import Lark
-    from lark.lexer import Lexer as LarksLexer
-
-    class Fed(LarksLexer):
-        """Tokens are fed to the parser one by one, so Lark need not build a lexer."""
-
-        def __init__(self, conf: object) -> None: ...
-
-        def lex(self, *state: Any) -> Any: ...
-
-    grammar = Path(__file__).with_name("value.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", lexer=Fed, start=["value", "unit", "amount"])
+    """Its table is kept where Python keeps bytecode, if that can be written."""
+    grammar = Path(__file__).with_name("value.lark")
+    table = Path(cache_from_source(grammar)).with_suffix(".table")
+    return Lark(
+        grammar.read_text(encoding="utf-8"),
+        parser="lalr",
+        lexer=_Fed,
+        start=["value", "unit", "amount"],
+        cache=str(table),
+    )
 
 
 @cache
