@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from fermi_mcts import FermiError
-from fermi_mcts._facts import find_fact
-from fermi_mcts._facts.entries import load_almanac
+from fermi_mcts._facts.almanac import almanac
+from fermi_mcts._facts.lookup import listed
 from fermi_mcts._units import Quantity, parse_unit
 
 TOLERANCE = 1.3
@@ -24,7 +24,7 @@ NAMES = {
     "total area": ["area of {}"],
     "land area": ["area of {}"],
     "surface area": ["area of {}"],
-    "adult mass": ["mass of a {}"],
+    "adult mass": ["mass of a {}", "mass of an adult {}"],
     "mean depth": ["depth of {}"],
     "elevation of summit": ["height of {}"],
     "food energy per mass": ["energy density of {}"],
@@ -34,7 +34,13 @@ NAMES = {
     "distance from the Sun": ["distance from the Sun to {}"],
     "distance from the Earth": ["distance from the Earth to {}"],
     "number employed in the United States": ["{} in the United States"],
-    "mean wage per year in the United States": ["salary of a {} per year"],
+    "mean wage per year in the United States": [
+        "salary of a {} per year",
+        "annual pay of a {} in the United States",
+    ],
+    "longest recorded lifespan": ["maximum lifespan of a {}"],
+    "gestation or incubation time": ["gestation of a {}", "pregnancy of a {}"],
+    "number of establishments in the United States": ["{} in the United States"],
     "labor force": ["workers in {}"],
     "price of gasoline": ["price of gasoline in {}"],
 }
@@ -64,19 +70,17 @@ def main():
     checks = {}
     for names, quantity, source in published(Path(sys.argv[1])):
         for name in names:
-            if (fact := find_fact(name, quantity.unit)) and fact.source == "almanac":
-                entry = next((x for x in load_almanac() if fact.name in x.names), None)
-                if entry and quantity.si > 0 and fact.quantity == entry.quantity:
-                    checks.setdefault(entry, []).append((fact.quantity.si / quantity.si, source))
+            if quantity.si > 0 and (fact := listed(name, quantity.unit)):
+                checks.setdefault(fact.name, []).append((fact.quantity.si / quantity.si, source))
     off = 0
-    for entry, ratios in checks.items():
+    for name, ratios in checks.items():
         # Sources differ in what they count, such as a city or its region: the nearest decides.
         ratio, source = min(ratios, key=lambda each: max(each[0], 1 / each[0]))
         if not 1 / TOLERANCE <= ratio <= TOLERANCE:
             off += 1
-            print(f"{entry.names[0]}: {entry.value} is {ratio:.2f} times {source}")
-    total = len(load_almanac())
-    print(f"Checked {len(checks)} of {total} entries ({len(checks) / total:.0%}). Off: {off}.")
+            print(f"{name} is {ratio:.2f} times {source}")
+    total = len(almanac().entries())
+    print(f"Checked {len(checks):,} of {total:,} entries ({len(checks) / total:.1%}). Off: {off}.")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ def private_folders(tmp_path_factory):
         patch.setenv("FERMI_DATA", str(tmp_path_factory.mktemp("data")))
         patch.setenv("FERMI_CONFIG", str(tmp_path_factory.mktemp("config") / "config.toml"))
         patch.setenv("FERMI_HISTORY", "")
+        patch.setenv("FERMI_EMBEDDER", "none")
         patch.delenv("OPENAI_BASE_URL", raising=False)
         patch.delenv("OPENAI_API_KEY", raising=False)
         patch.delenv("FERMI_API_KEY", raising=False)
@@ -44,6 +45,12 @@ def shared_data():
 @pytest.fixture(scope="session")
 def small_model():
     return load_model(SMALL_MODEL)
+
+
+@pytest.fixture
+def embedder(monkeypatch):
+    """The real one, downloaded once. Other tests do without."""
+    monkeypatch.delenv("FERMI_EMBEDDER")
 
 
 @pytest.fixture

@@ -81,7 +81,7 @@ def run_python(code):
 
 
 @pytest.mark.parametrize("page", [e for e in PAGES if e.stem in RUN_WHOLE], ids=lambda e: e.stem)
-def test_a_pages_examples_run_in_order(page, desk, fermi):
+def test_a_pages_examples_run_in_order(page, desk, fermi, embedder):
     recorded = ReplayedModel({k: v for each in recordings() for k, v in each["replies"].items()})
     for language, text in blocks(page):
         if language == "python":

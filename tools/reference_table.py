@@ -24,12 +24,12 @@ OLDEST = 2015
 
 # A measure's names, where "MEASURE in {}" will not do. None leaves the measure out.
 COUNTRIES = {
-    "population": "population of {}",
-    "GDP": "GDP of {}",
+    "population": "population of {} | {}の人口 | {}の総人口",
+    "GDP": "GDP of {} | {}のGDP",
     "urban population": "urban population of {}",
     "rural population": "rural population of {}",
     "population density": "population density of {}",
-    "total area": "area of {} | surface area of {} | size of {}",
+    "total area": "area of {} | surface area of {} | {}の面積 | {}の国土面積",
     "land area": "land area of {}",
     "labor force": "labor force of {} | number of workers in {} | workforce of {}",
     "children per woman": "children per woman in {} | fertility rate of {}",
@@ -43,13 +43,7 @@ COUNTRIES = {
     "elevation of highest point": "height of the highest point of {}",
     "population of the urban area": "population of the urban area of {}"
     " | population of the metro area of {} | population of the metropolitan area of {}",
-    "elevation of summit": "height of {} | elevation of {}",
-    "drainage area": "area of the {}",
-    "length": "length of the {}",
-    "surface area": "area of {} | surface area of {}",
-    "mean depth": "mean depth of the {}",
-    "greatest depth": "greatest depth of the {}",
-    "volume": "volume of the {}",
+    "number of listed companies": None,  # It counts a company once on each exchange.
     "exchange rate, local currency per US dollar": None,
     "purchasing power parity, local currency per international dollar": None,
     "GDP per person at purchasing power parity": None,
@@ -60,6 +54,22 @@ COUNTRIES = {
     "net migration per year": None,
     "real GDP growth per year": None,
     "consumer price inflation per year": None,
+}
+# Rivers and lakes are measured with or without their tributaries, and as they were long ago.
+FEATURES = {
+    "elevation of summit": "height of {} | elevation of {}",
+    "drainage area": "area of the {}",
+    "mean depth": "mean depth of the {}",
+    "greatest depth": "greatest depth of the {}",
+    "volume": "volume of the {}",
+    "length": None,
+    "surface area": None,
+}
+# The World Bank counts Canada's seas and omits Greenland's ice. The Factbook's railways are older.
+FLAWED = {
+    ("World Bank", "total area"),
+    ("World Bank", "land area"),
+    ("CIA World Factbook", "length of railways"),
 }
 OCCUPATIONS = {
     "number employed in the United States": "number of {} employed in the United States",
@@ -87,7 +97,7 @@ FOODS = {
     "fat share of mass": "share of fat in {}",
     "sugar share of mass": "share of sugar in {}",
     "water share of mass": "share of water in {}",
-    "medium": "edible mass of one of {}",
+    "medium": "edible mass of a {}",
 }
 RENAMED = {
     "World": "the world",
@@ -127,7 +137,7 @@ def read(folder, name):
     return [row | {"subject": RENAMED.get(row["subject"], row["subject"])} for row in rows]
 
 
-def tables(rows, names, source, spread):
+def tables(rows, names, source, spread, of_places=False):
     """A table for each measure that has names. A subject's figures go by year, the latest first."""
     figures = defaultdict(lambda: defaultdict(list))
     for row in rows:
@@ -140,7 +150,7 @@ def tables(rows, names, source, spread):
             years.sort(key=lambda each: -(each[1] or 0))
         recent = {each: years for each, years in subjects.items() if is_recent(years[0][1])}
         about = {"names": named.split(" | "), "unit": unit, "source": source, "spread": spread}
-        yield about | {"figures": recent}
+        yield about | {"of_places": of_places, "figures": recent}
 
 
 def is_recent(year):
@@ -149,11 +159,12 @@ def is_recent(year):
 
 def countries(rows, source):
     rows = [row for row in rows if not NO_PLACE.search(row["subject"])]
+    rows = [row for row in rows if (source, row["measure"]) not in FLAWED]
     names = {row["measure"]: f"{row['measure']} in {{}}" for row in rows} | COUNTRIES
-    return tables(rows, names, source, 1.1)
+    return tables(rows, names | dict.fromkeys(FEATURES), source, 1.05, of_places=True)
 
 
-def cities(rows, world_bank, states):
+def cities(rows, urban_areas, world_bank, states):
     """The best known first: the largest, with more weight for a rich country's."""
     by_year = sorted(world_bank, key=lambda row: row["year"])
     wealth = {r["subject"]: float(r["value"]) for r in by_year if r["measure"] == "GDP per person"}
@@ -168,7 +179,14 @@ def cities(rows, world_bank, states):
     taken = {row["subject"] for row in [*world_bank, *states]}  # Luxembourg is the country.
     rows = [row for row in rows if row["subject"].partition(",")[0] not in taken]
     large = sorted((r for r in rows if float(r["value"]) >= SMALLEST_CITY), key=fame, reverse=True)
-    return tables(map(with_its_state, large), COUNTRIES, "GeoNames", 1.3)
+    large = list(map(with_its_state, large))
+    yield from tables(large, COUNTRIES, "GeoNames", 1.3, of_places=True)
+    # The Factbook names no state. A city must have one name, or it would be its own namesake.
+    full = {re.sub(", .*,", ",", row["subject"]): row["subject"] for row in reversed(large)}
+    named = [
+        row | {"subject": full[row["subject"]]} for row in urban_areas if row["subject"] in full
+    ]
+    yield from tables(named, COUNTRIES, "CIA World Factbook", 1.2, of_places=True)
 
 
 def plainly_named(rows):
@@ -187,7 +205,8 @@ def raw_foods(rows):
     for row in rows:
         if food := re.fullmatch(r"([^,]+), raw", row["subject"]):
             measure = "medium" if row["measure"].startswith("mass of 1 medium") else row["measure"]
-            yield row | {"subject": food[1], "measure": measure}
+            one = re.sub(r"(?<=sh)es$|s$", "", re.sub("ies$", "y", food[1]))
+            yield row | {"subject": one if measure == "medium" else food[1], "measure": measure}
 
 
 def build(folder):
@@ -199,8 +218,12 @@ def build(folder):
     factors = [row for row in emissions if row not in grid and row["unit"] != "kg/m^3"]
     yield from countries(world_bank, "World Bank")
     yield from countries(states, "US Census Bureau")
-    yield from countries(read(folder, "factbook"), "CIA World Factbook")
-    yield from cities(read(folder, "geonames"), world_bank, states)
+    factbook = read(folder, "factbook")
+    urban_areas = [row for row in factbook if "urban area" in row["measure"]]
+    others = [row for row in factbook if "urban area" not in row["measure"]]
+    yield from countries(others, "CIA World Factbook")
+    yield from tables(factbook, FEATURES, "CIA World Factbook", 1.05)
+    yield from cities(read(folder, "geonames"), urban_areas, world_bank, states)
     yield from tables(grid + plainly_named(factors), EMISSIONS, "US EPA", 1.1)
     yield from tables(plainly_named(read(folder, "us_occupations")), OCCUPATIONS, "US BLS", 1.1)
     trades = common_trades(read(folder, "us_business"))

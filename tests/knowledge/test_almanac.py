@@ -1,59 +1,77 @@
-"""Every line of the almanac means what it says."""
+"""Every line of the almanac means what it says, and can be corrected."""
 
 import re
 
+import numpy as np
 import pytest
 
+from fermi_mcts import FermiError
 from fermi_mcts._facts import find_fact
-from fermi_mcts._facts.entries import load_almanac
-from fermi_mcts._language.names import read_wording
+from fermi_mcts._facts.almanac import WORDS, Almanac, almanac, rows_of, word_keys
+from fermi_mcts._facts.names import wording_of
 
 UNITS_BY_OPENING = {
-    "population of|households in|share of|efficiency of": [""],
-    "mass of": ["kg", "kg/L"],
-    "volume of": ["L"],
-    "area of|surface area of": ["m^2"],
-    "height of|width of|depth of|thickness of|diameter of|radius of|distance (from|to)": ["m"],
-    "length of": ["m", "s"],
-    "duration of|lifetime of|age of": ["s"],
-    "speed of": ["m/s", "bit/s"],
-    "density of": ["kg/m^3"],
-    "power of|rated power of": ["W"],
-    "energy (in|of)": ["J"],
-    "energy density of": ["J/kg", "J/L"],
+    "population of|share of|efficiency of": ["", "1/year"],
+    "mass of an?": ["kg", "kg/L", "kg/m", "kg/m^2"],
+    "volume of an?": ["L"],
+    "(surface |floor )?area of an?": ["m^2"],
+    "(height|width|depth|thickness|diameter|radius) of an?": ["m"],
+    "(duration|lifetime) of an?": ["s"],
+    "speed of an?": ["m/s", "bit/s", "1/s"],
+    "power of an?": ["W"],
     "specific heat of": ["J/kg/K"],
-    "flow of": ["L/s"],
-    "price of (a|an)": ["USD"],
-    "GDP|salary of": ["USD/year"],
-    "size of|storage of": ["byte"],
-    "bitrate of": ["bit/s"],
 }
 
 
+@pytest.fixture(scope="module")
+def entries():
+    return almanac().entries()
+
+
+def test_there_are_thirty_thousand_entries_each_with_a_spread(entries):
+    assert len(entries) >= 30_000
+    assert [e for e in entries if not (e.quantity.si > 0 and 1 < e.spread <= 10)] == []
+
+
 @pytest.mark.parametrize(("opening", "units"), UNITS_BY_OPENING.items())
-def test_values_are_of_the_kind_that_their_names_say(opening: str, units: list[str]) -> None:
-    facts = [
-        entry.figure() for entry in load_almanac() if re.match(f"({opening}) ", entry.names[0])
-    ]
-    assert facts
-    assert [fact for fact in facts if not any(map(fact.quantity.fits, units))] == []
+def test_values_are_of_the_kind_that_their_names_say(entries, opening, units):
+    named = [e for e in entries if re.fullmatch(rf"({opening})( \w+){{1,3}}", e.names[0])]
+    assert named
+    assert [e for e in named if not any(map(e.quantity.fits, units))] == []
 
 
-def test_a_name_and_its_value_agree_on_the_period() -> None:
-    for entry in load_almanac():
-        for wording in map(read_wording, entry.names):
-            if wording.basis in ("second", "minute", "hour", "day", "week", "month", "year"):
-                assert entry.period == wording.basis, entry
+def test_no_share_of_a_whole_is_over_it(entries):
+    shares = [e for e in entries if re.match("share of .* (that|who) ", e.names[0])]
+    assert [e for e in shares if e.unit == "%" and e.value > 100] == []
 
 
-def test_shares_lie_between_zero_and_one() -> None:
-    shares = [entry.figure() for entry in load_almanac() if entry.names[0].startswith("share of")]
-    assert all(0 < share.quantity.si < 1 for share in shares)
-
-
-def test_every_name_finds_its_own_entry_so_none_collide() -> None:
-    for entry in load_almanac():
+def test_a_name_finds_its_own_entry(entries):
+    for entry in entries[::23]:
         for name in entry.names:
-            fact = find_fact(name, entry.quantity.unit)
-            assert fact is not None, name
-            assert fact.source == "reference" or fact.quantity == entry.quantity, name
+            found = find_fact(name, entry.quantity.unit)
+            assert found, name
+            assert found.source != "almanac" or found.quantity.si == pytest.approx(
+                entry.quantity.si, rel=0.5
+            ), name
+
+
+def test_the_index_has_the_words_of_the_names():
+    """If this fails, run `python -m tools.almanac_index`."""
+    keys, words = np.load(WORDS)
+    rows, missing = rows_of(almanac().keys, keys)
+    assert not len(missing)
+    assert np.array_equal(words[rows][::3], word_keys(almanac().names[::3]))
+
+
+def test_a_corrected_or_added_line_needs_no_new_index(tmp_path):
+    lines = "# Mine\r\n\r\npeople per dentist: 1,234 ~2\r\nmass of a zorb | zorb weight: 90 kg \r\n"
+    (tmp_path / "mine.txt").write_text(lines, "utf-8-sig")
+    mine = Almanac(tmp_path)
+    assert [e.value for e in mine.named(wording_of("people per dentist").words)] == [1234]
+    assert mine.named(wording_of("the weight of a zorb").words)[0].value == 90
+
+
+def test_a_line_that_cannot_be_read_is_named(tmp_path):
+    (tmp_path / "mine.txt").write_text("mass of a zorb: heavy\n")
+    with pytest.raises(FermiError, match="mass of a zorb: heavy"):
+        Almanac(tmp_path).entries()

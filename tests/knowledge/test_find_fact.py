@@ -3,6 +3,7 @@
 import pytest
 
 from fermi_mcts._facts import find_fact
+from fermi_mcts._facts.names import relation, wording_of
 
 
 @pytest.mark.parametrize(
@@ -56,8 +57,12 @@ def test_constants_have_their_published_values(name: str, unit: str, value: floa
         ("daily electricity consumption of an American household", "kWh/day", 28.75),
         ("electricity used per US household per year", "kWh", 10_500),
         ("mass of rice eaten per person per year", "kg/year", 55),
-        ("heartbeats per day", "1/day", 100_800),
+        ("heartbeats of a person per day", "1/day", 100_800),
         ("working hours per week", "hour/week", 40),
+        ("speed of light in water", "m/s", 2.25e8),
+        ("gravitational acceleration on Jupiter", "m/s^2", 24.8),
+        ("hours of sleep per day", "", 7.5),
+        ("electricity used by US households per year", "TWh/year", 1480),
         ("GDP of Japan", "USD", 4e12),
         ("price of a litre of petrol", "USD", 0.88),
     ],
@@ -75,25 +80,19 @@ def test_other_phrasings_match(name: str, unit: str, value: float) -> None:
         ("mass of a car", "m"),
         ("capacity of a bus", "kg"),
         ("total mass of ants", "kg"),
-        ("mass of the human population", "kg"),
         ("mass of cars in the world", "kg"),
         ("adult population of Brazil", ""),
         ("people in cities in Mexico", ""),
-        ("cars per American", ""),
         ("households per person", ""),
         ("volume per person", "m^3"),
-        ("electricity used by US households per year", "kWh/year"),
         ("human CO2 emissions per year", "tonne/year"),
         ("food energy used in the US per year", "J/year"),
         ("water consumption per person per day", "L/day"),
         ("water used for showers per day", "L"),
         ("words read per day", "1/day"),
         ("working hours per month", "hour/month"),
-        ("hours of sleep per day", ""),
         ("commercial flights to the US per day", "1/day"),
         ("price of a pizza", "EUR"),
-        ("speed of light in water", "m/s"),
-        ("gravitational acceleration on Jupiter", "m/s^2"),
         ("density of Mercury", "kg/m^3"),
         ("density of argon", "kg/m^3"),
         ("mass of gold", "kg"),
@@ -108,6 +107,33 @@ def test_other_phrasings_match(name: str, unit: str, value: float) -> None:
 )
 def test_other_quantities_do_not_match(name: str, unit: str | None) -> None:
     assert find_fact(name, unit) is None
+
+
+def test_a_ratio_is_found_the_other_way_up() -> None:
+    people, dentists = find_fact("people per dentist", ""), find_fact("dentists per person", "")
+    assert dentists.quantity.value == pytest.approx(1 / people.quantity.value)
+    assert dentists.bounds[0] < dentists.quantity.value < dentists.bounds[1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("teachers in a typical French primary school", "primary school teachers in France"),
+        ("people per household in France", "number of one-person households in France"),
+        ("cans an American uses per year", "cans used in the United States per year"),
+        ("share of nurses who are men", "share of men who are nurses"),
+        ("cost of parking", "price of a park"),
+        ("area of Boston Common", "area of Boston"),
+    ],
+)
+def test_the_same_words_may_name_another_quantity(first: str, second: str) -> None:
+    one, other = wording_of(first), wording_of(second)
+    assert one.words != other.words or relation(one, other) is None
+
+
+def test_a_rich_countrys_price_is_not_taken_for_a_poor_ones() -> None:
+    assert find_fact("price of a haircut", "USD", "What do barbers earn in Ohio?")
+    assert not find_fact("price of a haircut", "USD", "What do barbers earn in Nepal?")
 
 
 def test_no_unit_accepts_any_dimension() -> None:

@@ -200,8 +200,8 @@ def test_a_count_per_person_is_guessed_after_an_example_of_a_rare_one():
     guesses = {"bakers each:": "0.002"}
     model = writing([*rows, "answer = [people] * [bakers each]"], guesses)
     assert in_sheets("How many bakers serve 9000 people?", model=model).value == approx(18)
-    [guess] = [each.prompt.text for each in model.requests if "bakers each is" in each.prompt.text]
-    assert "about 0.0003" in guess
+    guesses = [each.prompt.text for each in model.requests if "bakers each is" in each.prompt.text]
+    assert any("about 0.0003" in each for each in guesses)
 
 
 def test_a_number_that_goes_unused_is_named():
@@ -212,7 +212,9 @@ def test_a_number_that_goes_unused_is_named():
 
 def test_a_rate_answers_an_amount_over_a_period_that_is_shown():
     rows = ["want: L/week", "route: demand", "pupils = 600 pupil", "milk drunk = ? L/pupil/day"]
-    model = writing([*rows, "answer = [pupils] * [milk drunk]"], {"milk drunk:": "0.25 L/day"})
+    model = writing(
+        [*rows, "answer = [pupils] * [milk drunk]"], {"milk drunk per day:": "0.25 L/day"}
+    )
     found = in_sheets("How many litres of milk do 600 pupils drink in a week?", model=model)
     assert (found.value, found.unit) == (approx(1050), "L")
     assert [line.name for line in found.sheet.lines if line.supplied] == ["period"]
@@ -307,7 +309,7 @@ def test_pooling_sends_a_server_the_prompt_of_the_search():
 def test_a_follow_up_changes_only_what_it_names(text, rows, value, change):
     earlier = calc(FLEET)
     model = writing([*rows, DONE], {"in France in EUR:": "2 EUR/L"})
-    found = estimate(text, earlier=earlier, model=model)
+    found = estimate(text, earlier=earlier, model=model, facts=False)
     assert found.value == approx(value)
     assert any(each.startswith(change) for each in found.changes)
     assert found.sheet.line("fuel per van") == earlier.sheet.line("fuel per van")

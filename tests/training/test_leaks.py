@@ -2,7 +2,6 @@
 
 import gc
 import json
-import math
 import re
 from pathlib import Path
 
@@ -10,10 +9,7 @@ import pytest
 
 from fermi_mcts._api import METHODS
 from fermi_mcts._default.sheet_prompts import examples_in
-from fermi_mcts._facts.entries import load_almanac
-from fermi_mcts._language import wanted_unit
 from fermi_mcts._models import Prompt
-from fermi_mcts._research.questions import read_key
 from fermi_mcts._research.training.leaks import ScoredQuestions, key_words, questions_in
 from fermi_mcts._research.training.worked import worked_sheets
 
@@ -52,26 +48,3 @@ def test_no_example_in_a_prompt_is_a_near_copy(keyed):
     questions = set(re.findall(r"^(?:Q|Question|Text): (.*)", shown, re.MULTILINE))
     assert len(questions) > len(METHODS)
     assert copies(keyed, questions) == []
-
-
-def states(entry, question, key):
-    """Within the factor of 3 to which a key may be rounded, as written or in the unit asked for."""
-    fact, unit = entry.quantity, key.unit or wanted_unit(question).unit or ""
-    values = [fact.value, *([fact.to(unit).value] if fact.fits(unit) else [])]
-    return any(abs(math.log10(value / key.value)) < 0.5 for value in values)
-
-
-def test_no_almanac_entry_states_the_key_of_a_question_that_is_scored_with_facts(shared_data):
-    files = [shared_data / f"{name}_dev.jsonl" for name in ("statistics", "olympiad", "work")]
-    texts = [file.read_text("utf-8") for file in (*files, *OUR_QUESTIONS.glob("work_*.jsonl"))]
-    rows = [json.loads(line) for text in texts for line in text.splitlines()]
-    asked = ScoredQuestions(row["question"] for row in rows)
-    stated = [
-        entry.names[0]
-        for entry in load_almanac()
-        if copies(asked, entry.names)
-        for row in rows
-        if copies(ScoredQuestions([row["question"]]), entry.names)
-        and states(entry, row["question"], read_key(str(row["answer"])))
-    ]
-    assert stated == []

@@ -13,6 +13,7 @@ from fermi_mcts._api.estimates import (
     prepare,
     ready_settings,
 )
+from fermi_mcts._api.lookups import lookup
 from fermi_mcts._api.methods import DEFAULT_METHOD, METHODS, own_settings, settings_for
 from fermi_mcts._api.result import Estimate, estimate_of, recomputed
 from fermi_mcts._api.runs import checked, load, parse_run
@@ -36,6 +37,7 @@ __all__ = [
     "for_checkpoint",
     "load",
     "load_model",
+    "lookup",
     "model_for",
     "own_settings",
     "own_sheet",

@@ -12,6 +12,7 @@ from fermi_mcts._api.runs import checked
 from fermi_mcts._default.prompts import subquestion
 from fermi_mcts._default.splits import best_split
 from fermi_mcts._errors import InputError, NoAnswerError
+from fermi_mcts._facts import find_fact
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._models import Model
 from fermi_mcts._models.protocol import Usage
@@ -42,7 +43,8 @@ def calc(
 
     `values` replaces lines' values, `unit` the sheet's `want`, and `above` the figure whose chance
     of being passed is reported. A line that is `?` is looked up by its name in any `docs` or
-    `index`, and else asked of the model; `model` and `settings` are those of `estimate`.
+    `index`, then in the tables and the almanac, and else asked of the model;
+    `model` and `settings` are those of `estimate`.
     """
     if not isinstance(sheet, str | Sheet):
         raise InputError("A sheet is the text of a .fermi file, or the `sheet` of an estimate.")
@@ -51,11 +53,14 @@ def calc(
     unknowns = [row for row in compute(sheet).used if row.line.is_unknown]  # Faults come first.
     if not unknowns:
         return estimate_of(sheet, seed)
-    sources = settings_for(DEFAULT_METHOD, {key: settings.get(key) for key in ("docs", "index")})
+    chosen = {key: settings.get(key) for key in ("docs", "index", "facts")}
+    sources = settings_for(DEFAULT_METHOD, chosen)
     lines, notices, hints, asked = [], [], [], []
     for row in unknowns:
         files = Knowledge.of(row.line.name, docs=sources.docs, index=sources.index, facts=False)
         figure = files.named(portable_unit(row.unit))
+        if not figure and sources.facts:
+            figure = find_fact(row.line.name, portable_unit(row.unit), sheet.question)
         if figure:
             line = _known(row, figure.factor())
         else:
@@ -100,11 +105,10 @@ def _filled(row: Row, found: Estimate) -> Line:
 
 
 def _known(row: Row, factor: Factor) -> Line:
-    """To the digit, and with the range of any files that disagree, since it is cited."""
+    """To the digit, since it is cited, and with its source's range."""
     size = conversion_factor(factor.unit, physical(row.unit))
     low, value, high = (float(f"{x * size:.12g}") for x in (factor.low, factor.value, factor.high))
-    is_range = factor.source == "document" and low < high
-    amount = Spread.between(low, high, value) if is_range else value
+    amount = Spread.between(low, high, value) if low < high else value
     text = format_formula(Literal.of(amount, row.unit))
     return row.line.model_copy(
         update={"text": text, "source": factor.source, "citation": factor.citation}

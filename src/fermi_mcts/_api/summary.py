@@ -167,6 +167,11 @@ def standing(origin: Line | Factor, estimate: Estimate | None = None) -> str:
     say = speaker(estimate) if estimate else lambda english, _: english
     if origin.source == "model" and isinstance(origin, Line) and origin.note == FILL_IN:
         phrases = ("guess: fill in", "推測・要入力")
+    elif origin.source == "model" and origin.citation:
+        entry = one_line(origin.citation.quote.rpartition(": ")[0])
+        phrases = (f"guess, from {entry}", f"推測（{entry} より）")
+    elif origin.source == "reference" and origin.citation:
+        phrases = (one_line(origin.citation.document),) * 2
     elif origin.source == "model" and origin.confidence is not None and origin.confidence < UNSURE:
         phrases = ("guess, unsure", "推測・確度低")
     else:
@@ -183,7 +188,7 @@ def percentage(share: float) -> str:
 
 
 def advice(estimate: Estimate, name: str, share: float) -> str:
-    is_cited = any(each.name == name and each.citation for each in estimate.factors)
+    is_cited = any(each.name == name and _is_cited(each) for each in estimate.factors)
     name, percent = one_line(name), percentage(share)
     return speaker(estimate)(
         f"{'Check' if is_cited else 'Look up'} first: {name} ({percent} of the uncertainty).",
@@ -195,8 +200,15 @@ def citations(estimate: Estimate) -> list[str]:
     return [
         one_line(f'{line.name}: "{cited.quote}" ({cited.document})')
         for line in (estimate.sheet.lines if estimate.sheet else ())
-        if (cited := line.citation)
+        if (cited := line.citation) and _is_cited(line)
+        # A table's figure under the line's own name would say nothing that the line does not.
+        if not (line.source == "reference" and cited.quote.startswith(f"{line.name}: "))
     ]
+
+
+def _is_cited(origin: Line | Factor) -> bool:
+    """A guess only starts from the entry that it names."""
+    return origin.citation is not None and origin.source != "model"
 
 
 def prose_steps(estimate: Estimate) -> list[str]:

@@ -18,6 +18,7 @@ from fermi_mcts._version import __version__
 COMMANDS = {
     "ask": "ask:ask",
     "calc": "sheets:calc",
+    "lookup": "lookup:lookup",
     "show": "sheets:show",
     "edit": "sheets:edit",
     "refine": "sheets:refine",

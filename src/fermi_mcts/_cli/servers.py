@@ -14,7 +14,14 @@ from fermi_mcts._cli.terminal import remark
 from fermi_mcts._models import ModelOptions, model_name
 from fermi_mcts._search.calibration import calibration_for
 
-_FOLDER_VARIABLES = ("FERMI_CACHE", "FERMI_CONFIG", "HF_HOME", "HF_HUB_CACHE", "PYTHONPATH")
+_FOLDER_VARIABLES = (
+    "FERMI_CACHE",
+    "FERMI_CONFIG",
+    "FERMI_EMBEDDER",
+    "HF_HOME",
+    "HF_HUB_CACHE",
+    "PYTHONPATH",
+)
 
 
 @with_settings

@@ -47,7 +47,7 @@ def calc(
     overwrite: OverwriteFlag = False,
     options: ModelOptions,
 ) -> None:
-    """Compute a sheet. A model is loaded only for a `?` line that no file has."""
+    """Compute a sheet. A model is loaded only for a `?` line that no file or table has."""
     lines = adjusted(open_sheet(sheet), assignments(values), unit, above)
     if save and _is_same_file(sheet, save):
         raise InputError(f"{save} is the sheet itself. Save to another name.")

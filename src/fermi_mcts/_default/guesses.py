@@ -6,12 +6,19 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from fermi_mcts._default.prompts import guess_in_its_unit, guess_prompt, stated_currency
-from fermi_mcts._facts import related_facts
+from fermi_mcts._default.prompts import (
+    adapt_prompt,
+    english_prompt,
+    guess_in_its_unit,
+    recall_prompt,
+    stated_currency,
+)
+from fermi_mcts._facts import Near, nearest
 from fermi_mcts._language import names_a_share
-from fermi_mcts._language.hints import PER_PERIOD, names_a_change
+from fermi_mcts._language.hints import names_a_change
+from fermi_mcts._language.names import JAPANESE, read_wording
 from fermi_mcts._models import Prompt, Request
-from fermi_mcts._search.density import densest, entropy_reward
+from fermi_mcts._search.density import entropy_reward
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.replies import NUMBER_STOPS, read_quantity
 from fermi_mcts._search.selection import is_sane
@@ -29,12 +36,23 @@ from fermi_mcts._units import (
     portable_unit,
 )
 
-RELATED_FACTS = 2
-LEAST_SPREAD = 0.1
-"""In decades, as a standard deviation: samples that all agree can still be a little off."""
+MOST_SHOWN = 3
+LEAST_NEARNESS = 0.66
+"""The model copies even an entry that is beside the point, so it sees none further off."""
+NEARNESS_GAP = 0.1
+"""Nor any this much further off than the nearest."""
+FOLLOWED = 3
+"""A guess within this factor of an entry that was shown is said to be from it."""
+MOST_VOTES = 1.5
+"""Those of an entry whose name is as near as can be, for each of the model's samples."""
+
+# A guess's standard deviation in decades, fitted to the errors that `benchmarks.unknowns` measures.
+LEAST_SPREAD = 0.35
+LEAST_SPREAD_FROM_AN_ENTRY = 0.08
+SPREAD_PER_SCATTER = 1.3
+"""Scatter is the votes' mean distance from their median."""
+WIDEST_SPREAD = 2.5
 Z_95 = 1.645
-
-
 BARE_GUESS_SPREAD = 0.2
 """In decades, as a standard deviation, for a guess that a chat model gave no range."""
 
@@ -62,19 +80,22 @@ class Guesser:
     def learn(self, unknowns: Iterable[Unknown]) -> None:
         """From what is known, or else by sampling."""
         new = list(dict.fromkeys(each for each in unknowns if each not in self.known))
-        unsure = []
-        for unknown in new:
-            if factor := self.look_up(unknown):
-                self.known[unknown] = factor
-            else:
-                unsure.append(unknown)
-        samples = self._sampled({each: self._prompt(each) for each in unsure})
+        self.known |= {each: self.look_up(each) for each in new}
+        left = [each for each in new if self.known[each] is None]
+        names = in_english(self.problem, [each.name for each in left])
+        unsure = {each: replace(each, name=name) for each, name in zip(left, names, strict=True)}
+        earlier = self.problem.earlier
+        question = f"{earlier.question if earlier else ''} {self.problem.question}".strip()
+        shown = {each: near_enough(self.problem, each.name, each.unit) for each in unsure.values()}
+        prompts = {e: [adapt_prompt(e, shown[e]), recall_prompt(e, question)] for e in shown}
+        samples = self._sampled(prompts)
         # The model may be thinking of another quantity, as of cloth by area and not by length.
-        astray = [each for each in unsure if each.unit and _usable(samples[each]) < 0.5]
-        for unknown, again in self._sampled({e: guess_in_its_unit(e) for e in astray}).items():
+        astray = [each for each in shown if each.unit and _usable(samples[each]) < 0.5]
+        for unknown, again in self._sampled({e: [guess_in_its_unit(e)] for e in astray}).items():
             samples[unknown] = max(samples[unknown], again, key=_usable)
         bandwidth = self.problem.settings.step_bandwidth
-        self.known |= {each: mode_of(each.name, samples[each], bandwidth) for each in unsure}
+        for unknown, asked in unsure.items():
+            self.known[unknown] = guess_of(unknown.name, samples[asked], bandwidth, shown[asked])
 
     def _with_value(self, row: Row) -> Line | None:
         unknown = _unknown(row)
@@ -89,24 +110,40 @@ class Guesser:
             spread_factor(row.line.name, row.quantity, BARE_GUESS_SPREAD, source="model"), row
         )
 
-    def _prompt(self, unknown: Unknown) -> Prompt:
-        count = RELATED_FACTS if self.problem.settings.facts else 0
-        return guess_prompt(unknown, related_facts(unknown.name, unknown.unit, count))
-
-    def _sampled(self, prompts: dict[Unknown, Prompt]) -> dict[Unknown, list[Quantity | None]]:
-        settings = self.problem.settings
+    def _sampled(
+        self, prompts: dict[Unknown, list[Prompt]]
+    ) -> dict[Unknown, list[Quantity | None]]:
+        """An unknown's prompts share its samples."""
+        count, temperature = self.problem.settings.samples, self.problem.settings.temperature
         requests = [
-            Request(each, settings.samples, NUMBER_STOPS, 20, settings.temperature)
-            for each in prompts.values()
+            (unknown, Request(each, math.ceil(count / len(ways)), NUMBER_STOPS, 20, temperature))
+            for unknown, ways in prompts.items()
+            for each in ways
         ]
-        return {
-            unknown: [read_sample(text, unknown) for text in texts]
-            for unknown, texts in zip(prompts, self.problem.ask(requests), strict=True)
-        }
+        samples: dict[Unknown, list[Quantity | None]] = {each: [] for each in prompts}
+        replies = self.problem.ask([request for _, request in requests])
+        for (unknown, _), texts in zip(requests, replies, strict=True):
+            samples[unknown] += (read_sample(text, unknown) for text in texts)
+        return samples
 
     def look_up(self, unknown: Unknown) -> Factor | None:
         figure = self.problem.knowledge.find(unknown.name, unknown.unit)
         return figure.factor(unknown.name) if figure else None
+
+
+def in_english(problem: Problem, names: Sequence[str]) -> list[str]:
+    """The almanac is in English. A translation can err, so it leads only to a guess."""
+    japanese = [name for name in names if problem.settings.facts and JAPANESE.search(name)]
+    replies = problem.ask([Request(english_prompt(name), temperature=0) for name in japanese])
+    english = {name: text.strip() for name, [text] in zip(japanese, replies, strict=True)}
+    return [english.get(name) or name for name in names]
+
+
+def near_enough(problem: Problem, name: str, unit: str | None) -> list[Near]:
+    """The entries that are worth their tokens in a prompt."""
+    found = nearest(name, unit, MOST_SHOWN, problem.question) if problem.settings.facts else []
+    least = max([LEAST_NEARNESS, *(each.nearness - NEARNESS_GAP for each in found)])
+    return [each for each in found if each.nearness >= least]
 
 
 def _unknown(row: Row) -> Unknown:
@@ -148,8 +185,8 @@ def _in_dimension(sample: Quantity, unknown: Unknown) -> Quantity | None:
     if "/" in unit and "/" not in sample.unit:
         # "Water drunk per day: 2 L" leaves the "per day" to the name, which outranks the unit.
         above, _, below = unit.rpartition("/")
-        named = PER_PERIOD.search(unknown.name)
-        per = named[1] if named and Quantity(1, named[1]).fits(below) else below
+        named = read_wording(unknown.name).basis
+        per = named if named and Quantity(1, named).fits(below) else below
         if sample.fits(above):
             return Quantity(sample.value, divide_units(sample.unit, per))
         if not sample.unit and Quantity(1, above).fits("s") and f"{above}s" in unknown.name:
@@ -177,16 +214,31 @@ def spread_factor(name: str, value: Quantity, spread: float, **about: object) ->
     )
 
 
-def mode_of(name: str, samples: Sequence[Quantity | None], bandwidth: float) -> Factor | None:
-    """The commonest of the samples, with their scatter as its range."""
-    usable = [sample for sample in samples if sample and is_sane(sample)]
-    if not usable:
+def guess_of(
+    name: str, samples: Sequence[Quantity | None], bandwidth: float, shown: Sequence[Near]
+) -> Factor | None:
+    """The median of the samples, among which the nearest entry has more votes the nearer it is."""
+    votes = list(samples)
+    for near in shown[:1]:
+        closeness = (near.nearness - LEAST_NEARNESS) / (1 - LEAST_NEARNESS)
+        votes += [from_zero(near.quantity)] * round(MOST_VOTES * len(samples) * closeness**2)
+    if not (usable := sorted((e for e in votes if e and is_sane(e)), key=lambda each: each.si)):
         return None
-    logs = [math.log10(sample.si) for sample in usable]
-    mode = densest(logs, bandwidth)
-    spread = math.hypot(statistics.fmean(abs(log - logs[mode]) for log in logs), LEAST_SPREAD)
-    confidence = round(entropy_reward(_sizes(samples), bandwidth), 3)
-    return spread_factor(name, usable[mode], spread, source="model", confidence=confidence)
+    median = usable[(len(usable) - 1) // 2]
+
+    def off(other: Quantity) -> float:
+        return abs(math.log10(other.si) - math.log10(median.si))
+
+    followed = next((near for near in shown if off(near.quantity) < math.log10(FOLLOWED)), None)
+    least = LEAST_SPREAD_FROM_AN_ENTRY if followed else LEAST_SPREAD
+    return spread_factor(
+        name,
+        median,
+        min(least + SPREAD_PER_SCATTER * statistics.fmean(map(off, usable)), WIDEST_SPREAD),
+        source="model",
+        confidence=round(entropy_reward(_sizes(votes), bandwidth), 3),
+        citation=followed and followed.entry.citation,
+    )
 
 
 def _usable(samples: Sequence[Quantity | None]) -> float:

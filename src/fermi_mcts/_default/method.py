@@ -1,6 +1,7 @@
 """The default method: a tree search in which each step is a row of a sheet."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,14 +10,16 @@ from itertools import chain
 
 from fermi_mcts._default.drafts import Task
 from fermi_mcts._default.from_files import from_the_files, is_left_to_the_model
-from fermi_mcts._default.guesses import Guesser, mode_of, statement
+from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement
+from fermi_mcts._default.prompts import as_a_name, direct_prompts
 from fermi_mcts._default.reward import change_reward, marks_of, marks_of_recall, reward_of
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._default.writers import Prefix, WholeWriter, writer_for
+from fermi_mcts._models import Request
 from fermi_mcts._search.path_rewards import path_rewards
 from fermi_mcts._search.paths import Findings, Path, path_of, search
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._search.replies import direct_requests, read_answer
+from fermi_mcts._search.replies import NUMBER_STOPS, read_answer
 from fermi_mcts._search.selection import CONSENSUS, SAME, agree, poll_of
 from fermi_mcts._search.tree import Candidate
 from fermi_mcts._sheet import Sheet, are_given, compute, line_of, recalled
@@ -121,17 +124,26 @@ class SheetReasoner:
     def _direct_guess(self) -> Path | None:
         """The model's answer outright, in the sheets' commonest dimension that it fits."""
         problem = self._problem
-        texts = chain.from_iterable(problem.ask(direct_requests(problem)))
-        answers = [read_answer(text, problem.wanted) for text in texts]
         sheets = list(filter(None, self._sheets.values()))
         found = [compute(each).answer.quantity for each in sheets]
+        usual = statistics.mode(each.unit for each in found) if found else problem.wanted.unit
+        [name] = in_english(problem, [as_a_name(problem.question)])
+        shown = near_enough(problem, name, usual)[:2]
+        requests = [
+            Request(each, problem.settings.samples, NUMBER_STOPS, 24, problem.settings.temperature)
+            for each in direct_prompts(problem.question, problem.wanted, shown)
+        ]
+        texts = chain.from_iterable(problem.ask(requests))
+        answers = [read_answer(text, problem.wanted) for text in texts]
         read = list(filter(None, answers))
         units = Counter(each.unit for each in found or read if any(x.fits(each.unit) for x in read))
         if not units:
             return None
         unit = max(units, key=units.__getitem__)
         fitting = [each if each and each.fits(unit) else None for each in answers]
-        if not (figure := mode_of("direct guess", fitting, problem.settings.step_bandwidth)):
+        shown = [each for each in shown if each.quantity.fits(unit)]
+        figure = guess_of("direct guess", fitting, problem.settings.step_bandwidth, shown)
+        if figure is None:
             return None
         sheet = recalled(figure)
         return Path(

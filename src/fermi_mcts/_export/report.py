@@ -65,7 +65,8 @@ class Report:
         if entry.name != line.name:
             said = [self.say(f"written in the formula of {line.name}", f"{line.name}の式の中の値")]
         elif cited := line.citation:
-            said[0] += f': "{cited.quote}" ({cited.document})'
+            where = "" if line.source == "reference" else f" ({cited.document})"
+            said[0] += f': "{cited.quote}"{where}'
         return "; ".join(filter(None, [*said, line.note if entry.name == line.name else ""]))
 
     @property

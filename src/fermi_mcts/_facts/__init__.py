@@ -1,6 +1,6 @@
 """What is known without the user: constants, published references and a model-written almanac."""
 
 from fermi_mcts._facts.lookup import find_fact
-from fermi_mcts._facts.related import related_facts
+from fermi_mcts._facts.nearest import Near, nearest
 
-__all__ = ["find_fact", "related_facts"]
+__all__ = ["Near", "find_fact", "nearest"]

@@ -15,6 +15,9 @@ from fermi_mcts._units import Quantity
 TRADING_DAYS = 240
 """A year's mean needs rates on at least this many days."""
 
+DRIFT = 1.1
+"""How far the latest rate may have moved since the package that holds it was released."""
+
 _PAIR = re.compile(r"([A-Z]{3})/([A-Z]{3})")
 _OF_A_RATE = meaning(
     "exchange conversion convert currency current latest market spot against foreign euro dollar "
@@ -48,7 +51,9 @@ def find_rate(name: str, unit: str | None, question: str = "") -> Figure | None:
         return None
     value = float(f"{rate:.5g}")
     citation = Citation(document=f"European Central Bank, {when}", quote=f"1 {of} = {value:g} {to}")
-    return Figure(f"{to} per {of}", Quantity(value, pair[0]), "reference", citation)
+    drift = 1 if years and min(years) != _last_day().year else DRIFT
+    low, high = (float(f"{end:.5g}") for end in (value / drift, value * drift))
+    return Figure(f"{to} per {of}", Quantity(value, pair[0]), "reference", citation, (low, high))
 
 
 def latest_rate(of: str, to: str) -> float | None:

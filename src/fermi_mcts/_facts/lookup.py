@@ -1,40 +1,42 @@
-"""Find the fact that an unknown names. A miss costs a guess; a false match, a wrong answer."""
+"""Find the figure that an unknown names, even the other way up or for another period."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
+from fermi_mcts._facts.almanac import almanac
 from fermi_mcts._facts.chemistry import chemical_facts
-from fermi_mcts._facts.entries import Entry, constants, load_almanac
+from fermi_mcts._facts.entries import Entry, constants, period_of
 from fermi_mcts._facts.exchange import find_rate
+from fermi_mcts._facts.names import Relation, relation, stem, wording_of
+from fermi_mcts._facts.places import place_named, split_place
 from fermi_mcts._facts.references import is_placed, references_about
 from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
 from fermi_mcts._language.names import Wording, read_wording
 from fermi_mcts._sheet.factors import Figure
-from fermi_mcts._units import Quantity, dimension_of, multiply_units
+from fermi_mcts._units import Quantity, currency_of, dimension_of, divide_units
 
-Index = dict[frozenset[str], list[tuple[Wording, Entry]]]
+Named = Callable[[frozenset[str]], Iterable[Entry]]
+"""The entries that may have a name of these words."""
 
-REGION_OVER_CITY = 3
+REGION_OVER_CITY = 1.5
+RICH = 20_000
+"""GDP per person, in dollars."""
 
 _DIAMETERS = {"radius": 0.5, "diameter": 1.0, "circumference": math.pi}
 # A vague word, and the measures that it may stand for. The unit picks among them.
-_VAGUE = {
-    "amount": ("mass", "volume", "energy"),
-    "capacity": ("volume", "energy", "storage"),
-    "size": ("diameter", "area", "volume"),
-}
-# Measures that an entry may leave to its unit: "caffeine in a cup of coffee: 95 mg".
-_IMPLIED = {"mass": "kg", "volume": "m^3", "amount": None}
-# A word that adds nothing beside another: "land area of Kenya". The almanac's prices are US ones.
+_VAGUE = {"capacity": ("volume", "energy", "storage"), "size": ("diameter", "area", "volume")}
+# Measures that a name may leave to its unit: "caffeine in a cup of coffee: 95 mg".
+_IMPLIED = {"mass": "kg", "volume": "m^3"}
+# A word that adds nothing beside another: "floor area of a house". Prices are US ones.
 _REDUNDANT = {"land": "area", "floor": "area", "food": "energy", "us": "price"}
 # These go on around the clock, so that a minute's worth converts to a year's.
-_CEASELESS = frozenset({"heart", "heartbeat", "breath", "breathed", "blood", "world", "youtube"})
-# These stop for nights, weekends and holidays, so that no period converts to another.
-_SCHEDULED = frozenset({"work", "wage", "school"})
+_CEASELESS = frozenset(map(stem, ("heart", "heartbeat", "breath", "blood", "world", "youtube")))
+# No period of these converts to another: they stop for weekends, or count the same people again.
+_SCHEDULED = frozenset(map(stem, ("work", "wage", "school", "shift", "open", "user")))
 # Quoted per year without saying so.
-_YEARLY = frozenset({"gdp", "salary", "income", "budget"})
+_YEARLY = frozenset(map(stem, ("gdp", "salary", "income", "budget")))
 
 
 def find_fact(name: str, unit: str | None, question: str = "") -> Figure | None:
@@ -42,34 +44,55 @@ def find_fact(name: str, unit: str | None, question: str = "") -> Figure | None:
 
     The question says which of several namesakes is meant, and the time of a rate of exchange.
     """
-    wording = read_wording(name)
-    published = _first(_facts(wording, unit, _by_words(references_about(name, question))), unit)
-    listed = _first(_facts(wording, unit, _index()), unit)
-    if published and listed and _is_a_region(listed, published, f"{name} {question}"):
-        return listed
-    return (
-        find_rate(name, unit, question)
-        or published
-        or listed
-        or _first(chemical_facts(name, wording), unit)
-    )
+    chemical = _fitting(chemical_facts(name, read_wording(name)), unit)
+    if certain := find_rate(name, unit, question) or constant(name, unit) or chemical:
+        return certain
+    cited, written = published(name, unit, question), listed(name, unit)
+    if cited and written and is_a_region(written, cited, f"{name}; {question}"):
+        return written
+    return cited or (None if written and _is_priced_elsewhere(written, question) else written)
 
 
-def _first(facts: Iterable[Figure], unit: str | None) -> Figure | None:
-    return next((fact for fact in facts if unit is None or fact.quantity.fits(unit)), None)
+def constant(name: str, unit: str | None) -> Figure | None:
+    return _among(_constants(), name, unit)
 
 
-def _is_a_region(listed: Figure, city: Figure, text: str) -> bool:
+def published(name: str, unit: str | None, question: str = "") -> Figure | None:
+    return _among(_by_words(references_about(name, question)), name, unit)
+
+
+def listed(name: str, unit: str | None) -> Figure | None:
+    return _among(almanac().named, name, unit)
+
+
+def is_a_region(written: Figure, city: Figure, text: str) -> bool:
     """Kent is a county before it is a city near Seattle, unless the text places it there."""
     is_city = city.citation is not None and city.citation.document.startswith("GeoNames")
-    is_larger = listed.quantity.si > REGION_OVER_CITY * city.quantity.si
+    is_larger = written.quantity.si > REGION_OVER_CITY * city.quantity.si
     return is_city and is_larger and not is_placed(city.name.partition(" of ")[2], text)
 
 
-def _facts(wording: Wording, unit: str | None, index: Index) -> Iterator[Figure]:
-    for words in _rephrasings(wording, unit):
-        yield from _listed_facts(replace(wording, words=words), unit, index)
-        yield from _circle_facts(replace(wording, words=words), index)
+def _is_priced_elsewhere(written: Figure, question: str) -> bool:
+    """A price that names no place is a rich country's, and says little of a haircut in Nepal."""
+    if not currency_of(written.quantity.unit) or split_place(written.name)[1]:
+        return False
+    place = split_place(question)[1]
+    return bool(place and place.income and place.income < RICH and place != place_named("world"))
+
+
+def _among(named: Named, name: str, unit: str | None) -> Figure | None:
+    wording = wording_of(name)
+    for words in _rephrasings(wording, unit) if wording.words else ():
+        asked = replace(wording, words=words)
+        if found := _fitting(_figures(named, asked, unit), unit):
+            return found
+        if found := _fitting(_from_a_circle(named, asked), unit):
+            return found
+    return None
+
+
+def _fitting(figures: Iterable[Figure], unit: str | None) -> Figure | None:
+    return next((each for each in figures if unit is None or each.quantity.fits(unit)), None)
 
 
 def _rephrasings(wording: Wording, unit: str | None) -> Iterator[frozenset[str]]:
@@ -79,71 +102,126 @@ def _rephrasings(wording: Wording, unit: str | None) -> Iterator[frozenset[str]]
         yield words - {"adult"} | {"person"}
         yield words - {"adult"}  # An animal is an adult unless said otherwise.
     for word, beside in _REDUNDANT.items():
-        if {word, beside} <= words and "use" not in words:
+        if {word, stem(beside)} <= words and "use" not in words:
             yield words - {word}
     if unit is None:
         return
-    for vague in words & _VAGUE.keys():
-        yield from (words - {vague} | {measure} for measure in _VAGUE[vague])
-    for measure in words & _IMPLIED.keys():
+    for vague, measures in _VAGUE.items():
+        if stem(vague) in words:
+            yield from (words - {stem(vague)} | {stem(measure)} for measure in measures)
+    for measure, base in _IMPLIED.items():
         # The check keeps "mass of cars in the world" from matching their number.
-        if _is_measured_in(_IMPLIED[measure], wording, unit):
-            yield words - {measure}
+        if dimension_of(unit) in map(dimension_of, (base, f"{base}/({wording.basis or 'day'})")):
+            yield words ^ {stem(measure)}
 
 
-def _is_measured_in(measure: str | None, wording: Wording, unit: str) -> bool:
-    if measure is None:
+def _figures(named: Named, asked: Wording, unit: str | None) -> Iterator[Figure]:
+    """Each way to read an entry of the same words as what was asked. The unit picks among them."""
+    for entry, known in _named_exactly(named, asked, "same"):
+        if _basis_converts(asked, known, entry, unit):
+            for quantity in readings(entry.quantity, known, asked, unit):
+                yield entry.figure(for_period(quantity, asked.basis))
+    for entry, known in _named_exactly(named, asked, "inverse"):
+        if not (asked.basis or known.basis or entry.period):
+            yield entry.figure(inverse(entry.quantity), f"inverse of {entry.names[0]}")
+
+
+def _named_exactly(named: Named, asked: Wording, how: Relation) -> Iterator[tuple[Entry, Wording]]:
+    for entry in sorted(named(asked.words), key=lambda entry: entry.period != asked.basis):
+        for known in map(wording_of, entry.names):
+            if known.words == asked.words and relation(asked, known) == how:
+                yield entry, known
+
+
+def readings(
+    quantity: Quantity, known: Wording, asked: Wording, unit: str | None
+) -> Iterator[Quantity]:
+    """The figure of a known name in each way that may be meant. The unit picks among them.
+
+    What a figure is quoted per may stand in its unit, or only in its name, and so may the answer's.
+    """
+    if unit is None:
+        yield quantity
+        return
+    if known.basis and "/" not in quantity.unit:
+        if known.basis == asked.basis:
+            yield quantity
+        quantity = Quantity(quantity.value, divide_units(quantity.unit, known.basis))
+    quantity = _counted_as_asked(quantity, asked, unit)
+    is_rate = "/" in quantity.unit
+    # A plain count is never a ratio of times, as 7.5 hour/day is.
+    if "/" in unit or not (is_rate and quantity.fits("")):
+        yield quantity
+    basis = asked.basis or ("year" if asked.words & _YEARLY else None)
+    has_more = quantity.unit.count("/") > unit.count("/")
+    if basis and has_more and quantity.fits(per_basis := divide_units(unit, basis)):
+        yield Quantity(quantity.to(per_basis).value, unit)
+    if "/" in unit and is_rate and not quantity.fits("") and not known.basis:
+        yield inverse(quantity)  # A car's fuel use, in km/L.
+
+
+def for_period(rate: Quantity, period: str | None) -> Quantity:
+    """A line that is named "per day" should not read "60 L/year"."""
+    stated = period_of(rate.unit)
+    if stated == period or not {stated, period} <= LONG_PERIODS:
+        return rate
+    changed = rate.to(rate.unit.replace(f"/{stated}", f"/{period}"))
+    return Quantity(float(f"{changed.value:.3g}"), changed.unit)
+
+
+def _counted_as_asked(quantity: Quantity, asked: Wording, unit: str) -> Quantity:
+    """The days in "working days per year" may be a time, or things that are counted."""
+    has, per, period = quantity.unit.partition("/")
+    wants = unit.partition("/")[0] or "1"
+    times = {has, wants} - {"1"}
+    if per and has != wants and len(times) == 1 and times <= SHORT_PERIODS | LONG_PERIODS:
+        is_named = stem(times.pop()) in asked.words
+        return Quantity(quantity.value, f"{wants}/{period}") if is_named else quantity
+    return quantity
+
+
+def inverse(quantity: Quantity) -> Quantity:
+    if quantity.unit == "percent":
+        return Quantity(1 / quantity.si)
+    return Quantity(1 / quantity.value, divide_units("", quantity.unit))
+
+
+def _basis_converts(asked: Wording, known: Wording, entry: Entry, unit: str | None) -> bool:
+    below = period_of(unit or "")
+    basis = asked.basis or (below if entry.period and below in LONG_PERIODS else None)
+    stated = known.basis or entry.period
+    if basis == stated:
         return True
-    expected = (measure, f"{measure}/({wording.basis or 'day'})")
-    return any(dimension_of(unit) == dimension_of(candidate) for candidate in expected)
-
-
-def _listed_facts(wording: Wording, unit: str | None, index: Index) -> Iterator[Figure]:
-    for known, entry in index.get(wording.words, ()):
-        if wording.contradicts(known) or not _basis_converts(wording, entry):
-            continue
-        fact = entry.figure()
-        # "hours of sleep per day" as a plain count means 7.5, which 7.5 hour/day is not.
-        if unit is None or "/" in unit or not entry.period or not fact.quantity.fits(""):
-            yield fact
-        basis = wording.basis or (entry.period if wording.words & _YEARLY else None)
-        if basis and unit is not None and "/" not in unit and "/" in entry.unit:
-            # In `[price of rice per kg: USD]`, the name holds what the unit leaves out.
-            amount = Quantity(fact.quantity.value, multiply_units(fact.quantity.unit, basis))
-            if amount.fits(unit):
-                yield replace(fact, name=f"{fact.name}, for 1 {basis}", quantity=amount.to(unit))
-
-
-def _basis_converts(wording: Wording, entry: Entry) -> bool:
-    if wording.basis is None or wording.basis == entry.period:
-        return True
-    if entry.period is None:
+    if basis is None:
+        return not known.basis or (bool(entry.period) if unit is None else "/" in unit)
+    if stated is None:
         return "/" in entry.unit
-    if wording.words & _SCHEDULED:
+    periods = {basis, stated}
+    if periods.isdisjoint(SHORT_PERIODS | LONG_PERIODS):
+        return unit is not None
+    if entry.period is None or asked.words & _SCHEDULED:
         return False
     # Words spoken per minute say nothing of words spoken per day.
-    periods = {wording.basis, entry.period}
-    return periods <= SHORT_PERIODS or periods <= LONG_PERIODS or bool(wording.words & _CEASELESS)
+    return periods <= SHORT_PERIODS or periods <= LONG_PERIODS or bool(asked.words & _CEASELESS)
 
 
-def _circle_facts(wording: Wording, index: Index) -> Iterator[Figure]:
-    for wanted in wording.words & _DIAMETERS.keys():
+def _from_a_circle(named: Named, asked: Wording) -> Iterator[Figure]:
+    for wanted in (each for each in _DIAMETERS if stem(each) in asked.words):
         for known in _DIAMETERS:
-            words = wording.words - {wanted} | {known}
-            for fact in _listed_facts(replace(wording, words=words), None, index):
-                value = fact.quantity.value * _DIAMETERS[wanted] / _DIAMETERS[known]
-                quantity = Quantity(value, fact.quantity.unit)
-                yield replace(fact, name=f"{wanted}, from the {fact.name}", quantity=quantity)
+            words = asked.words - {stem(wanted)} | {stem(known)}
+            for entry, _ in _named_exactly(named, replace(asked, words=words), "same"):
+                size = Quantity(entry.value * _DIAMETERS[wanted] / _DIAMETERS[known], entry.unit)
+                yield entry.figure(size, f"{wanted}, from the {entry.names[0]}")
 
 
-def _by_words(entries: Iterable[Entry]) -> Index:
-    index: Index = {}
+def _by_words(entries: Iterable[Entry]) -> Named:
+    index: dict[frozenset[str], list[Entry]] = {}
     for entry in entries:
-        for wording in map(read_wording, entry.names):
-            index.setdefault(wording.words, []).append((wording, entry))
-    return index
+        for words in {wording_of(name).words for name in entry.names}:
+            index.setdefault(words, []).append(entry)
+    return lambda words: index.get(words, ())
 
 
 @cache
-def _index() -> Index:
-    return _by_words([*constants(), *load_almanac()])
+def _constants() -> Named:
+    return _by_words(constants())

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from fermi_mcts._language import Wanted, parse_quantity
 from fermi_mcts._models import Prompt, Request
@@ -23,22 +22,11 @@ _DIRECT = Prompt(
         ("Q: What do Americans spend on pet food each year?\nA:", "$55 billion"),
     ),
 )
-_ROUGHLY = Prompt(
-    "Questions of size, each with its best estimate. A figure is given even where nobody has "
-    "counted.",
-    tuple((question, f"About {answer}.") for question, answer in _DIRECT.examples),
-)
 
 
 def direct_request(problem: Problem, samples: int) -> Request:
     prompt = _DIRECT.asking(f"Q: {problem.question}\nA:")
     return Request(prompt, samples, NUMBER_STOPS, 24, problem.settings.temperature)
-
-
-def direct_requests(problem: Problem) -> list[Request]:
-    """In two wordings. A figure that the model knows survives a change of wording."""
-    plain = direct_request(problem, problem.settings.samples)
-    return [plain, replace(plain, prompt=_ROUGHLY.asking(plain.prompt.query, "About"))]
 
 
 def read_quantity(text: str) -> Quantity | None:

@@ -23,7 +23,6 @@ from fermi_mcts._units import (
     Spread,
     Unknown,
     format_formula,
-    from_zero,
     physical,
     portable_unit,
     read_unit,
@@ -33,8 +32,6 @@ from fermi_mcts._units import (
     write_unit,
 )
 from fermi_mcts._units.formula import ATOM, Written
-
-_MARGINS = {"almanac": 1.2, "reference": 1.1}
 
 
 class Factor(Record):
@@ -82,10 +79,9 @@ class Figure:
         return Figure(factor.name, quantity, factor.source, factor.citation, bounds)
 
     def factor(self, name: str | None = None) -> Factor:
-        """As an input of an estimate. Only a typical or an undated figure is given a margin."""
-        quantity = from_zero(self.quantity) if self.source in _MARGINS else self.quantity
-        margin = _MARGINS.get(self.source, 1.0)
-        low, high = self.bounds or _around(quantity.value, margin)
+        """As an input of an estimate."""
+        quantity = self.quantity
+        low, high = self.bounds or (quantity.value, quantity.value)
         return Factor(
             name=name or self.name,
             value=quantity.value,
@@ -95,12 +91,6 @@ class Figure:
             source=self.source,
             citation=self.citation,
         )
-
-
-def _around(value: float, margin: float) -> tuple[float, float]:
-    """To three figures, since people see these ends in the sheet."""
-    ends = [value] if margin == 1 else [float(f"{value * m:.3g}") for m in (1 / margin, margin)]
-    return min(ends), max(ends)
 
 
 class Shelf(Protocol):
