@@ -165,6 +165,9 @@ USD | $2 mill | 2e6
 gallons | 32 fl oz/A * 100 acres | 25
 kWh/day | 5 kWp * 4.5 peak sun hours/day | 22.5
 USD | a = 40 zorbs;;[a] * $2/zorb | 80
+mL | 1e6 cells / 2.5*10^5 cells/mL | 4
+| 1/2*10^3 | 500
+M | 5 g / 50 g/mol / 1 L | 0.1
 円/年 | 年4回 * 3000円 | 12000
 円/年 | 月8万円 | 960000
 """
@@ -185,6 +188,7 @@ L | 24 pints | '24 US pint' or '24 imperial pint'
 | 5 to 100k | '5k to 100k', or '5 to 100,000'
 | a = 1;;b = 2;;[a] to [b] | [line] * (0.8 to 1.2)
 | 12 / 3/4 | '/ (3/4)', or '/ 3 / 4'
+$M | $2.5m * 4 | takes no scale
 min | 1:30 | '1:30 h' for hours and minutes, '1:30 min'
 | $5M in 2020 | an operator for 'in'
 | 100 – 20 | 'to' for a range

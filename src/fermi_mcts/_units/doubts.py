@@ -121,6 +121,7 @@ def _words(value: str) -> tuple[_Spelt, ...]:
         # A letter is a scale only after a number, and surely one before a noun: "5M users".
         is_scale = before[-1:].isdigit() and not re.match(r" (?!to\b|x\b)[a-z]", after)
         units = tuple(symbol for symbol, _ in unit.unit.powers + unit.unit.things) if unit else ()
+        is_scale |= text.strip() == "M"
         if spelt == "m":  # "40m users", or "6m lengths"
             is_scale = text[:start][-1:].isdigit() and bool(re.match(r" [a-z]{3,}s\b", after))
         found.append(_Spelt(spelt, start, units, is_scale or spelt not in ("K", "M", "B", "m")))

@@ -238,8 +238,9 @@ def match_number(text: str, start: int, *, money: str = "", prose: bool = False)
         japanese = match_japanese(text, start)
         if japanese and japanese.end > number.end:
             return japanese
-    number = _with_power(text, number, prose)
-    is_measured = text[start - 1 : start] not in ("/", "^") and _MEASURED.match(text, start)
+    is_operand = text.endswith(("/", "^", "**"), 0, start)
+    number = _with_power(text, number, prose, is_operand)
+    is_measured = not is_operand and _MEASURED.match(text, start)
     divides = bool(prose or is_measured) and not money
     number = _with_fraction(text, number, divides, prose)
     return with_scale(text, number, money, prose) if math.isfinite(number.value) else number
@@ -275,7 +276,7 @@ def with_scale(text: str, number: Number, money: str = "", prose: bool = False) 
     return match_scales(text, number)
 
 
-def _with_power(text: str, number: Number, prose: bool) -> Number:
+def _with_power(text: str, number: Number, prose: bool, is_operand: bool = False) -> Number:
     """`2.7 x 10^6` and `10⁻⁹`, and in prose `2^10`."""
     times_ten = _TIMES_TEN.match(text, number.end)
     if not (power := _POWER.match(text, times_ten.end() if times_ten else number.end)):
@@ -286,7 +287,8 @@ def _with_power(text: str, number: Number, prose: bool) -> Number:
     mantissa, base = (number.value, 10.0) if times_ten else (1.0, number.value)
     is_scientific = base == 10 and exponent.is_integer() and abs(exponent) < 1000
     tower = _POWER.match(text, power.end())
-    if not prose and (tower or not is_scientific or (times_ten and times_ten[1])):
+    is_product = times_ten and times_ten[1] and (is_operand or " " in times_ten[0])  # "3 * 10^8"
+    if not prose and (tower or not is_scientific or is_product):
         return number
     try:
         size = float(f"1e{exponent:.0f}") if is_scientific else math.pow(base, exponent)

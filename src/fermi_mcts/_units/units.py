@@ -27,10 +27,11 @@ from fermi_mcts._units.dimensions import (
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
 from fermi_mcts._units.lexer import Token
 from fermi_mcts._units.lexicon import Place, UnknownWord, match_frequency, match_word
+from fermi_mcts._units.numerals import ENGLISH_SCALES
 from fermi_mcts._units.registry import Measure, Unit, measure_symbol, split_multiple
 from fermi_mcts._units.syntax import branches, leaves, parse, scan, tokens_of
 from fermi_mcts._units.things import SUBSTANCES, WORKING, is_kind, listed_thing
-from fermi_mcts._units.vocabulary import CURRENCIES, SYMBOLS
+from fermi_mcts._units.vocabulary import CURRENCIES, SYMBOLS, scales
 
 if TYPE_CHECKING:
     from lark import Tree
@@ -40,6 +41,7 @@ PERCENT = Unit.of("percent")
 
 # After a number, the bare names of these would read as counted things.
 _UNAMBIGUOUS = {"cup": "US cup", "stone": "imperial stone"}
+_SCALES = {*ENGLISH_SCALES, *(f"{word}s" for word in ENGLISH_SCALES), *scales("suffix")}
 _SIDE_BY_SIDE = (ENERGY, MASS * LENGTH, LENGTH**3)
 """Products that are written with a space: "kW h", "tonne km", "acre ft"."""
 
@@ -67,7 +69,13 @@ def read_unit(text: str, place: Place = "alone") -> Unit:
     try:
         is_abbreviated = tidy.endswith(".") and tidy.count(".") == 1
         return unit_of(parse(tidy[:-1] if is_abbreviated else tidy, "unit", place), place)
-    except FormulaError as error:
+    except (FormulaError, UnknownWord) as error:
+        if any(word in _SCALES for word in re.findall(r"[A-Za-z]+", tidy)):
+            raise UnitError(
+                f"A unit takes no scale, as {quoted(text)} has. Leave it out."
+            ) from error
+        if isinstance(error, UnknownWord):
+            raise
         raise UnitError(f"Unknown unit {quoted(text)}.") from error
 
 
