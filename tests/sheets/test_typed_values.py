@@ -192,4 +192,4 @@ def test_values_from_five_trades_are_read_rightly_or_refused():
             key = [Quantity(case.get(end, case.get("value")), unit).si for end in ("low", "high")]
             assert (ends, Quantity(1, unit).fits(found.unit)) == (approx(key, rel=2e-3), True), case
             read += 1
-    assert read >= 97
+    assert read >= 98

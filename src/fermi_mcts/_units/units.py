@@ -71,9 +71,7 @@ def read_unit(text: str, place: Place = "alone") -> Unit:
         return unit_of(parse(tidy[:-1] if is_abbreviated else tidy, "unit", place), place)
     except (FormulaError, UnknownWord) as error:
         if any(word in _SCALES for word in re.findall(r"[A-Za-z]+", tidy)):
-            raise UnitError(
-                f"A unit takes no scale, as {quoted(text)} has. Leave it out."
-            ) from error
+            raise UnitError(f"A unit takes no scale. Leave it out of {quoted(text)}.") from error
         if isinstance(error, UnknownWord):
             raise
         raise UnitError(f"Unknown unit {quoted(text)}.") from error
