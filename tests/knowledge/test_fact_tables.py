@@ -3,7 +3,7 @@
 import periodictable  # type: ignore[import-untyped,unused-ignore]
 
 from fermi_mcts._facts import find_fact
-from fermi_mcts._facts.compounds import COMPOUNDS
+from fermi_mcts._facts.chemistry import COMPOUNDS
 from fermi_mcts._facts.entries import constants
 
 

@@ -137,12 +137,13 @@ def embedder_folder() -> Path | None:
 
 
 def _download() -> None:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
     log.info("Downloading %s, once: 0.09 GB.", MODEL)
+    afresh = not constants.HF_HUB_OFFLINE  # A damaged file outlives the folder that linked to it.
     try:
         for file in FILES:
-            hf_hub_download(MODEL, file, revision=REVISION, force_download=True)
+            hf_hub_download(MODEL, file, revision=REVISION, force_download=afresh)
     except Exception as error:  # The hub's HTTP client has errors of its own, and changes.
         cause = str(error).partition("\n")[0].rstrip(".")
         raise SetupError(

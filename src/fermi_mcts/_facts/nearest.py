@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from fermi_mcts._facts.almanac import almanac
-from fermi_mcts._facts.embedder import embedder_folder
 from fermi_mcts._facts.entries import Entry, period_of
 from fermi_mcts._facts.exchange import latest_rate
 from fermi_mcts._facts.lookup import for_period, inverse, published, readings
@@ -30,6 +29,8 @@ from fermi_mcts._units import Quantity, currency_of, multiply_units
 
 CANDIDATES = 80
 LEAST_NEARNESS = 0.45
+LEAST_LIKENESS = 0.6
+"""Of two Japanese names: the share of their pairs of characters that both have."""
 # What is taken off an entry's cosine.
 NO_PLACE = 0.03
 OTHER_PLACE = 0.05
@@ -62,7 +63,7 @@ class Near:
 
 def nearest(name: str, unit: str | None, count: int, question: str = "") -> list[Near]:
     """Up to `count` that fit `unit` (None: any), the nearest first. Without an embedder, none."""
-    if not (folder := embedder_folder()) or not (name := _listed_in_english(name)):
+    if not (index := meanings()) or not (name := _listed_in_english(name)):
         return []
     topic, place = split_place(name)
     meant = place or split_place(question)[1]
@@ -71,7 +72,7 @@ def nearest(name: str, unit: str | None, count: int, question: str = "") -> list
         value, origin = cited.quantity, cited.citation.document
         entry = Entry((cited.name,), value.value, value.unit, "reference", publisher=origin)
         found.append(Near(entry, 1, cited.name, cited.quantity))
-    for cosine, entry in meanings(folder).similar(topic_of(name), meant, CANDIDATES):
+    for cosine, entry in index.similar(topic_of(name), meant, CANDIDATES):
         near = _for_the_place(Near(entry, cosine, entry.names[0], entry.quantity), name, meant)
         fitted = _in_unit(_right_way_up(near, topic), name, unit)
         if fitted and fitted.nearness >= LEAST_NEARNESS:
@@ -93,7 +94,11 @@ def _listed_in_english(name: str) -> str:
         if not other.isascii() and JAPANESE.search(other)
     }
     best = max(likeness, key=likeness.__getitem__, default=None)
-    return almanac().entry(best).names[0] if best is not None and likeness[best] >= 0.6 else ""
+    return (
+        almanac().entry(best).names[0]
+        if best is not None and likeness[best] >= LEAST_LIKENESS
+        else ""
+    )
 
 
 def _pairs(name: str) -> set[str]:

@@ -3,6 +3,7 @@
 The shipped vectors are keyed by name, and a name that has none is embedded when they are read.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from fermi_mcts._facts.almanac import almanac, keys_of, rows_of
-from fermi_mcts._facts.embedder import Embedder, Vectors, normalised
+from fermi_mcts._facts.embedder import Embedder, Vectors, embedder_folder, normalised
 from fermi_mcts._facts.entries import FOLDER, Entry, constants
 from fermi_mcts._facts.places import Place, topic_of
 from fermi_mcts._facts.references import Topic, topics
@@ -18,6 +19,8 @@ from fermi_mcts._facts.references import Topic, topics
 VECTORS = FOLDER / "vectors.npz"
 PROBE = "people per dentist"
 """Its vector is shipped too, and tells whether the embedder is the one that made the others."""
+
+_LOADING = threading.Lock()
 
 
 class Meanings:
@@ -52,8 +55,15 @@ class Meanings:
         return normalised(self._embedder.embed(texts) @ self._axes)
 
 
+def meanings() -> Meanings | None:
+    """None if the user wants no embedder. Questions that start together load it once."""
+    with _LOADING:
+        folder = embedder_folder()
+        return _loaded(folder) if folder else None
+
+
 @cache
-def meanings(folder: Path) -> Meanings:
+def _loaded(folder: Path) -> Meanings:
     return Meanings(Embedder(folder))
 
 
