@@ -18,7 +18,7 @@ from pathlib import Path
 from fermi_mcts import Quantity, load_model
 
 try:
-    from fermi_mcts._api import prepare
+    from fermi_mcts._api.estimates import prepare
     from fermi_mcts._default.guesses import Guesser
     from fermi_mcts._units import Unknown
 

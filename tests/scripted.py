@@ -3,7 +3,8 @@
 import re
 from itertools import cycle, islice
 
-from fermi_mcts._models import Cost, Reply, follows
+from fermi_mcts._models import Cost, Reply
+from fermi_mcts._models.grammar import follows
 
 TUNERS = "How many piano tuners work in Chicago?"
 BY_PIANOS = """want: tuner

@@ -7,7 +7,7 @@ import pytest
 from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import InputError, estimate
-from fermi_mcts._api import settings_for
+from fermi_mcts._api.methods import settings_for
 from fermi_mcts._models.engine.adapter import load_adapter
 from fermi_mcts._models.loader import DEFAULT_MODEL, SHIPPED_ADAPTER
 from fermi_mcts._research.calibration import cross_validate

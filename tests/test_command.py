@@ -29,6 +29,17 @@ def in_new_process(*arguments, **environment):
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
 
 
+def test_calc_imports_nothing_that_only_a_model_needs(tmp_path):
+    (sheet := tmp_path / "fuel.fermi").write_text("answer = 3 van * 2 to 5 L/van/day")
+    script = "import sys; from fermi_mcts._cli import main; main(); print(*sys.modules)"
+    printed = in_new_process("-c", script, "calc", str(sheet)).stdout
+    rooms = "_default _documents _export _facts _models.engine _models.server _paper _research"
+    heavy = {f"fermi_mcts.{room}" for room in rooms.split()}
+
+    assert {"L/day", "fermi_mcts._sheet"} <= set(printed.split())
+    assert not set(printed.split()) & {*heavy, "filelock", "llguidance", "pint", "rich.progress"}
+
+
 def test_help_and_import_load_nothing_heavy():
     run = in_new_process("-X", "importtime", "-m", "fermi_mcts", "--help")
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}

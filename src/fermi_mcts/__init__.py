@@ -27,18 +27,10 @@ __all__ = [
 ]
 
 if _typing.TYPE_CHECKING:
-    from fermi_mcts._api import (
-        Estimate,
-        calc,
-        edit,
-        estimate,
-        load,
-        load_model,
-        lookup,
-        refine,
-        uncertainty,
-        worksheet,
-    )
+    from fermi_mcts._api import Estimate, edit, load, uncertainty, worksheet
+    from fermi_mcts._api.calculation import calc, refine
+    from fermi_mcts._api.estimates import estimate, load_model
+    from fermi_mcts._api.lookups import lookup
     from fermi_mcts._errors import FermiError, InputError, ModelError, NoAnswerError
     from fermi_mcts._export import export
     from fermi_mcts._language import parse_quantity
@@ -52,18 +44,10 @@ else:
         "_errors": ("FermiError", "InputError", "ModelError", "NoAnswerError"),
         "_export": ("export",),
         "_language": ("parse_quantity",),
-        "_api": (
-            "Estimate",
-            "calc",
-            "edit",
-            "estimate",
-            "load",
-            "load_model",
-            "lookup",
-            "refine",
-            "uncertainty",
-            "worksheet",
-        ),
+        "_api": ("Estimate", "edit", "load", "uncertainty", "worksheet"),
+        "_api.calculation": ("calc", "refine"),
+        "_api.estimates": ("estimate", "load_model"),
+        "_api.lookups": ("lookup",),
         "_practice": ("compare",),
         "_units": ("Quantity",),
         "_scoring": ("fp_score",),

@@ -2,8 +2,10 @@
 
 import errno
 import hashlib
+import json
 import os
 import re
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +14,10 @@ from pathlib import Path
 import platformdirs
 
 from fermi_mcts._errors import FermiError, FileTakenError
+
+INDEX_NAME_LENGTH = 24
+INDEX_STATES = "states.json"
+"""Beside a cached index: the state of each file that it holds, and its own."""
 
 
 def cache_folder() -> Path:
@@ -161,3 +167,22 @@ def _create_like(path: Path, scratch: Path) -> None:
         os.chown(scratch, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
     with suppress(PermissionError):  # Some drives have no modes.
         scratch.chmod(stat.S_IMODE(old.st_mode))
+
+
+def forget_changed_files() -> None:
+    """Delete each cached index that is damaged, or holds a file that has changed or gone."""
+    for folder in (cache_folder() / "documents").glob("[0-9a-f]" * INDEX_NAME_LENGTH):
+        if not is_current_index(folder):
+            from filelock import FileLock
+
+            # One that is being built is locked, and the time-out is an `OSError`.
+            with suppress(OSError), FileLock(folder.with_suffix(".lock"), timeout=0):
+                if not is_current_index(folder):
+                    shutil.rmtree(folder)
+
+
+def is_current_index(folder: Path) -> bool:
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        held = json.loads((folder / INDEX_STATES).read_bytes())
+        return all(state_of(Path(name)) == tuple(state) for name, state in held.items())
+    return False

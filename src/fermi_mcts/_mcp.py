@@ -11,24 +11,14 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from fermi_mcts._api import (
-    Estimate,
-    Problem,
-    Progress,
-    Uncertainty,
-    answer,
-    estimate_of,
-    model_for,
-    prepare,
-    uncertainty,
-    worksheet,
-)
-from fermi_mcts._api.estimates import check_model
+from fermi_mcts._api import Estimate, Uncertainty, estimate_of, uncertainty, worksheet
+from fermi_mcts._api.estimates import Progress, answer, check_model, model_for, prepare
 from fermi_mcts._errors import FermiError
 from fermi_mcts._export import render
 from fermi_mcts._models import ModelOptions, Opener
 from fermi_mcts._models.loader import model_name
 from fermi_mcts._record import Record
+from fermi_mcts._search.problem import Problem
 from fermi_mcts._sheet import Factor, Interval, Sheet
 from fermi_mcts._version import __version__
 

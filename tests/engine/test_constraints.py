@@ -5,7 +5,8 @@ import pytest
 from tiny_models import our_logits
 
 from fermi_mcts import ModelError
-from fermi_mcts._models import Prompt, Request, follows, literal
+from fermi_mcts._models import Prompt, Request
+from fermi_mcts._models.grammar import follows, literal
 
 COUNTING = Prompt("Count on.", (("1, 2,", "3"), ("5, 6,", "7"), ("20, 21,", "22")), "11, 12,")
 

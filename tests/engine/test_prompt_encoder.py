@@ -1,9 +1,10 @@
 import pytest
 from conftest import SMALL_MODEL
 
-from fermi_mcts._models import Prompt, Reply, Request, checked, follows, literal
+from fermi_mcts._models import Prompt, Reply, Request
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.hub import locate
+from fermi_mcts._models.grammar import checked, follows, literal
 
 PROMPT = Prompt("Count on.", (("1, 2,", "3"),), "5, 6,", "It is")
 

@@ -7,7 +7,7 @@ import pytest
 from guessing import guesser, opener, questions  # noqa: F401
 from scripted import ScriptedModel
 
-from fermi_mcts._api import METHODS
+from fermi_mcts._api.methods import METHODS
 from fermi_mcts._research.grid import grid
 from fermi_mcts._research.results import read_results, results_text
 from fermi_mcts._research.runs import load_runs

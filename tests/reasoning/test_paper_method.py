@@ -7,7 +7,7 @@ import pytest
 from scripted import ScriptedModel
 
 from fermi_mcts import InputError, NoAnswerError, _paper, estimate
-from fermi_mcts._api import settings_for
+from fermi_mcts._api.methods import settings_for
 from fermi_mcts._search.settings import PLAIN_READING
 
 QUESTION = "How many owls live in Wales?"

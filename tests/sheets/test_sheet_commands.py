@@ -172,7 +172,7 @@ def test_an_edit_is_saved_although_it_cannot_be_shown(fermi, run, monkeypatch):
     def full(*_, **__):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("fermi_mcts._cli.saving.print_estimate", full)
+    monkeypatch.setattr("fermi_mcts._cli.sheets.print_estimate", full)
     assert fermi("edit", run, "--set", DOUBLE, "--overwrite")[0] == 1
     assert load(run).value == approx(180)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from fermi_mcts._api import METHODS
+from fermi_mcts._api.methods import METHODS
 from fermi_mcts._default.sheet_prompts import examples_in
 from fermi_mcts._models import Prompt
 from fermi_mcts._research.training.leaks import ScoredQuestions, key_words, questions_in

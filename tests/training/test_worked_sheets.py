@@ -2,7 +2,7 @@ from fermi_mcts._default.checks import unspent
 from fermi_mcts._default.drafts import read_draft
 from fermi_mcts._default.grammar import next_row
 from fermi_mcts._default.numbers import numbers_of
-from fermi_mcts._models import follows
+from fermi_mcts._models.grammar import follows
 from fermi_mcts._research.training.worked import (
     SHEETS,
     blocks,

@@ -10,18 +10,18 @@ from pkgutil import resolve_name
 import typer
 
 from fermi_mcts._cli.terminal import Remarks, complain
-from fermi_mcts._documents import forget_changed_files
 from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._files import forget_changed_files
 from fermi_mcts._models import Opener, open_model
 from fermi_mcts._version import __version__
 
 COMMANDS = {
     "ask": "ask:ask",
     "calc": "sheets:calc",
-    "lookup": "lookup:lookup",
+    "lookup": "knowledge:lookup",
     "show": "sheets:show",
     "edit": "sheets:edit",
-    "refine": "sheets:refine",
+    "refine": "ask:refine_run",
     "export": "sheets:export",
     "practice": "practice:practice",
     "serve": "servers:serve",
@@ -30,10 +30,10 @@ COMMANDS = {
     "eval": "evaluation:evaluate",
     "report": "reports:report",
     "reproduce": "reports:reproduce",
-    "index": "preparation:index",
-    "train-spring": "preparation:train_spring",
-    "train-adapter": "preparation:train_adapter",
-    "calibrate": "preparation:calibrate",
+    "index": "knowledge:index",
+    "train-spring": "training:train_spring",
+    "train-adapter": "training:train_adapter",
+    "calibrate": "training:calibrate",
 }
 """Each by its file and function, so that a command pays only for its own imports."""
 

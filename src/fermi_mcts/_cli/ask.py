@@ -1,40 +1,32 @@
-"""`fermi ask`: the main job, for one question or at a prompt."""
+"""`fermi ask` and `fermi refine`: a question for the model, alone or at a prompt."""
 
 import sys
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from fermi_mcts._api import (
-    DEFAULT_METHOD,
-    METHODS,
-    Estimate,
-    Problem,
-    Progress,
-    answer,
-    calc,
-    check_model,
-    load,
-    model_for,
-    prepare,
-    refine,
-    summary,
+from fermi_mcts._api import Estimate, load, summary
+from fermi_mcts._api.calculation import calc, refine
+from fermi_mcts._api.estimates import Progress, answer, check_model, model_for, prepare
+from fermi_mcts._api.methods import DEFAULT_METHOD, METHODS
+from fermi_mcts._cli.flags import JsonFlag, OverwriteFlag, SeedFlag, assignments
+from fermi_mcts._cli.settings import MethodFlag, with_settings
+from fermi_mcts._cli.sheets import (
+    InPlaceFlag,
+    RunArgument,
+    SaveFlag,
+    deliver,
+    deliver_change,
+    destination_for,
+    opened_run,
 )
-from fermi_mcts._cli.flags import (
-    JsonFlag,
-    MethodFlag,
-    OverwriteFlag,
-    SeedFlag,
-    assignments,
-    with_settings,
-)
-from fermi_mcts._cli.saving import deliver, destination_for
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Model, ModelOptions, model_name
+from fermi_mcts._search.problem import Problem
 
 LONG_RUN = 10_000
 """A question forecast to take more tokens than this says so first."""
@@ -121,3 +113,23 @@ def answer_live(problem: Problem, model: Model, *, hidden: bool = False) -> Esti
             status.update(f"So far: {summary.figure(best)}" if best else "Thinking")
 
         return answer(problem, model, show)
+
+
+@with_settings
+def refine_run(
+    run: RunArgument,
+    name: Annotated[str, typer.Argument(help="The factor to split.")],
+    *,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+    save: SaveFlag = None,
+    overwrite: InPlaceFlag = False,
+    settings: dict[str, object],
+    options: ModelOptions,
+) -> None:
+    """Have the model split one factor of a run further."""
+    estimate, destination = opened_run(run, save, overwrite)
+    keywords: dict[str, Any] = options.model_dump(exclude_unset=True) | settings
+    with err.status("Thinking"):
+        refined = refine(estimate, name, seed=seed, **keywords)
+    deliver_change(refined, destination, as_json)

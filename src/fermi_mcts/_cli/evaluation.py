@@ -13,16 +13,10 @@ from pydantic import Field
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
 
-from fermi_mcts._api import DEFAULT_METHOD
+from fermi_mcts._api.methods import DEFAULT_METHOD
 from fermi_mcts._cli.ask import LONG_RUN
-from fermi_mcts._cli.flags import (
-    Command,
-    JsonFlag,
-    MethodFlag,
-    OverwriteFlag,
-    spread,
-    with_settings,
-)
+from fermi_mcts._cli.flags import Command, JsonFlag, OverwriteFlag, spread
+from fermi_mcts._cli.settings import MethodFlag, with_settings
 from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._cli.terminal import out as console
 from fermi_mcts._errors import FermiError, InputError, ModelError

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from fermi_mcts._api import Estimate, load, own_sheet, prepare
-from fermi_mcts._api.estimates import check_model
+from fermi_mcts._api import Estimate, load, own_sheet
+from fermi_mcts._api.estimates import check_model, prepare
 from fermi_mcts._cli.amendments import amended, completed, is_amendment
 from fermi_mcts._cli.ask import answer_live
 from fermi_mcts._cli.display import print_estimate, print_sentences
-from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments, with_settings
+from fermi_mcts._cli.flags import JsonFlag, SeedFlag, assignments
 from fermi_mcts._cli.keyboard import Keyboard
+from fermi_mcts._cli.settings import with_settings
 from fermi_mcts._cli.terminal import complain, err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import ModelOptions, model_name

@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from fermi_mcts._api import DEFAULT_METHOD, ready_settings
-from fermi_mcts._cli.flags import MethodFlag, with_settings
+from fermi_mcts._api.estimates import ready_settings
+from fermi_mcts._api.methods import DEFAULT_METHOD
+from fermi_mcts._cli.settings import MethodFlag, with_settings
 from fermi_mcts._cli.terminal import remark
 from fermi_mcts._models import ModelOptions, model_name
 from fermi_mcts._search.calibration import calibration_for

@@ -1,28 +1,20 @@
-"""`fermi calc`, `show`, `edit`, `refine` and `export`: what is done with a sheet or a saved run."""
+"""`fermi calc`, `show`, `edit` and `export`, which work on a sheet or a run and need no model."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from fermi_mcts import _api, _export
+from fermi_mcts import _api
 from fermi_mcts._api import Estimate, estimate_of, load
+from fermi_mcts._api.result import run_file
 from fermi_mcts._cli.display import print_alternatives, print_estimate, print_paths, print_tree
-from fermi_mcts._cli.flags import (
-    JsonFlag,
-    OverwriteFlag,
-    SeedFlag,
-    assignments,
-    read_files,
-    with_model_options,
-    with_settings,
-)
-from fermi_mcts._cli.saving import deliver, destination_for
-from fermi_mcts._cli.terminal import err, out, remark
+from fermi_mcts._cli.flags import JsonFlag, OverwriteFlag, SeedFlag, assignments, with_model_options
+from fermi_mcts._cli.terminal import out, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._files import Destination
 from fermi_mcts._models import ModelOptions
-from fermi_mcts._sheet import Sheet, adjusted, open_sheet
+from fermi_mcts._sheet import adjusted, open_sheet
 from fermi_mcts._text import one_line
 
 
@@ -53,15 +45,16 @@ def calc(
         raise InputError(f"{save} is the sheet itself. Save to another name.")
     destination = destination_for(save, overwrite)
     if lines.unknowns:
+        # Only a `?` needs the files, the almanac or a model, which are slow to import.
+        from fermi_mcts._api import calculation
+        from fermi_mcts._cli.settings import read_files
+
         read_files(docs, index)
-    keywords = options.model_dump(exclude_unset=True) | {"docs": docs, "index": index}
-    estimate = _filled_in(lines, seed, keywords) if lines.unknowns else estimate_of(lines, seed)
+        keywords = options.model_dump(exclude_unset=True)
+        estimate = calculation.calc(lines, seed=seed, docs=docs, index=index, **keywords)
+    else:
+        estimate = estimate_of(lines, seed)
     deliver(estimate, destination, as_json)
-
-
-def _filled_in(sheet: Sheet, seed: int, keywords: dict[str, Any]) -> Estimate:
-
-    return _api.calc(sheet, seed=seed, **keywords)
 
 
 def show(
@@ -110,7 +103,7 @@ def edit(
     overwrite: InPlaceFlag = False,
 ) -> None:
     """Recompute a run with your own figures or formula. No model is loaded."""
-    estimate, destination = _opened(run, save, overwrite)
+    estimate, destination = opened_run(run, save, overwrite)
     changes = bool(values) or formula is not None or path is not None
     if listing:
         if changes or as_json or save or overwrite:
@@ -125,39 +118,21 @@ def edit(
     ):
         raise InputError(f"There is no path {path} with a formula. See --list.")
     edited = _api.edit(estimate, assignments(values), formula=formula, path=index)
-    _deliver(edited, destination, as_json)
-
-
-@with_settings
-def refine(
-    run: RunArgument,
-    name: Annotated[str, typer.Argument(help="The factor to split.")],
-    *,
-    seed: SeedFlag = 0,
-    as_json: JsonFlag = False,
-    save: SaveFlag = None,
-    overwrite: InPlaceFlag = False,
-    settings: dict[str, object],
-    options: ModelOptions,
-) -> None:
-    """Have the model split one factor of a run further."""
-    estimate, destination = _opened(run, save, overwrite)
-    keywords: dict[str, Any] = options.model_dump(exclude_unset=True) | settings
-    with err.status("Thinking"):
-        refined = _api.refine(estimate, name, seed=seed, **keywords)
-    _deliver(refined, destination, as_json)
+    deliver_change(edited, destination, as_json)
 
 
 def export(
     run: Annotated[Path, typer.Argument(help="A run file, from --save, or a .fermi sheet.")],
-    out: Annotated[Path, typer.Argument(help=f"Ends in one of: {', '.join(_export.FORMATS)}.")],
+    out: Annotated[Path, typer.Argument(help="Ends in .xlsx, .md, .html, .squiggle or .fermi.")],
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Write a run as a workbook with live formulas, Markdown, a page, Squiggle or a sheet."""
-    estimate = _api.estimate_of(open_sheet(run)) if _is_a_sheet(run) else load(run)
+    from fermi_mcts._export import render  # The other commands start sooner without it.
+
+    estimate = estimate_of(open_sheet(run)) if _is_a_sheet(run) else load(run)
     if _is_same_file(run, out):
         raise InputError(f"{out} is the run file itself. Export to another name.")
-    content = _export.render(estimate, out.suffix)
+    content = render(estimate, out.suffix)
     Destination(out, overwrite=overwrite).write(content)
     remark(f"Wrote {out}.")
 
@@ -166,7 +141,9 @@ def _is_a_sheet(path: Path) -> bool:
     return path.suffix.lower() == ".fermi"
 
 
-def _opened(run: Path, save: Path | None, overwrite: bool) -> tuple[Estimate, Destination | None]:
+def opened_run(
+    run: Path, save: Path | None, overwrite: bool
+) -> tuple[Estimate, Destination | None]:
     """The destination comes first, so that no change to the run can fall between the two."""
     destination = destination_for(save or (run if overwrite else None), overwrite)
     return load(run), destination
@@ -176,7 +153,22 @@ def _is_same_file(run: Path, other: Path) -> bool:
     return other.exists() and other.samefile(run)
 
 
-def _deliver(estimate: Estimate, destination: Destination | None, as_json: bool) -> None:
+def deliver_change(estimate: Estimate, destination: Destination | None, as_json: bool) -> None:
     deliver(estimate, destination, as_json)
     if not destination and not as_json:
         remark("Not saved: add --save FILE or --overwrite to keep this.")
+
+
+def destination_for(save: Path | None, overwrite: bool) -> Destination | None:
+    if overwrite and not save:
+        raise InputError("--overwrite needs --save, which names the file.")
+    return Destination(save, overwrite=overwrite) if save else None
+
+
+def deliver(estimate: Estimate, destination: Destination | None, as_json: bool) -> None:
+    """Save and print. Neither a closed pipe nor a full disk may lose the other copy."""
+    try:
+        if destination:
+            destination.write(run_file(estimate))
+    finally:
+        print_estimate(estimate, as_json=as_json)

@@ -1,8 +1,6 @@
 """The two streams. Results go to standard output, and all else to standard error."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 from rich.console import Console
 
@@ -28,22 +26,5 @@ class Remarks(logging.Handler):
         remark(record.getMessage())
 
 
-@contextmanager
-def training_progress() -> Iterator[Callable[[int, int, float], None]]:
-    """Yields what to call with each step's number, the number of steps, and the loss."""
-    from rich.progress import Progress  # Every command imports this file, and few train.
-
-    try:
-        with Progress(console=err, transient=True) as progress:
-            task = progress.add_task("Training", total=None)
-
-            def show(step: int, steps: int, loss: float) -> None:
-                about = f"Step {step} of {steps}, loss {loss:.3f}"
-                progress.update(task, completed=step, total=steps, description=about)
-                if not err.is_terminal:
-                    remark(about)
-
-            yield show
-    except KeyboardInterrupt:
-        complain("Interrupted. The same command resumes the training.")
-        raise
+def report_line(message: str) -> None:
+    out.print(one_line(message), soft_wrap=True)

@@ -24,7 +24,7 @@ from fermi_mcts._default.grammar import (
 from fermi_mcts._default.numbers import Number, numbers_of, scalings_in
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.names import meaning, proper_names
-from fermi_mcts._models import literal
+from fermi_mcts._models.grammar import literal
 from fermi_mcts._sheet import Line, Row, Sheet, compute, unit_warnings
 from fermi_mcts._units import Dimension, Unit, dimension_of, read_unit, write_unit
 from fermi_mcts._units.characters import plain

@@ -8,7 +8,7 @@ from itertools import combinations
 from fermi_mcts._default.drafts import GIVEN, NONE, ROUTES, Draft, Task
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number
 from fermi_mcts._default.unit_fit import can_give
-from fermi_mcts._models import literal
+from fermi_mcts._models.grammar import literal
 from fermi_mcts._sheet import ANSWER, Sheet
 from fermi_mcts._units import Quantity
 

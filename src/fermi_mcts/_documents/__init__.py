@@ -1,6 +1,6 @@
 """The user's files: read into an index on disk, and searched for passages and figures."""
 
-from fermi_mcts._documents.folders import forget_changed_files, index_of, store_uploads
+from fermi_mcts._documents.folders import index_of, store_uploads
 from fermi_mcts._documents.index import Index, open_index
 from fermi_mcts._documents.index_builder import build_index
 from fermi_mcts._documents.passages import Passage, sentences
@@ -14,7 +14,6 @@ __all__ = [
     "Source",
     "build_index",
     "find_sources",
-    "forget_changed_files",
     "index_of",
     "open_index",
     "sentences",

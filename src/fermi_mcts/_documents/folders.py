@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,15 +14,20 @@ from fermi_mcts._documents.index import FILE_NAME, Index, open_index
 from fermi_mcts._documents.index_builder import build_index
 from fermi_mcts._documents.sources import WHOLE_FILE, find_sources
 from fermi_mcts._errors import FermiError, InputError, SetupError
-from fermi_mcts._files import cache_folder, replacing, state_of, write_text
+from fermi_mcts._files import (
+    INDEX_NAME_LENGTH,
+    INDEX_STATES,
+    cache_folder,
+    forget_changed_files,
+    is_current_index,
+    replacing,
+    state_of,
+    write_text,
+)
 from fermi_mcts._version import __version__
 
 OnProgress = Callable[[int, int], None]
 """Told of the bytes read so far, and of how many there are."""
-
-_NAME_LENGTH = 24
-_STATES = "states.json"
-"""Beside a cached index: the state of each file that it holds, and its own."""
 
 
 def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -> Index:
@@ -39,7 +43,7 @@ def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             with suppress(FermiError):
-                if _is_current(folder) and open_index(folder).fingerprint == fingerprint:
+                if is_current_index(folder) and open_index(folder).fingerprint == fingerprint:
                     return Index(folder)
             done, total = 0, sum(source.size for source in sources)
 
@@ -50,7 +54,7 @@ def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -
             held = {str(each.path.absolute()): state_of(each.path) for each in sources}
             build_index(sources, folder, on_read, skipped=skipped, fingerprint=fingerprint)
             held[str(folder.absolute() / FILE_NAME)] = state_of(folder / FILE_NAME)
-            write_text(folder / _STATES, json.dumps(held))
+            write_text(folder / INDEX_STATES, json.dumps(held))
     except InputError as error:
         raise SetupError(str(error)) from error
     except OSError as error:
@@ -58,23 +62,6 @@ def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -
     finally:
         forget_changed_files()  # Last, so that other threads never find this index missing.
     return Index(folder)
-
-
-def forget_changed_files() -> None:
-    """Delete each cached index that is damaged, or holds a file that has changed or gone."""
-    for folder in (cache_folder() / "documents").glob("[0-9a-f]" * _NAME_LENGTH):
-        if not _is_current(folder):
-            # One that is being built is locked, and the time-out is an `OSError`.
-            with suppress(OSError), FileLock(folder.with_suffix(".lock"), timeout=0):
-                if not _is_current(folder):
-                    shutil.rmtree(folder)
-
-
-def _is_current(folder: Path) -> bool:
-    with suppress(OSError, ValueError, TypeError, AttributeError):
-        held = json.loads((folder / _STATES).read_bytes())
-        return all(state_of(Path(name)) == tuple(state) for name, state in held.items())
-    return False
 
 
 def store_uploads(files: Mapping[str, bytes], folder: Path) -> Index:
@@ -91,4 +78,4 @@ def store_uploads(files: Mapping[str, bytes], folder: Path) -> Index:
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(os.fsencode(repr(value))).hexdigest()[:_NAME_LENGTH]
+    return hashlib.sha256(os.fsencode(repr(value))).hexdigest()[:INDEX_NAME_LENGTH]

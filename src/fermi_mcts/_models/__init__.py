@@ -1,6 +1,5 @@
 """Text in, text out: the embedded engine, a server, and a cache around either."""
 
-from fermi_mcts._models.grammar import checked, follows, literal
 from fermi_mcts._models.loader import (
     DEFAULT_MODEL,
     ModelOptions,
@@ -33,9 +32,6 @@ __all__ = [
     "Reply",
     "Request",
     "Traits",
-    "checked",
-    "follows",
-    "literal",
     "model_name",
     "open_model",
     "open_once",

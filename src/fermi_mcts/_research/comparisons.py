@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import product
 from statistics import fmean
 
-from fermi_mcts._api import METHODS
+from fermi_mcts._api.methods import METHODS
 from fermi_mcts._research.grid import (
     CONTROL,
     POOLING,

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, JsonValue, field_validator
 
-from fermi_mcts._api import METHODS, ready_settings, settings_for
+from fermi_mcts._api.estimates import ready_settings
+from fermi_mcts._api.methods import METHODS, settings_for
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Model, ModelOptions
 from fermi_mcts._models.loader import model_name

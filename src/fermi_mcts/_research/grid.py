@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from fermi_mcts._api import METHODS, own_settings
+from fermi_mcts._api.methods import METHODS, own_settings
 from fermi_mcts._errors import InputError
 from fermi_mcts._research.configuration import Trial
 from fermi_mcts._research.folder import read_configuration

@@ -10,7 +10,9 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Protocol
 
-from fermi_mcts._api import Estimate, Problem, answer, model_for, own_settings, prepare
+from fermi_mcts._api import Estimate
+from fermi_mcts._api.estimates import answer, model_for, prepare
+from fermi_mcts._api.methods import own_settings
 from fermi_mcts._errors import (
     FermiError,
     FilteredError,
@@ -26,6 +28,7 @@ from fermi_mcts._research.configuration import Configuration, ModelIdentity, Tri
 from fermi_mcts._research.folder import RunFolder, holding
 from fermi_mcts._research.questions import Question
 from fermi_mcts._research.results import Failure, LogEntry, Result, result_of
+from fermi_mcts._search.problem import Problem
 from fermi_mcts._text import one_line
 
 Opener = Callable[[ModelOptions], Model]

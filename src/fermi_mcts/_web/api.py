@@ -15,17 +15,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from fermi_mcts import _api, _practice
-from fermi_mcts._api import (
-    METHODS,
-    Estimate,
-    Problem,
-    answer,
-    parse_run,
-    prepare,
-    settings_for,
-)
+from fermi_mcts._api import Estimate, parse_run
+from fermi_mcts._api.estimates import answer, prepare
+from fermi_mcts._api.methods import METHODS, settings_for
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._export import render
+from fermi_mcts._search.problem import Problem
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._web.model_queue import EVENTS, LiveAnswer, ModelQueue, whole_answer
 

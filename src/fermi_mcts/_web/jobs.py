@@ -7,15 +7,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from fermi_mcts._api import (
-    Estimate,
-    Progress,
-    answer,
-    calc,
-    estimate_of,
-    refine,
-    settings_for,
-)
+from fermi_mcts._api import Estimate, estimate_of
+from fermi_mcts._api.calculation import calc, refine
+from fermi_mcts._api.estimates import Progress, answer
+from fermi_mcts._api.methods import settings_for
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.protocol import traits_of
 from fermi_mcts._sheet import Sheet

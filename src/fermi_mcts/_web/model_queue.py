@@ -11,7 +11,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from fermi_mcts._api import DEFAULT_METHOD, Estimate, Progress
+from fermi_mcts._api import Estimate
+from fermi_mcts._api.estimates import Progress
+from fermi_mcts._api.methods import DEFAULT_METHOD
 from fermi_mcts._errors import FermiError
 from fermi_mcts._models import Model
 from fermi_mcts._search.problem import Halted

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
-from fermi_mcts._api import Estimate, Progress, parse_run, summary
+from fermi_mcts._api import Estimate, parse_run, summary
+from fermi_mcts._api.estimates import Progress
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._practice import review
 from fermi_mcts._sheet import read_sheet, write_sheet

@@ -1,5 +1,7 @@
-"""`fermi index`, `train-spring`, `train-adapter` and `calibrate`: files that questions then use."""
+"""`fermi train-spring`, `train-adapter` and `calibrate`: fitting weights, and fitting ranges."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Literal
@@ -9,42 +11,16 @@ from rich.progress import Progress
 from rich.table import Table
 
 from fermi_mcts._cli.flags import OverwriteFlag
-from fermi_mcts._cli.terminal import complain, err, out, remark, training_progress
+from fermi_mcts._cli.terminal import complain, err, out, remark, report_line
 from fermi_mcts._extras import require_extra
 from fermi_mcts._files import Destination, check_output
 from fermi_mcts._models import DEFAULT_MODEL
 from fermi_mcts._research import calibration
-from fermi_mcts._text import one_line, so_many
+from fermi_mcts._text import so_many
 
-INTERRUPTED = 130
 SPRING_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 Device = Annotated[Literal["cpu", "cuda", "mps"], typer.Option(help="Where to train.")]
-
-
-def index(
-    paths: Annotated[
-        list[Path], typer.Argument(help="Spreadsheets, documents and notes, or folders of them.")
-    ],
-    folder: Annotated[Path, typer.Option("--out", help="The index's folder.")],
-) -> None:
-    """Index documents, so that --index can cite figures from them."""
-    from fermi_mcts._documents import build_index, find_sources
-
-    sources, skipped = find_sources(paths)
-    try:
-        with Progress(console=err, transient=True) as progress:
-            task = progress.add_task("Indexing", total=sum(source.size for source in sources))
-            built = build_index(
-                sources, folder, lambda size: progress.advance(task, size), skipped=skipped
-            )
-    except KeyboardInterrupt:
-        complain(f"Interrupted. {folder} is as it was before.")
-        raise typer.Exit(INTERRUPTED) from None
-    for notice in built.notices:
-        remark(notice)
-    passages = so_many(built.passages + built.rows, "passage")
-    _report(f"Indexed {passages} from {so_many(built.files, 'file')} in {folder}.")
 
 
 def train_spring(
@@ -79,7 +55,7 @@ def train_spring(
             device=device,
         )
     tested = so_many(len(outcome.trained), "held-out row")
-    _report(
+    report_line(
         f"Loss on {tested}: {outcome.loss_before:.3f} before, "
         f"{outcome.loss_after:.3f} after. Wrote {checkpoint}."
     )
@@ -87,11 +63,7 @@ def train_spring(
     gaps = paired_differences(*({str(n): row for n, row in enumerate(side)} for side in sides))
     for place, (name, gap) in enumerate(zip(("Exact match", "F1"), gaps, strict=True)):
         trained, alone = (fmean(row[place] for row in side) for side in sides)
-        _report(f"{name}: {trained:.3f}, against {alone:.3f} from the passages alone: {gap}.")
-
-
-def _report(message: str) -> None:
-    out.print(one_line(message), soft_wrap=True)
+        report_line(f"{name}: {trained:.3f}, against {alone:.3f} from the passages alone: {gap}.")
 
 
 def train_adapter(
@@ -132,3 +104,22 @@ def calibrate(
     out.print(table)
     answers = len(fitted.calibration.ratios)
     remark(f"Cross-validated on {answers:,} answers. Wrote {file}. Use it with --calibration.")
+
+
+@contextmanager
+def training_progress() -> Iterator[Callable[[int, int, float], None]]:
+    """Yields what to call with each step's number, the number of steps, and the loss."""
+    try:
+        with Progress(console=err, transient=True) as progress:
+            task = progress.add_task("Training", total=None)
+
+            def show(step: int, steps: int, loss: float) -> None:
+                about = f"Step {step} of {steps}, loss {loss:.3f}"
+                progress.update(task, completed=step, total=steps, description=about)
+                if not err.is_terminal:
+                    remark(about)
+
+            yield show
+    except KeyboardInterrupt:
+        complain("Interrupted. The same command resumes the training.")
+        raise
