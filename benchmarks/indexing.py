@@ -16,7 +16,7 @@ from pathlib import Path
 
 from fermi_mcts._documents import build_index, find_sources
 from fermi_mcts._facts.knowledge import Knowledge
-from fermi_mcts._language import wanted_unit
+from fermi_mcts._language.questions import wanted_unit
 
 SITES = ["Leeds", "York", "Hull", "Derby", "Bath"]
 GOODS = ["bread", "cake", "coffee", "tea", "soup", "salad"]

@@ -18,7 +18,7 @@ from fermi_mcts._default.checks import finished_sheet
 from fermi_mcts._default.drafts import Task, read_draft
 from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._default.reward import FACTORS, Marks, marks_of, marks_of_recall, reward_of
-from fermi_mcts._language import Wanted, wanted_unit
+from fermi_mcts._language.questions import Wanted, wanted_unit
 from fermi_mcts._research.folder import Endings
 from fermi_mcts._research.results import read_log
 from fermi_mcts._search.selection import choose

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fermi_mcts._default.prompts import as_a_name
 from fermi_mcts._facts import nearest
-from fermi_mcts._language import wanted_unit
+from fermi_mcts._language.questions import wanted_unit
 from fermi_mcts._research.questions import read_key, read_questions
 
 LEAST_NEARNESS = 0.7

@@ -36,7 +36,7 @@ def test_calc_imports_nothing_that_only_a_model_needs(tmp_path):
     rooms = "_default _documents _export _facts _models.engine _models.server _paper _research"
     heavy = {f"fermi_mcts.{room}" for room in rooms.split()}
 
-    assert {"L/day", "fermi_mcts._sheet"} <= set(printed.split())
+    assert "90% range" in printed
     assert not set(printed.split()) & {*heavy, "filelock", "llguidance", "pint", "rich.progress"}
 
 

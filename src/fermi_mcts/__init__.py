@@ -33,7 +33,7 @@ if _typing.TYPE_CHECKING:
     from fermi_mcts._api.lookups import lookup
     from fermi_mcts._errors import FermiError, InputError, ModelError, NoAnswerError
     from fermi_mcts._export import export
-    from fermi_mcts._language import parse_quantity
+    from fermi_mcts._language.mentions import parse_quantity
     from fermi_mcts._practice import compare
     from fermi_mcts._scoring import fp_score
     from fermi_mcts._units import Quantity
@@ -43,7 +43,7 @@ else:
     _HOMES = {
         "_errors": ("FermiError", "InputError", "ModelError", "NoAnswerError"),
         "_export": ("export",),
-        "_language": ("parse_quantity",),
+        "_language.mentions": ("parse_quantity",),
         "_api": ("Estimate", "edit", "load", "uncertainty", "worksheet"),
         "_api.calculation": ("calc", "refine"),
         "_api.estimates": ("estimate", "load_model"),

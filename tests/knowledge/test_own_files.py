@@ -13,7 +13,7 @@ from fermi_mcts import InputError, estimate
 from fermi_mcts._api.summary import standing
 from fermi_mcts._documents import index_of, store_uploads
 from fermi_mcts._facts.knowledge import Knowledge
-from fermi_mcts._language import wanted_unit
+from fermi_mcts._language.questions import wanted_unit
 from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import Quantity
 

@@ -5,7 +5,7 @@ from scripted import ScriptedModel
 
 from fermi_mcts import calc, load
 from fermi_mcts._facts.knowledge import Knowledge
-from fermi_mcts._language import wanted_unit
+from fermi_mcts._language.questions import wanted_unit
 
 POWER = """want: EUR/year
 total power of servers in Cork = ? W

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fermi_mcts._language import parse_quantity
+from fermi_mcts._language.mentions import parse_quantity
 from fermi_mcts._units import Quantity, format_number, format_quantity, natural_unit
 from fermi_mcts._units.dimensions import write_powers
 from fermi_mcts._units.vocabulary import NAMES, SYMBOLS

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fermi_mcts._language import Wanted, detect_language, find_quantities, wanted_unit
+from fermi_mcts._language.hints import detect_language
+from fermi_mcts._language.mentions import find_quantities
+from fermi_mcts._language.questions import Wanted, wanted_unit
 from fermi_mcts._units import Quantity, dimension_of, literals, parse_value
 
 

@@ -11,7 +11,7 @@ from pytest import approx
 
 from fermi_mcts import InputError, parse_quantity
 from fermi_mcts._documents.cells import read_cell
-from fermi_mcts._language import find_quantities
+from fermi_mcts._language.mentions import find_quantities
 from fermi_mcts._units import evaluate, format_formula, parse_formula, parse_value, read_unit
 from fermi_mcts._units.vocabulary import FREQUENCIES, JAPANESE, NAMES, SHORTHAND, SYMBOLS
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from fermi_mcts import fp_score
-from fermi_mcts._language import Wanted
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._paper.step_rewards import agreement_reward, confidence_reward, range_reward
 from fermi_mcts._search.density import entropy_reward, excess_entropy
 from fermi_mcts._search.path_rewards import read_verdict

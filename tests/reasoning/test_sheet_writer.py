@@ -14,7 +14,7 @@ from fermi_mcts._default.follow_up_grammar import next_change
 from fermi_mcts._default.grammar import next_row
 from fermi_mcts._default.numbers import numbers_of, with_this_year
 from fermi_mcts._default.sheet_prompts import examples_in, line_by_line
-from fermi_mcts._language import Wanted
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._models import Prompt, Request, Traits
 from fermi_mcts._models.grammar import follows
 from fermi_mcts._sheet import compute, unit_warnings

@@ -6,7 +6,6 @@ from dataclasses import replace
 from fermi_mcts._api.result import Estimate, estimate_of, recomputed, threshold_of
 from fermi_mcts._api.runs import checked
 from fermi_mcts._errors import InputError
-from fermi_mcts._language import wanted_unit
 from fermi_mcts._record import Record
 from fermi_mcts._sheet import names_in
 from fermi_mcts._sheet.computation import compute
@@ -58,6 +57,8 @@ def worksheet(
     `values` gives each name a figure, a 90% range or an expression. Without `unit`, the answer
     takes the one that the question names, or else one that suits its size.
     """
+    from fermi_mcts._language.questions import wanted_unit  # Its patterns are slow to compile.
+
     question = checked_question(question) if question.strip() else ""
     wanted = wanted_unit(question)
     if unit is None and wanted.named:
@@ -83,6 +84,8 @@ def edit(
     own text, which may name any path's lines. `path` takes the sheet of `estimate.paths[path]`.
     The new range follows from the inputs alone, and does not allow for a wrong formula.
     """
+    from fermi_mcts._language.questions import wanted_unit
+
     estimate, values = checked(estimate), values or {}
     if formula is not None and path is not None:
         raise InputError("Give either a formula or a path, not both.")

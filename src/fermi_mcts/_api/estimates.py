@@ -16,11 +16,8 @@ from fermi_mcts._api.result import Estimate
 from fermi_mcts._documents import index_of, open_index
 from fermi_mcts._errors import InputError, ModelError, NoAnswerError
 from fermi_mcts._extras import require_extra
-from fermi_mcts._language import (
-    Wanted,
-    detect_language,
-    wanted_unit,
-)
+from fermi_mcts._language.hints import detect_language
+from fermi_mcts._language.questions import Wanted, wanted_unit
 from fermi_mcts._models import (
     DEFAULT_MODEL,
     Absent,

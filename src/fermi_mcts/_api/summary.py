@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fermi_mcts._api.edits import uncertainty
 from fermi_mcts._api.result import Estimate, estimate_of, recomputed
-from fermi_mcts._language import detect_language
+from fermi_mcts._language.hints import detect_language
 from fermi_mcts._sheet import (
     FILL_IN,
     Computed,

@@ -17,8 +17,8 @@ from fermi_mcts._cli.terminal import complain, out, remark
 from fermi_mcts._errors import FermiError, FileTakenError, InputError
 from fermi_mcts._export import FORMATS, render
 from fermi_mcts._files import Destination
-from fermi_mcts._language import wanted_unit
 from fermi_mcts._language.hints import is_follow_up
+from fermi_mcts._language.questions import wanted_unit
 from fermi_mcts._sheet import Sheet, compute, folded, open_sheet, over_period, write_line
 from fermi_mcts._sheet.computation import Misfit
 from fermi_mcts._text import one_line

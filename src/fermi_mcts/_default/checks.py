@@ -17,8 +17,8 @@ from fermi_mcts._default.unit_fit import (
     with_bases_restored,
 )
 from fermi_mcts._errors import InputError
-from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._sheet import ANSWER, Line, Sheet, compute
 from fermi_mcts._units import (
     Formula,

@@ -13,7 +13,7 @@ from fermi_mcts._default.grammar import any_of
 from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._documents.derivation import Working
 from fermi_mcts._errors import InputError
-from fermi_mcts._language import Wanted
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._models import Prompt, Request, traits_of
 from fermi_mcts._search.paths import Path, path_of
 from fermi_mcts._search.problem import Problem

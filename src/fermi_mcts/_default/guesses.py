@@ -14,8 +14,7 @@ from fermi_mcts._default.prompts import (
     stated_currency,
 )
 from fermi_mcts._facts import Near, nearest
-from fermi_mcts._language import names_a_share
-from fermi_mcts._language.hints import names_a_change
+from fermi_mcts._language.hints import names_a_change, names_a_share
 from fermi_mcts._language.names import JAPANESE, read_wording
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._search.density import entropy_reward

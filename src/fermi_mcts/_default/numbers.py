@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from fermi_mcts._language import find_quantities
+from fermi_mcts._language.mentions import find_quantities
 from fermi_mcts._units import PERCENT, Literal, Quantity, currency_of
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.numerals import ENGLISH_SCALES, match_number

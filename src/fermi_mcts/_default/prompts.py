@@ -6,9 +6,9 @@ from pathlib import Path
 
 from fermi_mcts._facts import Near
 from fermi_mcts._facts.entries import period_of
-from fermi_mcts._language import Wanted
 from fermi_mcts._language.name_words import LONG_PERIODS
 from fermi_mcts._language.names import read_wording
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._models import Prompt
 from fermi_mcts._units import Quantity, Unknown, currency_of, format_quantity, multiply_units
 

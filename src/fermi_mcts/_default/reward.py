@@ -8,7 +8,7 @@ from fermi_mcts._default.checks import invented, unused
 from fermi_mcts._default.guesses import sureness
 from fermi_mcts._default.numbers import Number
 from fermi_mcts._default.unit_fit import Fit
-from fermi_mcts._language import names_a_share
+from fermi_mcts._language.hints import names_a_share
 from fermi_mcts._sheet import Row, Sheet, compute, unit_warnings
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from fermi_mcts._language import Wanted, names_a_share
+from fermi_mcts._language.hints import names_a_share
 from fermi_mcts._language.names import same_name
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._search.paths import Path
 from fermi_mcts._search.selection import choose
 from fermi_mcts._sheet import Computed, Row, Sheet, compute, folded

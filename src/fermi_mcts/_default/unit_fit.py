@@ -10,7 +10,7 @@ import numpy as np
 
 from fermi_mcts._default.numbers import Number
 from fermi_mcts._errors import InputError
-from fermi_mcts._language import Wanted
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._sheet import Line, Sheet, compute, leftover, over_period
 from fermi_mcts._units import (
     Dimension,

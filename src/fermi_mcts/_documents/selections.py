@@ -17,7 +17,7 @@ from fermi_mcts._documents.labels import (
 )
 from fermi_mcts._documents.periods import Period, Window, without_days
 from fermi_mcts._documents.tables import VALUE, Measure, Table
-from fermi_mcts._language import find_quantities
+from fermi_mcts._language.mentions import find_quantities
 from fermi_mcts._language.names import meaning, proper_names
 from fermi_mcts._units import Quantity
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from fermi_mcts._documents.headers import SHARE, read_header, read_unit
 from fermi_mcts._documents.passages import Passage
-from fermi_mcts._language import Mention, find_quantities
-from fermi_mcts._language.mentions import is_range
+from fermi_mcts._language.mentions import Mention, find_quantities, is_range
 from fermi_mcts._language.names import meaning, years_in
 from fermi_mcts._text import MONEY_SIGNS
 from fermi_mcts._units import Quantity

@@ -11,8 +11,8 @@ from fermi_mcts._documents.passages import file_of
 from fermi_mcts._documents.shelf import figure_of
 from fermi_mcts._documents.statements import Statement
 from fermi_mcts._facts import find_fact
-from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning, same_name
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet, folded
 from fermi_mcts._sheet.factors import Figure, Shelf
 from fermi_mcts._units import format_quantity

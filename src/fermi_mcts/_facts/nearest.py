@@ -22,7 +22,7 @@ from fermi_mcts._facts.places import (
     topic_of,
 )
 from fermi_mcts._facts.vectors import meanings
-from fermi_mcts._language import names_a_share
+from fermi_mcts._language.hints import names_a_share
 from fermi_mcts._language.name_words import LONG_PERIODS
 from fermi_mcts._language.names import JAPANESE, Wording
 from fermi_mcts._units import Quantity, currency_of, multiply_units

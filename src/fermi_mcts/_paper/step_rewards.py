@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from fermi_mcts._language import parse_quantity, parse_range
+from fermi_mcts._language.mentions import parse_quantity, parse_range
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._search.density import entropy_reward
 from fermi_mcts._search.problem import Problem

@@ -7,8 +7,8 @@ from typing import Literal
 
 from fermi_mcts import _units as quantities
 from fermi_mcts._api import Estimate
-from fermi_mcts._language import wanted_unit
 from fermi_mcts._language.hints import periods_named
+from fermi_mcts._language.questions import wanted_unit
 from fermi_mcts._sheet import (
     Computed,
     Line,

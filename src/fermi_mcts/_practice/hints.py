@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from fermi_mcts._api import Estimate, summary
 from fermi_mcts._errors import InputError
-from fermi_mcts._language import wanted_unit
+from fermi_mcts._language.questions import wanted_unit
 from fermi_mcts._practice.attempts import Attempt, read_attempt, unstated_period
 from fermi_mcts._practice.matches import Match, decades_between
 from fermi_mcts._sheet import Sheet, compute

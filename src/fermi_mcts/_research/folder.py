@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import write_text
-from fermi_mcts._language import Wanted, wanted_unit
+from fermi_mcts._language.questions import Wanted, wanted_unit
 from fermi_mcts._record import Stored
 from fermi_mcts._research.configuration import CONFIGURATION, Configuration
 from fermi_mcts._research.questions import Question, read_key

@@ -14,7 +14,7 @@ from pathlib import Path
 from fermi_mcts._documents.headers import SHARE, Header, read_header
 from fermi_mcts._errors import InputError
 from fermi_mcts._files import read_at_most
-from fermi_mcts._language import parse_quantity
+from fermi_mcts._language.mentions import parse_quantity
 from fermi_mcts._research.question_files import Contents, QuestionRecord, read_contents
 from fermi_mcts._sheet import checked_question
 from fermi_mcts._tables import Number

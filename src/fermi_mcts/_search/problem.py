@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from fermi_mcts._facts.knowledge import Knowledge
-from fermi_mcts._language import Wanted
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._models import Absent, AdapterKind, Cost, Model, Request, traits_of
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._search.settings import Settings

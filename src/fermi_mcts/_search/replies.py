@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from fermi_mcts._language import Wanted, parse_quantity
+from fermi_mcts._language.mentions import parse_quantity
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._units import Quantity, dimension_of, divide_units, multiply_units

@@ -3,7 +3,7 @@
 import re
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._language import wanted_unit
+from fermi_mcts._language.questions import wanted_unit
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._search.problem import Problem
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from fermi_mcts._language import Wanted
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._search.density import densest, quantile
 from fermi_mcts._search.paths import Path
 from fermi_mcts._sheet import are_given

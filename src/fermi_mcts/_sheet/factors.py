@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Protocol
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._language import names_a_share
+from fermi_mcts._language.hints import names_a_share
 from fermi_mcts._record import Record
 from fermi_mcts._sheet.computation import Row, compute
 from fermi_mcts._sheet.lines import ANSWER, Citation, Line, Sheet, Source, unused_name

@@ -23,8 +23,8 @@ from fermi_mcts._documents.derivation.terms import (
 )
 from fermi_mcts._documents.matches import RECENT
 from fermi_mcts._documents.statements import Statement
-from fermi_mcts._language import Wanted
 from fermi_mcts._language.names import meaning
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._units import Quantity
 
 MOST_LEAVES = 40

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from fermi_mcts._documents.matches import OWN
 from fermi_mcts._documents.relevance import IMPLIED
-from fermi_mcts._language import Mention, Wanted, find_quantities
+from fermi_mcts._language.mentions import Mention, find_quantities
 from fermi_mcts._language.name_words import BASES
 from fermi_mcts._language.names import meaning, years_in
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._units import Quantity, UnitError, currency_of, describe_dimension, read_unit
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.numerals import FIRST_WORDS

@@ -7,7 +7,7 @@ from itertools import dropwhile
 
 from pydantic import ValidationError
 
-from fermi_mcts._language import find_quantities
+from fermi_mcts._language.mentions import find_quantities
 from fermi_mcts._models.protocol import Prompt, Request
 from fermi_mcts._models.server.responses import Lines
 from fermi_mcts._text import MONEY_SIGNS
