@@ -10,8 +10,12 @@ import pytest
 from fermi_mcts._api.methods import METHODS
 from fermi_mcts._default.sheet_prompts import examples_in
 from fermi_mcts._models import Prompt
-from fermi_mcts._research.training.leaks import ScoredQuestions, key_words, questions_in
-from fermi_mcts._research.training.worked import worked_sheets
+from fermi_mcts._research.training.worked import (
+    ScoredQuestions,
+    key_words,
+    questions_in,
+    worked_sheets,
+)
 
 OUR_QUESTIONS = Path(__file__).parents[2] / "benchmarks" / "questions"
 PROMPTS = [each for each in gc.get_objects() if type(each) is Prompt]

@@ -28,7 +28,7 @@ from fermi_mcts._models import (
     open_once,
 )
 from fermi_mcts._models.protocol import Usage
-from fermi_mcts._options import Options, refuse_unknown
+from fermi_mcts._record import Options, refuse_unknown
 from fermi_mcts._search.calibration import calibration_for
 from fermi_mcts._search.paths import Findings
 from fermi_mcts._search.problem import Halted, Problem

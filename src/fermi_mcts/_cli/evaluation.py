@@ -22,7 +22,7 @@ from fermi_mcts._cli.terminal import out as console
 from fermi_mcts._errors import FermiError, InputError, ModelError
 from fermi_mcts._files import Destination, check_output
 from fermi_mcts._models import ModelOptions, Opener
-from fermi_mcts._options import Options
+from fermi_mcts._record import Options
 from fermi_mcts._research.answers import answers_file, check_destination
 from fermi_mcts._research.configuration import Trial
 from fermi_mcts._research.datasets import DATASETS, keyed_questions

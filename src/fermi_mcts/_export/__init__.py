@@ -1,7 +1,6 @@
 """Taking an estimate along: a workbook, Markdown, a page, Squiggle source, and charts."""
 
 from fermi_mcts._export.charts import density_svg, tornado_svg
-from fermi_mcts._export.documents import notebook_html
-from fermi_mcts._export.formats import FORMATS, export, render
+from fermi_mcts._export.formats import FORMATS, export, notebook_html, render
 
 __all__ = ["FORMATS", "density_svg", "export", "notebook_html", "render", "tornado_svg"]

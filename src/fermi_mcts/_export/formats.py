@@ -1,19 +1,38 @@
-"""The table of export formats."""
+"""The export formats, and the writers of those that are read: Markdown, a page and the sheet."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 
-from fermi_mcts._api import Estimate
+from fermi_mcts._api import Estimate, summary
 from fermi_mcts._api.remarks import where_asked
 from fermi_mcts._errors import InputError
-from fermi_mcts._export.documents import html_page, markdown
+from fermi_mcts._export.charts import density_svg, tornado_svg
+from fermi_mcts._export.renderer import fill
 from fermi_mcts._export.report import Report, report_of
 from fermi_mcts._export.squiggle import squiggle
 from fermi_mcts._export.workbook import workbook
 from fermi_mcts._files import write_for_program
 from fermi_mcts._sheet import write_sheet
 from fermi_mcts._text import one_line
+
+
+def markdown(report: Report) -> str:
+    return fill("report.md", report=report, summary=summary)
+
+
+def html_page(report: Report) -> str:
+    return _html("page.html", report)
+
+
+def notebook_html(estimate: Estimate) -> str:
+    """A fragment with the table and the charts, whose styles reach nothing outside it."""
+    return _html("report.html", report_of(estimate))
+
+
+def _html(template: str, report: Report) -> str:
+    tornado, density = tornado_svg(report.estimate), density_svg(report.estimate)
+    return fill(template, report=report, summary=summary, tornado=tornado, density=density)
 
 
 def _sheet_file(report: Report) -> str:

@@ -14,7 +14,7 @@ from pydantic import Field, SecretStr
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._files import check_format, read_at_most
-from fermi_mcts._options import Options
+from fermi_mcts._record import Options
 
 FORMAT = 1
 LARGEST_CONFIG = 1_000_000

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from fermi_mcts._options import Options
+from fermi_mcts._record import Options
 
 SYMBOLS = {"N": "iterations", "L": "depth", "K": "candidates", "m": "samples", "c": "exploration"}
 """The paper's letters, which serve as keywords and short flags too."""

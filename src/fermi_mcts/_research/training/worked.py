@@ -4,9 +4,12 @@
 """
 
 import argparse
+import json
 import random
+import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from fermi_mcts._default.assembly import assembled
@@ -14,9 +17,47 @@ from fermi_mcts._default.drafts import ROUTES, Draft, Task, read_example, writte
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, numbers_of, stands_in
 from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for
 from fermi_mcts._errors import InputError
-from fermi_mcts._research.training.leaks import ScoredQuestions, key_words, questions_in
 from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
 from fermi_mcts._units import literals, parse_value
+
+_NEAR = 0.6
+"""The share of their key words that two questions have in common, if one copies the other."""
+_PLAIN = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the of in on at to for from by with and or is are was be do doe did it its this
+        that there what how many much would will can we our us i my you your per each estimate
+        approximately about number total take need s if as ha have""",
+    )
+)
+
+
+def key_words(question: str) -> frozenset[str]:
+    """Numbers are left out, since a question with other numbers is still a copy."""
+    latin = (word.removesuffix("s") for word in re.findall(r"[a-z]+", question.lower()))
+    # Japanese has no spaces, so pairs of kanji or katakana stand for its words.
+    pairs = re.findall(r"(?=([\u30a0-\u30ff\u4e00-\u9fff]{2}))", question)
+    return frozenset([*latin, *pairs]) - _PLAIN - {""}
+
+
+class ScoredQuestions:
+    """The questions that have answer keys."""
+
+    def __init__(self, questions: Iterable[str]) -> None:
+        self._holders: dict[str, list[frozenset[str]]] = defaultdict(list)
+        for words in set(map(key_words, questions)):
+            for word in words:
+                self._holders[word].append(words)
+
+    def holds(self, words: frozenset[str]) -> bool:
+        shared = Counter(other for word in words for other in self._holders.get(word, ()))
+        return any(count >= _NEAR * len(words | other) for other, count in shared.items())
+
+
+def questions_in(paths: Iterable[Path]) -> list[str]:
+    lines = (line for path in paths for line in path.read_text(encoding="utf-8").splitlines())
+    return [row["question"] for row in map(json.loads, filter(None, lines)) if "question" in row]
+
 
 SHEETS = Path(__file__).parent / "sheets"
 _MOST_LINES = 14
