@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from fermi_mcts import InputError, _tables
-from fermi_mcts._tables import Number, decode, read_tables
+from fermi_mcts._tables import NumericCell, decode, read_tables
 
 WESTERN = ["van;35.000 €;2100\n", "site,area (m²)\nYork,4\n", "item,cost (£)\nrent,£4,200\n"]
 
@@ -40,7 +40,7 @@ def test_other_scripts_decode(text, codec):
 def test_a_workbooks_cells_keep_their_signs():
     [(sheet, [(line, row)])] = cells(workbook(), "a.xlsx").items()
     assert (sheet, line, row) == ("Fleet", 2, ["van", "1.25", "60%", "€1200", "2025-03-01", "1,5"])
-    assert [cell for cell in row if isinstance(cell, Number)] == row[1:4]
+    assert [cell for cell in row if isinstance(cell, NumericCell)] == row[1:4]
 
 
 def test_a_csv_file_is_one_table():

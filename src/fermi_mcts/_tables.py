@@ -29,7 +29,7 @@ _SHOWN_SIGN = re.compile(f"[%{MONEY_SIGNS}]")
 _LOCALE_TAG = re.compile(r"\[\$([^-\]]*)[^\]]*\]")
 
 
-class Number(str):
+class NumericCell(str):
     """A cell that a workbook stores as a number: its point is a decimal point, in any locale.
 
     It keeps the sign that its format shows, as in `60%` and `€1200`.
@@ -39,17 +39,17 @@ class Number(str):
 
 
 @dataclass(frozen=True)
-class Row:
+class RawRow:
     line: int
     """Where the row starts in the file or sheet, counted from 1."""
     cells: list[str]
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     sheet: str
     """Empty for a CSV file."""
-    rows: Iterator[Row]
+    rows: Iterator[RawRow]
     """Those that are not blank, with their cells trimmed. Read them before the next table."""
     delimiter: str | None = None
     """Of a CSV file, where it hints at the decimal mark."""
@@ -79,21 +79,21 @@ def find_delimiter(text: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def read_tables(content: bytes, name: str) -> Iterator[Table]:
+def read_tables(content: bytes, name: str) -> Iterator[RawTable]:
     """Each visible sheet of a workbook, or a CSV file's one table. `name`'s suffix says which."""
     suffix = PurePath(name).suffix.lower()
     if suffix in WORKBOOKS:
         with opening(content, name):
             sheets = _excel_sheets if suffix in (".xlsx", ".xlsm") else _other_sheets
             for sheet, rows in sheets(content):
-                yield Table(sheet, _filled(rows, content, name))
+                yield RawTable(sheet, _filled(rows, content, name))
     else:
         text = decode(content, name)
         delimiter = find_delimiter(text)
-        yield Table("", read_rows(text, name, delimiter), delimiter)
+        yield RawTable("", read_rows(text, name, delimiter), delimiter)
 
 
-def read_rows(text: str, name: str, delimiter: str | None = None) -> Iterator[Row]:
+def read_rows(text: str, name: str, delimiter: str | None = None) -> Iterator[RawRow]:
     """The rows of a decoded CSV file that are not blank, with their cells trimmed."""
     lines = io.StringIO(text)
 
@@ -110,7 +110,7 @@ def read_rows(text: str, name: str, delimiter: str | None = None) -> Iterator[Ro
             if lines.closed:
                 raise InputError(f"{name}, line {start}: a quotation mark is never closed.")
             if any(trimmed := [cell.strip() for cell in cells]):
-                yield Row(start, trimmed)
+                yield RawRow(start, trimmed)
             start = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {start}: {error}.") from None
@@ -157,9 +157,9 @@ def _other_sheets(content: bytes) -> Iterator[tuple[str, Iterable[list[str]]]]:
             yield sheet.name, ([_text(value) for value in row] for row in rows)
 
 
-def _filled(rows: Iterable[list[str]], content: bytes, name: str) -> Iterator[Row]:
+def _filled(rows: Iterable[list[str]], content: bytes, name: str) -> Iterator[RawRow]:
     with opening(content, name):
-        yield from (Row(line, cells) for line, cells in enumerate(rows, 1) if any(cells))
+        yield from (RawRow(line, cells) for line, cells in enumerate(rows, 1) if any(cells))
 
 
 def _text(value: object, number_format: str | None = None) -> str:
@@ -170,5 +170,5 @@ def _text(value: object, number_format: str | None = None) -> str:
     shown = _SHOWN_SIGN.search(_LOCALE_TAG.sub(r"\1", number_format or ""))
     if shown and shown[0] == "%":
         is_literal = '"%"' in shown.string or "\\%" in shown.string
-        return Number(f"{value * (1 if is_literal else 100):.15g}%")
-    return Number(f"{shown[0] if shown else ''}{value:.15g}")
+        return NumericCell(f"{value * (1 if is_literal else 100):.15g}%")
+    return NumericCell(f"{shown[0] if shown else ''}{value:.15g}")

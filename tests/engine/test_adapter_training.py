@@ -62,7 +62,7 @@ def test_a_later_round_goes_on_from_an_earlier_adapter(fermi, tmp_path):
 
     earlier = losses("--out", first, "--epochs", 12)
     assert losses("--out", second, "--from", first)[0] <= earlier[-1] < earlier[0] - 0.05
-    assert load_model(str(tmp_path), adapter_file=second).traits.taught == "sheets"
+    assert load_model(str(tmp_path), adapter_file=second).traits.adapter_writes == "sheets"
 
     pair = {"A": torch.ones(2, 160), "B": torch.ones(96, 2)}
     other = {f"model.layers.2.mlp.down_proj.lora_{k}.weight": pair[k] for k in pair}

@@ -128,7 +128,7 @@ def test_a_japanese_question_is_answered_in_japanese():
 
 def formulas_adapter(*lines):
     model = ScriptedModel({"F:": lines} | TUNERS_SCRIPT | {"A:": [""]})
-    model.traits = Traits(taught="formulas")
+    model.traits = Traits(adapter_writes="formulas")
     return model
 
 

@@ -400,7 +400,7 @@ def test_a_real_model_follows_the_grammar(small_model):
 
 def taught(rows, guesses=None):
     model = writing(rows, guesses)
-    model.adapter, model.traits = "sheets", Traits(taught="sheets")
+    model.adapter, model.traits = "sheets", Traits(adapter_writes="sheets")
     return model
 
 

@@ -28,7 +28,7 @@ from fermi_mcts._research.configuration import Trial
 from fermi_mcts._research.datasets import DATASETS, keyed_questions
 from fermi_mcts._research.questions import Question, read_questions
 from fermi_mcts._research.results import DECADES, LOG, LogEntry, Result, read_log
-from fermi_mcts._research.runner import Crew, Loss, Watcher, Worker, Workload, run
+from fermi_mcts._research.runner import Loss, Watcher, Worker, Workers, Workload, run
 from fermi_mcts._research.runs import summarize
 
 SECONDS_BETWEEN_LINES = 30
@@ -55,7 +55,7 @@ def with_run_flags(command: Command) -> Command:
 
 
 @contextmanager
-def workers_for(options: ModelOptions, flags: RunFlags, opener: Opener) -> Iterator[Crew]:
+def workers_for(options: ModelOptions, flags: RunFlags, opener: Opener) -> Iterator[Workers]:
     if flags.ray is None:
         if flags.gpus or flags.workers > 1:
             raise InputError("--workers and --gpus need --ray, such as --ray local.")
@@ -124,10 +124,10 @@ def evaluate(
     """Score a method on questions with known answers."""
     trial = Trial.of(method, settings, flags.seed)
     questions = keyed_questions(file, data)
-    with workers_for(options, flags, ctx.obj) as crew:
+    with workers_for(options, flags, ctx.obj) as workers:
         watch = watcher(trial, method)
         outcomes = run(
-            trial, questions, out, crew, name=Path(file).name, limit=flags.limit, watch=watch
+            trial, questions, out, workers, name=Path(file).name, limit=flags.limit, watch=watch
         )
     if results := [each for each in outcomes if isinstance(each, Result)]:
         summary = summarize(results) | {"lost": len(outcomes) - len(results)}
@@ -163,9 +163,9 @@ def batch(
     answers = Destination(out, overwrite=overwrite, rerun=True)
     wanted = questions[: flags.limit]
     try:
-        with workers_for(options, flags, ctx.obj) as crew:
+        with workers_for(options, flags, ctx.obj) as workers:
             watch = watcher(trial, method)
-            outcomes = run(trial, questions, folder, crew, limit=flags.limit, watch=watch)
+            outcomes = run(trial, questions, folder, workers, limit=flags.limit, watch=watch)
     except ModelError as fault:  # What was answered before it is still handed over.
         if (folder / LOG).exists():
             _hand_over(answers, folder, wanted, [Loss(each, str(fault)) for each in wanted])

@@ -84,7 +84,7 @@ def reproduce(
     _forecast(trials, len(questions[: flags.limit]), out, each_run=False)
     options = options.model_copy(update={"cache": options.cache or out / "cache.sqlite"})
     outcomes = []
-    with workers_for(options, flags, ctx.obj) as crew:
+    with workers_for(options, flags, ctx.obj) as workers:
         for name, planned in trials.items():
             trial = matched(name, planned, out)
             watch = watcher(trial, name)
@@ -92,7 +92,7 @@ def reproduce(
                 trial,
                 questions,
                 out / name,
-                crew,
+                workers,
                 name=Path(file).name,
                 limit=flags.limit,
                 watch=watch,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from fermi_mcts._documents.headers import read_unit
-from fermi_mcts._tables import Number
+from fermi_mcts._tables import NumericCell
 from fermi_mcts._units import Quantity
 from fermi_mcts._units.characters import plain
 
@@ -28,14 +28,14 @@ def is_missing(cell: str) -> bool:
 
 
 def is_figure(cell: str) -> bool:
-    return isinstance(cell, Number) or any(read_cell(cell, mark) for mark in _WITH)
+    return isinstance(cell, NumericCell) or any(read_cell(cell, mark) for mark in _WITH)
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell can only be read with."""
     shown: set[str] = set()
     for cell in cells:
-        if not isinstance(cell, Number) and len(possible := _marks(cell)) == 1:
+        if not isinstance(cell, NumericCell) and len(possible := _marks(cell)) == 1:
             shown |= possible
     return shown
 
@@ -68,7 +68,7 @@ def _marks(cell: str) -> set[str]:
 
 def read_cell(cell: str, mark: str) -> tuple[float, Quantity | None] | None:
     """The number, and what 1 stands for with the words around it. None unless all is understood."""
-    mark = "." if isinstance(cell, Number) else mark
+    mark = "." if isinstance(cell, NumericCell) else mark
     cell = cell if cell.isascii() else plain(cell)
     if not (parts := _CELL.fullmatch(cell)) or not _WITH[mark].fullmatch(parts["digits"]):
         return None

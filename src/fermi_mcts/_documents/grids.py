@@ -12,7 +12,7 @@ from fermi_mcts._documents.headers import (
     read_header,
 )
 from fermi_mcts._documents.periods import read_period
-from fermi_mcts._tables import Row
+from fermi_mcts._tables import RawRow
 from fermi_mcts._text import one_line
 
 
@@ -26,15 +26,15 @@ class Grid:
     has_lines: bool = True
     captions: list[str] = field(default_factory=list)
     header: list[str] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[RawRow] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
-    def notice(self, text: str, row: Row | None = None) -> None:
+    def notice(self, text: str, row: RawRow | None = None) -> None:
         place = f"{self.document}, row {row.line}" if row and self.has_lines else self.document
         self.notices.append(one_line(f"{place}: {text}"))
 
 
-def split(blank: Grid, rows: Iterable[Row]) -> Iterator[Grid]:
+def split(blank: Grid, rows: Iterable[RawRow]) -> Iterator[Grid]:
     """A sheet's tables. A row of names after a blank row starts another."""
     grid, notes, last = replace(blank, captions=[*blank.captions], rows=[], notices=[]), [], 0
     for row in rows:
@@ -81,7 +81,7 @@ def _is_header(grid: Grid, filled: list[str], is_apart: bool) -> bool:
     return is_apart or len(filled) > sum(map(bool, grid.header))
 
 
-def _is_units(grid: Grid, row: Row) -> bool:
+def _is_units(grid: Grid, row: RawRow) -> bool:
     """Whether this is a row of units or scales under the header."""
     if not grid.header or grid.rows or any(map(is_figure, row.cells)):
         return False

@@ -11,7 +11,7 @@ from fermi_mcts._documents.grids import Grid, split
 from fermi_mcts._documents.passages import LONGEST_PASSAGE, UNDER, Passage, pieces
 from fermi_mcts._documents.sources import Source
 from fermi_mcts._errors import InputError
-from fermi_mcts._tables import Row, decode, find_delimiter, opening, read_rows, read_tables
+from fermi_mcts._tables import RawRow, decode, find_delimiter, opening, read_rows, read_tables
 from fermi_mcts._text import one_line
 
 LONGEST_TITLE = 200
@@ -75,7 +75,7 @@ def row_passages(grid: Grid) -> Iterator[Passage]:
         yield Passage(place, _labelled(grid.header, row.cells)[:LONGEST_PASSAGE], heading=heading)
 
 
-def _limited(rows: Iterable[Row], name: str) -> Iterator[Row]:
+def _limited(rows: Iterable[RawRow], name: str) -> Iterator[RawRow]:
     cells = 0
     for row in rows:
         if (cells := cells + len(row.cells)) > MOST_CELLS:
@@ -134,7 +134,7 @@ def _prose(
                 _heading(source, *headings.values()),
             )
             blank = Grid(document, heading, has_lines=place is None, captions=[before])
-            rows = [Row(number, _cells(block)) for number, block in blocks]
+            rows = [RawRow(number, _cells(block)) for number, block in blocks]
             yield from split(blank, (row for row in rows if any(row.cells)))
             continue
         for number, block in blocks:

@@ -19,7 +19,6 @@ _PERIODS = {
     "month": r"\bper month\b|\bmonthly\b|毎月|月間",
     "year": r"\bper year\b|\b(?:yearly|annual)\b|毎年|年間",
 }
-PER_PERIOD = re.compile(rf"\bper ({'|'.join(_PERIODS)})\b")
 _FOLLOW_UP = re.compile(
     r"(?:(and|but|what if|(?:what|how) about)|now|also|add|plus|without|drop|remove|make it|say"
     r"|suppose|same|double|halve|per|in)\b|(?:では|じゃあ|もし)",

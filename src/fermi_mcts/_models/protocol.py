@@ -133,7 +133,7 @@ class Traits:
     """That server's name and port."""
     at_once: int = 1
     """How many questions it can answer side by side, each in a thread of its own."""
-    taught: AdapterKind = "sheets"
+    adapter_writes: AdapterKind = "sheets"
     """What its adapter writes, if it has one."""
     device: str = "cpu"
     """Where it runs, if in this process."""

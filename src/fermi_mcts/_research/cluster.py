@@ -1,4 +1,4 @@
-"""A crew of Ray actors. Each holds the model, and only the driver writes."""
+"""Workers that are Ray actors. Each holds the model, and only the driver writes."""
 
 from __future__ import annotations
 

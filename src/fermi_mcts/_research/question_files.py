@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import PurePath
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._tables import DELIMITERS, WORKBOOKS, Row, decode, read_rows, read_tables
+from fermi_mcts._tables import DELIMITERS, WORKBOOKS, RawRow, decode, read_rows, read_tables
 
 HEADER_WITHIN = 30
 """Rows of titles and notes that may stand above the header."""
@@ -76,7 +76,7 @@ def read_contents(content: bytes, name: str, *, keyed: bool) -> Contents:
     else:
         _one_column(text.replace('"', ""), name, "\t")
         lines = enumerate(map(str.strip, text.split("\n")), 1)
-        rows = [Row(number, [line]) for number, line in lines if line]
+        rows = [RawRow(number, [line]) for number, line in lines if line]
     _add_rows(contents, rows, name, "line ", keyed=keyed)
     return contents
 
@@ -100,7 +100,7 @@ def _workbook(content: bytes, name: str, *, keyed: bool) -> Contents:
             ]
             continue
         if not headed:
-            rows = [Row(row.line, list(filter(None, row.cells))) for row in rows]
+            rows = [RawRow(row.line, list(filter(None, row.cells))) for row in rows]
             if any(len(row.cells) > 1 for row in rows):
                 raise _unheaded(name)
         _add_rows(contents, rows, name, place, keyed=keyed)
@@ -111,28 +111,32 @@ def _column(heading: str) -> str | None:
     return _COLUMNS.get(unicodedata.normalize("NFKC", heading).strip(" \t#*:").lower())
 
 
-def _merit(row: Row) -> tuple[int, int, int]:
-    """How well a row serves as the header. One with no question column has no merit."""
+def _header_score(row: RawRow) -> tuple[int, int, int]:
+    """How well a row serves as the header. One with no question column scores nothing."""
     known = set(map(_column, row.cells)) - {None}
     return (len(known), sum(map(bool, row.cells)), len(row.cells)) if "question" in known else _NONE
 
 
-def _header(rows: list[Row]) -> Row | None:
-    return max((row for row in rows[:HEADER_WITHIN] if any(_merit(row))), key=_merit, default=None)
+def _header(rows: list[RawRow]) -> RawRow | None:
+    return max(
+        (row for row in rows[:HEADER_WITHIN] if any(_header_score(row))),
+        key=_header_score,
+        default=None,
+    )
 
 
 def _header_delimiter(text: str) -> str | None:
     """The one that splits a header into columns best. Guessing from the prose below could fail."""
-    merits = dict.fromkeys(DELIMITERS, _NONE)
+    scores = dict.fromkeys(DELIMITERS, _NONE)
     for delimiter in DELIMITERS:
         with suppress(InputError):
             for row in islice(read_rows(text, "", delimiter), HEADER_WITHIN):
-                merits[delimiter] = max(merits[delimiter], _merit(row))
-    best = max(merits, key=merits.__getitem__)
-    return best if merits[best][-1] > 1 else None
+                scores[delimiter] = max(scores[delimiter], _header_score(row))
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best][-1] > 1 else None
 
 
-def _one_column(text: str, name: str, delimiter: str | None) -> list[Row]:
+def _one_column(text: str, name: str, delimiter: str | None) -> list[RawRow]:
     """A list's commas belong to its questions, unless most rows split alike, as a table's do."""
     rows = list(read_rows(text, name, delimiter))
     widths = Counter(len(row.cells) for row in rows if sum(map(bool, row.cells)) > 1)
@@ -147,7 +151,9 @@ def _unheaded(name: str) -> InputError:
     return InputError(f"{name} has several columns, and none has the header 'question'.")
 
 
-def _add_rows(contents: Contents, rows: list[Row], name: str, prefix: str, *, keyed: bool) -> None:
+def _add_rows(
+    contents: Contents, rows: list[RawRow], name: str, prefix: str, *, keyed: bool
+) -> None:
     header = _header(rows)
     columns = [_column(cell) for cell in header.cells] if header else ["question"]
     if keyed and not header:

@@ -17,7 +17,7 @@ from fermi_mcts._files import read_at_most
 from fermi_mcts._language.mentions import parse_quantity
 from fermi_mcts._research.question_files import Contents, QuestionRecord, read_contents
 from fermi_mcts._sheet import checked_question
-from fermi_mcts._tables import Number
+from fermi_mcts._tables import NumericCell
 from fermi_mcts._text import one_line, so_many
 from fermi_mcts._units import Quantity, parse_unit
 from fermi_mcts._units.numerals import EITHER_WAY, ENGLISH_SCALES, decimal_mark
@@ -190,7 +190,7 @@ def _question(
         return Question(text, None, source, asked_unit(unit) if unit else None)
     if not (key := one_line(fields.get("answer", ""))):
         raise InputError("The answer is missing.")
-    if marks is not None and not isinstance(fields["answer"], Number):
+    if marks is not None and not isinstance(fields["answer"], NumericCell):
         key = with_decimal_point(key, marks)
     read_key(key := in_unit(key, unit) if unit else key)
     return Question(text, key, source)
@@ -201,5 +201,5 @@ def _decimal_marks(contents: Contents) -> set[str] | None:
     if contents.delimiter is None:
         return None
     keys = (record.fields.get("answer", "") for record in contents.records)
-    marks = decimal_marks(key for key in keys if not isinstance(key, Number))
+    marks = decimal_marks(key for key in keys if not isinstance(key, NumericCell))
     return marks or (set() if contents.delimiter == ";" else {"."})

@@ -42,7 +42,7 @@ class Loss:
     reason: str
 
 
-class Crew(Protocol):
+class Workers(Protocol):
     options: ModelOptions
 
     def identify(self, trial: Trial) -> ModelIdentity:
@@ -58,7 +58,7 @@ class Crew(Protocol):
 
 
 class Worker:
-    """A crew of one, whose model may answer several questions at once."""
+    """A single worker, whose model may answer several questions at once."""
 
     def __init__(self, options: ModelOptions, opener: Opener) -> None:
         self.options = options
@@ -173,7 +173,7 @@ def run(
     trial: Trial,
     questions: Sequence[Question],
     out: Path,
-    crew: Crew,
+    workers: Workers,
     *,
     name: str = "",
     limit: int | None = None,
@@ -185,13 +185,13 @@ def run(
         pending = [question for question in wanted if question.id not in folder.results]
         trial = folder.configuration.continued(trial) if folder.configuration else trial
         if folder.configuration:
-            crew.options = folder.configuration.as_begun(crew.options, resuming=bool(pending))
-        configuration = _configuration(folder, trial, crew, name, must_load=bool(pending))
+            workers.options = folder.configuration.as_begun(workers.options, resuming=bool(pending))
+        configuration = _configuration(folder, trial, workers, name, must_load=bool(pending))
         folder.begin(configuration)
         lost: dict[str, Loss] = {}
         if pending:
-            workload = Workload(len(wanted) - len(pending), len(pending), crew.at_once(trial))
-            for outcome in watch(crew.answers(trial, configuration, pending), workload):
+            workload = Workload(len(wanted) - len(pending), len(pending), workers.at_once(trial))
+            for outcome in watch(workers.answers(trial, configuration, pending), workload):
                 if isinstance(outcome, Loss):
                     lost[outcome.question.id] = outcome
                 else:
@@ -201,14 +201,14 @@ def run(
 
 
 def _configuration(
-    folder: RunFolder, trial: Trial, crew: Crew, name: str, *, must_load: bool
+    folder: RunFolder, trial: Trial, workers: Workers, name: str, *, must_load: bool
 ) -> Configuration:
     stored = folder.configuration
     if stored is None:
-        return Configuration.of(trial, crew.identify(trial), crew.options, name)
+        return Configuration.of(trial, workers.identify(trial), workers.options, name)
     changes = stored.departures(trial)
-    if not changes and (must_load or stored.model_options != naming(crew.options)):
-        changes = stored.model_departures(crew.identify(trial))
+    if not changes and (must_load or stored.model_options != naming(workers.options)):
+        changes = stored.model_departures(workers.identify(trial))
     if changes:
         raise InputError(
             f"{folder.path} holds a run with another configuration: {'; '.join(changes)}. "

@@ -64,7 +64,7 @@ class Problem:
     def adapter_writes(self) -> AdapterKind | None:
         """None if the model has no adapter, or is to do without it."""
         has_adapter = self.settings.adapter and self.model.adapter is not None
-        return traits_of(self.model).taught if has_adapter else None
+        return traits_of(self.model).adapter_writes if has_adapter else None
 
     @property
     def usage(self) -> Usage:

@@ -26,7 +26,7 @@ class Engine:
     name: str
     fingerprint: str
     adapter: str | None
-    taught: AdapterKind
+    adapter_writes: AdapterKind
     device: str
     shape: Shape
     encoder: PromptEncoder
@@ -38,7 +38,9 @@ class Engine:
     def __post_init__(self) -> None:
         self._thread = threading.local()
         at_once = QUESTIONS_AT_ONCE if self.batcher.network.is_invariant else 1
-        self.traits = Traits(at_once=at_once, taught=self.taught, device=self.device)
+        self.traits = Traits(
+            at_once=at_once, adapter_writes=self.adapter_writes, device=self.device
+        )
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         decoder = Decoder(self.batcher.step, self.encoder.tokenizer.decode, self.shape.end_tokens)
