@@ -199,7 +199,8 @@ def test_the_model_may_choose_one_figure_that_fits(tmp_path, question, replies, 
 def test_a_guess_names_the_nearest_figures_of_the_files(files):
     model = ScriptedModel({"A:": ["9 kg"]})
     result = estimate("How many kg of coffee do we roast a week?", model=model, docs=files)
-    assert any("35 kg per week in notes.md:3" in each for each in result.warnings)
+    assert any("35 kg per week in notes.md:3" in each for each in result.hints)
+    assert "35 kg" not in result.model_dump_json()
 
 
 def test_a_cost_is_no_answer_to_what_a_change_would_save(tmp_path):

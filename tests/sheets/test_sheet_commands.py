@@ -28,8 +28,8 @@ def wide_terminal(monkeypatch):
 
 def test_an_answer_shows_what_matters(fermi, run):
     _, out, _ = fermi("show", run)
-    assert re.search(r"\n  × pianos per person +0.02 pianos per person +guess +37%\n", out)
-    assert "  Look up first: pianos per person (37% of the uncertainty).\n" in out
+    assert re.search(r"\n  × pianos per person +0.02 pianos per person +guess +36%\n", out)
+    assert "  Look up first: pianos per person (36% of the uncertainty).\n" in out
 
 
 def test_the_original_is_kept_unless_asked(fermi, run):

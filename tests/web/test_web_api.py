@@ -223,6 +223,17 @@ def test_a_body_that_is_not_json_is_refused(web, body):
         assert reply.status_code in (400, 422)
 
 
+def test_the_page_is_told_the_nearest_figures_of_the_files_and_stores_none(tmp_path):
+    (notes := tmp_path / "notes.md").write_text("Green coffee bought: 35 kg per week\n")
+    draft = {"question": "How many kg of coffee do we roast a week?"}
+    with serving(docs=[notes]) as site, client_of(site) as client:
+        site.model.script = {"A:": ["9 kg"]}
+        reply = client.post("/page/job", json={"kind": "ask", "draft": draft})
+    news = json.loads(reply.text.strip().splitlines()[-1].removeprefix("data: "))
+    assert "35 kg per week in notes.md:1" in news["changes"][0]
+    assert "35 kg" not in json.dumps(news["draft"])
+
+
 def test_a_request_can_shorten_the_server_s_time_but_not_lengthen_it():
     with serving(time=100) as site, client_of(site) as client:
         replies = [client.post("/api/estimate", json=ASK | {"time": t}) for t in (50, 200, None)]

@@ -37,6 +37,7 @@ class Job:
     finished: Callable[[Estimate], PageDraft]
     so_far: Callable[[Progress], PageDraft | None] = lambda _: None
     changes: Callable[[Estimate], list[str]] = lambda _: []
+    """Said once and never stored, as an estimate's `hints` must be."""
 
 
 def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
@@ -54,13 +55,18 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
         work = partial(answer, problem_for(queue, asked, files))
         if draft.practice:
             return Job(work, lambda run: draft.model_copy(update={"run": run}))
-        return Job(work, partial(with_run, draft), partial(_found, draft), lambda _: _lost(draft))
+        return Job(
+            work,
+            partial(with_run, draft),
+            partial(_found, draft),
+            lambda run: [*_lost(draft), *run.hints],
+        )
     if order.kind == "route":
         if len(draft.routes) == MOST_ROUTES:
             raise InputError(f"An estimate keeps at most {MOST_ROUTES} routes.")
         again = asked.model_copy(update={"seed": len(draft.routes) + 1})
         work = partial(answer, problem_for(queue, again, files))
-        return Job(work, partial(on_new_route, draft), changes=search_warnings)
+        return Job(work, partial(on_new_route, draft), changes=_said_of)
     blanks = blank_lines(sheet)
     if order.kind == "follow":
         change = EstimateRequest(question=order.text, effort=order.effort)
@@ -69,7 +75,7 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
         return Job(
             partial(answer, problem),
             lambda run: with_follow_up(draft, order.text, sheet, sheet_of(run).with_lines(*blanks)),
-            changes=lambda run: [*run.changes, *search_warnings(run)],
+            changes=lambda run: [*run.changes, *_said_of(run)],
         )
     line = next((sheet.line(n) for n, row in reading.rows.items() if row.key == order.text), None)
     if line is None:
@@ -79,6 +85,7 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
         return Job(
             lambda model, report: calc(alone, model=model, on_progress=report, **settings),
             partial(_filled, draft, sheet, order.text),
+            changes=lambda run: list(run.hints),
         )
     before = run_of(reading)
     return Job(
@@ -87,6 +94,10 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
         ),
         lambda run: with_sheet(draft, sheet_of(run).with_lines(*blanks)),
     )
+
+
+def _said_of(run: Estimate) -> list[str]:
+    return [*search_warnings(run), *run.hints]
 
 
 def _files(queue: ModelQueue, uploads: Uploads) -> dict[str, object]:
