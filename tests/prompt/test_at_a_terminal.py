@@ -85,4 +85,4 @@ def test_a_student_gets_hints_and_another_try_before_our_answer(start):
     assert "within a factor of 2" in terminal.enter("50", "practice>")
     assert "90" not in terminal.text
     assert terminal.status("\r") == 0
-    assert "You get 100, and we get 90." in terminal.text
+    assert "You get 100 tuners, and we get 90 tuners." in terminal.text
