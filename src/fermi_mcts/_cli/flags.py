@@ -1,8 +1,8 @@
-"""Flags made from the fields of `Settings` and `ModelOptions`, so that each is defined once."""
+"""Flags that commands share, and flags made from the fields of a group of options."""
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
@@ -10,15 +10,12 @@ from pydantic.fields import FieldInfo
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import ModelOptions
-from fermi_mcts._search.settings import SYMBOLS
 
 Command = Callable[..., None]
 
 SeedFlag = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
 OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
-
-_LETTERS = {name: f"-{letter}" for letter, name in SYMBOLS.items()}
 
 
 def with_model_options(command: Command) -> Command:
@@ -40,23 +37,27 @@ def spread(
     parameter: str,
     fields: dict[str, FieldInfo],
     collect: Callable[..., object],
+    letters: Mapping[str, str] | None = None,
 ) -> Command:
+    """Give the command a flag for each field. `letters` maps short flags to fields."""
+    short = {name: f"-{letter}" for letter, name in (letters or {}).items()}
+
     @functools.wraps(command)
     def gathered(**values: Any) -> None:
         given = {name: value for name in fields if (value := values.pop(name)) is not None}
         command(**values, **{parameter: collect(**given)})
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
-    parameters = own + [_flag(name, field) for name, field in fields.items()]
+    parameters = own + [_flag(name, field, short.get(name)) for name, field in fields.items()]
     vars(gathered)["__signature__"] = inspect.Signature(parameters)
     gathered.__annotations__ = {each.name: each.annotation for each in parameters}
     return gathered
 
 
-def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
+def _flag(name: str, field: FieldInfo, short: str | None) -> inspect.Parameter:
     flag = name.replace("_", "-")
     spellings = [f"--{flag}/--no-{flag}" if field.annotation is bool else f"--{flag}"]
-    spellings += [_LETTERS[name]] if name in _LETTERS else []
+    spellings += [short] if short else []
     kind: Any = field.annotation
     # Choices go in the text, as their own column would squeeze it.
     choices = next((get_args(k) for k in (kind, *get_args(kind)) if get_origin(k) is Literal), ())

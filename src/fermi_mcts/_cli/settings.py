@@ -14,7 +14,7 @@ from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._documents import index_of, open_index
 from fermi_mcts._facts.knowledge import NOTICES_SHOWN
 from fermi_mcts._models import ModelOptions
-from fermi_mcts._search.settings import Settings
+from fermi_mcts._search.settings import SYMBOLS, Settings
 
 MethodFlag = Annotated[str, typer.Option("--method", help=f"One of: {', '.join(METHODS)}.")]
 
@@ -31,7 +31,9 @@ def with_settings(command: Command) -> Command:
             settings=settings, options=for_checkpoint(options, settings.get("checkpoint")), **others
         )
 
-    return with_model_options(spread(matched, "settings", Settings.model_fields, _with_files_read))
+    return with_model_options(
+        spread(matched, "settings", Settings.model_fields, _with_files_read, SYMBOLS)
+    )
 
 
 def read_files(docs: list[Path] | None, index: Path | None) -> None:

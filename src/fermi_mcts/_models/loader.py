@@ -8,7 +8,6 @@ from typing import Literal
 from pydantic import Field
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._models.cache import CachedModel
 from fermi_mcts._models.config import Endpoint, ServerOptions, named_url, read_config, server_at
 from fermi_mcts._models.protocol import Model
 
@@ -59,6 +58,8 @@ def model_name(options: ModelOptions) -> str:
 
 
 def open_model(options: ModelOptions) -> Model:
+    from fermi_mcts._models.cache import CachedModel
+
     chosen = _choose(options)
     model = _open_remote(chosen) if isinstance(chosen, Endpoint) else _open_here(chosen, options)
     return CachedModel(model, options.cache) if options.cache else model
