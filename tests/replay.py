@@ -1,7 +1,7 @@
 """The shipped model's recorded replies, so that tests meet real ones without loading it.
 
-After a change to a prompt, a grammar, the almanac or the adapter, record again with `python tests/replay.py`,
-and read the difference in the sheets.
+After a change to a prompt, a grammar, the almanac or the adapter, record again with
+`python tests/replay.py`, and read the difference in the sheets.
 """
 
 import json

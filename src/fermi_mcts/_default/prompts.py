@@ -95,8 +95,9 @@ _ROUGHLY = Prompt(
     ),
 )
 _QUESTION_WORDS = re.compile(
-    r"(?i)^(?:estimate:?|what(?:['’]s| is| are)|how much)(?: the)? "
-    r"| (?:are|is) there\b| (?:do|does|are|is)\b"
+    r"(?i)^(?:estimate:?|what(?:['’]s| is| are| was)|how (?:many|much))\b(?: the\b)?"
+    r"|\b(?:the )?(?:total )?number of\b|\b(?:are|is) there\b|\b(?:do|does|did|are|is)\b"
+    r"|\b(?:in )?202\d\b,?"
 )
 _IN_ENGLISH = Prompt(
     "The name of each quantity, in plain English.",
@@ -131,9 +132,11 @@ def direct_prompts(question: str, wanted: Wanted, known: Sequence[Near]) -> list
 
 
 def as_a_name(question: str) -> str:
-    """Nearer to an entry's wording: "number of dentists in Peru"."""
+    """Nearer to an entry's wording: "dentists in Peru"."""
     asking = _end_of(question).rstrip("?. ").rpartition(". ")[2]
-    return _QUESTION_WORDS.sub("", re.sub(r"(?i)^how many\b", "number of", asking))
+    for _ in range(2):  # "In 2024, what was" begins twice.
+        asking = " ".join(_QUESTION_WORDS.sub("", asking).split())
+    return asking
 
 
 def english_prompt(name: str) -> Prompt:

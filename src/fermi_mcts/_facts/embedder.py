@@ -52,18 +52,19 @@ class Embedder:
         """A row of unit length for each text. Texts of one length go together, with no padding."""
         tokens = [self._tokenizer.encode(text).ids for text in texts]
         by_length = defaultdict(list)
-        for row, ids in enumerate(tokens):
-            by_length[len(ids)].append(row)
+        for row, each in enumerate(tokens):
+            by_length[len(each)].append(row)
         vectors = np.empty((len(texts), WIDTH), np.float32)
         try:
             for rows in by_length.values():
                 for start in range(0, len(rows), BATCH):
                     batch = rows[start : start + BATCH]
                     with np.errstate(all="ignore"):
-                        vectors[batch] = self._forward(np.array([tokens[row] for row in batch]))
+                        ids = np.array([tokens[row] for row in batch])
+                        vectors[batch] = normalised(self._forward(ids))
         except (KeyError, IndexError, ValueError, OSError) as error:
             raise self.damaged() from error
-        return normalised(vectors)
+        return vectors
 
     def _forward(self, ids: NDArray[np.int_]) -> Vectors:
         texts, length = ids.shape

@@ -48,8 +48,9 @@ _FORMS = {
 _PAST_OR_E = re.compile(r"(?<=..[^e])ed$|(?<=...)e$")
 _JAPANESE_IDLE = re.compile(r"平均的な|一般的な|平均|[のはがをるな、\s]|における")
 _AN_AMERICAN = re.compile(r"\ban American(?= \w+s\b)")
-_IN_A_PLACE = re.compile(r"\b(?:in|across) (?:the )?(?:[A-Z]|world\b)|\b(?:worldwide|global)")
+_IN_A_PLACE = re.compile(r"\b(?:in|across) (?:the )?(?:[A-Z]|world\b)|\b(?:worldwide|[Gg]lobal)")
 _TYPICAL = re.compile(r"\b(?:average|typical|mean|median)\b")
+_OF_ITSELF = re.compile(r"\b(\w+) of \1s\b")  # A mole of moles is no mole.
 _WHOLE = re.compile(r"\b(?:share|fraction|proportion|percentage) of (.+?) (?:that|who|which)\b")
 
 
@@ -67,7 +68,8 @@ def wording_of(name: str) -> Wording:
     # The share of owners who are women is not the share of women who are owners.
     whole = _WHOLE.search(name.lower())
     per = read_wording(whole[1]).words if whole else wording.per
-    return replace(wording, words=_stems(wording.words), per=_stems(per))
+    twice = {"twice"} if _OF_ITSELF.search(name) else set()
+    return replace(wording, words=_stems(wording.words | twice), per=_stems(per))
 
 
 def stem(word: str) -> str:

@@ -115,6 +115,7 @@ def _for_the_place(near: Near, name: str, meant: Place | None) -> Near:
     is_of_a_nation = has == "people per" or (has == "total" and bool(is_elsewhere))
     is_other_kind = names_a_share(name) != is_share or (is_of_a_nation and not wants)
     is_other_kind |= not (has and wants) and _is_for_another(wording_of(name), near)
+    is_other_kind |= wants == "total" and not has and bool(wording_of(near.name).per)
     cost = _distance(place, meant) + OTHER_KIND * is_other_kind
     cost += OTHER_PER * bool(wants == "per person" and not has and wording_of(near.name).per)
     near = replace(near, nearness=near.nearness - cost)

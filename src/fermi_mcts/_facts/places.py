@@ -28,7 +28,7 @@ PEOPLE_PER = re.compile(r"^(?:number of )?(?:people|residents|inhabitants) per (
 _IN_A_PLACE = re.compile(
     r" (in|across|of) (?:the )?(world|[A-ZÀ-Þ][\w.-]*(?: [A-ZÀ-Þ][\w.-]*)*)(?![\w'’])"
 )
-_WORLDWIDE = re.compile(r" (?:worldwide|globally)\b|\bglobal ")
+_WORLDWIDE = re.compile(r" (?:worldwide|globally)\b|\b[Gg]lobal ")
 _OF_A_PEOPLE = re.compile(rf"\b({'|'.join(_PEOPLES)})(s?)\b(?! [A-Z]|-)")
 _AFTER_A_PERSON = re.compile(r"$| (?:per|in|each|an?|who|\w+[^\Ws]s (?:per|in|each|on|an?))\b")
 _AFTER_A_PROPER_NAME = re.compile(r"\s[A-Z]\w+$")
