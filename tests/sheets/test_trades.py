@@ -170,6 +170,41 @@ mL | 1e6 cells / 2.5*10^5 cells/mL | 4
 M | 5 g / 50 g/mol / 1 L | 0.1
 円/年 | 年4回 * 3000円 | 12000
 円/年 | 月8万円 | 960000
+$M | $2.5m * 4 | 10
+£k/year | £500/month | 6
+£m | £250k * 48 | 12
+k$ | $1,500 | 1.5
+₹ crore | ₹250 lakh | 2.5
+million people | 2 million to 8 million people | 4
+thousand tonnes | 5e6 kg | 5
+L | 50 x 40 x 30 cm | 60
+| 50x40x30cm / 1 L | 60
+m² | 4 x 5 m + 14 x 5 m | 90
+m² | 2 x 50 x 40 cm | 0.4
+m | 4 x 100 m | 400
+kg | 100 × 50 × 10 mm * 7850 kg/m³ | 0.3925
+km/day | 3 x 5 km/day | 15
+cm | 6'2" | 187.96
+cm | 5'3 | 160.02
+J | 6.626e-34 J s * 5e14 Hz / 1e-19 | 3.313
+N*s | 3 kN s | 3000
+uM | 0.5 / (6220 M^-1 cm^-1 * 1 cm) | 80.386
+uM | 0.5 / (6220 /M/cm * 1 cm) | 80.386
+M/s | 2 mM / 4 s | 0.0005
+mol | 2 M glucose * 1 L | 2
+uM | 2 mg/mL / 66.5 kDa | 30.0752
+mg | 10 nmol * 150 kDa | 1.5
+GBP | 48 no. * £12 each | 576
+GBP | 10 pcs. * £2 each | 20
+scf/day | 5 MMscfd | 5e6
+degrees | 1 revolution + 90 degrees | 450
+degrees | max(1 turn, 90°) | 360
+rpm | 60 rpm + 6.28319 rad/s | 120
+USD | 20% off 10% off $100 | 72
+USD | $5 off 10% off $100 | 85
+L/week | 5 * 2 L/day | 70
+L/year | 2 L/day * 4 | 2922
+people | 70 to 101 million people, likely 84 million | 84e6
 """
 
 # wanted unit | lines | what the refusal offers
@@ -188,7 +223,10 @@ L | 24 pints | '24 US pint' or '24 imperial pint'
 | 5 to 100k | '5k to 100k', or '5 to 100,000'
 | a = 1;;b = 2;;[a] to [b] | [line] * (0.8 to 1.2)
 | 12 / 3/4 | '/ (3/4)', or '/ 3 / 4'
-$M | $2.5m * 4 | takes no scale
+| 4 x 5 m | '4 m * 5 m' or '4 * 5 m'
+A | 5 m A | side by side
+| 2 to 8, likely 9 | from low to middle to high
+| 8, likely 9 | follows a range
 min | 1:30 | '1:30 h' for hours and minutes, '1:30 min'
 | $5M in 2020 | an operator for 'in'
 | 100 – 20 | 'to' for a range

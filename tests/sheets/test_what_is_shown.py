@@ -33,7 +33,7 @@ def test_an_exact_figure_keeps_its_digits(value, shown):
 @pytest.mark.parametrize(
     ("value", "figure", "ends"),
     [
-        ("160 kg to 850 million kg", "370,000 kg", "160 to 850 million"),
+        ("160 kg to 850 million kg", "370,000 kg", "160 to 850,000,000"),
         ("31 million to 160 million", "70 million", "31 million to 160 million"),
         ("1001 to 1003", "1,002", "1,001 to 1,003"),
     ],
@@ -120,3 +120,19 @@ def test_an_outdated_run_takes_the_unit_that_its_sheet_now_gives(stored):
     run = load(stored("hours = 6 items\nanswer = $50/hour * [hours]", 0, "6"))
     assert (run.value, run.unit, run.is_outdated) == (300, "USD/hour", True)
     assert (edit(run).value, edit(run).unit) == (300, "USD")
+
+
+@pytest.mark.parametrize("above", ["5", "5 million", "$5M"])
+def test_a_figure_to_pass_is_scaled_once(above):
+    found = calc(f"want: $M\nabove: {above}\nanswer = $2.5M to $10M")
+    assert (found.value, found.distribution.threshold) == (5, 5)
+    assert summary.headline(found) == "About $5 million"
+    assert summary.range_text(found) == "90% range 2.5 million to 10 million"
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [("年4回", "約4回/年"), ("年4回 * 30円", "約120円/年")]
+)
+def test_japanese_counts_how_often(value, shown):
+    found = calc(f"# どのくらいですか？\nanswer = {value}")
+    assert (summary.headline(found), found.warnings) == (shown, ())

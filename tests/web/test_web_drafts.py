@@ -68,6 +68,11 @@ def test_a_deleted_line_leaves_its_sum_or_product(text, left):
     assert without(text, "a") == left
 
 
+def test_a_line_that_has_no_value_in_many_draws_is_at_fault():
+    rows, result = seen(draft_of("a = -1 to 3\nb = sqrt([a])\nanswer = [b] * 2"))
+    assert "no value in" in rows["b"]["error"] and result is None
+
+
 def test_a_fault_that_the_answer_does_not_need_leaves_it_standing():
     rows, result = seen(draft_of("a = 2\nb = 3 kg +\nanswer = [a] * 2"))
     assert rows["b"]["error"] and result["answers"][0]["figure"] == "4"

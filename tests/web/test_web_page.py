@@ -183,7 +183,7 @@ people = 70000000 to 84000000 to 101000000 person  # from model
 poles = 0.155 pillar/person
 answer = [people] * [poles]"""
     open_sheet(tab, text, "1300万")
-    expect(field(tab, "people")).to_have_value("70 to 84 to 101 million people")
+    expect(field(tab, "people")).to_have_value("70 to 101 million people, likely 84 million")
     enter(field(tab, "answer"), "年4回")
     shows(tab, "4/年")
     tab.go_back()

@@ -27,16 +27,17 @@ from fermi_mcts._units import (
     Operation,
     Powers,
     Quantity,
+    Spread,
     Unknown,
     exact_figures,
     format_formula,
     format_number,
     format_quantity,
-    physical,
     product_terms,
     sum_terms,
     unknowns,
 )
+from fermi_mcts._units.units import in_full
 
 UNSURE = 0.55
 """Below this, a guess's samples disagree. None is called sure: a model repeats its errors."""
@@ -83,7 +84,7 @@ def shown(estimate: Estimate, value: float) -> Quantity:
     if estimate.computed is None:
         return Quantity(value, estimate.unit)
     answer = estimate.computed.answer
-    unit = physical(answer.unit)
+    unit = in_full(answer.quantity).unit
     (scale, offset), (to_scale, to_offset) = map(answer.scale_in, (estimate.unit, unit))
     is_same = (scale, offset) == (to_scale, to_offset)
     return Quantity(value if is_same else (value * scale + offset - to_offset) / to_scale, unit)
@@ -282,6 +283,9 @@ def _terms(estimate: Estimate, computed: Computed, step: Row) -> Iterator[Entry]
                 yield _named(estimate, sign, computed.rows[name])
             case Literal(quantity, things, None):
                 yield Entry(sign, _in_words(estimate, quantity, things, None))
+            case Literal(quantity, things, Spread("range", (low, _, high))):
+                middle = _in_words(estimate, quantity, things, 4)
+                yield Entry(sign, f"{middle} ({_span(estimate, low, high)})")
             case _:
                 yield Entry(sign, _written(term, bracketed=len(terms) > 1))
                 for part in unknowns(term):
@@ -306,7 +310,10 @@ def _written(term: Formula, *, bracketed: bool) -> str:
 
 def _span(estimate: Estimate, low: float, high: float) -> str:
     figures = _figures_between(low, high)
-    ends = (format_number(end, language=language(estimate), figures=figures) for end in (low, high))
+    ends = [format_number(end, language=language(estimate), figures=figures) for end in (low, high)]
+    digits, _, scale = ends[1].partition(" ")
+    if scale.isalpha() and 0 < abs(low) < float(digits.replace(",", "")):
+        ends[1] = f"{float(f'{high:.{figures}g}'):,.0f}"  # "160 to 850 million" shares its scale.
     return speaker(estimate)(" to ", "〜").join(ends)
 
 

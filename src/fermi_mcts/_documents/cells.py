@@ -8,18 +8,14 @@ from fermi_mcts._documents.headers import read_unit
 from fermi_mcts._tables import NumericCell
 from fermi_mcts._units import Quantity
 from fermi_mcts._units.characters import plain
+from fermi_mcts._units.numerals import match_digits
 
-_CELL = re.compile(
-    r"(?P<open>\(?)(?P<sign>[-−+]?) ?(?P<before>[^\d\s(.,+−-]{0,4}) ?(?P<inner>-?)"
-    r"(?P<digits>\d{1,3}(?:(?!\n)[\s'’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|\.\d+)(?P<exponent>[eE][-+]?\d+)?"
-    r"(?:[⁰¹²³⁴-⁹*†]+|\[\^?\d+\])?(?P<gap>\s*)(?P<after>(?![-/:.]\d)[^()]{0,40}?)(?:\)?)"
+_BEFORE = re.compile(r"(?P<open>\(?)(?P<sign>[-−+]?) ?(?P<money>[^\d\s(.,+−-]{0,4}) ?(?P<inner>-?)")
+_AFTER = re.compile(  # A footnote's mark, and then the words.
+    r"\.?(?:[⁰¹²³⁴-⁹*†]+|\[\^?\d+\])?(?P<gap>\s*)(?P<words>(?!\s|[-/:.,]?\d)[^()]{0,40}?)\)?"
 )
-_WITH = {
-    ".": re.compile(r"(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|[\d\s'’]*)(?:\.\d*)?"),
-    ",": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|[\d\s'’]*)(?:,\d+)?"),
-}
+_MARKS = ".,"
 _NUMERAL = re.compile(r"\d[\d.,]*\d")
-_GROUPING = {".": re.compile(r"[,\s'’]"), ",": re.compile(r"[.\s'’]")}
 _MISSING = re.compile(r"(?i)|[-–—?]+|\.+|n/?a|n\.a\.|nan|null|none|tb[cd]|unknown|#[a-z/0]+[!?]?")
 
 
@@ -28,7 +24,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_figure(cell: str) -> bool:
-    return isinstance(cell, NumericCell) or any(read_cell(cell, mark) for mark in _WITH)
+    return isinstance(cell, NumericCell) or any(read_cell(cell, mark) for mark in _MARKS)
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
@@ -62,7 +58,7 @@ def is_ambiguous(cell: str) -> bool:
 
 def _marks(cell: str) -> set[str]:
     return (
-        {mark for mark in _WITH if read_cell(cell, mark)} if "," in cell or "." in cell else set()
+        {mark for mark in _MARKS if read_cell(cell, mark)} if "," in cell or "." in cell else set()
     )
 
 
@@ -70,14 +66,14 @@ def read_cell(cell: str, mark: str) -> tuple[float, Quantity | None] | None:
     """The number, and what 1 stands for with the words around it. None unless all is understood."""
     mark = "." if isinstance(cell, NumericCell) else mark
     cell = cell if cell.isascii() else plain(cell)
-    if not (parts := _CELL.fullmatch(cell)) or not _WITH[mark].fullmatch(parts["digits"]):
+    before = _BEFORE.match(cell)
+    digits = match_digits(cell, before.end(), mark) if before else None
+    if not (before and digits and (after := _AFTER.fullmatch(cell, digits.end))):
         return None
-    digits = _GROUPING[mark].sub("", parts["digits"]).replace(mark, ".")
-    number = float(digits + (parts["exponent"] or ""))
-    is_negative = parts["open"] or parts["inner"] or parts["sign"] in ("-", "−")
-    one = None
-    if parts["before"] or parts["after"]:
-        one = read_unit(parts["after"], parts["before"], " " * bool(parts["gap"]))  # 1.5B, 1.5 B
+    is_negative = before["open"] or before["inner"] or before["sign"] in ("-", "−")
+    number, one = -digits.value if is_negative else digits.value, None
+    if before["money"] or after["words"]:
+        one = read_unit(after["words"], before["money"], " " * bool(after["gap"]))  # 1.5B, 1.5 B
         if one is None:
             return None
-    return (-number if is_negative else number, one) if math.isfinite(number) else None
+    return (number, one) if math.isfinite(number) else None

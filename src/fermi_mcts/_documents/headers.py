@@ -10,8 +10,8 @@ from functools import lru_cache
 from fermi_mcts._errors import FermiError
 from fermi_mcts._language.names import read_wording, years_in
 from fermi_mcts._units import Literal, Quantity, currency_of, divide_units, parse_value
-from fermi_mcts._units.numerals import ENGLISH_SCALES, YEAR
-from fermi_mcts._units.vocabulary import CURRENCY_SIGN
+from fermi_mcts._units.numerals import ENGLISH_SCALES, YEAR, Number, any_of, with_scale
+from fermi_mcts._units.vocabulary import CURRENCIES, CURRENCY_SIGN, scales
 
 SHARE = "%"
 """Marks a column of fractions that were written as percentages."""
@@ -20,18 +20,17 @@ COUNT = re.compile(
 )
 
 _MONEY = rf"(?:{CURRENCY_SIGN}|EUR|USD|GBP)"
-_AFTER_MONEY = "|".join(f"(?<={each})" for each in [*CURRENCY_SIGN.split("|"), "[A-Z]{3} "])
-_SCALES = {
-    1e3: r"(?i:thousands?|tsd\.?|tausend)\b|(?<![\d,.])['’]?000['’]?s?\b|\b1,?000s|\bx ?1,?000\b"
-    rf"|(?:{_AFTER_MONEY})[kK]\b|\b[kKT](?= ?{_MONEY})|(?<=\()k(?=\))|千",
-    1e6: rf"(?i:\b(?:millions?|mio|mn|mln))\b\.?|(?:{_AFTER_MONEY})(?:[mM]|MM)\b(?!\d)"
-    rf"|\b[mM](?={_MONEY})|百万",
-    1e9: r"(?i:\b(?:billions?|mrd|bn))\b\.?",
-    **{ENGLISH_SCALES[word]: rf"(?i:\b{word}s?)\b" for word in ("lakh", "crore", "trillion")},
-}
+_WORDS = {
+    word: size for word, size in ENGLISH_SCALES.items() if size >= 1e3 and word != "lac"
+} | scales("header")
+_BEFORE_MONEY = scales("before")
 _SCALE = re.compile(
-    rf"(?<!per )(?:\bin )?(?:{'|'.join(f'({x})' for x in _SCALES.values())})(?: of)?"
+    rf"(?<!per )(?:\bin )?(?:(?<![A-Za-z])(?i:(?P<word>{any_of(_WORDS)})s?)(?![A-Za-z])\.?"
+    rf"|\b(?P<letter>{any_of(_BEFORE_MONEY)})(?={_MONEY})|\b[kKT](?= {_MONEY})|(?<=\()k(?=\))"
+    r"|(?<![\d,.])['’]?000['’]?s?\b|\b1,?000s|\bx ?1,?000\b)(?: of)?"
 )
+"""Where it has no word or letter, it is one of the ways to write thousands."""
+_SUM = re.compile(rf"(?<![A-Za-z]){CURRENCY_SIGN}|\b(?:{any_of(CURRENCIES)})")
 _MILLIONS = re.compile(
     r"(?i)(\b(?:population|people|visitors|users|customers|passengers"
     r"|units|revenue|sales|gdp) )\(m\)"
@@ -95,10 +94,7 @@ def read_header(written: str) -> Header:
     text = _MISCASED.sub(lambda word: _CASED[word[0].lower()], text)
     if text.islower():
         text = _WATTS.sub(lambda found: f"{found[1]} {found[2].upper()}", text)
-    multiple, text = 1.0, _MILLIONS.sub(r"\1(million)", text)
-    if found := _SCALE.search(text):
-        multiple = list(_SCALES)[(found.lastindex or 1) - 1]
-        text = f"{text[: found.start()]} {text[found.end() :]}"
+    multiple, text = _without_scale(_MILLIONS.sub(r"\1(million)", text))
     text = _MINUTES.sub(r"\1 minutes", text)
     name, one = text, None
     for aside in _BRACKETS.finditer(text):
@@ -114,6 +110,21 @@ def read_header(written: str) -> Header:
     if basis and "/" not in unit and unit != SHARE:
         unit = divide_units(unit, basis)
     return Header(name, unit, one.value * multiple, multiple)
+
+
+def _without_scale(text: str) -> tuple[float, str]:
+    """The scale that a header states, and the rest of it. "€m" is read as a typed "€1m" is."""
+    if found := _SCALE.search(text):
+        size = _WORDS.get((found["word"] or "").lower()) or _BEFORE_MONEY.get(found["letter"], 1e3)
+        return size, f"{text[: found.start()]} {text[found.end() :]}"
+    for money in _SUM.finditer(text):
+        code = "INR" if money[0] == "₹" else money[0]
+        size, end, _ = with_scale(text, Number(1.0, money.end()), code)
+        # "GBP Cr" is a ledger's credit, and "R$ mil" are thousands.
+        is_sure = code == "INR" or text[money.end() : end].strip() in (*"kKmMbB", "MM")
+        if size >= 1e3 and is_sure and not text[end : end + 1].isdigit():
+            return size, f"{text[: money.end()]} {text[end:]}"
+    return 1.0, text
 
 
 def _unit_among(words: list[str]) -> Quantity | None:

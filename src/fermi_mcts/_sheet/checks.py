@@ -17,6 +17,7 @@ from fermi_mcts._units import (
 )
 from fermi_mcts._units.arithmetic import telling
 from fermi_mcts._units.dimensions import COUNT, TIME
+from fermi_mcts._units.things import OCCASION
 
 Verdict = Literal["cancel", "physical", "doubtful"]
 """All units cancel; the physical ones do, and counts carry none; or a warning says what is off."""
@@ -81,7 +82,7 @@ def leftover(computed: Computed) -> str | None:
 
 
 def _counted(unit: Unit) -> Powers:
-    return tuple(each for each in unit.things if each[0] != WORKING)
+    return tuple(each for each in unit.things if each[0] not in (WORKING, OCCASION))
 
 
 def _is_unchecked(computed: Computed) -> bool:

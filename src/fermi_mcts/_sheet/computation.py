@@ -19,7 +19,7 @@ from fermi_mcts._language.hints import (
 from fermi_mcts._sheet.conversions import ConversionCheck, Doubt, may_be_doubted, with_unit
 from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, Sheet, find_name, folded
 from fermi_mcts._sheet.names import is_bare, rate_named, span_named, units_of_names
-from fermi_mcts._sheet.readings import TURN, angles_in, as_typed, repeated_words, spelt_out
+from fermi_mcts._sheet.readings import as_typed, repeated_words, spelt_out
 from fermi_mcts._sheet.temperatures import degrees_in, settled_kelvin, settled_product
 from fermi_mcts._units import (
     PERCENT,
@@ -47,6 +47,7 @@ from fermi_mcts._units import (
 )
 from fermi_mcts._units.arithmetic import TEMPERATURE, rate_hint
 from fermi_mcts._units.dimensions import COUNT, TIME
+from fermi_mcts._units.units import angles_in, turns_in
 
 MOST_ROUNDS = 5
 """Of supplying units. Each round settles one numeral of each line."""
@@ -93,7 +94,7 @@ class Row:
         """Raises `Misfit` if the unit measures something else."""
         if dimension_of(unit) != self.term.dimension:
             raise Misfit(_misfit(self.term, unit))
-        if TURN in dict(self.term.unit.things) and angles_in(read_unit(unit, "physical")):
+        if turns_in(self.term.unit) and angles_in(read_unit(unit, "physical")):
             raise Misfit(
                 "Turns become an angle only by a line of their own: 360 degree/revolution."
             )
@@ -123,6 +124,15 @@ class Computed:
             raise error
         return self.rows[self.answer_name]
 
+    def refusing(self, *faults: LineError) -> Computed:
+        """Without these lines' rows, and those that use them."""
+        errors = {each.name: each for each in faults}
+        rows: dict[str, Row] = {}
+        for name, row in self.rows.items():
+            if name not in errors and all(each in rows for each in row.uses):
+                rows[name] = row
+        return replace(self, rows=rows, errors={**errors, **self.errors} | errors)
+
     @cached_property
     def used(self) -> list[Row]:
         """The answer and the lines under it, each after those that it uses, in reading order."""
@@ -149,14 +159,9 @@ def compute(sheet: Sheet) -> Computed:
     computed = _compute(meant) if meant is sheet else as_typed(_compute(meant), sheet)
     if doubt is None:
         return computed
-    rows: dict[str, Row] = {}
-    for name, row in computed.rows.items():
-        if name != doubt.name and all(each in rows for each in row.uses):
-            rows[name] = row
-    others = {name: error for name, error in computed.errors.items() if name != doubt.name}
     error = LineError(doubt.name, str(doubt))
     error.__cause__ = TwoReadings(str(doubt))
-    return replace(computed, rows=rows, errors={doubt.name: error, **others})
+    return computed.refusing(error)
 
 
 @lru_cache(maxsize=64)
@@ -231,12 +236,8 @@ class _Computer:
             supplied += [(e.name, e.supplied) for e in doubts if e.meant and e.supplied]
         for doubt in doubts:
             self._fail(doubt.name, TwoReadings(doubt.cause))
-        rows: dict[str, Row] = {}
-        for name, row in self._rows.items():
-            if name not in self._errors and all(each in rows for each in row.uses):
-                rows[name] = row
-        errors = {name: self._errors[name] for name in self._lines if name in self._errors}
-        return Computed(self._sheet, rows, errors, self._answer, (*self._supplied, *supplied))
+        whole = Computed(self._sheet, self._rows, {}, self._answer, (*self._supplied, *supplied))
+        return whole.refusing(*(self._errors[n] for n in self._lines if n in self._errors))
 
     def _compute_rows(self, formulas: Mapping[str, Formula], units: Mapping[str, Unit]) -> None:
         for name in self._order:
@@ -255,7 +256,7 @@ class _Computer:
         for name, row in self._rows.items() if self._may_be_doubted else ():
             is_converted = name == self._answer or row.line.unit is not None
             is_guessed = name in units and units[name] not in (span_named(name), rate_named(name))
-            check.add(name, row.term, row.unit if is_converted else None, is_guessed=is_guessed)
+            check.add(row.line, row.term, row.unit if is_converted else None, is_guessed=is_guessed)
             if name == self._answer and self._wanted_of(row.line) is None:
                 check.check_spans_cancel(row.term)
         return list(check.doubts.values())

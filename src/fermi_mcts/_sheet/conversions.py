@@ -14,6 +14,7 @@ from functools import cache, lru_cache
 from itertools import combinations, product
 
 from fermi_mcts._language.hints import periods_named
+from fermi_mcts._sheet.lines import ANSWER, Line
 from fermi_mcts._sheet.names import Counting, counting_of, names_pay, says_nonstop, span_named
 from fermi_mcts._units import (
     ANY,
@@ -40,21 +41,26 @@ from fermi_mcts._units import (
 from fermi_mcts._units.dimensions import COUNT, INFORMATION, TIME
 from fermi_mcts._units.formula import with_operands
 
-PART_TIME: dict[tuple[str, ...], tuple[float, float]] = {
-    ("hour", "day"): (6, 8),
-    ("hour", "week"): (15, 40),
-    ("hour", "month"): (80, 160),
-    ("hour", "year"): (200, 2000),
-    ("day", "week"): (5, 5),
-    ("day", "month"): (15, 21),
-    ("day", "year"): (100, 250),
-    ("week", "month"): (4, 4),
-    ("week", "year"): (30, 48),
-    ("month", "year"): (11, 11),
+PART_TIME: dict[tuple[str, ...], tuple[float, float, float]] = {
+    ("hour", "day"): (3, 6, 8),
+    ("hour", "week"): (3, 15, 40),
+    ("hour", "month"): (5, 80, 160),
+    ("hour", "year"): (5, 200, 2000),
+    ("day", "week"): (3, 5, 5),
+    ("day", "month"): (8, 15, 21),
+    ("day", "year"): (15, 100, 250),
+    ("week", "month"): (3, 4, 4),
+    ("week", "year"): (8, 30, 48),
+    ("month", "year"): (5, 11, 11),
 }
-"""How many of the one are worked in the other: the fewest that are likely, and the usual."""
+"""How many of the one are worked in the other: the fewest that a number typed after a rate may
+mean, the fewest that any other may, and the usual."""
 USUAL_PAY = {"hour": (5, 1000), "year": (15_000, 400_000)}
 """Dollars by the hour or by the year may be somebody's pay if they are of these sizes."""
+DAY_RATES = (200, 3000)
+"""So may dollars by the day, unless their line's name says what else they are."""
+FEW = 10
+"""A number before an amount is a count if it is below this."""
 DOLLARS_WORTH = {"JPY": 150, "KRW": 1400, "INR": 20, "CNY": 4, "SEK": 10, "NOK": 10, "DKK": 7}
 """What a dollar of pay is in the currencies where that is far from one."""
 MOST_PRODUCTS = 64
@@ -121,13 +127,16 @@ class ConversionCheck:
         self._formulas: dict[str, Formula] = {}
         self._products: dict[str, Products] = {}
         self._name = ""
+        self._typed: set[str] = set()
 
-    def add(self, name: str, term: Term, shown: Unit | None, *, is_guessed: bool = False) -> None:
+    def add(self, line: Line, term: Term, shown: Unit | None, *, is_guessed: bool = False) -> None:
         """`shown` is the unit that it is converted to, if it is the answer or asks for one.
 
         A unit that `is_guessed` has to cancel as it stands.
         """
-        self._name, self._formulas[name] = name, term.formula
+        name = self._name = line.name
+        self._formulas[name] = term.formula
+        self._typed |= {name} if line.source == "user" else set()
         products = self._of(term.formula)
         is_bare = not term.unit and not any(each.unit for each in products)
         is_number = all(each.is_number for each in products)
@@ -216,7 +225,9 @@ class ConversionCheck:
                 case [own]:
                     named = each.unit * Unit.of(own) / read_unit(period)
                     spelt = tuple(n for n in each.numerals if not span_named(n.line))
-                    self._check_numerals(spelt, each.unit / named, is_sure=True)
+                    self._check_numerals(
+                        replace(each, numerals=spelt), each.unit / named, is_sure=True
+                    )
 
     def _check(self, node: Formula, products: Products, to: Unit, *, is_sure: bool = False) -> None:
         for each in products:
@@ -226,7 +237,7 @@ class ConversionCheck:
             if len(_times(spelt := _with_hours_apart(left))) > 1:
                 self._check_spans(each.numerals)
             is_to_percent = to == PERCENT and spelt == PERCENT**-1
-            if not self._check_numerals(each.numerals, spelt, is_sure=is_sure or is_to_percent):
+            if not self._check_numerals(each, spelt, is_sure=is_sure or is_to_percent):
                 self._check_working(node, each.working, left)
 
     def _check_spans(self, numerals: Iterable[Numeral]) -> None:
@@ -236,21 +247,28 @@ class ConversionCheck:
                 cause = f"Its name says that it is a time. Give it its unit, as in `{spelt}`."
                 self.doubts.setdefault(each.line, Doubt(each.line, cause))
 
-    def _check_numerals(self, numerals: tuple[Numeral, ...], left: Unit, *, is_sure: bool) -> bool:
-        """Whether some of them make one of the conversions that are `left` to the units."""
-        usable = [each for each in numerals if each.value > 0]
+    def _check_numerals(self, term: Product, left: Unit, *, is_sure: bool) -> bool:
+        """Whether some of its numerals make one of the conversions that are `left` to the units."""
+        usable = [each for each in term.numerals if each.value > 0]
         groups = [each for size in (4, 3, 2, 1) for each in combinations(usable, size)]
         for is_exact, unit, group in product((True, False), _conversions(left), groups):
-            if _may_convert(group, unit, is_exact=is_exact):
-                if self._counts_an_amount(group) and not (is_sure or _times(unit)):
-                    continue
-                numeral = next((each for each in group[::-1] if not each.is_named), group[-1])
-                is_meant = is_exact and not self._leads(group)
-                is_meant = is_meant and (is_sure or _is_unmistakable(group, unit))
-                self.doubts.setdefault(
-                    numeral.line, self._doubt(numeral, group, unit**-numeral.power, is_meant)
-                )
-                return True
+            is_typed = len(group) == 1 and group[0].line in self._typed
+            trails = is_typed and not self._leads(group)
+            if not _may_convert(group, unit, is_exact=is_exact, trails=trails):
+                continue
+            is_count = self._counts_an_amount(group) and not is_sure
+            if is_count and not _times(unit):
+                continue
+            numeral = next((each for each in group[::-1] if not each.is_named), group[-1])
+            doubt = self._doubt(numeral, group, unit**-numeral.power, term.working)
+            # Money by the day and anything by the hour are too often part-time to be taken so.
+            is_steady = "hour" not in _times(unit) and not currency_of(physical(term.unit))
+            if is_count and is_steady and not is_exact and numeral.value < FEW:
+                doubt = self._settled(doubt, numeral, Unit.counting(ANY))
+            elif is_exact and not self._leads(group) and (is_sure or _is_unmistakable(group, unit)):
+                doubt = self._settled(doubt, numeral, unit**-numeral.power)
+            self.doubts.setdefault(numeral.line, doubt)
+            return True
         return False
 
     def _leads(self, group: tuple[Numeral, ...]) -> bool:
@@ -263,20 +281,26 @@ class ConversionCheck:
         after = nodes(self._formulas[group[0].line])[1:2]
         return self._leads(group) and any(isinstance(e, Literal) and e.unit for e in after)
 
+    def _settled(self, doubt: Doubt, numeral: Numeral, unit: Unit) -> Doubt:
+        node = numeral.node
+        meant = _replaced(self._formulas[numeral.line], {id(node): with_unit(node, unit)})
+        return replace(doubt, meant=meant, supplied=Literal.of(numeral.value, unit))
+
     def _doubt(
-        self, numeral: Numeral, group: tuple[Numeral, ...], unit: Unit, is_meant: bool
+        self, numeral: Numeral, group: tuple[Numeral, ...], unit: Unit, working: frozenset[str]
     ) -> Doubt:
-        formula, node = self._formulas[numeral.line], numeral.node
-        spelt = [with_unit(node, each) for each in (unit, Unit.counting(ANY))]
-        converted, counted = (_replaced(formula, node, each) for each in spelt)
+        def spelt(numerals: Iterable[Numeral], unit: Unit) -> str:
+            new = {id(each.node): with_unit(each.node, unit) for each in numerals}
+            return _quoted(_replaced(self._formulas[numeral.line], new), new[id(numeral.node)])
+
         cause = (
             f"The {' and '.join(f'{each.value:g}' for each in group)} may be a conversion "
             f"({describe_unit(unit)}), which the units make by themselves. "
-            f"If so, write `{_quoted(converted, spelt[0])}`. "
-            f"For so many of something, write `{_quoted(counted, spelt[1])}`."
+            f"If so, write `{spelt([numeral], unit)}`. For so many of something, "
         )
-        supplied = Literal.of(numeral.value, unit)
-        return Doubt(numeral.line, cause, converted if is_meant else None, supplied)
+        if working & _times(unit).keys():  # A count alone would be refused in its turn.
+            return Doubt(numeral.line, cause + "say what it counts, and how long they work.")
+        return Doubt(numeral.line, cause + f"write `{spelt(group, Unit.counting(ANY))}`.")
 
     def _check_working(self, node: Formula, working: frozenset[str], left: Unit) -> None:
         times = _times(left)
@@ -286,10 +310,10 @@ class ConversionCheck:
                 continue  # A working hour has 60 minutes, like any other.
             short, long = sorted((own, others[0]), key=_seconds)
             clock = float(f"{_seconds(long) / _seconds(short):.4g}")
-            usual = PART_TIME.get((short, long), (0, round(clock / 4)))[1]
+            usual = PART_TIME.get((short, long), (0, 0, round(clock / 4)))[2]
             unit, sign = Unit.of(short) / Unit.of(long), "*" if times[short] < 0 else "/"
             worked, whole = (
-                _quoted(_replaced(self._formulas[self._name], node, new), new)
+                _quoted(_replaced(self._formulas[self._name], {id(node): new}), new)
                 for new in (Operation(sign, node, Literal.of(n, unit)) for n in (usual, clock))
             )
             cause = (
@@ -302,7 +326,7 @@ class ConversionCheck:
 def may_be_doubted(literal: Literal) -> bool:
     """A sheet with no such amount needs no check."""
     is_timed_money = currency_of(literal.quantity.unit) and _times(literal.unit)
-    return bool(not literal.unit or is_timed_money or WORKING in dict(literal.things))
+    return bool(not literal.unit or is_timed_money or (literal.things and _worked(literal)))
 
 
 def with_unit(number: Formula, unit: Unit) -> Formula:
@@ -311,7 +335,7 @@ def with_unit(number: Formula, unit: Unit) -> Formula:
     return Operation("*", number, Literal.of(1.0, unit))
 
 
-def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool) -> bool:
+def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool, trails: bool) -> bool:
     """Whether the numerals come to this conversion, or else to the working part of it."""
     size, ratio = _size(group), _ratio(unit)
     if ratio < 1:
@@ -324,7 +348,10 @@ def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool) -> b
         fits = math.isclose(size, ratio, rel_tol=near)  # 30 days pass for a month, 1,024 for 1,000.
     else:
         pair = tuple(sorted(_times(unit), key=_seconds))
-        fits = len(unit.powers) == 2 and PART_TIME.get(pair, (math.inf, 0))[0] <= size < ratio
+        after_rate, fewest, _ = PART_TIME.get(pair, (math.inf,) * 3)
+        if trails and pair in PART_TIME:  # A small divisor shares something out.
+            fewest = after_rate if group[0].power > 0 else min(fewest, 0.75 * ratio)
+        fits = len(unit.powers) == 2 and fewest <= size < ratio
     barred = {Counting.THINGS} if is_exact else {Counting.THINGS, Counting.SOMETHING}
     return fits and not any(e.is_named and counting_of(e.line) in barred for e in group)
 
@@ -357,8 +384,10 @@ def _conversions(left: Unit) -> list[Unit]:
 
 
 def _worked(literal: Literal) -> list[str]:
-    """The day of "220 working days a year"."""
+    """The day of "220 working days a year", and the month of "3 person-months"."""
     times, power = _times(literal.unit), dict(literal.things).get(WORKING)
+    if literal.things in ((("person", 1),), (("man", 1),)) and len(literal.unit.powers) == 1:
+        power = None if "year" in times else 1  # Person-years are lived, too.
     return sorted((name for name in times if times[name] == power), key=_seconds)[:1]
 
 
@@ -373,7 +402,8 @@ def _paid_for(literal: Literal, name: str) -> list[str]:
         return []
     dollars = literal.quantity.value / DOLLARS_WORTH.get(currency, 1)
     for period in _times(unit):
-        least, most = USUAL_PAY.get(period, (0, -1))
+        is_day_rate = period == "day" and name in (ANSWER, "rate", "daily rate")
+        least, most = DAY_RATES if is_day_rate else USUAL_PAY.get(period, (0, -1))
         if names_pay(name) or ((currency, 1) in unit.powers and least <= dollars <= most):
             return [period] if period in ("hour", "day") else ["hour", "minute"]
     return []
@@ -393,9 +423,9 @@ def _fewest(products: list[Product]) -> Products:
     return tuple(distinct[:MOST_PRODUCTS])
 
 
-def _replaced(formula: Formula, old: Formula, new: Formula) -> Formula:
-    """With that very node replaced, and not its equals."""
-    return fold(formula, lambda node, parts: new if node is old else with_operands(node, parts))
+def _replaced(formula: Formula, new: dict[int, Formula]) -> Formula:
+    """With the nodes of these ids replaced, and not their equals."""
+    return fold(formula, lambda node, parts: new.get(id(node)) or with_operands(node, parts))
 
 
 def _quoted(line: Formula, part: Formula) -> str:

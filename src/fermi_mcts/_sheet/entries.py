@@ -30,6 +30,7 @@ from fermi_mcts._units import (
     unknowns,
     write_unit,
 )
+from fermi_mcts._units.units import without_scale
 
 Values = Mapping[str, str | float]
 
@@ -37,6 +38,7 @@ LONGEST_VALUE = 200
 FAR_CRY = 30
 """A number typed over a percentage is a fraction if it would else be so many times smaller."""
 
+_SCALED = re.compile(r"[0-9] ?(?!to\b|e-?[0-9])[^\W\d]")
 _SIGNED_PERCENTAGE = re.compile(r"\s*([-+−])\s*([0-9.,]+ ?%)\s*")
 
 
@@ -145,6 +147,7 @@ def _readable(text: str) -> str:
 def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
     term = _term(text)
     units = {each.unit for each in literals(term.formula)}
+    over = without_scale(over)[1] if _SCALED.search(text) else over  # "5 million", over $M
     is_marked_up = units == {Unit(), PERCENT} and bool(over.dimension.powers)  # "120 + 10%"
     if not any(units) or is_marked_up:
         size = Quantity(1, physical(over / PERCENT)).si if PERCENT.powers[0] in over.powers else 0

@@ -23,7 +23,6 @@ from fermi_mcts._units import (
     Spread,
     Unknown,
     format_formula,
-    physical,
     portable_unit,
     read_unit,
     substitute,
@@ -32,6 +31,7 @@ from fermi_mcts._units import (
     write_unit,
 )
 from fermi_mcts._units.formula import ATOM, Written
+from fermi_mcts._units.units import in_full
 
 
 class Factor(Record):
@@ -148,7 +148,7 @@ def factor_of(row: Row) -> Factor:
 
 def ends_in_unit(row: Row) -> tuple[float, float]:
     """An input's 5th and 95th percentiles, in the unit that it is shown in."""
-    scale, offset = row.scale_in(physical(row.unit))
+    scale, offset = row.scale_in(in_full(row.quantity).unit)
     low, high = ends_of(row)
     return (low - offset) / scale, (high - offset) / scale
 

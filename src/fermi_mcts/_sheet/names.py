@@ -24,7 +24,10 @@ _SPAN = re.compile(rf"(?<![a-z0-9])(?<![0-9] )(?:{_ANY_SPAN})(?: [a-z]+(?:ed|ing
 _HEAD_END = re.compile(r" (?:per|an?|each|in|of|to|for|at|after|until|within|over|by) |/| \(")
 _NUMBER_OF = re.compile(r"^(?:total )?(?:number|no\.?|num) (?:of )?")
 _PER = re.compile(r"(?:\b(?:per|an?|each|in an?|in one) |/ ?)([a-z]+)$")
-_MAY_BE_TIME = re.compile(rf"\b(?:{_ANY_SPAN}|nights|shifts|periods|payments|instal+ments)\b")
+_MAY_BE_TIME = re.compile(
+    rf"\b(?:{_ANY_SPAN}|nights|shifts|periods|payments|instal+ments)\b"
+    r"|\b(?:season|term|period|duration|usage|(?:run|up)?time)(?: length)?$"
+)
 _PAY = re.compile(r"\b(?:wages?|salary|salaries|pay|day rate)\b|時給|日給|月給|年収")
 _NONSTOP = re.compile(
     r"\b(?:always on|non ?stop|24 ?(?:/ ?7|hour)|a?round the clock"

@@ -19,14 +19,13 @@ from fermi_mcts._sheet.lines import Line, Sheet
 from fermi_mcts._units import Literal, Pi, Unit, nodes, read_unit, shown_unit
 from fermi_mcts._units.dimensions import COUNT, ENERGY, LENGTH, TIME
 from fermi_mcts._units.doubts import AS_TYPED, Ambiguity, ambiguities
+from fermi_mcts._units.units import TURN, angles_in, turns_in
 
 if TYPE_CHECKING:
     from fermi_mcts._sheet.computation import Computed, Row
 
 Compute = Callable[[Sheet], "Computed"]
 
-TURN = "revolution"
-_ANGLES = ("radian", "degree", "mrad", "arcminute", "arcsecond")
 _WORD = re.compile(r"\b([A-Za-z]{3,}?)s?\b")
 _FORCES = ("N", "kN", "lbf", "kgf", "foot_pound")
 _TURN_NUMERALS = (360, 180, 6.283, 3.1416, 57.3, 0.1047, 9.549, 9549, 5252, 63025)
@@ -143,7 +142,7 @@ def _converted(sheet: Sheet, compute: Compute) -> Sheet:
     """With the conversions that are no factor of units: mpg to L/100km, and turns to angles."""
     computed = compute(sheet)
     units = [unit for row in computed.rows.values() for unit in (row.unit, row.term.unit)]
-    if not (computed.errors or any(_turns(each) or angles_in(each) for each in units)):
+    if not (computed.errors or any(turns_in(each) or angles_in(each) for each in units)):
         return sheet
     unshown = tuple(line.model_copy(update={"unit": None}) for line in sheet.lines)
     plain = compute(sheet.model_copy(update={"lines": unshown, "want": None}))
@@ -175,8 +174,8 @@ def _turning(row: Row, wanted: Unit, computed: Computed) -> str | None:
     unit = row.term.unit
     leaves = [node for each in computed.rows.values() for node in nodes(each.term.formula)]
     written = [each for each in leaves if isinstance(each, Literal)]
-    turns, angles = _turns(unit) - _turns(wanted), angles_in(wanted) - angles_in(unit)
-    is_all_angles = not any(_turns(each.unit) or _hertz(each.unit) for each in written)
+    turns, angles = turns_in(unit) - turns_in(wanted), angles_in(wanted) - angles_in(unit)
+    is_all_angles = not any(turns_in(each.unit) or _hertz(each.unit) for each in written)
     if is_all_angles and any(angles_in(each.unit) > 0 for each in written):
         angles = angles_in(wanted) - 1  # A product drops its radians.
     is_torque = wanted.dimension == (ENERGY / TIME if turns > 0 else ENERGY) and any(
@@ -203,14 +202,6 @@ def _turning(row: Row, wanted: Unit, computed: Computed) -> str | None:
             f"or write it as 360 degree/{TURN}.",
         )
     return f"({{}}) {'*' if turns > 0 else '/'} ({turn})"
-
-
-def _turns(unit: Unit) -> float:
-    return dict(unit.things).get(TURN, 0)
-
-
-def angles_in(unit: Unit) -> float:
-    return sum(power for symbol, power in unit.powers if symbol in _ANGLES)
 
 
 def _hertz(unit: Unit) -> float:

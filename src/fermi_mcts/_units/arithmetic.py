@@ -30,8 +30,8 @@ from fermi_mcts._units.formula import (
 from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.printer import describe_measure, describe_unit
 from fermi_mcts._units.registry import Unit
-from fermi_mcts._units.things import ANY, WORKING, is_kind, settled
-from fermi_mcts._units.units import PERCENT, Quantity, measure, physical
+from fermi_mcts._units.things import ANY, OCCASION, WORKING, is_kind, settled
+from fermi_mcts._units.units import PERCENT, TURN, Quantity, angles_in, measure, physical, turns_in
 
 ROUNDING_DIGITS = 9
 """Decimals kept before `ceil` and `floor`, so that 3.0000000000000004 buses are 3."""
@@ -153,6 +153,7 @@ class Evaluator:
         if left.dimension != right.dimension:
             raise FormulaError(_unlike(left, right))
         _refuse_share_and_amount(left, right)
+        left, right = self._as_turns([left, right])
         unit, readings = self._common_unit([left, right]), None
         if left.readings is not None or right.readings is not None:
             # Kelvin is a difference beside a reading, unless a reading is taken from it.
@@ -167,6 +168,13 @@ class Evaluator:
         total = _joined(sign, [left, right], unit, left.dimension, readings)
         rate = right if _is_one(left) else left if _is_one(right) else None
         return replace(total, period=rate.period, scaled=rate.scaled) if rate else total
+
+    def _as_turns(self, terms: list[Term]) -> list[Term]:
+        """360° is a turn where it is added to turns, or compared with them."""
+        if not any(turns_in(each.unit) == 1 for each in terms):
+            return terms
+        turn = Term.of(Literal.of(360.0, Unit.of("degree") / Unit.counting(TURN)))
+        return [self._product("/", e, turn) if angles_in(e.unit) == 1 else e for e in terms]
 
     def _product(self, sign: str, left: Term, right: Term) -> Term:
         readings = None
@@ -237,6 +245,7 @@ class Evaluator:
     def _call(self, call: Call, parts: list[Term]) -> Term:
         first, name = parts[0], call.function
         if name in ("min", "max"):
+            parts = self._as_turns(parts)
             # Zero is a bound in any unit, as in max(0, [profit]).
             bounded = [each for each in parts if each.si or each.unit or each.varies] or parts
             if len({each.dimension for each in bounded}) > 1:
@@ -430,4 +439,8 @@ def _quoted(term: Term) -> str:
 
 def telling(things: Powers) -> Powers:
     """Those that have to cancel. Working time has a check of its own, and items may be anything."""
-    return tuple((name, n) for name, n in things if name != WORKING and (name != ANY or n < 0))
+    return tuple(
+        (name, n)
+        for name, n in things
+        if name not in (WORKING, OCCASION) and (name != ANY or n < 0)
+    )

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from fermi_mcts._units.characters import plain
+from fermi_mcts._units.dimensions import LENGTH
 from fermi_mcts._units.lexer import CURRENCY
 from fermi_mcts._units.lexicon import match_unit
 from fermi_mcts._units.numerals import EITHER_WAY, any_of, decimal_mark
@@ -22,6 +23,10 @@ _LETTERS = re.compile(r"[A-Za-z]+(?:/s\b)?")
 _POWER_WORD = re.compile(r"(?i)(?:square|sq|cubic|cu)\b")
 _NUMERAL = re.compile(r"(?<![0-9A-Za-z^])[0-9]+(?:[.,][0-9]+)+")
 _ARGUMENTS = re.compile(r"[a-z]\([^()]*\)")
+_SIDE = r"[0-9]*[.,]?[0-9]+"
+_SIDES = re.compile(rf"(?<![\w.,/^$£€])({_SIDE})( ?[x×X] ?)(?:({_SIDE})\2)?({_SIDE}) ?")
+_NO_SIDE = re.compile(r"[/^²³0-9]|\*\*| (?:per|an?|each|every|[a-z]+s|[a-z]+ly)\b")
+"""After a length, these make it a rate, an area, or the size of things that are counted."""
 _DOTTED_CURRENCIES = listed("dotted currencies")
 _FINELY_PRICED = frozenset({"L", "gallon", "kWh", "USD", "GBP", "CHF"})
 """What is priced to three decimals: fuel, electricity and other currencies."""
@@ -45,7 +50,7 @@ class Ambiguity:
 def ambiguities(values: Sequence[str], names: str) -> list[Ambiguity]:
     """Those of a sheet's values and units. `names` is the rest of its text."""
     whole = _masked("\n".join(values))
-    found = list(_of_marks(whole.splitlines()))
+    found = [*_of_marks(whole.splitlines()), *_of_sides(whole)]
     if not _any_spelling().search(whole):
         return found
     words = [word for value in values for word in _words(value)]
@@ -121,7 +126,8 @@ def _words(value: str) -> tuple[_Spelt, ...]:
         # A letter is a scale only after a number, and surely one before a noun: "5M users".
         is_scale = before[-1:].isdigit() and not re.match(r" (?!to\b|x\b)[a-z]", after)
         units = tuple(symbol for symbol, _ in unit.unit.powers + unit.unit.things) if unit else ()
-        is_scale |= text.strip() == "M"
+        if spelt == "M":  # "2 M glucose" and "6220/M/cm" may be molar.
+            is_scale = not re.match(r" (?:[a-z]+[^\Wsu]s|people)\b|\^|⁻", after)
         if spelt == "m":  # "40m users", or "6m lengths"
             is_scale = text[:start][-1:].isdigit() and bool(re.match(r" [a-z]{3,}s\b", after))
         found.append(_Spelt(spelt, start, units, is_scale or spelt not in ("K", "M", "B", "m")))
@@ -137,6 +143,34 @@ def _respeller(spellings: frozenset[str]) -> Callable[[str, str], str]:
         return text
 
     return respell
+
+
+def _of_sides(text: str) -> Iterator[Ambiguity]:
+    """`50 x 40 x 30 cm` is a volume. `4 x 5 m` is an area, or four lengths."""
+    first = {len(sides): typed for typed, sides, _ in reversed(list(_sides_in(text)))}
+    for count, typed in first.items():
+        meanings = tuple(map(str, range(count, 0, -1)))  # How many of the numbers are lengths.
+        shown = meanings[:1] if count == 3 else meanings
+        yield Ambiguity(typed, meanings, shown, partial(_with_sides, count))
+
+
+def _sides_in(text: str) -> Iterator[tuple[str, list[str], str]]:
+    """Each as it is typed, with its numbers and their one unit."""
+    for found in _SIDES.finditer(text):
+        word = match_unit(text, found.end(), "value")
+        if word and word.unit.dimension == LENGTH and not _NO_SIDE.match(text, word.end):
+            sides = [each for each in found.group(1, 3, 4) if each]
+            yield text[found.start() : word.end], sides, text[found.end(4) : word.end]
+
+
+def _with_sides(count: int, text: str, meaning: str) -> str:
+    for typed, sides, unit in _sides_in(_masked(text)):
+        if len(sides) == count:
+            lengths = [side + unit for side in sides[-int(meaning) :]]
+            spelt = " * ".join(sides[: -int(meaning)] + lengths)
+            start = _masked(text).index(typed)
+            text = text[:start] + spelt + text[start + len(typed) :]
+    return text
 
 
 def _of_marks(values: list[str]) -> Iterator[Ambiguity]:

@@ -184,9 +184,14 @@ class _Reader:
         operands, words = _parted(tree)
         formula = self._formula(operands[0])
         for word, bound in zip(words, operands[1:], strict=True):
-            formula = Call(
-                "max" if "least" in word.text else "min", (formula, self._formula(bound))
-            )
+            ends = _parted(operands[0])[0]
+            if "likely" not in word.text:
+                function = "max" if "least" in word.text else "min"
+                formula = Call(function, (formula, self._formula(bound)))
+            elif isinstance(formula, Literal) and formula.spread and len(ends) == 2:
+                formula = range_of([self._figure(each) for each in (ends[0], bound, ends[1])])
+            else:
+                raise FormulaError("'likely' follows a range, as in '2 to 8 days, likely 3'.")
         return formula
 
     def _range(self, tree: Tree[Token]) -> Formula:
@@ -304,16 +309,20 @@ class _Reader:
 
     def _product(self, tree: Tree[Token]) -> Formula:
         operands, operators = _parted(tree)
-        signs, factors = ["*"], [self._formula(operands[0])]
+        values = [self._formula(each) for each in operands]
+        for n in reversed(range(len(operators))):  # In "20% off 10% off $80", the 10% comes first.
+            if operators[n].text == "off":
+                cut, price = values[n : n + 2]
+                is_share = isinstance(cut, Literal) and cut.unit == PERCENT
+                rest = Operation("*", price, Operation("-", _ONE, cut))
+                values[n : n + 2] = [rest if is_share else Operation("-", price, cut)]
+                del operators[n], operands[n]
+        signs, factors = ["*"], values[:1]
         for n, operator in enumerate(operators):
-            left, right = factors[-1], self._formula(operands[n + 1])
+            left, right = factors[-1], values[n + 1]
             is_divisor = signs[-1] == "/" and not self._is_tight(operators[n - 1])
             is_ratio = is_divisor and operator.text == "/" and self._is_tight(operator)
-            if operator.text == "off":
-                is_share = isinstance(left, Literal) and left.unit == PERCENT
-                rest = Operation("*", right, Operation("-", _ONE, left))
-                factors[-1] = rest if is_share else Operation("-", right, left)
-            elif self._is_one_ratio(operator, operands[n], operands[n + 1], is_ratio):
+            if self._is_one_ratio(operator, operands[n], operands[n + 1], is_ratio):
                 factors[-1] = Operation("/", left, right)
             else:
                 signs.append("/" if operator.text in _DIVIDE else "*")

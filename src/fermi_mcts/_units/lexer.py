@@ -151,11 +151,12 @@ class Lexer:
         return (number.end, number) if number else None
 
     def POWER(self, match: re.Match[str]) -> _Found:
-        if re.fullmatch(r"-?[1-4]", match[0]):  # "m2" and "m s-2", but not "2 kg-4 kg"
+        if re.fullmatch(r"-?[1-4]", match[0]):  # "m2" and "m s-2", but not "2 kg-4 kg" or 6'2"
             word = self.tokens[-1].meaning
             is_second = [each.type for each in self.tokens[-3:-1]].count("WORD") > 0
             allowed = (is_second or self._alone) and not self._prose
-            if not (word and word.unit.powers and (match[0] in ("2", "3") or allowed)):
+            is_inches = self.tokens[-1].text == "'" or self.text.startswith('"', match.end())
+            if is_inches or not (word and word.unit.powers and (match[0] in ("2", "3") or allowed)):
                 return None
         return match.end(), None
 

@@ -12,7 +12,7 @@ from fermi_mcts._text import MONEY_SIGNS
 from fermi_mcts._units import things
 from fermi_mcts._units.dimensions import TIME, Powers
 from fermi_mcts._units.errors import UnitError, quoted
-from fermi_mcts._units.numerals import ENGLISH_SCALES, FIRST_WORDS, any_of
+from fermi_mcts._units.numerals import ENGLISH_SCALES, FIRST_WORDS, SCALE_NAMES, any_of
 from fermi_mcts._units.registry import Unit, rare_unit
 from fermi_mcts._units.vocabulary import (
     FREQUENCIES,
@@ -65,6 +65,9 @@ _COUNTRY = re.compile(r" ?\((UK|US|imperial|imp|metric|short|long)\)", re.IGNORE
 _MASS_OF = re.compile(rf"(k?g|[kMG]?t|lbs?)({any_of(things.SUBSTANCES)})(?:q|-eq)?\b")
 _FLOP = re.compile(r"(?:([kMGTPEZ]) ?)?(?:FLOP|[Ff]lop)(?:(S)|s)?\b")
 _STRENGTH = re.compile(r"% ?\(?(?:(w/v)|v/v|w/w)\)?")
+_PER_MOLAR = re.compile(r"M(?=\^[({]?-|⁻)")
+_MULTIPLE = re.compile(r"(?<![^*])([0-9]+(?:e\+[0-9]+)?)([A-Za-z_]*)")
+_ABBREVIATED = re.compile(r"\.(?:$|[ /)])")
 _FREQUENCY = re.compile(
     rf"(?<![A-Za-z]{{2}})(?:({any_of(FREQUENCIES)})"
     r"|[qQ]([1-9][0-9]?) ?(?:h|H|hrs?))(?![A-Za-z0-9/])"
@@ -166,6 +169,11 @@ def _special(text: str, start: int, place: Place) -> Word | None:
     if strength := _STRENGTH.match(text, start):
         unit = Unit.of("g") / Unit.of("100mL") if strength[1] else Unit.of("percent")
         return Word(unit, strength.end())
+    if _PER_MOLAR.match(text, start):
+        return Word(Unit(NAMES["molar"]), start + 1)
+    if place == "physical" and (multiple := _MULTIPLE.match(text, start)):  # 1000GBP, for £k
+        is_known = float(multiple[1]) in SCALE_NAMES and (multiple[2] or "m") in SYMBOLS
+        return Word(Unit.of(multiple[0]), multiple.end()) if is_known else None
     if text.startswith("キロ", start) and not _SIGN.match(text, start):
         return Word(kilo(text[max(0, start - 16) : start + 6]), start + 2)
     return None
@@ -191,7 +199,7 @@ def _named(text: str, start: int, place: Place) -> Word | None:
             country = _COUNTRY.match(text, end)
             if country and (local := _look_up(f"{country[1]} {phrase}", barred)):
                 return Word(Unit(local), country.end())
-            is_abbreviated = place != "prose" and re.match(r"\.(?:$|[ /)])", text[end : end + 2])
+            is_abbreviated = place != "prose" and _ABBREVIATED.match(text, end)
             return Word(Unit(powers), end + bool(is_abbreviated))
     return None
 
@@ -238,7 +246,8 @@ def _thing(text: str, start: int, place: Place) -> Word | None:
         name = things.singular(spelling) if name is None and place != "physical" else name
     else:
         return None
-    return None if name is None else Word(Unit.counting(name), word.end(), "thing")
+    end = word.end() + bool(len(word[0]) < 4 and _ABBREVIATED.match(text, word.end()))  # "pcs."
+    return None if name is None else Word(Unit.counting(name), end, "thing")
 
 
 def _rare(text: str, start: int) -> Word | None:

@@ -12,6 +12,7 @@ from fermi_mcts._units.characters import FROM_SUPERSCRIPT, SUPERSCRIPT, words
 from fermi_mcts._units.vocabulary import scales
 
 ENGLISH_SCALES = scales("word")
+SCALE_NAMES = {size: word for word, size in reversed(ENGLISH_SCALES.items())}
 JAPANESE_SCALES = {"万": 1e4, "億": 1e8, "兆": 1e12, "京": 1e16}
 
 
@@ -204,7 +205,7 @@ _JAPANESE_SCALE = re.compile(r" ?[十百千万億兆京]")
 
 _ANYWHERE, _JOINED, _MONEY, _RUPEES = map(scales, ("suffix", "joined", "money", "rupees"))
 _SIZES = _ANYWHERE | _JOINED | _MONEY | _RUPEES
-_ENDS = r"(?:(?![A-Za-z☉²³]|[23]\b)|(?=EUR|USD|GBP|CHF|[Tt]ok|PA\b))"
+_ENDS = r"(?:(?![A-Za-z☉²³⁻]|[23]\b|\^[({]?-)|(?=EUR|USD|GBP|CHF|[Tt]ok|PA\b))"
 _NOUN = r" (?!(?:to|per|of|and|each|every|times|plus|minus|less|for|with|the)\b)[A-Za-z]{3}"
 _SUFFIX = re.compile(
     rf" ?(?:{any_of(_ANYWHERE)}){_ENDS}|(?!B/)(?:{any_of(_JOINED)}){_ENDS}| L(?=PA\b)"
@@ -254,13 +255,17 @@ def decimal_mark(numeral: str) -> str | None:
     return last if numeral.count(last) == 1 else ".,".replace(last, "")
 
 
-def match_digits(text: str, start: int) -> Number | None:
+def match_digits(text: str, start: int, mark: str = "") -> Number | None:
+    """Where the decimal `mark` is known, it settles 1.200, and a number with the other is none."""
     if not (match := _DIGITS.match(text, start)):
         return None
-    if match["comma"]:
-        digits = re.sub(r"[.' ]", "", match["comma"]).replace(",", ".")
+    numeral = match["grouped"] or match["comma"] or match["plain"]
+    if mark and decimal_mark(numeral) not in (None, mark):
+        return None
+    if match["comma"] or mark == ",":
+        digits = re.sub(r"[.'_ ]", "", numeral).replace(",", ".")
     else:
-        digits = re.sub(r"[,'_ ]", "", match["grouped"] or match["plain"])
+        digits = re.sub(r"[,'_ ]", "", numeral)
     return Number(float(f"{digits}e{match['exponent'] or 0}"), match.end())
 
 

@@ -7,8 +7,15 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fermi_mcts._units.characters import TO_SUPERSCRIPT, words
 from fermi_mcts._units.dimensions import TIME, Powers, raised
 from fermi_mcts._units.registry import Unit, split_multiple
-from fermi_mcts._units.things import ANY, WORKING, is_kind, plural
-from fermi_mcts._units.units import Quantity, currency_of, unit_powers, unspoken, write_unit
+from fermi_mcts._units.things import ANY, OCCASION, WORKING, is_kind, plural
+from fermi_mcts._units.units import (
+    Quantity,
+    currency_of,
+    in_full,
+    unit_powers,
+    unspoken,
+    write_unit,
+)
 from fermi_mcts._units.vocabulary import CURRENCIES, JAPANESE_NAME
 
 _SCALES = {
@@ -75,6 +82,7 @@ def exact_figures(quantity: Quantity, things: Powers = ()) -> int:
 
     Then money has its cents, a count is to the nearest one or so, and a measure has five.
     """
+    quantity = in_full(quantity)
     number = Context(14).create_decimal(repr(float(quantity.value))).normalize()
     if not number.is_finite():
         return 1
@@ -99,11 +107,14 @@ def format_quantity(
     quantity: Quantity, things: Powers = (), *, language: str = "en", figures: int = 2
 ) -> str:
     """The quantity in its own unit: "3.4 million litres", "$4.2 million", "1.2 visits per day"."""
+    quantity = in_full(quantity)
     number = format_number(quantity.value, language=language, figures=figures)
     powers = unit_powers(quantity.unit)
     things = unspoken(powers, things)
     if _above(powers):  # Twelve items at $5 are $60.
         things = tuple(each for each in things if each[0] != ANY or each[1] < 0)
+    if _above(powers) or len(_above(things)) > 1:
+        things = tuple(each for each in things if each != (OCCASION, 1))
     above, below = _above(powers), _above(raised(powers, -1))
     if language == "ja":
         # A model counts in English nouns, and the question already says what is counted.

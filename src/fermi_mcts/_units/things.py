@@ -9,6 +9,8 @@ ANY = "item"
 """The thing of "$5 each" and "£85 a head", which cancels whichever thing was counted."""
 WORKING = "working"
 """Marks working time, so that it does not pass for calendar time."""
+OCCASION = "回"
+"""Japanese counts how often with this. It is printed, but like "times" it need not cancel."""
 SUBSTANCES = listed("substances")
 """What a mass is of, where that is easily mixed up with a plain mass."""
 

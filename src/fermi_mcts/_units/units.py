@@ -25,25 +25,28 @@ from fermi_mcts._units.dimensions import (
     write_powers,
 )
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
-from fermi_mcts._units.lexer import Token
+from fermi_mcts._units.lexer import CURRENCY, Token
 from fermi_mcts._units.lexicon import Place, UnknownWord, match_frequency, match_word
-from fermi_mcts._units.numerals import ENGLISH_SCALES
+from fermi_mcts._units.numerals import ENGLISH_SCALES, SCALE_NAMES, Number, times, with_scale
 from fermi_mcts._units.registry import Measure, Unit, measure_symbol, split_multiple
 from fermi_mcts._units.syntax import branches, leaves, parse, scan, tokens_of
 from fermi_mcts._units.things import SUBSTANCES, WORKING, is_kind, listed_thing
-from fermi_mcts._units.vocabulary import CURRENCIES, SYMBOLS, scales
+from fermi_mcts._units.vocabulary import CURRENCIES, NAMES, PREFIXES, SYMBOLS, scales
 
 if TYPE_CHECKING:
     from lark import Tree
 
 MAX_UNIT_LENGTH = 100
 PERCENT = Unit.of("percent")
+TURN = "revolution"
 
 # After a number, the bare names of these would read as counted things.
 _UNAMBIGUOUS = {"cup": "US cup", "stone": "imperial stone"}
 _SCALES = {*ENGLISH_SCALES, *(f"{word}s" for word in ENGLISH_SCALES), *scales("suffix")}
+_MONEY = re.compile(CURRENCY)
+_ANGLES = ("radian", "degree", "mrad", "arcminute", "arcsecond")
 _SIDE_BY_SIDE = (ENERGY, MASS * LENGTH, LENGTH**3)
-"""Products that are written with a space: "kW h", "tonne km", "acre ft"."""
+"""Products whose names are written with a space: "tonne km", "acre feet"."""
 
 
 def parse_unit(text: str) -> str:
@@ -66,15 +69,43 @@ def read_unit(text: str, place: Place = "alone") -> Unit:
         return Unit(SYMBOLS[tidy])
     if not tidy:
         return Unit()
+    if place == "alone" and (scaled := _scaled(tidy)):
+        return scaled
     try:
         is_abbreviated = tidy.endswith(".") and tidy.count(".") == 1
         return unit_of(parse(tidy[:-1] if is_abbreviated else tidy, "unit", place), place)
     except (FormulaError, UnknownWord) as error:
         if any(word in _SCALES for word in re.findall(r"[A-Za-z]+", tidy)):
-            raise UnitError(f"A unit takes no scale. Leave it out of {quoted(text)}.") from error
+            raise UnitError(
+                f"A scale cannot stand there. Leave it out of {quoted(text)}."
+            ) from error
         if isinstance(error, UnknownWord):
             raise
         raise UnitError(f"Unknown unit {quoted(text)}.") from error
+
+
+def _scaled(text: str) -> Unit | None:
+    """Such as `$M`, `£k/year` and `million people`."""
+    money = sign[0] if (sign := _MONEY.match(text)) else ""
+    code = SYMBOLS.get(money, (("", 1),))[0][0]
+    size, end, _ = with_scale(text, Number(1.0, len(money)), code)
+    # Without money, a letter such as K is a unit.
+    if size not in SCALE_NAMES or not (money or text[:end] not in SYMBOLS):
+        return None
+    unit = read_unit(money + text[end:].removeprefix(" of"))
+    head = next((name for name, power in unit.powers if power == 1), "")
+    if head and (not head[0].isalpha() or measure_symbol(head).offset):
+        return None
+    return Unit.of(f"{size:.15g}{head}") * (unit / Unit.of(head) if head else unit)
+
+
+def without_scale(unit: Unit) -> tuple[float, Unit]:
+    """The 1,000 and the pounds a year of `£k/year`."""
+    for symbol, power in unit.powers:
+        size, base = split_multiple(symbol)
+        if power == 1 and size in SCALE_NAMES:
+            return size, (Unit.of(base) if base else Unit()) * unit / Unit.of(symbol)
+    return 1.0, unit
 
 
 class UnitMatch(NamedTuple):
@@ -138,6 +169,7 @@ def _group(tree: Tree[Token], place: Place, below: bool, is_ratio: bool = False)
         substance = word.text if word.text in SUBSTANCES else listed_thing(word.text)
         is_label |= join.startswith("of") or bool(last.powers and not join and not unit.powers)
         is_joined = bool(join) and not is_label
+        are_symbols = head is not None and _are_symbols(head, word)
         if place == "prose" or is_joined:
             done, last = done * last, unit
         elif (
@@ -150,7 +182,7 @@ def _group(tree: Tree[Token], place: Place, below: bool, is_ratio: bool = False)
             # "order" is counted in `2.3% order/visit`, and "churn" is not in `5% churn/month`.
             done = unit if is_ratio and last == PERCENT else done
         elif unit.powers and (
-            is_label or (last.powers and not _multiply(last, unit, place, below))
+            is_label or (last.powers and not (are_symbols or _multiply(last, unit, place, below)))
         ):
             written = " ".join(each.text for each in tokens_of(tree))
             raise UnitError(
@@ -162,6 +194,17 @@ def _group(tree: Tree[Token], place: Place, below: bool, is_ratio: bool = False)
     if head is None and (below or place == "alone"):
         raise UnknownWord(word.text)
     return done * last
+
+
+def _are_symbols(first: Token, second: Token) -> bool:
+    """As in `J s`. But the m of `m A` may be a prefix, and the C of `t C` is carbon."""
+    return (
+        all(each.text in SYMBOLS and each.text not in NAMES for each in (first, second))
+        and not currency_of(physical(first.meaning.unit * second.meaning.unit))
+        and first.text not in PREFIXES
+        and not (first.meaning.unit.dimension == MASS and second.text.istitle())
+        and first.meaning.unit.dimension != second.meaning.unit.dimension
+    )
 
 
 def _multiply(first: Unit, second: Unit, place: Place, below: bool) -> bool:
@@ -188,6 +231,9 @@ def physical(unit: Unit) -> str:
 
 def write_unit(unit: Unit) -> str:
     """Text that reads back as this unit, alone or after a number."""
+    size, unit = without_scale(unit)
+    if size != 1:
+        return f"{SCALE_NAMES[size]} {write_unit(unit)}".replace(" 1/", "/").rstrip()
     above: list[str] = []
     below: list[str] = []
     for name, power in _spelt(unit.powers, unit.things):
@@ -256,6 +302,14 @@ def currency_of(unit: str) -> str | None:
     return next((base for base, power in powers if base in CURRENCIES and power == 1), None)
 
 
+def turns_in(unit: Unit) -> float:
+    return dict(unit.things).get(TURN, 0)
+
+
+def angles_in(unit: Unit) -> float:
+    return sum(power for symbol, power in unit.powers if symbol in _ANGLES)
+
+
 def describe_dimension(unit: str) -> str:
     """What a unit measures, for messages: "a mass", "a volume per time", "money in USD"."""
     return dimension_of(unit).describe()
@@ -307,6 +361,12 @@ class Quantity:
         factor = conversion_factor(self.unit, unit)
         shift = (measure(self.unit).offset - measure(unit).offset) / measure(unit).scale
         return Quantity(self.value * factor + shift, parse_unit(unit))
+
+
+def in_full(quantity: Quantity) -> Quantity:
+    """6 in `$M` as 6,000,000 dollars, since a printed number has a scale of its own."""
+    size, unit = without_scale(Unit(unit_powers(quantity.unit)))
+    return quantity if size == 1 else Quantity(times(quantity.value, size), physical(unit))
 
 
 def as_difference(quantity: Quantity) -> Quantity:

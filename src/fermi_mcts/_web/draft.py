@@ -332,8 +332,9 @@ def _legible(text: str) -> str:
         return text
     if not isinstance(value, Literal):
         return text
+    text = changed(text, r"^(\S+) to (\S+) to (\S+)(.*)", r"\1 to \3\4, likely \2")
     text = changed(changed(text, _NUMBER, worded), _SHARED_SCALE, "")
     for thing, power in value.things:
         if power == 1 and value.quantity.value != 1:
-            text = changed(text, rf"(?<= ){re.escape(thing)}(?=/|$)", plural(thing))
+            text = changed(text, rf"(?<= ){re.escape(thing)}(?=[/,]|$)", plural(thing))
     return text

@@ -58,6 +58,14 @@ def sound_part(computed: Computed) -> Computed | None:
     return compute(computed.sheet.model_copy(update={"lines": lines}))
 
 
+def with_draws_checked(computed: Computed, seed: int) -> Computed:
+    """A line that has no value in many draws is at fault, like any other."""
+    if (sound := sound_part(computed)) is None:
+        return computed
+    fault = fault_in_draws(sound, simulate(sound, physical(sound.answer.unit), seed), seed)
+    return computed.refusing(fault) if fault else computed
+
+
 def needed_names(sheet: Sheet) -> set[str]:
     """The answer's name and those that a line or a case uses, folded."""
     values = [each for case in sheet.cases for each in case.values]
@@ -77,7 +85,7 @@ def without_blanks(sheet: Sheet) -> Sheet:
     return sheet.model_copy(update={"lines": tuple(e for e in sheet.lines if e not in blanks)})
 
 
-def case_of(sheet: Sheet, case: Case) -> tuple[Computed, dict[str, str]]:
+def case_of(sheet: Sheet, case: Case, seed: int) -> tuple[Computed, dict[str, str]]:
     """The sheet in that case, and what is wrong with the case's own values, by line."""
     empty = {line.name for line in sheet.lines if not line.text}
     faults = {
@@ -96,7 +104,8 @@ def case_of(sheet: Sheet, case: Case) -> tuple[Computed, dict[str, str]]:
         except LineError as error:
             del values[error.name]
             faults[error.name] = error.cause
-    shared = compute(sheet).errors
+    computed = with_draws_checked(computed, seed)
+    shared = with_draws_checked(compute(sheet), seed).errors
     own = {name: e.cause for name, e in computed.errors.items() if name not in shared}
     return computed, faults | own
 
@@ -105,7 +114,7 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
     run, value = draft.run, computed.answer.value_in(unit)
     seed = run.seed if run else 0
     draws = simulate(computed, unit, seed)
-    value, fault = headline_of(draws, value), fault_in_draws(computed, draws, seed)
+    value = headline_of(draws, value)
     try:
         threshold = threshold_of(computed, unit)
     except InputError:
@@ -118,7 +127,7 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
         distribution=distribution_of(draws, threshold),
         basis="formula",
         sheet=computed.sheet,
-        warnings=(*unit_warnings(computed), *([str(fault)] if fault else [])),
+        warnings=tuple(unit_warnings(computed)),
         model="none",
         method="worksheet",
         seed=seed,

@@ -34,6 +34,7 @@ from fermi_mcts._web.results import (
     needed_names,
     result_of,
     sound_part,
+    with_draws_checked,
 )
 from fermi_mcts._web.routes import Omission, omissions, routes_of
 
@@ -58,8 +59,9 @@ _MEANINGS = {
 
 def view_of(draft: PageDraft) -> View:
     reading = read(draft)
-    computed = compute(reading.sheet.model_copy(update={"cases": ()}))
-    cases = [case_of(computed.sheet, case) for case in reading.sheet.cases]
+    seed = draft.run.seed if draft.run else 0
+    computed = with_draws_checked(compute(reading.sheet.model_copy(update={"cases": ()})), seed)
+    cases = [case_of(computed.sheet, case, seed) for case in reading.sheet.cases]
     voice = Estimate.model_construct(question=reading.sheet.question)  # It sets the language.
     rows = _rows(reading, computed, voice)
     for name, row in reading.rows.items():
