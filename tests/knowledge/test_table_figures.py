@@ -5,6 +5,7 @@ import random
 import pytest
 
 from fermi_mcts._documents import index_of
+from fermi_mcts._documents.headers import read_header
 from fermi_mcts._facts.knowledge import Knowledge
 
 FLEET = "vehicle,count,annual_km,l_per_100km,fuel\nvan,10,20000,9,diesel\ntruck,2,50000,30,diesel\n"
@@ -58,7 +59,6 @@ def knowing(tmp_path):
         ("firm,revenue\nAcme,$1.5B\n", "revenue of Acme", 1.5e9, "USD"),
         ("firm,revenue ($B)\nAcme,1.5\n", "revenue of Acme", 1.5e9, "USD"),
         ("firm,revenue (₹ Cr)\nAcme,1.5\n", "revenue of Acme", 1.5e7, "INR"),
-        ("firm,balance (GBP Cr)\nAcme,15\n", "balance of Acme", 15, "GBP"),
         ("site,profit (£k)\nYork,(1.5)\nHull,2\n", "profit of Hull", 2000, "GBP"),
         ("Accounts ($m)\n,2023,2024\nRevenue,4,5\nRent,1,2\n", "revenue in 2023", 4e6, "USD"),
         ("Accounts ($m)\n,2023,2024\nRevenue,4,5\nRent,1,2\n", "revenue", 5e6, "USD"),
@@ -134,6 +134,11 @@ def test_a_list_of_facts_gives_the_newest_of_each_that_is_needed(knowing):
     facts = "\n".join(["subject,measure,value,unit,year", *rows])
     found = knowing(facts, "How many cars are there in Eire?").relevant("")
     assert [each.quantity.value for each in found] == [0.5, 5]
+
+
+@pytest.mark.parametrize("header", ["Balance GBP Cr", "Price EUR t", "Sales USD B2B", "VAT M"])
+def test_a_letter_that_is_no_scale_leaves_the_column_alone(header):
+    assert read_header(header).scale == 1
 
 
 def test_dates_that_could_start_with_the_month_give_only_their_year(knowing):

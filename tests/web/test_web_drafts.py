@@ -98,7 +98,7 @@ def test_a_search_s_range_stands_only_until_a_figure_changes(tuners):
     [
         "answer = -5 to 5",
         "answer = 0",
-        "a = -1 to 3\nanswer = sqrt([a])",
+        "a = normal(23, 10)\nanswer = sqrt([a])",
         "answer = 1e-200 to 1e200",
         "answer = 10 to 30 °C",
         "above: soon\nanswer = 1 to 2",
