@@ -90,7 +90,7 @@ def test_what_we_add_is_said():
         ("milk", "[a] * [b] * [c]", (600, "0.25 L", "190 days"), "misfit", "divide by a time"),
         ("milk", "1 / [a]", ("20 L",), "misfit", "multiply by a, or divide|upside down"),
         ("milk", f"[pupils] * [{MILK}]", (600, "0.25 L"), "physical", "asks about 1 year"),
-        ("milk", "[pupils] * [milk] * 90", (600, "0.25 L/day"), "physical", "1 year already"),
+        ("milk", "[a] * [milk] * [school]", (600, "0.25 L/day", 90), "physical", "1 year already"),
         ("milk", "[a]", (50,), "bare", "Our route uses: pupils; milk per pupil; school days"),
         ("trip", "[distance] * [economy]", ("500 km", "12 km/L"), "misfit", "by economy, or"),
         ("poles", "[a] * [b]", ("50M homes", "2 homes/pole"), "doubtful", "by b, or divide"),
