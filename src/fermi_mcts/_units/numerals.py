@@ -12,7 +12,8 @@ from fermi_mcts._units.characters import FROM_SUPERSCRIPT, SUPERSCRIPT, words
 from fermi_mcts._units.vocabulary import scales
 
 ENGLISH_SCALES = scales("word")
-SCALE_NAMES = {size: word for word, size in reversed(ENGLISH_SCALES.items())}
+SCALE_NAMES = {size: word for word, size in reversed(ENGLISH_SCALES.items()) if size != 100}
+"""The scales that a unit may have. The 100 of 100km is that unit's own."""
 JAPANESE_SCALES = {"万": 1e4, "億": 1e8, "兆": 1e12, "京": 1e16}
 
 
