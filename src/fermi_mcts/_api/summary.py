@@ -56,7 +56,7 @@ _SOURCES = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class ShownLine:
     """One line of the arithmetic as it is shown. A step ends with the sign `=`."""
 
     sign: str
@@ -221,23 +221,23 @@ def prose_steps(estimate: Estimate) -> list[str]:
     return [one_line(step) for step in estimate.paths[estimate.chosen].steps]
 
 
-def arithmetic(estimate: Estimate) -> list[Entry]:
+def arithmetic(estimate: Estimate) -> list[ShownLine]:
     """Each step, a term to a line, down to its subtotal. The last line is the headline."""
     if (computed := estimate.computed) is None:
         return []
     answer, used = computed.answer, {row.line.name for row in computed.used}
     aside = [row for name, row in computed.rows.items() if name not in used]
-    entries: list[Entry] = []
+    entries: list[ShownLine] = []
     for row in [*aside, *computed.used]:
         if row.uses and row is not answer:
             entries += _terms(estimate, computed, row)
-            entries.append(Entry("=", one_line(row.line.name), row_amount(estimate, row, 3)))
+            entries.append(ShownLine("=", one_line(row.line.name), row_amount(estimate, row, 3)))
     is_input = any(row is answer for row in computed.inputs)
     entries += [_named(estimate, "", answer)] if is_input else _terms(estimate, computed, answer)
     if not math.isclose(answer.value_in(estimate.unit), estimate.value):
         at_medians = speaker(estimate)("with each line at its median", "各行が中央値のとき")
-        entries += [Entry("=", at_medians, row_amount(estimate, answer, 2))]
-    return [*entries, Entry("=", figure(estimate))]
+        entries += [ShownLine("=", at_medians, row_amount(estimate, answer, 2))]
+    return [*entries, ShownLine("=", figure(estimate))]
 
 
 def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
@@ -272,7 +272,7 @@ def _mark(estimate: Estimate, line: Line) -> str:
     return "  ← read otherwise now" if is_reread else ""
 
 
-def _terms(estimate: Estimate, computed: Computed, step: Row) -> Iterator[Entry]:
+def _terms(estimate: Estimate, computed: Computed, step: Row) -> Iterator[ShownLine]:
     terms = sum_terms(step.term.formula)
     if len(terms) == 1:
         terms = product_terms(step.term.formula)
@@ -282,22 +282,22 @@ def _terms(estimate: Estimate, computed: Computed, step: Row) -> Iterator[Entry]
             case Unknown(name):
                 yield _named(estimate, sign, computed.rows[name])
             case Literal(quantity, things, None):
-                yield Entry(sign, _in_words(estimate, quantity, things, None))
+                yield ShownLine(sign, _in_words(estimate, quantity, things, None))
             case Literal(quantity, things, Spread("range", (low, _, high))):
                 middle = _in_words(estimate, quantity, things, 4)
-                yield Entry(sign, f"{middle} ({_span(estimate, low, high)})")
+                yield ShownLine(sign, f"{middle} ({_span(estimate, low, high)})")
             case _:
-                yield Entry(sign, _written(term, bracketed=len(terms) > 1))
+                yield ShownLine(sign, _written(term, bracketed=len(terms) > 1))
                 for part in unknowns(term):
                     yield _named(estimate, "", computed.rows[part.name], "  ")
 
 
-def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> Entry:
+def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> ShownLine:
     name = indent + one_line(row.line.name)
     if row.uses:
-        return Entry(sign, name, row_amount(estimate, row, 3))
+        return ShownLine(sign, name, row_amount(estimate, row, 3))
     ends = _span(estimate, *ends_in_unit(row)) if row.term.varies else ""
-    return Entry(
+    return ShownLine(
         sign, name, row_amount(estimate, row), standing(row.line, estimate), ends, row.line
     )
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from fermi_mcts._errors import FermiError
 from fermi_mcts._language.names import read_wording, years_in
 from fermi_mcts._units import Literal, Quantity, currency_of, divide_units, parse_value
-from fermi_mcts._units.numerals import ENGLISH_SCALES, YEAR, Number, any_of, with_scale
+from fermi_mcts._units.numerals import ENGLISH_SCALES, YEAR, Numeral, any_of, with_scale
 from fermi_mcts._units.vocabulary import CURRENCIES, CURRENCY_SIGN, scales
 
 SHARE = "%"
@@ -119,7 +119,7 @@ def _without_scale(text: str) -> tuple[float, str]:
         return size, f"{text[: found.start()]} {text[found.end() :]}"
     for money in _SUM.finditer(text):
         code = "INR" if money[0] == "₹" else money[0]
-        size, end, _ = with_scale(text, Number(1.0, money.end()), code)
+        size, end, _ = with_scale(text, Numeral(1.0, money.end()), code)
         # "GBP Cr" is a ledger's credit, and "R$ mil" are thousands.
         is_sure = code == "INR" or text[money.end() : end].strip() in (*"kKmMbB", "MM")
         if size >= 1e3 and is_sure and not text[end : end + 1].isdigit():

@@ -17,7 +17,7 @@ from fermi_mcts._units.lexicon import (
     match_prose_word,
     match_word,
 )
-from fermi_mcts._units.numerals import YEAR, Number, match_number, with_scale
+from fermi_mcts._units.numerals import YEAR, Numeral, match_number, with_scale
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.things import ANY
 from fermi_mcts._units.vocabulary import CURRENCIES, CURRENCY_SIGN, SHORTHAND, SYMBOLS
@@ -64,7 +64,7 @@ class Token(NamedTuple):
     start: int
     end: int
     meaning: Any = None
-    """A `Number`, a `Word` or a `Unit`, where the vocabulary gave one."""
+    """A `Numeral`, a `Word` or a `Unit`, where the vocabulary gave one."""
 
 
 class Clock(NamedTuple):
@@ -166,7 +166,7 @@ class Lexer:
 
     def SCALE(self, match: re.Match[str]) -> _Found:
         closing = self.tokens[-1].end
-        number = with_scale(self.text, Number(1.0, closing))
+        number = with_scale(self.text, Numeral(1.0, closing))
         return (number.end, number) if number.end > closing else None
 
     def CONVERT(self, match: re.Match[str]) -> _Found:
@@ -278,24 +278,24 @@ class Lexer:
             return match_prose_word(self.text, start, may_be_unit=may_be_unit)
         return match_word(self.text, start, self._place)
 
-    def _basis(self, start: int) -> Number | None:
+    def _basis(self, start: int) -> Numeral | None:
         """The number that a rate is per: 100, "million", or the M of "M tokens"."""
         if number := match_number(self.text, start, prose=self._prose):
             return number
         if self.text[start : start + 1] not in ("k", "K", "M", "b", "m"):
             return None
-        lone = with_scale(self.text, Number(1.0, start))
+        lone = with_scale(self.text, Numeral(1.0, start))
         is_kelvin = self.text[start] == "K" and not re.match(
             r" [a-z]{3,}s\b", self.text[lone.end :][:20]
         )
         is_unit = self.text[start : lone.end] in ("m", "mil") or is_kelvin
         return lone if lone.end > start and not is_unit else None
 
-    def _as_share(self, number: Number) -> Number:
+    def _as_share(self, number: Numeral) -> Numeral:
         """Such as "1 in 500", 3分の1 and 3割."""
         text = self.text
         if tenths := _TENTHS.match(text, number.end):
-            return Number((10 * number.value + int(tenths[1] or 0)) / 100, tenths.end(), 0.1)
+            return Numeral((10 * number.value + int(tenths[1] or 0)) / 100, tenths.end(), 0.1)
         joint = _OUT_OF.match(text, number.end)
         if not joint or not (other := match_number(text, joint.end(), prose=self._prose)):
             return number
@@ -303,7 +303,7 @@ class Lexer:
         is_year = part.value != 1 and re.fullmatch(YEAR, text[joint.end() : other.end])
         word = self._word(_end(_GAP, text, other.end), True)  # "3 in 10 minutes"
         is_share = 0 <= part.value <= whole.value > 0 and not (word and word.unit.powers)
-        return Number(part.value / whole.value, other.end) if is_share and not is_year else number
+        return Numeral(part.value / whole.value, other.end) if is_share and not is_year else number
 
     def _starts_sum(self, start: int) -> bool:
         """Whether a number is there, perhaps after its currency."""

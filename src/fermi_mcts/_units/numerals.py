@@ -17,7 +17,7 @@ SCALE_NAMES = {size: word for word, size in reversed(ENGLISH_SCALES.items()) if 
 JAPANESE_SCALES = {"万": 1e4, "億": 1e8, "兆": 1e12, "京": 1e16}
 
 
-class Number(NamedTuple):
+class Numeral(NamedTuple):
     """A number read from a text, and where it ends."""
 
     value: float
@@ -84,7 +84,7 @@ _KANJI_TERM = re.compile(
 _LONGEST_KANJI_NUMBER = 60
 
 
-def match_japanese(text: str, start: int) -> Number | None:
+def match_japanese(text: str, start: int) -> Numeral | None:
     """A number in kanji, or in digits with kanji multipliers."""
     total = group = 0.0  # `group` is the part below 10,000 that awaits its 万 or 億
     end, scale = start, 1.0
@@ -98,27 +98,27 @@ def match_japanese(text: str, start: int) -> Number | None:
             total, group = total + times(group, scale), 0.0
         elif not tens:
             break
-    return Number(total + group, end, scale) if end > start else None
+    return Numeral(total + group, end, scale) if end > start else None
 
 
-def match_words(text: str, start: int) -> Number | None:
+def match_words(text: str, start: int) -> Numeral | None:
     """An English number at `start`."""
     if half := _HALF.match(text, start):
-        return _fraction_of(text, Number(0.5, half.end()))
+        return _fraction_of(text, Numeral(0.5, half.end()))
     if frequency := _FREQUENCY.match(text, start):
-        return Number(_TIMES[frequency[1].lower()], frequency.end())
+        return Numeral(_TIMES[frequency[1].lower()], frequency.end())
     if article := _ARTICLE.match(text, start):
-        number = Number(_VAGUE.get((article[1] or "").lower(), 1), article.end())
+        number = Numeral(_VAGUE.get((article[1] or "").lower(), 1), article.end())
     elif cardinal := _match_cardinal(text, start):
         number = cardinal
     else:
         return None
     if (part := _FRACTION.match(text, number.end)) and number.value < _PARTS[part[1].lower()]:
-        return _fraction_of(text, Number(number.value / _PARTS[part[1].lower()], part.end()))
+        return _fraction_of(text, Numeral(number.value / _PARTS[part[1].lower()], part.end()))
     return _add_groups(text, match_scales(text, number), below=float("inf"))
 
 
-def match_scales(text: str, number: Number) -> Number:
+def match_scales(text: str, number: Numeral) -> Numeral:
     """Extend a number over "and a half" and over words such as "hundred thousand"."""
     value, end, scale = number
     if part := _AND_A_PART.match(text, end):
@@ -128,25 +128,25 @@ def match_scales(text: str, number: Number) -> Number:
             break
         size = ENGLISH_SCALES[word[1].lower()]
         value, end, scale = times(value, size), word.end(), scale * size
-    return Number(value, end, scale)
+    return Numeral(value, end, scale)
 
 
-def _fraction_of(text: str, fraction: Number) -> Number:
+def _fraction_of(text: str, fraction: Numeral) -> Numeral:
     """Take in the article of "half an hour", which would otherwise read as "per hour"."""
     number = match_scales(text, fraction)
     article = _OF_A.match(text, number.end) if number == fraction else None
-    return Number(number.value, article.end()) if article else number
+    return Numeral(number.value, article.end()) if article else number
 
 
-def _match_cardinal(text: str, start: int) -> Number | None:
+def _match_cardinal(text: str, start: int) -> Numeral | None:
     if not (match := _CARDINAL.match(text, start)):
         return None
     whole = sum(_CARDINALS[word.lower()] for word in match.groups()[:3] if word)
     decimals = "".join(str(_CARDINALS[word]) for word in (match[4] or "").lower().split())
-    return Number(float(f"{whole}.{decimals}"), match.end())
+    return Numeral(float(f"{whole}.{decimals}"), match.end())
 
 
-def _add_groups(text: str, number: Number, below: float) -> Number:
+def _add_groups(text: str, number: Numeral, below: float) -> Numeral:
     """Add the smaller groups that follow: six million | three hundred | and five thousand."""
     number = _add_tens(text, number)
     if not 1000 <= number.scale < below or not (joint := _CONTINUES.match(text, number.end)):
@@ -154,10 +154,10 @@ def _add_groups(text: str, number: Number, below: float) -> Number:
     if not (cardinal := _match_cardinal(text, joint.end())):
         return number
     rest = _add_groups(text, match_scales(text, cardinal), below=number.scale)
-    return Number(number.value + rest.value, rest.end) if rest.value < number.scale else number
+    return Numeral(number.value + rest.value, rest.end) if rest.value < number.scale else number
 
 
-def _add_tens(text: str, number: Number) -> Number:
+def _add_tens(text: str, number: Numeral) -> Numeral:
     if number.scale != 100 or not (joint := _CONTINUES.match(text, number.end)):
         return number
     tens = _match_cardinal(text, joint.end())
@@ -165,7 +165,7 @@ def _add_tens(text: str, number: Number) -> Number:
         tens is None or match_scales(text, tens).scale % 1000 == 100
     ):  # "one hundred and two hundred"
         return number
-    return match_scales(text, Number(number.value + tens.value, tens.end))
+    return match_scales(text, Numeral(number.value + tens.value, tens.end))
 
 
 VULGAR_FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
@@ -222,7 +222,7 @@ _LITTLE_M = re.compile(
 )
 
 
-def match_number(text: str, start: int, *, money: str = "", prose: bool = False) -> Number | None:
+def match_number(text: str, start: int, *, money: str = "", prose: bool = False) -> Numeral | None:
     """An unsigned number. One that has no finite value, such as `1/0`, is nan or infinite.
 
     `money` is the currency before it. Running text has no arithmetic, so in `prose` any power or
@@ -233,7 +233,7 @@ def match_number(text: str, start: int, *, money: str = "", prose: bool = False)
     if text[start] in KANJI_NUMERALS:
         return match_japanese(text, start)
     if text[start] in VULGAR_FRACTIONS:
-        return match_scales(text, Number(unicodedata.numeric(text[start]), start + 1))
+        return match_scales(text, Numeral(unicodedata.numeric(text[start]), start + 1))
     if not (number := match_digits(text, start)):
         return match_words(text, start)
     if _JAPANESE_SCALE.match(text, number.end):
@@ -256,7 +256,7 @@ def decimal_mark(numeral: str) -> str | None:
     return last if numeral.count(last) == 1 else ".,".replace(last, "")
 
 
-def match_digits(text: str, start: int, mark: str = "") -> Number | None:
+def match_digits(text: str, start: int, mark: str = "") -> Numeral | None:
     """Where the decimal `mark` is known, it settles 1.200, and a number with the other is none."""
     if not (match := _DIGITS.match(text, start)):
         return None
@@ -267,22 +267,22 @@ def match_digits(text: str, start: int, mark: str = "") -> Number | None:
         digits = re.sub(r"[.'_ ]", "", numeral).replace(",", ".")
     else:
         digits = re.sub(r"[,'_ ]", "", numeral)
-    return Number(float(f"{digits}e{match['exponent'] or 0}"), match.end())
+    return Numeral(float(f"{digits}e{match['exponent'] or 0}"), match.end())
 
 
-def with_scale(text: str, number: Number, money: str = "", prose: bool = False) -> Number:
+def with_scale(text: str, number: Numeral, money: str = "", prose: bool = False) -> Numeral:
     """Extend a number over "k", "Mio." or "hundred thousand"."""
     if millicores := _MILLICORES.match(text, number.end):
-        return Number(number.value / 1000, millicores.end())
+        return Numeral(number.value / 1000, millicores.end())
     places = [_MONEY_SUFFIX] * bool(money) + [_RUPEE_SUFFIX] * (money == "INR")
     for place in (*places, _SUFFIX, _LITTLE_M, *[_BEFORE_NOUN] * (not prose)):
         if suffix := place.match(text, number.end):
             size = _SIZES[suffix[0].strip()]
-            return match_scales(text, Number(times(number.value, size), suffix.end(), size))
+            return match_scales(text, Numeral(times(number.value, size), suffix.end(), size))
     return match_scales(text, number)
 
 
-def _with_power(text: str, number: Number, prose: bool, is_operand: bool = False) -> Number:
+def _with_power(text: str, number: Numeral, prose: bool, is_operand: bool = False) -> Numeral:
     """`2.7 x 10^6` and `10⁻⁹`, and in prose `2^10`."""
     times_ten = _TIMES_TEN.match(text, number.end)
     if not (power := _POWER.match(text, times_ten.end() if times_ten else number.end)):
@@ -303,19 +303,19 @@ def _with_power(text: str, number: Number, prose: bool, is_operand: bool = False
     end = power.end()
     while tower := _POWER.match(text, end):
         size, end = math.nan, tower.end()
-    return Number(times(mantissa, size), end, size if times_ten else 1.0)
+    return Numeral(times(mantissa, size), end, size if times_ten else 1.0)
 
 
-def _with_fraction(text: str, number: Number, divides: bool, prose: bool) -> Number:
+def _with_fraction(text: str, number: Numeral, divides: bool, prose: bool) -> Numeral:
     """`3/4`, `3 1/4` and `3¼`."""
     if divides and _OVER.match(text, number.end) and (under := match_digits(text, number.end + 1)):
         under = _with_power(text, under, prose)
         if prose or number.value < under.value:
-            return Number(number.value / under.value if under.value else math.nan, under.end)
+            return Numeral(number.value / under.value if under.value else math.nan, under.end)
     if number.value.is_integer() and (part := _MIXED.match(text, number.end)):
         if part[3]:
-            return Number(number.value + unicodedata.numeric(part[3]), part.end())
+            return Numeral(number.value + unicodedata.numeric(part[3]), part.end())
         is_mixed = prose or part[0][0] == " " or _INCHES.match(text, part.end())  # 1-1/2"
         if is_mixed and int(part[1]) < int(part[2]):
-            return Number(number.value + int(part[1]) / int(part[2]), part.end())
+            return Numeral(number.value + int(part[1]) / int(part[2]), part.end())
     return number

@@ -27,7 +27,7 @@ from fermi_mcts._units.dimensions import (
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
 from fermi_mcts._units.lexer import CURRENCY, Token
 from fermi_mcts._units.lexicon import Place, UnknownWord, match_frequency, match_word
-from fermi_mcts._units.numerals import ENGLISH_SCALES, SCALE_NAMES, Number, times, with_scale
+from fermi_mcts._units.numerals import ENGLISH_SCALES, SCALE_NAMES, Numeral, times, with_scale
 from fermi_mcts._units.registry import Measure, Unit, measure_symbol, split_multiple
 from fermi_mcts._units.syntax import branches, leaves, parse, scan, tokens_of
 from fermi_mcts._units.things import SUBSTANCES, WORKING, is_kind, listed_thing
@@ -88,7 +88,7 @@ def _scaled(text: str) -> Unit | None:
     """Such as `$M`, `£k/year` and `million people`."""
     money = sign[0] if (sign := _MONEY.match(text)) else ""
     code = SYMBOLS.get(money, (("", 1),))[0][0]
-    size, end, _ = with_scale(text, Number(1.0, len(money)), code)
+    size, end, _ = with_scale(text, Numeral(1.0, len(money)), code)
     # Without money, a letter such as K is a unit.
     if size not in SCALE_NAMES or not (money or text[:end] not in SYMBOLS):
         return None
