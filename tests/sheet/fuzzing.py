@@ -1,4 +1,4 @@
-"""Random sheets, which must compute or be refused: python tests/sheets/fuzzing.py SECONDS [SEED]"""
+"""Random sheets, which must compute or be refused: python tests/sheet/fuzzing.py SECONDS [SEED]"""
 
 import random
 import sys
