@@ -28,6 +28,15 @@ from fermi_mcts._units import Literal, Quantity, evaluate, format_quantity, pars
 
 Fields = dict[str, Any]
 
+BEFORE_THEY_WERE_SETTINGS: Fields = {
+    "chat": False,
+    "independent": False,
+    "judge_examples": True,
+    "step_context": True,
+    "force_number": False,
+}
+"""What was built in, for a run folder that is older than one of these settings."""
+
 
 class FlatRecord(Record):
     """What formats 1 and 2 hold of the arithmetic, in a run and in each of its paths."""

@@ -13,11 +13,12 @@ from pydantic import BaseModel, JsonValue, field_validator
 
 from fermi_mcts._api.estimates import ready_settings
 from fermi_mcts._api.methods import METHODS, settings_for
+from fermi_mcts._api.migrations import BEFORE_THEY_WERE_SETTINGS
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Model, ModelOptions
 from fermi_mcts._models.loader import model_name
 from fermi_mcts._record import Record, Stored
-from fermi_mcts._search.settings import PLAIN_READING, Settings
+from fermi_mcts._search.settings import Settings
 
 FORMAT = 1
 """Of a run folder's three files. The log holds estimates, so a new run file raises this too."""
@@ -25,10 +26,6 @@ CONFIGURATION = "configuration.json"
 SAMPLED_BYTES = 1 << 20
 """Of each end of a file. An index can run to gigabytes, and is known by less."""
 
-_BEFORE_THEY_WERE_SETTINGS: dict[str, JsonValue] = {
-    **PLAIN_READING,
-    "force_number": False,
-}
 _NAMING_OPTIONS = {"precision", "device", "adapter_file"}
 
 
@@ -110,12 +107,12 @@ class Configuration(Stored):
 
     def all_settings(self) -> dict[str, JsonValue]:
         """A setting newer than this run counts as having had the value that was then built in."""
-        return self.defaults() | _BEFORE_THEY_WERE_SETTINGS | self.settings
+        return self.defaults() | BEFORE_THEY_WERE_SETTINGS | self.settings
 
     def continued(self, trial: Trial) -> Trial:
         """The command that began this run goes on with it, though a default has changed since."""
         unstated = METHODS[trial.method].takes - {*self.settings, *trial.settings.model_fields_set}
-        kept = {k: v for k, v in _BEFORE_THEY_WERE_SETTINGS.items() if k in unstated}
+        kept = {k: v for k, v in BEFORE_THEY_WERE_SETTINGS.items() if k in unstated}
         return replace(trial, settings=trial.settings.model_copy(update=kept))
 
     def as_begun(self, options: ModelOptions, *, resuming: bool) -> ModelOptions:
