@@ -166,7 +166,7 @@ def test_a_direct_answer_comes_in_the_unit_asked_for(question, reply, value, uni
 
 def test_the_constant_loads_no_model():
     result = estimate("Owls of Wales?", model="./no-such-folder", method="constant")
-    assert (result.value, result.usage.requests, result.model) == (15_000, 0, "./no-such-folder")
+    assert (result.value, result.usage.requests, result.model) == (15_000, 0, "no-such-folder")
 
 
 def test_baselines_never_use_the_adapter():
