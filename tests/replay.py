@@ -45,7 +45,7 @@ class ReplayedModel:
         self.replies = replies
 
     def generate(self, requests):
-        return [Reply(tuple(self.replies[_key(each)].split("\n"))) for each in requests]
+        return [Reply(tuple(self.replies[_key(e)].split("\n", e.samples - 1))) for e in requests]
 
     def most_tokens(self, request):
         return 0

@@ -57,7 +57,7 @@ def test_a_very_wide_range_leads_with_what_to_fill_in(fermi, tmp_path):
 
 
 def test_the_shipped_calibration_is_for_its_adapter_and_the_default_method_alone():
-    model, shipped = DEFAULT_MODEL, load_adapter(SHIPPED_ADAPTER, DEFAULT_MODEL).fingerprint
+    model, shipped = DEFAULT_MODEL, load_adapter(SHIPPED_ADAPTER).fingerprint
 
     def applies(model, method, adapter=shipped):
         return calibration_for(model, method, settings_for(method, {}), adapter=adapter) is not None

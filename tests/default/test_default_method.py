@@ -267,7 +267,7 @@ def test_an_argument_of_the_wrong_type_is_named(wrong):
 
 @pytest.mark.parametrize("value", ["30 or 40", "9" * 201])
 def test_a_given_is_one_figure(value):
-    with pytest.raises(InputError, match=r"needs an operator|200 characters"):
+    with pytest.raises(InputError, match=r"word 'or'|200 characters"):
         ask(TUNERS_SCRIPT, given={"population of Chicago": value})
 
 

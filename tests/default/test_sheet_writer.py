@@ -58,7 +58,7 @@ def writing(rows, guesses=None):
 
 
 def in_sheets(question, **keywords):
-    return estimate(question, **keywords)
+    return estimate(question, second_reading=False, **keywords)
 
 
 def chatting(reply, guesses=None):
@@ -406,7 +406,7 @@ def taught(rows, guesses=None):
 
 def test_an_adapter_that_was_taught_sheets_writes_them_with_no_examples():
     model = taught(SIZING)
-    assert estimate(SERVERS, model=model).value == approx(35_000 / 800 / 0.6)
+    assert estimate(SERVERS, model=model, second_reading=False).value == approx(35_000 / 800 / 0.6)
     assert all(each.adapted and not each.prompt.prefix for each in model.requests)
 
 

@@ -185,7 +185,7 @@ answer = [people] * [poles]"""
     open_sheet(tab, text, "1300万")
     expect(field(tab, "people")).to_have_value("70 to 101 million people, likely 84 million")
     enter(field(tab, "answer"), "年4回")
-    shows(tab, "4/年")
+    shows(tab, "4回/年")
     tab.go_back()
     open_sheet(tab, "answer = 2.7 million people / (28,000 people/tuner)", "96.4 tuners")
 

@@ -8,13 +8,14 @@ from fermi_mcts._api.methods import METHODS, own_settings
 from fermi_mcts._api.result import Estimate
 from fermi_mcts._default.checks import unused
 from fermi_mcts._default.numbers import numbers_of
+from fermi_mcts._default.second_reading import confirms
 from fermi_mcts._errors import NoAnswerError
 from fermi_mcts._language.names import same_name
 from fermi_mcts._models import traits_of
 from fermi_mcts._search.calibration import Calibration, calibrated_range, doubt_of, spread_range
 from fermi_mcts._search.paths import Findings, Path
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._search.selection import SELECTIONS, Poll, poll_of
+from fermi_mcts._search.selection import AGREEMENT, SELECTIONS, Poll, poll_of
 from fermi_mcts._sheet import (
     Interval,
     Sheet,
@@ -58,7 +59,14 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
         figure = compute(sheet).answer.quantity
     doubt = doubt_of(poll, place, winner)
     is_arithmetic = own is not None and are_given(winner.factors)
-    if calibration and not is_arithmetic:
+    is_checked = is_arithmetic and settings.second_reading and findings.tree is not None
+    is_confirmed = _is_confirmed(winner, findings)
+    if is_checked and not is_confirmed:
+        rival = _other_reading(winner, findings, poll)
+        interval = _between(figure, rival, settings.level)
+    elif is_checked and sheet:
+        interval = interval_of(simulate(compute(sheet), figure.unit, problem.seed), figure.value)
+    elif calibration and not is_arithmetic:
         reach = calibration.reach(doubt, settings.level)
         interval = calibrated_range(figure, reach, settings.level)
     else:
@@ -84,7 +92,7 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
         for name in problem.given
         if not any(same_name(name, each) for each in used)
     ]
-    if sheet and own is not None:
+    if sheet and own is not None and (is_confirmed or winner is not findings.second_reading):
         left = unused(sheet, numbers_of(problem.question))
         warnings += [f"The answer does not use the question's {each.text}." for each in left]
     hints = []
@@ -132,6 +140,29 @@ def _is_path(model: str) -> bool:
 def _states_its_unit(path: Path) -> bool:
     """A whole sheet does, where a one-line formula and a recalled figure do not."""
     return bool(path.formula and path.sheet and path.sheet.want)
+
+
+def _is_confirmed(winner: Path, findings: Findings) -> bool:
+    """Whether the prose and a sheet both come to its figure."""
+    if not (reading := findings.second_reading) or not confirms(reading, winner):
+        return False
+    return any(confirms(reading, each) for each in findings.paths if each is not reading)
+
+
+def _other_reading(winner: Path, findings: Findings, poll: Poll) -> Path | None:
+    """Beside a sheet, the prose; and beside the prose, the heaviest sheet."""
+    ranked = sorted(zip(poll.weights, poll.indices, strict=True), reverse=True)
+    others = [each for _, n in ranked if (each := findings.paths[n]).formula and each is not winner]
+    is_prose = winner is findings.second_reading
+    return next((each for each in others if is_prose or each is findings.second_reading), None)
+
+
+def _between(figure: Quantity, rival: Path | None, level: float) -> Interval:
+    """From one reading to the other. Where there is no other, a factor of 3 either way."""
+    if rival and rival.value:
+        low, high = sorted([figure.value, Quantity(rival.value, rival.unit).to(figure.unit).value])
+        return Interval(low=low, high=high, level=level, kind="unconfirmed")
+    return calibrated_range(figure, AGREEMENT, level).model_copy(update={"kind": "unconfirmed"})
 
 
 def _covering(interval: Interval, sheet: Sheet, figure: Quantity, seed: int) -> Interval:

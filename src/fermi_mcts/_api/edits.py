@@ -178,7 +178,9 @@ def sheet_to_edit(estimate: Estimate, names: Collection[str]) -> Sheet:
             "This estimate has no formula, so no factors to change. Give your own with --formula."
         )
     own = {folded(line.name) for line in estimate.sheet.lines}
-    if estimate.second_opinion and not (names and own.issuperset(map(folded, names))):
+    if not names:
+        return estimate.worked_out or estimate.sheet
+    if estimate.second_opinion and not own.issuperset(map(folded, names)):
         return estimate.second_opinion
     return estimate.sheet
 

@@ -24,7 +24,7 @@ def sheet_to_follow(earlier: Estimate) -> Sheet:
     if not isinstance(earlier, Estimate):
         raise InputError("`earlier` is an estimate, such as one from `load`.")
     earlier = checked(earlier)
-    if (sheet := earlier.second_opinion or earlier.sheet) is None:
+    if (sheet := earlier.worked_out) is None:
         raise InputError("That estimate has no sheet to change. Ask the whole question again.")
     if len(sheet.lines) > MOST_LINES:
         raise InputError(f"A follow-up reads at most {MOST_LINES} lines. Edit this sheet by hand.")

@@ -34,6 +34,7 @@ BEFORE_THEY_WERE_SETTINGS: Fields = {
     "judge_examples": True,
     "step_context": True,
     "force_number": False,
+    "second_reading": False,
 }
 """What was built in, for a run folder that is older than one of these settings."""
 

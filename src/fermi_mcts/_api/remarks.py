@@ -31,7 +31,7 @@ def remarks(estimate: Estimate) -> list[str]:
                 "この値はモデルが思い出したもので、計算の結果ではありません。",
             )
         )
-    if estimate.second_opinion:
+    if estimate.second_opinion and estimate.basis == "guess":
         other = compute(estimate.second_opinion).answer.value_in(estimate.unit)
         said.append(
             say(
@@ -74,7 +74,8 @@ def remarks(estimate: Estimate) -> list[str]:
                     f"「{one_line(name)}」の{number}は{whole}と読みました。",
                 )
             )
-        phrases = _VERDICTS.get(verdict(computed))
+        # Beside a doubt about the formula, a word on its units would read as assurance.
+        phrases = estimate.interval.kind != "unconfirmed" and _VERDICTS.get(verdict(computed))
         said += [say(*phrases)] if phrases else []
     return said + where_asked(estimate)
 
@@ -116,13 +117,20 @@ def _on_the_arithmetic(estimate: Estimate) -> Iterator[str]:
         if path.unit == estimate.unit and path.reward and path.value and path.value > 0
         if not _is_within(EXACTLY, estimate, path.value)
     }
+    if estimate.settings.get("second_reading") and estimate.interval.kind != "unconfirmed":
+        yield say(
+            "A second reading of the question, in prose, gives the same figure.",
+            "問題を文章で解き直しても、同じ値になります。",
+        )
+        return
     if rivals:
         other = amount(estimate, rivals[max(rivals)], figures=3)
         yield say(f"Another gives {other}.", f"別の試算では{other}です。")
-    yield say(
-        "The figures are given, but the formula is the model's: check it.",
-        "値は与えられたものですが、式はモデルが立てたものです。確かめてください。",
-    )
+    if estimate.interval.kind != "unconfirmed":
+        yield say(
+            "The figures are given, but the formula is the model's: check it.",
+            "値は与えられたものですが、式はモデルが立てたものです。確かめてください。",
+        )
 
 
 def _on_the_distribution(estimate: Estimate) -> Iterator[str]:

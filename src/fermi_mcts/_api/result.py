@@ -53,7 +53,7 @@ class Estimate(Stored):
     sheet: Sheet | None = None
     """Its answer is `value`. None only beside prose."""
     second_opinion: Sheet | None = None
-    """Another route's sheet, beside a recalled figure."""
+    """Another route's sheet, beside a recalled or an unconfirmed figure."""
     distribution: Distribution | None = None
     """None beside a search's range, and where nothing varies."""
     is_outdated: bool = False
@@ -97,6 +97,11 @@ class Estimate(Stored):
     @classmethod
     def _migrated(cls, fields: Any) -> Any:
         return migrated(fields) if isinstance(fields, dict) else fields
+
+    @property
+    def worked_out(self) -> Sheet | None:
+        """Its own sheet or, beside a recalled figure, the one that has arithmetic to change."""
+        return (self.basis == "guess" and self.second_opinion) or self.sheet
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a run file. It replaces an earlier one, and other files only with `overwrite`."""

@@ -115,8 +115,8 @@ def _in_words(estimate: Estimate, quantity: Quantity, things: Powers, figures: i
 def figure(estimate: Estimate) -> str:
     """Exact arithmetic keeps its digits. A rough figure has as many as the ends of its range."""
     interval = estimate.interval
-    if interval.low == interval.high:
-        is_exact = interval.kind == "propagated"
+    if interval.low == interval.high or interval.kind == "unconfirmed":
+        is_exact = interval.kind in ("propagated", "unconfirmed")
         return amount(estimate, estimate.value, figures=None if is_exact else 2)
     low, high = (shown(estimate, end).value for end in (interval.low, interval.high))
     return amount(estimate, estimate.value, figures=_figures_between(low, high))
@@ -124,9 +124,19 @@ def figure(estimate: Estimate) -> str:
 
 def admission(estimate: Estimate) -> str:
     """What stands before a figure that is too uncertain to lead, or else nothing."""
+    say = speaker(estimate)
+    if estimate.interval.kind == "unconfirmed":
+        if estimate.second_opinion:
+            return say(
+                "I am not sure: two readings of the question disagree. Check both.",
+                "確かではありません。問題の二通りの読み方が一致しません。両方を確かめてください。",
+            )
+        return say(
+            "I am not sure: no second reading confirms this. Check the formula.",
+            "確かではありません。別の読み方で確認できませんでした。式を確かめてください。",
+        )
     if not estimate.interval.is_weak:
         return ""
-    say = speaker(estimate)
     guessed = {each.name for each in estimate.factors if each.source == "model"}
     ranked = found.influences if (found := uncertainty(estimate)) else ()
     names = [one_line(each.name) for each in ranked if each.name in guessed][:MOST_TO_FILL_IN]
@@ -155,6 +165,8 @@ def range_text(estimate: Estimate, interval: Interval | None = None) -> str:
             return say("no range: nothing varies", "範囲なし（すべて確定値）")
         return say("no range", "範囲なし")
     ends, level = span(estimate, interval.low, interval.high), f"{interval.level:.0%}"
+    if interval.kind == "unconfirmed":
+        return say(f"could be {ends}", f"{ends}の可能性")
     if interval.kind == "spread":
         return say(f"answers ran from {ends} (uncalibrated)", f"答えの幅 {ends}（未較正）")
     return say(f"{level} range {ends}", f"{level}範囲 {ends}")
@@ -246,7 +258,7 @@ def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
 
 
 def second_opinion(estimate: Estimate) -> Estimate | None:
-    """What was worked out beside a recalled figure, as an estimate of its own."""
+    """What was worked out beside a recalled or an unconfirmed figure, as an estimate of its own."""
     sheet = estimate.second_opinion
     return recomputed(estimate, sheet) if sheet else None
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
-from fermi_mcts._default.drafts import Task
+from fermi_mcts._default.drafts import GIVEN, Task
 from fermi_mcts._default.from_files import from_the_files, is_left_to_the_model
 from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement
 from fermi_mcts._default.prompts import as_a_name, direct_prompts
 from fermi_mcts._default.reward import change_reward, marks_of, marks_of_recall, reward_of
+from fermi_mcts._default.second_reading import confirms, second_reading
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._default.writers import Prefix, WholeWriter, writer_for
 from fermi_mcts._models import Request
@@ -43,7 +44,10 @@ def estimate_by_search(problem: Problem) -> Iterator[Findings]:
         exploration=settings.exploration,
     ):
         yield findings
-        if settings.early_stop and _is_settled(findings.paths, problem):
+        if reading := sheets.second_reading(findings.paths):
+            findings = Findings([*findings.paths, reading], findings.tree, reading)
+            yield findings
+        if settings.early_stop and _is_settled(findings, problem):
             return
 
 
@@ -53,8 +57,11 @@ def estimate_by_pooling(problem: Problem) -> Iterator[Findings]:
     return search(sheets, iterations=count, wave=count, depth=sheets.writer.depth, branching=count)
 
 
-def _is_settled(paths: Sequence[Path], problem: Problem) -> bool:
-    """Guesswork needs a second way to the same answer. The direct guess is one."""
+def _is_settled(findings: Findings, problem: Problem) -> bool:
+    """An answer needs a second way to it: the second reading, another route or the direct guess."""
+    paths = findings.paths
+    if findings.second_reading:
+        return any(confirms(findings.second_reading, each) for each in paths[:-1])
     if (poll := poll_of(paths, problem.wanted)) is None:
         return False
     best = paths[poll.indices[poll.weights.index(max(poll.weights))]]
@@ -74,6 +81,7 @@ class SheetReasoner:
         self.writer = writer_for(problem, task)
         self._problem, self._guesser = problem, Guesser(problem)
         self._sheets: dict[Prefix, Sheet | None] = {}
+        self._readings: list[Path | None] = []
 
     def start(self) -> Prefix:
         return Prefix()
@@ -108,6 +116,15 @@ class SheetReasoner:
         if (may_guess or not best.sheet) and not self._problem.earlier and self._direct_guess:
             paths.append(self._direct_guess)
         return paths
+
+    def second_reading(self, paths: Sequence[Path]) -> Path | None:
+        """Asked for once, if the model has taken the question to give all its numbers."""
+        problem = self._problem
+        is_given = any(f"route: {GIVEN}" in each.steps or are_given(each.factors) for each in paths)
+        is_wanted = problem.settings.second_reading and not problem.earlier
+        if is_wanted and is_given and not self._readings:
+            self._readings.append(second_reading(problem, paths))
+        return next(iter(self._readings), None)
 
     def _reward(self, fit: Fit) -> float:
         if earlier := self._problem.earlier:

@@ -56,6 +56,8 @@ class Findings:
 
     paths: Sequence[Path]
     tree: Branch | None = None
+    second_reading: Path | None = None
+    """The one of the paths that was worked out in prose, apart from the sheets."""
 
 
 class Solver(Reasoner[State], Protocol[State]):

@@ -45,6 +45,9 @@ class Settings(Options):
     early_stop: bool = Field(False, description="Stop as soon as the paths agree.")
     redraw: bool = Field(True, description="Draw a sheet's row again if it fails its checks.")
     routes: bool = Field(True, description="Try another route when the first sheets disagree.")
+    second_reading: bool = Field(
+        False, description="Check arithmetic on given numbers against a working in prose."
+    )
     chat: bool = Field(True, description="Lay prompts out with the model's chat template.")
     independent: bool = Field(
         True, description="Draw samples independently. Otherwise they are spread to vary less."

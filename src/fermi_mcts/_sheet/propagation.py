@@ -34,8 +34,9 @@ class Interval(Record):
     low: float
     high: float
     level: float
-    kind: typing.Literal["calibrated", "spread", "propagated"] = "spread"
-    """Calibrated on known answers, the bare spread of the paths, or carried from the factors."""
+    kind: typing.Literal["calibrated", "spread", "propagated", "unconfirmed"] = "spread"
+    """Calibrated on known answers, the bare spread of the paths, carried from the factors, or
+    around arithmetic that no second reading bears out."""
 
     @property
     def is_weak(self) -> bool:

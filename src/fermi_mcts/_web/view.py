@@ -46,6 +46,10 @@ AXIS_CHARACTERS = 34
 MOST_OFFERS = 3
 
 _MEANINGS = {
+    "unconfirmed": (
+        "The figures are given, and the doubt is in the formula. The truth may lie outside this.",
+        "値は与えられたもので、不確かなのは式です。実際の値はこの外にあるかもしれません。",
+    ),
     "calibrated": (
         "The range allows for a wrong approach too, going by our misses on known answers.",
         "答えの分かっている問題での誤差をもとに、式の誤りも見込んだ範囲です。",
@@ -194,7 +198,9 @@ def _answer(result: CaseResult, axis: ChartAxis | None) -> View:
     return {
         "figure": summary.figure(estimate),
         "range": summary.span(estimate, interval.low, interval.high) if varies else "",
-        "level": None if interval.kind == "spread" else round(100 * interval.level),
+        "level": None
+        if interval.kind in ("spread", "unconfirmed")
+        else round(100 * interval.level),
         "chance": "" if chance is None else summary.percentage(chance),
         "curve": curve_of(result, axis) if axis else None,
     }

@@ -1,0 +1,194 @@
+"""A second reading of a question that gives its numbers: free prose, which code then computes.
+
+Prose follows "the rest" and "twice as many", where a sheet slips. A sheet keeps its units, where
+prose slips. They fail apart, so an answer that both give is very likely right.
+
+No grammar holds the prose, since one made a small model write nonsense. The results that it states
+only tell which step a later one means.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from itertools import pairwise, product
+
+from fermi_mcts._default.checks import unused
+from fermi_mcts._default.numbers import numbers_of
+from fermi_mcts._errors import InputError
+from fermi_mcts._language.questions import Wanted
+from fermi_mcts._models import Prompt, Request
+from fermi_mcts._search.paths import Path, path_of
+from fermi_mcts._search.problem import Problem
+from fermi_mcts._search.replies import read_answer, read_quantity
+from fermi_mcts._sheet import ANSWER, Line, Sheet, are_given, compute, want_of
+from fermi_mcts._sheet.lines import unused_name
+from fermi_mcts._text import MONEY_SIGNS, one_line
+from fermi_mcts._units import Quantity
+
+WORKING_LIMIT = 400
+NAME_LIMIT = 20
+VOTES = 0.2
+"""The sheets share one vote. So prose leads only where they are scattered, or all flawed."""
+VOTES_IF_FULLER = 0.5
+"""For prose that uses a number which every sheet leaves out: more than such sheets can weigh."""
+ROUNDING = 0.005
+"""How far apart two figures may be, and still be one result."""
+
+_ANSWER = "Answer:"
+_EXAMPLES = files(__package__).joinpath("examples", "problems.txt").read_text("utf-8").strip()
+_PROMPT = Prompt(
+    "Work each problem out in short steps, one to a line, and write out all arithmetic. Use only "
+    "the figures that the problem gives, and only those that matter. Convert a unit in a step of "
+    "its own.",
+    tuple(
+        (f"{problem}\n", working)
+        for problem, _, working in (each.partition("\n") for each in _EXAMPLES.split("\n\n"))
+    ),
+)
+
+_NUMERAL = r"[0-9]+(?:\.[0-9]+)?%?"
+_OPERAND = re.compile(rf"(?<![\w.]){_NUMERAL}")
+_NOISE = re.compile(rf"[{MONEY_SIGNS}]|(?<=[0-9]),(?=[0-9]{{3}})")
+_WORDS = r"(?: (?!pi\b|ceil|floor|sqrt)[A-Za-z][A-Za-z0-9'/]*){1,4}"
+_TERM = rf"(?:(?:ceil|floor|sqrt)?\()*(?:(?<![\w.]){_NUMERAL}|pi)(?:{_WORDS})?\)*"
+_ARITHMETIC = re.compile(rf"{_TERM}(?: ?[-+*/^×÷] ?{_TERM})* *$")
+_NAME = re.compile(r"[^\[\]:=#.]+")
+_RESULT = re.compile(rf" *-?({_NUMERAL})(?![0-9.%]* ?[-+*/^×÷] ?[0-9(])")
+
+
+@dataclass(frozen=True)
+class Step:
+    sentence: str
+    arithmetic: str
+    """Over plain numerals, in the sheet's language."""
+    result: str
+    """As the prose states it."""
+
+
+def second_reading(problem: Problem, sheets: Sequence[Path]) -> Path | None:
+    """None if the model finds that a figure is missing, or its answer is not worked out."""
+    prompt, stop = _prompt(problem), (f"\n{_ANSWER}", "\n\nProblem:")
+    [(working,)] = problem.ask([Request(prompt, stop=stop, limit=WORKING_LIMIT, temperature=0)])
+    rows = [row for row in map(one_line, working.splitlines()) if row]
+    if not any(_steps(rows)):
+        return None
+    [(answer,)] = problem.ask([_going_on(problem, rows, _ANSWER)])
+    rows.append(f"{_ANSWER} {one_line(answer)}")
+    try:
+        reading = _path(problem, rows, {})
+    except InputError:
+        return None
+    if alike := next((each for each in sheets if confirms(reading, each)), None):
+        # The sheet has the better names and units: 60 USD/week, where prose says "$60".
+        return alike.model_copy(update={"steps": reading.steps, "reward": 1, "votes": 1})
+    with suppress(InputError):
+        reading = _path(problem, rows, _names(problem, rows))
+    numbers = numbers_of(problem.question)
+    *by_sheets, by_prose = (set(unused(e.sheet, numbers)) for e in (*sheets, reading) if e.sheet)
+    is_fuller = by_sheets and set.intersection(*by_sheets) > by_prose
+    return reading.model_copy(update={"votes": VOTES_IF_FULLER}) if is_fuller else reading
+
+
+def confirms(reading: Path, other: Path) -> bool:
+    """Whether the other path is arithmetic on given figures, and comes to the same."""
+    if not (reading.value and other.value and are_given(other.factors)):
+        return False
+    figure = Quantity(reading.value, reading.unit)
+    value = figure.to(other.unit).value if figure.fits(other.unit) else figure.value
+    return math.isclose(value, other.value, rel_tol=ROUNDING)
+
+
+def _names(problem: Problem, rows: Sequence[str]) -> dict[str, str]:
+    """For each step's result, and for each number of the question that a step uses."""
+    steps = list(_steps(rows))
+    operands = (each for step in steps for each in _OPERAND.findall(step.arithmetic))
+    given = [each for each in operands if _is_given_once(each, problem.question)]
+    numerals = list(dict.fromkeys([*given, *(step.result for step in steps)]))
+    replies = problem.ask([_going_on(problem, rows, f"{each} is the") for each in numerals])
+    names = (_NAME.match(one_line(text)) for (text,) in replies)
+    return {each: name[0].strip() for each, name in zip(numerals, names, strict=True) if name}
+
+
+def _prompt(problem: Problem) -> Prompt:
+    return _PROMPT.asking(f"Problem: {problem.question}\n")
+
+
+def _going_on(problem: Problem, rows: Sequence[str], start: str) -> Request:
+    prompt = replace(_prompt(problem), lead="\n".join([*rows, start]))
+    return Request(prompt, limit=NAME_LIMIT, temperature=0)
+
+
+def _steps(rows: Sequence[str]) -> Iterator[Step]:
+    """Each `arithmetic = result`. In `2 * 3 + 4 = 6 + 4 = 10`, the middle is passed over."""
+    for row in rows:
+        parts, written = _NOISE.sub("", row).split("="), None
+        for left, right in pairwise(parts):
+            written = written or _ARITHMETIC.search(left[-200:])
+            if written and (result := _RESULT.match(right)):
+                if arithmetic := _bare(written[0], right):
+                    yield Step(row, arithmetic, result[1])
+                written = None
+
+
+def _bare(written: str, stated: str) -> str | None:
+    """Without its words. A lone amount is a step only if it is put into another unit."""
+    bare = re.sub(_WORDS, "", written).strip()
+    if not re.fullmatch(_NUMERAL, bare):
+        return bare
+    before, after = read_quantity(written), read_quantity(stated.partition(",")[0])
+    if before and after and before.unit and before.fits(after.unit):
+        return f"{bare} * (1 {before.unit}) / (1 {after.unit})"
+    return None
+
+
+def _path(problem: Problem, rows: Sequence[str], names: Mapping[str, str]) -> Path:
+    """The working as a sheet, in which a numeral that is an earlier result names that step."""
+    lines: dict[str, Line] = {}
+    meant: dict[str, str] = {}
+
+    def add(numeral: str, text: str, note: str = "") -> None:
+        stem = "step" if numeral in meant else names.get(numeral, "step")
+        name = meant[numeral] = unused_name(stem, [ANSWER, *lines])
+        lines[name] = Line(name=name, text=text, source="question", note=note)
+
+    def named(found: re.Match[str]) -> str:
+        numeral = found[0]
+        if numeral not in meant and numeral in names and _is_given_once(numeral, problem.question):
+            add(numeral, numeral)
+        return f"[{meant[numeral]}]" if numeral in meant and numeral != "1" else numeral
+
+    for step in _steps(rows):
+        add(step.result, _OPERAND.sub(named, step.arithmetic), step.sentence)
+    result, size = _answer(rows[-1], meant, problem.wanted)
+    unit = "" if (size.value, size.unit) == (1, "") else f" * ({size.value:.12g} {size.unit})"
+    answer = Line(name=ANSWER, text=f"[{meant[result]}]{unit}", source="model")
+    sheet = Sheet(want=want_of(size.unit), lines=(*lines.values(), answer))
+    used = tuple(row.line for row in compute(sheet).used)
+    return path_of(sheet.model_copy(update={"lines": used}), tuple(rows), 1, VOTES)
+
+
+def _answer(row: str, results: Iterable[str], wanted: Wanted) -> tuple[str, Quantity]:
+    """The result that the last row states, and what one of it amounts to."""
+    stated = row.replace(",", "")
+    if found := re.search(r"[0-9]+(?:\.[0-9]+)?", stated):
+        scales = (1, 100) if "%" in stated else (1,)  # A result of 0.84 is stated as 84%.
+        for result, scale in product(reversed([*results]), scales):
+            value = float(result.rstrip("%")) * scale
+            size = read_answer(stated.replace(found[0], str(scale), 1), wanted)
+            if size and math.isclose(value, float(found[0]), rel_tol=ROUNDING):
+                return result, size
+    raise InputError("The answer is no result of the working.")
+
+
+def _is_given_once(numeral: str, question: str) -> bool:
+    """Where two numbers of the question are equal, there is no telling which is meant."""
+    value, is_percent = float(numeral.rstrip("%")), numeral.endswith("%")
+    places = {
+        each.start
+        for each in numbers_of(question)
+        if each.is_percent == is_percent and math.isclose(each.value, value)
+    }
+    return value != 1 and len(places) == 1
