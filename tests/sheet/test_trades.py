@@ -56,7 +56,7 @@ gallons | beer brewed = 10 barrels;;[beer brewed] | 310
 gallons | crude = 10 bbl;;[crude] | 420
 gallons | 128 * 12 oz | 12
 g | gold = 2 oz;;[gold] | 62.207
-L | 8 cups | 1.89271
+L | 8 US cups | 1.89271
 MB | 2000 * 500 kb | 1000
 MB | 512B * 1M | 512
 g | 0.5 M * 200 mL * 58.44 g/mol | 5.844
@@ -206,6 +206,46 @@ USD | $5 off 10% off $100 | 85
 L/week | 5 * 2 L/day | 70
 L/year | 2 L/day * 4 | 2922
 people | 70 to 101 million people, likely 84 million | 84e6
+USD | 1000 bbl * $70/bbl | 70000
+bbl/week | 7 bbl/day | 49
+lb | 3 tons | 6000
+gallons | 10 ft * 10 ft * 1 ft | 748.052
+gallons | 4 cups * 8 | 2
+gallons | 300 miles / 30 mpg | 10
+USD | guests = 110;;$4,500 + $72/guest * [guests] | 12420
+USD | $4,500 + ($70/guest + $2/guest) * 110 people | 12420
+USD/guest | $4,500 / 100 + $72/guest | 117
+USD/day | $100/day + $3/order * 200/day | 700
+hours | start = 08:30;;finish = 17:15;;[finish] - [start] - 45 mins | 8
+hours | 17:15 - 08:30 | 8.75
+hours | 9am to 5:30pm | 8.5
+hours | 22:00 to 06:00 | 8
+hours | start = 10pm;;end = 6 a.m.;;[end] - [start] | 8
+hours | start = 22:00;;end = 06:00;;[end] - [start] + 24 hours | 8
+hours | start = 7pm;;end = midnight;;[end] - [start] | 5
+GBP | start = 6:30pm;;end = 11pm;;([end] - [start]) * £90/hr | 405
+hours | (12:30 - 08:00) + (17:00 - 13:00) | 8.5
+hours | 1hr 15 | 1.25
+inch | 5 ft 10 | 70
+kW | 0.45 kg/s * 4.18 kJ/kgK * 20 K | 37.62
+W | 0.3 W/m2K * 10 m2 * 20 K | 60
+J | 4.18 J/gK * 10 g * 2 K | 83.6
+kg | 60 kgK/ha * 2 ha | 120
+Pa | 0.32 in wc + 0.21 in WG | 132.013
+L | 385 ltrs + 15 LTRS | 400
+kWh | 9 kwh + 1 KWH + 10 Kw * 1 HR | 20
+MHz | 2.4 ghz | 2400
+GBP | days = 3;;miles = 742;;£385/day * [days] + 78p per mile * [miles] | 1733.76
+USD | kWh used = 900;;$12 + [kWh used] * $0.15/kWh | 147
+kg | 2 tons + 500 lb | 2041.17
+mL | 12 fl oz | 354.882
+Nm | 120 in-lbs | 13.5582
+inch | 3000 px / 300 dpi | 10
+GBP | £45 pppn * 2 people * 3 nights | 270
+| 40 cs * 12 btls/cs | 480
+kg | 12 st 7 | 79.3787
+USD | sq ft = 1800;;$50 + [sq ft] * $0.12/sq ft | 266
+USD | miles per day = 40;;days = 5;;$5 + [miles per day] * [days] * $2/mile | 405
 """
 
 # wanted unit | lines | what the refusal offers
@@ -218,7 +258,7 @@ MB | 100 kb/s * 1 hour | '100 kbit/s * 1 hour' or '100 kB/s * 1 hour'
 kWh | 80 MBtu | '80 kBtu' or '80 MMBtu'
 kJ | 1000 cal | '1000 kcal' or '1000 small calorie'
 kJ | 2 kg * 1 calorie/gram/kelvin * 80 K | small calorie
-kg | 2 tons + 500 lb | '2 tonne + 500 lb' or '2 short ton + 500 lb'
+lb | 2 tons + 500 kg | '2 tonne + 500 kg' or '2 short ton + 500 kg'
 L | 24 pints | '24 US pint' or '24 imperial pint'
 | 2 * 10 to 30 | (2 * 10) to (30), or 2 * (10 to 30)
 | 5 to 100k | '5k to 100k', or '5 to 100,000'
@@ -235,6 +275,40 @@ rad/s | 2 * pi * 1800 rpm | count twice
 | 5 kohn | Unknown unit or word 'kohn'. If
 | 5 kilomter | Did you mean 'kilometer'
 | 5 Kw + 5 mw | 'mW' or 'MW'
+gal | 7 bbl | '7 oil barrel' or '7 US beer barrel'
+L | 7 BBL | '7 oil barrel'
+L | 10 GAL | '10 US gallon' or '10 imperial gallon'
+kg | 3 tons | '3 tonne' or '3 short ton'
+| 3 tons in kg | short ton
+kg | 5 cwt | long hundredweight
+L | 8 cups | '8 US cup' or '8 metric cup'
+L | 4 qt | imperial quart
+kJ | 100 calories | small calorie
+USD | venue = $4,500;;dinner = $72 per guest;;[venue] + [dinner] | `[dinner] * 1 guest`
+USD | $4,500 + $72 each | for each item
+USD | $4,500 * 2 + $72/guest * 1.2 | for each guest
+USD | max($500, $72/guest) | for each guest
+| 100 rolls + 2 rolls/guest | for each guest
+hours | 9am - 5pm | `9am to 5pm`
+hours | 22:00 - 06:00 | `22:00 to 06:00`
+hours | start = 11:00;;end = 1:00;;[end] - [start] | am or pm
+hours | start = 09:00;;end = 17:00;;[start] - [end] | not later
+hours | start = 9am;;[start] * 2 | time of day
+s | 22:30 - 21:45 | minutes and seconds
+kWh | 5 mwh | 'mWh' or 'MWh'
+GBP | gallons = 10;;£5 + [gallons] * £6/gallon | Cannot add
+USD | thousand miles = 3;;$5 + [thousand miles] * $2/mile | Cannot add
+USD | square miles = 3;;$5 + [square miles] * $2/mile | Cannot add
+hours | start = 9:00;;end = 17:30;;([end] - [start]) * 24 | in hours already
+| 15/03/2024 - 01/03/2024 | may be a date
+g | 500 Mg | '500 megagram' or '500 mg'
+L | 500 Ml | '500 megalitre' or '500 mL'
+m | 25 Mm | '25 megametre' or '25 mm'
+USD | 5000 copies * $42/M | $42/thousand
+min | 04:30 - 03:45 | minutes and seconds
+| 10pm * 2 | time of day
+% | 3%/visit + 2% | points or a markup
+USD | $30/room/night * 2 nights + $20 | for each room
 """
 
 
@@ -285,3 +359,9 @@ def test_the_collected_sheets(shared_data):
             is_right = case["or_refuse"]
         wrong += [] if is_right else [case["sheet"]]
     assert not wrong
+
+
+def test_a_total_plus_an_amount_for_each_only_warns_if_the_model_wrote_it():
+    typed = read_sheet("answer = $4,500 + $72 per guest")
+    written = typed.with_lines(typed.lines[0].model_copy(update={"source": "model"}))
+    assert "This mixes USD with USD/guest." in calc(written).warnings

@@ -175,7 +175,7 @@ def _compute(sheet: Sheet) -> Computed:
         return Computed(sheet, {}, {"": error}, "")
     computer = _Computer(sheet)
     best = computer.computed({})
-    for units in units_of_names(sheet, computer.times) if best.errors else ():
+    for units in units_of_names(sheet, computer.symbols) if best.errors else ():
         if len((other := computer.computed(units)).rows) > len(best.rows):
             best = other
     return best
@@ -213,14 +213,12 @@ class _Computer:
         self._may_be_doubted = any(map(may_be_doubted, written))
 
     @property
-    def times(self) -> set[str]:
-        """The units of time that the sheet is written in."""
+    def symbols(self) -> set[str]:
+        """The units that the sheet is written in."""
         units = set(self._typed_units)
         with suppress(InputError):
             units.add(quoting(self._sheet.want or "", self._context, read_unit))
-        return {
-            name for unit in units for name, _ in unit.powers if Unit.of(name).dimension == TIME
-        }
+        return {name for unit in units for name, _ in unit.powers}
 
     def computed(self, units: Mapping[str, Unit]) -> Computed:
         """With these units for the lines that have none."""
@@ -310,7 +308,8 @@ class _Computer:
         return order
 
     def _term(self, name: str, formula: Formula) -> tuple[Term, list[str]]:
-        evaluator = Evaluator(self._term_of, self._degrees == "differences")
+        is_typed = self._lines[name].source == "user"
+        evaluator = Evaluator(self._term_of, self._degrees == "differences", is_typed)
         term = evaluator.work(formula)
         if evaluator.multiplied_degrees:
             other = Evaluator(self._term_of, not evaluator.degrees_are_changes).work(formula)

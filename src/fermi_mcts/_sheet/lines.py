@@ -28,6 +28,14 @@ MENTION = re.compile(r"\[([^\[\]:]*)(?::[^\[\]]*)?\]")
 """A name in square brackets, with any unit that is declared for it."""
 
 
+class Unsettled(InputError):
+    """A line can be read in several ways, and the sheet does not show which."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(cause)
+        self.name = name
+
+
 class Citation(Record):
     document: str
     quote: str

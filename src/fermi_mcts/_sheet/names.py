@@ -7,7 +7,10 @@ from functools import lru_cache
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import periods_named
 from fermi_mcts._sheet.lines import Sheet
-from fermi_mcts._units import Quantity, Term, Unit, read_unit
+from fermi_mcts._units import Quantity, Term, Unit, currency_of, physical, read_unit
+from fermi_mcts._units.dimensions import COUNT, TIME
+from fermi_mcts._units.doubts import ambiguities
+from fermi_mcts._units.numerals import match_number
 from fermi_mcts._units.things import listed_thing, thing_named
 
 _SPANS = {
@@ -21,6 +24,7 @@ _SPANS = {
 }
 _ANY_SPAN = "|".join(f"(?P<{unit}>{words})" for unit, words in _SPANS.items())
 _SPAN = re.compile(rf"(?<![a-z0-9])(?<![0-9] )(?:{_ANY_SPAN})(?: [a-z]+(?:ed|ing)| open| on)?$")
+_DONE = re.compile(r" (?:[a-z]+ed|driven|sold|run)$")
 _HEAD_END = re.compile(r" (?:per|an?|each|in|of|to|for|at|after|until|within|over|by) |/| \(")
 _NUMBER_OF = re.compile(r"^(?:total )?(?:number|no\.?|num) (?:of )?")
 _PER = re.compile(r"(?:\b(?:per|an?|each|in an?|in one) |/ ?)([a-z]+)$")
@@ -63,11 +67,30 @@ def rate_named(name: str) -> Unit | None:
     return period**-1 if period and not span_named(name) else None
 
 
-def units_of_names(sheet: Sheet, times: set[str]) -> list[dict[str, Unit]]:
-    """The ways in which the names can give their lines units of time, the likeliest first.
+def _measure_named(name: str, symbols: set[str]) -> Unit | None:
+    """The miles of "miles", "loaded miles" and "miles per day", if they are among `symbols`."""
+    spelt = _NUMBER_OF.sub("", _spaced(name)).removesuffix(")").replace(" (", " ")
+    head, *rest = _HEAD_END.split(spelt)
+    words, rate = _DONE.sub("", head).split()[-8:], rate_named(name) or Unit()
+    first = next((n for n in range(len(words)) if _physical(" ".join(words[n:]))), len(words))
+    unit = _physical(measure := " ".join(words[first:]))
+    is_plain = len(rest) == bool(rate) and (rate or not periods_named(name))
+    is_scaled = any(len(each) < 3 or match_number(each, 0) for each in words[:first])
+    if not is_plain or is_scaled or len(measure) < 2 or measure == "in":
+        return None
+    is_measure = unit.dimension not in (COUNT, TIME) and not currency_of(physical(unit))
+    is_sure = symbols.issuperset(dict(unit.powers)) and not ambiguities([measure], [], "")
+    return unit * rate if is_measure and is_sure else None
 
-    "Hours" beside "days" may be hours a day. `times` are the units of time that the sheet has.
+
+def units_of_names(sheet: Sheet, symbols: set[str]) -> list[dict[str, Unit]]:
+    """The ways in which the names can give their lines units, the likeliest first.
+
+    "Hours" beside "days" may be hours a day. `symbols` are the units that the sheet has.
     """
+    bare = [e.name for e in sheet.lines if not e.is_unknown and not e.uses and e.source == "user"]
+    measures = {name: unit for name in bare if (unit := _measure_named(name, symbols))}
+    times = {name for name in symbols if Unit.of(name).dimension == TIME}
     spans = {e.name: unit for e in sheet.lines if not e.is_unknown and (unit := span_named(e.name))}
     rates = {e.name: unit for e in sheet.lines if not e.is_unknown and (unit := rate_named(e.name))}
     times = times | {unit.powers[0][0] for unit in spans.values()}
@@ -79,6 +102,7 @@ def units_of_names(sheet: Sheet, times: set[str]) -> list[dict[str, Unit]]:
 
     chained = {name: in_next_longer(unit) for name, unit in spans.items()}
     ways = [chained, spans, chained | rates, spans | rates]
+    ways += [way | measures for way in ways]
     return [way for place, way in enumerate(ways) if way and way not in ways[:place]]
 
 

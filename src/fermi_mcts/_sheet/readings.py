@@ -15,7 +15,8 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet.lines import Line, Sheet
+from fermi_mcts._sheet.clock import with_times_of_day
+from fermi_mcts._sheet.lines import Line, Sheet, Unsettled
 from fermi_mcts._units import Literal, Pi, Unit, nodes, read_unit, shown_unit
 from fermi_mcts._units.dimensions import COUNT, ENERGY, LENGTH, TIME
 from fermi_mcts._units.doubts import AS_TYPED, Ambiguity, ambiguities
@@ -32,21 +33,19 @@ _TURN_NUMERALS = (360, 180, 6.283, 3.1416, 57.3, 0.1047, 9.549, 9549, 5252, 6302
 """Numbers with which people convert turns by hand."""
 
 
-class Unsettled(InputError):
-    """A line can be read in several ways, and the sheet does not show which."""
-
-    def __init__(self, name: str, cause: str) -> None:
-        super().__init__(cause)
-        self.name = name
-
-
 def spelt_out(sheet: Sheet, compute: Compute) -> tuple[Sheet, Unsettled | None]:
     """The sheet as it is meant, and the first doubt that it cannot settle."""
     if not any(line.source == "user" for line in sheet.lines):
         return sheet, None
     sheet = _with_shown_units(sheet)
+    try:
+        sheet = with_times_of_day(sheet)
+    except Unsettled as doubt:
+        return sheet, doubt
     names = " ".join([sheet.question, *(line.name for line in sheet.lines)])
-    found = ambiguities([text for _, text in _texts(sheet)], names)
+    values = [_without_unit(line.text, line.unit) for line in sheet.lines]
+    wanted = [each for each in (sheet.want, *(line.unit for line in sheet.lines)) if each]
+    found = ambiguities(values, wanted, names)
     meanings = {each: each.shown[0] for each in found if _typed_in(sheet, each)}
     try:
         for ambiguity in meanings:
@@ -77,6 +76,11 @@ def _with_shown_units(sheet: Sheet) -> Sheet:
             if line.unit is None and not line.is_unknown and (unit := shown_unit(line.text)):
                 changed.append(line.model_copy(update={"unit": unit}))
     return sheet.with_lines(*changed) if changed else sheet
+
+
+def _without_unit(text: str, shown: str | None) -> str:
+    """The "26.2 miles" of "26.2 miles in km"."""
+    return re.sub(rf"(?:in|into|to|as) +{re.escape(shown)} *$", "", text) if shown else text
 
 
 def _texts(sheet: Sheet) -> Iterator[tuple[Line, str]]:
@@ -115,14 +119,14 @@ def _meaning(
         results = {each: compute(_respelt(sheet, others | {ambiguity: each})) for each in meanings}
         return {each: result.answer for each, result in results.items() if not result.errors}
 
-    possible = answers(ambiguity.shown) or answers(ambiguity.meanings)
+    possible = answers(ambiguity.shown) or answers(ambiguity.hinted) or answers(ambiguity.meanings)
     if len(possible) < 2:
         return next(iter(possible), ambiguity.shown[0])
     first, *rest = possible.values()
     if all(_agree(first.term.si, each.term.si) and first.unit == each.unit for each in rest):
         return next(iter(possible))
     # So many pints are so many pints, whichever their size.
-    is_a_name = ambiguity.spelling.isalpha() and ambiguity.spelling.islower()
+    is_a_name = re.fullmatch(r"[a-z ]+|[A-Z][a-z]{2,}|[A-Z]{3,}", ambiguity.spelling)
     if is_a_name and all(_agree(first.value, each.value) for each in rest) and answers((AS_TYPED,)):
         return AS_TYPED
     line = _typed_in(sheet, ambiguity) or sheet.lines[-1]
@@ -156,8 +160,7 @@ def _converted(sheet: Sheet, compute: Compute) -> Sheet:
         except InputError:
             continue
         if conversion := _inversion(row, unit) or _turning(row, unit, plain):
-            shown = shown_unit(line.text)
-            value = line.text.strip().removesuffix(shown).rsplit(None, 1)[0] if shown else line.text
+            value = _without_unit(line.text, shown_unit(line.text))
             return sheet.with_lines(line.model_copy(update={"text": conversion.format(value)}))
     return sheet
 

@@ -27,8 +27,9 @@ _BITS_A_SECOND = Unit.of("bit") / Unit.of("s")
 _FEWEST_BITS = 1000
 """Below this, "bps" are basis points: no link is that slow."""
 _FEWEST_PESOS = 20
-_UNSAID = {Unit.of("ft"): Unit.of("inch"), _HOUR: _MINUTE}
-"""The unit of the second number in 5'10 and in 1h30."""
+_UNSAID = {Unit.of("ft"): Unit.of("inch"), _HOUR: _MINUTE, _MINUTE: Unit.of("s")}
+_UNSAID |= {Unit.of("stone"): Unit.of("lb")}
+"""The unit of the second number in 5'10 and in 1hr 15."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def amount_of(tree: Tree[Token], place: Place) -> Amount:
     tokens, (first, *others) = leaves(tree), branches(tree)
     amount = _part(first, place, is_money="CURRENCY" in tokens)
     for other in others:
-        amount = _with_small_change(amount, _part(other, place), tree)
+        amount = _with_small_change(amount, _part(other, place), tree, place)
     value, unit = amount.value, amount.unit
     half = 0.5 * ("HALF" in tokens)
     if currency := tokens.get("CURRENCY"):
@@ -132,7 +133,7 @@ def _of_clock(clock: Token, unit: Unit) -> Unit:
     )
 
 
-def _with_small_change(whole: Amount, part: Amount, tree: Tree[Token]) -> Amount:
+def _with_small_change(whole: Amount, part: Amount, tree: Tree[Token], place: Place) -> Amount:
     """One amount of "5 ft 10 in", "2h 45m" and "11 stone 4 lb"."""
     head, unit = Unit(part.unit.powers[:1]), whole.unit
     rest = part.unit / head
@@ -142,7 +143,7 @@ def _with_small_change(whole: Amount, part: Amount, tree: Tree[Token]) -> Amount
         head = _MINUTE
     elif unit == _METRE and head == Unit.of("s"):
         unit = _MINUTE
-    elif not part.unit and part.digits.start == whole.end:
+    elif not part.unit and (part.digits.start == whole.end or place != "prose"):
         head = _UNSAID.get(unit, head)
     is_alike = head != unit and head.dimension == unit.dimension != COUNT
     if is_alike and not measure(physical(head)).offset:

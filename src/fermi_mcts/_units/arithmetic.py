@@ -10,6 +10,7 @@ import math
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 
 from fermi_mcts._units.dimensions import COUNT, MAX_UNIT_POWER, TIME, Dimension, Powers
 from fermi_mcts._units.errors import FormulaError
@@ -83,6 +84,8 @@ class Term:
     """The unit of time that a bare number counts, going by its name."""
     scaled: float = 1.0
     """The bare numbers that it was multiplied by: a twelfth, in `1 + [rate] / 12`."""
+    bare_counts: int = 0
+    """How many numbers that may count something multiply it, less those that divide it."""
 
     @staticmethod
     def of(literal: Literal) -> Term:
@@ -104,6 +107,8 @@ class Evaluator:
     look_up: Callable[[Unknown], Term]
     degrees_are_changes: bool = False
     """Whether °C or °F in a product is a difference, or else counts from absolute zero."""
+    is_typed: bool = False
+    """Whether a person wrote it, who can be asked what an amount for each thing is to count."""
     warnings: list[str] = field(default_factory=list)
     multiplied_degrees: list[Term] = field(default_factory=list)
     """The temperatures for which that mattered."""
@@ -143,6 +148,9 @@ class Evaluator:
                 return self._sum(sign, *parts)
 
     def _sum(self, sign: str, left: Term, right: Term) -> Term:
+        is_share_of_each = left.unit.powers == PERCENT.powers and left.unit.things
+        if self.is_typed and is_share_of_each and right.unit == PERCENT:
+            raise _points_or_markup(left, sign, right, left.unit / PERCENT)
         if right.unit == PERCENT and _takes_markup(left, sign, right):
             return self._product("*", left, self._sum(sign, _number(1), right))
         if sign == "+" and _is_one(right) and not _is_one(left) and _period(left):
@@ -167,6 +175,8 @@ class Evaluator:
             unit = _on_scale(unit, is_change=not readings)
         total = _joined(sign, [left, right], unit, left.dimension, readings)
         rate = right if _is_one(left) else left if _is_one(right) else None
+        if left.bare_counts or right.bare_counts:
+            total = replace(total, bare_counts=left.bare_counts or right.bare_counts)
         return replace(total, period=rate.period, scaled=rate.scaled) if rate else total
 
     def _as_turns(self, terms: list[Term]) -> list[Term]:
@@ -193,6 +203,8 @@ class Evaluator:
         if readings is None and dimension == TEMPERATURE and "deg" in physical(unit):
             unit, readings = _on_scale(unit, is_change=True), 0.0  # Watts times °C/W are a rise.
         result = _joined(sign, [left, right], unit, dimension, readings)
+        if bare := _bare_counts(left) + _bare_counts(right) * (1 if sign == "*" else -1):
+            result = replace(result, bare_counts=bare)
         for number, other in ((right, left), (left, right))[: 2 if sign == "*" else 1]:
             if not number.unit and not number.varies and number.si >= 2:
                 scaled = _apply(sign, other.scaled, number.si)
@@ -283,6 +295,8 @@ class Evaluator:
         marked = [unit for unit in units if unit.things or unit.dimension != COUNT] or units
         counted = telling(marked[0].things)
         if other := next((each for each in marked if telling(each.things) != counted), None):
+            if self.is_typed:
+                _refuse_each_and_total([each for each in terms if each.unit])
             mixed = (describe_unit(typed_unit(terms[0].si, each)) for each in (marked[0], other))
             self.warnings.append(f"This mixes {' with '.join(mixed)}.")
         return min(marked, key=lambda unit: len(unit.things))
@@ -383,6 +397,35 @@ def _refuse_share_and_amount(left: Term, right: Term) -> None:
                 f"{_quoted(share)} may be a share of {_quoted(amount)}. If so, write "
                 f"`{_quoted(amount)} * (1 + {_quoted(share)})`. To add it as it is, write "
                 f"`{format_formula(Literal.of(share.si, amount.unit))}`."
+            )
+
+
+def _bare_counts(term: Term) -> int:
+    """The 110 of `$72/guest * 110` may be the guests, and so may `110/day`. A 1.2 is not."""
+    is_bare = not term.unit or (term.dimension == TIME**-1 and term.unit.powers[1:] == ())
+    is_count = (
+        is_bare and not term.unit.things and (term.si == 1 or not 0 < term.si < 2 or term.unit)
+    )
+    return 1 if is_count else term.bare_counts
+
+
+def _refuse_each_and_total(terms: list[Term]) -> None:
+    """`$4,500 + $72 per guest`, which lacks the number of guests."""
+    counted = [
+        (term, {name: n for name, n in telling(settled(term.unit.things)) if not is_kind(name)})
+        for term in terms
+    ]
+    for (each, per), (total, others) in permutations(counted, 2):
+        thing = next((name for name, n in per.items() if n < 0 and name not in others), None)
+        spare = sum(per.values()) + max(each.bare_counts, 0)
+        if thing and spare < sum(n for name, n in others.items() if n < 0 or name in per) + min(
+            total.bare_counts, 0
+        ):
+            one = format_formula(Literal.of(1.0, Unit.counting(thing)))
+            raise TwoReadings(
+                f"{_quoted(each)} is for each {thing}, and {_quoted(total)} is not. For the total, "
+                f"write `{_quoted(each)} * {one}` with their number for the 1. For the amount for "
+                f"each, write `{_quoted(total)} / {one}` likewise."
             )
 
 

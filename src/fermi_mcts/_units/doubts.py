@@ -12,7 +12,7 @@ from fermi_mcts._units.dimensions import LENGTH
 from fermi_mcts._units.lexer import CURRENCY
 from fermi_mcts._units.lexicon import match_unit
 from fermi_mcts._units.numerals import EITHER_WAY, any_of, decimal_mark
-from fermi_mcts._units.vocabulary import listed, table
+from fermi_mcts._units.vocabulary import SYMBOLS, listed, table
 
 AS_TYPED = "-"
 
@@ -42,25 +42,28 @@ class Ambiguity:
     """The meanings that the sheet leaves open. If there is one, it is meant."""
     respell: Callable[[str, str], str]
     """A text with one of the meanings spelt out."""
+    hinted: tuple[str, ...] = ()
+    """The meanings to try next, if the sheet computes with none that is shown."""
 
     def is_in(self, text: str) -> bool:
         return self.respell(text, self.meanings[-1]) != text
 
 
-def ambiguities(values: Sequence[str], names: str) -> list[Ambiguity]:
-    """Those of a sheet's values and units. `names` is the rest of its text."""
-    whole = _masked("\n".join(values))
+def ambiguities(values: Sequence[str], wanted: Sequence[str], names: str) -> list[Ambiguity]:
+    """Those of a sheet's values and of the units wanted of them. `names` is the rest of it."""
+    whole = _masked("\n".join([*values, *wanted]))
     found = [*_of_marks(whole.splitlines()), *_of_sides(whole)]
     if not _any_spelling().search(whole):
         return found
-    words = [word for value in values for word in _words(value)]
+    words = [word for value in (*values, *wanted) for word in _words(value)]
+    given = {f"={unit}" for value in values for word in _words(value) for unit in word.units}
     prose = re.findall(r"[a-z][a-z0-9]*", f"{names} {whole}".lower())
     for spellings, rows in _table().items():
         if typed := next((each.text for each in words if each.is_one_of(spellings)), None):
             units = {u for each in words if not each.is_one_of(spellings) for u in each.units}
             signs = units | {s for word in prose for s in (word, word.removesuffix("s")) if s[2:]}
-            signs |= {"uk"}.intersection(prose)
-            found.append(Ambiguity(typed, tuple(rows), _shown(rows, signs), _respeller(spellings)))
+            shown, hinted = _shown(rows, signs | given | {"uk"}.intersection(prose))
+            found.append(Ambiguity(typed, tuple(rows), shown, _respeller(spellings), hinted))
     return found
 
 
@@ -68,7 +71,8 @@ def ambiguities(values: Sequence[str], names: str) -> list[Ambiguity]:
 def _table() -> dict[frozenset[str], dict[str, list[str]]]:
     rows: dict[frozenset[str], dict[str, list[str]]] = {}
     for spellings, meaning, signs in table("doubts"):
-        rows.setdefault(frozenset(spellings.split()), {})[meaning] = signs.split()
+        spaced = frozenset(each.replace("_", " ") for each in spellings.split())
+        rows.setdefault(spaced, {})[meaning] = signs.split()
     return rows
 
 
@@ -78,7 +82,9 @@ def _any_spelling() -> re.Pattern[str]:
     return re.compile(rf"(?<![A-Za-z])(?:{spellings})(?![A-Za-z])", re.IGNORECASE)
 
 
-def _shown(rows: dict[str, list[str]], present: set[str]) -> tuple[str, ...]:
+def _shown(
+    rows: dict[str, list[str]], present: set[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
     def having(mark: str) -> list[str]:
         return [
             meaning
@@ -87,8 +93,8 @@ def _shown(rows: dict[str, list[str]], present: set[str]) -> tuple[str, ...]:
         ]
 
     usual = [meaning for meaning, signs in rows.items() if "usual" in signs]
-    shown = having("") or usual or list(rows)
-    return tuple(dict.fromkeys(shown + having("?")))
+    shown = having("") or usual or having("~") or list(rows)
+    return tuple(dict.fromkeys(shown + having("?"))), tuple(having("~"))
 
 
 @dataclass(frozen=True)
@@ -101,8 +107,12 @@ class _Spelt:
     is_doubtful: bool = True
 
     def is_one_of(self, spellings: frozenset[str]) -> bool:
-        spelt = self.text.lower() if len(self.text) > 3 and self.text.istitle() else self.text
-        return self.is_doubtful and spelt in spellings
+        if not self.is_doubtful or self.text in spellings:
+            return self.is_doubtful
+        lower = self.text.lower()  # GAL is a gal, but Cal is no cal, nor Mb/s an mb/s.
+        if lower not in spellings or "/" in lower or (len(lower) < 3 and lower != "oz"):
+            return False
+        return self.text not in SYMBOLS or SYMBOLS[self.text] == SYMBOLS.get(lower)
 
 
 def _masked(text: str) -> str:
@@ -126,6 +136,7 @@ def _words(value: str) -> tuple[_Spelt, ...]:
         # A letter is a scale only after a number, and surely one before a noun: "5M users".
         is_scale = before[-1:].isdigit() and not re.match(r" (?!to\b|x\b)[a-z]", after)
         units = tuple(symbol for symbol, _ in unit.unit.powers + unit.unit.things) if unit else ()
+        is_scale &= not re.search(r"[A-Za-z][23]$", text[max(0, start - 2) : start])  # W/m2K
         if spelt == "M":  # "2 M glucose" and "6220/M/cm" may be molar.
             is_scale = not re.match(r" (?:[a-z]+[^\Wsu]s|people)\b|\^|⁻", after)
         if spelt == "m":  # "40m users", or "6m lengths"

@@ -35,6 +35,7 @@ _PROSE_GAP = re.compile(r" {0,3}")
 _GAP_AFTER_NUMBER = re.compile(r"(?:\*\*)?(?: {1,3}|-)?")  # "**5** km", "a 5-km run"
 _HYPHEN = re.compile(r"(?<=[0-9])-(?!ish|to\b)[a-z]")
 _CLOCK = re.compile(r"([0-9]{1,3}):([0-5][0-9](?:\.[0-9]+)?)(?::([0-5][0-9](?:\.[0-9]+)?))?\b")
+_DATE = re.compile(rf"[0-3]?[0-9]([/-])[0-3]?[0-9]\1{YEAR}\b|{YEAR}([/-])[01][0-9]\2[0-3][0-9]\b")
 _OUT_OF = re.compile(r"[ -](?:in|out of)(?: every)?[ -]|分の")
 _TENTHS = re.compile(r"割(?:([0-9])分)?")
 _EACH = re.compile(r"(?<= )(?:each|apiece|ea)\b")
@@ -137,6 +138,10 @@ class Lexer:
         return (sign.end(), Unit(SYMBOLS[symbol])) if is_before_sum else None
 
     def NUMBER(self, match: re.Match[str]) -> _Found:
+        if not self._prose and (date := _DATE.match(self.text, match.start())):
+            raise FormulaError(
+                f"{quoted(date[0])} may be a date. Write a number of days, or spaces around signs."
+            )
         if not self._prose and (clock := _CLOCK.match(self.text, match.start())):
             fields = [float(each) for each in clock.groups() if each]
             value = sum(field / 60**place for place, field in enumerate(fields))

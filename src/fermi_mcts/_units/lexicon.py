@@ -6,6 +6,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 from typing import Literal, NamedTuple
 
 from fermi_mcts._text import MONEY_SIGNS
@@ -15,6 +16,7 @@ from fermi_mcts._units.errors import UnitError, quoted
 from fermi_mcts._units.numerals import ENGLISH_SCALES, FIRST_WORDS, SCALE_NAMES, any_of
 from fermi_mcts._units.registry import Unit, rare_unit
 from fermi_mcts._units.vocabulary import (
+    CURRENCIES,
     FREQUENCIES,
     JAPANESE,
     NAMES,
@@ -74,7 +76,8 @@ _FREQUENCY = re.compile(
 )
 _ACTIVE = re.compile(r"(?:daily|weekly|monthly)(?= active )")
 _NOT_INCHES = re.compile(
-    rf"in(?:-| +(?!(?:to|x|per|of|in|OC|wide|long|thick|deep)\b)[\w{MONEY_SIGNS}])"
+    r"in(?![ -](?i:w[cg]|hg|lbs?)\b)"
+    rf"(?:-| +(?!(?:to|x|per|of|in|OC|wide|long|thick|deep)\b)[\w{MONEY_SIGNS}])"
 )
 _FALSE_FRIEND = re.compile(  # "25 in a classroom", "2 second-hand cars", "40 T-shirts"
     rf"in(?:-| +[\w(\"'*{MONEY_SIGNS}])|seconds?[ -]hand|A [a-z]+ [a-z]"
@@ -102,6 +105,12 @@ def match_word(text: str, start: int, place: Place) -> Word | None:
         return found
     if word and word[0] in _LABELS and things.listed_thing(word[0]) is None and place != "physical":
         return Word(Unit(), word.end(), "label")
+    if (
+        word
+        and things.listed_thing(word[0]) is None
+        and (powers := _miscased().get(word[0].lower()))
+    ):
+        return Word(_with_things(powers), word.end())
     if found := _thing(text, start, place):
         return found
     if not word or word[0] in _KEYWORDS:
@@ -161,7 +170,10 @@ def _special(text: str, start: int, place: Place) -> Word | None:
         return None if is_quote else Word(Unit.of("inch" if mark[1] else "ft"), mark.end())
     if (degrees := _DEGREES.match(text, start)) and place != "formula":
         return Word(Unit.of(f"deg{degrees[1] or degrees[2]}"), degrees.end())
-    if mass := _MASS_OF.match(text, start):
+    mass = _MASS_OF.match(text, start)
+    if mass and not (
+        mass[2] == "K" and text.endswith(("/", "/("), 0, start)
+    ):  # kJ/kgK is by kelvin.
         return Word(Unit(SYMBOLS[mass[1]]) * Unit.counting(mass[2]), mass.end())
     if flop := _FLOP.match(text, start):
         unit = Unit(SYMBOLS[f"{flop[1]}FLOP"] if flop[1] else (), (("FLOP", 1.0),))
@@ -215,6 +227,25 @@ def _look_up(phrase: str, barred: frozenset[str]) -> Powers | None:
             return NAMES[singular]
     stem = phrase.removesuffix("s")  # "kohms", "Mbits"
     return SYMBOLS.get(stem) if len(stem) > 3 and stem not in barred and stem not in NAMES else None
+
+
+@cache
+def _miscased() -> dict[str, Powers]:
+    """By its lower case, each symbol that has one meaning in any case: kwh, but not mwh.
+
+    Short symbols, currencies and rare prefixes are left out, as they spell words and initials.
+    """
+    meanings: dict[str, set[Powers]] = {}
+    for symbol, powers in (SYMBOLS | SHORTHAND).items():
+        meanings.setdefault(symbol.lower(), set()).add(powers)
+    return {
+        symbol: powers
+        for symbol, (powers, *others) in meanings.items()
+        if not others
+        and (len(symbol) > 2 or (len(symbol) == 2 and symbol[0] == "k"))
+        and symbol.upper() not in CURRENCIES
+        and not (symbol[0] in "fpndhez" and symbol[1:] in meanings and symbol not in SYMBOLS)
+    }
 
 
 def _with_things(powers: Powers) -> Unit:
