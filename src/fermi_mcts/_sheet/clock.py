@@ -43,6 +43,7 @@ def with_times_of_day(sheet: Sheet) -> Sheet:
     if not _ANY_TIME.search(texts):
         return sheet
     times = {folded(e.name): e for e in sheet.lines if _ANY_TIME.fullmatch(e.text.strip())}
+    is_added = _NEXT_DAY.search(texts) is not None
     paired: set[str] = set()
     changed: list[Line] = []
     rests: dict[str, str] = {}
@@ -56,7 +57,7 @@ def with_times_of_day(sheet: Sheet) -> Sheet:
             end, start = pair.group(4, 2) if pair[3] == " to " else pair.group(2, 4)
             typed = [times[folded(e)].text if folded(e) in times else e for e in (start, end)]
             if not any("[" in each for each in typed) and (ends := _of_the_day(pair, typed)):
-                is_night = _passes_midnight(line, pair, *ends, bool(_NEXT_DAY.search(texts)))
+                is_night = _passes_midnight(line, pair, ends, is_added)
                 span = f"({hours(end)} - {hours(start)}{' + 24 hour' * is_night})"
                 text = text[: pair.start(2)] + span + text[pair.end() :]
                 rest = rest[: pair.start(2)] + "()" + rest[pair.end() :]
@@ -111,11 +112,9 @@ def _of_the_day(pair: re.Match[str], typed: list[str]) -> list[_Time] | None:
     return ends if is_shown or any(each.has_half for each in ends) else None
 
 
-def _passes_midnight(
-    line: Line, pair: re.Match[str], start: _Time, end: _Time, is_added: bool
-) -> bool:
+def _passes_midnight(line: Line, pair: re.Match[str], ends: list[_Time], is_added: bool) -> bool:
     """`is_added` says that the sheet adds the day itself."""
-    first, joint, second = pair.group(2, 3, 4)
+    (start, end), (first, joint, second) = ends, pair.group(2, 3, 4)
     hours = (end.minutes - start.minutes) / 60
     is_mixed = any(e.has_half for e in (start, end)) and not (start.is_sure and end.is_sure)
     if is_mixed or (hours < 0 and not (end.is_sure and start.is_sure)):
