@@ -14,6 +14,7 @@ RIGHT = """
 | $100 / $4 | 25
 | $1,200 / $400 | 3
 % | ($100 - $70) / $100 | 30
+min | leg = 95 nm;;speed = 118 kt;;[leg] / [speed] | 48.305084746
 | USD 100 / USD 4 | 25
 | 1/400 to 1/40 | 0.0079057
 | 1 / 400 to 1 / 40 | 0.0079057
@@ -302,6 +303,8 @@ USD | square miles = 3;;$5 + [square miles] * $2/mile | Cannot add
 hours | start = 9:00;;end = 17:30;;([end] - [start]) * 24 | in hours already
 | 15/03/2024 - 01/03/2024 | may be a date
 g | 500 Mg | '500 megagram' or '500 mg'
+kg/day | flow = 18 ML/d;;dose = 2.2 mg/L;;[flow] * [dose] | '18 megalitre/d' or '18 mL/d'
+km | 100 nm | '100 nanometre' or '100 nautical mile'
 L | 500 Ml | '500 megalitre' or '500 mL'
 m | 25 Mm | '25 megametre' or '25 mm'
 USD | 5000 copies * $42/M | $42/thousand
