@@ -3,8 +3,8 @@
 python -m benchmarks.unknowns FILE [--cache FILE] [--out FILE] [--against FILE]
 
 Each line of FILE is JSON with an unknown's `name`, `unit` and `things`, its `question`, and the
-true `value`. With the `src` of release 0.2 as PYTHONPATH, it measures that release. `--out` keeps
-each error, and `--against` gives the paired difference from errors that were kept.
+true `value`. `--out` keeps each error, and
+`--against` gives the paired difference from errors that were kept.
 """
 
 import argparse
@@ -16,26 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from fermi_mcts import Quantity, load_model
-
-try:
-    from fermi_mcts._api.estimates import prepare
-    from fermi_mcts._default.guesses import Guesser
-    from fermi_mcts._units import Unknown
-
-    def valued(problem, unknown):
-        (guesser := Guesser(problem)).learn([unknown])
-        return guesser.known[unknown]
-
-except ImportError:
-    from fermi_mcts._estimator.givens import Givens
-    from fermi_mcts._estimator.guesses import Guesser
-    from fermi_mcts._methods.preparation import prepare
-    from fermi_mcts._quantities import Unknown
-
-    def valued(problem, unknown):
-        (guesser := Guesser(problem, Givens(()))).learn([unknown])
-        return (guess := guesser.known[unknown]) and guess.factor
-
+from fermi_mcts._api.estimates import prepare
+from fermi_mcts._default.guesses import Guesser
+from fermi_mcts._units import Unknown
 
 THREADS = 12
 
@@ -44,7 +27,9 @@ def scored(row, model):
     """The kind of line, its error in decades, whether its range holds the key, and its tokens."""
     problem = prepare(row["question"], unit="count")  # With a unit, no question is screened out.
     problem.meet(model)
-    factor = valued(problem, Unknown(row["name"], row["unit"], tuple(map(tuple, row["things"]))))
+    unknown = Unknown(row["name"], row["unit"], tuple(map(tuple, row["things"])))
+    (guesser := Guesser(problem)).learn([unknown])
+    factor = guesser.known[unknown]
     found = {"name": row["name"], "tokens": problem.usage.computed_tokens}
     if factor is None:
         return found | {"kind": "no value", "error": math.inf, "holds": False}
