@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from fermi_mcts._api.methods import METHODS, own_settings
@@ -32,91 +34,135 @@ PRIVATE = "(private)"
 """Stands in an answer's settings for the path of a file or folder."""
 
 
-def conclude(problem: Problem, findings: Findings, calibration: Calibration | None) -> Estimate:
-    settings, paths = problem.settings, findings.paths
-    poll = poll_of(paths, problem.wanted)
-    if poll is None:
-        advice = "No path gave a usable answer. Try rewording the question, or naming its unit."
-        raise NoAnswerError(" ".join([advice, *problem.notes]))
-    place = SELECTIONS[settings.selection](poll, settings.bandwidth)
-    winner = paths[poll.indices[place]]
-    figure = Quantity(winner.value or 0.0, winner.unit)
-    named = problem.wanted.unit if problem.wanted.named else None
-    own = compute(winner.sheet).answer.unit if _states_its_unit(winner) and winner.sheet else None
-    figure = (
-        figure.to(named)
-        if named is not None
-        else figure
-        if own is not None
-        else natural_unit(figure)
-    )
-    things = problem.wanted.things or (own or Unit()).things
-    unit = Unit(read_unit(figure.unit).powers, things)
-    sheet = _answering(winner, problem.question, unit)
-    rival = None if winner.formula else _nearest_formula(findings, poll, poll.logs[place])
-    if sheet:
-        sheet = problem.knowledge.with_gaps_marked(sheet)
-        figure = compute(sheet).answer.quantity
-    doubt = doubt_of(poll, place, winner)
-    is_arithmetic = own is not None and are_given(winner.factors)
-    is_checked = is_arithmetic and settings.second_reading and findings.tree is not None
-    is_confirmed = _is_confirmed(winner, findings)
-    if is_checked and not is_confirmed:
-        rival = _other_reading(winner, findings, poll)
-        interval = _between(figure, rival, settings.level)
-    elif is_checked and sheet:
-        interval = interval_of(simulate(compute(sheet), figure.unit, problem.seed), figure.value)
-    elif calibration and not is_arithmetic:
-        reach = calibration.reach(doubt, settings.level)
-        interval = calibrated_range(figure, reach, settings.level)
-    else:
-        interval = spread_range(figure, poll, place, settings.level)
-        if sheet and own is not None:
-            interval = _covering(interval, sheet, figure, problem.seed)
+@dataclass(frozen=True)
+class Choice:
+    """The path that answers, with its figure and its sheet in the unit to answer in."""
 
-    warnings = [note if n == 1 else f"{note} ({n} times)" for note, n in problem.notes.items()]
-    warnings += unit_warnings(compute(sheet)) if sheet else []
-    if not any(poll.rewards):
-        warnings.append("No path passed the unit check, so all count equally.")
-    if interval.is_weak:
-        warnings.append("This is a weak guess: the range spans more than four powers of ten.")
-    is_guessed = any(factor.source == "model" for factor in winner.factors)
-    if own is not None and is_guessed and interval.kind != "calibrated":
-        warnings.append(
-            "The range is the model's own, and is often far too narrow. "
-            "`fermi calibrate` fits one to questions with known answers."
-        )
-    used = [factor.name for factor in winner.factors if factor.source == "user"]
-    warnings += [
-        f"The answer does not use your figure for {name}."
-        for name in problem.given
-        if not any(same_name(name, each) for each in used)
+    poll: Poll
+    place: int
+    """Of the path, in the poll."""
+    path: Path
+    figure: Quantity
+    unit: Unit
+    sheet: Sheet | None
+
+    @property
+    def doubt(self) -> float:
+        return doubt_of(self.poll, self.place, self.path)
+
+    @property
+    def is_arithmetic(self) -> bool:
+        """Whether it is a whole sheet that guesses nothing."""
+        return _states_its_unit(self.path) and are_given(self.path.factors)
+
+
+def conclude(problem: Problem, findings: Findings, calibration: Calibration | None) -> Estimate:
+    choice, method = _choose(problem, findings), METHODS[problem.method]
+    rival = _rival(problem, findings, choice)
+    interval = _range(problem, findings, choice, rival, calibration)
+    warnings = [
+        *_on_the_search(problem, choice, interval),
+        *_on_unused_figures(problem, findings, choice),
     ]
-    if sheet and own is not None and (is_confirmed or winner is not findings.second_reading):
-        left = unused(sheet, numbers_of(problem.question))
-        warnings += [f"The answer does not use the question's {each.text}." for each in left]
     hints = []
-    if METHODS[problem.method].computes:
-        inputs = factors_of(sheet) if sheet else ()
+    if method.computes:
+        inputs = factors_of(choice.sheet) if choice.sheet else ()
         warnings += problem.knowledge.notices(inputs)
         hints = problem.knowledge.hints(inputs)
     return Estimate(
         question=problem.question,
-        value=figure.value,
-        unit=figure.unit,
+        value=choice.figure.value,
+        unit=choice.figure.unit,
         interval=interval,
-        basis="formula" if winner.formula else METHODS[problem.method].basis,
-        sheet=sheet,
-        second_opinion=_answering(rival, problem.question, unit) if rival else None,
-        paths=tuple(_in_unit(path, figure.unit) for path in paths),
-        chosen=poll.indices[place],
-        doubt=doubt,
+        basis="formula" if choice.path.formula else method.basis,
+        sheet=choice.sheet,
+        second_opinion=_answering(rival, problem.question, choice.unit) if rival else None,
+        paths=tuple(_in_unit(path, choice.figure.unit) for path in findings.paths),
+        chosen=choice.poll.indices[choice.place],
+        doubt=choice.doubt,
         tree=findings.tree,
         warnings=tuple(warnings),
         hints=tuple(hints),
         seed=problem.seed,
         **provenance(problem),
     )
+
+
+def _choose(problem: Problem, findings: Findings) -> Choice:
+    settings, wanted = problem.settings, problem.wanted
+    if (poll := poll_of(findings.paths, wanted)) is None:
+        advice = "No path gave a usable answer. Try rewording the question, or naming its unit."
+        raise NoAnswerError(" ".join([advice, *problem.notes]))
+    place = SELECTIONS[settings.selection](poll, settings.bandwidth)
+    path = findings.paths[poll.indices[place]]
+    figure = Quantity(path.value or 0.0, path.unit)
+    own = compute(path.sheet).answer.unit if path.sheet and _states_its_unit(path) else None
+    if wanted.named and wanted.unit is not None:
+        figure = figure.to(wanted.unit)
+    elif own is None:
+        figure = natural_unit(figure)
+    unit = Unit(read_unit(figure.unit).powers, wanted.things or (own or Unit()).things)
+    if sheet := _answering(path, problem.question, unit):
+        sheet = problem.knowledge.with_gaps_marked(sheet)
+        figure = compute(sheet).answer.quantity
+    return Choice(poll, place, path, figure, unit, sheet)
+
+
+def _rival(problem: Problem, findings: Findings, choice: Choice) -> Path | None:
+    """The path that is shown beside a recalled or an unconfirmed figure."""
+    poll, path = choice.poll, choice.path
+    if _needs_confirming(problem, findings, choice) and not _is_confirmed(path, findings):
+        return _other_reading(path, findings, poll)
+    return None if path.formula else _nearest_formula(findings, poll, poll.logs[choice.place])
+
+
+def _range(
+    problem: Problem,
+    findings: Findings,
+    choice: Choice,
+    rival: Path | None,
+    calibration: Calibration | None,
+) -> Interval:
+    figure, sheet, level = choice.figure, choice.sheet, problem.settings.level
+    if _needs_confirming(problem, findings, choice):
+        if not _is_confirmed(choice.path, findings):
+            return _between(figure, rival, level)
+        if sheet:
+            return _propagated(sheet, figure, problem.seed)
+    if calibration and not choice.is_arithmetic:
+        return calibrated_range(figure, calibration.reach(choice.doubt, level), level)
+    spread = spread_range(figure, choice.poll, choice.place, level)
+    if sheet and _states_its_unit(choice.path):
+        return _covering(spread, _propagated(sheet, figure, problem.seed))
+    return spread
+
+
+def _on_the_search(problem: Problem, choice: Choice, interval: Interval) -> Iterator[str]:
+    yield from (note if n == 1 else f"{note} ({n} times)" for note, n in problem.notes.items())
+    if choice.sheet:
+        yield from unit_warnings(compute(choice.sheet))
+    if not any(choice.poll.rewards):
+        yield "No path passed the unit check, so all count equally."
+    if interval.is_weak:
+        yield "This is a weak guess: the range spans more than four powers of ten."
+    is_guessed = any(factor.source == "model" for factor in choice.path.factors)
+    if _states_its_unit(choice.path) and is_guessed and interval.kind != "calibrated":
+        yield (
+            "The range is the model's own, and is often far too narrow. "
+            "`fermi calibrate` fits one to questions with known answers."
+        )
+
+
+def _on_unused_figures(problem: Problem, findings: Findings, choice: Choice) -> Iterator[str]:
+    path = choice.path
+    used = [factor.name for factor in path.factors if factor.source == "user"]
+    for name in problem.given:
+        if not any(same_name(name, each) for each in used):
+            yield f"The answer does not use your figure for {name}."
+    is_lone_prose = path is findings.second_reading and not _is_confirmed(path, findings)
+    if choice.sheet and _states_its_unit(path) and not is_lone_prose:
+        for number in unused(choice.sheet, numbers_of(problem.question)):
+            yield f"The answer does not use the question's {number.text}."
 
 
 def provenance(problem: Problem) -> dict[str, Any]:
@@ -142,6 +188,11 @@ def _states_its_unit(path: Path) -> bool:
     return bool(path.formula and path.sheet and path.sheet.want)
 
 
+def _needs_confirming(problem: Problem, findings: Findings, choice: Choice) -> bool:
+    """A model's arithmetic does. A sheet that code wrote from the files comes with no tree."""
+    return choice.is_arithmetic and problem.settings.second_reading and findings.tree is not None
+
+
 def _is_confirmed(winner: Path, findings: Findings) -> bool:
     """Whether the prose and a sheet both come to its figure."""
     if not (reading := findings.second_reading) or not confirms(reading, winner):
@@ -165,9 +216,12 @@ def _between(figure: Quantity, rival: Path | None, level: float) -> Interval:
     return calibrated_range(figure, AGREEMENT, level).model_copy(update={"kind": "unconfirmed"})
 
 
-def _covering(interval: Interval, sheet: Sheet, figure: Quantity, seed: int) -> Interval:
+def _propagated(sheet: Sheet, figure: Quantity, seed: int) -> Interval:
+    return interval_of(simulate(compute(sheet), figure.unit, seed), figure.value)
+
+
+def _covering(interval: Interval, own: Interval) -> Interval:
     """Sheets that agree are still no surer than their own guesses."""
-    own = interval_of(simulate(compute(sheet), figure.unit, seed), figure.value)
     ends = {"low": min(interval.low, own.low), "high": max(interval.high, own.high)}
     return (
         own
