@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from fermi_mcts._api import Estimate, Uncertainty, estimate_of, uncertainty, worksheet
+from fermi_mcts._api import Estimate, Uncertainty, estimate_of, summary, uncertainty, worksheet
 from fermi_mcts._api.estimates import Progress, answer, check_model, model_for, prepare
 from fermi_mcts._errors import FermiError
 from fermi_mcts._export import render
@@ -41,6 +41,7 @@ class Answer(Record):
     interval: Interval
     basis: Literal["formula", "guess", "prose"]
     sheet: Sheet | None
+    second_opinion: Sheet | None = None
     formula: str | None
     factors: tuple[Factor, ...]
     uncertainty: Uncertainty | None
@@ -135,9 +136,9 @@ def _told_to_the_caller() -> Iterator[None]:
 
 
 def _result(estimate: Estimate) -> CallToolResult:
-    brief = Answer(
-        **estimate.model_dump(include=set(Answer.model_fields)), uncertainty=uncertainty(estimate)
-    )
+    fields = estimate.model_dump(include=set(Answer.model_fields))
+    fields["warnings"] = (*summary.doubts(estimate), *estimate.warnings)
+    brief = Answer(**fields, uncertainty=uncertainty(estimate))
     return CallToolResult(
         content=[TextContent(type="text", text=render(estimate, ".md").decode())],
         structured_content=brief.model_dump(mode="json"),

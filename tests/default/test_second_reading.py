@@ -1,31 +1,18 @@
 """Arithmetic on given numbers is sure only if a working in prose comes to the same."""
 
+import csv
+
+import anyio
+import openpyxl
 import pytest
+from hall import LEAVES_OUT, QUESTION, RIGHT, WORKING, WRONG, model_of
+from mcp import Client
 from pytest import approx
-from scripted import ScriptedModel, next_rows
+from scripted import ScriptedModel
 
-from fermi_mcts import edit, estimate, load
-from fermi_mcts._models import Traits
-
-QUESTION = "A hall has 240 seats, and 60 are taken. The rest sell at $15 each. What do they bring?"
-ROWS = "want: USD\nroute: given\nseats = 240 seat\ntaken = 60 seat\nprice = 15 USD/seat\nanswer = "
-RIGHT = f"{ROWS}([seats] - [taken]) * [price]"
-WRONG = f"{ROWS}([seats] + [taken]) * [price]"
-LEAVES_OUT = f"{ROWS}[seats] * [price]"
-WORKING = "The rest are 240 - 60 = 180 seats.\nThey bring 180 * $15 = $2,700."
-NAMES = {"240": "seats", "60": "seats taken", "15": "price", "180": "seats left", "2700": "takings"}
-
-
-def model_of(sheets, working=WORKING, answer="$2,700"):
-    def reply(request):
-        if request.grammar:
-            return next_rows(sheets, request)
-        if not request.prompt.query.startswith("Problem:"):
-            return [""]
-        last = request.prompt.lead.rpartition("\n")[2]
-        return [{"": working, "Answer:": answer}.get(last) or NAMES.get(last.split()[0], "")]
-
-    return ScriptedModel(reply)
+from fermi_mcts import calc, edit, estimate, export, load
+from fermi_mcts._mcp import create_server
+from fermi_mcts._models import ModelOptions, Traits
 
 
 def ask(sheets, *prose, question=QUESTION, **settings):
@@ -50,6 +37,55 @@ def test_sheets_that_agree_only_with_each_other_are_not_sure(fermi):
     _, out, _ = fermi(QUESTION, model=model_of([WRONG]))
     assert out.startswith("I am not sure: two readings")
     assert "seats left" in out and "Units check out" not in out
+
+
+DOUBT = "I am not sure: two readings"
+OTHER = "The other reading: seats (240) − seats taken (60) = seats left (180);"
+
+
+@pytest.mark.parametrize("suffix", [".md", ".html", ".squiggle", ".fermi", ".xlsx"])
+def test_an_export_says_the_doubt_first_and_has_both_readings(tmp_path, suffix):
+    export(ask([WRONG]), path := tmp_path / f"hall{suffix}")
+    if suffix == ".xlsx":
+        rows = openpyxl.load_workbook(path).active.values
+        text = " ".join(str(cell) for row in rows for cell in row)
+    else:
+        text = path.read_text("utf-8")
+    assert text.index(DOUBT) < text.index(
+        "Answer" if suffix == ".xlsx" else "taken", text.rindex("bring?")
+    )
+    assert OTHER in text and "= $2,700" in text.replace("\\", "")
+    if suffix == ".fermi":
+        assert calc(text).value == 4500
+
+
+def test_a_batch_says_the_doubt(fermi, tmp_path):
+    (questions := tmp_path / "questions.txt").write_text(QUESTION)
+    fermi("batch", questions, "--out", tmp_path / "answers.csv", model=model_of([WRONG]))
+    [row] = csv.DictReader((tmp_path / "answers.csv").read_text("utf-8-sig").splitlines())
+    assert row["warnings"].startswith(DOUBT) and OTHER in row["warnings"]
+
+
+def test_an_assistant_is_told_the_doubt_and_the_other_reading():
+    server = create_server(ModelOptions(), "fermi-mcts", {}, lambda _: model_of([WRONG]))
+
+    async def call():
+        async with Client(server) as client:
+            return (await client.call_tool("estimate", {"question": QUESTION})).structured_content
+
+    found = anyio.run(call)
+    assert found["warnings"][0].startswith(DOUBT)
+    assert found["second_opinion"]["lines"][0]["name"] == "seats"
+
+
+def test_the_doubt_outlasts_other_figures_and_goes_with_the_formula():
+    found = ask([WRONG])
+    twice = edit(edit(found, {"seats": 260}), {"price": 10})
+    followed = estimate("in thousand USD", earlier=twice, model=model_of([]), facts=False)
+    assert twice.value == 3200
+    assert all("No second reading" in each.warnings[0] for each in (twice, followed))
+    assert edit(found, formula="([seats] - [taken]) * [price]").warnings == ()
+    assert edit(ask([RIGHT]), {"seats": 260}).warnings == ()
 
 
 def test_prose_picks_the_sheet_that_few_samples_wrote():

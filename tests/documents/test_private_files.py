@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from scripted import TUNERS, ScriptedModel
 
-from fermi_mcts import calc, estimate
+from fermi_mcts import calc, estimate, load
 
 SHEET = "gas used by our office per year = ? kWh/year"
 NOTE = "Our office uses 180,000 kWh of gas a year."
@@ -42,6 +42,29 @@ def test_files_that_are_skipped_are_named_on_the_terminal_alone(fermi, folder):
         assert "went unread: 3" in text
         assert not any(word in text for word in ("layoffs", "lawsuit", "bonuses", "merger"))
     assert all(word in err for word in ("layoffs.png", "lawsuit.pdf", "bonuses.csv"))
+
+
+def test_a_stored_run_opens_with_its_paths_and_is_handed_on_without_them(fermi, folder):
+    run = calc(SHEET, docs=[folder]).model_dump(mode="json")
+    warnings = [
+        "Skipped /home/ada/merger/layoffs.png: it is not a Markdown file.",
+        "Skipped: /home/ada/merger/lawsuit.pdf is locked with a password.",
+        "bonuses.csv, row 4: more cells than columns, so the table is skipped.",
+        '"rent" was not found in your files. The nearest there: "pay", 9 in bonuses.csv, row 2.',
+        "notes.md: the columns need names above them, so the table is skipped.",
+        'Your files disagree on "gas": 1 in notes.md:1; 2 in bills.csv, row 2. The first is used.',
+    ]
+    run |= {"format": 2, "model": "/home/ada/small", "warnings": warnings}
+    Path("old.json").write_text(json.dumps(run | {"settings": {"docs": ["/home/ada/merger"]}}))
+    assert list(load("old.json").warnings) == warnings
+    assert load("old.json").settings == {"docs": ["/home/ada/merger"]}
+
+    load("old.json").save("new.json")
+    for suffix in ("md", "html", "squiggle", "fermi"):
+        assert fermi("export", "old.json", f"new.{suffix}")[0] == 0
+    for text in (each.read_text() for each in Path().glob("new.*")):
+        assert all(each in text for each in ("unread: 3", "need names", "not found", "disagree"))
+        assert not any(word in text for word in ("/ada", "layoffs", "lawsuit", "bonuses"))
 
 
 def test_an_answer_holds_no_path_of_this_machine(folder):

@@ -20,6 +20,7 @@ from browsing import (
     site,
     tab,
 )
+from hall import QUESTION, WRONG, model_of
 from playwright.sync_api import expect
 from scripted import TUNERS, TUNERS_SCRIPT
 from served import PATIENCE, serving
@@ -440,3 +441,18 @@ def test_a_closed_tab_frees_the_model(tab, site):
     site.model.free.set()
     site.wait_until_idle()
     assert batches == []
+
+
+def test_an_unconfirmed_answer_shows_both_readings_and_keeps_its_doubt(tab, site):
+    site.model.script = model_of([WRONG]).script
+    expect(button(tab, "Estimate")).to_be_visible()
+    enter(tab.get_by_label("Question", exact=True), QUESTION)
+    expect(tab.locator("#admission")).to_contain_text("I am not sure")
+    expect(tab.locator("#range")).to_have_text("Could be 2,700 to 4,500")
+    expect(tab.locator("#other-reading")).to_contain_text("= $2,700")
+    assert "I am not sure" in download(tab, "Sheet as text").path().read_text("utf-8")
+
+    enter(field(tab, "seats"), "260")
+    shows(tab, "$4,800")
+    expect(tab.locator("#warnings")).to_contain_text("No second reading")
+    expect(tab.locator("#remarks")).not_to_contain_text("Units check out")

@@ -1,12 +1,12 @@
 """From a method's paths to the estimate: the figure, its unit, its range and its formula."""
 
 import math
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from fermi_mcts._api.methods import METHODS, own_settings
+from fermi_mcts._api.privacy import model_without_path, settings_without_paths
 from fermi_mcts._api.result import Estimate
 from fermi_mcts._default.checks import unused
 from fermi_mcts._default.numbers import numbers_of
@@ -29,9 +29,6 @@ from fermi_mcts._sheet import (
 )
 from fermi_mcts._sheet.propagation import interval_of
 from fermi_mcts._units import Quantity, Unit, natural_unit, read_unit, write_unit
-
-PRIVATE = "(private)"
-"""Stands in an answer's settings for the path of a file or folder."""
 
 
 @dataclass(frozen=True)
@@ -167,20 +164,13 @@ def _on_unused_figures(problem: Problem, findings: Findings, choice: Choice) -> 
 
 def provenance(problem: Problem) -> dict[str, Any]:
     """The fields that say how an answer was found. It is handed on, so they hold no path."""
-    name, settings = problem.model.name, own_settings(problem.method, problem.settings)
-    files = [key for key, value in problem.settings if isinstance(value, os.PathLike | list)]
     return {
         "usage": problem.usage,
-        "model": os.path.basename(os.path.abspath(name)) if _is_path(name) else name,
+        "model": model_without_path(problem.model.name),
         "host": traits_of(problem.model).host,
         "method": problem.method,
-        "settings": settings | {key: PRIVATE for key in files if key in settings},
+        "settings": settings_without_paths(own_settings(problem.method, problem.settings)),
     }
-
-
-def _is_path(model: str) -> bool:
-    """A server, too, may know its model by the path of the weights."""
-    return os.path.isabs(model) or model.startswith((".", "~")) or os.path.isdir(model)
 
 
 def _states_its_unit(path: Path) -> bool:

@@ -12,7 +12,7 @@ from pydantic import StrictStr
 from fermi_mcts._api.conclusion import conclude
 from fermi_mcts._api.follow_ups import changed, followed, sheet_to_follow
 from fermi_mcts._api.methods import DEFAULT_METHOD, METHODS, settings_for
-from fermi_mcts._api.result import Estimate
+from fermi_mcts._api.result import UNCONFIRMED, Estimate, is_in_doubt
 from fermi_mcts._documents import index_of, open_index
 from fermi_mcts._errors import InputError, ModelError, NoAnswerError
 from fermi_mcts._extras import require_extra
@@ -77,7 +77,14 @@ def prepare(
     pinned = [user_factor(name, value) for name, value in (given or {}).items()]
     figures = {each.name: each for each in pinned}
     return Problem(
-        question, wanted, checked, seed=seed or 0, given=figures, method=method, earlier=sheet
+        question,
+        wanted,
+        checked,
+        seed=seed or 0,
+        given=figures,
+        method=method,
+        earlier=sheet,
+        inherited=(UNCONFIRMED,) if earlier and is_in_doubt(earlier) else (),
     )
 
 

@@ -60,7 +60,7 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
     return found.model_copy(
         update={
             "changes": tuple(_changes(found, before, sheet)),
-            "warnings": (*problem.notes, *warnings, *found.warnings),
+            "warnings": (*problem.inherited, *problem.notes, *warnings, *found.warnings),
             **provenance(problem),
         }
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fermi_mcts._api.result import Estimate
+from fermi_mcts._api.result import Estimate, is_in_doubt
 from fermi_mcts._api.summary import amount, citations, percentage, speaker
 from fermi_mcts._sheet import are_given, compute, gives, verdict
 from fermi_mcts._text import one_line
@@ -75,7 +75,7 @@ def remarks(estimate: Estimate) -> list[str]:
                 )
             )
         # Beside a doubt about the formula, a word on its units would read as assurance.
-        phrases = estimate.interval.kind != "unconfirmed" and _VERDICTS.get(verdict(computed))
+        phrases = not is_in_doubt(estimate) and _VERDICTS.get(verdict(computed))
         said += [say(*phrases)] if phrases else []
     return said + where_asked(estimate)
 
@@ -117,7 +117,7 @@ def _on_the_arithmetic(estimate: Estimate) -> Iterator[str]:
         if path.unit == estimate.unit and path.reward and path.value and path.value > 0
         if not _is_within(EXACTLY, estimate, path.value)
     }
-    if estimate.settings.get("second_reading") and estimate.interval.kind != "unconfirmed":
+    if estimate.settings.get("second_reading") and estimate.interval.kind == "propagated":
         yield say(
             "A second reading of the question, in prose, gives the same figure.",
             "問題を文章で解き直しても、同じ値になります。",

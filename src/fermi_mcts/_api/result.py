@@ -13,6 +13,11 @@ import numpy as np
 from pydantic import Field, JsonValue, computed_field, model_validator
 
 from fermi_mcts._api.migrations import migrated
+from fermi_mcts._api.privacy import (
+    model_without_path,
+    settings_without_paths,
+    warnings_on_cited_files,
+)
 from fermi_mcts._errors import InputError
 from fermi_mcts._files import read_at_most, write_for_program
 from fermi_mcts._models.protocol import Usage
@@ -38,6 +43,7 @@ from fermi_mcts._units import physical
 
 FORMAT = 3
 LARGEST_RUN_FILE = 50_000_000
+UNCONFIRMED = "No second reading confirmed the formula that this began from. Check it."
 
 
 class Estimate(Stored):
@@ -114,7 +120,20 @@ class Estimate(Stored):
 
 
 def run_file(estimate: Estimate) -> bytes:
-    return f"{estimate.model_dump_json(indent=2)}\n".encode()
+    return f"{handed_on(estimate).model_dump_json(indent=2)}\n".encode()
+
+
+def handed_on(estimate: Estimate) -> Estimate:
+    """With no path, and naming only the files that it cites. A stored run may hold both."""
+    lines = estimate.sheet.lines if estimate.sheet else ()
+    cited = [line.citation.document for line in lines if line.citation]
+    return estimate.model_copy(
+        update={
+            "model": model_without_path(estimate.model),
+            "settings": settings_without_paths(estimate.settings),
+            "warnings": warnings_on_cited_files(estimate.warnings, cited),
+        }
+    )
 
 
 def _is_run_file(path: pathlib.Path) -> bool:
@@ -160,6 +179,8 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
         raise fault
     if value < 0 < estimate.value:
         warnings.append("The answer is now negative.")
+    if is_in_doubt(estimate) and formula_of(sheet) == estimate.formula:
+        warnings.insert(0, UNCONFIRMED)
     return estimate.model_copy(
         update={
             "sheet": sheet,
@@ -176,6 +197,11 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
             "warnings": tuple(warnings),
         }
     )
+
+
+def is_in_doubt(estimate: Estimate) -> bool:
+    """Other figures do not mend a formula, so the doubt about it outlasts their change."""
+    return estimate.interval.kind == "unconfirmed" or UNCONFIRMED in estimate.warnings
 
 
 def with_work_of(estimate: Estimate, other: Estimate) -> Estimate:

@@ -126,7 +126,7 @@ def admission(estimate: Estimate) -> str:
     """What stands before a figure that is too uncertain to lead, or else nothing."""
     say = speaker(estimate)
     if estimate.interval.kind == "unconfirmed":
-        if estimate.second_opinion:
+        if estimate.second_opinion and estimate.interval.low != estimate.interval.high:
             return say(
                 "I am not sure: two readings of the question disagree. Check both.",
                 "確かではありません。問題の二通りの読み方が一致しません。両方を確かめてください。",
@@ -261,6 +261,29 @@ def second_opinion(estimate: Estimate) -> Estimate | None:
     """What was worked out beside a recalled or an unconfirmed figure, as an estimate of its own."""
     sheet = estimate.second_opinion
     return recomputed(estimate, sheet) if sheet else None
+
+
+def second_working(estimate: Estimate) -> str:
+    """The second opinion's arithmetic in one sentence, or else nothing."""
+    if (other := second_opinion(estimate)) is None:
+        return ""
+    words = []
+    for line in arithmetic(other):
+        term = " ".join(
+            filter(None, (line.sign, line.name.strip(), line.amount and f"({line.amount})"))
+        )
+        words.append(f"{term};" if line.sign == "=" else term)
+    working, say = " ".join(words).removesuffix(";"), speaker(estimate)
+    if estimate.interval.kind == "unconfirmed":
+        return say(f"The other reading: {working}.", f"もう一つの読み方：{working}。")
+    return say(f"The second opinion: {working}.", f"参考の計算：{working}。")
+
+
+def doubts(estimate: Estimate) -> list[str]:
+    """What must go with an unconfirmed figure, where there is room for nothing else."""
+    if estimate.interval.kind != "unconfirmed":
+        return []
+    return list(filter(None, [admission(estimate), second_working(estimate)]))
 
 
 def cases(estimate: Estimate) -> list[str]:

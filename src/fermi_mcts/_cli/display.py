@@ -12,6 +12,7 @@ from rich.tree import Tree
 
 from fermi_mcts._api import Estimate, alternatives, checked, summary, uncertainty
 from fermi_mcts._api.remarks import remarks
+from fermi_mcts._api.result import handed_on
 from fermi_mcts._cli.terminal import out
 from fermi_mcts._search.paths import Branch
 from fermi_mcts._text import one_line
@@ -27,7 +28,7 @@ DIM = Style(dim=True)
 def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
     estimate = checked(estimate)
     if as_json:
-        print(estimate.model_dump_json(ensure_ascii=True))
+        print(handed_on(estimate).model_dump_json(ensure_ascii=True))
         return
     found = uncertainty(estimate)
     shares = {each.name: each.share for each in found.influences} if found else {}
@@ -54,6 +55,8 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
             "The second opinion, whose lines you can edit:",
             "参考の計算（各行を編集できます）：",
         )
+        if estimate.interval.kind == "unconfirmed":
+            heading = ("The other reading:", "もう一つの読み方：")
         _print(f"\n{summary.speaker(estimate)(*heading)}\n", INDENT)
         _print(working, INDENT)
 

@@ -36,10 +36,15 @@ def _html(template: str, report: Report) -> str:
 
 
 def _sheet_file(report: Report) -> str:
-    """The warnings follow as comments, since computing the sheet would not give them all."""
+    """A doubt leads and the warnings follow, as comments, since the sheet cannot give them."""
+    sheet = report.estimate.sheet or report.sheet
+    if doubts := summary.doubts(report.estimate):
+        first, *rest = sheet.lines
+        first = first.model_copy(update={"heading": "\n".join([*doubts, first.heading]).strip()})
+        sheet = sheet.model_copy(update={"lines": (first, *rest)})
     said = [*report.estimate.warnings, *where_asked(report.estimate)]
     comments = "".join(f"# {one_line(each)}\n" for each in said)
-    return write_sheet(report.estimate.sheet or report.sheet) + (comments and f"\n{comments}")
+    return write_sheet(sheet) + (comments and f"\n{comments}")
 
 
 FORMATS: dict[str, Callable[[Report], str | bytes]] = {

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fermi_mcts._api import Estimate, Uncertainty, checked, summary, uncertainty
 from fermi_mcts._api.remarks import remarks
+from fermi_mcts._api.result import handed_on
 from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.ledger import Ledger, LedgerEntry
 from fermi_mcts._sheet import FILL_IN, Factor, Influence, Line, Sheet, compute, recalled
@@ -74,6 +75,7 @@ class Report:
         """What a file of formulas cannot work out for itself."""
         estimate = self.estimate
         return [
+            *filter(None, [summary.admission(estimate)]),
             f"{summary.headline(estimate)}, {summary.range_text(estimate)}",
             *summary.cases(estimate),
             *summary.prose_steps(estimate),
@@ -141,14 +143,7 @@ class Report:
     @property
     def notes(self) -> list[str]:
         said = remarks(self.estimate) + [one_line(each) for each in self.estimate.warnings]
-        if other := summary.second_opinion(self.estimate):
-            terms = (
-                filter(None, (e.sign, e.name, e.amount and f"({e.amount})"))
-                for e in summary.arithmetic(other)
-            )
-            working = " ".join(word.strip() for words in terms for word in words)
-            said.append(self.say(f"The second opinion: {working}.", f"参考の計算：{working}。"))
-        return said
+        return [*said, *filter(None, [summary.second_working(self.estimate)])]
 
     @property
     def provenance(self) -> str:
@@ -158,5 +153,5 @@ class Report:
 
 
 def report_of(estimate: Estimate) -> Report:
-    estimate = checked(estimate)
+    estimate = handed_on(checked(estimate))
     return Report(estimate, uncertainty(estimate))

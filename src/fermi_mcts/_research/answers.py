@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from fermi_mcts._api import summary
+from fermi_mcts._api.result import handed_on
 from fermi_mcts._errors import InputError
 from fermi_mcts._research.results import LogEntry, csv_text
 from fermi_mcts._research.runner import Loss
@@ -31,18 +33,21 @@ def _fields(entry: LogEntry | Loss) -> dict[str, object]:
     if isinstance(entry, Loss):
         asked = entry.question
         return {"row": asked.row, "question": asked.text, "value": None, "error": entry.reason}
-    estimate = entry.estimate.model_dump(mode="json") if entry.estimate else {"value": None}
+    found = entry.estimate and handed_on(entry.estimate)
+    estimate = found.model_dump(mode="json") if found else {"value": None}
     error = entry.failure.reason if entry.failure else None
     return {"row": entry.row, "question": entry.question, **estimate, "error": error}
 
 
 def _cells(entry: LogEntry | Loss) -> list[object]:
     fields = _fields(entry)
-    if isinstance(entry, LogEntry) and (estimate := entry.estimate):
+    if isinstance(entry, LogEntry) and entry.estimate:
+        estimate = handed_on(entry.estimate)
         figures = {"value": estimate.value} | estimate.interval.model_dump(include={"low", "high"})
-        digits = 15 if estimate.interval.low == estimate.interval.high else 6  # Exact, or not.
+        doubts = summary.doubts(estimate)
+        digits = 15 if doubts or estimate.interval.low == estimate.interval.high else 6
         fields |= {name: float(f"{figure:.{digits}g}") for name, figure in figures.items()}
-        fields["warnings"] = " ".join(estimate.warnings)
+        fields["warnings"] = " ".join([*doubts, *estimate.warnings])
         # Beside a direct guess the formula is a cross-check, and would not give the value.
         fields["formula"] = estimate.formula if estimate.basis == "formula" else None
     return [fields.get(column) for column in _COLUMNS]

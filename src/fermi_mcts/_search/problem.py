@@ -37,6 +37,8 @@ class Problem:
     """The sheet that a follow-up changes."""
     before_batch: Callable[[], None] = lambda: None
     """May raise `Halted`."""
+    inherited: tuple[str, ...] = ()
+    """The warnings on the earlier sheet that no follow-up mends."""
     notes: Counter[str] = field(default_factory=Counter)
     """Warnings for the record, each with the number of times that it applied."""
     _spent: Usage = field(default_factory=Usage)

@@ -18,6 +18,7 @@ from fermi_mcts import _api, _practice
 from fermi_mcts._api import Estimate, parse_run
 from fermi_mcts._api.estimates import answer, prepare
 from fermi_mcts._api.methods import METHODS, settings_for
+from fermi_mcts._api.result import run_file
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._export import render
 from fermi_mcts._search.problem import Problem
@@ -133,7 +134,7 @@ LONGEST_NAME = 60
 
 
 def rendered(run: Estimate, kind: Kind) -> bytes:
-    return run.model_dump_json(indent=2).encode() if kind == "json" else render(run, f".{kind}")
+    return run_file(run) if kind == "json" else render(run, f".{kind}")
 
 
 def attachment(content: bytes, kind: Kind, title: str) -> Response:

@@ -140,12 +140,11 @@ def download(kind: Kind, draft: PageDraft) -> Response:
     """The sheet's text can be had whatever is wrong with it. The rest need an answer."""
     reading = read(draft)
     try:
-        is_text = kind == "fermi"
-        content = (
-            write_sheet(reading.sheet).encode() if is_text else rendered(run_of(reading), kind)
-        )
+        content = rendered(run_of(reading), kind)
     except InputError as error:
-        raise InputError(f"Mend the sheet first, or download it as text. {error}") from error
+        if kind != "fermi":
+            raise InputError(f"Mend the sheet first, or download it as text. {error}") from error
+        content = write_sheet(reading.sheet).encode()
     return attachment(content, kind, draft.title or draft.asked or draft.question)
 
 

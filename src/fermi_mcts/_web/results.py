@@ -9,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 
 from fermi_mcts._api import Estimate, estimate_of
-from fermi_mcts._api.result import threshold_of
+from fermi_mcts._api.result import UNCONFIRMED, is_in_doubt, threshold_of
 from fermi_mcts._api.summary import speaker
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import ChartAxis
@@ -158,12 +158,20 @@ def _with_search(estimate: Estimate, draft: PageDraft) -> Estimate:
     if run and _is_as_found(estimate, run):
         said += search_warnings(run)
         # Cases and chances come from the inputs' ranges, and the page shows one kind at a time.
-        if not (draft.cases or draft.above.strip()):
+        if run.interval.kind == "unconfirmed" or not (draft.cases or draft.above.strip()):
             kept |= _verdicts(run, estimate.unit)
     elif run and any(row.citation for row in draft.rows) and not run.is_outdated:
         before = speaker(estimate)("Before your changes: ", "変更前：")
         said += [before + each for each in search_warnings(run)]
+    if run and is_in_doubt(run) and "chosen" not in kept and _has_its_formula(estimate, draft):
+        said.insert(0, UNCONFIRMED)
     return estimate.model_copy(update=kept | {"warnings": tuple(dict.fromkeys(said))})
+
+
+def _has_its_formula(estimate: Estimate, draft: PageDraft) -> bool:
+    """Whether the person has changed only the search's figures, or followed them up."""
+    is_followed = any(0 in each.routes for each in draft.follow_ups) and draft.route == 0
+    return is_followed or bool(draft.run and estimate.formula == draft.run.formula)
 
 
 def _verdicts(run: Estimate, unit: str) -> dict[str, object]:

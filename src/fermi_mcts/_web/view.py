@@ -184,6 +184,7 @@ def _result(
             if len(influences) > 1
         ],
         "admission": summary.admission(estimate),
+        "otherReading": summary.second_working(estimate) if summary.doubts(estimate) else "",
         # A student's units may cancel and still not fit the question, so only the check says so.
         "remarks": [] if draft.practice else said,
         "warnings": estimate.warnings,
@@ -201,6 +202,7 @@ def _answer(result: CaseResult, axis: ChartAxis | None) -> View:
         "level": None
         if interval.kind in ("spread", "unconfirmed")
         else round(100 * interval.level),
+        "isUnconfirmed": interval.kind == "unconfirmed",
         "chance": "" if chance is None else summary.percentage(chance),
         "curve": curve_of(result, axis) if axis else None,
     }

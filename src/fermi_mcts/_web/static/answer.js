@@ -11,9 +11,9 @@ import { html, useEffect, useRef, useState } from "./vendor/htm-preact.js";
 const percent = (place) => `${(100 * place).toFixed(2)}%`;
 
 /** @param {Answer} answer */
-const rangeOf = ({ range, level }) =>
+const rangeOf = ({ range, level, isUnconfirmed }) =>
   range
-    ? html`${level ? `${level}% likely to be` : "Attempts ran from"} <span class="ends">${range}</span>`
+    ? html`${level ? `${level}% likely to be` : isUnconfirmed ? "Could be" : "Attempts ran from"} <span class="ends">${range}</span>`
     : level
       ? "No range, as no line has one"
       : "No range is known";
@@ -92,7 +92,7 @@ export function AnswerCard({ estimate }) {
         <div class="about">
           ${
             !draft.practice &&
-            (draft.above || answers.some((each) => each?.range)) &&
+            (draft.above || answers.some((each) => each?.range && !each.isUnconfirmed)) &&
             html`
             <div class="passing">
               <label for="above">Chance of passing</label>
@@ -103,6 +103,7 @@ export function AnswerCard({ estimate }) {
             </div>
             <p id="above-fault" class="problem note" role="alert">${result.aboveError}</p>`
           }
+          ${!isSearching && result.otherReading && html`<p id="other-reading">${result.otherReading}</p>`}
           <ul id="warnings" class="caution">${(isSearching ? [] : result.warnings).map((each) => html`<li>${each}</li>`)}</ul>
           <p id="remarks" class="note">${[result.meaning, ...result.remarks].join(" ").trim()}</p>
         </div>`

@@ -78,6 +78,7 @@ interface Answer {
   figure: string;
   range: string;
   level: number | null;
+  isUnconfirmed: boolean;
   chance: string;
   curve: Curve | null;
 }
@@ -86,6 +87,7 @@ interface Result {
   answers: [Answer, ...(Answer | null)[]];
   ticks: [number, string][];
   admission: string;
+  otherReading: string;
   meaning: string;
   matters: { key: string; name: string; share: number; percent: string; swing: string }[];
   remarks: string[];
