@@ -133,6 +133,15 @@ def test_code_does_the_arithmetic_and_conversions_of_the_prose(working, answer, 
     assert prose.value == approx(value)
 
 
+def test_a_guess_that_happens_on_the_figure_confirms_nothing():
+    guessing = f"{ROWS.removesuffix('answer = ')}free = ? seat\nanswer = [free] * [price]"
+    model = model_of([guessing])
+    script = model.script
+    model.script = lambda asked: ["180"] if "free is about" in asked.prompt.text else script(asked)
+    found = estimate(QUESTION, model=model, facts=False)
+    assert (found.value, ends(found)) == (2700, approx((900, 8100)))
+
+
 def test_an_open_question_is_not_read_again():
     model = ScriptedModel()
     estimate("How many piano tuners work in Chicago?", model=model, facts=False)

@@ -192,8 +192,10 @@ def _is_confirmed(winner: Path, findings: Findings) -> bool:
 
 def _other_reading(winner: Path, findings: Findings, poll: Poll) -> Path | None:
     """Beside a sheet, the prose; and beside the prose, the heaviest sheet."""
-    ranked = sorted(zip(poll.weights, poll.indices, strict=True), reverse=True)
-    others = [each for _, n in ranked if (each := findings.paths[n]).formula and each is not winner]
+    own = math.log10(Quantity(winner.value or 0.0, winner.unit).si)
+    ranked = sorted(zip(poll.weights, poll.indices, poll.logs, strict=True), reverse=True)
+    differing = (findings.paths[n] for _, n, log in ranked if not math.isclose(log, own))
+    others = [each for each in differing if each.formula]
     is_prose = winner is findings.second_reading
     return next((each for each in others if is_prose or each is findings.second_reading), None)
 
