@@ -134,7 +134,7 @@ def test_code_does_the_arithmetic_and_conversions_of_the_prose(working, answer, 
 
 
 def test_a_guess_that_happens_on_the_figure_confirms_nothing():
-    guessing = f"{ROWS.removesuffix('answer = ')}free = ? seat\nanswer = [free] * [price]"
+    guessing = f"{RIGHT.partition('answer')[0]}free = ? seat\nanswer = [free] * [price]"
     model = model_of([guessing])
     script = model.script
     model.script = lambda asked: ["180"] if "free is about" in asked.prompt.text else script(asked)
