@@ -137,7 +137,8 @@ def test_a_guess_that_happens_on_the_figure_confirms_nothing():
     guessing = f"{RIGHT.partition('answer')[0]}free = ? seat\nanswer = [free] * [price]"
     model = model_of([guessing])
     script = model.script
-    model.script = lambda asked: ["180"] if "free is about" in asked.prompt.text else script(asked)
+    unsure = ["180", "180", "1", "90000"]
+    model.script = lambda asked: unsure if "free is about" in asked.prompt.text else script(asked)
     found = estimate(QUESTION, model=model, facts=False)
     assert (found.value, ends(found)) == (2700, approx((900, 8100)))
 
