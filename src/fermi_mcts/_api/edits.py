@@ -112,14 +112,21 @@ def uncertainty(estimate: Estimate, *, above: str | float | None = None) -> Unce
     if (sheet := estimate.sheet) is None or estimate.is_outdated:
         return None
     computed = compute(sheet if above is None else sheet.model_copy(update={"above": str(above)}))
-    influences = influences_of(computed, estimate.unit)
+    ranked = influences(estimate)
     answers = simulate(computed, estimate.unit, estimate.seed)
     return Uncertainty(
         interval=interval_of(answers, estimate.value),
-        influences=influences,
-        look_up_first=influences[0].name if influences and influences[0].share else None,
+        influences=ranked,
+        look_up_first=ranked[0].name if ranked and ranked[0].share else None,
         distribution=distribution_of(answers, threshold_of(computed, estimate.unit)),
     )
+
+
+def influences(estimate: Estimate) -> tuple[Influence, ...]:
+    """Each uncertain line's share of the uncertainty, largest first. It takes no random draws."""
+    if estimate.sheet is None or estimate.is_outdated:
+        return ()
+    return influences_of(compute(estimate.sheet), estimate.unit)
 
 
 def alternatives(estimate: Estimate) -> list[int]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fermi_mcts._api.edits import uncertainty
+from fermi_mcts._api.edits import influences
 from fermi_mcts._api.result import Estimate, estimate_of, recomputed
 from fermi_mcts._language.hints import detect_language
 from fermi_mcts._sheet import (
@@ -138,7 +138,7 @@ def admission(estimate: Estimate) -> str:
     if not estimate.interval.is_weak:
         return ""
     guessed = {each.name for each in estimate.factors if each.source == "model"}
-    ranked = found.influences if (found := uncertainty(estimate)) else ()
+    ranked = influences(estimate)
     names = [one_line(each.name) for each in ranked if each.name in guessed][:MOST_TO_FILL_IN]
     said = say("I cannot pin this down.", "この値は絞り込めません。")
     if estimate.basis != "formula" or not names:

@@ -10,7 +10,8 @@ from rich.style import Style
 from rich.text import Text
 from rich.tree import Tree
 
-from fermi_mcts._api import Estimate, alternatives, checked, summary, uncertainty
+from fermi_mcts._api import Estimate, alternatives, checked, summary
+from fermi_mcts._api.edits import influences
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._api.result import handed_on
 from fermi_mcts._cli.terminal import out
@@ -30,8 +31,7 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
     if as_json:
         print(handed_on(estimate).model_dump_json(ensure_ascii=True))
         return
-    found = uncertainty(estimate)
-    shares = {each.name: each.share for each in found.influences} if found else {}
+    shares = {each.name: each.share for each in influences(estimate)}
     if admission := summary.admission(estimate):
         _print(Text(admission, "bold yellow"))
     _print(_headline(estimate))
@@ -46,8 +46,8 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         _print(Text(citation, "dim"), INDENT)
     if said := remarks(estimate):
         _print(summary.speaker(estimate)(" ", "").join(said), INDENT)
-    if found and estimate.basis != "guess" and (name := found.look_up_first):
-        _print(summary.advice(estimate, name, shares[name]), INDENT)
+    if estimate.basis != "guess" and any(shares.values()):
+        _print(summary.advice(estimate, *next(iter(shares.items()))), INDENT)
     for warning in (*estimate.warnings, *estimate.hints):
         _print(Text(one_line(warning), "yellow"), INDENT)
     if (other := summary.second_opinion(estimate)) and (working := _working(other, {})):
