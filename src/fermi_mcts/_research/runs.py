@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from pydantic import JsonValue
 
+from fermi_mcts._api.methods import METHODS
 from fermi_mcts._errors import InputError
 from fermi_mcts._research.configuration import CONFIGURATION, Configuration
 from fermi_mcts._research.folder import Endings, read_configuration, read_paths
@@ -51,7 +52,13 @@ class Run:
         defaults = self.configuration.defaults() | {"effort": "medium"}
         reading = PLAIN_READING if self.method in _PROMPTED else {}
         stated = (reading | self.configuration.settings).items()
-        return {name: value for name, value in stated if value != defaults.get(name, value)}
+        changed = {name: value for name, value in stated if value != defaults.get(name, value)}
+        return self._own(changed)
+
+    def _own(self, settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
+        """A stored run may state settings that never acted under its method."""
+        takes = METHODS[self.method].takes if self.method in METHODS else settings
+        return {name: value for name, value in settings.items() if name in takes}
 
     @cached_property
     def _varied(self) -> dict[str, JsonValue]:
@@ -63,7 +70,8 @@ class Run:
         """The other settings that are not the method's own, such as "N=8, K=3"."""
         unsaid = {*self._varied, "index", "checkpoint", "calibration"}
         changes = self._changes.items()
-        if is_plain := PLAIN_READING.items() <= changes:
+        plain = self._own(PLAIN_READING).items()
+        if is_plain := bool(plain) and plain <= changes:
             unsaid |= PLAIN_READING.keys()
         said = [f"{_LETTERS.get(k, k)}={v}" for k, v in changes if k not in unsaid]
         return ", ".join(said + ["plain reading"] * is_plain)
