@@ -126,6 +126,11 @@ def read_every_way(text):
     assert format_formula(parse_value(written), units=True) == written
 
 
+@pytest.mark.parametrize("text", ["7² to 3 in ", "2*7² to 3 in", "5 ± 5 kg", "1e308 ± 8", "-4 ± 4"])
+def test_what_once_broke_the_reader_is_read_or_refused(text):
+    read_every_way(text)
+
+
 def test_any_text_is_read_or_refused():
     rng = random.Random(0)
     for _ in range(3000):

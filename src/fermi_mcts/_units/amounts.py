@@ -14,7 +14,7 @@ from fermi_mcts._units.lexer import Clock, Token
 from fermi_mcts._units.lexicon import PERIODS, Place
 from fermi_mcts._units.numerals import times
 from fermi_mcts._units.registry import Unit
-from fermi_mcts._units.spreads import Spread
+from fermi_mcts._units.spreads import Z_95, Spread
 from fermi_mcts._units.syntax import branches, leaves, scan, tokens_of
 from fermi_mcts._units.things import listed_thing
 from fermi_mcts._units.units import PERCENT, Quantity, currency_of, measure, physical, unit_of
@@ -236,8 +236,10 @@ def with_margin(middle: Amount, margin: Amount) -> Literal:
         if margin.scale == 1 and abs(margin.value) * middle.scale <= abs(value):
             margin = replace(margin, value=margin.value * middle.scale)  # "5 million ± 1"
         (value, reach), unit = in_one_unit([replace(middle, value=value, scale=0), margin])
-    if not reach:
-        return finite(value, unit)
     low, high = (float(f"{value + sign * abs(reach):.15g}") for sign in (-1, 1))
+    if low == high:
+        return finite(value, unit)
     even = bool(measure(physical(unit)).offset)
+    if low == 0 and not even:  # The same distribution, which cannot be written from zero.
+        return finite(Spread.named("normal", (value, abs(reach) / Z_95)), unit)
     return finite(Spread.between(min(low, value), max(high, value), value, even=even), unit)

@@ -211,7 +211,7 @@ class _Reader:
             return range_of(loose)
         if loose and not all(self._are_rising(*pair) for pair in pairs):
             return range_of(loose)
-        if not all(self._amount(end) for pair in pairs for end in pair):
+        if tight == f"({whole})" or not all(self._amount(e) for pair in pairs for e in pair):
             raise _no_range(whole)
         return _Reader(tight, self._place, self._most_terms).whole()
 
