@@ -14,7 +14,7 @@ from fermi_mcts._files import check_format
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Stored(Record):
@@ -55,7 +55,7 @@ def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
     def checked(cls, /, **values: object) -> Self:
