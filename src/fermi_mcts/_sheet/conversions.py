@@ -338,6 +338,8 @@ def with_unit(number: Formula, unit: Unit) -> Formula:
 def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool, trails: bool) -> bool:
     """Whether the numerals come to this conversion, or else to the working part of it."""
     size, ratio = _size(group), _ratio(unit)
+    if not (size and ratio):  # Too small for a float, which no conversion is.
+        return False
     if ratio < 1:
         size, ratio, unit = 1 / size, 1 / ratio, unit**-1
     if unit == PERCENT**-1:
