@@ -17,11 +17,11 @@ from pydantic import BaseModel
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._extras import require_extra
-from fermi_mcts._models import ModelOptions
+from fermi_mcts._models import ModelOptions, Opener
 from fermi_mcts._research.configuration import Configuration, ModelIdentity, Trial
 from fermi_mcts._research.questions import Question
 from fermi_mcts._research.results import LogEntry
-from fermi_mcts._research.runner import Loss, Opener, Worker
+from fermi_mcts._research.runner import Loss, Worker
 
 MOST_LOSSES = 3
 """After this many workers are lost to one question, or to loading, it is no accident."""

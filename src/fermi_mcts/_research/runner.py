@@ -22,7 +22,7 @@ from fermi_mcts._errors import (
     RequestError,
     SetupError,
 )
-from fermi_mcts._models import Model, ModelOptions, traits_of
+from fermi_mcts._models import Model, ModelOptions, Opener, traits_of
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._research.configuration import Configuration, ModelIdentity, Trial, naming
 from fermi_mcts._research.folder import RunFolder, holding
@@ -30,8 +30,6 @@ from fermi_mcts._research.questions import Question
 from fermi_mcts._research.results import Failure, LogEntry, Result, result_of
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._text import one_line
-
-Opener = Callable[[ModelOptions], Model]
 
 
 @dataclass(frozen=True)
