@@ -50,7 +50,7 @@ class Choice:
     @property
     def is_arithmetic(self) -> bool:
         """Whether it is a whole sheet that guesses nothing."""
-        return _states_its_unit(self.path) and are_given(self.path.factors)
+        return self.path.is_whole_sheet and are_given(self.path.factors)
 
 
 def conclude(problem: Problem, findings: Findings, calibration: Calibration | None) -> Estimate:
@@ -93,7 +93,7 @@ def _choose(problem: Problem, findings: Findings) -> Choice:
     place = SELECTIONS[settings.selection](poll, settings.bandwidth)
     path = findings.paths[poll.indices[place]]
     figure = Quantity(path.value or 0.0, path.unit)
-    own = compute(path.sheet).answer.unit if path.sheet and _states_its_unit(path) else None
+    own = compute(path.sheet).answer.unit if path.sheet and path.is_whole_sheet else None
     if wanted.named and wanted.unit is not None:
         figure = figure.to(wanted.unit)
     elif own is None:
@@ -129,7 +129,7 @@ def _range(
     if calibration and not choice.is_arithmetic:
         return calibrated_range(figure, calibration.reach(choice.doubt, level), level)
     spread = spread_range(figure, choice.poll, choice.place, level)
-    if sheet and _states_its_unit(choice.path):
+    if sheet and choice.path.is_whole_sheet:
         return _covering(spread, _propagated(sheet, figure, problem.seed))
     return spread
 
@@ -143,7 +143,7 @@ def _on_the_search(problem: Problem, choice: Choice, interval: Interval) -> Iter
     if interval.is_weak:
         yield "This is a weak guess: the range spans more than four powers of ten."
     is_guessed = any(factor.source == "model" for factor in choice.path.factors)
-    if _states_its_unit(choice.path) and is_guessed and interval.kind != "calibrated":
+    if choice.path.is_whole_sheet and is_guessed and interval.kind != "calibrated":
         yield (
             "The range is the model's own, and is often far too narrow. "
             "`fermi calibrate` fits one to questions with known answers."
@@ -157,7 +157,7 @@ def _on_unused_figures(problem: Problem, findings: Findings, choice: Choice) -> 
         if not any(same_name(name, each) for each in used):
             yield f"The answer does not use your figure for {name}."
     is_lone_prose = path is findings.second_reading and not _is_confirmed(path, findings)
-    if choice.sheet and _states_its_unit(path) and not is_lone_prose:
+    if choice.sheet and path.is_whole_sheet and not is_lone_prose:
         for number in unused(choice.sheet, numbers_of(problem.question)):
             yield f"The answer does not use the question's {number.text}."
 
@@ -171,11 +171,6 @@ def provenance(problem: Problem) -> dict[str, Any]:
         "method": problem.method,
         "settings": settings_without_paths(own_settings(problem.method, problem.settings)),
     }
-
-
-def _states_its_unit(path: Path) -> bool:
-    """A whole sheet does, where a one-line formula and a recalled figure do not."""
-    return bool(path.formula and path.sheet and path.sheet.want)
 
 
 def _needs_confirming(problem: Problem, findings: Findings, choice: Choice) -> bool:

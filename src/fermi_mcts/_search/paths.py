@@ -34,6 +34,11 @@ class Path(Record):
     def factors(self) -> tuple[Factor, ...]:
         return factors_of(self.sheet) if self.sheet else ()
 
+    @property
+    def is_whole_sheet(self) -> bool:
+        """A one-line formula says no unit that it wants, and a recalled figure has no formula."""
+        return bool(self.formula and self.sheet and self.sheet.want)
+
 
 class Branch(Record):
     step: str

@@ -73,13 +73,8 @@ def poll_of(paths: Sequence[Path], wanted: Wanted) -> Poll | None:
         [paths[index].reward for index in answers],
         weights if any(weights) else [1.0] * len(answers),
         exact > sum(weights) / 2,
-        LEAST_SHARE if any(_is_whole_sheet(paths[index]) for index in answers) else 0.0,
+        LEAST_SHARE if any(paths[index].is_whole_sheet for index in answers) else 0.0,
     )
-
-
-def _is_whole_sheet(path: Path) -> bool:
-    """A one-line formula says no unit that it wants, and a direct guess has no formula."""
-    return bool(path.formula and path.sheet and path.sheet.want)
 
 
 def _guesses_nothing(path: Path) -> bool:
