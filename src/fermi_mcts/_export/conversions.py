@@ -20,7 +20,7 @@ from fermi_mcts._units import (
     describe_unit,
     fold,
 )
-from fermi_mcts._units.formula import with_operands
+from fermi_mcts._units.formula import bracketed, with_operands
 from fermi_mcts._units.registry import measure_symbol
 
 
@@ -150,10 +150,6 @@ def expression(formula: Formula, name: Callable[[str], str], spelling: Mapping[s
     """
 
     def write(node: Formula, parts: list[tuple[str, int]]) -> tuple[str, int]:
-        def part(index: int, at_least: int) -> str:
-            text, binding = parts[index]
-            return text if binding >= at_least else f"({text})"
-
         match node:
             case Literal(quantity):
                 return numeral(quantity.value), _SUM if quantity.value < 0 else _ATOM
@@ -162,15 +158,16 @@ def expression(formula: Formula, name: Callable[[str], str], spelling: Mapping[s
             case Pi():
                 return spelling.get("pi", "π"), _ATOM
             case Negation():
-                return f"-{part(0, _ATOM)}", _SUM
+                return f"-{bracketed(parts[0], _ATOM)}", _SUM
             case Call(function):
                 template = spelling.get(function, function + "({})")
                 return template.format(", ".join(text for text, _ in parts)), _ATOM
             case Operation("^"):
-                return f"{part(0, _ATOM)} ^ {part(1, _ATOM)}", _POWER
+                return f"{bracketed(parts[0], _ATOM)} ^ {bracketed(parts[1], _ATOM)}", _POWER
             case Operation(sign):
                 level = _BINDING[sign]
-                return f"{part(0, level)} {spelling.get(sign, sign)} {part(1, level + 1)}", level
+                left, right = bracketed(parts[0], level), bracketed(parts[1], level + 1)
+                return f"{left} {spelling.get(sign, sign)} {right}", level
 
     return fold(formula, write)[0]
 

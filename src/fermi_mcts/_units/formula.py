@@ -185,12 +185,14 @@ def format_formula(formula: Formula, *, units: bool = False) -> str:
     return text
 
 
+def bracketed(part: Written, at_least: int) -> str:
+    """Its text, in brackets unless it binds so tightly."""
+    text, binding = part
+    return text if binding >= at_least else f"({text})"
+
+
 def write_formula(formula: Formula, name: Callable[[Unknown], Written]) -> Written:
     def write(node: Formula, parts: list[Written]) -> Written:
-        def part(index: int, at_least: int) -> str:
-            text, binding = parts[index]
-            return text if binding >= at_least else f"({text})"
-
         match node:
             case Literal(quantity, things, spread):
                 is_plain = not (quantity.unit or things or quantity.value < 0)
@@ -205,14 +207,16 @@ def write_formula(formula: Formula, name: Callable[[Unknown], Written]) -> Writt
             case Negation(Literal()):
                 return f"-({parts[0][0]})", SIGNED  # without brackets, a negative literal
             case Negation():
-                return f"-{part(0, SIGNED)}", SIGNED
+                return f"-{bracketed(parts[0], SIGNED)}", SIGNED
             case Operation("^", Literal(Quantity(10, ""), (), None), Literal()):
-                return f"(10)^{part(1, ATOM)}", POWER  # `10^3 kg` is one number, 1000 kg
+                # `10^3 kg` is one number, 1000 kg
+                return f"(10)^{bracketed(parts[1], ATOM)}", POWER
             case Operation("^"):
-                return f"{part(0, ATOM)}^{part(1, SIGNED)}", POWER
+                return f"{bracketed(parts[0], ATOM)}^{bracketed(parts[1], SIGNED)}", POWER
             case Operation(operator):
                 level = _PRECEDENCE[operator]
-                return f"{part(0, level)} {operator} {part(1, level + 1)}", level
+                left, right = bracketed(parts[0], level), bracketed(parts[1], level + 1)
+                return f"{left} {operator} {right}", level
 
     return fold(formula, write)
 
