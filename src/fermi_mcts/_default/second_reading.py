@@ -16,7 +16,7 @@ from importlib.resources import files
 from itertools import pairwise, product
 
 from fermi_mcts._default.checks import unused
-from fermi_mcts._default.numbers import numbers_of
+from fermi_mcts._default.numbers import Number, numbers_of
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._models import Prompt, Request
@@ -77,16 +77,16 @@ def second_reading(problem: Problem, sheets: Sequence[Path]) -> Path | None:
         return None
     [(answer,)] = problem.ask([_going_on(problem, rows, _ANSWER)])
     rows.append(f"{_ANSWER} {one_line(answer)}")
+    numbers = numbers_of(problem.question)
     try:
-        reading = _path(problem, rows, {})
+        reading = _path(problem, rows, numbers, {})
     except InputError:
         return None
     if alike := next((each for each in sheets if confirms(reading, each)), None):
         # The sheet has the better names and units: 60 USD/week, where prose says "$60".
         return alike.model_copy(update={"steps": reading.steps, "reward": 1, "votes": 1})
     with suppress(InputError):
-        reading = _path(problem, rows, _names(problem, rows))
-    numbers = numbers_of(problem.question)
+        reading = _path(problem, rows, numbers, _names(problem, rows, numbers))
     *by_sheets, by_prose = (set(unused(e.sheet, numbers)) for e in (*sheets, reading) if e.sheet)
     is_fuller = by_sheets and set.intersection(*by_sheets) > by_prose
     return reading.model_copy(update={"votes": VOTES_IF_FULLER}) if is_fuller else reading
@@ -101,11 +101,11 @@ def confirms(reading: Path, other: Path) -> bool:
     return math.isclose(value, other.value, rel_tol=ROUNDING)
 
 
-def _names(problem: Problem, rows: Sequence[str]) -> dict[str, str]:
+def _names(problem: Problem, rows: Sequence[str], numbers: Sequence[Number]) -> dict[str, str]:
     """For each step's result, and for each number of the question that a step uses."""
     steps = list(_steps(rows))
     operands = (each for step in steps for each in _OPERAND.findall(step.arithmetic))
-    given = [each for each in operands if _is_given_once(each, problem.question)]
+    given = [each for each in operands if _is_given_once(each, numbers)]
     numerals = list(dict.fromkeys([*given, *(step.result for step in steps)]))
     replies = problem.ask([_going_on(problem, rows, f"{each} is the") for each in numerals])
     names = (_NAME.match(one_line(text)) for (text,) in replies)
@@ -144,7 +144,9 @@ def _bare(written: str, stated: str) -> str | None:
     return None
 
 
-def _path(problem: Problem, rows: Sequence[str], names: Mapping[str, str]) -> Path:
+def _path(
+    problem: Problem, rows: Sequence[str], numbers: Sequence[Number], names: Mapping[str, str]
+) -> Path:
     """The working as a sheet, in which a numeral that is an earlier result names that step."""
     lines: dict[str, Line] = {}
     meant: dict[str, str] = {}
@@ -156,7 +158,7 @@ def _path(problem: Problem, rows: Sequence[str], names: Mapping[str, str]) -> Pa
 
     def named(found: re.Match[str]) -> str:
         numeral = found[0]
-        if numeral not in meant and numeral in names and _is_given_once(numeral, problem.question):
+        if numeral not in meant and numeral in names and _is_given_once(numeral, numbers):
             add(numeral, numeral)
         return f"[{meant[numeral]}]" if numeral in meant and numeral != "1" else numeral
 
@@ -183,12 +185,12 @@ def _answer(row: str, results: Iterable[str], wanted: Wanted) -> tuple[str, Quan
     raise InputError("The answer is no result of the working.")
 
 
-def _is_given_once(numeral: str, question: str) -> bool:
+def _is_given_once(numeral: str, numbers: Sequence[Number]) -> bool:
     """Where two numbers of the question are equal, there is no telling which is meant."""
     value, is_percent = float(numeral.rstrip("%")), numeral.endswith("%")
     places = {
         each.start
-        for each in numbers_of(question)
+        for each in numbers
         if each.is_percent == is_percent and math.isclose(each.value, value)
     }
     return value != 1 and len(places) == 1
