@@ -28,6 +28,8 @@ from fermi_mcts._units import (
     portable_unit,
 )
 
+INSTEAD_OF_A_GUESS = "Look up the nearest figures, and give it a value or a range of your own."
+
 
 def calc(
     sheet: str | Sheet,
@@ -35,6 +37,7 @@ def calc(
     *,
     unit: str | None = None,
     above: str | float | None = None,
+    guess: bool = True,
     model: str | os.PathLike[str] | Model | None = None,
     seed: int = 0,
     **settings: Any,
@@ -43,8 +46,8 @@ def calc(
 
     `values` replaces lines' values, `unit` the sheet's `want`, and `above` the figure whose chance
     of being passed is reported. A line that is `?` is looked up by its name in any `docs` or
-    `index`, then in the tables and the almanac, and else asked of the model;
-    `model` and `settings` are those of `estimate`.
+    `index`, then in the tables and the almanac, and else asked of the model, or refused if `guess`
+    is false. `model` and `settings` are those of `estimate`.
     """
     if not isinstance(sheet, str | Sheet):
         raise InputError("A sheet is the text of a .fermi file, or the `sheet` of an estimate.")
@@ -63,6 +66,8 @@ def calc(
             figure = find_fact(row.line.name, portable_unit(row.unit), sheet.question)
         if figure:
             line = _known(row, figure.factor())
+        elif not guess:
+            raise InputError(f"No figure is known for {row.line.name!r}. {INSTEAD_OF_A_GUESS}")
         else:
             asked.append(_ask(row, model, seed, settings))
             line = _filled(row, asked[-1])
