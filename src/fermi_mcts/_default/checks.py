@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fermi_mcts._default.assembly import assembled
-from fermi_mcts._default.drafts import SIMILAR, Draft, Task
-from fermi_mcts._default.numbers import FREE_NUMERALS, Number, stands_in
+from fermi_mcts._default.drafts import SET_ASIDE, SIMILAR, Draft, Task
+from fermi_mcts._default.numbers import FREE_NUMERALS, Number, fractions_in, is_defined, stands_in
 from fermi_mcts._default.sheet_prompts import GUESS
 from fermi_mcts._default.unit_fit import (
     Fit,
@@ -56,11 +56,12 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
     for error in computed.errors.values():
         raise error
     for line in draft.lines[-1:]:
-        if not (line.is_unknown or line.uses or _is_given(line, numbers)):
+        is_implied = draft.plan and _is_defined(line, numbers)
+        if not (line.is_unknown or line.uses or is_implied or _is_given(line, numbers)):
             raise InputError("A value is made up of numerals.")
         if line.name == ANSWER and not line.uses:
             raise InputError("The answer uses no line.")
-        if _CONVERSION.fullmatch(line.name):
+        if _CONVERSION.fullmatch(line.name) and not draft.plan:
             raise InputError("Units convert by themselves.")
         formula = computed.rows[computed.sheet.line(line.name).name].term.formula
         if any(_is_to_a_percentage(node, computed.sheet) for node in nodes(formula)):
@@ -103,8 +104,9 @@ def finished_sheet(task: Task, draft: Draft, numbers: Sequence[Number], wanted: 
     """Raises `InputError` if the draft cannot be made to give what is wanted."""
     if any(line.name == ANSWER and line.is_unknown for line in draft.lines):
         raise InputError("The answer is left open.")
-    lines = tuple(_with_source(line, numbers) for line in draft.lines)
-    sheet = assembled(task, replace(draft, lines=lines))
+    lines = tuple(_with_source(line, numbers, bool(draft.plan)) for line in draft.lines)
+    aside = tuple(line for line in lines if line.note == SET_ASIDE)
+    sheet = assembled(task, replace(draft, lines=tuple(e for e in lines if e not in aside)))
     if task.earlier:
         return Fit(_pruned(_refitted(sheet, task.earlier), task.earlier))
     fit = fitted(with_bases_restored(sheet, numbers), numbers, wanted)
@@ -112,7 +114,10 @@ def finished_sheet(task: Task, draft: Draft, numbers: Sequence[Number], wanted: 
     used = _pruned(sheet)
     if draft.route == SIMILAR and sum(not row.line.supplied for row in compute(used).inputs) < 2:
         raise InputError("A similar thing stands in for what was asked, and is not scaled.")
-    return Fit(used, fit.moves, len(sheet.lines) - len(used.lines))
+    first, *rest = used.lines
+    lines = (*aside, first.model_copy(update={"heading": draft.plan or first.heading}), *rest)
+    idle = len(sheet.lines) - len(used.lines)
+    return Fit(used.model_copy(update={"lines": lines}), fit.moves, idle)
 
 
 def invented(sheet: Sheet, numbers: Sequence[Number]) -> int:
@@ -125,13 +130,15 @@ def invented(sheet: Sheet, numbers: Sequence[Number]) -> int:
 
 
 def unused(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet | None = None) -> list[Number]:
-    """The question's quantities that no line holds. Years and the digits of names are none."""
-    rows = [
-        row
-        for row in compute(sheet).used
+    """The question's quantities that are neither used nor set aside. Years and names are none."""
+    computed = compute(sheet)
+    aside = [row for row in computed.rows.values() if row.line.note == SET_ASIDE]
+    formulas = [
+        row.term.formula
+        for row in (*computed.used, *aside)
         if (row.uses or row.line.source != "model") and row.line not in (earlier or Sheet()).lines
     ]
-    written = [each for row in rows for each in literals(row.term.formula)]
+    written = [each for formula in formulas for each in literals(formula) + fractions_in(formula)]
     numbers = [each for each in numbers if not each.is_year]
     held = {number.start for number in numbers if any(map(number.is_in, written))}
     return [
@@ -139,18 +146,29 @@ def unused(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet | None = None
     ]
 
 
-def _with_source(line: Line, numbers: Sequence[Number]) -> Line:
+def _with_source(line: Line, numbers: Sequence[Number], may_imply: bool) -> Line:
     """Only a number that stands in the question is shown as the question's."""
     if line.is_unknown or line.uses or line.text.startswith(GUESS):
         return line
     if not (numbers and _is_given(line, numbers)):
-        return line
+        is_implied = may_imply and _is_defined(line, numbers)
+        return line.model_copy(
+            update={"source": "question", "supplied": True} if is_implied else {}
+        )
     line = in_whole_money(in_the_questions_unit(line, numbers), numbers)
     return line.model_copy(update={"source": "question"})
 
 
 def _is_given(line: Line, numbers: Sequence[Number]) -> bool:
-    return all(stands_in(each, numbers) for each in _literals(line))
+    is_fraction = any(
+        stands_in(e, numbers) for e in fractions_in(line.formula) if e.quantity.value < 1
+    )
+    return is_fraction or all(stands_in(each, numbers) for each in _literals(line))
+
+
+def _is_defined(line: Line, numbers: Sequence[Number]) -> bool:
+    is_value = not (line.is_unknown or line.uses)
+    return is_value and all(is_defined(e) or stands_in(e, numbers) for e in _literals(line))
 
 
 def _literals(line: Line) -> list[Literal]:

@@ -3,6 +3,7 @@
 `_training/sheets/README.md` describes the format, with examples.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,10 +16,15 @@ DONE = "done"
 """Ends a follow-up that is written line by line. A sheet ends with its answer."""
 SET, ADJUST, ADD = "set", "adjust", "add"
 """The kinds of a follow-up's lines: a new value, a change to the old one, and a new line."""
+PLAN, ASIDE = "plan", "aside"
+SET_ASIDE = "set aside"
+"""The note on a number of the question that does not matter."""
 GIVEN = "given"
 """The route of a sheet that guesses nothing."""
 SIMILAR = "similar"
 ROUTES = (GIVEN, "fact", "demand", "supply", "parts", "physics", SIMILAR)
+
+_REASONED = re.compile(r"# ([^:]*): (.*)")
 
 
 @dataclass(frozen=True)
@@ -48,14 +54,22 @@ class Draft:
     replaced: tuple[tuple[str, str], ...] = ()
     """Inputs that give way to an unknown of the same kind: each one's name, and the new name."""
     declines: bool = False
+    plan: str | None = None
 
     def rows(self) -> list[str]:
-        heads = {"want": self.want, "route": self.route}
+        heads = {"want": self.want, "route": self.route, PLAN: self.plan}
         rows = [f"{key}: {text}" for key, text in heads.items() if text is not None]
         rows += [f"drop: {name}" for name in self.dropped]
         rows += [f"replace: {old} -> {new}" for old, new in self.replaced]
-        rows += map(write_line, self.lines)
+        rows += map(row_of, self.lines)
         return [NONE] if self.declines else rows
+
+
+def row_of(line: Line) -> str:
+    """A line as the model writes it, with its reason first."""
+    if line.note == SET_ASIDE:
+        return f"{ASIDE}: {write_line(line)}"
+    return f"# {line.note}: {write_line(line)}" if line.note else write_line(line)
 
 
 def read_draft(rows: Iterable[str]) -> Draft:
@@ -67,16 +81,26 @@ def read_draft(rows: Iterable[str]) -> Draft:
         key, colon, rest = row.partition(":")
         if row == NONE:
             return Draft(declines=True)
-        if colon and key in ("want", "route"):
+        if colon and key in ("want", "route", PLAN):
             heads[key] = rest.strip()
         elif colon and key == "drop":
             dropped.append(rest.strip())
         elif colon and key == "replace":
             old, _, new = rest.partition("->")
             replaced.append((old.strip(), checked_name(new)))
-        elif written := read_sheet(rest if key in (SET, ADJUST, ADD) else row).lines:
-            lines.append(Line(name=written[0].name, text=written[0].text, source="model"))
-    return Draft(heads.get("want"), heads.get("route"), (*lines,), (*dropped,), (*replaced,))
+        elif reasoned := _REASONED.fullmatch(row):
+            lines += _lines(reasoned[2], note=reasoned[1].strip())
+        elif colon and key == ASIDE:
+            lines += _lines(rest, note=SET_ASIDE)
+        else:
+            lines += _lines(rest if key in (SET, ADJUST, ADD) else row)
+    want, route, plan = map(heads.get, ("want", "route", PLAN))
+    return Draft(want, route, (*lines,), (*dropped,), (*replaced,), plan=plan)
+
+
+def _lines(row: str, note: str = "") -> list[Line]:
+    written = read_sheet(row).lines
+    return [Line(name=each.name, text=each.text, source="model", note=note) for each in written]
 
 
 def read_example(block: str) -> tuple[Task, Draft]:

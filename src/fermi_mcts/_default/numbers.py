@@ -7,12 +7,25 @@ from dataclasses import dataclass
 from datetime import date
 
 from fermi_mcts._language.mentions import find_quantities
-from fermi_mcts._units import PERCENT, Literal, Quantity, currency_of
+from fermi_mcts._units import (
+    PERCENT,
+    Formula,
+    Literal,
+    Operation,
+    Quantity,
+    Unit,
+    currency_of,
+    literals,
+    nodes,
+)
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.numerals import ENGLISH_SCALES, match_number
 
 FREE_NUMERALS = (1, 2, 3, 4, 5, 6, 10, 0.5)
 """What geometry and physics need in a step. None of them converts a common unit."""
+
+LARGEST_DEFINED = 366
+"""Of the whole numbers that words define, such as the weekdays of a week or the days of a year."""
 
 _DIGITS = re.compile(r"(?<![0-9.])[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:(?:[kKmM]|bn)(?![A-Za-z]))?")
 _BASIS = re.compile(rf"(?:per |/ ?)({'|'.join(ENGLISH_SCALES)})")
@@ -116,6 +129,26 @@ def stands_in(literal: Literal, numbers: Sequence[Number]) -> bool:
         value == 1 or any(number.is_value(value, unit) for number in numbers)
         for value in _values(literal)
     )
+
+
+def fractions_in(formula: Formula) -> list[Literal]:
+    """What its bare numerals may stand for: `[cake] * 3 / 5` holds 3/5, and `[cake] / 2` a half."""
+    numerals = {1.0, *(each.quantity.value for each in literals(formula))}
+    divisors = [
+        each.quantity.value
+        for node in nodes(formula)
+        if isinstance(node, Operation) and node.operator == "/"
+        for each in literals(node.right)
+        if each is node.right and each.quantity.value
+    ]
+    return [Literal.of(above / below, Unit()) for above in numerals for below in divisors]
+
+
+def is_defined(literal: Literal) -> bool:
+    """Whether words could define it, with no digits. A price they could not."""
+    value, unit = literal.quantity.value, literal.quantity.unit
+    is_whole = not literal.spread and value.is_integer() and 0 < value <= LARGEST_DEFINED
+    return is_whole and not currency_of(unit)
 
 
 def _values(literal: Literal) -> list[float]:

@@ -15,8 +15,11 @@ SHORT = "The server returned fewer samples than it was asked for."
 UNFINISHED = "The model ran out of tokens before it had finished a reply, which was not used."
 
 
-AdapterKind = Literal["formulas", "sheets"]
-"""What an adapter was trained to write: one-line formulas, or whole sheets."""
+AdapterKind = Literal["formulas", "sheets", "reasons"]
+"""What an adapter was trained to write: one-line formulas, bare sheets, or sheets with reasons.
+
+The last kind also writes follow-ups and queries.
+"""
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def save_adapter(
     path: Path, model: str, digest: str, weights: Mapping[str, torch.Tensor], scale: float
 ) -> None:
     """`digest` is that of the model's checkpoint."""
-    about = {"format": f"{KIND}/{FORMAT}", "writer": "sheets", "scale": str(scale)}
+    about = {"format": f"{KIND}/{FORMAT}", "writer": "reasons", "scale": str(scale)}
     halves = {name: weight.half() for name, weight in weights.items()}
     write_tensors(path, halves, about | {"model": model, "weights": digest})
 

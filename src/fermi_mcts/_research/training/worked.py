@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from fermi_mcts._default.assembly import assembled
-from fermi_mcts._default.drafts import ROUTES, Draft, Task, read_example, written_example
-from fermi_mcts._default.numbers import FREE_NUMERALS, Number, numbers_of, stands_in
+from fermi_mcts._default.drafts import ROUTES, SET_ASIDE, Draft, Task, read_example, written_example
+from fermi_mcts._default.numbers import FREE_NUMERALS, Number, is_defined, numbers_of, stands_in
 from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
@@ -60,7 +60,7 @@ def questions_in(paths: Iterable[Path]) -> list[str]:
 
 
 SHEETS = Path(__file__).parent / "sheets"
-_MOST_LINES = 14
+_MOST_LINES = 22
 
 
 def worked_sheets() -> list[tuple[Task, Draft]]:
@@ -81,7 +81,18 @@ def training_texts(limit: int | None = None) -> list[tuple[str, str]]:
 
 def blocks(path: Path) -> list[str]:
     text = path.read_text(encoding="utf-8")
-    return [block.strip() for block in text.split("\n\n") if block.strip()]
+    return [_inline(block.strip()) for block in text.split("\n\n") if block.strip()]
+
+
+def _inline(block: str) -> str:
+    block = (
+        re.sub(r"(?m)^(route: .*\n)# ", r"\1plan: ", block) if "\nplan: " not in block else block
+    )
+    return re.sub(
+        r"(?m)^# (?![^:\n]*: [^=:\n]+ = [^\n]*\[)(.*)\n(?!#|aside)",
+        lambda m: f"# {m[1].replace(':', ',').strip()}: ",
+        block,
+    )
 
 
 def check(block: str) -> Task:
@@ -93,7 +104,7 @@ def check(block: str) -> Task:
         _check_layout(task, draft)
         numbers = numbers_of(task.question)
         for line in draft.lines:
-            _check_numbers(line, numbers)
+            _check_numbers(line, numbers, may_imply=bool(draft.plan))
         _check_sheet(task, draft)
     return task
 
@@ -114,7 +125,7 @@ def _check_layout(task: Task, draft: Draft) -> None:
         defined.add(line.name)
 
 
-def _check_numbers(line: Line, numbers: Sequence[Number]) -> None:
+def _check_numbers(line: Line, numbers: Sequence[Number], *, may_imply: bool) -> None:
     if line.is_unknown:
         return
     try:
@@ -127,7 +138,9 @@ def _check_numbers(line: Line, numbers: Sequence[Number]) -> None:
             raise InputError(f"The step {line.name!r} holds a unit. Give that figure a line.")
         if line.uses and abs(value) in FREE_NUMERALS:
             continue
-        if not stands_in(literal, numbers):
+        if not (
+            stands_in(literal, numbers) or (may_imply and not line.uses and is_defined(literal))
+        ):
             found = ", ".join(f"{each.value:g}" for each in numbers) or "none"
             raise InputError(
                 f"The {value:g} of {line.name!r} is not among the question's numbers ({found}). "
@@ -138,8 +151,8 @@ def _check_numbers(line: Line, numbers: Sequence[Number]) -> None:
 def _check_sheet(task: Task, draft: Draft) -> None:
     computed = compute(assembled(task, draft))
     used = {folded(row.line.name) for row in computed.used}
-    if idle := [line.name for line in draft.lines if folded(line.name) not in used]:
-        raise InputError(f"The answer does not use {idle[0]!r}.")
+    if idle := [e.name for e in draft.lines if (folded(e.name) in used) == (e.note == SET_ASIDE)]:
+        raise InputError(f"{idle[0]!r} must either be used by the answer, or set aside.")
     if warnings := unit_warnings(computed):
         raise InputError(warnings[0])
 
