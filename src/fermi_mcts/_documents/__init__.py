@@ -1,18 +1,24 @@
 """The user's files: read into an index on disk, and searched for passages and figures."""
 
+from fermi_mcts._documents.database import Column, Database, Table
 from fermi_mcts._documents.folders import index_of, store_uploads
 from fermi_mcts._documents.index import Index, open_index
 from fermi_mcts._documents.index_builder import build_index
+from fermi_mcts._documents.loading import database_of
 from fermi_mcts._documents.passages import Passage, sentences
 from fermi_mcts._documents.shelf import Documents
 from fermi_mcts._documents.sources import Source, find_sources
 
 __all__ = [
+    "Column",
+    "Database",
     "Documents",
     "Index",
     "Passage",
     "Source",
+    "Table",
     "build_index",
+    "database_of",
     "find_sources",
     "index_of",
     "open_index",

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+from fermi_mcts._documents.database import Database
 from fermi_mcts._documents.passages import Passage
 from fermi_mcts._documents.sources import INDEX_FILE
 from fermi_mcts._documents.tables import Table
@@ -67,6 +68,14 @@ class Index:
         numbers = self._since_format_2(best, match, MOST_TABLES)
         written = (self.folder / FILE_NAME).stat().st_mtime_ns
         return [_table(self, written, number) for number in numbers]
+
+    @property
+    def database(self) -> Database:
+        """Its tables."""
+        from fermi_mcts._documents.loading import from_records
+
+        records = self._since_format_2("SELECT record FROM tables")
+        return from_records(map(Table.model_validate_json, records))
 
     def mentions(self, query: str) -> bool:
         """Whether any of the query's words stands anywhere."""
