@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from itertools import combinations
 
-from fermi_mcts._default.drafts import GIVEN, NONE, ROUTES, Draft, Task
+from fermi_mcts._default.drafts import ASIDE, GIVEN, NONE, PLAN, ROUTES, Draft, Task
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number
 from fermi_mcts._default.unit_fit import can_give
 from fermi_mcts._models.grammar import literal
@@ -23,10 +24,14 @@ INNERMOST: ATOM | OPEN ATOM (JOINT ATOM)* ")"
 INNER: INNERMOST | OPEN INNERMOST (JOINT INNERMOST)* ")"
 OUTER: INNER | OPEN INNER (JOINT INNER)* ")"
 STEP: OUTER (SIGN OUTER){0,9}
+REASON: /[^\s:#][^\n:]{1,90}/
+WORDS: /\S[^\n]{1,240}/
+WHOLE: /[1-9][0-9]{0,2}/
 """
 _SCALES = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1, ""))
 _JAPANESE = re.compile(r"(?:[0-9.]+[千万億兆]+)+[0-9]*")
 
+_UNIT = '((" " | "/") UNIT)?'
 UNKNOWN = '"?" (" " UNIT)?'
 
 
@@ -39,7 +44,7 @@ def grammar(rows: Iterable[str], names: Iterable[str], numerals: Iterable[str]) 
 def given(numbers: Sequence[Number], *free: str) -> str:
     """One of the numbers or a range between two, perhaps with a unit. Empty if there is none."""
     amounts = any_of([*spellings(numbers), *free])
-    return amounts and f'{amounts} (" to " {amounts})? ((" " | "/") UNIT)?'
+    return amounts and f'{amounts} (" to " {amounts})? {_UNIT}'
 
 
 def years_between(numbers: Sequence[Number]) -> str:
@@ -68,10 +73,13 @@ def _spellings(number: Number) -> list[str]:
     in_japanese = _JAPANESE.findall(number.text)[:1]
     texts = [*scaled, *as_price, *in_japanese, f"{Decimal(f'{number.value:.12g}'):f}"]
     is_negative = number.quantity and number.quantity.value < 0
+    part = Fraction(number.value).limit_denominator(1000)
+    texts += [str(part)] if 0 < part < 1 and float(part) == number.value else []
     return texts + [f"-{text}" for text in texts if is_negative]
 
 
 MOST_LINES = 14
+MOST_PLANNED_LINES = 22
 
 
 def want_row(units: Sequence[str]) -> str:
@@ -86,26 +94,40 @@ def next_row(
     may_decline: bool,
     routes: Sequence[str] = ROUTES,
     period: Quantity | None = None,
+    may_reason: bool = False,
 ) -> str:
-    """`numbers` are those not yet used. `wants` are the answer's possible units; none means any.
+    """`numbers` are those that it may write. `wants` are the answer's units; none means any.
 
     The answer cannot come before its lines, with the question's `period`, could give its unit.
     """
     names = [line.name for line in (*task.known, *draft.lines)]
-    answer = f'"{ANSWER} = " STEP'
+    reason = '("# " REASON ": ")? ' * bool(draft.plan)
+    answer = f'{reason}"{ANSWER} = " STEP'
     if draft.want is None:
         row = either([want_row(wants), any_of([NONE] * may_decline)])
     elif draft.route is None:
         routes = [route for route in routes if route != GIVEN or numbers or task.known]
         row = f'"route: " {any_of(routes)}'
-    elif len(draft.lines) < MOST_LINES - 1:
+    elif len(draft.lines) < (MOST_PLANNED_LINES if draft.plan else MOST_LINES) - 1:
         is_forecast = any(each.is_this_year for each in numbers)
         amounts = [each for each in numbers if not (each.is_year and is_forecast)]
-        values = [UNKNOWN, given(amounts, "1"), years_between(numbers), "STEP" * bool(names)]
+        values = [UNKNOWN, given(amounts, "1"), years_between(numbers)]
+        if draft.plan:
+            values.append(f'WHOLE ("/" WHOLE)? {_UNIT}')
         so_far = Sheet(question=task.question, lines=(*task.known, *draft.lines))
+        # With nothing left to guess, to hold the answer back would only force a senseless line.
+        may_end = names and (draft.route == GIVEN or can_give(so_far, draft.want, period))
+        may_plan = may_reason and numbers and not (draft.plan or draft.lines)
         row = either(
-            [f'NAME " = " {either(values)}', answer * can_give(so_far, draft.want, period)]
+            [
+                f'"{PLAN}: " WORDS' * bool(may_plan),
+                f'"{ASIDE}: " NAME " = " {given(numbers)}' * bool(draft.plan and numbers),
+                f'NAME " = " {either(values)}',
+                f'{reason}NAME " = " STEP' * bool(names),
+                answer * bool(may_end),
+            ]
         )
     else:
         row = answer
-    return grammar([row], names, [*map(str, FREE_NUMERALS), "pi"])
+    multiples = spellings(each for each in numbers if draft.plan and not each.is_percent)
+    return grammar([row], names, [*map(str, FREE_NUMERALS), "pi", *filter(str.isdigit, multiples)])

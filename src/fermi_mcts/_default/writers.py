@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from fermi_mcts._default.checks import check_so_far, finished_sheet, unspent, unused
 from fermi_mcts._default.drafts import ADD, DONE, GIVEN, NONE, ROUTES, Draft, Task, read_draft
 from fermi_mcts._default.follow_up_grammar import next_change, restated_want
-from fermi_mcts._default.grammar import MOST_LINES, next_row
+from fermi_mcts._default.grammar import MOST_PLANNED_LINES, next_row
 from fermi_mcts._default.markup import plain_rows
 from fermi_mcts._default.numbers import numbers_of, with_this_year
-from fermi_mcts._default.sheet_prompts import prompt_for
+from fermi_mcts._default.sheet_prompts import prompt_for, with_values
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Prompt, Request, traits_of
@@ -23,10 +23,10 @@ from fermi_mcts._sheet import ANSWER, compute, folded, sheet_of_formula, unit_wa
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Unit, parse_formula, read_unit, unknowns, write_unit
 
-ROW_LIMIT = 112
+ROW_LIMIT = 128
 MOST_CHANGES = 7
 """Rows of a follow-up, with the one that ends it."""
-SHEET_LIMIT = 512
+SHEET_LIMIT = 768
 REDRAWS = 3
 """Further samples of a row, where none of the first passed its checks."""
 HOTTEST = 2.0
@@ -49,6 +49,10 @@ class Prefix:
     def is_flawed(self) -> bool:
         fit = self.fit
         return bool(fit and (fit.moves or fit.idle or unit_warnings(compute(fit.sheet))))
+
+
+def _ends(rows: Sequence[str]) -> bool:
+    return any(line.name == ANSWER for line in read_draft(rows[-1:]).lines)
 
 
 def writer_for(problem: Problem, task: Task) -> "Writer":
@@ -163,21 +167,25 @@ class RowWriter(Writer):
 
     def __init__(self, problem: Problem, task: Task) -> None:
         super().__init__(problem, task)
-        self.depth = MOST_CHANGES if task.earlier else MOST_LINES + 2
+        self.depth = MOST_CHANGES if task.earlier else MOST_PLANNED_LINES + 3
 
     def _request(self, prefix: Prefix, samples: int, temperature: float) -> Request:
         # A follow-up is right more often from examples than from the adapter.
-        adapted = self.problem.adapter_writes == "sheets" and not self.task.earlier
+        adapted = self.problem.adapter_writes in ("sheets", "reasons") and not self.task.earlier
         prompt, draft = prompt_for(self.task, adapted=adapted), read_draft(prefix.rows)
         may_decline = adapted and not self.wanted.named and is_doubtful(self.problem)
-        numbers, routes = unspent(self.numbers, draft), self._new_routes(prefix)
+        numbers = self.numbers if draft.plan else unspent(self.numbers, draft)
+        routes, may_reason = self._new_routes(prefix), self.problem.adapter_writes != "sheets"
         task, wants, period = self.task, self._wants(), self.wanted.period
         if task.earlier:
             grammar = next_change(task, task.earlier, draft, numbers, wants)
         else:
-            grammar = next_row(task, draft, numbers, wants, may_decline, routes or ROUTES, period)
+            grammar = next_row(
+                task, draft, numbers, wants, may_decline, routes or ROUTES, period, may_reason
+            )
+        lead = with_values(task, prefix.rows) if adapted else "".join(f"{e}\n" for e in prefix.rows)
         return Request(
-            replace(prompt, lead="".join(f"{row}\n" for row in prefix.rows)),
+            replace(prompt, lead=lead),
             NEW_ROUTES if routes else samples,
             limit=ROW_LIMIT,
             temperature=temperature,
@@ -197,7 +205,7 @@ class RowWriter(Writer):
         if text == DONE:
             return self._finished(prefix.rows)
         rows = (*prefix.rows, text.strip())
-        is_last = text.startswith(f"{ANSWER} =") and not self.task.earlier
+        is_last = _ends(rows) and not self.task.earlier
         check_so_far(self.task, draft := read_draft(rows), self.numbers)
         if text.startswith(f"{ADD}:") and self._is_old(draft.lines[-1].name):
             raise InputError("That line is not new.")
@@ -230,7 +238,7 @@ class WholeWriter(Writer):
     def _following(self, prefix: Prefix, text: str) -> Prefix:
         above = (*self.task.known, *(self.task.earlier.lines if self.task.earlier else ()))
         rows = list(plain_rows(text, (line.name for line in above)))
-        if not (rows and (self.task.earlier or rows[-1].startswith(f"{ANSWER} ="))):
+        if not (rows and (self.task.earlier or _ends(rows))):
             raise InputError("The reply is no sheet.")
         return self._finished(rows)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from fermi_mcts._default.assembly import assembled
 from fermi_mcts._default.drafts import ROUTES, SET_ASIDE, Draft, Task, read_example, written_example
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, is_defined, numbers_of, stands_in
-from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for
+from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for, with_values
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
 from fermi_mcts._units import literals, parse_value
@@ -63,15 +63,17 @@ SHEETS = Path(__file__).parent / "sheets"
 _MOST_LINES = 22
 
 
-def worked_sheets() -> list[tuple[Task, Draft]]:
-    return [read_example(block) for path in sorted(SHEETS.glob("*.txt")) for block in blocks(path)]
+def worked_sheets(more: Sequence[Path] = ()) -> list[tuple[Task, Draft]]:
+    """Our own, and those of the further files."""
+    paths = [*sorted(SHEETS.glob("*.txt")), *more]
+    return [read_example(block) for path in paths for block in blocks(path)]
 
 
-def training_texts(limit: int | None = None) -> list[tuple[str, str]]:
+def training_texts(limit: int | None = None, more: Sequence[Path] = ()) -> list[tuple[str, str]]:
     """Each prompt and the reply to learn, exactly as the estimator lays them out."""
     texts = [
-        (prompt_for(task, adapted=True).text, "\n".join(line_by_line(task, draft)) + "\n")
-        for task, draft in worked_sheets()
+        (prompt_for(task, adapted=True).text, with_values(task, line_by_line(task, draft)))
+        for task, draft in worked_sheets(more)
     ]
     # The files go by subject, and a limit must not leave the last of them out.
     shuffled = random.Random(0).sample(texts, len(texts))
