@@ -78,7 +78,7 @@ def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
         if task.earlier:
             assert follows(next_change(task, task.earlier, so_far, left, []), row), row
         else:
-            assert follows(next_row(task, so_far, left, [], False), row), row
+            assert follows(next_row(task, so_far, left, [], False, may_reason=True), row), row
     proof = finished_sheet(task, draft, numbers, Wanted(None, False, None))
     assert not proof.moves
     assert unit_warnings(compute(proof.sheet)) == []

@@ -10,7 +10,7 @@ from fermi_mcts._models.engine.adapter import TARGETS, load_adapter
 from fermi_mcts._models.engine.architecture import read_shape
 from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
 from fermi_mcts._research.training import adapter
-from fermi_mcts._research.training.lora import RANK, SCALE, LoraNetwork
+from fermi_mcts._research.training.lora import RANK, SCALE, LoraNetwork, Past
 from fermi_mcts._research.training.worked import training_texts
 
 
@@ -42,12 +42,27 @@ def test_gradients_match_those_of_peft(kind, precision, device, tmp_path):
         theirs[name].data.copy_(weight.data.normal_(0, 0.03))
 
     tokens = list(range(100, 190))
-    for logits in (learner.logits(tokens[:-1], 9), reference(torch.tensor([tokens]))[0][0, 9:-1]):
+    ours = learner.head(learner.outputs([tokens[:-1]])[0, 9:])
+    for logits in (ours, reference(torch.tensor([tokens]))[0][0, 9:-1]):
         torch.nn.functional.cross_entropy(logits.cpu(), torch.tensor(tokens[10:])).backward()
     for name, weight in learner.weights.items():
         assert (weight.grad.cpu() - theirs[name].grad).norm() < most_error * theirs[
             name
         ].grad.norm()
+
+
+def test_texts_that_grow_side_by_side_match_those_read_whole(tmp_path):
+    build("smollm3", tmp_path)
+    learner = LoraNetwork(FusedModel(Checkpoint(tmp_path), read_shape(tmp_path)), 2, "fp32", "cpu")
+    texts, past = [list(range(start, start + 40)) for start in (100, 200, 300)], Past()
+    with torch.no_grad():
+        whole = learner.outputs(texts)
+        for place in range(40):
+            if place == 20:
+                past.keep([0, 2])
+                del texts[1]
+            last = learner.outputs([[text[place]] for text in texts], past)
+    assert torch.allclose(last[:, 0], whole[[0, 2], -1], atol=1e-4)
 
 
 def test_a_later_round_goes_on_from_an_earlier_adapter(fermi, tmp_path):
@@ -62,7 +77,7 @@ def test_a_later_round_goes_on_from_an_earlier_adapter(fermi, tmp_path):
 
     earlier = losses("--out", first, "--epochs", 12)
     assert losses("--out", second, "--from", first)[0] <= earlier[-1] < earlier[0] - 0.05
-    assert load_model(str(tmp_path), adapter_file=second).traits.adapter_writes == "sheets"
+    assert load_model(str(tmp_path), adapter_file=second).traits.adapter_writes == "reasons"
 
     pair = {"A": torch.ones(2, 160), "B": torch.ones(96, 2)}
     other = {f"model.layers.2.mlp.down_proj.lora_{k}.weight": pair[k] for k in pair}

@@ -72,6 +72,10 @@ def train_adapter(
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the examples.")] = 1,
     limit: Annotated[int | None, typer.Option(min=1, help="Use only so many examples.")] = None,
     start: Annotated[Path | None, typer.Option("--from", help="An adapter to go on from.")] = None,
+    more: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, dir_okay=False, help="A further file of worked sheets."),
+    ] = None,
     device: Device = "cpu",
     overwrite: OverwriteFlag = False,
 ) -> None:
@@ -80,7 +84,7 @@ def train_adapter(
     check_output(file, overwrite=overwrite)
     from fermi_mcts._research.training import adapter, worked
 
-    texts = worked.training_texts(limit)
+    texts = worked.training_texts(limit, more or ())
     with training_progress() as show:
         adapter.train_adapter(
             model, texts, file, epochs=epochs, on_step=show, start=start, device=device

@@ -19,6 +19,8 @@ def prepare_torch(device: str) -> None:
 
     if device != "cpu" and not getattr(torch, device).is_available():
         raise InputError(f"PyTorch finds no {device} device on this machine.")
+    if device == "cuda":  # cuDNN plans afresh for each new length, and every pass has one.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     torch.set_num_threads(min(torch.get_num_threads(), thread_count()))
 
 

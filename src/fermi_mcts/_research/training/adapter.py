@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -12,28 +13,75 @@ from torch.nn import functional
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.engine import hardware
-from fermi_mcts._models.engine.adapter import check_fit, load_adapter, save_adapter
+from fermi_mcts._models.engine.adapter import (
+    TARGETS,
+    Adapter,
+    check_fit,
+    load_adapter,
+    save_adapter,
+)
 from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.hub import locate
 from fermi_mcts._models.engine.loading import (
-    QUANTIZED,
     check_backend,
     default_precision,
     required_shape,
 )
-from fermi_mcts._research.training.lora import SCALE, LoraNetwork
+from fermi_mcts._research.training.lora import RANK, SCALE, LoraNetwork
 from fermi_mcts._research.training.state import TrainingState, check_destination
 
 LEARNING_RATE = 6e-4
-BATCH = 8
-TRAINED_SHARE = 1 / 2
-"""Of the model's layers, from the top."""
 WARM_UP_STEPS = 12
 CHECKPOINT_EVERY = 10
 
 TokenPair = tuple[list[int], list[int]]
 """The tokens of a prompt, and those of the reply to learn."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    trained_share: float
+    """Of the model's layers, from the top."""
+    rank: int
+    batch: int
+    tokens_at_once: int
+    """A batch goes through in parts of about this size, or example by example."""
+
+
+ON_A_CPU = Recipe(1 / 2, RANK, 8, 0)
+"""The backward pass stops halfway down."""
+ON_A_GPU = Recipe(1, RANK // 2, 32, 4096)
+
+
+def learner_for(
+    name: str, device: str, start: Path | None
+) -> tuple[LoraNetwork, PromptEncoder, Adapter | None]:
+    """A network with a new adapter, or with an earlier one's layers, rank and weights."""
+    check_backend(None, device)
+    folder = locate(name, partial(required_shape, name))
+    shape, checkpoint = required_shape(name, folder), Checkpoint(folder)
+    precision, recipe = default_precision(device, checkpoint.size), _recipe(device)
+    hardware.check_memory(name, 2 * checkpoint.size, precision, device)
+    trained, rank, earlier = round(shape.layers * recipe.trained_share), recipe.rank, None
+    if start:
+        check_fit(start, earlier := load_adapter(start), name, checkpoint)
+        trained = max(len(earlier.updates) // len(TARGETS), 1)
+        rank = max(len(update.up) for update in earlier.updates.values())
+    model = FusedModel(checkpoint, shape)
+    learner = LoraNetwork(model, trained, precision, device, _callers(device), rank)
+    if start and earlier:
+        _go_on_from(start, earlier, learner)
+    return learner, PromptEncoder(folder, shape.vocabulary), earlier
+
+
+def _recipe(device: str) -> Recipe:
+    return ON_A_GPU if device == "cuda" else ON_A_CPU
+
+
+def _callers(device: str) -> int:
+    """On the core, whole examples run side by side, so that PyTorch's share is spread too."""
+    return min(hardware.thread_count(), ON_A_CPU.batch) if device == "cpu" else 1
 
 
 def train_adapter(
@@ -48,32 +96,26 @@ def train_adapter(
 ) -> None:
     """Teach each prompt its reply. An interrupted run goes on from its last checkpoint."""
     check_destination(out)
-    check_backend(None, device)
-    folder = locate(name, partial(required_shape, name))
-    shape, checkpoint = required_shape(name, folder), Checkpoint(folder)
-    encode = PromptEncoder(folder, shape.vocabulary).tokenizer.encode
-    precision = default_precision(device, checkpoint.size)
-    hardware.check_memory(name, 2 * checkpoint.size, precision, device)
-    trained = round(shape.layers * TRAINED_SHARE)
-    # On the core, whole examples run side by side, so that PyTorch's share is spread too.
-    callers = min(hardware.thread_count(), BATCH) if precision in QUANTIZED else 1
-    learner = LoraNetwork(FusedModel(checkpoint, shape), trained, precision, device, callers)
-    origin = [_go_on_from(start, name, checkpoint, learner)] if start else []
+    learner, encoder, earlier = learner_for(name, device, start)
+    encode, recipe = encoder.tokenizer.encode, _recipe(device)
+    origin = [earlier.fingerprint] if earlier else []
     weights = list(learner.weights.values())
     optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=0, fused=True)
     examples = [
         (encode(prompt).ids, encode(reply, add_special_tokens=False).ids) for prompt, reply in texts
     ]
-    batches = [batch for epoch in range(epochs) for batch in _batches(examples, epoch)]
+    batches = [
+        batch for epoch in range(epochs) for batch in _batches(examples, recipe.batch, epoch)
+    ]
 
     progress = TrainingState(out, [name, examples, epochs, *origin], optimizer)
     first, _ = progress.restore()
-    threads = 1 if precision in QUANTIZED else torch.get_num_threads()
-    with _torch_threads(threads), ThreadPoolExecutor(callers) as pool:
+    threads = 1 if device == "cpu" else torch.get_num_threads()
+    with _torch_threads(threads), ThreadPoolExecutor(_callers(device)) as pool:
         for step, batch in enumerate(batches[first:], first + 1):
             schedule = min(step / WARM_UP_STEPS, 1.02 - step / len(batches))
             optimizer.param_groups[0]["lr"] = LEARNING_RATE * schedule
-            loss = _backpropagate(learner, batch, pool)
+            loss = _backpropagate(learner, _parts(batch, recipe.tokens_at_once), pool)
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
             optimizer.zero_grad()
@@ -81,14 +123,11 @@ def train_adapter(
                 progress.save(step)
             on_step(step, len(batches), loss)
 
-    save_adapter(out, name, checkpoint.digest, learner.weights, SCALE)
+    save_adapter(out, name, learner.model.checkpoint.digest, learner.weights, SCALE)
     progress.path.unlink(missing_ok=True)
 
 
-def _go_on_from(path: Path, name: str, checkpoint: Checkpoint, learner: LoraNetwork) -> str:
-    """Give the learner an earlier adapter's weights, and return that one's fingerprint."""
-    earlier = load_adapter(path)
-    check_fit(path, earlier, name, checkpoint)
+def _go_on_from(path: Path, earlier: Adapter, learner: LoraNetwork) -> None:
     found = {}
     for module, update in earlier.updates.items():
         found[f"{module}.lora_A.weight"] = torch.tensor(update.down.T)
@@ -98,29 +137,44 @@ def _go_on_from(path: Path, name: str, checkpoint: Checkpoint, learner: LoraNetw
         raise InputError(f"{path} has other layers or another rank than this training would have.")
     for key, weight in learner.weights.items():
         weight.data.copy_(found[key])
-    return earlier.fingerprint
 
 
-def _batches(examples: list[TokenPair], seed: int) -> list[list[TokenPair]]:
+def _batches(examples: list[TokenPair], size: int, seed: int) -> list[list[TokenPair]]:
     shuffled = random.Random(seed).sample(examples, len(examples))
-    return [shuffled[start : start + BATCH] for start in range(0, len(shuffled), BATCH)]
+    return [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
 
 
-def _backpropagate(learner: LoraNetwork, batch: list[TokenPair], pool: Executor) -> float:
-    """The mean loss of the replies' tokens. Examples go one by one, which needs no padding."""
-    count, weights = sum(len(reply) for _, reply in batch), list(learner.weights.values())
+def _parts(batch: list[TokenPair], most_tokens: int) -> list[list[TokenPair]]:
+    """Examples of like length go together, so that they need little padding."""
+    left, parts = sorted(batch, key=lambda example: -sum(map(len, example))), []
+    while left:
+        count = max(most_tokens // sum(map(len, left[0])), 1)
+        parts.append(left[:count])
+        del left[:count]
+    return parts
 
-    def learn(example: TokenPair) -> tuple[float, tuple[torch.Tensor, ...]]:
-        prompt, reply = example
-        logits = learner.logits(prompt + reply[:-1], len(prompt) - 1)
-        targets = torch.tensor(reply, device=logits.device)
+
+def _backpropagate(learner: LoraNetwork, parts: list[list[TokenPair]], pool: Executor) -> float:
+    """The mean loss of the replies' tokens."""
+    count = sum(len(reply) for part in parts for _, reply in part)
+    weights = list(learner.weights.values())
+
+    def learn(part: list[TokenPair]) -> tuple[float, tuple[torch.Tensor, ...]]:
+        texts = [prompt + reply[:-1] for prompt, reply in part]
+        outputs = learner.outputs([text + [0] * (len(texts[0]) - len(text)) for text in texts])
+        places = [
+            row * len(texts[0]) + place
+            for row, (prompt, _) in enumerate(part)
+            for place in range(len(prompt) - 1, len(texts[row]))
+        ]
+        logits = learner.head(outputs.flatten(0, 1)[places])
+        targets = torch.tensor([t for _, reply in part for t in reply], device=logits.device)
         loss = functional.cross_entropy(logits, targets, reduction="sum") / count
         return loss.item(), torch.autograd.grad(loss, weights)
 
-    longest_first = sorted(batch, key=lambda example: -sum(map(len, example)))
-    losses, gradients = zip(*pool.map(learn, longest_first), strict=True)
-    for weight, *parts in zip(weights, *gradients, strict=True):
-        weight.grad = torch.stack(parts).sum(0)
+    losses, gradients = zip(*pool.map(learn, parts), strict=True)
+    for weight, *shares in zip(weights, *gradients, strict=True):
+        weight.grad = torch.stack(shares).sum(0)
     return float(sum(losses))
 
 

@@ -28,14 +28,44 @@ SCALE = 2
 Multiply = Callable[[Tensor], Tensor]
 
 
+class Past:
+    """The keys and values of texts that grow side by side, a token at a time."""
+
+    GROWTH = 32
+
+    def __init__(self) -> None:
+        self.length = 0
+        self._layers: dict[int, Tensor] = {}
+
+    def extended(self, layer: int, keys: Tensor, values: Tensor) -> Tensor:
+        """All keys and values of a layer, with the new token's."""
+        new = torch.stack([keys, values])
+        held = self._layers.get(layer, new[:, :, :, :0])
+        if held.shape[3] == self.length:
+            held = self._layers[layer] = functional.pad(held, (0, 0, 0, self.GROWTH))
+        held[:, :, :, self.length] = new[:, :, :, 0]
+        return held[:, :, :, : self.length + 1]
+
+    def keep(self, texts: list[int]) -> None:
+        for layer, held in self._layers.items():
+            self._layers[layer] = held[:, texts]
+
+
 class LoraNetwork:
     """`trained` layers, from the top, have an adapter. The backward pass stops below them."""
 
     def __init__(
-        self, model: FusedModel, trained: int, precision: str, device: str, callers: int = 1
+        self,
+        model: FusedModel,
+        trained: int,
+        precision: str,
+        device: str,
+        callers: int = 1,
+        rank: int = RANK,
     ) -> None:
-        self._model, self._shape, self._device = model, model.shape, device
-        self._layers, self._head = _frozen_matrices(model, precision, device, callers)
+        self.model, self._shape, self._device = model, model.shape, device
+        self._dtype = DTYPES.get(precision, torch.float32)
+        self._layers, self.head = _frozen_matrices(model, precision, device, callers)
         self._gains = [
             {name: self._tensor(fused.gains()) for name, fused in layer.items()}
             for layer in model.layers
@@ -47,25 +77,32 @@ class LoraNetwork:
             for module, outputs in fused.modules.items():
                 if module.endswith(TARGETS):
                     reach = fused.inputs**-0.5
-                    a = torch.empty(RANK, fused.inputs).uniform_(-reach, reach, generator=generator)
-                    for kind, start in (("A", a), ("B", torch.zeros(outputs, RANK))):
+                    a = torch.empty(rank, fused.inputs).uniform_(-reach, reach, generator=generator)
+                    for kind, start in (("A", a), ("B", torch.zeros(outputs, rank))):
                         weight = start.to(device).requires_grad_()
                         self.weights[f"{module}.lora_{kind}.weight"] = weight
 
-    def logits(self, tokens: list[int], first: int) -> Tensor:
-        """After each token, from the one at `first` on."""
-        angles = np.outer(np.arange(len(tokens)), self._shape.frequencies * 2)[:, None]
+    def outputs(self, texts: list[list[int]], past: Past | None = None) -> Tensor:
+        """What `head` turns into logits, as [text][token]. The texts are of one length.
+
+        With `past`, each text is one token, which follows those that it holds.
+        """
+        positions = np.arange(len(texts[0])) + (past.length if past else 0)
+        angles = np.outer(positions, self._shape.frequencies * 2)[:, None]
         turns = [self._tensor(each(angles).astype("f4")) for each in (np.cos, np.sin)]
-        x = self._tensor(self._model.embed(tokens))
+        x = self._tensor(self.model.embed([token for text in texts for token in text]))
         for layer in range(self._shape.layers):
-            mixed = self._attend(layer, self._linear(layer, "qkv", self._norm(x)), *turns)
+            qkv = self._linear(layer, "qkv", self._norm(x)).unflatten(0, (len(texts), -1))
+            mixed = self._attend(layer, qkv, turns, past)
             x = x + self._linear(layer, "o", mixed)
             gate, up = self._linear(layer, "gate_up", self._norm(x)).chunk(2, dim=1)
             x = x + self._linear(layer, "down", functional.silu(gate) * up)
-        return self._head(self._norm(x[first:]))
+        if past:
+            past.length += 1
+        return self._norm(x).unflatten(0, (len(texts), -1))
 
     def _linear(self, layer: int, name: str, x: Tensor) -> Tensor:
-        y, modules = self._layers[layer][name](x), self._model.layers[layer][name].modules
+        y, modules = self._layers[layer][name](x), self.model.layers[layer][name].modules
         if not any(f"{module}.lora_A.weight" in self.weights for module in modules):
             return y
         parts = list(y.split(list(modules.values()), dim=1))
@@ -75,19 +112,21 @@ class LoraNetwork:
                 parts[place] = parts[place].addmm(low, self.weights[f"{module}.lora_B.weight"].T)
         return torch.cat(parts, dim=1)
 
-    def _attend(self, layer: int, qkv: Tensor, cosines: Tensor, sines: Tensor) -> Tensor:
-        shape = self._shape
+    def _attend(self, layer: int, qkv: Tensor, turns: list[Tensor], past: Past | None) -> Tensor:
+        shape, (cosines, sines) = self._shape, turns
         counts = [shape.heads, shape.key_heads, shape.key_heads]
-        *placed, values = qkv.unflatten(1, (-1, shape.head_width)).split(counts, dim=1)
-        if (gains := self._model.head_gains(layer)) is not None:
+        *placed, values = qkv.unflatten(2, (-1, shape.head_width)).split(counts, dim=2)
+        if (gains := self.model.head_gains(layer)) is not None:
             placed = [self._norm(h) * self._tensor(g) for h, g in zip(placed, gains, strict=True)]
         if shape.rotary[layer]:
             placed = [heads * cosines + _quarter_turned(heads) * sines for heads in placed]
-        queries, keys, values = (heads.transpose(0, 1)[None] for heads in (*placed, values))
+        queries, keys, values = (e.transpose(1, 2).to(self._dtype) for e in (*placed, values))
+        if past:
+            keys, values = past.extended(layer, keys, values)
         mixed = functional.scaled_dot_product_attention(
-            queries, keys, values, is_causal=True, scale=shape.attention_scale, enable_gqa=True
+            queries, keys, values, is_causal=not past, scale=shape.attention_scale, enable_gqa=True
         )
-        return mixed[0].transpose(0, 1).flatten(1)
+        return mixed.transpose(1, 2).flatten(2).flatten(0, 1).float()
 
     def _norm(self, x: Tensor) -> Tensor:
         return functional.rms_norm(x, x.shape[-1:], eps=self._shape.epsilon)
