@@ -1,3 +1,5 @@
+import base64
+import io
 import json
 import os
 import sys
@@ -5,6 +7,7 @@ import threading
 from pathlib import Path
 
 import anyio
+import openpyxl
 import pytest
 from mcp import Client, StdioServerParameters
 from scripted import TUNERS, ScriptedModel
@@ -25,7 +28,7 @@ def open_model(options):
         marks.write("loaded ")
     return ScriptedModel()
 
-sys.exit(main(["mcp", "--no-facts"], open_model))
+sys.exit(main(["mcp", *sys.argv[2:]], open_model))
 """
 TEA = {
     "formula": "[drinkers] * [tea per drinker] * 1 week",
@@ -34,13 +37,92 @@ TEA = {
 }
 
 
+COFFEE = """# How much coffee does Germany drink?
+want: L/day
+population of Germany = 8.4 million person
+cups = 1 to 4 cup/person/day
+answer = [population of Germany] * [cups] * 150 mL/cup"""
+
+
+def command_for(marks, *flags):
+    kept = {name: os.environ[name] for name in ("FERMI_CONFIG", "FERMI_CACHE", "FERMI_EMBEDDER")}
+    return StdioServerParameters(
+        command=sys.executable,
+        args=["-c", SERVER, str(marks), *flags],
+        env={"PYTHONPATH": os.pathsep.join(sys.path), **kept},
+    )
+
+
+def test_a_real_client_is_told_of_an_error_mends_it_and_gets_a_workbook(tmp_path):
+    marks = tmp_path / "marks"
+
+    async def converse():
+        async with Client(command_for(marks), read_timeout_seconds=60) as client:
+            [taught] = [each for each in client.instructions.split("\n\n") if each[0] == "#"]
+            example = await client.call_tool("calc", {"sheet": taught})
+            assert example.structured_content["warnings"] == []
+
+            first = await client.call_tool("calc", {"sheet": COFFEE})
+            report = first.content[0].text
+            assert report.index("8.4 million is 9.9 times below") < report.index("About")
+            assert json.loads(first.content[-1].text) == first.structured_content
+
+            found = await client.call_tool("lookup", {"name": "population of Germany"})
+            fact = json.loads(found.content[0].text)["facts"][0]
+            assert fact["same"] and fact["source"] in report
+
+            mended = {"sheet": COFFEE.replace("8.4 million", "?")}
+            second = (await client.call_tool("calc", mended)).structured_content
+            assert (second["value"], second["warnings"]) == (pytest.approx(fact["value"] * 0.3), [])
+            file = (await client.call_tool("export", mended)).content[0].resource
+            return second, file
+
+    answer, file = anyio.run(converse)
+    assert str(file.uri).endswith("/how-much-coffee-does-germany-drink.xlsx")
+    book = openpyxl.load_workbook(io.BytesIO(base64.b64decode(file.blob)), data_only=True)
+    assert book.active["B3"].value == pytest.approx(answer["value"])
+    assert not marks.exists()
+
+
+def call(tool, arguments):
+    async def converse():
+        async with Client(
+            server_with(lambda options: pytest.fail("No model is needed."))
+        ) as client:
+            return await client.call_tool(tool, arguments)
+
+    return anyio.run(converse)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "cause"),
+    [
+        ("calc", {"sheet": COFFEE, "units": "mL"}, "no argument 'units'. It takes sheet, values"),
+        ("estimate", {"question": TUNERS, "model": "x"}, "no argument 'model'"),
+        ("evaluate_worksheet", TEA | {"sed": 1}, "no argument 'sed'"),
+        ("export", {"sheet": COFFEE, "path": "out.xlsx"}, "no argument 'path'"),
+        ("export", {"sheet": COFFEE, "format": "pptx"}, "'xlsx'"),
+        ("calc", {"sheet": "a = 3 milion\nb = [c]"}, "'million'? In 'b': There is no line 'c'"),
+        ("calc", {"sheet": "cats per barge = ?"}, "No figure is known for 'cats per barge'"),
+        ("calc", {"sheet": ""}, "A sheet needs 1 to"),
+        ("lookup", {"name": "dentists", "unit": "flurb"}, "flurb"),
+    ],
+)
+def test_a_wrong_call_is_refused_with_its_cause(tool, arguments, cause):
+    result = call(tool, arguments)
+    assert result.is_error and cause in result.content[0].text
+
+
+def test_a_result_s_sheet_can_be_changed_and_exported_as_text():
+    sheet = call("evaluate_worksheet", TEA).structured_content["sheet"]
+    asked = {"sheet": sheet, "values": {"drinkers": 60}, "format": "fermi"}
+    text = call("export", asked).content[0].resource.text
+    assert call("calc", {"sheet": text}).structured_content["value"] == pytest.approx(210)
+
+
 def test_a_real_client_calls_the_tools_over_stdio(tmp_path):
     marks = tmp_path / "marks"
-    command = StdioServerParameters(
-        command=sys.executable,
-        args=["-c", SERVER, str(marks)],
-        env={"PYTHONPATH": os.pathsep.join(sys.path), "FERMI_CONFIG": str(tmp_path / "none.toml")},
-    )
+    command = command_for(marks, "--no-facts")
     tokens, messages = [], []
 
     async def on_progress(progress, total, message):
@@ -53,6 +135,9 @@ def test_a_real_client_calls_the_tools_over_stdio(tmp_path):
         async with Client(command, message_handler=on_message, read_timeout_seconds=60) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert {name: set(tool.input_schema["properties"]) for name, tool in tools.items()} == {
+                "calc": {"sheet", "values", "unit", "above", "seed"},
+                "lookup": {"name", "unit", "count"},
+                "export": {"sheet", "format", "values", "unit", "above", "seed"},
                 "estimate": {"question", "unit", "given", "effort", "seed"},
                 "follow_up": {"request", "sheet", "seed"},
                 "evaluate_worksheet": {"formula", "values", "unit", "question", "seed"},

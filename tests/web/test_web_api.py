@@ -63,6 +63,26 @@ def test_the_answer_is_the_library_s(run, tuners):
         assert run[field] == as_json(tuners)[field]
 
 
+def test_a_sheet_is_checked_looked_up_and_exported_while_the_model_is_busy():
+    sheet = "population of Peru = 3.4 million person\nanswer = [population of Peru] * 2 kg/person"
+    with serving(facts=True) as site, client_of(site) as client, ThreadPoolExecutor() as pool:
+        site.model.hold()
+        pool.submit(client.post, "/api/estimate", json=ASK)
+        assert site.model.held.wait(PATIENCE)
+        run = client.post("/api/calc", json={"sheet": sheet}).json()
+        [fact] = client.post("/api/lookup", json={"name": "population of Peru"}).json()
+        mended = {"sheet": sheet, "values": {"population of Peru": "?"}, "format": "xlsx"}
+        file = client.post("/api/export", json=mended)
+        unknown = client.post("/api/calc", json={"sheet": "cats per barge = ?"})
+        extra = client.post("/api/calc", json={"sheet": sheet, "docs": "files"})
+        site.model.free.set()
+    assert run["value"] == 6.8e6 and fact["source"] in run["warnings"][0]
+    book = openpyxl.load_workbook(io.BytesIO(file.content), data_only=True)
+    assert book.active["B3"].value == pytest.approx(2 * fact["value"])
+    assert unknown.status_code == 422 and "No figure is known" in unknown.json()["detail"]
+    assert extra.status_code == 422 and "docs" in extra.json()["detail"]
+
+
 def test_given_facts_are_built_on(web):
     given = {"population of Chicago": "5.4 million"}
     reply = web.post("/api/estimate", json=ASK | {"given": given, "seed": 3}).json()
@@ -372,10 +392,13 @@ def test_a_busy_port_is_one_line(fermi):
 
 def test_the_public_routes(web):
     assert sorted(web.get("/openapi.json").json()["paths"]) == [
+        "/api/calc",
         "/api/compare",
         "/api/edit",
         "/api/estimate",
+        "/api/export",
         "/api/export/{kind}",
+        "/api/lookup",
         "/api/worksheet",
     ]
     assert web.get("/docs").status_code == 404

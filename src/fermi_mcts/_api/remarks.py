@@ -12,6 +12,8 @@ SKEWED = 1.1
 """A median that is this many times the headline, or less than its inverse, is shown too."""
 EXACTLY = 1.005
 """Two results of plain arithmetic agree if they are within this factor."""
+FAR_OFF = "Check this input first."
+"""Begins the warning on an input that is far from a known figure, which goes before the answer."""
 
 _VERDICTS = {
     "cancel": ("Units check out.", "単位は合っています。"),

@@ -1,11 +1,14 @@
 """The export formats, and the writers of those that are read: Markdown, a page and the sheet."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 from fermi_mcts._api import Estimate, summary
 from fermi_mcts._api.remarks import where_asked
+from fermi_mcts._api.result import run_file
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import density_svg, tornado_svg
 from fermi_mcts._export.renderer import fill
@@ -54,6 +57,27 @@ FORMATS: dict[str, Callable[[Report], str | bytes]] = {
     ".squiggle": squiggle,
     ".fermi": _sheet_file,
 }
+
+Kind = Literal["xlsx", "md", "html", "squiggle", "fermi", "json"]
+"""What a server hands out: an export, or the run file."""
+MEDIA_TYPES: dict[Kind, str] = {
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "md": "text/markdown",
+    "html": "text/html",
+    "squiggle": "text/plain",
+    "fermi": "text/plain",
+    "json": "application/json",
+}
+LONGEST_NAME = 60
+
+
+def rendered(run: Estimate, kind: Kind) -> bytes:
+    return run_file(run) if kind == "json" else render(run, f".{kind}")
+
+
+def file_name(title: str, kind: Kind) -> str:
+    words = re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower()))
+    return f"{'-'.join(words)[:LONGEST_NAME].strip('-') or 'estimate'}.{kind}"
 
 
 def export(estimate: Estimate, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fermi_mcts._api import Estimate, Uncertainty, checked, summary, uncertainty
-from fermi_mcts._api.remarks import remarks
+from fermi_mcts._api.remarks import FAR_OFF, remarks
 from fermi_mcts._api.result import handed_on
 from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.ledger import Ledger, LedgerEntry
@@ -71,11 +71,17 @@ class Report:
         return "; ".join(filter(None, [*said, line.note if entry.name == line.name else ""]))
 
     @property
+    def doubts(self) -> list[str]:
+        """What must be read before the figure."""
+        far_off = [one_line(each) for each in self.estimate.warnings if each.startswith(FAR_OFF)]
+        return [*filter(None, [summary.admission(self.estimate)]), *far_off]
+
+    @property
     def afterword(self) -> list[str]:
         """What a file of formulas cannot work out for itself."""
         estimate = self.estimate
         return [
-            *filter(None, [summary.admission(estimate)]),
+            *self.doubts,
             f"{summary.headline(estimate)}, {summary.range_text(estimate)}",
             *summary.cases(estimate),
             *summary.prose_steps(estimate),
@@ -143,7 +149,8 @@ class Report:
     @property
     def notes(self) -> list[str]:
         said = remarks(self.estimate) + [one_line(each) for each in self.estimate.warnings]
-        return [*said, *filter(None, [summary.second_working(self.estimate)])]
+        said.append(summary.second_working(self.estimate))
+        return [each for each in said if each and not each.startswith(FAR_OFF)]
 
     @property
     def provenance(self) -> str:

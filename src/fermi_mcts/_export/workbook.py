@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from rich.cells import cell_len
 
-from fermi_mcts._api import summary
 from fermi_mcts._export.conversions import expression, unit_label
 from fermi_mcts._export.ledger import LedgerEntry
 from fermi_mcts._export.report import Report
@@ -187,9 +186,9 @@ class _Layout:
     def _write_answer(self) -> None:
         cells, report, say = self._cells, self._report, self._say
         self._text(0, 0, report.title, "title", self._last, size=1.4)
-        if admission := summary.admission(report.estimate):
+        if doubts := " ".join(report.doubts):
             last = self._last if len(self._columns) == 1 else None  # Cases are named in that row.
-            self._text(ANSWER_ROW - 1, 0, admission, "bold", last)
+            self._text(ANSWER_ROW - 1, 0, doubts, "bold", last)
         self._text(ANSWER_ROW, 0, say("Answer", "答え"), "answer", size=1.5)
         for place, column in enumerate(self._columns, 1):
             if len(self._columns) > 1:

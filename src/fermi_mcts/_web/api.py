@@ -1,10 +1,9 @@
 """The public routes, and what a request may hold: never a file, a model or an address.
 
-Only asking needs the model. The rest carry their run, and keep nothing.
+Only asking needs the model. The rest carry their run or sheet, and keep nothing.
 """
 
 import json
-import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Literal
@@ -15,12 +14,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from fermi_mcts import _api, _practice
-from fermi_mcts._api import Estimate, parse_run
+from fermi_mcts._api import Estimate, lookups, parse_run
 from fermi_mcts._api.estimates import answer, prepare
 from fermi_mcts._api.methods import METHODS, settings_for
-from fermi_mcts._api.result import run_file
+from fermi_mcts._api.review import reviewed
 from fermi_mcts._errors import FermiError, InputError
-from fermi_mcts._export import render
+from fermi_mcts._export.formats import MEDIA_TYPES, Kind, file_name, rendered
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._web.model_queue import EVENTS, LiveAnswer, ModelQueue, whole_answer
@@ -91,6 +90,24 @@ class EditRequest(RequestBody):
     path: int | None = Field(default=None, description="The index of a path whose formula to take.")
 
 
+class CalcRequest(RequestBody):
+    sheet: str = Field(description="The text of a .fermi file.")
+    values: Figures = {}
+    unit: Unit = None
+    above: Figure | None = Field(default=None, description="Give the chance of passing this.")
+    seed: Seed = 0
+
+
+class ExportRequest(CalcRequest):
+    format: Kind
+
+
+class LookupRequest(RequestBody):
+    name: str = Field(max_length=MAX_QUESTION_LENGTH)
+    unit: str | None = Field(default=None, description="Only figures that fit this unit.")
+    count: int = Field(default=5, ge=1, le=lookups.MOST_FOUND)
+
+
 class ErrorReply(BaseModel):
     detail: str
 
@@ -121,25 +138,8 @@ def settings_of(queue: ModelQueue, asked: EstimateRequest) -> dict[str, object]:
     return {**queue.settings, **changes, "time": min(asked.time or allowed, allowed)}
 
 
-Kind = Literal["xlsx", "md", "html", "squiggle", "fermi", "json"]
-MEDIA_TYPES: dict[Kind, str] = {
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "md": "text/markdown",
-    "html": "text/html",
-    "squiggle": "text/plain",
-    "fermi": "text/plain",
-    "json": "application/json",
-}
-LONGEST_NAME = 60
-
-
-def rendered(run: Estimate, kind: Kind) -> bytes:
-    return run_file(run) if kind == "json" else render(run, f".{kind}")
-
-
 def attachment(content: bytes, kind: Kind, title: str) -> Response:
-    words = re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower()))
-    name = f"{'-'.join(words)[:LONGEST_NAME].strip('-') or 'estimate'}.{kind}"
+    name = file_name(title, kind)
     named = f'filename="{name}"' if name.isascii() else f"filename*=UTF-8''{quote(name)}"
     headers = {"Content-Disposition": f"attachment; {named}"}
     return Response(content, media_type=MEDIA_TYPES[kind], headers=headers)
@@ -186,6 +186,19 @@ def worksheet(sheet: WorksheetRequest) -> Estimate:
     )
 
 
+@api.post("/calc")
+def calc(asked: CalcRequest, request: Request) -> Estimate:
+    """Compute a sheet. Its warnings begin with any input that is far from a known figure."""
+    queue: ModelQueue = request.app.state.queue
+    return reviewed(settings=queue.settings, **asked.model_dump(exclude={"format"}))
+
+
+@api.post("/lookup")
+def lookup(asked: LookupRequest) -> list[lookups.Fact]:
+    """The known figures nearest to a name, with their sources."""
+    return lookups.lookup(**asked.model_dump())
+
+
 @api.post("/edit")
 def edit(change: EditRequest) -> Estimate:
     """Recompute a run with other figures or another formula."""
@@ -198,11 +211,20 @@ def compare(attempt: CompareRequest) -> _practice.Feedback:
     return _practice.compare(attempt.run, attempt.formula, attempt.values)
 
 
-@api.post(
-    "/export/{kind}",
+_download = partial(
+    api.post,
     response_class=Response,
     responses={200: {"content": {media: {} for media in MEDIA_TYPES.values()}}},
 )
+
+
+@_download("/export")
+def export_sheet(asked: ExportRequest, request: Request) -> Response:
+    """A sheet, computed as by `/api/calc`, as a file to download."""
+    return export(asked.format, calc(asked, request))
+
+
+@_download("/export/{kind}")
 def export(kind: Kind, run: Annotated[Run, Body()]) -> Response:
     """A run as a file to download."""
     return attachment(rendered(run, kind), kind, run.question)

@@ -10,11 +10,12 @@ from starlette.concurrency import run_in_threadpool
 from fermi_mcts._api import Estimate, parse_run, summary
 from fermi_mcts._api.estimates import Progress
 from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._export.formats import Kind, rendered
 from fermi_mcts._practice import review
 from fermi_mcts._sheet import read_sheet, write_sheet
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
-from fermi_mcts._web.api import Kind, attachment, rendered
+from fermi_mcts._web.api import attachment
 from fermi_mcts._web.draft import PageDraft, read, with_sheet
 from fermi_mcts._web.jobs import Order, job_for
 from fermi_mcts._web.model_queue import Fields, LiveAnswer, ModelQueue
