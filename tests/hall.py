@@ -17,7 +17,8 @@ def model_of(sheets, working=WORKING, answer="$2,700"):
             return next_rows(sheets, request)
         if not request.prompt.query.startswith("Problem:"):
             return [""]
-        last = request.prompt.lead.rpartition("\n")[2]
-        return [{"": working, "Answer:": answer}.get(last) or NAMES.get(last.split()[0], "")]
+        *written, last = request.prompt.lead.split("\n")
+        rest = "\n".join(f"{working}\nAnswer: {answer}".split("\n")[len(written) :])
+        return [NAMES.get(last.split()[0], "") if last else rest.partition(request.stop[0])[0]]
 
     return ScriptedModel(reply)

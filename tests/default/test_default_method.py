@@ -155,7 +155,6 @@ def test_terminal_escapes_never_reach_the_record():
 @pytest.mark.parametrize(
     ("method", "setting", "name"),
     [
-        ("fermi-mcts", {"K": 3}, "candidates"),
         ("fermi-mcts", {"L": 3}, "depth"),
         ("fermi-mcts", {"wave": 2}, "wave"),
         ("fermi-mcts", {"step_reward": "none"}, "step_reward"),
@@ -177,7 +176,7 @@ def test_a_setting_that_cannot_act_is_refused_by_name(method, setting, name):
 
 def test_a_run_records_only_its_methods_settings(tuners):
     assert {"effort", "samples"} <= tuners.settings.keys()
-    assert not {"candidates", "depth", "match_tokens"} & tuners.settings.keys()
+    assert not {"depth", "match_tokens"} & tuners.settings.keys()
 
 
 def test_no_answer_is_said_plainly():

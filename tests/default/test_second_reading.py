@@ -143,6 +143,15 @@ def test_a_guess_that_happens_on_the_figure_confirms_nothing():
     assert (found.value, ends(found)) == (2700, approx((900, 8100)))
 
 
+def test_the_prose_shares_its_batches_with_the_sheets():
+    model, batches = model_of([RIGHT]), []
+    generate = model.generate
+    model.generate = lambda requests: batches.append(requests) or generate(requests)
+    estimate(QUESTION, model=model, facts=False)
+    with_prose = [each for each in batches if each[-1].prompt.query.startswith("Problem:")]
+    assert len(with_prose) == 3 and all(each[0].grammar for each in with_prose)
+
+
 def test_an_open_question_is_not_read_again():
     model = ScriptedModel()
     estimate("How many piano tuners work in Chicago?", model=model, facts=False)

@@ -40,7 +40,7 @@ def taught(sheets, direct, guesses=GUESSES):
 
 
 def ask(model, question=BAKERIES, **settings):
-    return estimate(question, model=model, facts=False, **settings)
+    return estimate(question, model=model, facts=False, second_reading=False, **settings)
 
 
 def routes_of(found):

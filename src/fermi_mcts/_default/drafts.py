@@ -16,13 +16,15 @@ DONE = "done"
 """Ends a follow-up that is written line by line. A sheet ends with its answer."""
 SET, ADJUST, ADD = "set", "adjust", "add"
 """The kinds of a follow-up's lines: a new value, a change to the old one, and a new line."""
-PLAN, ASIDE = "plan", "aside"
+PLAN, ASIDE, LISTED = "plan", "aside", "listed"
 SET_ASIDE = "set aside"
 """The note on a number of the question that does not matter."""
 GIVEN = "given"
 """The route of a sheet that guesses nothing."""
 SIMILAR = "similar"
 ROUTES = (GIVEN, "fact", "demand", "supply", "parts", "physics", SIMILAR)
+ALMANAC = "almanac"
+"""The route that only the search takes. The next row lists entries that are near the question."""
 
 _REASONED = re.compile(r"# ([^:]*): (.*)")
 
@@ -55,9 +57,10 @@ class Draft:
     """Inputs that give way to an unknown of the same kind: each one's name, and the new name."""
     declines: bool = False
     plan: str | None = None
+    listed: str | None = None
 
     def rows(self) -> list[str]:
-        heads = {"want": self.want, "route": self.route, PLAN: self.plan}
+        heads = {"want": self.want, "route": self.route, LISTED: self.listed, PLAN: self.plan}
         rows = [f"{key}: {text}" for key, text in heads.items() if text is not None]
         rows += [f"drop: {name}" for name in self.dropped]
         rows += [f"replace: {old} -> {new}" for old, new in self.replaced]
@@ -81,7 +84,7 @@ def read_draft(rows: Iterable[str]) -> Draft:
         key, colon, rest = row.partition(":")
         if row == NONE:
             return Draft(declines=True)
-        if colon and key in ("want", "route", PLAN):
+        if colon and key in ("want", "route", PLAN, LISTED):
             heads[key] = rest.strip()
         elif colon and key == "drop":
             dropped.append(rest.strip())
@@ -94,8 +97,8 @@ def read_draft(rows: Iterable[str]) -> Draft:
             lines += _lines(rest, note=SET_ASIDE)
         else:
             lines += _lines(rest if key in (SET, ADJUST, ADD) else row)
-    want, route, plan = map(heads.get, ("want", "route", PLAN))
-    return Draft(want, route, (*lines,), (*dropped,), (*replaced,), plan=plan)
+    want, route, plan, listed = map(heads.get, ("want", "route", PLAN, LISTED))
+    return Draft(want, route, (*lines,), (*dropped,), (*replaced,), plan=plan, listed=listed)
 
 
 def _lines(row: str, note: str = "") -> list[Line]:

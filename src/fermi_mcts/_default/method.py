@@ -13,7 +13,7 @@ from fermi_mcts._default.from_files import from_the_files, is_left_to_the_model
 from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement
 from fermi_mcts._default.prompts import as_a_name, direct_prompts
 from fermi_mcts._default.reward import change_reward, marks_of, marks_of_recall, reward_of
-from fermi_mcts._default.second_reading import confirms, second_reading
+from fermi_mcts._default.second_reading import Working, confirms, second_reading
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._default.writers import Prefix, WholeWriter, writer_for
 from fermi_mcts._models import Request
@@ -81,6 +81,7 @@ class SheetReasoner:
         self.writer = writer_for(problem, task)
         self._problem, self._guesser = problem, Guesser(problem)
         self._sheets: dict[Prefix, Sheet | None] = {}
+        self._working = Working(problem)
         self._readings: list[Path | None] = []
 
     def start(self) -> Prefix:
@@ -90,6 +91,9 @@ class SheetReasoner:
         return state.is_finished
 
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
+        is_given = any(f"route: {GIVEN}" in each.rows for each in states)
+        if is_given and self._problem.settings.second_reading:
+            self.writer.ask = self._working.alongside
         return self.writer.propose(states)
 
     def conclude(self, states: Sequence[Prefix]) -> list[Prefix]:
@@ -123,7 +127,7 @@ class SheetReasoner:
         is_given = any(f"route: {GIVEN}" in each.steps or are_given(each.factors) for each in paths)
         is_wanted = problem.settings.second_reading and not problem.earlier
         if is_wanted and is_given and not self._readings:
-            self._readings.append(second_reading(problem, paths))
+            self._readings.append(second_reading(self._working, paths))
         return next(iter(self._readings), None)
 
     def _reward(self, fit: Fit) -> float:

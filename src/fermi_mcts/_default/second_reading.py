@@ -11,7 +11,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from itertools import pairwise, product
 
@@ -19,7 +19,7 @@ from fermi_mcts._default.checks import unused
 from fermi_mcts._default.numbers import Number, numbers_of
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.questions import Wanted
-from fermi_mcts._models import Prompt, Request
+from fermi_mcts._models import Prompt, Request, traits_of
 from fermi_mcts._search.paths import Path, path_of
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.replies import read_answer, read_quantity
@@ -29,6 +29,8 @@ from fermi_mcts._text import MONEY_SIGNS, one_line
 from fermi_mcts._units import Quantity
 
 WORKING_LIMIT = 400
+ROW_LIMIT = 90
+MOST_ROWS = 16
 NAME_LIMIT = 20
 VOTES = 0.2
 """The sheets share one vote. So prose leads only where they are scattered, or all flawed."""
@@ -68,15 +70,45 @@ class Step:
     """As the prose states it."""
 
 
-def second_reading(problem: Problem, sheets: Sequence[Path]) -> Path | None:
+@dataclass
+class Working:
+    """The prose, written a row at a time, so that it can share its passes with the sheets' rows."""
+
+    problem: Problem
+    rows: list[str] = field(default_factory=list)
+    is_done: bool = False
+
+    def alongside(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
+        """The samples of these requests. The next row is written in the same batch."""
+        if self.is_done:
+            return self.problem.ask(requests)
+        prompt = replace(_prompt(self.problem), lead="".join(f"{row}\n" for row in self.rows))
+        request = Request(prompt, limit=ROW_LIMIT, temperature=0)
+        if is_whole := traits_of(self.problem.model).remote:
+            request = replace(request, stop=("\n\nProblem:",), limit=WORKING_LIMIT)
+        *samples, (text,) = self.problem.ask([*requests, request])
+        for row in filter(None, map(one_line, text.splitlines())):
+            if not self._is_answered():
+                self.rows.append(row)
+        is_stuck = not text.strip() or len(self.rows) >= MOST_ROWS
+        self.is_done = is_whole or is_stuck or self._is_answered()
+        return samples
+
+    def finished(self) -> list[str]:
+        """No rows if it comes to no answer."""
+        while not self.is_done:
+            self.alongside([])
+        return self.rows if self._is_answered() else []
+
+    def _is_answered(self) -> bool:
+        return bool(self.rows) and self.rows[-1].startswith(_ANSWER)
+
+
+def second_reading(working: Working, sheets: Sequence[Path]) -> Path | None:
     """None if the model finds that a figure is missing, or its answer is not worked out."""
-    prompt, stop = _prompt(problem), (f"\n{_ANSWER}", "\n\nProblem:")
-    [(working,)] = problem.ask([Request(prompt, stop=stop, limit=WORKING_LIMIT, temperature=0)])
-    rows = [row for row in map(one_line, working.splitlines()) if row]
+    problem, rows = working.problem, working.finished()
     if not any(_steps(rows)):
         return None
-    [(answer,)] = problem.ask([_going_on(problem, rows, _ANSWER)])
-    rows.append(f"{_ANSWER} {one_line(answer)}")
     numbers = numbers_of(problem.question)
     try:
         reading = _path(problem, rows, numbers, {})

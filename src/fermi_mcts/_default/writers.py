@@ -5,11 +5,23 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from fermi_mcts._default.checks import check_so_far, finished_sheet, unspent, unused
-from fermi_mcts._default.drafts import ADD, DONE, GIVEN, NONE, ROUTES, Draft, Task, read_draft
+from fermi_mcts._default.drafts import (
+    ADD,
+    ALMANAC,
+    DONE,
+    GIVEN,
+    NONE,
+    ROUTES,
+    Draft,
+    Task,
+    read_draft,
+)
 from fermi_mcts._default.follow_up_grammar import next_change, restated_want
 from fermi_mcts._default.grammar import MOST_PLANNED_LINES, next_row
+from fermi_mcts._default.guesses import closeness, listed_for, near_enough
 from fermi_mcts._default.markup import plain_rows
 from fermi_mcts._default.numbers import numbers_of, with_this_year
 from fermi_mcts._default.sheet_prompts import prompt_for, with_values
@@ -78,6 +90,7 @@ class Writer:
         """How often each prefix was followed by each other."""
         self._before: dict[Prefix, Prefix] = {}
         self._redrawn: set[Prefix] = set()
+        self.ask = problem.ask
 
     def likelihood(self, prefix: Prefix) -> float:
         """How likely the model is to write this prefix, by the share of samples at each row."""
@@ -133,7 +146,7 @@ class Writer:
         temperature = min(heat * self.problem.settings.temperature, HOTTEST)
         requests = [self._request(prefix, count, temperature) for prefix, count in samples.items()]
         found = {}
-        for prefix, texts in zip(samples, self.problem.ask(requests), strict=True):
+        for prefix, texts in zip(samples, self.ask(requests), strict=True):
             declined = sum(text.strip() == NONE for text in texts)
             if not (prefix.rows or self.task.earlier) and declined > len(texts) / 2:
                 raise InputError(NO_QUANTITY)
@@ -144,9 +157,14 @@ class Writer:
             self._drawn[prefix] += prefixes
             self._before |= dict.fromkeys(prefixes, prefix)
             found[prefix] = [
-                Candidate(each, count / len(texts)) for each, count in prefixes.items()
+                Candidate(each, count / len(texts) * self._known(each))
+                for each, count in prefixes.items()
             ]
         return found
+
+    def _known(self, prefix: Prefix) -> float:
+        """The step reward's factor for a row that leaves a figure open: how well that is known."""
+        return 1.0
 
     def _finished(self, rows: Sequence[str]) -> Prefix:
         fit = finished_sheet(self.task, read_draft(rows), self.numbers, self.wanted)
@@ -169,6 +187,33 @@ class RowWriter(Writer):
         super().__init__(problem, task)
         self.depth = MOST_CHANGES if task.earlier else MOST_PLANNED_LINES + 3
 
+    def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
+        found = dict(zip(states, super().propose(states), strict=True))
+        return [[*self._by_the_almanac(prefix), *found[prefix]] for prefix in states]
+
+    def _by_the_almanac(self, prefix: Prefix) -> list[Candidate[Prefix]]:
+        """Beside the model's own routes, one that starts from figures that the almanac holds."""
+        problem, drawn = self.problem, self._drawn[prefix]
+        is_open = {read_draft(each.rows[-1:]).route for each in drawn} - {None, GIVEN}
+        is_trained = problem.adapter_writes == "reasons"
+        if not (is_open and is_trained and problem.settings.routes and self._listed):
+            return []
+        route = Prefix((*prefix.rows, *Draft(route=ALMANAC, listed=self._listed).rows()))
+        if route not in drawn:
+            drawn[route], self._before[route] = drawn.total(), prefix
+        return [Candidate(route, 1.0)]
+
+    @cached_property
+    def _listed(self) -> str:
+        return listed_for(self.task.question) if self.problem.settings.facts else ""
+
+    def _known(self, prefix: Prefix) -> float:
+        unknowns = [line for line in read_draft(prefix.rows[-1:]).lines if line.is_unknown]
+        if not unknowns or self.problem.settings.candidates == 1:
+            return 1.0
+        found = near_enough(self.problem, unknowns[0].name, None)
+        return 0.1 + (closeness(found[0]) if found else 0)
+
     def _request(self, prefix: Prefix, samples: int, temperature: float) -> Request:
         # A follow-up is right more often from examples than from the adapter.
         adapted = self.problem.adapter_writes in ("sheets", "reasons") and not self.task.earlier
@@ -186,7 +231,14 @@ class RowWriter(Writer):
         lead = with_values(task, prefix.rows) if adapted else "".join(f"{e}\n" for e in prefix.rows)
         return Request(
             replace(prompt, lead=lead),
-            NEW_ROUTES if routes else samples,
+            NEW_ROUTES
+            if routes
+            else samples
+            * (
+                self.problem.settings.candidates
+                if draft.route not in (None, GIVEN) and self.problem.method != "pooling"
+                else 1
+            ),
             limit=ROW_LIMIT,
             temperature=temperature,
             adapted=adapted,
@@ -222,7 +274,7 @@ class RowWriter(Writer):
         unit = Unit(read_unit(wanted.unit).powers, wanted.things)
         is_per = wanted.period and math.isclose(wanted.period.value, 1)
         rates = [unit / read_unit(wanted.period.unit)] if wanted.period and is_per else []
-        return [write_unit(each) for each in (unit, *rates)]
+        return [write_unit(each).replace("percent", "%") for each in (unit, *rates)]
 
 
 class WholeWriter(Writer):

@@ -13,7 +13,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from fermi_mcts._default.assembly import assembled
-from fermi_mcts._default.drafts import ROUTES, SET_ASIDE, Draft, Task, read_example, written_example
+from fermi_mcts._default.drafts import (
+    ALMANAC,
+    LISTED,
+    ROUTES,
+    SET_ASIDE,
+    Draft,
+    Task,
+    read_example,
+    written_example,
+)
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, is_defined, numbers_of, stands_in
 from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for, with_values
 from fermi_mcts._errors import InputError
@@ -71,14 +80,22 @@ def worked_sheets(more: Sequence[Path] = ()) -> list[tuple[Task, Draft]]:
 
 def training_texts(limit: int | None = None, more: Sequence[Path] = ()) -> list[tuple[str, str]]:
     """Each prompt and the reply to learn, exactly as the estimator lays them out."""
-    texts = [
-        (prompt_for(task, adapted=True).text, with_values(task, line_by_line(task, draft)))
-        for task, draft in worked_sheets(more)
-    ]
+    texts = [training_text(task, draft) for task, draft in worked_sheets(more)]
     # The files go by subject, and a limit must not leave the last of them out.
     shuffled = random.Random(0).sample(texts, len(texts))
     step = max(len(texts) // limit, 1) if limit else 1
     return shuffled[::step][:limit]
+
+
+def training_text(task: Task, draft: Draft) -> tuple[str, str]:
+    """The search writes the almanac's route and its list, so those rows are not to be learnt."""
+    prompt, reply = (
+        prompt_for(task, adapted=True).text,
+        with_values(task, line_by_line(task, draft)),
+    )
+    listed = f"{LISTED}: {draft.listed}\n"
+    start = reply.index(listed) + len(listed) if draft.listed else 0
+    return prompt + reply[:start], reply[start:]
 
 
 def blocks(path: Path) -> list[str]:
@@ -114,7 +131,7 @@ def check(block: str) -> Task:
 def _check_layout(task: Task, draft: Draft) -> None:
     if task.earlier:
         raise InputError("An adapter is not taught follow-ups.")
-    if draft.dropped or not draft.want or draft.route not in ROUTES:
+    if draft.dropped or not draft.want or draft.route not in (*ROUTES, ALMANAC):
         raise InputError(f"It needs 'want:' and then 'route:', one of {', '.join(ROUTES)}.")
     if not 0 < len(draft.lines) <= _MOST_LINES or draft.lines[-1].name != ANSWER:
         raise InputError(f"It needs at most {_MOST_LINES} lines, the last named 'answer'.")
