@@ -81,7 +81,8 @@ def test_an_assistant_is_told_the_doubt_and_the_other_reading():
 def test_the_doubt_outlasts_other_figures_and_goes_with_the_formula():
     found = ask([WRONG])
     twice = edit(edit(found, {"seats": 260}), {"price": 10})
-    followed = estimate("in thousand USD", earlier=twice, model=model_of([]), facts=False)
+    halves = ScriptedModel(lambda e: ["done" if e.prompt.lead else "adjust: answer = [answer] / 2"])
+    followed = estimate("half of that", earlier=twice, model=halves, facts=False)
     assert twice.value == 3200
     assert all("No second reading" in each.warnings[0] for each in (twice, followed))
     assert edit(found, formula="([seats] - [taken]) * [price]").warnings == ()

@@ -6,11 +6,10 @@ import pytest
 from pytest import approx
 from scripted import ScriptedModel, cue
 
-from fermi_mcts import InputError, NoAnswerError, calc, estimate, load
+from fermi_mcts import InputError, NoAnswerError, estimate
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._default.checks import check_so_far, finished_sheet, unspent, unused
-from fermi_mcts._default.drafts import DONE, Task, read_draft
-from fermi_mcts._default.follow_up_grammar import next_change
+from fermi_mcts._default.drafts import Task, read_draft
 from fermi_mcts._default.grammar import next_row
 from fermi_mcts._default.numbers import numbers_of, with_this_year
 from fermi_mcts._default.sheet_prompts import examples_in, line_by_line
@@ -28,17 +27,7 @@ SIZING = [
     "utilisation = 60%",
     "answer = [load] / [capacity] / [utilisation]",
 ]
-FLEET = """# What does our fleet's fuel cost?
-want: EUR/year
-vans = 40 van
-fuel per van = 3000 to 5000 L/van/year
-diesel price in Spain = 1.5 EUR/L
-tolls = 9000 EUR/year
-answer = [vans] * [fuel per van] * [diesel price in Spain] + [tolls]
-"""
-PER_VAN = (3000 * 5000) ** 0.5
-FUEL = 40 * PER_VAN * 1.5
-LESSONS = [*examples_in("questions"), *examples_in("follow_ups")]
+LESSONS = examples_in("questions")
 
 
 def writing(rows, guesses=None):
@@ -71,14 +60,11 @@ def chatting(reply, guesses=None):
     ("task", "draft"), LESSONS, ids=[task.question[:30] for task, _ in LESSONS]
 )
 def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
-    numbers, rows = numbers_of(task.question), line_by_line(task, draft)
+    numbers, rows = numbers_of(task.question), line_by_line(draft)
     for place, row in enumerate(rows):
         so_far = read_draft(rows[:place])
         left = unspent(numbers, so_far)
-        if task.earlier:
-            assert follows(next_change(task, task.earlier, so_far, left, []), row), row
-        else:
-            assert follows(next_row(task, so_far, left, [], False, may_reason=True), row), row
+        assert follows(next_row(task, so_far, left, [], False, may_reason=True), row), row
     proof = finished_sheet(task, draft, numbers, Wanted(None, False, None))
     assert not proof.moves
     assert unit_warnings(compute(proof.sheet)) == []
@@ -267,126 +253,6 @@ def test_pooling_sends_a_server_the_prompt_of_the_search():
         estimate("How many piano tuners work in Chicago?", model=model, method=method)
         prompts.append(model.requests[0].prompt)
     assert prompts[0] == prompts[1]
-
-
-@pytest.mark.parametrize(
-    ("text", "rows", "value", "change"),
-    [
-        (
-            "what if we had 60?",
-            ["set: vans = 60"],
-            1.5 * FUEL + 9000,
-            "Changed: vans, from 40 vans to 60",
-        ),
-        ("monthly?", ["want: EUR/month"], (FUEL + 9000) / 12, "The answer was €240,000 per year."),
-        ("no tolls", ["drop: tolls"], FUEL, "Removed: tolls."),
-        ("tolls up 10%", ["adjust: tolls = [tolls] * (1 + 10%)"], FUEL + 9900, "Changed: tolls"),
-        (
-            "per van",
-            ["want: EUR/van", "adjust: answer = [answer] / [vans]"],
-            FUEL / 40 + 225,
-            "The answer",
-        ),
-        (
-            "and in France?",
-            ["replace: diesel price in Spain -> diesel price in France"],
-            FUEL / 1.5 * 2 + 9000,
-            "Added: diesel price in France.",
-        ),
-        (
-            "add €50 a van a month for tyres",
-            [
-                "add: tyres = 50 EUR/van/month",
-                [
-                    "adjust: answer = [answer] + [tyres]",
-                    "adjust: answer = [answer] + [vans] * [tyres]",
-                ],
-            ],
-            FUEL + 9000 + 24_000,
-            "Added: tyres.",
-        ),
-    ],
-)
-def test_a_follow_up_changes_only_what_it_names(text, rows, value, change):
-    earlier = calc(FLEET)
-    model = writing([*rows, DONE], {"in France in EUR:": "2 EUR/L"})
-    found = estimate(text, earlier=earlier, model=model, facts=False)
-    assert found.value == approx(value)
-    assert any(each.startswith(change) for each in found.changes)
-    assert found.sheet.line("fuel per van") == earlier.sheet.line("fuel per van")
-    assert found.question == f"What does our fleet's fuel cost? {text}"
-
-
-@pytest.mark.parametrize(
-    ("text", "before", "right", "wrong"),
-    [
-        ("say 4,200 litres", [], "set: fuel per van = 4200 L/van/year", "set: vans = 4200"),
-        ("try 2000 vans", [], "set: vans = 2000", "set: tolls = 2000"),
-        ("45, not 400", ["set: vans = 45"], DONE, "set: diesel price in Spain = 400"),
-        ("a 12% buffer on top", [], "adjust: answer = [answer] * (1 + 12%)", "set: vans = 12%"),
-        (
-            "cut vans by a third",
-            [],
-            "adjust: vans = [vans] * (1 - 1 / 3)",
-            "adjust: vans = [vans] / 3",
-        ),
-        ("halve the vans", [], "adjust: vans = [vans] / 2", "adjust: vans = [vans] * 2"),
-        ("skip the tolls", [], "drop: tolls", "drop: vans"),
-        ("add €9 a van daily", [], "add: wash = 9 EUR/van/day", "add: wash = 9 EUR/day"),
-        (
-            "add €9 a van daily",
-            ["add: wash = 9 EUR/van/day"],
-            "adjust: answer = [answer] + [vans] * [wash]",
-            "adjust: answer = [answer] + [wash]",
-        ),
-        (
-            "same for Italy",
-            [],
-            "replace: diesel price in Spain -> diesel price in Italy",
-            "add: diesel price in Italy = ? EUR/L",
-        ),
-    ],
-)
-def test_a_change_that_could_not_be_meant_cannot_be_written(text, before, right, wrong):
-    draft = read_draft(before)
-    task = Task(text, earlier=calc(FLEET).sheet)
-    grammar = next_change(task, task.earlier, draft, unspent(numbers_of(text), draft), [])
-    assert follows(grammar, right)
-    assert not follows(grammar, wrong)
-
-
-@pytest.mark.parametrize(
-    ("text", "unit"),
-    [("and per week?", "EUR/week"), ("daily", "EUR/day"), ("in euro cents", "euro_cent/year")],
-)
-def test_a_follow_up_that_only_names_a_unit_needs_no_request(text, unit):
-    model = ScriptedModel()
-    assert (estimate(text, earlier=calc(FLEET), model=model).unit, model.requests) == (unit, [])
-
-
-def test_a_follow_up_never_guesses_a_figure_that_the_user_gave():
-    with pytest.raises(NoAnswerError, match="no change"):
-        estimate(
-            "more vans", earlier=calc(FLEET), model=writing(["add: vans = ? van", DONE], {":": "9"})
-        )
-
-
-def test_a_follow_up_needs_a_sheet_and_the_default_method():
-    with pytest.raises(InputError, match="is an estimate"):
-        estimate("per month", earlier="run.json", model=ScriptedModel())
-    with pytest.raises(InputError, match="needs the method"):
-        estimate("per month", earlier=calc(FLEET), method="cot", model=ScriptedModel())
-
-
-def test_the_command_follows_up_a_run(fermi, tmp_path):
-    model = writing(["set: vans = 60", DONE])
-    calc(FLEET).save(run := tmp_path / "run.json")
-    status, shown, _ = fermi(
-        "with 60 vans", "--from", run, "--save", tmp_path / "more.json", model=model
-    )
-    assert status == 0
-    assert "Changed: vans, from 40 vans to 60 vans." in shown
-    assert load(tmp_path / "more.json").value == approx(1.5 * FUEL + 9000)
 
 
 def test_a_real_model_follows_the_grammar(small_model):

@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 
 from fermi_mcts._api.methods import METHODS
+from fermi_mcts._default.follow_up_writers import examples
 from fermi_mcts._default.sheet_prompts import examples_in
 from fermi_mcts._models import Prompt
+from fermi_mcts._research.training import follow_ups
 from fermi_mcts._research.training.worked import (
     ScoredQuestions,
     key_words,
@@ -43,8 +45,9 @@ def test_a_reworded_question_counts_as_a_near_copy():
 
 
 def test_no_worked_sheet_is_a_near_copy(keyed):
-    taught = [*worked_sheets(), *examples_in("questions"), *examples_in("follow_ups")]
-    assert copies(keyed, [(task.earlier or task).question for task, _ in taught]) == []
+    taught = [*worked_sheets(), *examples_in("questions")]
+    followed = {each.earlier.question for each in (*follow_ups.lessons(), *examples())}
+    assert copies(keyed, [*(task.question for task, _ in taught), *followed]) == []
 
 
 def test_no_example_in_a_prompt_is_a_near_copy(keyed):

@@ -4,15 +4,15 @@ from fermi_mcts._default.grammar import next_row
 from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._models.grammar import follows
 from fermi_mcts._research.training.worked import (
-    SHEETS,
     blocks,
     check,
+    sheet_files,
     worked_sheets,
 )
 
 
 def test_every_worked_sheet_passes_its_checks():
-    examples = [block for path in SHEETS.glob("*.txt") for block in blocks(path)]
+    examples = [block for path in sheet_files() for block in blocks(path)]
     assert len([check(block) for block in examples]) >= 3000
 
 

@@ -25,7 +25,7 @@ from playwright.sync_api import expect
 from scripted import TUNERS, TUNERS_SCRIPT
 from served import PATIENCE, serving
 
-from fermi_mcts._default.drafts import DONE
+from fermi_mcts._default.changes import DONE
 from fermi_mcts._models.protocol import Traits
 
 __all__ = ["browser", "site", "tab"]

@@ -4,7 +4,7 @@ from browsing import browser, button, download, enter, field, shows, site, tab
 from playwright.sync_api import expect
 from scripted import SHEETS, TUNERS, TUNERS_SCRIPT, written_sheet
 
-from fermi_mcts._default.drafts import DONE
+from fermi_mcts._default.changes import DONE
 
 __all__ = ["browser", "site", "tab"]
 

@@ -7,8 +7,8 @@ from fermi_mcts._api.conclusion import provenance
 from fermi_mcts._api.result import Estimate, estimate_of
 from fermi_mcts._api.runs import checked
 from fermi_mcts._api.summary import row_amount
-from fermi_mcts._default.checks import unused
-from fermi_mcts._default.numbers import numbers_of
+from fermi_mcts._default.changes import NEW_QUESTION
+from fermi_mcts._default.follow_up_writers import left_out
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._search.paths import Path
 from fermi_mcts._search.problem import Problem
@@ -32,21 +32,31 @@ def sheet_to_follow(earlier: Estimate) -> Sheet:
     return with_units_spelt(sheet).model_copy(update={"want": want})
 
 
-def changed(paths: Sequence[Path], before: Sheet) -> list[Path]:
-    return [path for path in paths if path.sheet and path.sheet != before]
+def changed(paths: Sequence[Path], before: Sheet) -> Path | None:
+    """The reply with the most weight, if it is a change. Those with one outcome count as one."""
+    best = _best(paths, before)
+    return best if best and best.sheet != before else None
+
+
+def _best(paths: Sequence[Path], before: Sheet) -> Path | None:
+    def outcome(path: Path) -> tuple[str, str] | None:
+        return None if path.sheet == before else (f"{path.value:.6g}", path.unit)
+
+    paths = [path for path in paths if path.sheet]
+    weights: Counter[tuple[str, str] | None] = Counter()
+    for path in paths:
+        weights[outcome(path)] += round(1e6 * path.votes * path.reward)
+    return max(paths, key=lambda e: (weights[outcome(e)], e.votes * e.reward), default=None)
 
 
 def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate:
-    """The change with the most weight. Those that give one answer count as one."""
-    if not (paths := changed(paths, before)):
+    best = _best(paths, before)
+    if best and best.steps == (NEW_QUESTION,):
+        raise NoAnswerError("That reads as a new question, not a change. Ask it on its own.")
+    if not (best and (sheet := best.sheet) and sheet != before):
         raise NoAnswerError(
             "The model found no change to make. Name the line and its new value, or edit the sheet."
         )
-    weights: Counter[tuple[str, str]] = Counter()
-    for path in paths:
-        weights[_outcome(path)] += round(1e6 * path.votes * path.reward)
-    sheet = max(paths, key=lambda path: (weights[_outcome(path)], path.reward)).sheet
-    assert sheet is not None
     question = f"{before.question} {problem.question}".strip()[-MAX_QUESTION_LENGTH:]
     sheet = sheet.model_copy(update={"question": question})
     if (wanted := problem.wanted).unit is not None:
@@ -55,7 +65,7 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
     if compute(sheet).answer.unit.dimension != compute(before).answer.unit.dimension:
         sheet = sheet.model_copy(update={"above": None})
     found = estimate_of(sheet, problem.seed)
-    left = unused(sheet, numbers_of(problem.question), before)
+    left = left_out(best.steps, problem.question, before, sheet)
     warnings = [f"The change does not use your {each.text}." for each in left]
     return found.model_copy(
         update={
@@ -64,10 +74,6 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
             **provenance(problem),
         }
     )
-
-
-def _outcome(path: Path) -> tuple[str, str]:
-    return f"{path.value:.6g}", path.unit
 
 
 def _changes(estimate: Estimate, before: Sheet, after: Sheet) -> Iterator[str]:

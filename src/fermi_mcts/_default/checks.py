@@ -17,21 +17,18 @@ from fermi_mcts._default.unit_fit import (
     with_bases_restored,
 )
 from fermi_mcts._errors import InputError
-from fermi_mcts._language.names import meaning
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._sheet import ANSWER, Line, Sheet, compute
 from fermi_mcts._units import (
     Formula,
     Literal,
     Operation,
-    Unit,
     Unknown,
     literals,
     nodes,
     product_terms,
     quoting,
     read_unit,
-    write_unit,
 )
 
 MOST_UNKNOWNS = 6
@@ -43,10 +40,8 @@ _CONVERSION = re.compile(
 def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
     """Raises `InputError` for a fault that no later row could mend."""
     if draft.want is not None:
-        want = quoting(draft.want, task.question, read_unit)
-        if task.earlier and want == read_unit(task.earlier.want or ""):
-            raise InputError("The unit is as it was.")
-    if not (draft.lines or task.earlier):
+        quoting(draft.want, task.question, read_unit)
+    if not draft.lines:
         return
     if len({line.name for line in draft.lines}) < len(draft.lines):
         raise InputError("A line is written twice.")
@@ -57,7 +52,7 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
         raise error
     for line in draft.lines[-1:]:
         is_implied = draft.plan and _is_defined(line, numbers)
-        if not (line.is_unknown or line.uses or is_implied or _is_given(line, numbers)):
+        if not (line.is_unknown or line.uses or is_implied or is_given(line, numbers)):
             raise InputError("A value is made up of numerals.")
         if line.name == ANSWER and not line.uses:
             raise InputError("The answer uses no line.")
@@ -69,15 +64,6 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
         terms = product_terms(formula)
         if any(("/", term) in terms for sign, term in terms if sign == "*"):
             raise InputError("A term cancels itself.")
-        was = compute(task.earlier).rows.get(line.name) if task.earlier else None
-        if task.earlier and not (was or meaning(line.name) & meaning(task.question)):
-            raise InputError("A new line is not one that was asked for.")
-        if was and line.is_unknown and was.line.source != "model":
-            raise InputError("A figure that was given is never guessed again.")
-        if was and was.uses and not line.uses:
-            raise InputError("A step would lose its arithmetic.")
-        if was and len(computed.rows[was.line.name].warnings) > len(was.warnings):
-            raise InputError("The change adds unlike things.")
 
 
 def _is_to_a_percentage(node: Formula, sheet: Sheet) -> bool:
@@ -107,8 +93,6 @@ def finished_sheet(task: Task, draft: Draft, numbers: Sequence[Number], wanted: 
     lines = tuple(_with_source(line, numbers, bool(draft.plan)) for line in draft.lines)
     aside = tuple(line for line in lines if line.note == SET_ASIDE)
     sheet = assembled(task, replace(draft, lines=tuple(e for e in lines if e not in aside)))
-    if task.earlier:
-        return Fit(_pruned(_refitted(sheet, task.earlier), task.earlier))
     fit = fitted(with_bases_restored(sheet, numbers), numbers, wanted)
     sheet = as_asked(fit.sheet, wanted)
     used = _pruned(sheet)
@@ -129,14 +113,14 @@ def invented(sheet: Sheet, numbers: Sequence[Number]) -> int:
     )
 
 
-def unused(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet | None = None) -> list[Number]:
+def unused(sheet: Sheet, numbers: Sequence[Number]) -> list[Number]:
     """The question's quantities that are neither used nor set aside. Years and names are none."""
     computed = compute(sheet)
     aside = [row for row in computed.rows.values() if row.line.note == SET_ASIDE]
     formulas = [
         row.term.formula
         for row in (*computed.used, *aside)
-        if (row.uses or row.line.source != "model") and row.line not in (earlier or Sheet()).lines
+        if row.uses or row.line.source != "model"
     ]
     written = [each for formula in formulas for each in literals(formula) + fractions_in(formula)]
     numbers = [each for each in numbers if not each.is_year]
@@ -150,7 +134,7 @@ def _with_source(line: Line, numbers: Sequence[Number], may_imply: bool) -> Line
     """Only a number that stands in the question is shown as the question's."""
     if line.is_unknown or line.uses or line.text.startswith(GUESS):
         return line
-    if not (numbers and _is_given(line, numbers)):
+    if not (numbers and is_given(line, numbers)):
         is_implied = may_imply and _is_defined(line, numbers)
         return line.model_copy(
             update={"source": "question", "supplied": True} if is_implied else {}
@@ -159,7 +143,7 @@ def _with_source(line: Line, numbers: Sequence[Number], may_imply: bool) -> Line
     return line.model_copy(update={"source": "question"})
 
 
-def _is_given(line: Line, numbers: Sequence[Number]) -> bool:
+def is_given(line: Line, numbers: Sequence[Number]) -> bool:
     is_fraction = any(
         stands_in(e, numbers) for e in fractions_in(line.formula) if e.quantity.value < 1
     )
@@ -176,23 +160,7 @@ def _literals(line: Line) -> list[Literal]:
     return literals(line.formula)
 
 
-def _refitted(sheet: Sheet, earlier: Sheet) -> Sheet:
-    """A follow-up's `want` may make a rate of an amount, or forget that it was a rate."""
-    if not compute(sheet).errors:
-        return sheet
-    periods = [line.name for line in sheet.lines if line.supplied and line.source == "question"]
-    versions = [assembled(Task("", earlier=sheet), Draft(dropped=(*periods,)))]
-    if things := read_unit(sheet.want or "").things:
-        unit = Unit(compute(earlier).answer.unit.powers, things)
-        versions.append(sheet.model_copy(update={"want": write_unit(unit)}))
-    return next((each for each in versions if not compute(each).errors), sheet)
-
-
-def _pruned(sheet: Sheet, earlier: Sheet | None = None) -> Sheet:
-    """Without the lines that the answer does not use, unless they stood aside before too."""
+def _pruned(sheet: Sheet) -> Sheet:
+    """Without the lines that the answer does not use."""
     kept = {row.line.name for row in compute(sheet).used}
-    if earlier:
-        kept |= compute(earlier).rows.keys() - {row.line.name for row in compute(earlier).used}
-    lines = tuple(line for line in sheet.lines if line.name in kept)
-    cases = tuple(case for case in sheet.cases if kept.issuperset(dict(case.values)))
-    return sheet.model_copy(update={"lines": lines, "cases": cases})
+    return sheet.model_copy(update={"lines": tuple(e for e in sheet.lines if e.name in kept)})

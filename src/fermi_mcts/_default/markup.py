@@ -9,7 +9,7 @@ from fermi_mcts._text import one_line
 
 _MARKUP = re.compile(r"^(?:[-*•>]|\d+[.)]) +|\*\*(?=\w)|(?<=[\w:])\*\*(?= ?[=:]|$| [^\d(])|`")
 _REMARK = re.compile(r" (?:#|//).*| \([A-Za-z][^()\[\]*/+]*\)\.?$|[.,;]$")
-_HEAD = re.compile(r"(want|route|plan|aside|drop|replace) ?[:=] ?(.*)", re.IGNORECASE)
+_HEAD = re.compile(r"(want|route|plan|aside) ?[:=] ?(.*)", re.IGNORECASE)
 _REASON = re.compile(r"# [^:=]+: (?=.*=)")
 _LINE = re.compile(r"\[?([^=\[\]]+?)\]?(?: ?:[^=]*)? ?[=≈] ?([^=≈]+)(?:[=≈].*)?")
 _ROUGHLY = re.compile(r"^(?:about|around|roughly|approx\w*\.?) |^~ ?", re.IGNORECASE)
@@ -24,7 +24,7 @@ def plain_rows(reply: str, known: Iterable[str]) -> Iterator[str]:
         reason = reasoned[0] if reasoned else ""
         row = _REMARK.sub("", _MARKUP.sub("", written.removeprefix(reason))).strip()
         if head := _HEAD.fullmatch(row):
-            yield f"{head[1].lower()}: {head[2].strip('[]') if head[1] != 'replace' else head[2]}"
+            yield f"{head[1].lower()}: {head[2].strip('[]')}"
         elif line := _LINE.fullmatch(row):
             name = ANSWER if folded(line[1]) == ANSWER else line[1]
             for used, unit in _DECLARED.findall(line[2]):  # "[pianos per tuner: pianos/tuner]"

@@ -9,10 +9,11 @@ from functools import cached_property
 from itertools import chain
 
 from fermi_mcts._default.drafts import GIVEN, Task
+from fermi_mcts._default.follow_up_writers import FollowUpWriter
 from fermi_mcts._default.from_files import from_the_files, is_left_to_the_model
 from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement
 from fermi_mcts._default.prompts import as_a_name, direct_prompts
-from fermi_mcts._default.reward import change_reward, marks_of, marks_of_recall, reward_of
+from fermi_mcts._default.reward import marks_of, marks_of_recall, reward_of
 from fermi_mcts._default.second_reading import Working, confirms, second_reading
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._default.writers import Prefix, WholeWriter, writer_for
@@ -77,8 +78,9 @@ class SheetReasoner:
         figures = [*problem.given.values()]
         if is_left_to_the_model(problem) and not problem.earlier:
             figures += (each.factor() for each in problem.knowledge.relevant())
-        task = Task(problem.question, tuple(map(line_of, figures[:MOST_KNOWN])), problem.earlier)
-        self.writer = writer_for(problem, task)
+        task = Task(problem.question, tuple(map(line_of, figures[:MOST_KNOWN])))
+        earlier = problem.earlier
+        self.writer = FollowUpWriter(problem, earlier) if earlier else writer_for(problem, task)
         self._problem, self._guesser = problem, Guesser(problem)
         self._sheets: dict[Prefix, Sheet | None] = {}
         self._working = Working(problem)
@@ -106,7 +108,7 @@ class SheetReasoner:
         self._sheets |= dict(zip(fits, sheets, strict=True))
         whole = {s: replace(fits[s], sheet=sheet) for s in fits if (sheet := self._sheets[s])}
         answered = {state: state.rows for state in whole}
-        return path_rewards(self._problem, states, answered, lambda s: self._reward(whole[s]))
+        return path_rewards(self._problem, states, answered, lambda s: self._reward(s, whole[s]))
 
     def last_step(self, state: Prefix) -> str:
         return state.rows[-1] if state.rows else self._problem.question
@@ -130,9 +132,9 @@ class SheetReasoner:
             self._readings.append(second_reading(self._working, paths))
         return next(iter(self._readings), None)
 
-    def _reward(self, fit: Fit) -> float:
-        if earlier := self._problem.earlier:
-            return change_reward(fit.sheet, self.writer.numbers, earlier)
+    def _reward(self, state: Prefix, fit: Fit) -> float:
+        if isinstance(self.writer, FollowUpWriter):
+            return self.writer.reward(state.rows, fit.sheet)
         return reward_of(marks_of(fit, self.writer.numbers))
 
     def _path(self, state: Prefix, reward: float) -> Path:

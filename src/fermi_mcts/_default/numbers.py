@@ -30,9 +30,6 @@ LARGEST_DEFINED = 366
 _DIGITS = re.compile(r"(?<![0-9.])[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:(?:[kKmM]|bn)(?![A-Za-z]))?")
 _BASIS = re.compile(rf"(?:per |/ ?)({'|'.join(ENGLISH_SCALES)})")
 _SMALL_CHANGE = re.compile(r"[0-9.]+ ?(?:p|c|ct|¢|pence|cents?)\b")
-_MULTIPLES = {"doubl|twice": 2, "tripl|trebl|thrice": 3, "quadrupl": 4}
-_PARTS = {"hal[fv]|半": 2, "third": 3, "quarter": 4}
-_TIMES = re.compile(r"([0-9.]+) ?(?:x\b|×|times|-?fold|倍)|(?:\bx|×|times|factor of) ?([0-9.]+)")
 
 
 @dataclass(frozen=True)
@@ -104,22 +101,6 @@ def with_this_year(numbers: Sequence[Number]) -> list[Number]:
     if len(years) == 1 and years.pop() > now:
         return [*numbers, Number(str(now), now, start=-1, is_year=True, is_this_year=True)]
     return list(numbers)
-
-
-def scalings_in(text: str) -> list[str]:
-    """How a follow-up may scale a line, for "double", "3x" or "by a third".
-
-    A multiple may divide, as "twice as fast" does a time.
-    """
-
-    def named(words: dict[str, int]) -> list[str]:
-        return [str(n) for stems, n in words.items() if re.search(stems, text, re.IGNORECASE)]
-
-    multiples = named(_MULTIPLES) + ["".join(each) for each in _TIMES.findall(plain(text))]
-    ways = [f" {sign} {n}" for n in multiples for sign in "*/"]
-    if re.search(r"\b(?:by|more|less|fewer|off|up|down|extra)\b", text, re.IGNORECASE):
-        return ways + [f" * (1 {sign} 1 / {n})" for n in named(_PARTS) for sign in "+-"]
-    return ways + [f" / {n}" for n in named(_PARTS)]
 
 
 def stands_in(literal: Literal, numbers: Sequence[Number]) -> bool:

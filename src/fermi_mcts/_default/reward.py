@@ -54,9 +54,6 @@ FACTORS = Marks(
     overflow=0.28,
 )
 """Fitted to measured errors, as `python -m benchmarks.reward` does."""
-EACH_CHANGE = 0.7
-"""A small model's follow-up more often changes too much than too little."""
-UNUSED_BY_A_CHANGE = 0.2
 
 
 def marks_of(fit: Fit, numbers: Sequence[Number], *, is_recalled: bool = False) -> Marks:
@@ -95,15 +92,3 @@ def _counts_things(answer: Row) -> bool:
 
 def reward_of(marks: Marks, factors: Marks = FACTORS) -> float:
     return math.prod(map(math.pow, factors, marks))
-
-
-def change_reward(sheet: Sheet, numbers: Sequence[Number], earlier: Sheet) -> float:
-    """A follow-up answers only for what it changed."""
-    old, new = ({line.name: line.text for line in each.lines} for each in (earlier, sheet))
-    changes = sum(new.get(name) != text for name, text in old.items())
-    return float(
-        EACH_CHANGE**changes
-        * UNUSED_BY_A_CHANGE ** len(unused(sheet, numbers, earlier))
-        * FACTORS.invented ** max(invented(sheet, numbers) - invented(earlier, numbers), 0)
-        * (FACTORS.unit_warning if unit_warnings(compute(sheet)) else 1)
-    )

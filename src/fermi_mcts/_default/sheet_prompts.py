@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 
 from fermi_mcts._default.assembly import assembled
-from fermi_mcts._default.drafts import ADD, ADJUST, DONE, SET, Draft, Task, read_draft, read_example
+from fermi_mcts._default.drafts import Draft, Task, read_draft, read_example
 from fermi_mcts._models import Prompt
-from fermi_mcts._sheet import ANSWER, Line, Sheet, compute, write_line
-from fermi_mcts._units import Literal, format_formula, literals, parse_value, write_unit
+from fermi_mcts._sheet import ANSWER, Line, compute
+from fermi_mcts._units import literals, parse_value, write_unit
 
 GUESS = "about "
 VALUE = "= "
@@ -28,21 +28,14 @@ _QUESTIONS = (
     "Use Known figures by their exact names. Write names in the question's language, and units in "
     "English."
 )
-_FOLLOW_UPS = (
-    "Each sheet is followed by a request to change it. Write only what changes, and nothing else: "
-    "a new 'want' unit, 'drop' or 'replace' for a line, a line's new value under its exact name, "
-    "or a new line and the answer that uses it. Copy the request's numbers. {guesses} Units "
-    "convert by themselves."
-)
 _LEFT_OPEN = "Write ? for a value that is not given."
 _GUESSED = "For a value that is not given, write 'about' and a range that you are 90% sure of."
 
 
 def prompt_for(task: Task, *, with_guesses: bool = False, adapted: bool = False) -> Prompt:
     """An adapter was trained on the bare task, and needs no examples."""
-    shown = replace(task, earlier=task.earlier and _without_ranges(task.earlier))
-    prompt = Prompt() if adapted else _prompt(bool(task.earlier), with_guesses)
-    return prompt.asking(shown.written() + "\n")
+    prompt = Prompt() if adapted else _prompt(with_guesses)
+    return prompt.asking(task.written() + "\n")
 
 
 def examples_in(name: str) -> list[tuple[Task, Draft]]:
@@ -51,28 +44,17 @@ def examples_in(name: str) -> list[tuple[Task, Draft]]:
 
 
 @cache
-def _prompt(is_follow_up: bool, with_guesses: bool) -> Prompt:
+def _prompt(with_guesses: bool) -> Prompt:
     examples = []
-    for task, draft in examples_in("follow_ups" if is_follow_up else "questions"):
-        rows = draft.rows() if with_guesses else line_by_line(task, draft)
+    for task, draft in examples_in("questions"):
+        rows = draft.rows() if with_guesses else line_by_line(draft)
         examples.append((task.written() + "\n", "\n".join(rows)))
-    instruction = _FOLLOW_UPS if is_follow_up else _QUESTIONS
-    return Prompt(
-        instruction.format(guesses=_GUESSED if with_guesses else _LEFT_OPEN), (*examples,)
-    )
+    return Prompt(_QUESTIONS.format(guesses=_GUESSED if with_guesses else _LEFT_OPEN), (*examples,))
 
 
-def line_by_line(task: Task, draft: Draft) -> list[str]:
-    """The rows as the grammar has them. In a follow-up, each line starts with its kind."""
-    draft = _left_open(draft)
-    if not task.earlier:
-        return draft.rows()
-    old = {line.name for line in task.earlier.lines}
-    rows = replace(draft, lines=()).rows()
-    for line in draft.lines:
-        kind = ADD if line.name not in old else ADJUST if line.uses else SET
-        rows.append(f"{kind}: {write_line(line)}")
-    return [*rows, DONE]
+def line_by_line(draft: Draft) -> list[str]:
+    """The rows as the grammar has them."""
+    return _left_open(draft).rows()
 
 
 def with_values(task: Task, rows: Sequence[str]) -> str:
@@ -98,15 +80,3 @@ def _left_open(draft: Draft) -> Draft:
         return line.model_copy(update={"text": f"? {write_unit(guess.unit)}"})
 
     return replace(draft, lines=tuple(map(opened, draft.lines)))
-
-
-def _without_ranges(sheet: Sheet) -> Sheet:
-    """The model has no use for a guess's ends, and would copy their notation."""
-    middles = [
-        row.line.model_copy(
-            update={"text": format_formula(Literal.of(float(f"{row.value:.3g}"), row.unit))}
-        )
-        for row in compute(sheet).inputs
-        if row.term.varies
-    ]
-    return sheet.with_lines(*middles) if middles else sheet

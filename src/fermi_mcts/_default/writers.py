@@ -8,18 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fermi_mcts._default.checks import check_so_far, finished_sheet, unspent, unused
-from fermi_mcts._default.drafts import (
-    ADD,
-    ALMANAC,
-    DONE,
-    GIVEN,
-    NONE,
-    ROUTES,
-    Draft,
-    Task,
-    read_draft,
-)
-from fermi_mcts._default.follow_up_grammar import next_change, restated_want
+from fermi_mcts._default.drafts import ALMANAC, GIVEN, NONE, ROUTES, Draft, Task, read_draft
 from fermi_mcts._default.grammar import MOST_PLANNED_LINES, next_row
 from fermi_mcts._default.guesses import closeness, listed_for, near_enough
 from fermi_mcts._default.markup import plain_rows
@@ -31,13 +20,11 @@ from fermi_mcts._models import Prompt, Request, traits_of
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.screening import NO_QUANTITY, is_doubtful
 from fermi_mcts._search.tree import Candidate
-from fermi_mcts._sheet import ANSWER, compute, folded, sheet_of_formula, unit_warnings, unknown_line
+from fermi_mcts._sheet import ANSWER, compute, sheet_of_formula, unit_warnings, unknown_line
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Unit, parse_formula, read_unit, unknowns, write_unit
 
 ROW_LIMIT = 128
-MOST_CHANGES = 7
-"""Rows of a follow-up, with the one that ends it."""
 SHEET_LIMIT = 768
 REDRAWS = 3
 """Further samples of a row, where none of the first passed its checks."""
@@ -70,7 +57,7 @@ def _ends(rows: Sequence[str]) -> bool:
 def writer_for(problem: Problem, task: Task) -> "Writer":
     if traits_of(problem.model).remote:
         return WholeWriter(problem, task)
-    if problem.adapter_writes == "formulas" and not task.earlier:
+    if problem.adapter_writes == "formulas":
         return FormulaWriter(problem, task)
     return RowWriter(problem, task)
 
@@ -84,8 +71,7 @@ class Writer:
 
     def __init__(self, problem: Problem, task: Task) -> None:
         self.problem, self.task, self.wanted = problem, task, problem.wanted
-        numbers = numbers_of(task.question)
-        self.numbers = numbers if task.earlier else with_this_year(numbers)
+        self.numbers = with_this_year(numbers_of(task.question))
         self._drawn: dict[Prefix, Counter[Prefix]] = defaultdict(Counter)
         """How often each prefix was followed by each other."""
         self._before: dict[Prefix, Prefix] = {}
@@ -101,9 +87,6 @@ class Writer:
 
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
         """A sample for each path. Where none is sound, that place alone is drawn again."""
-        if self.task.earlier and (want := restated_want(self.task.earlier, self.task.question)):
-            with suppress(InputError):
-                return [[Candidate(self._finished([f"want: {want}"]), 1.0)] for _ in states]
         found = self._draw(Counter(states))
         if self.problem.settings.redraw:
             failed = [
@@ -112,7 +95,7 @@ class Writer:
             failed = [
                 prefix for prefix in failed if not self._was_redrawn(self._before.get(prefix))
             ]
-            self._redrawn.update(prefix for prefix in failed if not self.task.earlier)
+            self._redrawn.update(failed)
             for prefix, again in self._draw(dict.fromkeys(failed, REDRAWS), REDRAW_HEAT).items():
                 sound = [each for each in again if not each.state.is_flawed]
                 found[prefix] = sound or found[prefix] or again
@@ -120,7 +103,7 @@ class Writer:
 
     def closed(self, prefix: Prefix) -> Prefix:
         """A prefix that no row could follow, answered by the last of its lines that will serve."""
-        for line in () if self.task.earlier else reversed(read_draft(prefix.rows).lines):
+        for line in reversed(read_draft(prefix.rows).lines):
             with suppress(InputError):
                 ended = self._finished((*prefix.rows, f"{ANSWER} = [{line.name}]"))
                 if ended.fit and self._is_whole(ended.fit):
@@ -148,7 +131,7 @@ class Writer:
         found = {}
         for prefix, texts in zip(samples, self.ask(requests), strict=True):
             declined = sum(text.strip() == NONE for text in texts)
-            if not (prefix.rows or self.task.earlier) and declined > len(texts) / 2:
+            if not prefix.rows and declined > len(texts) / 2:
                 raise InputError(NO_QUANTITY)
             prefixes: Counter[Prefix] = Counter()
             for text in (each for each in texts if each not in ("", NONE)):
@@ -170,6 +153,15 @@ class Writer:
         fit = finished_sheet(self.task, read_draft(rows), self.numbers, self.wanted)
         return Prefix(tuple(rows), True, fit)
 
+    def _wants(self) -> list[str]:
+        wanted = self.wanted
+        if not (wanted.named and wanted.unit):
+            return []
+        unit = Unit(read_unit(wanted.unit).powers, wanted.things)
+        is_per = wanted.period and math.isclose(wanted.period.value, 1)
+        rates = [unit / read_unit(wanted.period.unit)] if wanted.period and is_per else []
+        return [write_unit(each).replace("percent", "%") for each in (unit, *rates)]
+
     def _request(self, prefix: Prefix, samples: int, temperature: float) -> Request:
         raise NotImplementedError
 
@@ -181,11 +173,8 @@ class Writer:
 class RowWriter(Writer):
     """For a model that follows a grammar. It leaves its unknowns open."""
 
+    depth = MOST_PLANNED_LINES + 3
     waves = 2
-
-    def __init__(self, problem: Problem, task: Task) -> None:
-        super().__init__(problem, task)
-        self.depth = MOST_CHANGES if task.earlier else MOST_PLANNED_LINES + 3
 
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
         found = dict(zip(states, super().propose(states), strict=True))
@@ -215,19 +204,15 @@ class RowWriter(Writer):
         return 0.1 + (closeness(found[0]) if found else 0)
 
     def _request(self, prefix: Prefix, samples: int, temperature: float) -> Request:
-        # A follow-up is right more often from examples than from the adapter.
-        adapted = self.problem.adapter_writes in ("sheets", "reasons") and not self.task.earlier
+        adapted = self.problem.adapter_writes in ("sheets", "reasons")
         prompt, draft = prompt_for(self.task, adapted=adapted), read_draft(prefix.rows)
         may_decline = adapted and not self.wanted.named and is_doubtful(self.problem)
         numbers = self.numbers if draft.plan else unspent(self.numbers, draft)
         routes, may_reason = self._new_routes(prefix), self.problem.adapter_writes != "sheets"
         task, wants, period = self.task, self._wants(), self.wanted.period
-        if task.earlier:
-            grammar = next_change(task, task.earlier, draft, numbers, wants)
-        else:
-            grammar = next_row(
-                task, draft, numbers, wants, may_decline, routes or ROUTES, period, may_reason
-            )
+        grammar = next_row(
+            task, draft, numbers, wants, may_decline, routes or ROUTES, period, may_reason
+        )
         lead = with_values(task, prefix.rows) if adapted else "".join(f"{e}\n" for e in prefix.rows)
         return Request(
             replace(prompt, lead=lead),
@@ -254,27 +239,9 @@ class RowWriter(Writer):
         return left if taken - {GIVEN} and left != [GIVEN] else []
 
     def _following(self, prefix: Prefix, text: str) -> Prefix:
-        if text == DONE:
-            return self._finished(prefix.rows)
         rows = (*prefix.rows, text.strip())
-        is_last = _ends(rows) and not self.task.earlier
-        check_so_far(self.task, draft := read_draft(rows), self.numbers)
-        if text.startswith(f"{ADD}:") and self._is_old(draft.lines[-1].name):
-            raise InputError("That line is not new.")
-        return self._finished(rows) if is_last else Prefix(rows)
-
-    def _is_old(self, name: str) -> bool:
-        lines = self.task.earlier.lines if self.task.earlier else ()
-        return any(folded(line.name) == folded(name) for line in lines)
-
-    def _wants(self) -> list[str]:
-        wanted = self.wanted
-        if not (wanted.named and wanted.unit):
-            return []
-        unit = Unit(read_unit(wanted.unit).powers, wanted.things)
-        is_per = wanted.period and math.isclose(wanted.period.value, 1)
-        rates = [unit / read_unit(wanted.period.unit)] if wanted.period and is_per else []
-        return [write_unit(each).replace("percent", "%") for each in (unit, *rates)]
+        check_so_far(self.task, read_draft(rows), self.numbers)
+        return self._finished(rows) if _ends(rows) else Prefix(rows)
 
 
 class WholeWriter(Writer):
@@ -288,9 +255,8 @@ class WholeWriter(Writer):
         return Request(prompt, samples, (), SHEET_LIMIT, temperature, structured=True)
 
     def _following(self, prefix: Prefix, text: str) -> Prefix:
-        above = (*self.task.known, *(self.task.earlier.lines if self.task.earlier else ()))
-        rows = list(plain_rows(text, (line.name for line in above)))
-        if not (rows and (self.task.earlier or _ends(rows))):
+        rows = list(plain_rows(text, (line.name for line in self.task.known)))
+        if not _ends(rows):
             raise InputError("The reply is no sheet.")
         return self._finished(rows)
 

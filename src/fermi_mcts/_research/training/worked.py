@@ -26,6 +26,7 @@ from fermi_mcts._default.drafts import (
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, is_defined, numbers_of, stands_in
 from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for, with_values
 from fermi_mcts._errors import InputError
+from fermi_mcts._research.training import follow_ups
 from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
 from fermi_mcts._units import literals, parse_value
 
@@ -72,15 +73,20 @@ SHEETS = Path(__file__).parent / "sheets"
 _MOST_LINES = 22
 
 
+def sheet_files() -> list[Path]:
+    return sorted(set(SHEETS.glob("*.txt")) - set(follow_ups.files()))
+
+
 def worked_sheets(more: Sequence[Path] = ()) -> list[tuple[Task, Draft]]:
     """Our own, and those of the further files."""
-    paths = [*sorted(SHEETS.glob("*.txt")), *more]
+    paths = [*sheet_files(), *more]
     return [read_example(block) for path in paths for block in blocks(path)]
 
 
 def training_texts(limit: int | None = None, more: Sequence[Path] = ()) -> list[tuple[str, str]]:
     """Each prompt and the reply to learn, exactly as the estimator lays them out."""
     texts = [training_text(task, draft) for task, draft in worked_sheets(more)]
+    texts += follow_ups.training_texts()
     # The files go by subject, and a limit must not leave the last of them out.
     shuffled = random.Random(0).sample(texts, len(texts))
     step = max(len(texts) // limit, 1) if limit else 1
@@ -91,7 +97,7 @@ def training_text(task: Task, draft: Draft) -> tuple[str, str]:
     """The search writes the almanac's route and its list, so those rows are not to be learnt."""
     prompt, reply = (
         prompt_for(task, adapted=True).text,
-        with_values(task, line_by_line(task, draft)),
+        with_values(task, line_by_line(draft)),
     )
     listed = f"{LISTED}: {draft.listed}\n"
     start = reply.index(listed) + len(listed) if draft.listed else 0
@@ -129,9 +135,7 @@ def check(block: str) -> Task:
 
 
 def _check_layout(task: Task, draft: Draft) -> None:
-    if task.earlier:
-        raise InputError("An adapter is not taught follow-ups.")
-    if draft.dropped or not draft.want or draft.route not in (*ROUTES, ALMANAC):
+    if not draft.want or draft.route not in (*ROUTES, ALMANAC):
         raise InputError(f"It needs 'want:' and then 'route:', one of {', '.join(ROUTES)}.")
     if not 0 < len(draft.lines) <= _MOST_LINES or draft.lines[-1].name != ANSWER:
         raise InputError(f"It needs at most {_MOST_LINES} lines, the last named 'answer'.")
@@ -179,9 +183,12 @@ def _check_sheet(task: Task, draft: Draft) -> None:
 def faults(paths: Sequence[Path], keyed: ScoredQuestions) -> Iterator[tuple[Path, str, str | None]]:
     """Each example of the files, with what is wrong with it. No key's text is ever repeated."""
     given = {path.resolve() for path in paths}
-    others = [path for path in SHEETS.glob("*.txt") if path.resolve() not in given]
+    others = [path for path in sheet_files() if path.resolve() not in given]
     seen = {_identity(block) for path in others for block in blocks(path)}
     for path in paths:
+        if path.name.startswith(follow_ups.STEM):
+            yield from ((path, block, follow_ups.fault(block)) for block in blocks(path))
+            continue
         for block in blocks(path):
             cause = None
             try:

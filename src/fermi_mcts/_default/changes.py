@@ -1,0 +1,237 @@
+"""A follow-up's reply, row by row, as changes to the earlier sheet.
+
+`_research/training/sheets/README.md` describes the rows, with examples.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import reduce
+
+from fermi_mcts._default.checks import is_given
+from fermi_mcts._default.numbers import FREE_NUMERALS, numbers_of
+from fermi_mcts._default.revisions import (
+    in_order,
+    in_unit,
+    pruned,
+    with_formula,
+    with_unknown,
+    without_line,
+)
+from fermi_mcts._default.sheet_prompts import GUESS
+from fermi_mcts._default.unit_fit import in_the_questions_unit, in_whole_money
+from fermi_mcts._errors import InputError
+from fermi_mcts._language.hints import detect_language
+from fermi_mcts._sheet import (
+    ANSWER,
+    Line,
+    Sheet,
+    compute,
+    entered,
+    folded,
+    read_sheet,
+    unused_name,
+    with_values,
+)
+from fermi_mcts._units import checked_name, quoting, read_unit
+
+DONE = "done"
+NO_CHANGE, NEW_QUESTION = REFUSALS = ("no change", "new question")
+"""Each is a whole reply."""
+IMPLIED = ("0", *map(str, FREE_NUMERALS), "100%")
+"""What words can say with no number: "free", "a decade", "all of them"."""
+TOTALS = ("sum", "mean", "min", "max")
+
+_GROWTH = re.compile(
+    r"(?P<name>.+) by (?P<rate>\[.+\]|\S+)"
+    r"(?: for (?P<span>.+)|(?: from (?P<first>\d{4}))? until (?P<last>\d{4}))?"
+)
+_EACH = re.compile(rf"(.+?) = (.+) -> ({'|'.join(TOTALS)})")
+_YEARS = re.compile(r"next (\d+)|(\d{4}) to (\d{4})")
+
+
+@dataclass(frozen=True)
+class Each:
+    """The index that a follow-up makes, and the function that brings the answer to one figure."""
+
+    name: str
+    members: tuple[str, ...]
+    total: str
+    base_year: int | None = None
+    """If the members are years: the one that the sheet's own figures are for."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """The earlier sheet after some rows. It is held to no unit until it is finished."""
+
+    request: str
+    earlier: Sheet
+    sheet: Sheet
+    want: str | None = None
+    settled: frozenset[str] = frozenset()
+    """The lines that have their new values."""
+    each: Each | None = None
+    goal: tuple[str, str] | None = None
+    """The input to solve for, and the answer's target."""
+
+    @classmethod
+    def to(cls, earlier: Sheet, request: str, rows: Iterable[str] = ()) -> "Change":
+        """Raises `InputError` for a row that cannot stand."""
+        start = cls(request, earlier, earlier.model_copy(update={"want": None}))
+        return reduce(cls._after, rows, start)
+
+    @property
+    def idle(self) -> list[str]:
+        """New lines that nothing uses yet."""
+        known = {folded(line.name) for line in self.earlier.lines}
+        known |= {folded(name) for line in self.sheet.lines for name in line.uses}
+        return [e.name for e in self.sheet.lines if folded(e.name) not in {*known, ANSWER}]
+
+    def finished(self) -> Sheet:
+        """Raises `InputError` if it does not give the unit that is wanted."""
+        sheet = in_unit(self.sheet, self.want or self.earlier.want, self.earlier)
+        return pruned(sheet, self.earlier)
+
+    def _after(self, row: str) -> "Change":
+        kind, _, rest = row.partition(": ")
+        if kind not in KINDS:  # A chat model writes a line without its kind.
+            kind, rest = self._kind_of(_line(row)), row
+        after = KINDS[kind](self, rest)
+        before, computed = compute(self.sheet), compute(after.sheet)
+        for error in computed.errors.values():
+            raise error
+        for name, was in before.rows.items():
+            if name in computed.rows and len(computed.rows[name].warnings) > len(was.warnings):
+                raise InputError("The change adds unlike things.")
+        return after
+
+    def _kind_of(self, line: Line) -> str:
+        return "add" if not self._has(line.name) else "adjust" if line.uses else "set"
+
+    def _has(self, name: str) -> bool:
+        return any(folded(line.name) == folded(name) for line in self.sheet.lines)
+
+    def _with(self, sheet: Sheet, *settled: str) -> "Change":
+        return replace(self, sheet=in_order(sheet), settled=self.settled.union(settled))
+
+    def _want(self, unit: str) -> "Change":
+        if quoting(unit, f"{self.request} {unit}", read_unit) == read_unit(self.earlier.want or ""):
+            return self
+        return replace(self, want=unit)
+
+    def _drop(self, name: str) -> "Change":
+        return self._with(without_line(self.sheet, self.sheet.line(name).name))
+
+    def _replace(self, names: str) -> "Change":
+        old, _, new = names.partition("->")
+        if self._has(new := checked_name(new)):
+            raise InputError(f"There is a line {new!r} already.")
+        return self._with(with_unknown(self.sheet, self.sheet.line(old).name, new))
+
+    def _set(self, row: str) -> "Change":
+        line = self._stated(_line(row))
+        old = self.sheet.line(line.name)
+        if line.source == "model" and old.source != "model":
+            raise InputError("A figure that was given is never guessed again.")
+        if old.uses and old.name == compute(self.sheet).answer_name:
+            raise InputError("The answer would lose its arithmetic.")
+        sheet = with_values(self.sheet, {old.name: line.text})
+        new = sheet.line(old.name).model_copy(update={"source": line.source})
+        return self._with(sheet.with_lines(new), old.name)
+
+    def _add(self, row: str) -> "Change":
+        if self._has((line := _line(row)).name):
+            raise InputError("That line is not new.")
+        return self._with(self.sheet.with_lines(self._stated(line)), line.name)
+
+    def _adjust(self, row: str) -> "Change":
+        line = _line(row)
+        name = self.sheet.line(line.name).name
+        # Under its old name, an answer in a new unit would be mislabelled.
+        renames = bool(self.want) and name == compute(self.sheet).answer_name != ANSWER
+        if renames and not self._has(ANSWER):
+            lines = (*self.sheet.lines, line.model_copy(update={"name": ANSWER}))
+            return self._with(self.sheet.model_copy(update={"lines": lines}))
+        return self._with(with_formula(self.sheet, name, line.text), name)
+
+    def _grow(self, text: str) -> "Change":
+        if not (growth := _GROWTH.fullmatch(text)):
+            raise InputError("Growth needs a line and a rate.")
+        name, after = self.sheet.line(growth["name"]).name, self
+        is_japanese = detect_language(self.request) == "ja"
+        if not (rate := growth["rate"]).startswith("["):
+            owner = "" if name == ANSWER else f"{name}の" if is_japanese else f" of {name}"
+            after, rate = after._named(f"{owner}伸び率" if is_japanese else f"growth{owner}", rate)
+        if growth["span"] or growth["last"]:
+            years = f"({growth['last']} - {growth['first'] or date.today().year}) year"
+            after, span = after._named("期間" if is_japanese else "span", growth["span"] or years)
+        elif self.each and self.each.base_year:
+            span = "(1 year)"
+        else:
+            raise InputError("Growth needs a span.")
+        grown = with_formula(after.sheet, name, f"[{name}] * (1 + {rate}) ^ {span}")
+        return after._with(grown, name)
+
+    def _named(self, stem: str, value: str) -> tuple["Change", str]:
+        """With the value on a line, which several rows may share, and how a step names it."""
+        if any((line.name, line.text) == (stem, value) for line in self.sheet.lines):
+            return self, f"[{stem}]"
+        name = unused_name(stem, [line.name for line in self.sheet.lines])
+        line = Line(name=name, text=value, source="question")
+        return self._with(self.sheet.with_lines(line), name), f"[{name}]"
+
+    def _solve(self, text: str) -> "Change":
+        name, _, target = text.rpartition(" for ")
+        answer = compute(self.sheet).answer
+        target = entered(answer.line.name, target, answer.unit, answer.term.si).text
+        return replace(self, goal=(self.sheet.line(name).name, target))
+
+    def _each(self, text: str) -> "Change":
+        if not (found := _EACH.fullmatch(text)):
+            raise InputError("An index needs its members, and what to make of them.")
+        name, members, total = found.groups()
+        if not (years := _YEARS.fullmatch(members)):
+            return replace(self, each=Each(name, tuple(members.split(", ")), total))
+        base = int(years[2] or date.today().year)
+        span = (
+            range(base + 1, base + 1 + int(years[1]))
+            if years[1]
+            else range(base, int(years[3]) + 1)
+        )
+        return replace(self, each=Each(name, tuple(map(str, span)), total, base))
+
+    def _vary(self, text: str) -> "Change":
+        name = self.sheet.line(re.split(" = | -> ", text)[0]).name
+        return self._with(self.sheet, name)
+
+    def _stated(self, line: Line) -> Line:
+        """A guess stays the model's. Any other value is the request's, in the request's unit."""
+        if line.is_unknown or line.uses or line.text.startswith(GUESS):
+            return line
+        numbers = numbers_of(self.request)
+        if not is_given(line, [*numbers, *numbers_of("; ".join(IMPLIED))]):
+            return line
+        line = in_whole_money(in_the_questions_unit(line, numbers), numbers)
+        return line.model_copy(update={"source": "question"})
+
+
+KINDS: dict[str, Callable[[Change, str], Change]] = {
+    "want": Change._want,
+    "drop": Change._drop,
+    "replace": Change._replace,
+    "set": Change._set,
+    "add": Change._add,
+    "adjust": Change._adjust,
+    "grow": Change._grow,
+    "solve": Change._solve,
+    "each": Change._each,
+    "vary": Change._vary,
+}
+
+
+def _line(row: str) -> Line:
+    if not (lines := read_sheet(row).lines):
+        raise InputError(f"{row!r} is no line.")
+    return Line(name=lines[0].name, text=lines[0].text, source="model")
