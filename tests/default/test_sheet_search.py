@@ -40,7 +40,8 @@ def taught(sheets, direct, guesses=GUESSES):
 
 
 def ask(model, question=BAKERIES, **settings):
-    return estimate(question, model=model, facts=False, second_reading=False, **settings)
+    settings |= {} if "method" in settings else {"second_reading": False}
+    return estimate(question, model=model, facts=False, **settings)
 
 
 def routes_of(found):

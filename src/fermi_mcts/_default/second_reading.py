@@ -80,8 +80,17 @@ class Working:
 
     def alongside(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
         """The samples of these requests. The next row is written in the same batch."""
-        if self.is_done:
+        if self.is_done or not requests:
             return self.problem.ask(requests)
+        return self._with_a_row(requests)
+
+    def finished(self) -> list[str]:
+        """No rows if it comes to no answer."""
+        while not self.is_done:
+            self._with_a_row([])
+        return self.rows if self._is_answered() else []
+
+    def _with_a_row(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
         prompt = replace(_prompt(self.problem), lead="".join(f"{row}\n" for row in self.rows))
         request = Request(prompt, limit=ROW_LIMIT, temperature=0)
         if is_whole := traits_of(self.problem.model).remote:
@@ -93,12 +102,6 @@ class Working:
         is_stuck = not text.strip() or len(self.rows) >= MOST_ROWS
         self.is_done = is_whole or is_stuck or self._is_answered()
         return samples
-
-    def finished(self) -> list[str]:
-        """No rows if it comes to no answer."""
-        while not self.is_done:
-            self.alongside([])
-        return self.rows if self._is_answered() else []
 
     def _is_answered(self) -> bool:
         return bool(self.rows) and self.rows[-1].startswith(_ANSWER)
