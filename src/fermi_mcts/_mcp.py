@@ -211,8 +211,9 @@ def create_server(
     ) -> Annotated[CallToolResult, Exported]:
         """Compute a sheet as `calc` does, and return it as a file, in an embedded resource.
 
-        xlsx is a workbook with live formulas; md and html are reports; fermi is the sheet as
-        text, with its sources; squiggle is Squiggle source; and json is the whole result.
+        xlsx is a workbook with live formulas; svg is a chart for a slide; csv has plain cells;
+        md and html are reports; fermi is the sheet as text, with its sources; squiggle is
+        Squiggle source; and json is the whole result.
         """
         found = reviewed(sheet, settings, values=values, unit=unit, above=above, seed=seed)
         return _file(found, format)

@@ -123,10 +123,12 @@ def edit(
 
 def export(
     run: Annotated[Path, typer.Argument(help="A run file, from --save, or a .fermi sheet.")],
-    out: Annotated[Path, typer.Argument(help="Ends in .xlsx, .md, .html, .squiggle or .fermi.")],
+    out: Annotated[
+        Path, typer.Argument(help="Ends in .xlsx, .svg, .csv, .md, .html, .squiggle or .fermi.")
+    ],
     overwrite: OverwriteFlag = False,
 ) -> None:
-    """Write a run as a workbook with live formulas, Markdown, a page, Squiggle or a sheet."""
+    """Write a run as a workbook, a chart, CSV, Markdown, a page, Squiggle or a sheet."""
     from fermi_mcts._export import render  # The other commands start sooner without it.
 
     estimate = estimate_of(open_sheet(run)) if _is_a_sheet(run) else load(run)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from rich.cells import cell_len, set_cell_size
@@ -32,19 +32,24 @@ SMOOTHING = 0.04
 
 @dataclass(frozen=True)
 class ChartAxis:
-    """Logarithmic, unless a value on it is not positive."""
+    """It is never logarithmic if a value on it is not positive."""
 
     start: float
     end: float
     logarithmic: bool
 
     @staticmethod
-    def around(values: Sequence[float], padding: float) -> ChartAxis:
-        logarithmic = min(values) > 0
+    def around(values: Sequence[float], padding: float, *, logarithmic: bool = True) -> ChartAxis:
+        logarithmic = logarithmic and min(values) > 0
         places = [math.log10(value) if logarithmic else value for value in values]
         low, high = (max(-1e300, min(end, 1e300)) for end in (min(places), max(places)))
         reach = padding * (high - low) or (0.5 if logarithmic else abs(high) or 1)
         return ChartAxis(low - reach, high + reach, logarithmic)
+
+    @staticmethod
+    def from_zero(values: Sequence[float]) -> ChartAxis:
+        axis = ChartAxis.around([0, *values], 0.04, logarithmic=False)
+        return replace(axis, start=0) if min(values) >= 0 else axis
 
     def shares(self, values: Draws | Sequence[float]) -> Draws:
         """How far along each value lies. One that is off the axis is not from 0 to 1."""
@@ -59,10 +64,10 @@ class ChartAxis:
     def x(self, value: float) -> float:
         return round(MARGIN + self.share(value) * (WIDTH - 2 * MARGIN), 1)
 
-    def ticks(self, language: str, room: float) -> list[tuple[float, str]]:
+    def ticks(self, language: str, room: float, most: int = MOST_TICKS) -> list[tuple[float, str]]:
         """Round values with their labels, less those that would overlap in `room` characters."""
         ticks, taken = [], -math.inf
-        for value in self._round_values():
+        for value in self._round_values(most):
             middle, label = (
                 self.share(value) * room,
                 format_number(value, language=language, figures=6),
@@ -73,7 +78,7 @@ class ChartAxis:
                 taken = middle + reach
         return ticks
 
-    def _round_values(self) -> list[float]:
+    def _round_values(self, most: int) -> list[float]:
         low, high = self.start, self.end
         if self.logarithmic:
             low, high = (10 ** max(-300, min(end, 300)) for end in (low, high))
@@ -82,14 +87,14 @@ class ChartAxis:
             digits = (1, 2, 5) if high < 40 * low else (1, 3) if high < 300 * low else (1,)
             values = [digit * 10.0**power for power in powers for digit in digits]
         elif high > low:
-            least = (high - low) / MOST_TICKS
+            least = (high - low) / most
             power = 10.0 ** math.floor(math.log10(least))
             step = next(digit * power for digit in (1, 2, 5, 10, 20) if digit * power >= least)
-            values = [(math.ceil(low / step) + count) * step for count in range(MOST_TICKS + 1)]
+            values = [(math.ceil(low / step) + count) * step for count in range(most + 1)]
         else:
             return []
         values = [value for value in values if low <= value <= high]
-        return values[:: -(-len(values) // MOST_TICKS) or 1]
+        return values[:: -(-len(values) // most) or 1]
 
 
 def tornado_svg(estimate: Estimate) -> str:

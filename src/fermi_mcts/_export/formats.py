@@ -11,8 +11,10 @@ from fermi_mcts._api.remarks import where_asked
 from fermi_mcts._api.result import run_file
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import density_svg, tornado_svg
+from fermi_mcts._export.plain_cells import plain_cells
 from fermi_mcts._export.renderer import fill
 from fermi_mcts._export.report import Report, report_of
+from fermi_mcts._export.slide import slide
 from fermi_mcts._export.squiggle import squiggle
 from fermi_mcts._export.workbook import workbook
 from fermi_mcts._files import write_for_program
@@ -52,16 +54,20 @@ def _sheet_file(report: Report) -> str:
 
 FORMATS: dict[str, Callable[[Report], str | bytes]] = {
     ".xlsx": workbook,
+    ".svg": slide,
+    ".csv": plain_cells,
     ".md": markdown,
     ".html": html_page,
     ".squiggle": squiggle,
     ".fermi": _sheet_file,
 }
 
-Kind = Literal["xlsx", "md", "html", "squiggle", "fermi", "json"]
+Kind = Literal["xlsx", "svg", "csv", "md", "html", "squiggle", "fermi", "json"]
 """What a server hands out: an export, or the run file."""
 MEDIA_TYPES: dict[Kind, str] = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "svg": "image/svg+xml",
+    "csv": "text/csv",
     "md": "text/markdown",
     "html": "text/html",
     "squiggle": "text/plain",
@@ -83,8 +89,8 @@ def file_name(title: str, kind: Kind) -> str:
 def export(estimate: Estimate, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Write the estimate in the format that the path ends with.
 
-    `.xlsx` is a workbook with live formulas, `.md` is Markdown, `.html` is one self-contained
-    page, `.squiggle` is Squiggle source, and `.fermi` is the sheet as text.
+    `.xlsx` is a workbook with live formulas, `.svg` a chart for a slide, `.csv` plain cells, `.md`
+    Markdown, `.html` one self-contained page, `.squiggle` Squiggle source, and `.fermi` the sheet.
 
     A file that exists is replaced if this function wrote it and nobody has changed it since, and
     otherwise only with `overwrite`.

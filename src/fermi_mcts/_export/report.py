@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from fermi_mcts._api import Estimate, Uncertainty, checked, summary, uncertainty
+from fermi_mcts._api import Estimate, Uncertainty, checked, estimate_of, summary, uncertainty
 from fermi_mcts._api.remarks import FAR_OFF, remarks
 from fermi_mcts._api.result import handed_on
 from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.ledger import Ledger, LedgerEntry
-from fermi_mcts._sheet import FILL_IN, Factor, Influence, Line, Sheet, compute, recalled
+from fermi_mcts._sheet import FILL_IN, Factor, Influence, Line, Sheet, compute, in_case, recalled
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Unit, read_unit
 from fermi_mcts._version import __version__
@@ -50,8 +50,11 @@ class Report:
 
     @property
     def unit(self) -> str:
-        """The estimate's own, with what it counts."""
-        powers = read_unit(self.estimate.unit, "physical").powers
+        return self.labelled(self.estimate.unit)
+
+    def labelled(self, unit: str) -> str:
+        """A unit of the answer, with what the answer counts."""
+        powers = read_unit(unit, "physical").powers
         return unit_label(Unit(powers, compute(self.sheet).answer.unit.things))
 
     def inputs(self, entries: Iterable[LedgerEntry]) -> list[LedgerEntry]:
@@ -59,16 +62,25 @@ class Report:
         order = {line.name: place for place, line in enumerate(self.sheet.lines)}
         return sorted((e for e in entries if e.is_input), key=lambda each: order[each.line.name])
 
-    def origin(self, entry: LedgerEntry) -> str:
+    def origin(self, of: Line | LedgerEntry) -> str:
         """Where an input comes from, with its quotation and its note."""
-        line = entry.line
-        said = [summary.standing(line, self.estimate)]
-        if entry.name != line.name:
-            said = [self.say(f"written in the formula of {line.name}", f"{line.name}の式の中の値")]
-        elif cited := line.citation:
+        line = of if isinstance(of, Line) else of.line
+        if of.name != line.name:
+            return self.say(f"written in the formula of {line.name}", f"{line.name}の式の中の値")
+        said = summary.standing(line, self.estimate)
+        if cited := line.citation:
             where = "" if line.source == "reference" else f" ({cited.document})"
-            said[0] += f': "{cited.quote}"{where}'
-        return "; ".join(filter(None, [*said, line.note if entry.name == line.name else ""]))
+            said += f': "{cited.quote}"{where}'
+        return "; ".join(filter(None, [said, line.note]))
+
+    @property
+    def answer_in_words(self) -> str:
+        return f"{summary.headline(self.estimate)}, {summary.range_text(self.estimate)}"
+
+    @cached_property
+    def case_estimates(self) -> dict[str, Estimate]:
+        run, sheet = self.estimate, self.sheet
+        return {e.name: estimate_of(in_case(sheet, e), run.seed, run.unit) for e in sheet.cases}
 
     @property
     def doubts(self) -> list[str]:
@@ -82,7 +94,7 @@ class Report:
         estimate = self.estimate
         return [
             *self.doubts,
-            f"{summary.headline(estimate)}, {summary.range_text(estimate)}",
+            self.answer_in_words,
             *summary.cases(estimate),
             *summary.prose_steps(estimate),
             *filter(None, [self.advice]),
@@ -148,9 +160,13 @@ class Report:
 
     @property
     def notes(self) -> list[str]:
-        said = remarks(self.estimate) + [one_line(each) for each in self.estimate.warnings]
-        said.append(summary.second_working(self.estimate))
-        return [each for each in said if each and not each.startswith(FAR_OFF)]
+        second = summary.second_working(self.estimate)
+        return [*remarks(self.estimate), *self.warnings, *filter(None, [second])]
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those that are not among the `doubts`."""
+        return [one_line(each) for each in self.estimate.warnings if not each.startswith(FAR_OFF)]
 
     @property
     def provenance(self) -> str:

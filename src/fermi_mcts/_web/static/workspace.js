@@ -16,6 +16,8 @@ import { html, useEffect, useRef } from "./vendor/htm-preact.js";
 
 const DOWNLOADS = [
   ["xlsx", "Spreadsheet"],
+  ["svg", "Chart"],
+  ["csv", "CSV"],
   ["md", "Markdown"],
   ["html", "Web page"],
   ["squiggle", "Squiggle"],

@@ -1,0 +1,63 @@
+"""An estimate as CSV: the answer and each line in a row, then each table, then the notes."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator
+
+from fermi_mcts._api import Estimate
+from fermi_mcts._export.conversions import unit_label
+from fermi_mcts._export.report import Report
+from fermi_mcts._sheet import Row, compute
+from fermi_mcts._sheet.propagation import ends_of
+from fermi_mcts._text import one_line
+from fermi_mcts._units import physical
+
+CsvRow = list[str | float]
+
+_STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
+
+
+def plain_cells(report: Report) -> str:
+    """With a byte order mark, without which Excel misreads anything but ASCII."""
+    rows = [*_lines(report), [], *([each] for each in [report.title, *report.afterword])]
+    width, content = max(map(len, rows)), io.StringIO()
+    csv.writer(content).writerows([*map(_cell, row), *[""] * (width - len(row))] for row in rows)
+    return f"\ufeff{content.getvalue()}"
+
+
+def _lines(report: Report) -> Iterator[CsvRow]:
+    say, answer = report.say, report.say("Answer", "答え")
+    header = say("Line,Value,Low,High,Unit,Formula,Source", "要素,値,下限,上限,単位,式,根拠")
+    yield [*header.split(",")]
+    yield [answer, *_answer(report.estimate), report.unit, "", " ".join(report.doubts)]
+    for name, case in report.case_estimates.items():
+        yield [f"{answer}: {name}", *_answer(case), report.unit]
+    rows = compute(report.sheet).rows
+    for line in report.sheet.lines:
+        figures = _figures(rows[line.name]) if line.name in rows else ["", "", "", ""]
+        if line.uses:
+            yield [line.name, *figures, line.text, line.note]
+        else:
+            yield [line.name, *figures, "", report.origin(line)]
+
+
+def _answer(estimate: Estimate) -> CsvRow:
+    low, high = estimate.interval.low, estimate.interval.high
+    return [estimate.value, low, high] if low < high else [estimate.value, "", ""]
+
+
+def _figures(row: Row) -> CsvRow:
+    """Its value, the ends of an uncertain input, and the unit of all three."""
+    scale, offset = row.scale_in(physical(row.unit))
+    is_range = row.term.varies and not row.uses and not row.line.is_unknown
+    ends: CsvRow = [(end - offset) / scale for end in ends_of(row)] if is_range else ["", ""]
+    return [row.value, *ends, unit_label(row.unit)]
+
+
+def _cell(content: str | float) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if not isinstance(content, str):
+        return f"{content + 0.0:.12g}" if math.isfinite(content) else ""
+    text = one_line(content)
+    return f"'{text}" if text.startswith(_STARTS_A_FORMULA) else text
