@@ -8,9 +8,7 @@ from typing import Any
 from fermi_mcts._api.methods import METHODS, own_settings
 from fermi_mcts._api.privacy import model_without_path, settings_without_paths
 from fermi_mcts._api.result import Estimate
-from fermi_mcts._default.checks import unused
-from fermi_mcts._default.numbers import numbers_of
-from fermi_mcts._default.second_reading import confirms
+from fermi_mcts._default.second_reading import confirms, is_confirmed, left_out
 from fermi_mcts._errors import NoAnswerError
 from fermi_mcts._language.names import same_name
 from fermi_mcts._models import traits_of
@@ -42,6 +40,8 @@ class Choice:
     figure: Quantity
     unit: Unit
     sheet: Sheet | None
+    is_confirmed: bool
+    """Whether the prose and a whole sheet both come to its figure."""
 
     @property
     def doubt(self) -> float:
@@ -102,13 +102,17 @@ def _choose(problem: Problem, findings: Findings) -> Choice:
     if sheet := _answering(path, problem.question, unit):
         sheet = problem.knowledge.with_gaps_marked(sheet)
         figure = compute(sheet).answer.quantity
-    return Choice(poll, place, path, figure, unit, sheet)
+    reading = findings.second_reading
+    is_sure = bool(reading and confirms(reading, path)) and any(
+        reading and is_confirmed(each, reading, problem.question) for each in findings.paths
+    )
+    return Choice(poll, place, path, figure, unit, sheet, is_sure)
 
 
 def _rival(problem: Problem, findings: Findings, choice: Choice) -> Path | None:
     """The path that is shown beside a recalled or an unconfirmed figure."""
     poll, path = choice.poll, choice.path
-    if _needs_confirming(problem, findings, choice) and not _is_confirmed(path, findings):
+    if _needs_confirming(problem, findings, choice) and not choice.is_confirmed:
         return _other_reading(path, findings, poll)
     return None if path.formula else _nearest_formula(findings, poll, poll.logs[choice.place])
 
@@ -122,7 +126,7 @@ def _range(
 ) -> Interval:
     figure, sheet, level = choice.figure, choice.sheet, problem.settings.level
     if _needs_confirming(problem, findings, choice):
-        if not _is_confirmed(choice.path, findings):
+        if not choice.is_confirmed:
             return _between(figure, rival, level)
         if sheet:
             return _propagated(sheet, figure, problem.seed)
@@ -156,9 +160,9 @@ def _on_unused_figures(problem: Problem, findings: Findings, choice: Choice) -> 
     for name in problem.given:
         if not any(same_name(name, each) for each in used):
             yield f"The answer does not use your figure for {name}."
-    is_lone_prose = path is findings.second_reading and not _is_confirmed(path, findings)
+    is_lone_prose = path is findings.second_reading and not choice.is_confirmed
     if choice.sheet and path.is_whole_sheet and not is_lone_prose:
-        for number in unused(choice.sheet, numbers_of(problem.question)):
+        for number in left_out(path, problem.question):
             yield f"The answer does not use the question's {number.text}."
 
 
@@ -176,13 +180,6 @@ def provenance(problem: Problem) -> dict[str, Any]:
 def _needs_confirming(problem: Problem, findings: Findings, choice: Choice) -> bool:
     """A model's arithmetic does. A sheet that code wrote from the files comes with no tree."""
     return choice.is_arithmetic and problem.settings.second_reading and findings.tree is not None
-
-
-def _is_confirmed(winner: Path, findings: Findings) -> bool:
-    """Whether the prose and a sheet both come to its figure."""
-    if not (reading := findings.second_reading) or not confirms(reading, winner):
-        return False
-    return any(confirms(reading, each) for each in findings.paths if each is not reading)
 
 
 def _other_reading(winner: Path, findings: Findings, poll: Poll) -> Path | None:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from fermi_mcts._api.result import Estimate, is_in_doubt
-from fermi_mcts._api.summary import amount, citations, percentage, speaker
+from fermi_mcts._api.summary import amount, citations, percentage, row_amount, speaker
 from fermi_mcts._sheet import are_given, compute, gives, verdict
+from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Literal, Quantity, format_formula
 
@@ -63,6 +64,7 @@ def remarks(estimate: Estimate) -> list[str]:
             )
         )
     said += _on_the_arithmetic(estimate)
+    said += _on_what_is_set_aside(estimate)
     said += _on_the_distribution(estimate)
     if (computed := estimate.computed) and estimate.basis == "formula":
         for name, read in computed.supplied:
@@ -133,6 +135,20 @@ def _on_the_arithmetic(estimate: Estimate) -> Iterator[str]:
             "The figures are given, but the formula is the model's: check it.",
             "値は与えられたものですが、式はモデルが立てたものです。確かめてください。",
         )
+
+
+def _on_what_is_set_aside(estimate: Estimate) -> Iterator[str]:
+    if computed := estimate.computed:
+        idle = (row for row in computed.rows.values() if not any(row is e for e in computed.used))
+        aside = [
+            f"{one_line(row.line.name)} ({row_amount(estimate, row)})"
+            for row in idle
+            if row.line.note == SET_ASIDE
+        ]
+        if aside:
+            yield speaker(estimate)(
+                f"Set aside: {', '.join(aside)}.", f"使わなかった値：{'、'.join(aside)}。"
+            )
 
 
 def _on_the_distribution(estimate: Estimate) -> Iterator[str]:

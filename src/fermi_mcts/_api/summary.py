@@ -243,13 +243,24 @@ def arithmetic(estimate: Estimate) -> list[ShownLine]:
     for row in [*aside, *computed.used]:
         if row.uses and row is not answer:
             entries += _terms(estimate, computed, row)
-            entries.append(ShownLine("=", one_line(row.line.name), row_amount(estimate, row, 3)))
+            name, subtotal = one_line(row.line.name), row_amount(estimate, row, 3)
+            entries.append(ShownLine("=", name, subtotal, _reason(row)))
     is_input = any(row is answer for row in computed.inputs)
     entries += [_named(estimate, "", answer)] if is_input else _terms(estimate, computed, answer)
     if not math.isclose(answer.value_in(estimate.unit), estimate.value):
         at_medians = speaker(estimate)("with each line at its median", "各行が中央値のとき")
         entries += [ShownLine("=", at_medians, row_amount(estimate, answer, 2))]
-    return [*entries, ShownLine("=", figure(estimate))]
+    return [*entries, ShownLine("=", figure(estimate), standing=_reason(answer))]
+
+
+def _reason(step: Row) -> str:
+    return one_line(step.line.note) if step.uses and step.line.source == "model" else ""
+
+
+def plan(estimate: Estimate) -> str:
+    """What the model set out to do, which heads its sheet. Empty once the sheet is edited."""
+    lines = estimate.sheet.lines if estimate.sheet and estimate.chosen is not None else ()
+    return next((one_line(line.heading) for line in lines if line.heading), "")
 
 
 def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:

@@ -36,6 +36,8 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         _print(Text(admission, "bold yellow"))
     _print(_headline(estimate))
     out.line()
+    if plan := summary.plan(estimate):
+        _print(f"{plan}\n", INDENT)
     if working := _working(estimate, shares):
         _print(working, INDENT)
         out.line()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fermi_mcts._default.assembly import assembled
-from fermi_mcts._default.drafts import SET_ASIDE, SIMILAR, Draft, Task
+from fermi_mcts._default.drafts import SIMILAR, Draft, Task
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, fractions_in, is_defined, stands_in
 from fermi_mcts._default.sheet_prompts import GUESS
 from fermi_mcts._default.unit_fit import (
@@ -19,6 +19,7 @@ from fermi_mcts._default.unit_fit import (
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._sheet import ANSWER, Line, Sheet, compute
+from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._units import (
     Formula,
     Literal,

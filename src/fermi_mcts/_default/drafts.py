@@ -9,11 +9,10 @@ from dataclasses import dataclass
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import Line, read_sheet, write_line
+from fermi_mcts._sheet.lines import SET_ASIDE
 
 NONE = "none"
 PLAN, ASIDE, LISTED = "plan", "aside", "listed"
-SET_ASIDE = "set aside"
-"""The note on a number of the question that does not matter."""
 GIVEN = "given"
 """The route of a sheet that guesses nothing."""
 SIMILAR = "similar"

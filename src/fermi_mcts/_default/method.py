@@ -14,7 +14,7 @@ from fermi_mcts._default.from_files import from_the_files, is_left_to_the_model
 from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement
 from fermi_mcts._default.prompts import as_a_name, direct_prompts
 from fermi_mcts._default.reward import marks_of, marks_of_recall, reward_of
-from fermi_mcts._default.second_reading import Working, confirms, second_reading
+from fermi_mcts._default.second_reading import Working, is_confirmed, second_reading
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._default.writers import Prefix, WholeWriter, writer_for
 from fermi_mcts._models import Request
@@ -62,7 +62,7 @@ def _is_settled(findings: Findings, problem: Problem) -> bool:
     """An answer needs a second way to it: the second reading, another route or the direct guess."""
     paths = findings.paths
     if findings.second_reading:
-        return any(confirms(findings.second_reading, each) for each in paths[:-1])
+        return any(is_confirmed(each, findings.second_reading, problem.question) for each in paths)
     if (poll := poll_of(paths, problem.wanted)) is None:
         return False
     best = paths[poll.indices[poll.weights.index(max(poll.weights))]]

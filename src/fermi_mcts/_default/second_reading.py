@@ -117,7 +117,8 @@ def second_reading(working: Working, sheets: Sequence[Path]) -> Path | None:
         reading = _path(problem, rows, numbers, {})
     except InputError:
         return None
-    if alike := next((each for each in sheets if confirms(reading, each)), None):
+    if agreeing := [each for each in sheets if confirms(reading, each)]:
+        alike = min(agreeing, key=lambda each: len(left_out(each, problem.question)))
         # The sheet has the better names and units: 60 USD/week, where prose says "$60".
         return alike.model_copy(update={"steps": reading.steps, "reward": 1, "votes": 1})
     with suppress(InputError):
@@ -134,6 +135,17 @@ def confirms(reading: Path, other: Path) -> bool:
     figure = Quantity(reading.value, reading.unit)
     value = figure.to(other.unit).value if figure.fits(other.unit) else figure.value
     return math.isclose(value, other.value, rel_tol=ROUNDING)
+
+
+def is_confirmed(path: Path, reading: Path, question: str) -> bool:
+    """Whether the prose comes to this sheet's figure, and it leaves no number unexplained."""
+    return path is not reading and confirms(reading, path) and not left_out(path, question)
+
+
+def left_out(path: Path, question: str) -> list[Number]:
+    """A number in words is as often no quantity, as in "the two quotes", so only digits count."""
+    missing = unused(path.sheet, numbers_of(question)) if path.sheet else []
+    return [each for each in missing if any(map(str.isdigit, each.text))]
 
 
 def _names(problem: Problem, rows: Sequence[str], numbers: Sequence[Number]) -> dict[str, str]:

@@ -20,6 +20,8 @@ MAX_QUESTION_LENGTH = 2000
 
 Source = Literal["model", "question", "document", "user", "constant", "reference", "almanac"]
 
+SET_ASIDE = "set aside"
+"""The note on a number of the question that does not matter."""
 FILL_IN = "fill in"
 """The note on a guess at something that the user may know."""
 

@@ -17,7 +17,6 @@ from fermi_mcts._default.drafts import (
     ALMANAC,
     LISTED,
     ROUTES,
-    SET_ASIDE,
     Draft,
     Task,
     read_example,
@@ -28,6 +27,7 @@ from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for, with_val
 from fermi_mcts._errors import InputError
 from fermi_mcts._research.training import follow_ups
 from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
+from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._units import literals, parse_value
 
 _NEAR = 0.6
