@@ -25,10 +25,10 @@ from fermi_mcts._record import Stored
 from fermi_mcts._search.paths import Branch, Path
 from fermi_mcts._sheet import factors_of, formula_of
 from fermi_mcts._sheet.checks import warnings_of
-from fermi_mcts._sheet.computation import Computed, LineError, compute
+from fermi_mcts._sheet.computation import Computed, compute
 from fermi_mcts._sheet.entries import entered, in_case
 from fermi_mcts._sheet.factors import Factor
-from fermi_mcts._sheet.lines import Sheet
+from fermi_mcts._sheet.lines import LineError, Sheet
 from fermi_mcts._sheet.propagation import (
     LEVEL,
     Distribution,

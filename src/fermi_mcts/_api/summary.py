@@ -22,6 +22,7 @@ from fermi_mcts._sheet import (
 )
 from fermi_mcts._text import one_line
 from fermi_mcts._units import (
+    Call,
     Formula,
     Literal,
     Operation,
@@ -44,6 +45,12 @@ UNSURE = 0.55
 MOST_TO_FILL_IN = 3
 
 _SIGNS = {"*": "×", "/": "÷", "+": "+", "-": "−"}
+_REDUCTIONS = {
+    "sum": ("sum", "合計"),
+    "mean": ("mean", "平均"),
+    "min": ("least", "最小"),
+    "max": ("most", "最大"),
+}
 _SOURCES = {
     "model": ("guess", "推測"),
     "question": ("from the question", "問題文より"),
@@ -67,6 +74,8 @@ class ShownLine:
     """The 90% range of an uncertain input."""
     line: Line | None = None
     """The input that it shows."""
+    parts: tuple[str, ...] = ()
+    """For an input that varies, its members' lines."""
 
 
 def language(estimate: Estimate) -> str:
@@ -241,7 +250,7 @@ def arithmetic(estimate: Estimate) -> list[ShownLine]:
     aside = [row for name, row in computed.rows.items() if name not in used]
     entries: list[ShownLine] = []
     for row in [*aside, *computed.used]:
-        if row.uses and row is not answer:
+        if row.uses and not row.is_implied and row is not answer:
             entries += _terms(estimate, computed, row)
             name, subtotal = one_line(row.line.name), row_amount(estimate, row, 3)
             entries.append(ShownLine("=", name, subtotal, _reason(row)))
@@ -264,7 +273,9 @@ def plan(estimate: Estimate) -> str:
 
 
 def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
-    """`figures` are those of an uncertain line."""
+    """`figures` are those of an uncertain line. One that varies says by what."""
+    if row.over:
+        return speaker(estimate)(f"by {' and '.join(row.over)}", f"{'・'.join(row.over)}ごと")
     return _in_words(estimate, row.quantity, row.unit.things, figures if row.term.varies else None)
 
 
@@ -332,14 +343,38 @@ def _terms(estimate: Estimate, computed: Computed, step: Row) -> Iterator[ShownL
             case Literal(quantity, things, Spread("range", (low, _, high))):
                 middle = _in_words(estimate, quantity, things, 4)
                 yield ShownLine(sign, f"{middle} ({_span(estimate, low, high)})")
+            case Call(function, [Unknown(name)], over) if over:
+                yield _reduced(estimate, sign, function, computed.rows[name], over)
+                if computed.rows[name].parts:
+                    yield _named(estimate, "", computed.rows[name], "  ")
             case _:
                 yield ShownLine(sign, _written(term, bracketed=len(terms) > 1))
                 for part in unknowns(term):
                     yield _named(estimate, "", computed.rows[part.name], "  ")
 
 
+def _reduced(
+    estimate: Estimate, sign: str, function: str, row: Row, over: tuple[str, ...]
+) -> ShownLine:
+    say, name = speaker(estimate), one_line(row.line.stem if row.parts else row.line.name)
+    english, japanese = _REDUCTIONS[function]
+    across = say(f"over {' and '.join(over)}", f"全{'・'.join(over)}")
+    return ShownLine(sign, say(f"{english} of {name}", f"{name}の{japanese}"), across)
+
+
+def input_line(estimate: Estimate, row: Row) -> ShownLine:
+    return _named(estimate, "", row)
+
+
 def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> ShownLine:
-    name = indent + one_line(row.line.name)
+    name = indent + one_line(row.line.stem if row.parts else row.line.name)
+    if row.is_index:
+        return ShownLine(sign, name, row.line.text)
+    if row.parts and (computed := estimate.computed):
+        members = [computed.rows[each] for each in row.parts]
+        origins = {standing(each.line, estimate) for each in members if not each.uses}
+        origin = origins.pop() if len(origins) == 1 else ""
+        return ShownLine(sign, name, row_amount(estimate, row), origin, parts=row.parts)
     if row.uses:
         return ShownLine(sign, name, row_amount(estimate, row, 3))
     ends = _span(estimate, *ends_in_unit(row)) if row.term.varies else ""
@@ -349,7 +384,7 @@ def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> ShownLi
 
 
 def _written(term: Formula, *, bracketed: bool) -> str:
-    text = one_line(format_formula(term)).replace(" * ", " × ")
+    text = one_line(format_formula(term)).replace(" * ", " × ").replace("[*]]", "]")
     is_sum = isinstance(term, Operation) and term.operator in "+-"
     return f"({text})" if is_sum and bracketed and not text.startswith("(") else text
 

@@ -14,8 +14,10 @@ from fermi_mcts._api import Estimate, alternatives, checked, summary
 from fermi_mcts._api.edits import influences
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._api.result import handed_on
+from fermi_mcts._api.tables import ShownTable, tables_of
 from fermi_mcts._cli.terminal import out
 from fermi_mcts._search.paths import Branch
+from fermi_mcts._sheet import Breakdown, breakdowns
 from fermi_mcts._text import one_line
 
 WIDTH = 80
@@ -41,6 +43,8 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
     if working := _working(estimate, shares):
         _print(working, INDENT)
         out.line()
+    for line in breakdowns(estimate.computed) if estimate.computed else ():
+        _print_tables(estimate, line, shares)
     if cases := summary.cases(estimate):
         _print("\n".join(cases), INDENT)
         out.line()
@@ -101,14 +105,59 @@ def _working(estimate: Estimate, shares: dict[str, float]) -> RenderableType | N
         return None
     rows: list[tuple[str, ...]] = []
     for line in lines:
-        standing, share = line.standing, ""
-        if line.line and line.line.name in shares and estimate.basis != "guess":
-            share = summary.percentage(shares[line.line.name])
-            standing += f", {line.ends}" if line.line.source == "user" else ""
-        rows.append((line.sign, line.name, line.amount, standing, share))
+        origin = _origin(line, shares if estimate.basis != "guess" else {})
+        rows.append((line.sign, line.name, line.amount, *origin))
         if line.sign == "=" and line is not lines[-1]:
             rows.append(("",) * 5)
     return _in_columns(rows)
+
+
+def _origin(line: summary.ShownLine, shares: dict[str, float]) -> tuple[str, str]:
+    """Where an input came from, and its share of the uncertainty."""
+    names = shares.keys() & ([line.line.name] if line.line else line.parts)
+    ends = f", {line.ends}" if names and line.line and line.line.source == "user" else ""
+    share = summary.percentage(sum(shares[name] for name in names)) if names else ""
+    return line.standing + ends, share
+
+
+def _print_tables(estimate: Estimate, line: Breakdown, shares: dict[str, float]) -> None:
+    """Too wide a table is turned, if that leaves it fewer columns, and goes on below."""
+    found = list(tables_of(estimate, line))
+    down, *across = (len(each.members) for each in line.indexes)
+    if across and down < across[0] and len(_blocks(found[0])) > 1:
+        found = list(tables_of(estimate, line, turned=True))
+    for table in found:
+        origins = [
+            _origin(summary.input_line(estimate, row), shares) if row else ("", "")
+            for row in table.inputs
+        ]
+        _print(Text(table.title, "bold"), INDENT)
+        for header, *rows in _blocks(table):
+            width = max((cell_len(origin) for origin, _ in origins), default=0)
+            asides = [f"  {set_cell_size(origin, width)} {share:>4}" for origin, share in origins]
+            segments = [Segment(f"{' ' * INDENT}{header}\n", DIM)] if across else []
+            for row, aside in zip_longest(rows, asides, fillvalue=""):
+                segments += [
+                    Segment(" " * INDENT + row),
+                    Segment(aside.rstrip(), DIM),
+                    Segment.line(),
+                ]
+            out.print(Segments([*segments, Segment.line()]), crop=False)
+
+
+def _blocks(table: ShownTable) -> list[list[str]]:
+    """Its rows as text, with as many columns as fit. Each block starts with the members."""
+    labels, *columns = zip(table.header, *table.rows, strict=True)
+    width = max(map(cell_len, labels[len(columns) == 1 :]))
+    start = ["  " + set_cell_size(label, width) for label in labels]
+    blocks = [start]
+    for column in columns:
+        width = max(map(cell_len, column)) + 2
+        if blocks[-1] is not start and INDENT + cell_len(blocks[-1][0]) + width > _width():
+            blocks.append(start)
+        cells = (" " * (width - cell_len(cell)) + cell for cell in column)
+        blocks[-1] = list(map(str.__add__, blocks[-1], cells))
+    return blocks
 
 
 def _in_columns(rows: list[tuple[str, ...]]) -> Segments:

@@ -1,7 +1,8 @@
 """The sheet: its lines, checks, ranges and editing."""
 
+from fermi_mcts._sheet.breakdowns import Breakdown, breakdown, breakdowns
 from fermi_mcts._sheet.checks import leftover, unit_warnings, verdict, warnings_of
-from fermi_mcts._sheet.computation import Computed, LineError, Row, compute, gives
+from fermi_mcts._sheet.computation import Computed, Row, compute, gives
 from fermi_mcts._sheet.entries import (
     Values,
     adjusted,
@@ -25,12 +26,15 @@ from fermi_mcts._sheet.factors import (
     unknown_line,
     want_of,
 )
+from fermi_mcts._sheet.indexes import member_name, read_index, write_index
 from fermi_mcts._sheet.lines import (
     ANSWER,
     FILL_IN,
     Case,
     Citation,
+    Index,
     Line,
+    LineError,
     Sheet,
     Source,
     checked_question,
@@ -41,15 +45,18 @@ from fermi_mcts._sheet.lines import (
 from fermi_mcts._sheet.notation import open_sheet, read_sheet, write_line, write_sheet
 from fermi_mcts._sheet.propagation import Distribution, Influence, Interval, simulate
 from fermi_mcts._sheet.steps import joined, over_period, renamed, substituted, with_period, without
+from fermi_mcts._units import cell_name, parted
 
 __all__ = [
     "ANSWER",
     "FILL_IN",
+    "Breakdown",
     "Case",
     "Citation",
     "Computed",
     "Distribution",
     "Factor",
+    "Index",
     "Influence",
     "Interval",
     "Line",
@@ -60,6 +67,9 @@ __all__ = [
     "Values",
     "adjusted",
     "are_given",
+    "breakdown",
+    "breakdowns",
+    "cell_name",
     "checked_question",
     "compute",
     "ends_in_unit",
@@ -73,9 +83,12 @@ __all__ = [
     "joined",
     "leftover",
     "line_of",
+    "member_name",
     "names_in",
     "open_sheet",
     "over_period",
+    "parted",
+    "read_index",
     "read_sheet",
     "recalled",
     "renamed",
@@ -94,6 +107,7 @@ __all__ = [
     "with_units_spelt",
     "with_values",
     "without",
+    "write_index",
     "write_line",
     "write_sheet",
 ]

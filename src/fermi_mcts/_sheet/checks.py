@@ -27,7 +27,11 @@ _COUNTS = (COUNT, TIME**-1)
 
 def warnings_of(computed: Computed) -> list[str]:
     needed = {name for row in computed.rows.values() for name in row.uses} | {computed.answer_name}
-    idle = [name for name, row in computed.rows.items() if not row.uses and name not in needed]
+    idle = [
+        row.line.stem
+        for name, row in computed.rows.items()
+        if name not in needed and (row.parts or not row.uses)
+    ]
     unused = ", ".join(map(repr, idle[:5])) + (
         f" and {len(idle) - 5} more" if len(idle) > 5 else ""
     )

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from fermi_mcts._sheet.lines import Line, Sheet, Unsettled, folded, names_in
+from fermi_mcts._units.characters import BRACKETED
 
 LONGEST_NIGHT = 14
 """Hours. A longer way round midnight is as likely a slip, or two times in the other order."""
@@ -13,7 +14,7 @@ _TIME = (
     r"|(?:[01]?[0-9]|2[0-4]):[0-5][0-9]|noon|midday|midnight)"
 )
 _ANY_TIME = re.compile(rf"(?<![\w:.,]){_TIME}(?![\w:])", re.IGNORECASE)
-_OPERAND = rf"{_TIME}|\[[^\[\]]*\]"
+_OPERAND = rf"{_TIME}|{BRACKETED}"
 _PAIR = re.compile(  # A term of a sum, so that brackets around it change nothing.
     rf"(^|[(+,] ?)({_OPERAND})( ?[-–−] ?| to )({_OPERAND})(?= ?(?:$|[-+),]|in ))", re.IGNORECASE
 )
@@ -74,6 +75,7 @@ def _refuse_other_uses(
     rests: dict[str, str], times: dict[str, Line], paired: set[str], *, has_spans: bool
 ) -> None:
     """`rests` is each line's text without its pairs of times."""
+    members = {folded(e.stem) for e in times.values() if e.stem != e.name}
     for user, rest in rests.items():
         if has_spans and _BY_24.search(rest):
             raise Unsettled(
@@ -81,7 +83,14 @@ def _refuse_other_uses(
                 "The time between two times of day is in hours already. Leave the 24 out, "
                 "or write `24 item` for so many of something.",
             )
-        named = (name for name in map(folded, names_in(rest)) if name in times)
+        mentioned = list(map(folded, names_in(rest)))
+        if varying := members.intersection(mentioned):
+            raise Unsettled(
+                user,
+                f"[{varying.pop()}] is a time of day that varies. Give each member its hours "
+                "instead, as in `9am to 5pm`.",
+            )
+        named = (name for name in mentioned if name in times)
         alone = [f"[{e}]" for e in named if e in paired or _read(times[e].text).has_half]
         for time in alone + (_ON_THE_HOUR.findall(rest) if folded(user) not in paired else []):
             raise Unsettled(

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
-from graphlib import CycleError, TopologicalSorter
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import (
@@ -17,12 +16,16 @@ from fermi_mcts._language.hints import (
     periods_named,
 )
 from fermi_mcts._sheet.conversions import ConversionCheck, Doubt, may_be_doubted, with_unit
-from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, Sheet, find_name, folded
+from fermi_mcts._sheet.formulas import Formulas
+from fermi_mcts._sheet.indexes import MAX_CELLS, Layout, layout_of, too_many_cells
+from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, LineError, Sheet
 from fermi_mcts._sheet.names import is_bare, rate_named, span_named, units_of_names
-from fermi_mcts._sheet.readings import as_typed, repeated_words, spelt_out
+from fermi_mcts._sheet.readings import as_typed, spelt_out
 from fermi_mcts._sheet.temperatures import degrees_in, settled_kelvin, settled_product
 from fermi_mcts._units import (
+    EACH,
     PERCENT,
+    Call,
     Evaluator,
     Formula,
     Literal,
@@ -32,34 +35,26 @@ from fermi_mcts._units import (
     Unit,
     Unknown,
     as_change,
-    checked_name,
     describe_measure,
     dimension_of,
     literals,
-    parse_value,
+    parted,
     physical,
     quoting,
     read_unit,
     settled,
-    substitute,
     typed_unit,
     unknowns,
 )
 from fermi_mcts._units.arithmetic import TEMPERATURE, rate_hint
+from fermi_mcts._units.cells import Cells, Place
 from fermi_mcts._units.dimensions import COUNT, TIME
 from fermi_mcts._units.units import angles_in, turns_in
 
 MOST_ROUNDS = 5
 """Of supplying units. Each round settles one numeral of each line."""
-
-
-class LineError(InputError):
-    """What is wrong with one line."""
-
-    def __init__(self, name: str, cause: str) -> None:
-        super().__init__(cause if name in ("", ANSWER) else f"In {name!r}: {cause}")
-        self.name = name
-        self.cause = cause
+OPERATIONS_IN_A_CELL = 10
+"""Toward the limit on cells, a longer formula counts as several lines."""
 
 
 class Misfit(InputError):
@@ -74,10 +69,30 @@ class Row:
     term: Term
     """Its formula names other lines exactly as they are spelt."""
     value: float
-    """In `unit`. It is nan while an unknown under it has no value."""
+    """In `unit`. It is nan while an unknown under it has no value. Of several, the largest."""
     unit: Unit
     uses: tuple[str, ...]
     warnings: tuple[str, ...]
+    at: Place = field(default_factory=dict)
+    """The members that its name narrows its formula to."""
+    is_implied: bool = False
+    """Whether its line is not in the sheet, but follows from the indexes. See `Formulas`."""
+    size: int = 1
+    """The most cells that any part of its formula has."""
+
+    @property
+    def over(self) -> tuple[str, ...]:
+        """The indexes that it varies by."""
+        return self.term.cells.over if self.term.cells else ()
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The lines that it gathers, of which a later one counts where two are for one cell."""
+        return self.uses if _gathers(self.term.formula) else ()
+
+    @property
+    def is_index(self) -> bool:
+        return self.is_implied and not self.uses
 
     @property
     def quantity(self) -> Quantity:
@@ -124,6 +139,10 @@ class Computed:
             raise error
         return self.rows[self.answer_name]
 
+    @property
+    def layout(self) -> Layout:
+        return layout_of(self.sheet.indexes)
+
     def refusing(self, *faults: LineError) -> Computed:
         """Without these lines' rows, and those that use them."""
         errors = {each.name: each for each in faults}
@@ -136,8 +155,11 @@ class Computed:
     @cached_property
     def used(self) -> list[Row]:
         """The answer and the lines under it, each after those that it uses, in reading order."""
+        return self.under(self.answer)
+
+    def under(self, top: Row) -> list[Row]:
         order: dict[str, Row] = {}
-        waiting = [(self.answer, False)]
+        waiting = [(top, False)]
         while waiting:
             row, is_ready = waiting.pop()
             if is_ready:
@@ -149,7 +171,7 @@ class Computed:
     @property
     def inputs(self) -> list[Row]:
         """The used lines that use no other. Plain arithmetic in the answer itself is no input."""
-        return [row for row in self.used if not row.uses and row.line.name != ANSWER]
+        return [e for e in self.used if not (e.uses or e.is_implied) and e.line.name != ANSWER]
 
 
 @lru_cache(maxsize=64)
@@ -170,10 +192,12 @@ def _compute(sheet: Sheet) -> Computed:
 
     Where bare numbers leave a fault or a doubt, they are tried in the units that their names give.
     """
-    if not 0 < len(sheet.lines) <= MAX_LINES:
-        error = LineError("", f"A sheet needs 1 to {MAX_LINES:,} lines, such as 'answer = 2 * 3'.")
-        return Computed(sheet, {}, {"": error}, "")
-    computer = _Computer(sheet)
+    try:
+        if not 0 < len(sheet.lines) <= MAX_LINES:
+            raise InputError(f"A sheet needs 1 to {MAX_LINES:,} lines, such as 'answer = 2 * 3'.")
+        computer = _Computer(sheet)
+    except InputError as error:
+        return Computed(sheet, {}, {"": LineError("", str(error))}, "")
     best = computer.computed({})
     for units in units_of_names(sheet, computer.symbols) if best.errors else ():
         if len((other := computer.computed(units)).rows) > len(best.rows):
@@ -192,24 +216,17 @@ def gives(sheet: Sheet, value: float, unit: str) -> bool:
 class _Computer:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
-        self._lines = {line.name: line for line in sheet.lines}
-        self._spellings = {folded(name): name for name in self._lines}
-        self._context = " ".join([sheet.question, *self._lines, *repeated_words(sheet)])
-        self._formulas: dict[str, Formula] = {}
+        self._read = read = Formulas(sheet)
+        self._lines, self._uses, self._answer = read.lines, read.uses, read.answer
+        self._context, self._layout = read.context, read.layout
         self._rows: dict[str, Row] = {}
         self._errors: dict[str, LineError] = {}
         self._supplied: list[tuple[str, Literal]] = []
-        self._read()
-        written = [each for formula in self._formulas.values() for each in literals(formula)]
+        self._cells = 0
+        written = [each for formula in read.formulas.values() for each in literals(formula)]
         self._typed_units = {each.unit for each in written}
         self._converts_percent = any(e.quantity in (Quantity(100), Quantity(0.01)) for e in written)
         self._degrees = degrees_in(written)
-        self._unread = dict(self._errors)
-        self._uses = {n: tuple(u.name for u in unknowns(e)) for n, e in self._formulas.items()}
-        answer = self._spellings.get(ANSWER)
-        is_used = any(answer in names for names in self._uses.values())
-        self._answer = sheet.lines[-1].name if answer is None or is_used else answer
-        self._order = self._in_order()
         self._may_be_doubted = any(map(may_be_doubted, written))
 
     @property
@@ -222,9 +239,9 @@ class _Computer:
 
     def computed(self, units: Mapping[str, Unit]) -> Computed:
         """With these units for the lines that have none."""
-        formulas, supplied = dict(self._formulas), []
+        formulas, supplied = dict(self._read.formulas), []
         for _ in range(MOST_ROUNDS):
-            self._rows, self._errors, self._supplied = {}, dict(self._unread), []
+            self._rows, self._errors, self._supplied = {}, dict(self._read.errors), []
             self._compute_rows(formulas, units)
             doubts = self._doubts(units)
             meant = {each.name: each.meant for each in doubts if each.meant}
@@ -238,16 +255,19 @@ class _Computer:
         return whole.refusing(*(self._errors[n] for n in self._lines if n in self._errors))
 
     def _compute_rows(self, formulas: Mapping[str, Formula], units: Mapping[str, Unit]) -> None:
-        for name in self._order:
+        self._cells = 0
+        for name in self._read.order:
             if name in formulas and all(each in self._rows for each in self._uses[name]):
                 try:
-                    term, warnings = self._term(name, self._as_named(name, formulas[name]))
+                    term, evaluator = self._term(name, self._as_named(name, formulas[name]))
                     if (unit := units.get(name)) and is_bare(term, unit):
                         self._supplied.append((name, Literal.of(term.si, term.unit * unit)))
                         term, _ = self._term(name, with_unit(term.formula, unit))
-                    self._rows[name] = self._row(self._lines[name], term, warnings)
+                    self._rows[name] = self._row(self._lines[name], term, evaluator)
                 except InputError as error:
                     self._fail(name, error)
+                    if self._cells > MAX_CELLS:
+                        return
 
     def _doubts(self, units: Mapping[str, Unit]) -> list[Doubt]:
         check = ConversionCheck(self._sheet.question)
@@ -263,80 +283,73 @@ class _Computer:
         self._errors[name] = LineError(name, str(cause))
         self._errors[name].__cause__ = cause
 
-    def _read(self) -> None:
-        seen: set[str] = set()
-        for line in self._sheet.lines:
-            try:
-                if (key := folded(checked_name(line.name))) in seen:
-                    raise InputError("Two lines have this name.")
-                seen.add(key)
-                self._formulas[line.name] = self._formula(line)
-            except InputError as error:
-                self._errors[line.name] = LineError(line.name, str(error))
-
-    def _formula(self, line: Line) -> Formula:
-        if line.is_unknown:
-            unit = quoting(line.text.strip()[1:], self._context, partial(read_unit, place="value"))
-            return Literal.of(math.nan, unit)
-        formula = quoting(line.text, self._context, parse_value)
-        respelt: dict[Formula, Formula] = {
-            each: replace(each, name=self._spelling(each.name, line))
-            for each in unknowns(formula)
-            if each.name not in self._lines
-        }
-        return substitute(formula, respelt) if respelt else formula
-
-    def _spelling(self, name: str, user: Line) -> str:
-        if known := self._spellings.get(folded(name)):
-            return known
-        # Looking for the nearest name is slow, so a sheet full of faults gets it only at first.
-        others = [each for each in self._lines if each != user.name and len(self._errors) < 3]
-        return find_name(name, others)
-
-    def _in_order(self) -> list[str]:
-        sorter = TopologicalSorter(self._uses)
-        try:
-            sorter.prepare()
-        except CycleError as error:
-            cycle = error.args[1][::-1]
-            path = " → ".join(map(repr, cycle if len(cycle) < 9 else [*cycle[:7], "…", cycle[0]]))
-            self._unread[cycle[0]] = LineError(cycle[0], f"Lines depend on themselves: {path}.")
-        order: list[str] = []
-        while ready := sorter.get_ready():
-            order += ready
-            sorter.done(*ready)
-        return order
-
-    def _term(self, name: str, formula: Formula) -> tuple[Term, list[str]]:
-        is_typed = self._lines[name].source == "user"
-        evaluator = Evaluator(self._term_of, self._degrees == "differences", is_typed)
-        term = evaluator.work(formula)
+    def _term(self, name: str, formula: Formula) -> tuple[Term, Evaluator]:
+        line, layout = self._lines[name], self._layout
+        is_change = self._degrees == "differences"
+        evaluator = Evaluator(self._term_of, is_change, line.source == "user", layout.periods)
+        if name in layout.indexes:
+            cells = Cells.along(layout.indexes, name, layout.numbers(name))
+            term = Term(formula, 0, Unit(), COUNT, counts=layout.periods.get(name))
+            return term.with_cells(cells), evaluator
+        term = self._gathered(formula, evaluator) if _gathers(formula) else evaluator.work(formula)
         if evaluator.multiplied_degrees:
-            other = Evaluator(self._term_of, not evaluator.degrees_are_changes).work(formula)
+            other = Evaluator(self._term_of, not is_change, periods=layout.periods).work(formula)
             term = settled_product(term, other, evaluator.multiplied_degrees[0], self._degrees)
-        if term.dimension == COUNT and (periods := periods_named(name)):  # "monthly growth"
+        if term.cells and (place := self._read.places.get(name)):
+            term = term.with_cells(term.cells.narrowed(place), is_known=not math.isnan(term.si))
+        if term.dimension == COUNT and (periods := periods_named(line.stem)):  # "monthly growth"
             term = replace(term, period=read_unit(periods[0]), scaled=1.0)
         if not term.unit and (span := span_named(name)) and span.dimension == TIME:
             term = replace(term, counts=span)
-        return term, evaluator.warnings
+        return term, evaluator
 
-    def _row(self, line: Line, term: Term, warnings: list[str]) -> Row:
-        uses = self._uses[line.name]
+    def _gathered(self, formula: Formula, evaluator: Evaluator) -> Term:
+        rows = [self._rows[each.name] for each in unknowns(formula)]
+        term = evaluator.alike({row.line.name: row.term for row in rows})
+        parts = [(row.at, row.term.cells or row.term.si) for row in rows]
+        return replace(term, formula=formula).with_cells(
+            Cells.gathered(self._layout.indexes, parts),
+            is_known=not any(math.isnan(row.term.si) for row in rows),
+        )
+
+    def _size(self, line: Line, term: Term, evaluator: Evaluator) -> int:
+        """Refuses too many cells, one that has no value, and an answer that has several."""
+        size = max([term.cells.values.size if term.cells else 1, *evaluator.sizes])
+        self._cells += max(size, sum(evaluator.sizes) // OPERATIONS_IN_A_CELL)
+        if self._cells > MAX_CELLS:
+            raise too_many_cells()
+        if term.cells and not math.isnan(term.si):
+            term.cells.check()
+        if term.cells and line.name == self._answer:
+            whole = f"sum({line.text})" if line.name == ANSWER else f"sum([{line.stem}])"
+            raise InputError(
+                f"The answer is one figure, but this varies by {' and '.join(term.cells.over)}. "
+                f"End the sheet with `answer = {whole}`, or with its mean, min or max."
+            )
+        return size
+
+    def _row(self, line: Line, term: Term, evaluator: Evaluator) -> Row:
+        uses, size = self._uses[line.name], self._size(line, term, evaluator)
         if line.is_unknown:
             term = replace(term, varies=True)
-        if names_a_share(line.name) and not uses and line.source == "user":
+        if names_a_share(line.stem) and not uses and line.source == "user":
             _check_share(term)
         unit = Unit(term.unit.powers, settled(term.unit.things))
         is_typed = isinstance(term.formula, Literal) or unit in self._typed_units
         if not is_typed and term.readings is None:
             unit = typed_unit(term.si, unit)
-        if unit == Unit() and names_a_share(line.name) and 0 <= term.si <= 1:
+        if unit == Unit() and names_a_share(line.stem) and 0 <= term.si <= 1:
             unit = PERCENT
         term, wanted = replace(term, unit=unit), self._wanted_of(line)
         shown = unit if wanted is None else self._wanted(wanted, term)
+        is_implied = line.name in self._read.implied
+        if is_implied:
+            asked = (self._rows[name] for name in uses if self._lines[name].unit is not None)
+            shown = next((each.unit for each in asked), shown)
         if term.readings is None and term.dimension == TEMPERATURE and as_change(shown) != shown:
-            term = settled_kelvin(line.name, term, self._degrees)
-        row = Row(line, term, 0.0, shown, uses, tuple(warnings))
+            term = settled_kelvin(line.stem, term, self._degrees)
+        at = self._read.places.get(line.name, {})
+        row = Row(line, term, 0.0, shown, uses, tuple(evaluator.warnings), at, is_implied, size)
         return replace(row, value=row.value_in(physical(shown)))
 
     def _wanted_of(self, line: Line) -> str | None:
@@ -361,6 +374,7 @@ class _Computer:
         """A "temperature rise" of 35 °C is 35 K, and a "percentage" of 60 is 60%."""
         if not isinstance(formula, Literal):
             return formula
+        name = parted(name)[0]
         amount, unit = formula.spread or formula.quantity.value, formula.unit
         if names_a_change(name):
             unit = as_change(unit)
@@ -368,6 +382,10 @@ class _Computer:
         if is_named and not unit and abs(formula.quantity.value) > 1:
             unit = PERCENT
         return formula if unit == formula.unit else Literal.of(amount, unit)
+
+
+def _gathers(formula: Formula) -> bool:
+    return isinstance(formula, Call) and formula.function == EACH
 
 
 def _check_share(term: Term) -> None:
@@ -385,6 +403,8 @@ def _misfit(term: Term, unit: str) -> str:
     gives, wanted = describe_measure(term.unit), describe_measure(read_unit(unit, "physical"))
     said = f"The formula gives {gives}, but the answer is {wanted}."
     missing = dimension_of(unit) / term.dimension
+    if term.summed_over and missing == TIME**-1:
+        return f"{said} A sum over time is an amount: ask for that, or take mean() for a rate."
     if missing in (TIME, TIME**-1):
         action = "Multiply" if missing == TIME else "Divide"
         return f"{said} {action} it by a time, or give a bare number its unit of time."

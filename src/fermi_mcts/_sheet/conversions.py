@@ -34,6 +34,7 @@ from fermi_mcts._units import (
     fold,
     format_formula,
     nodes,
+    parted,
     physical,
     read_unit,
     sum_terms,
@@ -140,7 +141,7 @@ class ConversionCheck:
         products = self._of(term.formula)
         is_bare = not term.unit and not any(each.unit for each in products)
         is_number = all(each.is_number for each in products)
-        if is_bare and span_named(name):
+        if is_bare and span_named(name) and not term.cells:
             products = (Product(numerals=(Numeral(name, term.si, True, term.formula),)),)
         elif is_number and (isinstance(term.formula, Literal) or len(products) > 1):
             products = self._number(term.formula, term.si, is_named=True)
@@ -173,7 +174,7 @@ class ConversionCheck:
                 return (Product(Unit(node.unit.powers), working=frozenset(working)),)
             case Unknown(name):
                 return self._products[name]
-            case Negation() | Call("abs"):
+            case Negation() | Call("abs" | "sum" | "mean" | "min" | "max", [_]):
                 return parts[0]
             case Operation("*"):
                 return _multiplied(*parts)
@@ -187,7 +188,7 @@ class ConversionCheck:
                 return (Product(parts[0][0].unit ** 0.5),)
             case Operation(sign, left, right):
                 return self._sum(node, [("+", left), (sign, right)], parts)
-            case Call("min" | "max", arguments):
+            case Call("min" | "max" | "each", arguments):
                 return self._sum(node, [("", each) for each in arguments], parts)
             case Call(_, [argument]):
                 self._check(argument, parts[0], Unit())
@@ -220,7 +221,7 @@ class ConversionCheck:
         """A line called "yearly rent" that is still by the month has been converted by hand."""
         if not any(each.numerals for each in products):
             return
-        for period, each in product(periods_named(self._name), products):
+        for period, each in product(periods_named(parted(self._name)[0]), products):
             match [name for name, power in _times(each.unit).items() if power == -1]:
                 case [own]:
                     named = each.unit * Unit.of(own) / read_unit(period)

@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import periods_named
-from fermi_mcts._sheet.computation import LineError, Row, compute
+from fermi_mcts._sheet.computation import Row, compute
 from fermi_mcts._sheet.factors import Factor, factor_of
-from fermi_mcts._sheet.lines import FILL_IN, Case, Line, Sheet, folded, names_in
+from fermi_mcts._sheet.indexes import layout_of
+from fermi_mcts._sheet.lines import FILL_IN, Case, Line, LineError, Sheet, folded, names_in
 from fermi_mcts._sheet.steps import substituted
 from fermi_mcts._text import one_line
 from fermi_mcts._units import (
@@ -25,6 +26,7 @@ from fermi_mcts._units import (
     format_formula,
     literals,
     parse_value,
+    parted,
     physical,
     quoting,
     unknowns,
@@ -46,10 +48,10 @@ def with_values(sheet: Sheet, values: Values) -> Sheet:
     """The sheet with a person's own figures, each of the kind that its line had."""
     rows = compute(sheet).rows
     lines = []
-    for typed, value in values.items():
-        old = sheet.line(typed)
-        row = rows.get(old.name)
-        value = _built_on(row, str(value)) if row and not old.is_unknown else value
+    for typed, old in ((name, line) for name in values for line in _named(sheet, name)):
+        value = values[typed]
+        row = rows.get(old.name) or (None if old in sheet.lines else rows.get(old.uses[0]))
+        value = _built_on(old, row, typed, str(value)) if row and not old.is_unknown else value
         over = row.unit if row else None
         if row and over == PERCENT and _is_bare(old.text) and _is_bare(str(value)):
             over = Unit()  # A share that is typed as a fraction is typed over as one.
@@ -59,6 +61,25 @@ def with_values(sheet: Sheet, values: Values) -> Sheet:
     return sheet.with_lines(*lines) if lines else sheet
 
 
+def _named(sheet: Sheet, typed: str) -> list[Line]:
+    """A line and those of its members. A member that has no line gets one, as an exception."""
+    stem, members = parted(folded(typed))
+    kin = [line for line in sheet.lines if folded(line.stem) == stem]
+    if not (members and kin):
+        return kin or [sheet.line(stem if members else typed)]
+    layout = layout_of(sheet.indexes)
+    place, places = layout.place(typed.strip()), {}
+    for line in kin:
+        with suppress(InputError):  # A fault is told when the sheet is computed.
+            places[line] = layout.place(line.name).items()
+    within = [line for line, own in places.items() if own >= place.items()]
+    wider = [line for line, own in places.items() if own < place.items()]
+    if place.items() in places.values() or (within and not wider):
+        return within
+    base = max(wider, key=lambda line: len(places[line]), default=kin[0])
+    return [Line(name=layout.name_of(kin[0].stem, place), text=f"[{base.name}]"), *within]
+
+
 def _is_bare(text: str) -> bool:
     """Whether it is a fraction, with no unit."""
     with suppress(InputError):
@@ -66,13 +87,13 @@ def _is_bare(text: str) -> bool:
     return False
 
 
-def _built_on(row: Row, text: str) -> str:
+def _built_on(line: Line, row: Row, typed: str, text: str) -> str:
     """`+10%`, and the line's own name, start from the value that it had."""
-    old = f"({row.line.text})"
+    old = f"({line.text})"
     is_share = row.unit.powers[:1] == PERCENT.powers or (not row.unit and abs(row.value) <= 1)
     if (change := _SIGNED_PERCENTAGE.fullmatch(text)) and not is_share:
         return f"{old} {change[1]} {change[2]}"
-    return substituted(text, {row.line.name: old})
+    return substituted(text, {typed: old})
 
 
 def adjusted(sheet: Sheet, values: Values, unit: str | None, above: str | float | None) -> Sheet:
@@ -158,7 +179,7 @@ def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
     each = Unit((), () if term.unit.things else tuple(e for e in over.things if e[1] < 0))
     if term.dimension == over.dimension:
         return _followed_by(text, each, over)
-    for period in periods_named(folded(name)):  # "3 L", for the water per day
+    for period in periods_named(folded(parted(name)[0])):  # "3 L", for the water per day
         per = each / Unit.of(period)
         if (term.unit * per).dimension == over.dimension:
             return _followed_by(text, per, term.unit * per)

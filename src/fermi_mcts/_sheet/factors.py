@@ -108,7 +108,8 @@ def formula_of(sheet: Sheet) -> str | None:
     if (computed := compute(sheet)).errors:
         return None
     written: dict[str, Written] = {
-        row.line.name: (f"[{row.line.name}]", ATOM) for row in computed.inputs
+        row.line.name: (f"[{row.line.name}]", ATOM)
+        for row in [*computed.inputs, *(row for row in computed.used if row.is_implied)]
     }
     for row in computed.used:
         if row.line.name not in written:
@@ -125,7 +126,7 @@ def factors_of(sheet: Sheet) -> tuple[Factor, ...]:
     """The inputs that have a value. While a line is at fault, all that can be read."""
     computed = compute(sheet)
     rows = computed.rows.values() if computed.errors else computed.inputs
-    return tuple(factor_of(row) for row in rows if not (row.uses or row.line.is_unknown))
+    return tuple(factor_of(e) for e in rows if not (e.uses or e.is_implied or e.line.is_unknown))
 
 
 def factor_of(row: Row) -> Factor:

@@ -6,12 +6,13 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Literal
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._record import Record
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Formula, parse_value, quoting
+from fermi_mcts._units import Formula, cell_name, parse_value, parted, quoting
 
 ANSWER = "answer"
 MAX_LINES = 5000
@@ -26,8 +27,17 @@ FILL_IN = "fill in"
 """The note on a guess at something that the user may know."""
 
 
-MENTION = re.compile(r"\[([^\[\]:]*)(?::[^\[\]]*)?\]")
-"""A name in square brackets, with any unit that is declared for it."""
+MENTION = re.compile(r"\[([^\[\]:]*(?:\[[^\[\]]*\] ?)?)(?::[^\[\]]*)?\]")
+"""A name in square brackets, with any members, or any unit that is declared for it."""
+
+
+class LineError(InputError):
+    """What is wrong with one line."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(cause if name in ("", ANSWER) else f"In {name!r}: {cause}")
+        self.name = name
+        self.cause = cause
 
 
 class Unsettled(InputError):
@@ -47,6 +57,7 @@ class Line(Record):
     """An input (`40 van`), an unknown (`? L/100km`) or a step (`[vans] * [fuel per van]`)."""
 
     name: str
+    """`members[Cork]` is the line `members` for one member of an index."""
     text: str
     """What stands after the equals sign, as it was typed."""
     unit: str | None = None
@@ -60,6 +71,11 @@ class Line(Record):
     note: str = ""
     heading: str = ""
     """The comment above it."""
+
+    @property
+    def stem(self) -> str:
+        """Its name without any members."""
+        return parted(self.name)[0]
 
     @property
     def is_unknown(self) -> bool:
@@ -76,6 +92,13 @@ class Line(Record):
         return quoting(self.text, self.text, parse_value)
 
 
+class Index(Record):
+    """What lines may vary by: `each site: Cork, Galway`."""
+
+    name: str
+    members: tuple[str, ...]
+
+
 class Case(Record):
     """A variant of a sheet, such as "low" or "option B"."""
 
@@ -90,6 +113,7 @@ class Sheet(Record):
     """The answer's unit, counted things included. Without one, it keeps the units typed."""
     above: str | None = None
     """A figure whose chance of being passed is reported."""
+    indexes: tuple[Index, ...] = ()
     lines: tuple[Line, ...] = ()
     cases: tuple[Case, ...] = ()
 
@@ -109,12 +133,16 @@ class Sheet(Record):
 
     def with_lines(self, *lines: Line) -> Sheet:
         """Each takes the place of its namesake. New ones go before the last line given that has
-        one, so that the parts of a split stand above it, or else before the sheet's last line."""
+        one, so that the parts of a split stand above it, or else before the sheet's last line.
+        A member's line joins the others of its name."""
         new = {folded(line.name): line for line in lines}
         places = [n for n, line in enumerate(self.lines) if folded(line.name) in new]
         kept = [new.pop(folded(line.name), line) for line in self.lines]
         place = places[-1] if places else max(len(kept) - 1, 0)
-        return self.model_copy(update={"lines": (*kept[:place], *new.values(), *kept[place:])})
+        ends = {folded(line.stem): n + 0.25 for n, line in enumerate(kept)} if new else {}
+        added = [(ends.get(folded(line.stem), place - 0.5), line) for line in new.values()]
+        ordered = sorted([*enumerate(kept), *added], key=lambda each: each[0])
+        return self.model_copy(update={"lines": tuple(line for _, line in ordered)})
 
 
 def names_in(text: str) -> list[str]:
@@ -122,9 +150,11 @@ def names_in(text: str) -> list[str]:
     return [name.strip() for name in MENTION.findall(text) if name.strip()]
 
 
+@lru_cache(maxsize=16384)
 def folded(name: str) -> str:
     """The same for any case, width or spacing, and with or without the brackets."""
-    return one_line(unicodedata.normalize("NFKC", name[:1000])).strip("[] ").casefold()
+    name = one_line(unicodedata.normalize("NFKC", name[:1000])).casefold().strip("[] ")
+    return cell_name(*parted(f"{name}]")) if "[" in name else name
 
 
 def find_name(typed: str, names: Collection[str]) -> str:

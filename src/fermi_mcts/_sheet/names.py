@@ -7,7 +7,7 @@ from functools import lru_cache
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import periods_named
 from fermi_mcts._sheet.lines import Sheet
-from fermi_mcts._units import Quantity, Term, Unit, currency_of, physical, read_unit
+from fermi_mcts._units import Quantity, Term, Unit, currency_of, parted, physical, read_unit
 from fermi_mcts._units.dimensions import COUNT, TIME
 from fermi_mcts._units.doubts import ambiguities
 from fermi_mcts._units.numerals import match_number
@@ -138,7 +138,7 @@ def says_nonstop(text: str) -> bool:
 
 
 def _spaced(name: str) -> str:
-    return name.lower().replace("_", " ").replace("-", " ")
+    return parted(name)[0].lower().replace("_", " ").replace("-", " ")
 
 
 def _per(name: str) -> Unit | None:

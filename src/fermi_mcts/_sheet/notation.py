@@ -10,11 +10,13 @@ from pydantic import ValidationError
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import check_format, read_at_most
+from fermi_mcts._sheet.indexes import layout_of, read_index, write_index
 from fermi_mcts._sheet.lines import (
     MAX_CASES,
     MAX_LINES,
     Case,
     Citation,
+    Index,
     Line,
     Sheet,
     Source,
@@ -23,15 +25,18 @@ from fermi_mcts._sheet.lines import (
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
 from fermi_mcts._units import checked_name
+from fermi_mcts._units.characters import BRACKETED
 
-FORMAT = 1
+FORMAT = 2
+"""A sheet that has no index, and is not solved, is written as format 1."""
 LARGEST_FILE = 2_000_000
 
 _SETTING = re.compile(r"(want|above|format)\s*[:：](.*)", re.IGNORECASE)
 _FORMAT = re.compile(r"^\ufeff?[ \t]*format[ \t]*:[ \t]*(\S*)", re.IGNORECASE | re.MULTILINE)
 _CASE = re.compile(r"case ([^\[\]:=]{1,60}):(.*)", re.IGNORECASE)
-_LINE = re.compile(r"(\[[^\[\]]*\]|[^=＝]*?)\s*[=＝](.*)")
-_CODE = re.compile(r'(?:\[[^\[\]]*\]|"[^"\[\]#]*"|[^#])*+')
+_EACH = re.compile(r"(?:for )?each ([^\[\]:：=]+)[:：](.*)", re.IGNORECASE)
+_LINE = re.compile(rf"({BRACKETED}|[^=＝]*?)\s*[=＝](.*)")
+_CODE = re.compile(rf'(?:{BRACKETED}|"[^"\[\]#]*"|[^#])*+')
 _ARROW = re.compile(r"(.*)(?:->|→)([^\[\]]*)")
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _ORIGIN = re.compile(
@@ -48,6 +53,7 @@ def read_sheet(text: str) -> Sheet:
     if stated := _FORMAT.search(text):
         check_format(stated[1], FORMAT, "The sheet")
     settings: dict[str, str] = {}
+    indexes: list[Index] = []
     lines: list[Line] = []
     cases: dict[str, list[tuple[str, str]]] = {}
     comments: list[str] = []
@@ -60,6 +66,9 @@ def read_sheet(text: str) -> Sheet:
                     != setting[2].strip()
                 ):
                     raise InputError(f"'{setting[1]}:' is given twice.")
+            elif each := _EACH.fullmatch(code):
+                indexes.append(read_index(each[1], each[2]))
+                layout_of(tuple(indexes))
             elif case := _CASE.fullmatch(code):
                 changed = [_line(case[2].strip(), "", "")] if case[2].strip() else []
                 cases.setdefault(case[1].strip(), []).extend((e.name, e.text) for e in changed)
@@ -78,7 +87,7 @@ def read_sheet(text: str) -> Sheet:
         raise InputError(f"A sheet may have at most {MAX_CASES} cases.")
     variants = tuple(Case(name=name, values=tuple(values)) for name, values in cases.items())
     settings.pop("format", None)
-    return Sheet(lines=tuple(lines), cases=variants, **settings)
+    return Sheet(indexes=tuple(indexes), lines=tuple(lines), cases=variants, **settings)
 
 
 def open_sheet(path: str | os.PathLike[str]) -> Sheet:
@@ -93,11 +102,12 @@ def write_sheet(sheet: Sheet) -> str:
     """Text that `read_sheet` reads back as the same sheet."""
     has_heading = bool(sheet.lines and sheet.lines[0].heading)
     rows = [f"# {one_line(sheet.question)}".rstrip()] if sheet.question or has_heading else []
-    rows.append(f"format: {FORMAT}")
+    rows.append(f"format: {FORMAT if sheet.indexes else 1}")
     settings = {"want": sheet.want, "above": sheet.above}
     rows += [
         f"{key}: {one_line(text)}".rstrip() for key, text in settings.items() if text is not None
     ]
+    rows += map(write_index, sheet.indexes)
     for line in sheet.lines:
         rows += (
             ["", *(f"# {one_line(row)}" for row in line.heading.splitlines())]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import typing
 import zlib
-from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import count
 from statistics import NormalDist
@@ -13,7 +12,9 @@ from statistics import NormalDist
 import numpy as np
 
 from fermi_mcts._record import Record
-from fermi_mcts._sheet.computation import Computed, LineError, Row
+from fermi_mcts._sheet.computation import Computed, Row
+from fermi_mcts._sheet.flow import Draw, RangeKey, draws_of, flow
+from fermi_mcts._sheet.lines import LineError
 from fermi_mcts._units import Literal, literals
 from fermi_mcts._units.draws import Draws, at_scores, evaluate_draws
 from fermi_mcts._units.spreads import Z_95
@@ -25,6 +26,8 @@ DRAWS = 16_384
 FEWER_DRAWS = 4096
 MANY_RANGES = 40
 """A sheet with more ranges than this gets the fewer draws, and a sweep of their ends alone."""
+MANY_CELLS = 500
+"""So does a sheet with more cells than this."""
 MOST_LOST = 0.02
 """The share of draws without a value from which the range would no longer be true."""
 WEAK_RATIO = 1e4
@@ -66,16 +69,24 @@ class Influence(Record):
 
 def simulate(computed: Computed, unit: str, seed: int) -> Draws:
     """The answer for each draw of the inputs, or nan where it has no value."""
-    size = DRAWS if len(_ranges(computed)) <= MANY_RANGES else FEWER_DRAWS
-    return _answers(computed, unit, lambda key, literal: _draws(literal, key, seed, size))
+    return _answers(computed, unit, *sampler(computed, seed))
+
+
+def sampler(computed: Computed, seed: int) -> tuple[Draw, int]:
+    """What draws each range of this sheet, and how many times."""
+    is_small = sum(row.size - 1 for row in computed.used) <= MANY_CELLS
+    size = DRAWS if is_small and len(_ranges(computed)) <= MANY_RANGES else FEWER_DRAWS
+    return lambda key, literal: _draws(literal, key, seed, size), size
 
 
 def fault_in_draws(computed: Computed, answers: Draws, seed: int) -> LineError | None:
     """Names the first line that loses many draws, as a root does of a range through zero."""
     if (share := np.mean(~np.isfinite(answers))) < MOST_LOST:
         return None
-    values = _values(computed, lambda key, literal: _draws(literal, key, seed, FEWER_DRAWS))
-    name = max(values, key=lambda name: np.mean(~np.isfinite(values[name])))
+    lost = dict.fromkeys((row.line.name for row in computed.used), 0)
+    for row, values in flow(computed, computed.answer, *sampler(computed, seed)):
+        lost[row.line.name] += int(np.isnan(values).reshape(-1, values.shape[-1]).any(0).sum())
+    name = max(lost, key=lost.__getitem__)
     cause = f"It has no value in {share:.0%} of draws. Narrow a range, or bound it with max()."
     return LineError(name, cause)
 
@@ -160,11 +171,7 @@ def influences_of(computed: Computed, unit: str) -> tuple[Influence, ...]:
     return tuple(sorted(by_name.values(), key=lambda each: (-each.share, order[each.name])))
 
 
-Key = tuple[str, int]
-"""A range, by its line and its place in that line."""
-
-
-def _ranges(computed: Computed) -> list[Key]:
+def _ranges(computed: Computed) -> list[RangeKey]:
     return [
         (row.line.name, place)
         for row in computed.used
@@ -173,42 +180,27 @@ def _ranges(computed: Computed) -> list[Key]:
     ]
 
 
-def _swept(computed: Computed, unit: str, keys: list[Key], sweep: Draws) -> Draws:
+def _swept(computed: Computed, unit: str, keys: list[RangeKey], sweep: Draws) -> Draws:
     rows = {key: row for row, key in enumerate(keys)}
 
-    def moving(key: Key, literal: Literal) -> Draws:
+    def moving(key: RangeKey, literal: Literal) -> Draws:
         if key not in rows:
             return np.asarray(literal.quantity.si)
         values = np.full((len(keys), len(sweep)), literal.quantity.si)
         values[rows[key]] = at_scores(literal, sweep)
-        return values
+        return values.ravel()
 
-    return np.broadcast_to(_answers(computed, unit, moving), (len(keys), len(sweep)))
+    return _answers(computed, unit, moving, len(keys) * len(sweep)).reshape(len(keys), -1)
 
 
-def _answers(computed: Computed, unit: str, draw: Callable[[Key, Literal], Draws]) -> Draws:
+def _answers(computed: Computed, unit: str, draw: Draw, size: int) -> Draws:
     scale, offset = computed.answer.scale_in(unit)
     with np.errstate(all="ignore"):
-        return np.atleast_1d((_values(computed, draw)[computed.answer_name] - offset) / scale)
-
-
-def _values(computed: Computed, draw: Callable[[Key, Literal], Draws]) -> dict[str, Draws]:
-    """Each used line's draws, in SI units."""
-    values: dict[str, Draws] = {}
-
-    def drawn(row: Row) -> Draws:
-        places = count()
-        return evaluate_draws(
-            row.term.formula, values, lambda e: draw((row.line.name, next(places)), e)
-        )
-
-    for row in computed.used:
-        values[row.line.name] = drawn(row) if row.term.varies else np.asarray(row.term.si)
-    return values
+        return (draws_of(computed, computed.answer, draw, size).ravel() - offset) / scale
 
 
 @lru_cache(maxsize=512)
-def _draws(literal: Literal, key: Key, seed: int, size: int) -> Draws:
+def _draws(literal: Literal, key: RangeKey, seed: int, size: int) -> Draws:
     """A Latin hypercube column. It depends on the name, so an edit leaves the others' alone."""
     name, place = key
     generator = np.random.default_rng(zlib.crc32(f"{seed} {name!a}".encode()) + place)

@@ -58,7 +58,9 @@ def spelt_out(sheet: Sheet, compute: Compute) -> tuple[Sheet, Unsettled | None]:
 def as_typed(computed: Computed, sheet: Sheet) -> Computed:
     """With the lines of the sheet that was spelt out, for editing and saving."""
     lines = {line.name: line for line in sheet.lines}
-    rows = {name: replace(row, line=lines[name]) for name, row in computed.rows.items()}
+    rows = {
+        name: replace(row, line=lines.get(name, row.line)) for name, row in computed.rows.items()
+    }
     return replace(computed, sheet=sheet, rows=rows)
 
 

@@ -25,9 +25,11 @@ from fermi_mcts._units import (
     Quantity,
     TwoReadings,
     Unknown,
+    cell_name,
     fold,
     format_formula,
     literals,
+    parted,
     product_of,
     product_terms,
     substitute,
@@ -44,7 +46,10 @@ def substituted(text: str, terms: Mapping[str, str]) -> str:
 
 
 def renamed(text: str, names: Mapping[str, str]) -> str:
-    return substituted(text, {old: f"[{new}]" for old, new in names.items()})
+    stems = {folded(old): new for old, new in names.items()}
+    parts = {name: parted(name) for name in names_in(text)}
+    cells = {n: cell_name(stems[folded(s)], m) for n, (s, m) in parts.items() if folded(s) in stems}
+    return substituted(text, {old: f"[{new}]" for old, new in {**cells, **names}.items()})
 
 
 def without(text: str, name: str) -> str:
@@ -87,7 +92,8 @@ def joinings(computed: Computed, row: Row) -> dict[str, str]:
 
     An answer that `stays_a_line` is named in the result, which is for a new last line.
     """
-    answer = next(line for line in computed.sheet.lines if line.name == computed.answer_name)
+    lines = computed.sheet.lines
+    answer = next((line for line in lines if line.name == computed.answer_name), lines[-1])
     step = Line(name=ANSWER, text=f"[{answer.name}]") if stays_a_line(answer) else answer
     whole = computed.rows.get(answer.name)
     signs = "+-" if whole and whole.term.dimension == row.term.dimension else ""

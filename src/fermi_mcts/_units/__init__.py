@@ -5,6 +5,7 @@ from fermi_mcts._units.arithmetic import Evaluator, Term, TwoReadings, evaluate
 from fermi_mcts._units.dimensions import Dimension, Powers
 from fermi_mcts._units.errors import FormulaError, UnitError
 from fermi_mcts._units.formula import (
+    EACH,
     Call,
     Formula,
     Literal,
@@ -24,9 +25,11 @@ from fermi_mcts._units.formula import (
     write_formula,
 )
 from fermi_mcts._units.formula_parser import (
+    cell_name,
     checked_name,
     parse_formula,
     parse_value,
+    parted,
     quoting,
     shown_unit,
 )
@@ -60,6 +63,7 @@ from fermi_mcts._units.units import (
 
 __all__ = [
     "ANY",
+    "EACH",
     "PERCENT",
     "WORKING",
     "Call",
@@ -81,6 +85,7 @@ __all__ = [
     "Unknown",
     "as_change",
     "as_difference",
+    "cell_name",
     "checked_name",
     "conversion_factor",
     "currency_of",
@@ -104,6 +109,7 @@ __all__ = [
     "parse_formula",
     "parse_unit",
     "parse_value",
+    "parted",
     "physical",
     "portable_unit",
     "product_of",

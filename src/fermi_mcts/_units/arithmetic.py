@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import permutations
+from typing import TYPE_CHECKING
 
 from fermi_mcts._units.dimensions import COUNT, MAX_UNIT_POWER, TIME, Dimension, Powers
 from fermi_mcts._units.errors import FormulaError
@@ -33,6 +34,9 @@ from fermi_mcts._units.printer import describe_measure, describe_unit
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.things import ANY, OCCASION, WORKING, is_kind, settled
 from fermi_mcts._units.units import PERCENT, TURN, Quantity, angles_in, measure, physical, turns_in
+
+if TYPE_CHECKING:
+    from fermi_mcts._units.cells import Cells
 
 ROUNDING_DIGITS = 9
 """Decimals kept before `ceil` and `floor`, so that 3.0000000000000004 buses are 3."""
@@ -86,6 +90,17 @@ class Term:
     """The bare numbers that it was multiplied by: a twelfth, in `1 + [rate] / 12`."""
     bare_counts: int = 0
     """How many numbers that may count something multiply it, less those that divide it."""
+    cells: Cells | None = None
+    """Where it varies by an index. `si` is then the largest, which settles how all are read."""
+    summed_over: Unit | None = None
+    """The period that a sum of rates was multiplied by."""
+
+    def with_cells(self, cells: Cells, *, is_known: bool = True) -> Term:
+        """Cells that vary by no index are one figure."""
+        si = cells.largest if is_known else math.nan
+        if is_known and not cells.over and math.isnan(si):
+            raise FormulaError("The formula has no finite, real value.")
+        return replace(self, si=si, cells=cells if cells.over else None)
 
     @staticmethod
     def of(literal: Literal) -> Term:
@@ -109,9 +124,13 @@ class Evaluator:
     """Whether °C or °F in a product is a difference, or else counts from absolute zero."""
     is_typed: bool = False
     """Whether a person wrote it, who can be asked what an amount for each thing is to count."""
+    periods: Mapping[str, Unit] = field(default_factory=dict)
+    """By index, the time that each of its members lasts."""
     warnings: list[str] = field(default_factory=list)
     multiplied_degrees: list[Term] = field(default_factory=list)
     """The temperatures for which that mattered."""
+    sizes: list[int] = field(default_factory=list)
+    """How many cells each operation on lines that vary gave."""
 
     def work(self, formula: Formula) -> Term:
         """Raises `FormulaError` if the units do not fit, or there is no finite, real value."""
@@ -124,7 +143,29 @@ class Evaluator:
             raise FormulaError(f"A unit's power may be at most {MAX_UNIT_POWER}.")
         return term
 
+    def alike(self, members: Mapping[str, Term]) -> Term:
+        """What the members of one line have in common. Zero fits any unit."""
+        typed = {n: e for n, e in members.items() if e.si or e.unit or e.varies} or members
+        (name, first), *others = typed.items()
+        for other, term in others:
+            if _kind(term) != _kind(first):
+                raise FormulaError(
+                    f"{name!r} is {_described(first)}, but {other!r} is {_described(term)}. "
+                    "Give them the same kind of unit."
+                )
+        shares = [name for name, each in typed.items() if each.unit == PERCENT]
+        if shares and (bare := [n for n, e in typed.items() if not e.unit and abs(e.si) > 1]):
+            raise TwoReadings(f"{shares[0]!r} is a percentage. Write {bare[0]!r} with % too.")
+        unit = self._common_unit(list({each.unit: each for each in typed.values()}.values()))
+        return replace(first, unit=unit, varies=any(each.varies for each in members.values()))
+
     def _visit(self, node: Formula, parts: list[Term]) -> Term:
+        term = self._worked(node, parts)
+        if term.cells and parts:
+            self.sizes.append(term.cells.values.size)
+        return term
+
+    def _worked(self, node: Formula, parts: list[Term]) -> Term:
         match node:
             case Literal():
                 return Term.of(node)
@@ -135,9 +176,10 @@ class Evaluator:
             case Negation():
                 [inner] = parts
                 readings = inner.readings and -inner.readings
-                return replace(
-                    inner, formula=Negation(inner.formula), si=-inner.si, readings=readings
-                )
+                inner = replace(inner, si=-inner.si, cells=inner.cells and -inner.cells)
+                return replace(inner, formula=Negation(inner.formula), readings=readings)
+            case Call() if node.is_reduction:
+                return self._reduction(node, *parts)
             case Call():
                 return self._call(node, parts)
             case Operation("^"):
@@ -177,6 +219,8 @@ class Evaluator:
         rate = right if _is_one(left) else left if _is_one(right) else None
         if left.bare_counts or right.bare_counts:
             total = replace(total, bare_counts=left.bare_counts or right.bare_counts)
+        if counted := next((e for e in (left, right) if e.cells and e.counts), None):
+            total = replace(total, counts=counted.counts)  # [year] - 2027
         return replace(total, period=rate.period, scaled=rate.scaled) if rate else total
 
     def _as_turns(self, terms: list[Term]) -> list[Term]:
@@ -187,8 +231,13 @@ class Evaluator:
         return [self._product("/", e, turn) if angles_in(e.unit) == 1 else e for e in terms]
 
     def _product(self, sign: str, left: Term, right: Term) -> Term:
+        for total, other in ((left, right), (right, left)) if sign == "*" else ():
+            if total.summed_over and other.formula == Literal.of(1.0, total.summed_over):
+                return replace(total, summed_over=None)  # It has that period already.
         readings = None
-        if right.dimension == COUNT and left.readings is not None:
+        if (left.readings and right.cells) or (right.readings and left.cells):
+            left, right = self._in_product(left), self._in_product(right)
+        elif right.dimension == COUNT and left.readings is not None:
             readings = _apply(sign, left.readings, right.si)
         elif left.dimension == COUNT and right.readings is not None and sign == "*":
             readings = left.si * right.readings
@@ -206,7 +255,7 @@ class Evaluator:
         if bare := _bare_counts(left) + _bare_counts(right) * (1 if sign == "*" else -1):
             result = replace(result, bare_counts=bare)
         for number, other in ((right, left), (left, right))[: 2 if sign == "*" else 1]:
-            if not number.unit and not number.varies and number.si >= 2:
+            if not (number.unit or number.varies or number.cells) and number.si >= 2:
                 scaled = _apply(sign, other.scaled, number.si)
                 return replace(result, period=other.period, scaled=scaled)
         return result
@@ -228,9 +277,10 @@ class Evaluator:
             exponent = self._compoundings(base, exponent)
         _require_plain(exponent, "An exponent")
         base = self._in_product(base)
-        if base.dimension == COUNT and (exponent.varies or not base.unit.things):
+        is_fixed = not (exponent.varies or exponent.cells)
+        if base.dimension == COUNT and not (is_fixed and base.unit.things):
             return _joined("^", [base, exponent], Unit(), COUNT)
-        if exponent.varies:
+        if not is_fixed:
             raise FormulaError(f"Cannot raise {describe_measure(base.unit)} to an unknown power.")
         if abs(exponent.si) > MAX_UNIT_POWER and base.dimension != COUNT:
             raise FormulaError(f"A unit's power may be at most {MAX_UNIT_POWER}.")
@@ -253,6 +303,27 @@ class Evaluator:
         periods = self._product("/", span, Term.of(Literal.of(1.0, growth.period or year)))
         is_counted = parts <= 1 or math.isclose(parts, span.scaled)
         return periods if is_counted else self._product("*", periods, _number(parts))
+
+    def _reduction(self, call: Call, term: Term) -> Term:
+        name, cells = call.function, term.cells
+        if cells is None:
+            hint = "two values, or one" if name in ("min", "max") else "a value"
+            raise FormulaError(
+                f"{name}() needs {hint} that varies by an index, but {_quoted(term)} is one figure."
+            )
+        if idle := [each for each in call.over if each not in cells.over]:
+            raise FormulaError(f"{_quoted(term)} does not vary by {idle[0]!r}.")
+        if is_known := not math.isnan(term.si):
+            cells.check()
+        if name == "sum" and term.readings:
+            raise FormulaError("This adds temperatures. Take their mean, or add differences.")
+        over = tuple(each for each in cells.over if each in (call.over or cells.over))
+        result = replace(term, formula=Call(name, (term.formula,), over), summed_over=None)
+        result = result.with_cells(cells.reduced(name, over), is_known=is_known)
+        if name == "sum" and (period := period_summed(term.unit, cells.over, over, self.periods)):
+            whole = self._product("*", result, Term.of(Literal.of(1.0, period)))
+            return replace(whole, summed_over=period)
+        return result
 
     def _call(self, call: Call, parts: list[Term]) -> Term:
         first, name = parts[0], call.function
@@ -302,6 +373,20 @@ class Evaluator:
         return min(marked, key=lambda unit: len(unit.things))
 
 
+def period_summed(
+    unit: Unit, indexes: Iterable[str], over: Iterable[str], periods: Mapping[str, Unit]
+) -> Unit | None:
+    """What turns a rate that varies by `indexes` into an amount, if it is summed `over` time.
+
+    A cell that is for one month of one year lasts a month, whichever of the two is summed.
+    """
+    is_rate = any(n == -1 and Unit.of(name).dimension == TIME for name, n in unit.powers)
+    if not is_rate or periods.keys().isdisjoint(over):
+        return None
+    lengths = (periods[name] for name in indexes if name in periods)
+    return min(lengths, key=lambda each: Quantity(1, physical(each)).si)
+
+
 def evaluate(formula: Formula, values: Mapping[str, Quantity]) -> Quantity:
     """The result in SI base units, or `FormulaError`."""
 
@@ -324,8 +409,25 @@ def _joined(
 ) -> Term:
     formulas = [each.formula for each in parts]
     formula = Operation(how, *formulas) if isinstance(how, str) else with_operands(how, formulas)
-    si = _apply(how if isinstance(how, str) else how.function, *(each.si for each in parts))
-    return Term(formula, si, unit, dimension, any(each.varies for each in parts), readings)
+    function = how if isinstance(how, str) else how.function
+    varies = any(each.varies for each in parts)
+    if cells := next((each.cells for each in parts if each.cells), None):
+        return Term(formula, math.nan, unit, dimension, varies, readings).with_cells(
+            cells.joined(function, [each.cells or each.si for each in parts]),
+            is_known=not any(math.isnan(each.si) for each in parts),
+        )
+    si = _apply(function, *(each.si for each in parts))
+    return Term(formula, si, unit, dimension, varies, readings)
+
+
+def _kind(term: Term) -> tuple[Dimension, float | None, Unit | None]:
+    """A growth by the month is compounded otherwise than one by the year."""
+    is_growth = "percent" in dict(term.unit.powers)
+    return term.dimension, term.readings, _period(term) if is_growth else term.period
+
+
+def _described(term: Term) -> str:
+    return f"in {describe_unit(term.unit)}" if term.unit else "a plain number"
 
 
 def _apply(function: str, *arguments: float) -> float:

@@ -2,6 +2,9 @@
 
 SUPERSCRIPT_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 SUPERSCRIPT = rf"[⁻⁺]?[{SUPERSCRIPT_DIGITS}]+"
+BRACKETED = r"\[[^\[\]]*(?:\[[^\[\]]*\] ?)?\]"
+"""A pattern for a line's name in a value: `[takings]`, or `[takings[Cork]]`."""
+
 TO_SUPERSCRIPT = str.maketrans("0123456789-+", SUPERSCRIPT_DIGITS + "⁻⁺")
 FROM_SUPERSCRIPT = str.maketrans(SUPERSCRIPT_DIGITS + "⁻⁺", "0123456789-+")
 

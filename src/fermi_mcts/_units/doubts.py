@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 
-from fermi_mcts._units.characters import plain
+from fermi_mcts._units.characters import BRACKETED, plain
 from fermi_mcts._units.dimensions import LENGTH
 from fermi_mcts._units.lexer import CURRENCY
 from fermi_mcts._units.lexicon import match_unit
@@ -16,7 +16,7 @@ from fermi_mcts._units.vocabulary import SYMBOLS, listed, table
 
 AS_TYPED = "-"
 
-_NOT_VALUE = re.compile(r'\[[^\[\]]*\]|(?<![0-9])"[^"]*"')
+_NOT_VALUE = re.compile(rf'{BRACKETED}|(?<![0-9])"[^"]*"')
 _WORD_START = re.compile(rf"(?<![A-Za-z_])[A-Za-zµ]|[°℃¢]|{CURRENCY}")
 _SCALED_MONEY = re.compile(rf"(?:{CURRENCY}) ?[0-9.,]+ ?$")
 _LETTERS = re.compile(r"[A-Za-z]+(?:/s\b)?")

@@ -1,6 +1,6 @@
 """A formula's value over many draws at once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -36,11 +36,15 @@ _FUNCTIONS: dict[str, Callable[..., Draws]] = {
 
 
 def evaluate_draws(
-    formula: Formula, values: Mapping[str, Draws], draw: Callable[[Literal], Draws]
+    formula: Formula,
+    values: Mapping[str, Draws],
+    draw: Callable[[Literal], Draws],
+    indexes: Collection[str] = (),
 ) -> Draws:
     """The SI value of a `Term`'s formula for each draw, or nan where it has none.
 
-    `draw` is called for each uncertain literal, from left to right.
+    `draw` is called for each uncertain literal, from left to right. The draws are along the last
+    axis, after one for each of the sheet's `indexes`.
     """
 
     def visit(node: Formula, parts: list[Draws]) -> Draws:
@@ -51,13 +55,28 @@ def evaluate_draws(
                 return values[name]
             case Negation():
                 return -parts[0]
+            case Call(function, _, over) if over:
+                return reduced(function, parts[0], over, indexes)
             case Call(function) | Operation(function):
-                result = _FUNCTIONS[function](*parts)
-                return np.where(np.isfinite(result), result, np.nan)
+                return applied(function, parts)
         return np.asarray(np.pi)
 
     with np.errstate(all="ignore"):
         return fold(formula, visit)
+
+
+def applied(function: str, arguments: Sequence[Draws]) -> Draws:
+    return _finite(_FUNCTIONS[function](*arguments))
+
+
+def reduced(function: str, values: Draws, over: Collection[str], indexes: Iterable[str]) -> Draws:
+    axes = tuple(axis for axis, name in enumerate(indexes) if name in over)
+    return _finite(getattr(np, function)(values, axes, keepdims=True))
+
+
+def _finite(values: Draws) -> Draws:
+    is_finite = np.isfinite(values)
+    return np.asarray(values) if is_finite.all() else np.where(is_finite, values, np.nan)
 
 
 def at_scores(literal: Literal, scores: Draws) -> Draws:

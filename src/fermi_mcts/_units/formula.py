@@ -64,8 +64,14 @@ class Operation:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    function: str  # a key of FUNCTIONS
+    function: str  # a key of FUNCTIONS, or EACH
     arguments: tuple[Formula, ...]
+    over: tuple[str, ...] = ()
+    """The indexes of `sum([takings], site)`. In a `Term`, they are always spelt out."""
+
+    @property
+    def is_reduction(self) -> bool:
+        return self.function in REDUCTIONS and len(self.arguments) == 1
 
 
 Formula = Literal | Unknown | Pi | Negation | Operation | Call
@@ -74,9 +80,14 @@ FUNCTIONS = {
     **dict.fromkeys(
         ("sqrt", "log", "log10", "log2", "exp", "abs", "ceil", "floor", "round"), (1, 1)
     ),
-    **dict.fromkeys(("min", "max"), (2, 100)),
+    **dict.fromkeys(("min", "max"), (1, 100)),
+    **dict.fromkeys(("sum", "mean"), (1, 1)),
 }
 """The fewest and the most arguments of each. `log` is the natural logarithm."""
+REDUCTIONS = ("sum", "mean", "min", "max")
+"""Given one value that varies, these bring its members to one figure."""
+EACH = "each"
+"""The function of a line that gathers its members' lines. It cannot be typed."""
 
 
 def operands(formula: Formula) -> tuple[Formula, ...]:
@@ -202,8 +213,8 @@ def write_formula(formula: Formula, name: Callable[[Unknown], Written]) -> Writt
                 return name(node)
             case Pi():
                 return "pi", ATOM
-            case Call(function):
-                return f"{function}({', '.join(text for text, _ in parts)})", ATOM
+            case Call(function, _, over):
+                return f"{function}({', '.join([*(text for text, _ in parts), *over])})", ATOM
             case Negation(Literal()):
                 return f"-({parts[0][0]})", SIGNED  # without brackets, a negative literal
             case Negation():

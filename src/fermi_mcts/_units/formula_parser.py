@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -22,10 +22,11 @@ from fermi_mcts._units.amounts import (
     with_margin,
 )
 from fermi_mcts._units.arithmetic import Evaluator, Term
-from fermi_mcts._units.characters import FROM_SUPERSCRIPT, plain
+from fermi_mcts._units.characters import BRACKETED, FROM_SUPERSCRIPT, plain
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
 from fermi_mcts._units.formula import (
     FUNCTIONS,
+    REDUCTIONS,
     Call,
     Formula,
     Literal,
@@ -62,9 +63,11 @@ _Node: TypeAlias = "Tree[Token] | Token"
 _ACCOUNTING = re.compile(rf"\(\s*[{MONEY_SIGNS}]?[0-9][0-9,.]*\s*[kMm%]?\s*\)")
 _CONVERSION = re.compile(r"(?:in|to|as) +[^\d\s]")
 _NOUN = re.compile(r"(?=.*[aeiouy])[A-Za-z][a-z]{2,}(?<!ly)|[A-Z]{3,6}s?")
+_CELL = re.compile(r"([^\[\]]+?) ?[\[［]([^\[\]]+)[\]］]")
 _MINUS = ("-", "–", "minus", "less", "マイナス")
 _DIVIDE = ("/", "÷", "divided by", "in", "out of")
 _ALIASES = {"ln": "log", "ceiling": "ceil", "roundup": "ceil", "rounddown": "floor"}
+_ALIASES |= {"total": "sum", "average": "mean", "avg": "mean"}
 _ONE = Literal(Quantity(1.0))
 
 
@@ -110,9 +113,7 @@ def quoting(text: str, context: str, read: Callable[[str], _Read]) -> _Read:
             is_noun = _NOUN.fullmatch(word)
             if not (is_noun and re.search(rf"\b{stem}s?\b", context, re.IGNORECASE)):
                 raise
-            text = re.sub(
-                rf'(\[[^\[\]]*\]|"[^"]*")|\b{word}\b', lambda m: m[1] or f'"{m[0]}"', text
-            )
+            text = re.sub(rf'({BRACKETED}|"[^"]*")|\b{word}\b', lambda m: m[1] or f'"{m[0]}"', text)
     return read(text)
 
 
@@ -121,9 +122,23 @@ def checked_name(name: str) -> str:
     name = " ".join(name.split())
     if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
         raise FormulaError(f"A name must be 1 to {MAX_NAME_LENGTH} printable characters.")
-    if set(plain(name)) & set("[]:"):
+    stem, members = parted(name)
+    if set(plain("".join([stem, *members]))) & set("[]:"):
         raise FormulaError(f"{quoted(name)} cannot be a name: it has a square bracket or a colon.")
-    return name
+    return cell_name(stem, members)
+
+
+def cell_name(stem: str, members: Sequence[str]) -> str:
+    """Such as `takings[Cork, 2027]`."""
+    return f"{stem}[{', '.join(members)}]" if members else stem
+
+
+@lru_cache(maxsize=8192)
+def parted(name: str) -> tuple[str, tuple[str, ...]]:
+    """The inverse of `cell_name`."""
+    if not (name.endswith(("]", "］")) and (cell := _CELL.fullmatch(name))):
+        return name, ()
+    return cell[1], tuple(each.strip() for each in re.split("[,，、]", cell[2]))
 
 
 def _parse(text: str, place: Place, longest: int, most_terms: int) -> Formula:
@@ -379,8 +394,16 @@ class _Reader:
     def _brackets(self, tree: Tree[Token]) -> Formula:
         tokens = leaves(tree)
         function = tokens["OPEN"].text.strip("( ").lower()
+        function = _ALIASES.get(function, function)
         closing = tree.children.index(tokens["CLOSE"])
-        arguments = [self._formula(each) for each in tree.children[1:closing:2]]
+        indexes = [e for e in tree.children if isinstance(e, Token) and e.type == "OVER"]
+        over = tuple(self._written(each)[1:].strip() for each in indexes)
+        arguments = [self._formula(each) for each in tree.children[1 : closing - len(over) : 2]]
+        if over and (function not in REDUCTIONS or len(arguments) > 1):
+            raise FormulaError(
+                f"The {self._place} needs a number or a [name] at {quoted(over[0])}. "
+                "A line's name goes in square brackets."
+            )
         size = tokens["SCALE"].meaning.value if "SCALE" in tokens else 1.0
         units = (unit_of(each, self._place) for each in branches(tree) if each.data == "unit")
         unit = next(units, Unit())
@@ -388,7 +411,7 @@ class _Reader:
             return _distribution(function, arguments, size, unit)
         if not function and len(arguments) > 1:
             raise FormulaError(f"{quoted(self._written(tree))} needs an operator for its comma.")
-        inner = _call(_ALIASES.get(function, function), arguments) if function else arguments[0]
+        inner = _call(function, arguments, over) if function else arguments[0]
         return Operation("*", inner, finite(size, unit)) if unit or size != 1 else inner
 
     def _unknown(self, token: Token) -> Unknown:
@@ -465,7 +488,7 @@ def _distribution(kind: str, arguments: list[Formula], size: float, unit: Unit) 
     return finite(Spread.named(kind, tuple(parameters)).scaled(size), inner * unit)
 
 
-def _call(function: str, arguments: list[Formula]) -> Formula:
+def _call(function: str, arguments: list[Formula], over: tuple[str, ...]) -> Formula:
     match function, arguments:
         case "clamp", [value, low, high]:
             return Call("min", (Call("max", (value, low)), high))
@@ -473,11 +496,16 @@ def _call(function: str, arguments: list[Formula]) -> Formula:
             raise FormulaError("clamp() takes a value, its least and its most.")
         case "ceil" | "floor" | "round", [value, Literal(Quantity(0, ""))]:
             return Call(function, (value,))
+        case "sum" | "mean", [_, _, *_]:
+            raise FormulaError(
+                f"{function}() takes one line that varies, and any index without brackets, as in "
+                f"{function}([takings], site). To add lines, write + between them."
+            )
     if function not in FUNCTIONS:
         known = ", ".join([*FUNCTIONS, "clamp", *KINDS])
         raise FormulaError(f"There is no function {quoted(function)}. There are {known}.")
     fewest, most = FUNCTIONS[function]
     if not fewest <= len(arguments) <= most:
-        count = "one value" if most == 1 else f"{fewest} to {most} values"
+        count = "one value" if most == 1 else f"up to {most} values"
         raise FormulaError(f"{function}() takes {count}.")
-    return Call(function, tuple(arguments))
+    return Call(function, tuple(arguments), over)

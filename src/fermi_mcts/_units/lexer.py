@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from fermi_mcts._errors import InputError
+from fermi_mcts._units.characters import BRACKETED
 from fermi_mcts._units.dimensions import TIME
 from fermi_mcts._units.errors import FormulaError, quoted
 from fermi_mcts._units.lexicon import (
@@ -21,9 +22,6 @@ from fermi_mcts._units.numerals import YEAR, Numeral, match_number, with_scale
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.things import ANY
 from fermi_mcts._units.vocabulary import CURRENCIES, CURRENCY_SIGN, SHORTHAND, SYMBOLS
-
-if TYPE_CHECKING:
-    pass
 
 MAX_WORDS = 24
 CURRENCY = rf"{CURRENCY_SIGN}|(?:{'|'.join(sorted(CURRENCIES))})(?![A-Za-z])(?: ?\$)?|Rs\.?"
@@ -40,7 +38,7 @@ _OUT_OF = re.compile(r"[ -](?:in|out of)(?: every)?[ -]|分の")
 _TENTHS = re.compile(r"割(?:([0-9])分)?")
 _EACH = re.compile(r"(?<= )(?:each|apiece|ea)\b")
 _NEGATIVE_POWER = re.compile(r"[A-Za-z]{1,4}(?:\^[({]?-|\*\*-|⁻)|°")
-_ARGUMENTS = re.compile(r"\[[^\[\]]*\]|[(),;]")
+_ARGUMENTS = re.compile(rf"{BRACKETED}|[(),;]")
 _GROUPING_COMMA = re.compile(r"(?<![0-9.]{4})(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
 _ANY_WORD = re.compile(r"[^\W\d]\w*")
 OF_UNITS = frozenset({"WORD", "POWER", "JOIN", "PER", "UNIT_TIMES", "UNIT_OPEN", "CLOSE"})
@@ -277,6 +275,9 @@ class Lexer:
         powers = self.tokens[-1].meaning.unit.powers
         is_whole = not self._prose or (len(powers) == 1 and powers[0][0] in _SMALL_CHANGE)
         return (match.end(), None) if is_whole and (self._prose or "," not in match[0]) else None
+
+    def OVER(self, match: re.Match[str]) -> _Found:
+        return None if self._starts_operand(match.start() + 1) else (match.end(), None)
 
     def _word(self, start: int, may_be_unit: bool) -> Word | None:
         if self._prose:
