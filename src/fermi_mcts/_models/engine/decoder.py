@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from llguidance import LLMatcher, LLTokenizer
 from fermi_mcts._errors import ModelError
 from fermi_mcts._models.engine.architecture import Shape
 from fermi_mcts._models.engine.core.bindings import Floats
+from fermi_mcts._models.engine.lookahead import Lookahead
 from fermi_mcts._models.engine.network import Tokens
 from fermi_mcts._models.engine.trie import Trie, TrieNode
 from fermi_mcts._models.grammar import compiled, literal
@@ -84,6 +86,8 @@ class Constraints:
 
 ROWS_PER_PASS = 64
 """Beyond this, a pass is no faster for each row."""
+FREE_ROWS = 8
+"""A pass of so many rows is hardly slower than one of a single row."""
 NEGLIGIBLE = 18.0
 """A token this many nats less likely than the best is never drawn."""
 
@@ -120,6 +124,10 @@ class Stream:
         self.tip = self.tip.child(token)
         self.task.cost += Cost(generated_tokens=len(self.samples))
 
+    def pay_for(self, rows: Sequence[TrieNode]) -> None:
+        in_prompt = sum(row.position <= self.task.prompt.position for row in rows)
+        self.task.cost += Cost(prompt_tokens=in_prompt, computed_tokens=len(rows))
+
 
 @dataclass
 class Decoder:
@@ -127,6 +135,8 @@ class Decoder:
     """Computes rows, and gives the logits after some tips, at least of the tokens needed."""
     detokenize: Callable[[Sequence[int]], str]
     end_tokens: frozenset[int]
+    lookahead: Callable[[], Lookahead | None] = lambda: None
+    """Gives none while other questions fill the passes."""
 
     def run(self, trie: Trie, tasks: Sequence[Generation]) -> list[Reply]:
         streams = [Stream(t, t.prompt, list(range(len(t.texts))), t.constraint) for t in tasks]
@@ -143,10 +153,18 @@ class Decoder:
 
     def _plan(self, trie: Trie, streams: list[Stream]) -> list[TrieNode]:
         """One pass, of prompt tokens and sampled tokens alike. Streams that do not fit wait."""
-        plan = trie.plan((stream.tip for stream in streams), ROWS_PER_PASS)
+        tips, lookahead = [stream.tip for stream in streams], self.lookahead()
+        for stream in streams:
+            stream.pay_for(_guessed_rightly(stream.tip))
+        if lookahead and any(tip.slot is not None for tip in tips):
+            return []  # It draws again at once, and the next pass serves it too.
+        guessed = _guessed_tips(lookahead, streams) if lookahead else []
+        plan = trie.plan([*tips, *guessed], ROWS_PER_PASS)
+        for place, rows in enumerate(plan):
+            for row in rows:
+                row.is_guessed = place >= len(streams)
         for stream, rows in zip(streams, plan, strict=False):
-            in_prompt = sum(row.position <= stream.task.prompt.position for row in rows)
-            stream.task.cost += Cost(prompt_tokens=in_prompt, computed_tokens=len(rows))
+            stream.pay_for(rows)
         return [row for rows in plan for row in rows]
 
     def _advance(self, streams: list[Stream], rows: list[TrieNode]) -> list[Stream]:
@@ -200,6 +218,32 @@ class Decoder:
         text = self.detokenize(stream.tokens) + certain
         cut = before_stop(text, stream.task.request.stop)
         return text if cut is None and is_complete else cut
+
+
+def _guessed_tips(lookahead: Lookahead, streams: list[Stream]) -> list[TrieNode]:
+    """The likeliest guesses that the grammars allow, as many as ride free in this pass."""
+    needed: set[TrieNode] = set()
+    for stream in streams:
+        lookahead.read(node := stream.tip)
+        while node.parent and node.slot is None and len(needed) < FREE_ROWS:
+            needed.add(node)
+            node = node.parent
+    room, found = FREE_ROWS - len(needed), []
+    for stream in streams if room else ():
+        guesses = list(islice(lookahead.guesses(node := stream.tip), room))
+        if stream.constraint:
+            del guesses[stream.constraint.matcher.validate_tokens([t for _, t in guesses]) :]
+        found += [(chance, node := node.child(token)) for chance, token in guesses]
+    return [node for _, node in sorted(found, key=lambda each: -each[0])[:room]]
+
+
+def _guessed_rightly(tip: TrieNode) -> list[TrieNode]:
+    """A guess is paid for when it is first needed, so that guessing changes no cost."""
+    right = []
+    while tip.parent and (tip.slot is None or tip.is_guessed):
+        right += [tip] * (tip.slot is not None)
+        tip.is_guessed, tip = False, tip.parent
+    return right
 
 
 def before_stop(text: str, stops: Sequence[str]) -> str | None:

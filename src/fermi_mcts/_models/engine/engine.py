@@ -9,6 +9,7 @@ from fermi_mcts._models.engine.architecture import Shape
 from fermi_mcts._models.engine.cache import PrefixCache
 from fermi_mcts._models.engine.decoder import Constraints, Decoder, Generation
 from fermi_mcts._models.engine.encoder import PromptEncoder
+from fermi_mcts._models.engine.lookahead import Lookahead
 from fermi_mcts._models.engine.network import Batcher
 from fermi_mcts._models.engine.trie import Trie
 from fermi_mcts._models.protocol import AdapterKind, Reply, Request, Traits
@@ -43,10 +44,11 @@ class Engine:
         )
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
-        decoder = Decoder(self.batcher.step, self.encoder.tokenizer.decode, self.shape.end_tokens)
         trie = getattr(self._thread, "trie", None)
         if trie is None or len(trie.borrowed) > MOST_BORROWED_PAGES:
-            trie = Trie(self.pool, self.batcher.new_page)
+            trie, self._thread.lookahead = Trie(self.pool, self.batcher.new_page), Lookahead()
+        decode = self.encoder.tokenizer.decode
+        decoder = Decoder(self.batcher.step, decode, self.shape.end_tokens, self._lookahead)
         self.reset()  # Kept only after success: an interrupted pass leaves slots half written.
         try:
             tasks = [self._task(trie, request) for request in requests]
@@ -63,6 +65,11 @@ class Engine:
 
     def reset(self) -> None:
         self._thread.trie = None
+
+    def _lookahead(self) -> Lookahead | None:
+        """Only where further rows change no other row's result, and have the pass to themselves."""
+        is_free = self.batcher.network.is_invariant and self.batcher.members == 1
+        return self._thread.lookahead if is_free else None
 
     def _task(self, trie: Trie, request: Request) -> Generation:
         tokens, fixed = self._tokens(request)

@@ -77,19 +77,19 @@ class Batcher:
         self.network = network
         self.lock = threading.Condition()
         """Held by whoever uses the network."""
-        self._members = 0
+        self.members = 0
         self._waiting: list[_Step] = []
 
     @contextmanager
     def membership(self) -> Iterator[None]:
         """A pass waits for a step from every member, so a member must not dawdle."""
         with self.lock:
-            self._members += 1
+            self.members += 1
         try:
             yield
         finally:
             with self.lock:
-                self._members -= 1
+                self.members -= 1
                 self.lock.notify_all()
 
     def new_page(self) -> Page:
@@ -105,7 +105,7 @@ class Batcher:
             self._waiting.append(step)
             try:
                 while step.logits is None and step.fault is None:
-                    if len(self._waiting) >= self._members or not self.network.is_invariant:
+                    if len(self._waiting) >= self.members or not self.network.is_invariant:
                         self._serve()
                     else:
                         self.lock.wait()

@@ -34,6 +34,8 @@ class TrieNode:
     slot: int | None = None
     """Where its keys and values are. If a node has a slot, so have all its ancestors."""
     last_needed: int = -1
+    is_guessed: bool = False
+    """Whether it was computed ahead, and no sample has needed it yet."""
     is_borrowed: bool = False
     """Whether it is part of a fixed prompt, which all tries share and none evicts."""
 

@@ -1,0 +1,52 @@
+"""Guessing a sample's next tokens from what a question's prompts and samples have said so far.
+
+A pass of a few rows takes as long as one of a single row, so a guessed token is computed for
+nothing. Tokens are still drawn from the model alone, and a right guess only saves their pass.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from fermi_mcts._models.engine.trie import TrieNode
+
+CHANCES = (0.3, 0.55, 0.7, 0.85)
+"""That a token comes again after the same 1, 2, 3 or 4 tokens, if no other has come there."""
+LEAST_CHANCE = 0.12
+
+
+class Lookahead:
+    def __init__(self) -> None:
+        self._following: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
+        self._read: set[TrieNode] = set()
+
+    def read(self, node: TrieNode) -> None:
+        """Take in the text that leads to a node."""
+        while node.parent and node not in self._read:
+            self._read.add(node)
+            for context in _endings(_last_tokens(node.parent)):
+                self._following[context][node.token] += 1
+            node = node.parent
+
+    def guesses(self, tip: TrieNode) -> Iterator[tuple[float, int]]:
+        """The likeliest tokens after a node, each with the chance that all up to it come true."""
+        tokens, chance = _last_tokens(tip), 1.0
+        while context := next((each for each in _endings(tokens) if each in self._following), ()):
+            seen = self._following[context]
+            [(token, count)] = seen.most_common(1)
+            chance *= (count - 1 + CHANCES[len(context) - 1]) / seen.total()
+            if chance < LEAST_CHANCE:
+                return
+            yield chance, token
+            tokens = (*tokens, token)[-len(CHANCES) :]
+
+
+def _last_tokens(node: TrieNode) -> tuple[int, ...]:
+    tokens: tuple[int, ...] = ()
+    while node.parent and len(tokens) < len(CHANCES):
+        tokens, node = (node.token, *tokens), node.parent
+    return tokens
+
+
+def _endings(tokens: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """The longest first."""
+    return [tokens[start:] for start in range(len(tokens))]
