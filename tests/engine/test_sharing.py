@@ -90,3 +90,19 @@ def test_a_fixed_prompt_is_computed_once_and_then_read_from_disk(
     )
     assert question(model, 40) == first
     assert min(positions) == len(model.encoder.fixed(COUNTING, chat=False)) > 64
+
+
+def test_guessed_tokens_save_passes_and_change_no_reply(small_model, monkeypatch):
+    network, passes = small_model.batcher.network, []
+    compute = network.compute
+    monkeypatch.setattr(network, "compute", lambda rows: compute(rows) or passes.append(len(rows)))
+    prompt = Prompt(query="one red hen and two blue ducks\n" * 3)
+
+    def replies(free_rows):
+        monkeypatch.setattr(network, "free_rows", free_rows)
+        small_model.reset()
+        passes.clear()
+        return small_model.generate([Request(prompt, 2, temperature=0.5)]), np.count_nonzero(passes)
+
+    (plain, slow), (guessed, quick) = replies(0), replies(7)
+    assert guessed == plain and quick < slow / 2

@@ -28,6 +28,8 @@ from fermi_mcts._models.engine.trie import PAGE, Page, TrieNode
 
 WEIGHTS_AT_ONCE = 2**20
 SAMPLED_OUTPUTS = 256
+FREE_ROWS = {"amx": 7, "avx512vnni": 7, "avxvnni": 4, "dotprod": 4, "avx512": 3, "avx2": 2}
+"""By kernel: about where its arithmetic takes longer than reading the weights."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,7 @@ class CoreNetwork(Network):
     ):
         super().__init__()
         self.core, self.weights, self.stamp = core, weights, stamp
+        self.free_rows = FREE_ROWS.get(core.kernels, 0)
         self._shape = shape = weights.fused_model.shape
         heads = shape.layers * shape.key_heads * 2
         self._outputs_start = PAGE * heads * round_up(shape.head_width, 64) * 2

@@ -86,8 +86,6 @@ class Constraints:
 
 ROWS_PER_PASS = 64
 """Beyond this, a pass is no faster for each row."""
-FREE_ROWS = 8
-"""A pass of so many rows is hardly slower than one of a single row."""
 NEGLIGIBLE = 18.0
 """A token this many nats less likely than the best is never drawn."""
 
@@ -225,10 +223,10 @@ def _guessed_tips(lookahead: Lookahead, streams: list[Stream]) -> list[TrieNode]
     needed: set[TrieNode] = set()
     for stream in streams:
         lookahead.read(node := stream.tip)
-        while node.parent and node.slot is None and len(needed) < FREE_ROWS:
+        while node.parent and node.slot is None and len(needed) < lookahead.rows:
             needed.add(node)
             node = node.parent
-    room, found = FREE_ROWS - len(needed), []
+    room, found = lookahead.rows - len(needed), []
     for stream in streams if room else ():
         guesses = list(islice(lookahead.guesses(node := stream.tip), room))
         if stream.constraint:

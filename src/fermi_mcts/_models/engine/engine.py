@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._models.engine.architecture import Shape
-from fermi_mcts._models.engine.cache import PrefixCache
+from fermi_mcts._models.engine.cache import SPECIMEN, PrefixCache
 from fermi_mcts._models.engine.decoder import Constraints, Decoder, Generation
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.lookahead import Lookahead
@@ -38,6 +38,7 @@ class Engine:
 
     def __post_init__(self) -> None:
         self._thread = threading.local()
+        self._specimen = self.encoder.tokenizer.encode(SPECIMEN.read_text("utf-8")).ids
         at_once = QUESTIONS_AT_ONCE if self.batcher.network.is_invariant else 1
         self.traits = Traits(
             at_once=at_once, adapter_writes=self.adapter_writes, device=self.device
@@ -46,7 +47,8 @@ class Engine:
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         trie = getattr(self._thread, "trie", None)
         if trie is None or len(trie.borrowed) > MOST_BORROWED_PAGES:
-            trie, self._thread.lookahead = Trie(self.pool, self.batcher.new_page), Lookahead()
+            trie = Trie(self.pool, self.batcher.new_page)
+            self._thread.lookahead = Lookahead(self.batcher.network.free_rows, self._specimen)
         decode = self.encoder.tokenizer.decode
         decoder = Decoder(self.batcher.step, decode, self.shape.end_tokens, self._lookahead)
         self.reset()  # Kept only after success: an interrupted pass leaves slots half written.
@@ -67,8 +69,7 @@ class Engine:
         self._thread.trie = None
 
     def _lookahead(self) -> Lookahead | None:
-        """Only where further rows change no other row's result, and have the pass to themselves."""
-        is_free = self.batcher.network.is_invariant and self.batcher.members == 1
+        is_free = self.batcher.network.free_rows and self.batcher.members == 1
         return self._thread.lookahead if is_free else None
 
     def _task(self, trie: Trie, request: Request) -> Generation:

@@ -5,7 +5,7 @@ nothing. Tokens are still drawn from the model alone, and a right guess only sav
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from fermi_mcts._models.engine.trie import TrieNode
 
@@ -15,16 +15,19 @@ LEAST_CHANCE = 0.12
 
 
 class Lookahead:
-    def __init__(self) -> None:
+    def __init__(self, rows: int, usual: Sequence[int]) -> None:
+        """Guesses fill a pass up to `rows`. `usual` is a text like those to come."""
+        self.rows = rows
         self._following: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
         self._read: set[TrieNode] = set()
+        for place, token in enumerate(usual):
+            self._count(tuple(usual[max(place - len(CHANCES), 0) : place]), token)
 
     def read(self, node: TrieNode) -> None:
         """Take in the text that leads to a node."""
         while node.parent and node not in self._read:
             self._read.add(node)
-            for context in _endings(_last_tokens(node.parent)):
-                self._following[context][node.token] += 1
+            self._count(_last_tokens(node.parent), node.token)
             node = node.parent
 
     def guesses(self, tip: TrieNode) -> Iterator[tuple[float, int]]:
@@ -38,6 +41,10 @@ class Lookahead:
                 return
             yield chance, token
             tokens = (*tokens, token)[-len(CHANCES) :]
+
+    def _count(self, before: tuple[int, ...], token: int) -> None:
+        for context in _endings(before):
+            self._following[context][token] += 1
 
 
 def _last_tokens(node: TrieNode) -> tuple[int, ...]:

@@ -26,6 +26,8 @@ class Network(ABC):
     stamp: str
     """What the bytes of a page depend on, beyond the model and the precision."""
     page_size: int
+    free_rows = 0
+    """A pass of so many rows is hardly slower than one of a single row."""
 
     def __init__(self) -> None:
         self._pages: WeakValueDictionary[int, Page] = WeakValueDictionary()

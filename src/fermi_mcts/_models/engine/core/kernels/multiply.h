@@ -11,6 +11,7 @@
  */
 
 enum { STEPS = GROUP / 4, RUN = 4, NIBBLES = 0x0f0f0f0f, LINE = 64 };
+enum { LEAD = 6144 }; /* With few rows, a block is used up before the next one could arrive. */
 
 typedef struct {
     const uint8_t *levels;
@@ -26,7 +27,7 @@ typedef struct {
 
 INLINE void fetch_some(Fetch *fetch) {
     ROLLED for (int i = 0; i < fetch->stride; i += LINE)
-        __builtin_prefetch((const void *)(fetch->address + i), 0, 3);
+        __builtin_prefetch((const void *)(fetch->address + LEAD + i), 0, 3);
     fetch->address += fetch->stride;
 }
 
