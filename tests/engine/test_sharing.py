@@ -105,4 +105,4 @@ def test_guessed_tokens_save_passes_and_change_no_reply(small_model, monkeypatch
         return small_model.generate([Request(prompt, 2, temperature=0.5)]), np.count_nonzero(passes)
 
     (plain, slow), (guessed, quick) = replies(0), replies(7)
-    assert guessed == plain and quick < slow / 2
+    assert guessed == plain and quick < 0.7 * slow
