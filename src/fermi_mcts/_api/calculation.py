@@ -7,7 +7,7 @@ from fermi_mcts._api import estimates
 from fermi_mcts._api.edits import sheet_to_edit
 from fermi_mcts._api.estimates import estimate
 from fermi_mcts._api.methods import DEFAULT_METHOD, settings_for
-from fermi_mcts._api.result import Estimate, estimate_of, recomputed, with_work_of
+from fermi_mcts._api.result import Estimate, estimate_of, recomputed, unknowns_used, with_work_of
 from fermi_mcts._api.runs import checked
 from fermi_mcts._default.prompts import subquestion
 from fermi_mcts._default.splits import best_split
@@ -16,7 +16,17 @@ from fermi_mcts._facts import find_fact
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._models import Model
 from fermi_mcts._models.protocol import Usage
-from fermi_mcts._sheet import Factor, Line, Row, Sheet, Values, adjusted, compute, read_sheet
+from fermi_mcts._sheet import (
+    Factor,
+    Line,
+    Row,
+    Sheet,
+    Values,
+    adjusted,
+    compute,
+    in_words,
+    read_sheet,
+)
 from fermi_mcts._units import (
     Literal,
     Quantity,
@@ -37,6 +47,8 @@ def calc(
     *,
     unit: str | None = None,
     above: str | float | None = None,
+    solve: str | None = None,
+    target: str | float | None = None,
     guess: bool = True,
     model: str | os.PathLike[str] | Model | None = None,
     seed: int = 0,
@@ -45,25 +57,27 @@ def calc(
     """Compute a sheet, given as the text of a `.fermi` file or as `Estimate.sheet`.
 
     `values` replaces lines' values, `unit` the sheet's `want`, and `above` the figure whose chance
-    of being passed is reported. A line that is `?` is looked up by its name in any `docs` or
+    of being passed is reported. With `solve`, the result is the value of that input at which the
+    answer is `target`. A line that is `?` is looked up by its name in any `docs` or
     `index`, then in the tables and the almanac, and else asked of the model, or refused if `guess`
     is false. `model` and `settings` are those of `estimate`.
     """
     if not isinstance(sheet, str | Sheet):
         raise InputError("A sheet is the text of a .fermi file, or the `sheet` of an estimate.")
     sheet = read_sheet(sheet) if isinstance(sheet, str) else sheet
-    sheet = adjusted(sheet, values or {}, unit, above)
-    unknowns = [row for row in compute(sheet).used if row.line.is_unknown]  # Faults come first.
+    sheet = adjusted(sheet, values or {}, unit, above, solve, target)
+    unknowns = unknowns_used(compute(sheet))
     if not unknowns:
         return estimate_of(sheet, seed)
     chosen = {key: settings.get(key) for key in ("docs", "index", "facts")}
     sources = settings_for(DEFAULT_METHOD, chosen)
     lines, notices, hints, asked = [], [], [], []
     for row in unknowns:
-        files = Knowledge.of(row.line.name, docs=sources.docs, index=sources.index, facts=False)
+        name = in_words(row.line.name)
+        files = Knowledge.of(name, docs=sources.docs, index=sources.index, facts=False)
         figure = files.named(portable_unit(row.unit))
         if not figure and sources.facts:
-            figure = find_fact(row.line.name, portable_unit(row.unit), sheet.question)
+            figure = find_fact(name, portable_unit(row.unit), sheet.question)
         if figure:
             line = _known(row, figure.factor())
         elif not guess:
@@ -89,7 +103,7 @@ def calc(
 def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
     """Each unknown is a Fermi question of its own, with the range of one."""
     unit = portable_unit(row.unit)
-    question = subquestion(Unknown(row.line.name, unit))
+    question = subquestion(Unknown(in_words(row.line.name), unit))
     settings = {"level": 0.9} | settings
     try:
         return estimate(question, model=model, unit=unit, seed=seed, **settings)
@@ -139,7 +153,7 @@ def refine(
     if whole.uses:
         raise InputError(f"{whole.line.name!r} is a step already. Name one of its inputs.")
     unit = portable_unit(whole.unit)
-    question = subquestion(Unknown(whole.line.name, unit))
+    question = subquestion(Unknown(in_words(whole.line.name), unit))
     found = estimates.estimate(question, model=model, unit=unit, seed=seed, **settings)
 
     if (best := best_split(sheet, whole, found.paths)) is None:

@@ -9,7 +9,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._record import Record
 from fermi_mcts._sheet import names_in
 from fermi_mcts._sheet.computation import compute
-from fermi_mcts._sheet.entries import Values, entered, with_values
+from fermi_mcts._sheet.entries import Values, with_values
 from fermi_mcts._sheet.factors import sheet_of_formula, want_of
 from fermi_mcts._sheet.lines import Line, Sheet, checked_question, find_name, folded
 from fermi_mcts._sheet.propagation import (
@@ -22,6 +22,7 @@ from fermi_mcts._sheet.propagation import (
     simulate,
 )
 from fermi_mcts._sheet.steps import over_period
+from fermi_mcts._sheet.typed import entered
 from fermi_mcts._units import (
     Formula,
     Quantity,
@@ -91,6 +92,8 @@ def edit(
         raise InputError("Give either a formula or a path, not both.")
     if formula is None:
         sheet = sheet_to_edit(estimate, values) if path is None else _path_sheet(estimate, path)
+        if sheet.solve and folded(sheet.solve) in map(folded, values):  # It is no longer sought.
+            sheet = sheet.model_copy(update={"solve": None, "target": None, "above": None})
         return recomputed(estimate, with_values(sheet, values))
     if not isinstance(formula, str):
         raise InputError("A formula is text. To take a path's formula, give `path`.")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from fermi_mcts._api.result import Estimate, is_in_doubt
-from fermi_mcts._api.summary import amount, citations, percentage, row_amount, speaker
-from fermi_mcts._sheet import are_given, compute, gives, verdict
+from fermi_mcts._api.summary import amount, citations, percentage, row_amount, speaker, target
+from fermi_mcts._sheet import ANSWER, are_given, compute, gives, verdict
 from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Literal, Quantity, format_formula
@@ -27,6 +27,15 @@ _VERDICTS = {
 
 def remarks(estimate: Estimate) -> list[str]:
     say, said = speaker(estimate), [*map(one_line, estimate.changes)]
+    if (computed := estimate.computed) and (reached := target(estimate)):
+        name, goal = one_line(computed.answer_name), one_line(computed.goal_name)
+        what = "the answer" if goal == ANSWER else repr(goal)
+        said.append(
+            say(
+                f"This is the value of {name!r} at which {what} is {reached}.",
+                f"「{goal}」が{reached}になる「{name}」の値です。",
+            )
+        )
     if estimate.basis == "guess":
         said.append(
             say(

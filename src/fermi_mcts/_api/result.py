@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import pathlib
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 from typing import Any, Literal
@@ -25,8 +26,8 @@ from fermi_mcts._record import Stored
 from fermi_mcts._search.paths import Branch, Path
 from fermi_mcts._sheet import factors_of, formula_of
 from fermi_mcts._sheet.checks import warnings_of
-from fermi_mcts._sheet.computation import Computed, compute
-from fermi_mcts._sheet.entries import entered, in_case
+from fermi_mcts._sheet.computation import Computed, Row, compute
+from fermi_mcts._sheet.entries import in_case
 from fermi_mcts._sheet.factors import Factor
 from fermi_mcts._sheet.lines import LineError, Sheet
 from fermi_mcts._sheet.propagation import (
@@ -37,8 +38,10 @@ from fermi_mcts._sheet.propagation import (
     fault_in_draws,
     headline_of,
     interval_of,
+    share_lost,
     simulate,
 )
+from fermi_mcts._sheet.typed import figure_for
 from fermi_mcts._units import physical
 
 FORMAT = 3
@@ -162,10 +165,11 @@ def estimate_of(sheet: Sheet, seed: int = 0, unit: str | None = None) -> Estimat
 def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
     """The estimate resting on this sheet. The search's paths stay, and its verdicts go."""
     computed = compute(sheet)
-    if unknown := next((row.line for row in computed.used if row.line.is_unknown), None):
-        raise LineError(unknown.name, "It has no value yet.")
-    if estimate.is_outdated and not computed.answer.quantity.fits(estimate.unit):
-        estimate = estimate.model_copy(update={"unit": physical(computed.answer.unit)})
+    if unknown := next(iter(unknowns_used(computed)), None):
+        raise LineError(unknown.line.name, "It has no value yet.")
+    is_other = estimate.sheet is not None and estimate.sheet.solve != sheet.solve
+    if is_other or (estimate.is_outdated and not computed.answer.quantity.fits(estimate.unit)):
+        estimate = estimate.model_copy(update={"unit": physical(computed.answer.unit), "value": 0})
     value = computed.answer.value_in(estimate.unit)
     for case in sheet.cases:
         try:
@@ -177,6 +181,8 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
     value, warnings = headline_of(answers, value), warnings_of(computed)
     if fault := fault_in_draws(computed, answers, estimate.seed):
         raise fault
+    if computed.solution:
+        warnings[:0] = _on_the_solution(computed, share_lost(answers))
     if value < 0 < estimate.value:
         warnings.append("The answer is now negative.")
     if is_in_doubt(estimate) and formula_of(sheet) == estimate.formula:
@@ -199,6 +205,20 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
     )
 
 
+def unknowns_used(computed: Computed) -> list[Row]:
+    """Raises the first fault of any line."""
+    waiting = set(computed.sheet.unknowns)
+    return [row for row in computed.used if row.line.is_unknown and row.line in waiting]
+
+
+def _on_the_solution(computed: Computed, unsolved: float) -> Iterator[str]:
+    name, others = computed.answer_name, computed.solution.others if computed.solution else ()
+    if unsolved:
+        yield f"In {unsolved:.0%} of draws, no value of {name!r} gives the target."
+    if others:
+        yield f"Outside the range given to {name!r}, the target is also met at {'; '.join(others)}."
+
+
 def is_in_doubt(estimate: Estimate) -> bool:
     """Other figures do not mend a formula, so the doubt about it outlasts their change."""
     return estimate.interval.kind == "unconfirmed" or UNCONFIRMED in estimate.warnings
@@ -215,8 +235,4 @@ def threshold_of(computed: Computed, unit: str) -> float | None:
     """The sheet's `above`, in `unit`. A bare number is in the unit that the answer is shown in."""
     if computed.sheet.above is None:
         return None
-    answer = computed.answer
-    row = compute(Sheet(lines=(entered("above", computed.sheet.above, answer.unit),))).answer
-    if row.term.varies:
-        raise InputError("The figure to pass is one number, not a range.")
-    return row.value_in(unit)
+    return figure_for("above", computed.sheet.above, computed.answer, compute).value_in(unit)

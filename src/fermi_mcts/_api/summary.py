@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fermi_mcts._api.edits import influences
 from fermi_mcts._api.result import Estimate, estimate_of, recomputed
@@ -111,7 +111,7 @@ def amount(
     counted: Powers = ()
     if computed := estimate.computed:
         counted = computed.answer.unit.things
-        if not computed.answer.unit and not leftover(computed):
+        if not (computed.answer.unit or leftover(computed)):
             counted = tuple(each for each in computed.answer.term.unit.things if each[1] > 0)
     return _in_words(estimate, shown(estimate, value), counted, figures)
 
@@ -246,7 +246,7 @@ def arithmetic(estimate: Estimate) -> list[ShownLine]:
     """Each step, a term to a line, down to its subtotal. The last line is the headline."""
     if (computed := estimate.computed) is None:
         return []
-    answer, used = computed.answer, {row.line.name for row in computed.used}
+    answer, used = computed.goal, {row.line.name for row in computed.used}
     aside = [row for name, row in computed.rows.items() if name not in used]
     entries: list[ShownLine] = []
     for row in [*aside, *computed.used]:
@@ -256,6 +256,8 @@ def arithmetic(estimate: Estimate) -> list[ShownLine]:
             entries.append(ShownLine("=", name, subtotal, _reason(row)))
     is_input = any(row is answer for row in computed.inputs)
     entries += [_named(estimate, "", answer)] if is_input else _terms(estimate, computed, answer)
+    if computed.solution:
+        return [*entries, ShownLine("=", target(estimate))]
     if not math.isclose(answer.value_in(estimate.unit), estimate.value):
         at_medians = speaker(estimate)("with each line at its median", "各行が中央値のとき")
         entries += [ShownLine("=", at_medians, row_amount(estimate, answer, 2))]
@@ -270,6 +272,16 @@ def plan(estimate: Estimate) -> str:
     """What the model set out to do, which heads its sheet. Empty once the sheet is edited."""
     lines = estimate.sheet.lines if estimate.sheet and estimate.chosen is not None else ()
     return next((one_line(line.heading) for line in lines if line.heading), "")
+
+
+def target(estimate: Estimate) -> str:
+    """What a sheet that is solved for an input comes to, or else nothing."""
+    if not ((computed := estimate.computed) and computed.solution):
+        return ""
+    goal = computed.goal
+    reached = replace(goal, term=replace(goal.term, si=computed.solution.target))
+    quantity = Quantity(reached.value_in(goal.quantity.unit), goal.quantity.unit)
+    return _in_words(estimate, quantity, goal.unit.things, None)
 
 
 def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
@@ -377,6 +389,9 @@ def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> ShownLi
         return ShownLine(sign, name, row_amount(estimate, row), origin, parts=row.parts)
     if row.uses:
         return ShownLine(sign, name, row_amount(estimate, row, 3))
+    if (computed := estimate.computed) and computed.solution and row is computed.answer:
+        solved = speaker(estimate)("solved for", "逆算")
+        return ShownLine(sign, name, row_amount(estimate, row), solved, line=row.line)
     ends = _span(estimate, *ends_in_unit(row)) if row.term.varies else ""
     return ShownLine(
         sign, name, row_amount(estimate, row), standing(row.line, estimate), ends, row.line

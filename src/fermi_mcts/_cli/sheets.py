@@ -28,6 +28,12 @@ def calc(
     ] = None,
     unit: Annotated[str | None, typer.Option(help="The answer's unit.")] = None,
     above: Annotated[str | None, typer.Option(help="Give the chance of passing this.")] = None,
+    solve: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Find the value of this input for --target.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="VALUE", help="The answer that --solve is to reach.")
+    ] = None,
     docs: Annotated[
         list[Path] | None,
         typer.Option(help="Files or folders to look up `?` lines in. Repeatable."),
@@ -40,7 +46,7 @@ def calc(
     options: ModelOptions,
 ) -> None:
     """Compute a sheet. A model is loaded only for a `?` line that no file or table has."""
-    lines = adjusted(open_sheet(sheet), assignments(values), unit, above)
+    lines = adjusted(open_sheet(sheet), assignments(values), unit, above, solve, target)
     if save and _is_same_file(sheet, save):
         raise InputError(f"{save} is the sheet itself. Save to another name.")
     destination = destination_for(save, overwrite)

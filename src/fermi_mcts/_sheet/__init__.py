@@ -6,7 +6,6 @@ from fermi_mcts._sheet.computation import Computed, Row, compute, gives
 from fermi_mcts._sheet.entries import (
     Values,
     adjusted,
-    entered,
     in_case,
     user_factor,
     with_unit_of,
@@ -26,7 +25,7 @@ from fermi_mcts._sheet.factors import (
     unknown_line,
     want_of,
 )
-from fermi_mcts._sheet.indexes import member_name, read_index, write_index
+from fermi_mcts._sheet.indexes import in_words, member_name, read_index, write_index
 from fermi_mcts._sheet.lines import (
     ANSWER,
     FILL_IN,
@@ -45,6 +44,7 @@ from fermi_mcts._sheet.lines import (
 from fermi_mcts._sheet.notation import open_sheet, read_sheet, write_line, write_sheet
 from fermi_mcts._sheet.propagation import Distribution, Influence, Interval, simulate
 from fermi_mcts._sheet.steps import joined, over_period, renamed, substituted, with_period, without
+from fermi_mcts._sheet.typed import entered
 from fermi_mcts._units import cell_name, parted
 
 __all__ = [
@@ -80,6 +80,7 @@ __all__ = [
     "formula_of",
     "gives",
     "in_case",
+    "in_words",
     "joined",
     "leftover",
     "line_of",

@@ -26,7 +26,7 @@ _COUNTS = (COUNT, TIME**-1)
 
 
 def warnings_of(computed: Computed) -> list[str]:
-    needed = {name for row in computed.rows.values() for name in row.uses} | {computed.answer_name}
+    needed = {name for row in computed.rows.values() for name in row.uses} | {computed.goal_name}
     idle = [
         row.line.stem
         for name, row in computed.rows.items()
@@ -40,7 +40,7 @@ def warnings_of(computed: Computed) -> list[str]:
 
 def unit_warnings(computed: Computed) -> list[str]:
     said = [
-        warning if row is computed.answer else f"In {row.line.name!r}: {warning}"
+        warning if row is computed.goal else f"In {row.line.name!r}: {warning}"
         for row in computed.used
         for warning in row.warnings
     ]
@@ -59,7 +59,7 @@ def verdict(computed: Computed) -> Verdict:
 
 def leftover(computed: Computed) -> str | None:
     """The counted things that do not cancel, in words."""
-    answer = computed.answer
+    answer = computed.goal
     gives, wanted = (Unit(e.powers, _counted(e)) for e in (answer.term.unit, answer.unit))
     things = dict(_without_substances(gives, wanted))
     if computed.sheet.want is None and answer.line.unit is None:
@@ -91,7 +91,7 @@ def _counted(unit: Unit) -> Powers:
 
 def _is_unchecked(computed: Computed) -> bool:
     """Whether the things that are missing could be those that bare numbers count."""
-    answer = computed.answer
+    answer = computed.goal
     written = [each for row in computed.used for each in literals(row.term.formula)]
     if not any(each.things for each in written):
         return any(not is_kind(name) for name, _ in answer.unit.things)

@@ -21,6 +21,7 @@ from fermi_mcts._sheet.indexes import MAX_CELLS, Layout, layout_of, too_many_cel
 from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, LineError, Sheet
 from fermi_mcts._sheet.names import is_bare, rate_named, span_named, units_of_names
 from fermi_mcts._sheet.readings import as_typed, spelt_out
+from fermi_mcts._sheet.solving import Solution, solved
 from fermi_mcts._sheet.temperatures import degrees_in, settled_kelvin, settled_product
 from fermi_mcts._units import (
     EACH,
@@ -131,6 +132,8 @@ class Computed:
     answer_name: str
     supplied: tuple[tuple[str, Literal], ...] = ()
     """By line, the bare numbers that were given the unit that the sheet shows them to have."""
+    solution: Solution | None = None
+    """Where the sheet is solved for an input, which is then its answer."""
 
     @property
     def answer(self) -> Row:
@@ -138,6 +141,15 @@ class Computed:
         for error in self.errors.values():
             raise error
         return self.rows[self.answer_name]
+
+    @property
+    def goal_name(self) -> str:
+        return self.solution.goal_name if self.solution else self.answer_name
+
+    @property
+    def goal(self) -> Row:
+        """The end of the arithmetic. It is the answer, unless the sheet is solved for an input."""
+        return self.rows[self.solution.goal_name] if self.solution else self.answer
 
     @property
     def layout(self) -> Layout:
@@ -154,8 +166,8 @@ class Computed:
 
     @cached_property
     def used(self) -> list[Row]:
-        """The answer and the lines under it, each after those that it uses, in reading order."""
-        return self.under(self.answer)
+        """The goal and the lines under it, each after those that it uses, in reading order."""
+        return self.under(self.goal)
 
     def under(self, top: Row) -> list[Row]:
         order: dict[str, Row] = {}
@@ -176,7 +188,17 @@ class Computed:
 
 @lru_cache(maxsize=64)
 def compute(sheet: Sheet) -> Computed:
-    """The sheet as it is meant, with its lines as they were typed."""
+    """The sheet as it is meant, with its lines as they were typed, and solved if it says so."""
+    plain = _as_meant(sheet)
+    if plain.errors or (sheet.solve, sheet.target) == (None, None):
+        return plain
+    try:
+        return solved(plain, _as_meant)
+    except InputError as error:
+        return plain.refusing(LineError("", str(error)))
+
+
+def _as_meant(sheet: Sheet) -> Computed:
     meant, doubt = spelt_out(sheet, _compute)
     computed = _compute(meant) if meant is sheet else as_typed(_compute(meant), sheet)
     if doubt is None:

@@ -118,7 +118,7 @@ def formula_of(sheet: Sheet) -> str | None:
             written[row.line.name] = write_formula(
                 row.term.formula, lambda each: written[each.name]
             )
-    return written[computed.answer_name][0]
+    return written[computed.goal_name][0]
 
 
 @lru_cache(maxsize=64)

@@ -77,6 +77,14 @@ def _checked(index: Index) -> Index:
     return index
 
 
+def in_words(name: str) -> str:
+    """`population[France, 2020]` as "population of France in 2020", to be looked up or asked."""
+    words, members = parted(name)
+    for member in sorted(members, key=str.isdecimal):
+        words += f" {'in' if member.isdecimal() or ' of ' in words else 'of'} {member}"
+    return words
+
+
 def too_many_cells() -> InputError:
     return InputError(f"A sheet may have at most {MAX_CELLS:,} cells. Use fewer members or lines.")
 

@@ -113,13 +113,18 @@ class Sheet(Record):
     """The answer's unit, counted things included. Without one, it keeps the units typed."""
     above: str | None = None
     """A figure whose chance of being passed is reported."""
+    solve: str | None = None
+    """An input. The answer is then its value at which the last line comes to `target`."""
+    target: str | None = None
     indexes: tuple[Index, ...] = ()
     lines: tuple[Line, ...] = ()
     cases: tuple[Case, ...] = ()
 
     @property
     def unknowns(self) -> list[Line]:
-        return [line for line in self.lines if line.is_unknown]
+        """Those that wait for a value, unlike one that is solved for."""
+        solved = folded(self.solve or "")
+        return [line for line in self.lines if line.is_unknown and folded(line.name) != solved]
 
     @property
     def is_recalled(self) -> bool:

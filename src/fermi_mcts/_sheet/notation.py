@@ -31,7 +31,7 @@ FORMAT = 2
 """A sheet that has no index, and is not solved, is written as format 1."""
 LARGEST_FILE = 2_000_000
 
-_SETTING = re.compile(r"(want|above|format)\s*[:：](.*)", re.IGNORECASE)
+_SETTING = re.compile(r"(want|above|solve|target|format)\s*[:：](.*)", re.IGNORECASE)
 _FORMAT = re.compile(r"^\ufeff?[ \t]*format[ \t]*:[ \t]*(\S*)", re.IGNORECASE | re.MULTILINE)
 _CASE = re.compile(r"case ([^\[\]:=]{1,60}):(.*)", re.IGNORECASE)
 _EACH = re.compile(r"(?:for )?each ([^\[\]:：=]+)[:：](.*)", re.IGNORECASE)
@@ -102,8 +102,9 @@ def write_sheet(sheet: Sheet) -> str:
     """Text that `read_sheet` reads back as the same sheet."""
     has_heading = bool(sheet.lines and sheet.lines[0].heading)
     rows = [f"# {one_line(sheet.question)}".rstrip()] if sheet.question or has_heading else []
-    rows.append(f"format: {FORMAT if sheet.indexes else 1}")
+    rows.append(f"format: {FORMAT if sheet.indexes or sheet.solve else 1}")
     settings = {"want": sheet.want, "above": sheet.above}
+    settings |= {"solve": sheet.solve, "target": sheet.target}
     rows += [
         f"{key}: {one_line(text)}".rstrip() for key, text in settings.items() if text is not None
     ]

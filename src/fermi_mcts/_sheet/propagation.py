@@ -15,6 +15,7 @@ from fermi_mcts._record import Record
 from fermi_mcts._sheet.computation import Computed, Row
 from fermi_mcts._sheet.flow import Draw, RangeKey, draws_of, flow
 from fermi_mcts._sheet.lines import LineError
+from fermi_mcts._sheet.solving import solutions
 from fermi_mcts._units import Literal, literals
 from fermi_mcts._units.draws import Draws, at_scores, evaluate_draws
 from fermi_mcts._units.spreads import Z_95
@@ -79,12 +80,20 @@ def sampler(computed: Computed, seed: int) -> tuple[Draw, int]:
     return lambda key, literal: _draws(literal, key, seed, size), size
 
 
+def share_lost(answers: Draws) -> float:
+    """Of the draws, those that have no value, or 0 if they are too few to matter."""
+    share = float(np.mean(~np.isfinite(answers)))
+    return share if share >= MOST_LOST else 0
+
+
 def fault_in_draws(computed: Computed, answers: Draws, seed: int) -> LineError | None:
     """Names the first line that loses many draws, as a root does of a range through zero."""
-    if (share := np.mean(~np.isfinite(answers))) < MOST_LOST:
+    if computed.solution:
+        answers = draws_of(computed, computed.goal, *sampler(computed, seed))
+    if not (share := share_lost(answers)):
         return None
     lost = dict.fromkeys((row.line.name for row in computed.used), 0)
-    for row, values in flow(computed, computed.answer, *sampler(computed, seed)):
+    for row, values in flow(computed, computed.goal, *sampler(computed, seed)):
         lost[row.line.name] += int(np.isnan(values).reshape(-1, values.shape[-1]).any(0).sum())
     name = max(lost, key=lost.__getitem__)
     cause = f"It has no value in {share:.0%} of draws. Narrow a range, or bound it with max()."
@@ -113,7 +122,8 @@ def interval_of(answers: Draws, middle: float) -> Interval:
     low = high = middle
     if usable.size and usable.min() < usable.max():
         low, high = np.quantile(usable, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="nearest")
-    return Interval(low=low, high=high, level=LEVEL, kind="propagated")
+    level = round(LEVEL * (1 - share_lost(answers)), 2)  # It holds no draw that has no solution.
+    return Interval(low=low, high=high, level=level, kind="propagated")
 
 
 def headline_of(answers: Draws, at_medians: float) -> float:
@@ -196,6 +206,8 @@ def _swept(computed: Computed, unit: str, keys: list[RangeKey], sweep: Draws) ->
 def _answers(computed: Computed, unit: str, draw: Draw, size: int) -> Draws:
     scale, offset = computed.answer.scale_in(unit)
     with np.errstate(all="ignore"):
+        if computed.solution:
+            return (solutions(computed, draw, size) - offset) / scale
         return (draws_of(computed, computed.answer, draw, size).ravel() - offset) / scale
 
 
