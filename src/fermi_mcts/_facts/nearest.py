@@ -128,7 +128,8 @@ def _for_the_place(near: Near, name: str, meant: Place | None) -> Near:
     each = 1 / near.quantity.value if has == "people per" else near.quantity.value
     each /= place.population if has == "total" and place else 1
     things, where = topic_of(near.name), f" in {place}" if place else ""
-    things += "s" if has == "people per" else ""
+    if has == "people per":  # "People per dentist in rich countries" counts dentists.
+        things = re.sub(r"s?( of .*)?$", r"s\1", things.partition(" in ")[0], count=1)
     if wants == "total" and meant:
         new_name, value = f"{things} in {meant}", each * meant.population
     elif wants == "per person":
