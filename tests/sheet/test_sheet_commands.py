@@ -118,12 +118,12 @@ def test_refine_saves_the_split(fermi, run, monkeypatch):
 
 
 def test_practice_asks_first_and_forgives_a_slip(fermi, run, monkeypatch):
-    typed = "[people] /\n[people] / [people per piano tuner]\nlots\n9 million\n10,000\n"
+    typed = "[people] /\n[pianos] / [pianos per tuner]\nlots\n270,000\n300\n"
     monkeypatch.setattr("sys.stdin", io.StringIO(typed))
     status, out, err = fermi("practice", run)
     assert status == 0 and err.count("fermi: ") == 2 and "90" not in err
     assert out.index("You get 900 tuners, and we get 90 tuners.") < out.index("About 90")
-    assert "you have 10,000 against our 20,000: 2 times lower" in out
+    assert "you have 300 against our 600: 2 times lower" in out
 
 
 def test_practice_reveals_nothing_without_an_attempt(fermi, run, monkeypatch):

@@ -145,7 +145,7 @@ def refine(
     """A copy of the estimate in which the model has turned one input into a step.
 
     `model` and `settings` are those of `estimate`. The other lines keep their figures. Raises
-    `NoAnswerError` if the model finds no breakdown.
+    `NoAnswerError` if the model finds no breakdown, or none that comes near the input.
     """
     estimate = checked(estimate)
     sheet = sheet_to_edit(estimate, [name])
@@ -155,10 +155,4 @@ def refine(
     unit = portable_unit(whole.unit)
     question = subquestion(Unknown(in_words(whole.line.name), unit))
     found = estimates.estimate(question, model=model, unit=unit, seed=seed, **settings)
-
-    if (best := best_split(sheet, whole, found.paths)) is None:
-        raise NoAnswerError(
-            f"The model found no way to split {whole.line.name!r}. "
-            "Try another seed, or more effort."
-        )
-    return recomputed(with_work_of(estimate, found), best[1])
+    return recomputed(with_work_of(estimate, found), best_split(sheet, whole, found.paths))

@@ -15,7 +15,7 @@ from fermi_mcts._models import traits_of
 from fermi_mcts._search.calibration import Calibration, calibrated_range, doubt_of, spread_range
 from fermi_mcts._search.paths import Findings, Path
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._search.selection import AGREEMENT, SELECTIONS, Poll, poll_of
+from fermi_mcts._search.selection import AGREEMENT, SELECTIONS, Poll, poll_of, sound
 from fermi_mcts._sheet import (
     Interval,
     Sheet,
@@ -114,7 +114,7 @@ def _rival(problem: Problem, findings: Findings, choice: Choice) -> Path | None:
     poll, path = choice.poll, choice.path
     if _needs_confirming(problem, findings, choice) and not choice.is_confirmed:
         return _other_reading(path, findings, poll)
-    return None if path.formula else _nearest_formula(findings, poll, poll.logs[choice.place])
+    return None if path.formula else _nearest_formula(findings, choice)
 
 
 def _range(
@@ -224,13 +224,15 @@ def _answering(path: Path, question: str, unit: Unit) -> Sheet | None:
     return None if compute(sheet).errors else sheet
 
 
-def _nearest_formula(findings: Findings, poll: Poll, log: float) -> Path | None:
-    """The second opinion on a recalled figure: a formula with much weight that lands near it."""
+def _nearest_formula(findings: Findings, choice: Choice) -> Path | None:
+    """The second opinion on a recalled figure: a sound formula of much weight that is near it."""
+    poll, offered = choice.poll, sound(findings.paths, choice.figure)
+    log = poll.logs[choice.place]
     rivals = zip(poll.indices, poll.logs, poll.weights, strict=True)
     merits = {
         index: weight / (1 + (other - log) ** 2)
         for index, other, weight in rivals
-        if findings.paths[index].formula
+        if index in offered
     }
     return findings.paths[max(merits, key=merits.__getitem__)] if merits else None
 

@@ -7,6 +7,7 @@ from fermi_mcts._api.result import Estimate, estimate_of, recomputed, threshold_
 from fermi_mcts._api.runs import checked
 from fermi_mcts._errors import InputError
 from fermi_mcts._record import Record
+from fermi_mcts._search.selection import sound
 from fermi_mcts._sheet import names_in
 from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.entries import Values, with_values
@@ -133,14 +134,15 @@ def influences(estimate: Estimate) -> tuple[Influence, ...]:
 
 
 def alternatives(estimate: Estimate) -> list[int]:
-    """The indices of the paths that `edit` can take: one for each distinct formula."""
+    """The indices of the paths worth offering to `edit`: one for each distinct, sound formula."""
     paths = estimate.paths
+    offered = {estimate.chosen, *sound(paths, Quantity(estimate.value, estimate.unit))}
     best: dict[str, int] = {}
     for index in sorted(
         range(len(paths)), key=lambda i: (i != estimate.chosen, -paths[i].votes * paths[i].reward)
     ):
         path = paths[index]
-        if path.formula and path.value is not None and path.unit == estimate.unit:
+        if index in offered and path.formula and path.unit == estimate.unit:
             best.setdefault(path.formula, index)
     return sorted(best.values())
 

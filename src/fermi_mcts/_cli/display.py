@@ -76,7 +76,7 @@ def print_paths(estimate: Estimate) -> None:
 def print_alternatives(estimate: Estimate) -> None:
     estimate = checked(estimate)
     indices = alternatives(estimate)
-    _print("Take one of these with --path N." if indices else "No path of this run has a formula.")
+    _print("Take one of these with --path N." if indices else "This run has no sound formula.")
     for index in indices:
         _print(_path_heading(estimate, index))
         _print(one_line(estimate.paths[index].formula or ""), INDENT)

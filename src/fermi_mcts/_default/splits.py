@@ -1,24 +1,54 @@
 """Putting a sheet of its own in the place of one input."""
 
+import math
 from collections.abc import Sequence
 
+from fermi_mcts._errors import NoAnswerError
 from fermi_mcts._language.hints import names_a_share
 from fermi_mcts._language.names import same_name
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._search.paths import Path
-from fermi_mcts._search.selection import choose
-from fermi_mcts._sheet import Computed, Row, Sheet, compute, folded
-from fermi_mcts._units import Literal, Unknown, portable_unit, product_terms
+from fermi_mcts._search.selection import AGREEMENT, NEAR, choose
+from fermi_mcts._sheet import Computed, Row, Sheet, compute, ends_in_unit, folded, unit_warnings
+from fermi_mcts._units import Literal, Unknown, format_quantity, portable_unit, product_terms
 
 BANDWIDTH = 1.0
 
 
-def best_split(sheet: Sheet, whole: Row, paths: Sequence[Path]) -> tuple[Path, Sheet] | None:
-    """Of the paths that break `whole` down, the best, and the sheet with that one in its place."""
+def best_split(sheet: Sheet, whole: Row, paths: Sequence[Path]) -> Sheet:
+    """The sheet with the best breakdown in the place of `whole`, of those that come near it.
+
+    Raises `NoAnswerError` if there is none, and says so if the breakdowns disagree with it.
+    """
+    name, wanted = whole.line.name, Wanted(portable_unit(whole.unit), True, None)
     splits = [(path, split) for path in paths if (split := _grafted(sheet, whole, path))]
-    wanted = Wanted(portable_unit(whole.unit), True, None)
-    best = choose([path for path, _ in splits], wanted, "density", BANDWIDTH)
-    return None if best is None else splits[best]
+    near = [each for each in splits if _is_near(compute(each[1]).rows[name], whole)]
+    best = choose([path for path, _ in near or splits], wanted, "density", BANDWIDTH)
+    if best is None:
+        raise NoAnswerError(
+            f"The model found no way to split {name!r}. Try another seed, or more effort."
+        )
+    if near:
+        return near[best][1]
+    path, split = splits[best]
+    theirs, ours = (
+        format_quantity(row.quantity, figures=2) for row in (compute(split).rows[name], whole)
+    )
+    raise NoAnswerError(
+        f"The split was not applied, since it disagrees with {name!r}: {path.formula} gives "
+        f"{theirs}, and the line has {ours}. One of the two is wrong."
+    )
+
+
+def _is_near(parts: Row, whole: Row) -> bool:
+    """Within a factor of 3, or within the line's own range and a factor of 10."""
+    if not (parts.term.si > 0 and whole.term.si > 0):
+        return False
+    low, high = ends_in_unit(whole)
+    gap = abs(math.log10(parts.term.si / whole.term.si))
+    return gap <= AGREEMENT or (
+        gap <= NEAR and low <= whole.value * parts.term.si / whole.term.si <= high
+    )
 
 
 def _grafted(sheet: Sheet, whole: Row, path: Path) -> Sheet | None:
@@ -29,8 +59,10 @@ def _grafted(sheet: Sheet, whole: Row, path: Path) -> Sheet | None:
     in_use = {folded(line.name) for line in sheet.lines}
     lines = [row.line for row in parts.used if row is not parts.answer]
     # Its "given length" or "period" is not the main question's.
-    if _restates(parts, whole) or any(
-        e.source == "question" and folded(e.name) in in_use for e in lines
+    if (
+        unit_warnings(parts)
+        or _restates(parts, whole)
+        or any(e.source == "question" and folded(e.name) in in_use for e in lines)
     ):
         return None
     step = whole.line.model_copy(

@@ -1,6 +1,7 @@
 """Reading a student's sheet as they meant it, and putting it through the checks that ours gets."""
 
 import re
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -68,7 +69,7 @@ def read_attempt(estimate: Estimate, sheet: Sheet) -> Attempt:
         taken = Quantity(answer.term.si, physical(shown_unit(estimate)))
         return Attempt(typed, typed, "bare", taken.to(estimate.unit))
 
-    want = estimate.sheet.want if estimate.sheet and estimate.sheet.want else want_of(estimate.unit)
+    want = _want(estimate)
     for reading in _readings(estimate, typed, want, by_name=not is_bare):
         if not (read := compute(reading)).errors and read.answer.quantity.fits(estimate.unit):
             units: Units = verdict(read)
@@ -81,6 +82,14 @@ def read_attempt(estimate: Estimate, sheet: Sheet) -> Attempt:
             if isinstance(error.__cause__, quantities.TwoReadings):
                 raise error
     return Attempt(typed, typed, "misfit", quantities.natural_unit(answer.quantity))
+
+
+def _want(estimate: Estimate) -> str | None:
+    """A recalled figure counts nothing, so the sheets beside it say what the question counts."""
+    worked = [path.sheet for path in estimate.paths if path.formula and path.unit == estimate.unit]
+    sheets = worked if worked and estimate.basis == "guess" else [estimate.sheet]
+    wants = [sheet.want for sheet in sheets if sheet and sheet.want]
+    return statistics.mode(wants) if wants else want_of(estimate.unit)
 
 
 def shown_unit(estimate: Estimate) -> Unit:

@@ -24,7 +24,7 @@ MOST_NAMED = 4
 def hints_for(attempt: Attempt, estimate: Estimate, matches: Sequence[Match]) -> Iterator[str]:
     say = summary.speaker(estimate)
     gap = _gap(attempt, estimate)
-    is_off = gap is None or abs(gap) > OFF
+    is_off = gap is None or (abs(gap) > OFF and not estimate.interval.is_weak)
     against = (each.name for each in matches if _pulls_the_other_way(attempt, estimate, each))
     turned = _turned(attempt, estimate) or (next(against, None) if is_off else None)
     if turned:
@@ -37,7 +37,8 @@ def hints_for(attempt: Attempt, estimate: Estimate, matches: Sequence[Match]) ->
     elif is_off and gap is not None:
         yield from _on_the_period(attempt, estimate, gap)
     # If the answer is near, a bare number that looks far off is only in another unit.
-    worst = next((each for each in matches if is_off or not each.unit_assumed), None)
+    sure = (each for each in matches if not each.is_doubted)
+    worst = next((each for each in sure if is_off or not each.unit_assumed), None)
     if worst and abs(worst.decades) > OFF:
         name, is_high = worst.name, worst.is_high
         yield say(
@@ -64,7 +65,7 @@ def _gap(attempt: Attempt, estimate: Estimate) -> float | None:
 def _turned(attempt: Attempt, estimate: Estimate) -> str | None:
     """The input that, the other way up, mends the units or an answer that is far off."""
     gap = _gap(attempt, estimate)
-    if attempt.units_ok and (gap is None or abs(gap) < FAR_OFF):
+    if attempt.units_ok and (gap is None or abs(gap) < FAR_OFF or estimate.interval.is_weak):
         return None
     gaps: dict[str, float] = {}
     for row in attempt.typed.inputs[:MOST_TURNED]:

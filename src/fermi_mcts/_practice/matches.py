@@ -4,11 +4,13 @@ import math
 import re
 
 from fermi_mcts._api import Estimate
+from fermi_mcts._api.summary import UNSURE
+from fermi_mcts._facts.lookup import find_fact
 from fermi_mcts._language.names import likeness, meaning, proper_names
 from fermi_mcts._practice.attempts import Attempt, unstated_period
 from fermi_mcts._record import Record
-from fermi_mcts._sheet import Row, compute
-from fermi_mcts._units import PERCENT, Quantity, Unit, physical
+from fermi_mcts._sheet import Row, Sheet, compute, ends_in_unit, line_of
+from fermi_mcts._units import PERCENT, Quantity, Unit, physical, portable_unit
 from fermi_mcts._units.dimensions import TIME
 from fermi_mcts._units.things import listed_thing
 
@@ -34,6 +36,8 @@ class Match(Record):
     """Whether the student wrote it the other way up, as households per pole."""
     unit_assumed: bool = False
     """Whether the student wrote a bare number, which we took to be in our line's unit."""
+    is_doubted: bool = False
+    """Whether ours is a guess that is unsure, or whose range holds the student's figure."""
 
     @property
     def is_high(self) -> bool:
@@ -42,9 +46,9 @@ class Match(Record):
 
 
 def matches_of(attempt: Attempt, estimate: Estimate) -> tuple[Match, ...]:
-    """Each input with the likest of our lines, on any route. Those that differ most come first."""
+    """Each input with the likest of the lines that we show. Those that differ most come first."""
     ours: dict[str, Row] = {}
-    for sheet in (estimate.sheet, estimate.second_opinion, *(p.sheet for p in estimate.paths)):
+    for sheet in (estimate.sheet, estimate.second_opinion):
         if sheet and not (computed := compute(sheet)).errors:
             for row in computed.used[:-1]:
                 ours.setdefault(row.line.name, row)
@@ -54,9 +58,20 @@ def matches_of(attempt: Attempt, estimate: Estimate) -> tuple[Match, ...]:
         alike = {name: _likeness(row, other, given) for name, other in ours.items()}
         names = sorted(ours, key=lambda name: -alike[name])
         found = (_match(row, ours[name]) for name in names if alike[name] >= LEAST_LIKENESS)
-        if not row.line.supplied and (match := next(filter(None, found), None)):
+        if not row.line.supplied and (
+            match := _with_a_reference(row, estimate) or next(filter(None, found), None)
+        ):
             matches.append(match)
     return tuple(sorted(matches, key=lambda match: -abs(match.decades)))
+
+
+def _with_a_reference(yours: Row, estimate: Estimate) -> Match | None:
+    """A known figure of that very name says more than a line of ours."""
+    if not estimate.settings.get("facts"):
+        return None
+    if not (known := find_fact(yours.line.name, portable_unit(yours.unit), estimate.question)):
+        return None
+    return _match(yours, compute(Sheet(lines=(line_of(known.factor(yours.line.name)),))).answer)
 
 
 def decades_between(yours: Quantity, ours: Quantity) -> float | None:
@@ -103,6 +118,8 @@ def _match(yours: Row, ours: Row) -> Match | None:
     decades = decades_between(mine, theirs)
     if decades is None or not math.isfinite(value := mine.to(theirs.unit).value):
         return None
+    low, high = ends_in_unit(ours)
+    is_unsure = (ours.line.confidence or 1) < UNSURE
     return Match(
         name=yours.line.name,
         our_name=ours.line.name,
@@ -112,6 +129,7 @@ def _match(yours: Row, ours: Row) -> Match | None:
         decades=decades,
         reciprocal=is_inverse,
         unit_assumed=is_borrowed,
+        is_doubted=ours.line.source == "model" and (is_unsure or low <= value <= high),
     )
 
 

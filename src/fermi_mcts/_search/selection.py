@@ -1,18 +1,25 @@
 """Choosing the answer: the path where the reward-weighted density peaks, or a variant."""
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from fermi_mcts._language.questions import Wanted
 from fermi_mcts._search.density import densest, quantile
 from fermi_mcts._search.paths import Path
-from fermi_mcts._sheet import are_given
+from fermi_mcts._sheet import are_given, compute, unit_warnings
 from fermi_mcts._units import Dimension, Quantity, dimension_of
+
+if TYPE_CHECKING:
+    from fermi_mcts._language.questions import Wanted
 
 AGREEMENT = math.log10(3)
 """Answers within this many decades of each other agree."""
+NEAR = 1.0
+"""In decades: as far from the answer as another way to it may lead, with no support."""
 SAME = 0.01
 """In decades. Arithmetic on given figures agrees exactly, or not at all."""
 CONSENSUS = 0.7
@@ -44,6 +51,28 @@ class Poll:
         votes = zip(self.logs, self.weights, strict=True)
         agreeing = sum(weight for other, weight in votes if abs(other - log) <= within)
         return agreeing / sum(self.weights)
+
+
+def sound(paths: Sequence[Path], answer: Quantity) -> list[int]:
+    """The sheets to show beside an answer: checked, and near it or borne out by another way."""
+    logs = {
+        index: math.log10(figure.si)
+        for index, path in enumerate(paths)
+        if path.value is not None and path.reward
+        if is_sane(figure := Quantity(path.value, path.unit)) and figure.fits(answer.unit)
+    }
+
+    def is_supported(index: int) -> bool:
+        inputs = {each.name for each in paths[index].factors}
+        apart = (n for n in logs if inputs.isdisjoint(each.name for each in paths[n].factors))
+        is_near = is_sane(answer) and abs(logs[index] - math.log10(answer.si)) <= NEAR
+        return is_near or any(abs(logs[n] - logs[index]) <= AGREEMENT for n in apart)
+
+    return [n for n in logs if _passes_its_checks(paths[n]) and is_supported(n)]
+
+
+def _passes_its_checks(path: Path) -> bool:
+    return bool(path.formula and path.sheet and not unit_warnings(compute(path.sheet)))
 
 
 def is_sane(quantity: Quantity) -> bool:

@@ -1,0 +1,73 @@
+"""Other ways, splits and hints come only from what we would stand behind."""
+
+import pytest
+from scripted import (
+    BY_PEOPLE,
+    BY_PIANOS,
+    SHEETS,
+    TUNERS,
+    TUNERS_SCRIPT,
+    ScriptedModel,
+    written_sheet,
+)
+
+from fermi_mcts import NoAnswerError, compare, estimate, refine
+from fermi_mcts._api import alternatives
+
+
+def ask(sheets, **guesses):
+    script = (
+        TUNERS_SCRIPT
+        | {SHEETS: sheets}
+        | {f"{k.replace('_', ' ')}:": v for k, v in guesses.items()}
+    )
+    return estimate(TUNERS, model=ScriptedModel(script), facts=False)
+
+
+def offered(found):
+    return [round(found.paths[index].value) for index in alternatives(found)]
+
+
+def test_a_way_is_offered_only_if_it_is_checked_and_near():
+    sheets = [BY_PIANOS, BY_PEOPLE, BY_PIANOS]
+    assert offered(ask(sheets)) == [90, 135]
+    far = ask(sheets, people_per_piano_tuner=["20"])
+    assert any(path.value == 135_000 for path in far.paths) and offered(far) == [90]
+    miscounted = BY_PEOPLE.replace("person/tuner", "person/piano")
+    assert offered(ask([BY_PIANOS, miscounted, BY_PIANOS])) == [90]
+
+
+def test_a_split_that_disagrees_is_shown_and_not_applied(tuners):
+    lines = ["pianos per home = ?", "people per home = ?"]
+    parts = written_sheet("count", *lines, "answer = [pianos per home] / [people per home]")
+    script = {SHEETS: [parts], "pianos per home:": ["50"], "people per home:": ["2.5"]}
+    with pytest.raises(NoAnswerError, match=r"not applied.* gives 20, and the line has 0\.02"):
+        refine(tuners, "pianos per person", model=ScriptedModel(script), facts=False)
+
+
+def test_practice_takes_no_hint_from_a_sheet_that_is_not_shown():
+    found = ask([BY_PIANOS, BY_PEOPLE, BY_PIANOS], people_per_piano_tuner=["20"])
+    values = {"people": "2.7 million", "people per piano tuner": 25_000}
+    feedback = compare(found, "[people] / [people per piano tuner]", values)
+    assert feedback.hints == () and all(each.ours != 20 for each in feedback.matches)
+
+
+def test_practice_gives_no_hint_on_a_guess_whose_samples_disagreed():
+    found = ask([BY_PIANOS], pianos_per_person=["0.0002", "0.002", "0.02", "0.02", "0.2", "2"])
+    values = {"population of Chicago": "2.7M", "pianos per person": 0.9, "pianos per tuner": 600}
+    formula = "[population of Chicago] * [pianos per person] / [pianos per tuner]"
+    assert not any("pianos per person" in each for each in compare(found, formula, values).hints)
+
+
+def test_practice_checks_what_is_counted_beside_a_recalled_figure():
+    found = ask([BY_PIANOS], pianos_per_tuner=["6", "600", "60000", "6000000"])
+    assert found.basis == "guess"
+    values = {"people": "2.7 million person", "people per piano": "35 person/piano"}
+    assert not compare(found, "[people] / [people per piano]", values).units_ok
+
+
+def test_practice_knows_published_figures_that_our_sheet_lacks(tuners):
+    ours = tuners.model_copy(update={"settings": {"facts": True}})
+    values = {"population of Germany": "8.4 million", "people per tuner": 20_000}
+    [match, *_] = compare(ours, "[population of Germany] / [people per tuner]", values).matches
+    assert match.decades == pytest.approx(-1, abs=0.02)
