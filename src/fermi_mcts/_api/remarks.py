@@ -148,7 +148,8 @@ def _on_the_arithmetic(estimate: Estimate) -> Iterator[str]:
 
 def _on_what_is_set_aside(estimate: Estimate) -> Iterator[str]:
     if computed := estimate.computed:
-        idle = (row for row in computed.rows.values() if not any(row is e for e in computed.used))
+        used = {row.line.name for row in computed.used}
+        idle = (row for name, row in computed.rows.items() if name not in used)
         aside = [
             f"{one_line(row.line.name)} ({row_amount(estimate, row)})"
             for row in idle

@@ -108,6 +108,8 @@ class Case(Record):
 
 
 class Sheet(Record):
+    __slots__ = ("_hash",)  # Unlike a field or a private attribute, a slot is not copied.
+
     question: str = ""
     want: str | None = None
     """The answer's unit, counted things included. Without one, it keeps the units typed."""
@@ -119,6 +121,12 @@ class Sheet(Record):
     indexes: tuple[Index, ...] = ()
     lines: tuple[Line, ...] = ()
     cases: tuple[Case, ...] = ()
+
+    def __hash__(self) -> int:
+        """Worked out once, since a sheet is the key to its computation wherever a line is shown."""
+        if (known := getattr(self, "_hash", None)) is None:
+            object.__setattr__(self, "_hash", known := hash(tuple(self.__dict__.values())))
+        return known
 
     @property
     def unknowns(self) -> list[Line]:
