@@ -61,5 +61,5 @@ def index(
         raise typer.Exit(INTERRUPTED) from None
     for notice in built.notices:
         remark(notice)
-    passages = so_many(built.passages + built.rows, "passage")
+    passages = so_many(built.passages, "passage")
     report_line(f"Indexed {passages} from {so_many(built.files, 'file')} in {folder}.")

@@ -1,10 +1,9 @@
 """The user's files: read into an index on disk, and searched for passages and figures."""
 
 from fermi_mcts._documents.database import Column, Database, Table
-from fermi_mcts._documents.folders import index_of, store_uploads
+from fermi_mcts._documents.folders import index_of
 from fermi_mcts._documents.index import Index, open_index
-from fermi_mcts._documents.index_builder import build_index
-from fermi_mcts._documents.loading import database_of
+from fermi_mcts._documents.index_builder import build_index, database_of, update_index
 from fermi_mcts._documents.passages import Passage, sentences
 from fermi_mcts._documents.shelf import Documents
 from fermi_mcts._documents.sources import Source, find_sources
@@ -23,5 +22,5 @@ __all__ = [
     "index_of",
     "open_index",
     "sentences",
-    "store_uploads",
+    "update_index",
 ]

@@ -1,39 +1,89 @@
-"""The numbers in a column: which cells are figures, and with which decimal mark."""
+"""The number in a cell, and the decimal mark that it is written with."""
 
 import math
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from fermi_mcts._documents.headers import read_unit
-from fermi_mcts._tables import NumericCell
 from fermi_mcts._units import Quantity
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.numerals import match_digits
+from fermi_mcts._workbooks import Cell, Formatted, NumericCell, Unknown, text_of
 
 _BEFORE = re.compile(r"(?P<open>\(?)(?P<sign>[-−+]?) ?(?P<money>[^\d\s(.,+−-]{0,4}) ?(?P<inner>-?)")
-_AFTER = re.compile(  # A footnote's mark, and then the words.
-    r"\.?(?:[⁰¹²³⁴-⁹*†]+|\[\^?\d+\])?(?P<gap>\s*)(?P<words>(?!\s|[-/:.,]?\d)[^()]{0,40}?)\)?"
+_AFTER = re.compile(  # A footnote's mark or a ledger's minus, and then the words.
+    r"\.?(?:[⁰¹²³⁴-⁹*†]+|\[\^?\d+\]|(?P<minus>-$))?"
+    r"(?P<gap>\s*)(?P<words>(?!\s|[-/:.,]?\d)[^()]{0,40}?)\)?"
 )
+_LOCAL_MONEY = re.compile(r"^(?:kr|Rs)\.? ?(?=[-\d])|(?<=\d)(?:,[-–])? ?(?:kr\.?|zł|Kč|Ft|lei)?$")
+"""Signs that leave it to the header to say which currency they are."""
 _MARKS = ".,"
 _NUMERAL = re.compile(r"\d[\d.,]*\d")
-_MISSING = re.compile(r"(?i)|[-–—?]+|\.+|n/?a|n\.a\.|nan|null|none|tb[cd]|unknown|#[a-z/0]+[!?]?")
+_BLANK = re.compile(r"(?i)[$€£]? *[-–—]*|\.+|n/?a|n\.a\.|nan|null|none")
+_WANTING = re.compile(r"(?i)\?+|tb[acd]|unknown|#[a-z/0]+[!?]?")
 
 
-def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(cell))
+class Signs(NamedTuple):
+    """What a cell shows around its number."""
+
+    one: Quantity | None = None
+    """What 1 stands for with those signs and words."""
+    divisor: float = 1.0
+    """Of a number format: the cell's value over the number that it shows."""
+    is_format: bool = False
 
 
-def is_figure(cell: str) -> bool:
-    return isinstance(cell, NumericCell) or any(read_cell(cell, mark) for mark in _MARKS)
+NO_SIGNS = Signs()
 
 
-def marks_shown(cells: Iterable[str]) -> set[str]:
+def is_blank(cell: Cell) -> bool:
+    """Whether it says that there is nothing to enter."""
+    return isinstance(cell, str) and bool(_BLANK.fullmatch(cell.strip()))
+
+
+def is_missing(cell: Cell) -> bool:
+    """Whether it is blank, or stands in for a value that is not known."""
+    return isinstance(cell, Unknown) or is_blank(cell) or bool(_WANTING.fullmatch(text_of(cell)))
+
+
+def is_figure(cell: Cell) -> bool:
+    return any(read_number(cell, mark) for mark in _MARKS)
+
+
+def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
+    """None unless all of it is understood. `mark` is the decimal mark of those that are text."""
+    if isinstance(cell, Formatted):
+        before, after, divisor = cell.format
+        one = read_unit(after.strip(), before, " " * after[:1].isspace())
+        return cell.value, Signs(one if before or after else None, divisor, is_format=True)
+    if type(cell) is float:
+        return cell, NO_SIGNS
+    text = text_of(cell)
+    text = text if text.isascii() else plain(text)
+    mark = "." if isinstance(text, NumericCell) else mark
+    text = _LOCAL_MONEY.sub("", text)
+    before = _BEFORE.match(text)
+    digits = match_digits(text, before.end(), mark) if before else None
+    if not (before and digits and (after := _AFTER.fullmatch(text, digits.end))):
+        return None
+    is_negative = before["open"] or before["inner"] or after["minus"] or before["sign"] in {*"-−"}
+    number, signs = -digits.value if is_negative else digits.value, NO_SIGNS
+    if before["money"] or after["words"]:
+        one = read_unit(after["words"], before["money"], " " * bool(after["gap"]))  # 1.5B, 1.5 B
+        if one is None:
+            return None
+        signs = Signs(one)
+    return (number, signs) if math.isfinite(number) else None
+
+
+def marks_shown(cells: Iterable[Cell]) -> set[str]:
     """The decimal marks that some cell can only be read with."""
-    shown: set[str] = set()
-    for cell in cells:
-        if not isinstance(cell, NumericCell) and len(possible := _marks(cell)) == 1:
-            shown |= possible
-    return shown
+    return {mark for cell in cells if len(possible := _marks(cell)) == 1 for mark in possible}
+
+
+def is_ambiguous(cell: Cell) -> bool:
+    return len(_marks(cell)) == 2 and read_number(cell, ".") != read_number(cell, ",")
 
 
 def has_decimal_commas(prose: str) -> bool:
@@ -46,34 +96,12 @@ def with_decimal_points(prose: str) -> str:
     """Of prose with decimal commas: 2.340 as 2340, and 4,350 as 4.35. The rest reads either way."""
 
     def rewritten(numeral: re.Match[str]) -> str:
-        read = is_ambiguous(numeral[0]) and read_cell(numeral[0], ",")
+        read = is_ambiguous(numeral[0]) and read_number(numeral[0], ",")
         return f"{read[0]:g}" if read else numeral[0]
 
     return _NUMERAL.sub(rewritten, prose)
 
 
-def is_ambiguous(cell: str) -> bool:
-    return len(_marks(cell)) == 2 and read_cell(cell, ".") != read_cell(cell, ",")
-
-
-def _marks(cell: str) -> set[str]:
-    return (
-        {mark for mark in _MARKS if read_cell(cell, mark)} if "," in cell or "." in cell else set()
-    )
-
-
-def read_cell(cell: str, mark: str) -> tuple[float, Quantity | None] | None:
-    """The number, and what 1 stands for with the words around it. None unless all is understood."""
-    mark = "." if isinstance(cell, NumericCell) else mark
-    cell = cell if cell.isascii() else plain(cell)
-    before = _BEFORE.match(cell)
-    digits = match_digits(cell, before.end(), mark) if before else None
-    if not (before and digits and (after := _AFTER.fullmatch(cell, digits.end))):
-        return None
-    is_negative = before["open"] or before["inner"] or before["sign"] in ("-", "−")
-    number, one = -digits.value if is_negative else digits.value, None
-    if before["money"] or after["words"]:
-        one = read_unit(after["words"], before["money"], " " * bool(after["gap"]))  # 1.5B, 1.5 B
-        if one is None:
-            return None
-    return (number, one) if math.isfinite(number) else None
+def _marks(cell: Cell) -> set[str]:
+    has_mark = isinstance(cell, str) and ("," in cell or "." in cell)
+    return {mark for mark in _MARKS if read_number(cell, mark)} if has_mark else set()

@@ -1,237 +1,272 @@
-"""Reading a grid column by column: which hold labels, which dates, and which figures."""
+"""Reading one column of cells as labels, dates or numbers."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fermi_mcts._documents.cells import (
+    NO_SIGNS,
+    Signs,
     is_ambiguous,
+    is_blank,
     is_figure,
     is_missing,
     marks_shown,
-    read_cell,
+    read_number,
 )
-from fermi_mcts._documents.grids import Grid
-from fermi_mcts._documents.headers import (
-    is_unit,
-    read_header,
-    read_title,
-    read_unit,
-    stated_by,
+from fermi_mcts._documents.database import ColumnKind, Grain
+from fermi_mcts._documents.dates import (
+    Order,
+    Period,
+    find_order,
+    from_number,
+    read_period,
+    with_years,
+    without_time,
 )
-from fermi_mcts._documents.passages import UNDER
-from fermi_mcts._documents.periods import Period, from_serial, read_period, read_periods
-from fermi_mcts._documents.tables import VALUE, Measure, Table
-from fermi_mcts._language.names import meaning
+from fermi_mcts._documents.headers import SHARE, Header, read_header
 from fermi_mcts._text import one_line
+from fermi_mcts._units import Quantity, currency_of
+from fermi_mcts._workbooks import Cell, Unknown, text_of
 
-_VALUE = re.compile(r"(?i)|values?|figure|wert|値")
-_UNIT = re.compile(r"(?i)units?(?: of measure)?|uom|currency|einheit|単位")
-_YEAR = re.compile(r"(?i)(?:fiscal |financial )?year|fy|jahr|年度?")
-_DATE = re.compile(r"(?i)(?:.* )?date|month|datum|日付")
+LONGEST_LABEL = 200
+BLOCK = 2048
+"""So many plain numbers are read at once."""
+GRAINS: tuple[Grain, ...] = ("day", "month", "quarter", "year")
+
+_YEAR = re.compile(r"(?i).*\b(?:year|yr|fy|jahr|année|año|built|opened|founded)\b.*|年度?")
+_DATE = re.compile(r"(?i)(?:.* )?(?:date|day|month|period|datum|monat|fecha)|日付")
 _IDENTIFIER = re.compile(
-    r"(?i)(?:.* )?(?:id|no\.?|nr\.?|#|code|zip|postcode|phone|sku|ref)|week|month|quarter|floor"
-    r"|(?:invoice|order|item|account|part|week)(?: number)?|built|opened|founded"
-    r"|year (?:of )?\w+"
+    r"(?i)(?:.* )?(?:id|code|zip|postcode|phone|sku|ref)|.+ (?:no\.?|nr\.?|#)"
+    r"|(?:invoice|order|account|part) number"
 )
-_REMARK = re.compile(r"(?i)sources?|notes?|comments?|remarks?")
-_TOTAL = re.compile(
-    r"(?i)(?:.* )?(?:sub-?)?totals?\b.*|sum(?:me)?:?|gesamt.*|all|average|mean|合計"
-)
-_OF_NO_SUBJECT = meaning("figures amounts values EUR USD GBP euros pounds dollars")
-_HUNDREDS = re.compile(r"[1-9]\d\d")
-_ROUND = re.compile(r"\d\.\d00\b")
+_NOT_PLAIN = {mark: re.compile(rf"[^0-9{mark} -]") for mark in ".,"}
+_DOLLARS = ("CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "BRL")
 
 
-def read_table(grid: Grid) -> Table | None:
-    """The grid's figures. What cannot be read for sure is left out, with a notice."""
-    if not (columns := _columns(grid)):
-        return None
-    labels: dict[str, list[str]] = {}
-    figures: dict[str, list[str]] = {}
-    periods = [Period()] * len(grid.rows)
-    first = next(iter(columns.values()))
-    is_total = [bool(_TOTAL.fullmatch(cell)) for cell in first]
-    for name, cells in columns.items():
-        plain = name.replace("_", " ")
-        if _DATE.fullmatch(plain):
-            cells = list(map(from_serial, cells))
-        dated = [cell if not total else "" for cell, total in zip(cells, is_total, strict=True)]
-        is_numeric = _is_numeric(cells) and not _YEAR.fullmatch(plain)
-        if not is_numeric and (read := read_periods(dated)):
-            periods = list(map(_joined, periods, read[0]))
-            if odd := [i for i, cell in enumerate(dated) if cell and read[0][i] == Period()]:
-                what = f"{dated[odd[0]][:40]!r} is no date, and totals by date leave out"
-                grid.notice(f"{what} {len(odd):,} such.", grid.rows[odd[0]])
-            if not read[1]:
-                grid.notice(f"do the dates in {name!r} start with the day? Only years are used.")
-        elif is_numeric and not _IDENTIFIER.fullmatch(plain):
-            figures[name] = cells
-        elif not _REMARK.fullmatch(plain):
-            labels[name] = [one_line(cell)[:200] for cell in cells]
-    units = next(
-        (labels.pop(name) for name in list(labels) if _is_unit_column(name, labels, figures)), None
-    )
-    for cells in list(labels.values())[:2]:
-        is_total = [a or bool(_TOTAL.fullmatch(b)) for a, b in zip(is_total, cells, strict=True)]
-    if figures and first in labels.values() and first[0]:
-        _note_unlabelled(grid, first, is_total)
-    shown = marks_shown(cell for cells in figures.values() for cell in cells)
-    across = [name for name in figures if read_period(read_header(name).name)]
-    measures = {}
-    for name, cells in figures.items():
-        if mark := _decimal_mark(grid, name, cells, shown):
-            is_bare = name in across or len(figures) == 1 or _VALUE.fullmatch(name)
-            own = [*labels.values()][-1] if is_bare and labels else None
-            measures[name] = _measure(grid, name, cells, mark, units, own)
-    if not measures and not labels:
-        return None
-    table = Table.model_construct(
-        document=grid.document,
-        heading=one_line(UNDER.join([grid.heading, *_titles(grid)]))[-300:],
-        lines=[row.line for row in grid.rows] if grid.has_lines else [],
-        labels={one_line(name.replace("_", " ")): cells for name, cells in labels.items()},
-        measures={_name(name): each for name, each in measures.items()},
-        periods=periods,
-        is_total=is_total,
-    )
-    return _lengthwise(table, {name: measures[name] for name in across if name in measures})
+@dataclass
+class Series:
+    """A column's values: floats with NaN for none, or else text with None."""
+
+    name: str
+    kind: ColumnKind
+    values: NDArray[Any]
+    unread: dict[int, str] = field(default_factory=dict)
+    """What each cell said that could not be read, by its row."""
+    units: str | NDArray[Any] = ""
+    """One for all rows, or one for each."""
+    grain: Grain | None = None
+    order: Order | None = None
+    """If it is unsure, the values have the day first."""
 
 
-def _note_unlabelled(grid: Grid, labels: list[str], is_total: list[bool]) -> None:
-    """A label that is merged down several rows of a workbook stands only in the first."""
-    rows = zip(grid.rows, labels, is_total, strict=True)
-    if bare := [row for row, label, total in rows if not label and not total]:
-        what = "the first cell is blank or merged, and totals by its column leave out"
-        grid.notice(f"{what} {len(bare):,} such.", bare[0])
+def find_kind(name: str, sample: Sequence[Cell]) -> ColumnKind:
+    """What most of the cells that say anything are."""
+    name, header = name.replace("_", " "), read_header(name)
+    if not (cells := [cell for cell in sample if not is_missing(cell)]):
+        return "number" if header.unit or any(type(x) is Unknown for x in sample) else "label"
+    texts = list(map(text_of, cells))
+    figures = list(filter(is_figure, cells))
+    if _DATE.fullmatch(name):
+        texts = list(map(from_number, texts))
+    may_be_dates = 2 * len(figures) <= len(cells) or _DATE.fullmatch(name) or _YEAR.fullmatch(name)
+    is_a_rate = "/" in header.unit or bool(currency_of(header.unit))
+    if may_be_dates and not is_a_rate and 2 * sum(map(_is_date, texts)) > len(cells):
+        return "date"
+    is_code = _IDENTIFIER.fullmatch(name) or any(re.fullmatch(r"0\d{3,}", x) for x in texts)
+    if is_code and not header.unit:
+        return "label"
+    is_number = 2 * len(figures) >= len(cells) or (header.unit and 5 * len(figures) >= len(cells))
+    return "number" if is_number and not _are_names(texts) else "label"
 
 
-def _titles(grid: Grid) -> list[str]:
-    """The captions that say what the table is about, the first of them last."""
-    names = (read_header(caption).name for caption in reversed(grid.captions[:3]))
-    return [name for name in names if meaning(name) - _OF_NO_SUBJECT and len(name) <= 60]
+def _is_date(text: str) -> bool:
+    return read_period(without_time(text)) is not None
 
 
-def _columns(grid: Grid) -> dict[str, list[str]]:
-    if not grid.rows:
-        return {}
-    width = max(len(row.cells) for row in grid.rows)
-    header = grid.header
-    if not header:  # A list of names, each with its figure and perhaps a unit.
-        first = grid.rows[0].cells
-        places = [place for place, cell in enumerate(first) if cell]
-        shape = [is_figure(first[place]) for place in places[:3]]
-        if len(places) < 2 or shape[:2].count(True) != 1 or any(shape[2:]):
-            grid.notice("the columns need names above them, so the table is skipped.", grid.rows[0])
-            return {}
-        header = [*[""] * places[0], "item", VALUE, "unit"]
-    elif grid.delimiter and (
-        long := next((r for r in grid.rows if any(r.cells[len(header) :])), None)
-    ):
-        grid.notice("more cells than columns, so the table is skipped. Quote 4,200.", long)
-        return {}
-    columns: dict[str, list[str]] = {}
-    for place, name in enumerate(header[:width]):
-        cells = [row.cells[place] if place < len(row.cells) else "" for row in grid.rows]
-        if any(cells) and (name or not columns):
-            columns[f"{name} {place + 1}" if name in columns else name] = cells
-    return columns
+def _are_names(texts: Sequence[str]) -> bool:
+    """Such as 1st and 2nd, or the rooms 5A and 3B, some of which spell a unit."""
+    ends = [found[1] for x in texts if (found := re.fullmatch(r"\d+(st|nd|rd|th|[A-F])", x))]
+    return 2 * len(ends) >= len(texts) and (len(set(ends)) > 1 or "st" in ends)
 
 
-def _is_numeric(cells: Sequence[str]) -> bool:
-    sample = [cell for cell in cells[:: len(cells) // 200 + 1] if not is_missing(cell)]
-    sample = sample or [cell for cell in cells if not is_missing(cell)][:200]
-    return 2 * sum(map(is_figure, sample)) > len(sample)
+def read_labels(name: str, cells: Sequence[Cell]) -> Series:
+    distinct = set(cells)
+    unknown = {cell for cell in distinct if type(cell) is Unknown}
+    labels: dict[Cell, str | None] = dict.fromkeys(unknown)
+    for cell in distinct - unknown:
+        is_clean = type(cell) is str and cell.isalnum() and len(cell) <= LONGEST_LABEL
+        labels[cell] = cell if is_clean else one_line(text_of(cell))[:LONGEST_LABEL] or None  # type: ignore[assignment]
+    return Series(name, "label", _mapped(labels.__getitem__, cells), _written(cells, unknown))
 
 
-def _is_unit_column(name: str, labels: dict[str, list[str]], figures: Iterable[str]) -> bool:
-    """A hospital's column "unit" holds none, and a stock list's holds boxes and doses."""
-    if not _UNIT.fullmatch(name):
-        return False
-    units = [read_unit(cell) for cell in set(labels[name][:5000]) - {""}]
-    measuring = sum(bool(each and (each.unit or each.value != 1)) for each in units)
-    return any(map(_VALUE.fullmatch, figures)) or 2 * measuring >= len(units) > 0
+def read_dates(name: str, cells: Sequence[Cell], context: Period) -> Series:
+    """Labels, if they name no year and `context`, which is the table's own period, has none."""
+    distinct = list(dict.fromkeys(cells))
+    texts = [without_time(text_of(cell)) for cell in distinct]
+    days = list(dict.fromkeys(texts))
+    spelled = with_years(list(map(from_number, days)))
+    order = find_order(spelled, context)
+    periods = {x: read_period(y, order or "day") for x, y in zip(days, spelled, strict=True)}
+    known = [each for each in periods.values() if each]
+    if 2 * sum(bool(each.year) for each in known) <= len(known):
+        # A year that starts in April is not one calendar year.
+        if not context.year or known != sorted(known):
+            return read_labels(name, cells)
+        periods = {x: y and y._replace(year=y.year or context.year) for x, y in periods.items()}
+    grains = Counter(each.grain for each in periods.values() if each and each.year)
+    grain = max(grains, key=lambda each: (grains[each], GRAINS.index(each)))
+    iso = {
+        text: each.iso
+        for text, each in periods.items()
+        if each and each.year and GRAINS.index(each.grain) <= GRAINS.index(grain)
+    }
+    dates = dict(zip(distinct, map(iso.get, texts), strict=True))
+    odd = {cell for cell, read in dates.items() if not read and not is_blank(cell)}
+    values = _mapped(dates.__getitem__, cells)
+    return Series(name, "date", values, _written(cells, odd), grain=grain, order=order)
 
 
-def _joined(one: Period, other: Period) -> Period:
-    """A column of years and one of months make one date. Of two dates, the first counts."""
-    return (one if one.month else other)._replace(year=one.year or other.year)
-
-
-def _name(header: str) -> str:
-    name = read_header(header).name
-    return VALUE if _VALUE.fullmatch(name) else one_line(name)
-
-
-def _decimal_mark(grid: Grid, name: str, cells: list[str], in_table: set[str]) -> str | None:
+def find_mark(sample: Sequence[Cell], in_table: set[str], delimiter: str | None) -> str | None:
     """What the column shows, or else the table; otherwise a point, unless something hints not."""
-    if len(shown := marks_shown(cells)) == 1:
+    if len(shown := marks_shown(sample)) == 1:
         return min(shown)
     shown = shown or in_table
-    unclear = [place for place, cell in enumerate(cells) if is_ambiguous(cell)]
+    unclear = [text_of(cell) for cell in sample if is_ambiguous(cell)]
     # Beside a plain 900, 1,400 may be thousands even where the prices have decimal commas.
-    is_odd = any(min(shown, default="") in cells[i] for i in unclear) and any(
-        map(_HUNDREDS.fullmatch, cells)
-    )
-    if len(shown) == 1 and not is_odd:
+    has_hundreds = any(re.fullmatch(r"[1-9]\d\d", text_of(cell)) for cell in sample)
+    if len(shown) == 1 and not (has_hundreds and any(min(shown) in text for text in unclear)):
         return min(shown)
-    if unclear and (
-        shown or grid.delimiter == ";" or any(_ROUND.search(cells[i]) for i in unclear)
-    ):
-        example = f"does {cells[unclear[0]]} have decimals or thousands?"
-        advice = "Write it with no thousands separators. The column is skipped."
-        grid.notice(f"in the column {name!r}, {example} {advice}", grid.rows[unclear[0]])
-        return None
-    return "."
+    is_round = unclear and all(re.search(r"\d\.\d00\b", text) for text in unclear)
+    return None if len(shown) > 1 or (unclear and (shown or delimiter == ";" or is_round)) else "."
 
 
-def _measure(
-    grid: Grid,
+def read_numbers(
     name: str,
-    cells: list[str],
-    mark: str,
-    units: list[str] | None,
-    labels: list[str] | None,
-) -> Measure:
-    """A cell's unit is its own, or else that of its row, its column or the table's title."""
-    title = read_title([grid.heading, *grid.captions])
-    measure = Measure.model_construct(values=[], units=[])
-    unread = []
-    for place, cell in enumerate(cells):
-        unit = units[place] if units else ""
-        stated = stated_by(name, unit, labels[place] if labels else "", title)
-        if read := is_unit(unit) and read_cell(cell, mark):
-            quantity = stated.applied(*read)
-        elif not is_missing(cell):
-            unread.append(place)
-        measure.values.append(quantity.value if read else None)
-        measure.units.append(quantity.unit if read else "")
-    if unread:
-        written = f"{cells[unread[0]]} {units[unread[0]] if units else ''}".strip()
-        what = f"{written[:40]!r} in the column {name!r} is not understood"
-        grid.notice(f"{what}, and totals leave out {len(unread):,} such.", grid.rows[unread[0]])
-    return measure
+    cells: Sequence[Cell],
+    mark: str | None,
+    stated: Header | Sequence[Header | None],
+    *,
+    is_one_measure: bool,
+) -> Series:
+    """`stated` is the unit and scale that the table gives the column, or each of its rows.
+
+    With no `mark`, a cell such as 4.200 is unreadable. A column of one measure has its units
+    converted to the commonest; a list of facts keeps each row's own.
+    """
+    values, signs, unread = _numbers(cells, mark)
+    if isinstance(stated, Header) and not signs:
+        return Series(name, "number", _scaled(values, stated.scale), unread, stated.unit)
+    headers = repeat(stated) if isinstance(stated, Header) else stated
+    shown = map(signs.get, range(len(cells)), repeat(NO_SIGNS))
+    kinds: dict[tuple[Signs, Header | None], int] = {}
+    codes = np.array([kinds.setdefault(x, len(kinds)) for x in zip(shown, headers, strict=False)])
+    ones = [header and _one(name, own, header) for own, header in kinds]
+    counts = np.bincount(codes[~np.isnan(values)], minlength=len(ones))
+    if is_one_measure:
+        ones = _in_one_unit(ones, counts.tolist())
+    for row in np.flatnonzero(np.isin(codes, [i for i, x in enumerate(ones) if x is None])):
+        unread |= {} if is_blank(cells[row]) else {int(row): text_of(cells[row])}
+    values = _scaled(values, np.array([x.value if x else np.nan for x in ones])[codes])
+    units = np.array([x.unit if x else "" for x in ones], object)
+    used = set(units[counts > 0])
+    return Series(name, "number", values, unread, units[codes] if len(used) > 1 else "".join(used))
 
 
-def _lengthwise(table: Table, across: dict[str, Measure]) -> Table:
-    """A table with a column for each month or year, as one with a row for each."""
-    if not across:
-        return table
-    dates = [read_period(read_header(name).name) or Period() for name in across]
-    blank = [None] * len(table.periods) * (len(dates) - 1)
-    others = {
-        name: Measure(values=[*each.values, *blank], units=each.units * len(dates))
-        for name, each in table.measures.items()
-        if name not in map(_name, across) and not _TOTAL.fullmatch(name)
-    }
-    long = Measure(
-        values=[value for each in across.values() for value in each.values],
-        units=[unit for each in across.values() for unit in each.units],
-    )
-    changes = {
-        "lines": table.lines * len(dates),
-        "labels": {name: cells * len(dates) for name, cells in table.labels.items()},
-        "measures": {**others, VALUE: long},
-        "periods": [_joined(own, date) for date in dates for own in table.periods],
-        "is_total": table.is_total * len(dates),
-    }
-    return table.model_copy(update=changes)
+def _numbers(
+    cells: Sequence[Cell], mark: str | None
+) -> tuple[NDArray[np.float64], dict[int, Signs], dict[int, str]]:
+    @cache
+    def read(cell: Cell) -> tuple[float, Signs] | None:
+        if mark:
+            return read_number(cell, mark)
+        return None if is_ambiguous(cell) else read_number(cell, ".") or read_number(cell, ",")
+
+    values = np.full(len(cells), np.nan)
+    signs, unread = {}, {}
+    for start in range(0, len(cells), BLOCK):
+        block = cells[start : start + BLOCK]
+        if mark and (plain := _plain_numbers(block, mark)) is not None:
+            values[start : start + BLOCK] = plain
+            continue
+        for row, cell in enumerate(block, start):
+            if found := read(cell):
+                values[row] = found[0]
+                if found[1] is not NO_SIGNS:
+                    signs[row] = found[1]
+            elif not is_blank(cell):
+                unread[row] = text_of(cell)
+    return values, signs, unread
+
+
+def _plain_numbers(cells: Sequence[Cell], mark: str) -> NDArray[np.float64] | None:
+    """All at once, if each is blank or has only digits and a decimal mark."""
+    filled: Sequence[Any] = cells
+    if (kinds := set(map(type, cells))) == {str}:
+        if _NOT_PLAIN[mark].search(joined := "".join(filled)):
+            return None
+        if "," in joined:
+            filled = "\0".join(filled).replace(",", ".").split("\0")
+    elif not kinds <= {float, int} and any(type(x) not in (float, int) for x in cells if x != ""):
+        return None
+    if "" in filled:
+        filled = [np.nan if cell == "" else cell for cell in filled]
+    with suppress(ValueError):
+        numbers = np.array(filled, np.float64)
+        return None if np.isinf(numbers).any() else numbers
+    return None
+
+
+def _one(name: str, signs: Signs, header: Header) -> Quantity:
+    """What 1 in a cell stands for. A number format never outranks the header's unit."""
+    one = signs.one
+    if one == Quantity(1, "m") and (
+        signs.divisor == 1e6 or currency_of(header.unit) or read_header(f"{name} (m)").multiple > 1
+    ):
+        one = Quantity(1e6)
+    if one and header.unit and one.unit not in ("", SHARE):
+        is_dollar = one.unit == "USD" and header.unit.startswith(_DOLLARS)
+        one = Quantity(one.value) if signs.is_format or is_dollar else one
+    # `#,##0,` shows thousands. Unless the cell or the header says so, the value itself is meant.
+    is_scaled = header.multiple != 1 or (one and one.value != 1)
+    return header.applied(1 / signs.divisor if is_scaled else 1, one)
+
+
+def _in_one_unit(ones: Sequence[Quantity | None], counts: Sequence[int]) -> list[Quantity | None]:
+    """A bare number among amounts of one unit has that unit, as where only the first has a $."""
+    units: Counter[str] = Counter()
+    for one, count in zip(ones, counts, strict=True):
+        units[one.unit if one else ""] += count
+    stated = [unit for unit, count in units.most_common() if count and unit]
+    if not stated or stated[0] == SHARE:
+        return list(ones)
+
+    def converted(one: Quantity) -> Quantity:
+        if not one.unit:
+            return Quantity(one.value, stated[0]) if len(stated) == 1 else one
+        is_linear = one.unit != SHARE and not Quantity(0, one.unit).si
+        return one.to(stated[0]) if is_linear and one.fits(stated[0]) else one
+
+    return [one and converted(one) for one in ones]
+
+
+def _scaled(values: NDArray[np.float64], by: float | NDArray[np.float64]) -> NDArray[np.float64]:
+    """Dividing keeps 7% at 0.07, which multiplying by 0.01 does not."""
+    with np.errstate(over="ignore"):
+        return np.where(np.less(by, 1), values / np.divide(1, by), values * by)
+
+
+def _mapped(read: Callable[[Cell], str | None], cells: Sequence[Cell]) -> NDArray[Any]:
+    return np.fromiter(map(read, cells), object, len(cells))
+
+
+def _written(cells: Sequence[Cell], odd: set[Any]) -> dict[int, str]:
+    return {row: text_of(cell) for row, cell in enumerate(cells) if cell in odd} if odd else {}

@@ -1,6 +1,6 @@
 """The user's tables, as typed columns in SQLite.
 
-Each `Table` is a view named `Table.sql`. Every name in the SQL is ours (`t0`, `c3`), so a file's
+Each `Table` is a view named `Table.sql`. Every name in the SQL is ours (`t1f`, `c3`), so a file's
 text is only ever a value. A view has a row for each row of data, with the file's own totals left
 out, and these columns:
 
@@ -8,11 +8,11 @@ out, and these columns:
     line         the row's number there, or NULL where there is none to cite, as in Word
     Column.sql   a label as text; a number as a float, with any scale applied and 15% as 0.15;
                  a date as "2025-03-01", the first day of the month, quarter or year if it names
-                 one. NULL if the cell is blank, or could not be read.
+                 one. NULL if the cell is blank, or could not be read. Labels compare in any case.
     Column.unread_sql   what a cell said that could not be read ("about 450"), and else NULL
     Column.unit_sql     the unit of the row's number
 
-So `SELECT sum(c3), count(x3), count(DISTINCT u3) FROM t0` gives a total, the number of cells that
+So `SELECT sum(c3), count(x3), count(DISTINCT u3) FROM t1f` gives a total, the number of cells that
 it lacks, and whether it adds like to like.
 """
 
@@ -24,7 +24,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from fermi_mcts._errors import FermiError
+from pydantic import ValidationError
+
+from fermi_mcts._errors import FermiError, SetupError
 from fermi_mcts._record import Record
 
 MOST_VALUES = 1000
@@ -69,7 +71,7 @@ class Column(Record):
 
 
 class Table(Record):
-    """Files or tabs with the same columns are one table, whose last column says which is which."""
+    """Files or tabs with the same columns are one table, whose last columns say which is which."""
 
     name: str
     """From its file's name, its tab, and the headings and title above it."""
@@ -100,20 +102,28 @@ class Database:
     def connect(self) -> Iterator[sqlite3.Connection]:
         """A connection that cannot write, for one thread."""
         if isinstance(self.stored, Path):
-            connection = connect_to(self.stored)
+            with reading(self.stored) as connection:
+                yield connection
         else:
-            connection = sqlite3.connect(":memory:")
-            connection.deserialize(self.stored)
-        with closing(connection):
-            connection.execute("PRAGMA query_only = ON")
-            yield connection
+            with closing(sqlite3.connect(":memory:")) as connection:
+                connection.deserialize(self.stored)
+                connection.execute("PRAGMA query_only = ON")
+                yield connection
 
 
-def connect_to(file: Path) -> sqlite3.Connection:
-    """Map a file that is replaced whole and never changed, so that it needs no locks."""
+@contextmanager
+def reading(file: Path) -> Iterator[sqlite3.Connection]:
+    """Map an index's file, which is replaced whole and never changed, and so needs no locks."""
+    if not file.is_file():
+        raise SetupError(f"There is no index in {file.parent}. Build one with `fermi index`.")
     try:
-        connection = sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro&immutable=1", uri=True)
-        connection.execute(f"PRAGMA mmap_size = {file.stat().st_size}")
-    except (OSError, sqlite3.Error) as error:
-        raise FermiError(f"Could not open {file}: {error}.") from error
-    return connection
+        address = f"{file.resolve().as_uri()}?mode=ro&immutable=1"
+        with closing(sqlite3.connect(address, uri=True)) as connection:
+            connection.execute(f"PRAGMA mmap_size = {file.stat().st_size}")
+            yield connection
+    # A damaged cell can be of any type, and SQLite quotes damaged bytes in its own errors.
+    except (sqlite3.DatabaseError, TypeError, UnicodeError, ValidationError) as error:
+        cause = "a record is not valid" if isinstance(error, ValidationError) else error
+        raise FermiError(
+            f"The index in {file.parent} is damaged ({cause}). Rebuild it with `fermi index`."
+        ) from error

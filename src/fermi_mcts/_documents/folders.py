@@ -3,16 +3,16 @@
 import hashlib
 import json
 import os
-import re
-from collections.abc import Callable, Mapping, Sequence
+import shutil
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
-from fermi_mcts._documents.index import FILE_NAME, Index, open_index
-from fermi_mcts._documents.index_builder import build_index
-from fermi_mcts._documents.sources import WHOLE_FILE, find_sources
+from fermi_mcts._documents.index import FILE_NAME, FORMAT, Index, open_index
+from fermi_mcts._documents.index_builder import update_index
+from fermi_mcts._documents.sources import find_sources
 from fermi_mcts._errors import FermiError, InputError, SetupError
 from fermi_mcts._files import (
     INDEX_NAME_LENGTH,
@@ -20,7 +20,6 @@ from fermi_mcts._files import (
     cache_folder,
     forget_changed_files,
     is_current_index,
-    replacing,
     state_of,
     write_text,
 )
@@ -35,16 +34,14 @@ def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -
     folder = cache_folder() / "documents" / named
     try:
         sources, skipped = find_sources(paths)
-        states = [
-            (each.name, each.size, each.path.stat().st_ctime_ns, each.path.stat().st_mtime_ns)
-            for each in sources
-        ]
-        fingerprint = _digest([__version__, states, skipped])
+        fingerprint = _digest([__version__, FORMAT, [x.state for x in sources], skipped])
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             with suppress(FermiError):
                 if is_current_index(folder) and open_index(folder).fingerprint == fingerprint:
                     return Index(folder)
+            if not is_current_index(folder):  # It may be damaged, or hold what has gone.
+                shutil.rmtree(folder, ignore_errors=True)
             done, total = 0, sum(source.size for source in sources)
 
             def on_read(size: int) -> None:
@@ -52,7 +49,7 @@ def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -
                 on_progress(done := done + size, total)
 
             held = {str(each.path.absolute()): state_of(each.path) for each in sources}
-            build_index(sources, folder, on_read, skipped=skipped, fingerprint=fingerprint)
+            update_index(sources, folder, on_read, skipped=skipped, fingerprint=fingerprint)
             held[str(folder.absolute() / FILE_NAME)] = state_of(folder / FILE_NAME)
             write_text(folder / INDEX_STATES, json.dumps(held))
     except InputError as error:
@@ -62,19 +59,6 @@ def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -
     finally:
         forget_changed_files()  # Last, so that other threads never find this index missing.
     return Index(folder)
-
-
-def store_uploads(files: Mapping[str, bytes], folder: Path) -> Index:
-    """Write files under `folder` and index it there, whatever paths their names hold."""
-    for name, content in files.items():
-        plain = re.sub(r"[^\w .,()&+-]", "_", re.split(r"[/\\]", name)[-1]).lstrip(". ")[-80:]
-        if len(content) > WHOLE_FILE:
-            raise InputError(f"{plain} is over {WHOLE_FILE:,} bytes.")
-        with replacing(folder / "files" / (plain or "file")) as scratch:
-            scratch.write_bytes(content)
-    sources, skipped = find_sources([folder / "files"])
-    build_index(sources, folder / "index", skipped=skipped)
-    return Index(folder / "index")
 
 
 def _digest(value: object) -> str:

@@ -1,86 +1,198 @@
-"""PDF, Word and HTML files as Markdown, which is then read like any note."""
+"""Markdown, HTML and Word files as headings, paragraphs and tables."""
 
 import io
-import logging
 import re
-from collections.abc import Iterator
-from copy import copy
-from itertools import groupby, takewhile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+from zipfile import ZipFile
 
 from fermi_mcts._documents.cells import is_figure
-from fermi_mcts._documents.periods import read_period
-from fermi_mcts._errors import InputError
-from fermi_mcts._tables import opening
+from fermi_mcts._documents.dates import read_period
+from fermi_mcts._tables import RawRow
 
 if TYPE_CHECKING:
     from bs4 import Tag
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
-MOST_PAGES = 5000
+PARSED_LINES = 5000
+"""A long text is parsed a stretch at a time, which ends at the first blank line after so many."""
+RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
-_CELL = re.compile(r"[^ \t]+(?: [^ \t]+)*")
-_FAR_APART = re.compile(r"\n(?: *\n){5,}")
 _UNSEEN = (
-    "head, nav, template, del, s, strike, [hidden], "
+    "head, script, style, nav, template, del, s, strike, [hidden], "
     "[style*='display:none'], [style*='display: none']"
 )
-_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_INLINE = frozenset(
+    {"a", "abbr", "b", "bdi", "big", "cite", "code", "data", "em", "font", "i", "img", "ins"}
+    | {"label", "mark", "nobr", "q", "small", "span", "strong", "sub", "time", "tt", "u", "wbr"}
+)
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
-def from_html(html: str) -> str:
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    line: int
+    """Its first, or 0 where a file has no lines to cite."""
+    lines: list[str]
+
+
+@dataclass
+class Rows:
+    rows: list[RawRow]
+    place: str = ""
+    """What a citation adds to the file's name, if the table runs on over several pages."""
+
+
+Block = Heading | Paragraph | Rows
+
+
+def from_markdown(lines: Iterable[str]) -> Iterator[Block]:
+    """Plain text too, so an indented line is no code."""
+    stretch: list[str] = []
+    before = 0
+    for line in lines:
+        stretch.append(line)
+        if len(stretch) > PARSED_LINES and not line.strip():
+            yield from _parsed(stretch, before)
+            stretch, before = [], before + len(stretch)
+    yield from _parsed(stretch, before)
+
+
+def _parsed(lines: list[str], before: int) -> Iterator[Block]:
+    tokens = _markdown().parse("\n".join(lines))
+    rows: list[RawRow] = []
+    for opener, token in zip([None, *tokens], tokens, strict=False):
+        line = before + 1 + (token.map[0] if token.map else 0)
+        match token.type, opener and opener.tag:
+            case "tr_open", _:
+                rows.append(RawRow(line, []))
+            case "table_close", _:
+                yield Rows(rows)
+                rows = []
+            case "inline", "th" | "td":
+                rows[-1].cells.append(_shown(token).strip())
+            case "inline", "p":
+                yield from _paragraph(line, _shown(token).split("\n"))
+            case "inline", str(tag):
+                *above, last = _shown(token).split("\n")  # Lines of notes may end in a rule.
+                is_heading = not above and ((opener and "#" in opener.markup) or len(last) < 40)
+                yield Heading(int(tag[1]), last) if is_heading else Paragraph(line, [*above, last])
+            case "fence", _:
+                yield Paragraph(line + 1, token.content.split("\n"))
+            case "html_block", _:
+                for block in from_html(token.content):
+                    yield Paragraph(line, block.lines) if isinstance(block, Paragraph) else block
+
+
+def _paragraph(line: int, lines: list[str]) -> Iterator[Block]:
+    """Lines between bars are a table, even with no rule under the first."""
+    for has_bars, run in groupby(enumerate(lines, line), lambda each: each[1].startswith("|")):
+        numbered = dict(run)
+        if has_bars:
+            cut = {n: text[1:].split("|") for n, text in numbered.items() if text.strip("|-: ")}
+            yield Rows([RawRow(n, [x.strip() for x in cells]) for n, cells in cut.items()])
+        else:
+            yield Paragraph(min(numbered), list(numbered.values()))
+
+
+def _shown(inline: "Token") -> str:
+    if re.search(r"\d\*\d", inline.content):  # The stars of 2*3*4 are no emphasis.
+        return inline.content
+    parts, struck = [], 0
+    for token in inline.children or []:
+        struck += token.nesting if token.tag == "s" else 0
+        if token.type.endswith("break"):
+            parts.append("\n")
+        elif token.type == "html_inline":  # Or 85<br>120 would be one number.
+            parts.append("; " * token.content.startswith(("<br", "<sup")))
+        elif not struck:
+            parts.append(token.content)
+    return "".join(parts)
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt().enable(["table", "strikethrough"]).disable("code")
+
+
+def from_html(html: str | bytes) -> Iterator[Block]:
+    """Given bytes, it goes by the encoding that the page declares."""
     from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
 
     page = BeautifulSoup(html, "html.parser")
     for raised in page("sup"):  # Or footnote 2 would become a digit of the number before it.
-        raised.replace_with(raised.get_text().translate(_RAISED))
+        raised.replace_with(raised.get_text().translate(RAISED))
     for unseen in page.select(_UNSEEN):
         unseen.decompose()
-    for table in page("table"):
-        _square(table)
-    converter = MarkdownConverter(
-        heading_style="atx",
-        table_infer_header=True,
-        escape_asterisks=False,
-        escape_underscores=False,
-        strip=["a", "img", "b", "strong", "i", "em"],
-    )
-    return str(converter.convert_soup(page))
+    for is_text, parts in groupby(_walk(page), lambda part: isinstance(part, str)):
+        if not is_text:
+            yield from (part for part in parts if part and not isinstance(part, str))
+        elif lines := [" ".join(x.split()) for x in "".join(map(str, parts)).split("\0")]:
+            yield Paragraph(0, lines)
 
 
-def _square(table: "Tag") -> None:
-    """Make a table one that Markdown can hold, with each cell under its column's name."""
-    if table.table or len(table(["td", "th"], limit=2)) == 1:  # It only lays out the page.
-        for part in [x for x in table(["tr", "td", "th"]) if x.find_parent("table") is table]:
-            part.name = "div"
-        table.name = "div"
-        return
+def _walk(parent: "Tag") -> Iterator[Block | str | None]:
+    """Running text, with a null for a line break; None between paragraphs; and other blocks."""
+    from bs4 import NavigableString, Tag
+
+    for node in parent.children:
+        if not isinstance(node, Tag):
+            yield str(node) if type(node) is NavigableString else ""  # Not a comment.
+        elif node.name == "br":
+            yield "\0"
+        elif node.name in _INLINE:
+            yield from _walk(node)
+        elif re.fullmatch("h[1-6]", node.name):
+            yield Heading(int(node.name[1]), node.get_text())
+        elif node.name == "table" and not node.table and len(node(["td", "th"], limit=2)) > 1:
+            if node.caption:
+                yield Paragraph(0, [node.caption.get_text()])
+            yield Rows([RawRow(line, cells) for line, cells in enumerate(_squared(node), 1)])
+        else:  # This takes in a table that only lays out the page.
+            yield from (None, *_walk(node), None)
+
+
+def _squared(table: "Tag") -> Iterator[list[str]]:
+    """Its rows, with each cell under its column's name."""
     for line_end in table("br"):  # One space would join 85 and 120 into 85 120.
         line_end.replace_with("\N{NO-BREAK SPACE} ")
-    for text in table(string=re.compile(r"\|")):
-        text.replace_with(text.replace("|", "\\|"))
-    rows: list[tuple[Tag, list[Tag]]] = []
+    for paragraph in table(["p", "div", "li"]):
+        paragraph.append("\N{NO-BREAK SPACE} ")
+    rows: list[list[Tag]] = []
     for part in table(["tr", "td", "th"]):  # Without end tags, each is inside the one before.
-        if part.name == "tr":
-            rows.append((part.extract(), []))
+        if part.extract().name == "tr":
+            rows.append([])
         elif rows:
-            rows[-1][1].append(part.extract())
-    spanning: dict[int, tuple[Tag, int]] = {}
-    for number, (row, own) in enumerate(rows):
-        row.clear()
-        table.append(row)
-        column = 0
-        spanning = {place: span for place, span in spanning.items() if span[1] > number}
-        while own or column in spanning:
-            if column in spanning:
-                cell = copy(spanning[column][0])
-                if is_figure(cell.get_text().strip()) and not read_period(cell.get_text()):
-                    cell.clear()  # A label holds for each row, and an amount counts once.
+            rows[-1].append(part)
+    spanning: dict[int, tuple[str, int, int]] = {}
+    for number, own in enumerate(rows):
+        cells: list[str] = []
+        spanning = {place: span for place, span in spanning.items() if span[2] > number}
+        while own or len(cells) in spanning:
+            if len(cells) in spanning:
+                text, width, _ = spanning[len(cells)]
+                if is_figure(text) and not read_period(text):
+                    text = ""  # A label holds for each row, and an amount counts once.
             else:
                 cell = own.pop(0)
-                spanning[column] = cell, number + _span(cell, "rowspan")
-            row.append(cell)
-            column += _span(cell, "colspan")
+                text = re.sub(r"[ \t\r\n]+", " ", cell.get_text()).strip()
+                width = _span(cell, "colspan")
+                spanning[len(cells)] = text, width, number + _span(cell, "rowspan")
+            cells += [text, *[""] * (width - 1)]
+        yield cells
 
 
 def _span(cell: "Tag", name: str) -> int:
@@ -88,66 +200,34 @@ def _span(cell: "Tag", name: str) -> int:
     return max(int(written[:4]), 1) if written.isdecimal() else 1
 
 
-def from_docx(content: bytes, name: str) -> str:
+def from_docx(content: bytes) -> Iterator[Block]:
     import mammoth
 
-    with opening(content, name):
-        no_images = mammoth.images.img_element(lambda _: {})
-        return from_html(
-            mammoth.convert_to_html(io.BytesIO(content), convert_image=no_images).value
-        )
+    no_images = mammoth.images.img_element(lambda _: {})
+    return from_html(mammoth.convert_to_html(_unhidden(content), convert_image=no_images).value)
 
 
-def from_pdf(content: bytes, name: str) -> Iterator[tuple[str, float]]:
-    """Each page's text, and its share of the file."""
-    import pypdf
+def _unhidden(content: bytes) -> io.BytesIO:
+    """The document without its hidden text, which Mammoth would show."""
 
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-    with opening(content, name):
-        reader = pypdf.PdfReader(io.BytesIO(content))
-        if reader.is_encrypted and not reader.decrypt(""):
-            raise InputError(f"{name} is locked with a password.")
-        if (count := len(reader.pages)) > MOST_PAGES:
-            raise InputError(f"{name} has over {MOST_PAGES:,} pages. Split it.")
-        for page in reader.pages:
-            text = page.extract_text(extraction_mode="layout") if "/Contents" in page else ""
-            parts = _FAR_APART.split(text)  # Or a page's number would be a row of its table.
-            yield "\n\n".join("\n".join(_with_tables(part)) for part in parts), 1 / count
+    def is_hidden(element: ElementTree.Element) -> bool:
+        marks = element.iterfind(f"{_WORD}rPr/{_WORD}vanish")
+        return any(mark.get(f"{_WORD}val") not in ("0", "false", "off") for mark in marks)
 
+    def styles_of(element: ElementTree.Element) -> set[str | None]:
+        named = (x for x in element.iterfind("*/*") if x.tag.endswith(("}rStyle", "}pStyle")))
+        return {each.get(f"{_WORD}val") for each in named}
 
-def _with_tables(text: str) -> Iterator[str]:
-    """Lines that wide gaps cut into cells are the rows of a table."""
-    cut = [list(_CELL.finditer(line)) for line in text.splitlines() if line.strip()]
-    for has_gaps, run in groupby(cut, lambda cells: len(cells) > 1):
-        lines = list(run)
-        rows = (has_gaps and _aligned(lines)) or [[cell[0] for cell in line] for line in lines]
-        for width, alike in groupby(rows, len):
-            table = list(alike)
-            # A stray row of figures is a table too, so that it is joined to the rest or reported.
-            if width > 1 and (table[1:] or 2 * sum(map(is_figure, table[0])) > width):
-                escaped = ([cell.replace("|", "\\|") for cell in row] for row in table)
-                yield from (f"| {' | '.join(row)} |" for row in escaped)
-                yield ""
-            else:
-                yield from map(" ".join, table)
-
-
-def _aligned(lines: list[list[re.Match[str]]]) -> list[list[str]] | None:
-    """The rows with their blank cells put back, if each cell is under just one column."""
-    width = max(map(len, lines))
-    columns = [
-        (min(cell.start() for cell in cells), max(cell.end() for cell in cells))
-        for cells in zip(*(line for line in lines if len(line) == width), strict=True)
-    ]
-    rows = []
-    for line in lines:
-        under = [[x[0] for x in line if x.start() < end and x.end() > at] for at, end in columns]
-        if len(line) == width:
-            under = [[cell[0]] for cell in line]
-        if [cells[0] for cells in under if cells] != [cell[0] for cell in line]:
-            return None
-        rows.append(["".join(cells) for cells in under])
-    head = list(takewhile(lambda row: not any(map(is_figure, row)), rows))
-    if 1 < len(head) < min(len(rows), 5) and not all(head[0]):  # Names that are wrapped.
-        rows[: len(head)] = [[" ".join(parts).strip() for parts in zip(*head, strict=True)]]
-    return rows
+    with ZipFile(io.BytesIO(content)) as old, ZipFile(saved := io.BytesIO(), "w") as new:
+        parts = {x: old.read(x) for x in old.namelist() if x.endswith((".xml", ".rels"))}
+        styles = ElementTree.fromstring(parts.get("word/styles.xml", b"<none/>"))
+        hiding = {style.get(f"{_WORD}styleId") for style in styles if is_hidden(style)}
+        for name, xml in parts.items():
+            if hiding or b"vanish" in xml:
+                root = ElementTree.fromstring(xml)
+                for element in [*root.iter(f"{_WORD}r"), *root.iter(f"{_WORD}p")]:
+                    if is_hidden(element) or styles_of(element) & hiding:
+                        element.clear()
+                xml = ElementTree.tostring(root)
+            new.writestr(name, xml)
+    return saved

@@ -1,93 +1,242 @@
 """Finding the tables among a file's rows, each with its header and the notes around it."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from itertools import accumulate
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise, zip_longest
 
-from fermi_mcts._documents.cells import (
-    is_figure,
-    is_missing,
-)
-from fermi_mcts._documents.headers import (
-    read_header,
-)
-from fermi_mcts._documents.periods import read_period
-from fermi_mcts._tables import RawRow
+from fermi_mcts._documents.cells import is_figure, is_missing
+from fermi_mcts._documents.dates import read_period
+from fermi_mcts._documents.headers import Header, read_header
+from fermi_mcts._record import Record
 from fermi_mcts._text import one_line
+from fermi_mcts._workbooks import Cell, Unknown, text_of
+
+BATCH = 512
+"""Rows. So many stay in the processor's cache while they are turned into columns."""
+LONGEST_PREAMBLE = 20
+
+Row = tuple[int, Sequence[Cell]]
+"""A line's number, and its cells."""
+
+
+class Origin(Record):
+    """Where a table stands."""
+
+    file: str
+    place: str
+    """What a citation names, up to the row."""
+    tab: str = ""
+    heading: str = ""
+    """The headings above it."""
+    has_lines: bool = True
+    delimiter: str | None = None
+    """Of a CSV file, where it hints at the decimal mark."""
+
+    def notice(self, text: str, line: int = 0) -> str:
+        return one_line(f"{self.place}{f', row {line}' if line and self.has_lines else ''}: {text}")
 
 
 @dataclass
 class Grid:
     """One table as it was written, with the notes above and below it."""
 
-    document: str
-    heading: str
-    delimiter: str | None = None
-    has_lines: bool = True
+    origin: Origin
     captions: list[str] = field(default_factory=list)
+    footnotes: list[str] = field(default_factory=list)
     header: list[str] = field(default_factory=list)
-    rows: list[RawRow] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    sections: dict[int, str] = field(default_factory=dict)
+    """A lone label between rows, by the place of the row that follows it."""
+    width: int = 0
+    _rows: list[Sequence[Cell]] = field(default_factory=list)
+    _batches: list[tuple[int, list[str | Sequence[Cell]]]] = field(default_factory=list)
 
-    def notice(self, text: str, row: RawRow | None = None) -> None:
-        place = f"{self.document}, row {row.line}" if row and self.has_lines else self.document
-        self.notices.append(one_line(f"{place}: {text}"))
+    def add(self, line: int, cells: Sequence[Cell]) -> None:
+        self.lines.append(line)
+        self._rows.append(cells)
+        if len(self._rows) == BATCH:
+            self.pack()
+
+    def pack(self) -> None:
+        """Turn the latest rows into columns. A column's text is joined, at a tenth of the size."""
+        columns = list(map(_packed, zip_longest(*self._rows, fillvalue="")))
+        self._batches.append((len(self._rows), columns))
+        self.width, self._rows = max(self.width, len(columns)), []
+
+    def column(self, place: int, step: int = 1) -> list[Cell]:
+        """With a `step`, a sample of it."""
+        cells: list[Cell] = []
+        for height, columns in self._batches[::step]:
+            packed = columns[place] if place < len(columns) else [""] * height
+            cells += packed.split("\0") if isinstance(packed, str) else packed
+        return cells
+
+    def rows(self) -> Iterator[Row]:
+        return zip(self.lines, zip(*map(self.column, range(self.width)), strict=True), strict=True)
 
 
-def split(blank: Grid, rows: Iterable[RawRow]) -> Iterator[Grid]:
+def _packed(cells: tuple[Cell, ...]) -> str | Sequence[Cell]:
+    try:
+        joined = "\0".join(cells)  # type: ignore[arg-type]
+    except TypeError:
+        return cells
+    return joined if joined.count("\0") == len(cells) - 1 else cells
+
+
+def find_grids(origin: Origin, rows: Iterable[Row], captions: Iterable[str] = ()) -> Iterator[Grid]:
     """A sheet's tables. A row of names after a blank row starts another."""
-    grid, notes, last = replace(blank, captions=[*blank.captions], rows=[], notices=[]), [], 0
-    for row in rows:
-        filled = [cell for cell in row.cells if cell]
-        is_apart, last = row.line > last + 1, row.line
-        if len(filled) == 1 and not is_figure(filled[0]) and not _is_units(grid, row):
-            notes.append(filled[0])
-        elif row.cells == grid.header:
+    grid = Grid(origin, list(filter(None, captions)))
+    notes: list[Row] = []
+    last = widest = width = 0
+    for line, cells in rows:
+        follows = line == last + 1 and not notes
+        # Most rows of a large table: one that is filled from end to end, under many like it.
+        if follows and len(cells) == width > 1 and cells[-1] != "" != cells[0] != grid.header[0]:
+            grid.add(last := line, cells)
             continue
-        elif _is_units(grid, row):
-            pairs = zip(grid.header, [*row.cells, *[""] * len(grid.header)], strict=False)
-            grid.header = [
-                f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs
-            ]
-        elif _is_header(grid, filled, is_apart or bool(notes)):
-            if grid.rows:
-                yield grid
-                grid = replace(blank, captions=[], rows=[], notices=[])
-            if len(set(filled)) < len(filled) and grid.header:  # Under names that span columns.
-                spanning: list[str] = [*grid.header, *[""] * len(row.cells)]
-                above = accumulate(spanning, _own_or_left)
-                grid.header = [f"{a} {b}".strip() for a, b in zip(above, row.cells, strict=False)]
-            else:
-                grid.captions += [*filter(None, grid.header), *notes]
-                grid.header = row.cells
-            notes = []
+        texts = list(map(text_of, cells))
+        while texts and not texts[-1]:
+            texts.pop()
+        if not (filled := [cell for cell, text in zip(cells, texts, strict=False) if text]):
+            continue
+        last = line
+        if texts == grid.header:
+            continue
+        if _is_units(grid, texts):
+            pairs = zip_longest(grid.header, texts[: len(grid.header)], fillvalue="")
+            grid.header = [f"{name} ({x.strip('()[]')})" if x else name for name, x in pairs]
+        elif len(filled) == 1 and _is_note(filled[0]):
+            notes.append((line, cells[: len(texts)]))
+        elif follows and _continues_header(grid, texts, filled):
+            above = accumulate([*grid.header, *[""] * len(texts)], lambda left, own: own or left)
+            names = zip(above, texts + [""] * (len(grid.header) - len(texts)), strict=False)
+            grid.header = [" ".join(dict.fromkeys(pair)).strip() for pair in names]
+        elif _is_header(grid, filled, follows, widest):
+            if grid.lines:
+                yield from _finished(grid, [])
+                grid, widest, width = Grid(origin), 0, 0
+            grid.captions += [*filter(None, grid.header), *map(_text, notes)]
+            grid.header, notes = texts, []
         else:
-            if not grid.rows:
-                grid.captions, notes = grid.captions + notes, []
-            grid.rows.append(row)
-            notes = []
-    grid.captions += notes
+            _take_notes(grid, notes)
+            grid.add(line, _fitted(grid, cells[: len(texts)]))
+            notes, widest = [], max(widest, len(filled))
+            width = len(grid.header) if len(grid.lines) > 2 else 0
+    yield from _finished(grid, notes)
+
+
+def _text(note: Row) -> str:
+    return text_of(note[1][-1])
+
+
+def _is_note(cell: Cell) -> bool:
+    return isinstance(cell, str) and not is_figure(cell)
+
+
+def _take_notes(grid: Grid, notes: Sequence[Row]) -> None:
+    """A lone label names a section if one stands above the first row, or else it is a row."""
+    if not notes:
+        return
+    if not grid.lines:
+        grid.captions += map(_text, notes)
+    if grid.header and (grid.sections or not grid.lines):
+        grid.sections[len(grid.lines)] = _text(notes[-1])
+    elif grid.header:
+        for note in notes:
+            grid.add(*note)
+
+
+def _fitted(grid: Grid, cells: Sequence[Cell]) -> Sequence[Cell]:
+    """In a CSV row with more cells than columns, nothing tells which belongs where."""
+    if not (grid.origin.delimiter and 0 < len(grid.header) < len(cells)):
+        return cells
+    rest = Unknown(grid.origin.delimiter.join(map(text_of, cells[1:])))
+    return [cells[0], *[rest] * (len(grid.header) - 1)]
+
+
+def _finished(grid: Grid, notes: Sequence[Row]) -> Iterator[Grid]:
+    for note in notes:
+        text, follows = _text(note), grid.lines[-1:] == [note[0] - 1]
+        is_a_name = len(text.split()) < 3 and read_header(text) == Header(text) and ":" not in text
+        if grid.header and follows and is_a_name:
+            grid.add(*note)
+        else:
+            grid.footnotes.append(text)
+    grid.pack()
+    if len(grid.sections) > 1:
+        grid.captions = [each for each in grid.captions if each != grid.sections.get(0)]
+    elif grid.sections:
+        grid.sections = {}
+    if grid.lines:
+        yield from _side_by_side(grid)
+
+
+def _side_by_side(grid: Grid) -> Iterator[Grid]:
+    """An empty column parts two tables if each starts with labels, and they are not row for row."""
+    for gap in range(2, min(len(grid.header), grid.width) - 2):
+        if grid.header[gap] or not grid.header[gap + 1] or any(grid.column(gap)):
+            continue
+        left, right = ([text_of(x) for x in grid.column(place)] for place in (0, gap + 1))
+        is_repeated = grid.header[gap + 1] in grid.header[:gap]
+        if not any(map(is_figure, right)) and (is_repeated or bool(left[-1]) != bool(right[-1])):
+            for side in (slice(gap), slice(gap + 1, None)):
+                rows = [(0, grid.header), *grid.rows()]
+                halves = ((line or grid.lines[0] - 1, cells[side]) for line, cells in rows)
+                yield from find_grids(grid.origin, halves, grid.captions)
+            return
     yield grid
 
 
-def _is_header(grid: Grid, filled: list[str], is_apart: bool) -> bool:
-    """Names, or years in order. A row that fills no more cells than the header is the first."""
-    if any(map(is_missing, filled)) or (grid.rows and not is_apart):
+def _is_header(grid: Grid, filled: Sequence[Cell], follows: bool, widest: int) -> bool:
+    """Names, or periods in order. Under a few narrower rows, it ends a preamble."""
+    is_wider = len(filled) > max(widest, sum(map(bool, grid.header)))
+    is_first = not (grid.header or grid.lines)
+    if len(grid.lines) > (LONGEST_PREAMBLE if is_wider else 0) and follows:
         return False
-    if numbers := [cell for cell in filled if is_figure(cell)]:
-        years = sorted({date.year for cell in numbers if (date := read_period(cell))})
-        is_dated = all(map(read_period, numbers)) and years[-1] - years[0] < len(years)
-        return is_dated and (len(years) > 1 or not (grid.header or grid.rows))
-    return is_apart or len(filled) > sum(map(bool, grid.header))
+    if any(map(is_missing, filled)) and not (is_first and all(map(_is_note, filled))):
+        return False
+    dated = [period for cell in filled if (period := read_period(text_of(cell)))]
+    numbers = [cell for cell in filled if is_figure(cell)]
+    if not all(read_period(text_of(cell)) for cell in numbers):
+        # Among several names, "1st leg" and "100s" are names too.
+        is_worded = all(isinstance(x, str) and re.fullmatch(r"\d+ ?[^\W\d].*", x) for x in numbers)
+        return is_first and is_worded and len(filled) - len(numbers) > 2
+    if len(dated) > 1:
+        years = {each.year for each in dated}
+        is_series = not numbers or max(years) - min(years) < len(years) or is_first
+        return is_series and (is_wider or (not follows and len(dated) > len(filled) / 2))
+    if numbers or (dated and dated[0].day):
+        return is_first
+    return is_wider or (not follows and not _has_labels_of(grid, filled))
 
 
-def _is_units(grid: Grid, row: RawRow) -> bool:
+def _has_labels_of(grid: Grid, filled: Sequence[Cell]) -> bool:
+    """Whether a row of words after a gap only goes on with a table whose rows are all words."""
+    rows = grid._rows[-3:]
+    return len(filled) == len(grid.header) and not any(is_figure(x) for row in rows for x in row)
+
+
+def _continues_header(grid: Grid, texts: Sequence[str], filled: Sequence[Cell]) -> bool:
+    """Whether these are the names under others that span several columns."""
+    if not grid.header or grid.lines or len(filled) < 2:
+        return False
+    if any(is_figure(text) and not re.fullmatch(r"(?:19|20)\d\d", text) for text in texts):
+        return False
+    pairs = list(zip_longest(grid.header, texts, fillvalue=""))
+    spans = any(own and above in ("", left) for (left, _), (above, own) in pairwise(pairs))
+    is_joined = pairs[0][0] in ("", pairs[0][1]) or not pairs[0][1] or len({*filled}) < len(filled)
+    return spans and is_joined
+
+
+def _is_units(grid: Grid, texts: Sequence[str]) -> bool:
     """Whether this is a row of units or scales under the header."""
-    if not grid.header or grid.rows or any(map(is_figure, row.cells)):
+    if not grid.header or grid.lines or any(is_figure(x) and x != "000" for x in texts):
         return False
-    headers = [read_header(f"({cell.strip('()[]')})") for cell in row.cells if cell]
-    return 2 * sum(not each.name for each in headers) >= len(headers)
-
-
-def _own_or_left(left: str, name: str) -> str:
-    return name or left
+    names = [read_header(f"({text.strip('()[]')})").name for text in texts if text]
+    is_labelled = (
+        texts[0].lower().strip(":") not in ("", "unit", "units") and texts[0][0] not in "(["
+    )
+    if is_labelled:  # The first row of data may well read "A, L".
+        return not any(names) and max(map(len, texts[1:]), default=0) > 1
+    return 2 * names.count("") >= len(names)

@@ -1,23 +1,22 @@
-"""Searching an index: one SQLite file with an FTS5 table, which is never changed once written."""
+"""Searching an index: one SQLite file of passages and tables, never changed once written."""
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import Any
 
-from fermi_mcts._documents.database import Database
+from fermi_mcts._documents.database import Database, reading
 from fermi_mcts._documents.passages import Passage
 from fermi_mcts._documents.sources import INDEX_FILE
-from fermi_mcts._documents.tables import Table
 from fermi_mcts._documents.terms import terms
-from fermi_mcts._errors import FermiError, SetupError
-from fermi_mcts._files import check_format
+from fermi_mcts._files import check_format, state_of
 
-FORMAT = 2
-"""Format 1 has no tables: their rows are passages like any other."""
+FORMAT = 3
+"""Format 1 has no tables: their rows are passages like any other. Format 2 has them as JSON."""
 APPLICATION = int.from_bytes(b"FMCI")
 FILE_NAME = INDEX_FILE
 FIRST_ROW = 2**32
@@ -25,7 +24,6 @@ FIRST_ROW = 2**32
 MOST_POSTINGS = 200_000
 """A query drops its commonest terms to score at most this many: they hardly count in BM25."""
 MOST_TERMS = 64
-MOST_TABLES = 24
 
 _BEST = """
 SELECT document, text, title, heading
@@ -61,21 +59,13 @@ class Index:
             found = database.execute(_BEST, (match, 2**62 if rows else FIRST_ROW, limit))
             return [Passage(*map(str, row)) for row in found]
 
-    def tables(self, query: str) -> list[Table]:
-        """Those whose titles, headers and labels have most of the query's words."""
-        match = " OR ".join(f'"{term}"' for term in dict.fromkeys(terms(query))) or '""'
-        best = "SELECT rowid FROM catalogue(?) ORDER BY rank, rowid LIMIT ?"
-        numbers = self._since_format_2(best, match, MOST_TABLES)
-        written = (self.folder / FILE_NAME).stat().st_mtime_ns
-        return [_table(self, written, number) for number in numbers]
-
     @property
     def database(self) -> Database:
         """Its tables."""
-        from fermi_mcts._documents.loading import from_records
+        return _database(self, state_of(self.folder / FILE_NAME))
 
-        records = self._since_format_2("SELECT record FROM tables")
-        return from_records(map(Table.model_validate_json, records))
+    def tables(self, query: str) -> list[Any]:
+        return []
 
     def mentions(self, query: str) -> bool:
         """Whether any of the query's words stands anywhere."""
@@ -96,32 +86,23 @@ class Index:
                 return []
             return [str(value) for (value,) in database.execute(query, values)]
 
+    @property
+    def format(self) -> int:
+        with self._connected() as database:
+            return int(database.execute("PRAGMA user_version").fetchone()[0])
+
     def check(self) -> None:
         with self._connected() as database:
-            int(database.execute("SELECT max(rowid) FROM passages").fetchone()[0])
+            database.execute("SELECT max(rowid) FROM passages").fetchone()
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        file = self.folder / FILE_NAME
-        if not file.is_file():
-            raise SetupError(f"There is no index in {self.folder}. Build one with `fermi index`.")
-        try:
-            address = f"{file.resolve().as_uri()}?mode=ro&immutable=1"
-            with closing(sqlite3.connect(address, uri=True)) as database:
-                self._check_format(database)
-                database.execute(f"PRAGMA mmap_size = {file.stat().st_size}")
-                yield database
-        # A damaged cell can be of any type, and SQLite quotes damaged bytes in its own errors.
-        except (sqlite3.DatabaseError, TypeError, UnicodeError) as error:
-            raise FermiError(
-                f"The index in {self.folder} is damaged ({error}). Rebuild it with `fermi index`."
-            ) from error
-
-    def _check_format(self, database: sqlite3.Connection) -> None:
-        if database.execute("PRAGMA application_id").fetchone() != (APPLICATION,):
-            raise sqlite3.DatabaseError("its header is missing")
-        (version,) = database.execute("PRAGMA user_version").fetchone()
-        check_format(version, FORMAT, f"The index in {self.folder}")
+        with reading(self.folder / FILE_NAME) as database:
+            if database.execute("PRAGMA application_id").fetchone() != (APPLICATION,):
+                raise sqlite3.DatabaseError("its header is missing")
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            check_format(version, FORMAT, f"The index in {self.folder}")
+            yield database
 
 
 def open_index(folder: Path) -> Index:
@@ -131,14 +112,16 @@ def open_index(folder: Path) -> Index:
     return index
 
 
-@lru_cache(maxsize=MOST_TABLES)
-def _table(index: Index, written: int, number: str) -> Table:
-    """`written` tells a rebuilt index from the one before."""
-    record = "".join(index._since_format_2("SELECT record FROM tables WHERE rowid = ?", number))
-    try:
-        return Table.model_validate_json(record)
-    except ValueError as error:
-        raise FermiError(f"The index in {index.folder} is damaged. Rebuild it.") from error
+@lru_cache(maxsize=4)
+def _database(index: Index, state: object) -> Database:
+    """`state` tells a rebuilt index from the one before."""
+    if index.format == FORMAT:
+        return Database(index.folder / FILE_NAME)
+    from fermi_mcts._documents.migrations import part_of_format_2
+    from fermi_mcts._documents.storage import in_memory
+
+    with index._connected():  # So that a record that is not valid is reported as damage.
+        return in_memory(map(part_of_format_2, index._since_format_2("SELECT record FROM tables")))
 
 
 def _telling_terms(database: sqlite3.Connection, query: str) -> list[str]:

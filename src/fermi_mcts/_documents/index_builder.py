@@ -1,57 +1,26 @@
-"""Writing an index. Passages stream to disk, and the finished file takes the old one's place."""
+"""Writing an index. Its files stream to disk, and the finished one takes the old one's place."""
 
+import shutil
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from fermi_mcts._documents.columns import read_table
-from fermi_mcts._documents.index import APPLICATION, FILE_NAME, FIRST_ROW, FORMAT
+from fermi_mcts._documents.database import Database, reading
+from fermi_mcts._documents.index import FILE_NAME, FORMAT, open_index
 from fermi_mcts._documents.passages import Passage
-from fermi_mcts._documents.readers import read_source, row_passages
-from fermi_mcts._documents.sources import Source
-from fermi_mcts._documents.tables import Table
-from fermi_mcts._documents.terms import terms
+from fermi_mcts._documents.sources import Source, find_sources
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import replacing
-from fermi_mcts._text import one_line
+
+if TYPE_CHECKING:
+    from fermi_mcts._documents.index_writer import Built, Writer
 
 _LOCK = ".fermi-index.lock"
-
-# The journal only undoes a file that fails halfway. `terms` has already cut the text into
-# words, which the ascii tokenizer leaves as they are.
-_START = f"""
-PRAGMA journal_mode = MEMORY;
-PRAGMA synchronous = OFF;
-PRAGMA cache_size = -65536;
-PRAGMA application_id = {APPLICATION};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE passages (document TEXT, text TEXT, title TEXT, heading TEXT);
-CREATE TABLE frequencies (term TEXT PRIMARY KEY, passages INTEGER) WITHOUT ROWID;
-CREATE VIRTUAL TABLE postings USING fts5(title, text, content='', tokenize='ascii');
-CREATE TABLE tables (record TEXT);
-CREATE VIRTUAL TABLE catalogue USING fts5(words, content='', tokenize='ascii');
-CREATE TABLE notices (text TEXT);
-CREATE TABLE origin (fingerprint TEXT);
-INSERT INTO postings (postings, rank) VALUES ('hashsize', 33554432);
-"""
-_FINISH = """
-INSERT INTO postings (postings) VALUES ('optimize');
-CREATE VIRTUAL TABLE temp.vocabulary USING fts5vocab(main, postings, row);
-INSERT INTO frequencies SELECT term, doc FROM vocabulary;
-"""
-
-
-@dataclass
-class Built:
-    passages: int = 0
-    rows: int = 0
-    files: int = 0
-    notices: list[str] = field(default_factory=list)
-    """What was left unread, and why."""
 
 
 def build_index(
@@ -60,82 +29,78 @@ def build_index(
     on_read: Callable[[int], None] = lambda _: None,
     *,
     skipped: Sequence[str] = (),
-    fingerprint: str = "",
-) -> Built:
+) -> "Built":
     """Index the sources, skipping any that cannot be read. `on_read` gets counts of bytes."""
-    built = Built()
+    with _writing(folder, on_read, with_rows=True) as writer:
+        for source in sources:
+            writer.add(source)
+        return writer.finish(skipped)
+
+
+def update_index(
+    sources: Sequence[Source],
+    folder: Path,
+    on_read: Callable[[int], None] = lambda _: None,
+    *,
+    skipped: Sequence[str] = (),
+    fingerprint: str = "",
+    needed: Path | None = None,
+) -> None:
+    """Read only the files that the index lacks as they are now. Its tables' rows are no passages.
+
+    If the `needed` file cannot be read, that is an error, and the index stays as it was.
+    """
+    with _writing(folder, on_read, with_rows=False) as writer:
+        held = writer.keep_only(sources)
+        for source in sources:
+            if source in held:
+                on_read(source.size)
+            elif (refusal := writer.add(source)) and source.path == needed:
+                raise InputError(refusal)
+        writer.finish(skipped, fingerprint)
+
+
+def database_of(files: Mapping[str, bytes]) -> Database:
+    """The tables in files that are given by name and content, such as {"fleet.csv": b"..."}."""
+    from fermi_mcts._documents.parts import read_grid
+    from fermi_mcts._documents.readers import read_source
+    from fermi_mcts._documents.storage import in_memory
+
+    with TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, Path(name).name).write_bytes(content)
+        sources, _ = find_sources([Path(folder)])
+        found = (x for source in sources for x in read_source(source, lambda _: None))
+        parts = (
+            x for grid in found if not isinstance(grid, Passage | str) for x in read_grid(grid)
+        )
+        return in_memory(part for part in parts if not isinstance(part, str))
+
+
+@contextmanager
+def _writing(
+    folder: Path, on_read: Callable[[int], None], *, with_rows: bool
+) -> Iterator["Writer"]:
+    """An index with rows as passages starts empty, and another as a copy of the one before."""
+    from fermi_mcts._documents.index_writer import Writer  # It imports NumPy and the readers.
+
     with _claimed(folder), replacing(folder / FILE_NAME) as scratch:
+        if is_copy := not with_rows and _can_grow(folder):
+            shutil.copyfile(folder / FILE_NAME, scratch)
         try:
             with closing(sqlite3.connect(scratch)) as database:
-                database.executescript(_START)
-                for source in sources:
-                    _add(database, source, built, on_read)
-                built.notices += skipped
-                notices = [(one_line(notice),) for notice in built.notices]
-                database.executemany("INSERT INTO notices VALUES (?)", notices)
-                database.execute("INSERT INTO origin VALUES (?)", (fingerprint,))
-                database.executescript(_FINISH)
+                writer = Writer(database, on_read, with_rows)
+                writer.start(is_new=not is_copy)
+                yield writer
         except sqlite3.Error as error:
             raise FermiError(f"Could not write the index in {folder}: {error}.") from error
-        if not built.files:
-            raise InputError(f"There is nothing to index. {' '.join(built.notices[:5])}")
-    return built
 
 
-def _add(
-    database: sqlite3.Connection, source: Source, built: Built, on_read: Callable[[int], None]
-) -> None:
-    """All of a file, or none of it."""
-    passages, rows, notices, read = built.passages, built.rows, [], 0
-
-    def advance(size: int) -> None:
-        nonlocal read
-        read += size
-        on_read(size)
-
-    try:
-        with database:
-            for part in read_source(source, advance):
-                if isinstance(part, Passage):
-                    passages += 1
-                    _add_passage(database, passages, part)
-                elif isinstance(part, str):
-                    notices.append(part)
-                else:
-                    if table := read_table(part):
-                        _add_table(database, table)
-                        for passage in row_passages(part):
-                            rows += 1
-                            _add_passage(database, FIRST_ROW + rows, passage)
-                    notices += part.notices
-        if (passages, rows) != (built.passages, built.rows):
-            built.passages, built.rows, built.files = passages, rows, built.files + 1
-        elif not notices:
-            raise InputError(f"{source.path} holds no text or rows of data.")
-        built.notices += notices
-    except InputError as error:
-        built.notices.append(f"Skipped: {error}")
-    on_read(source.size - read)
-
-
-def _add_passage(database: sqlite3.Connection, number: int, passage: Passage) -> None:
-    database.execute(
-        "INSERT INTO passages (rowid, document, text, title, heading) VALUES (?,?,?,?,?)",
-        (number, passage.document, passage.text, passage.title, passage.heading),
-    )
-    searched = (passage.title or passage.heading, passage.text)
-    database.execute(
-        "INSERT INTO postings (rowid, title, text) VALUES (?,?,?)",
-        (number, *(" ".join(terms(part)) for part in searched)),
-    )
-
-
-def _add_table(database: sqlite3.Connection, table: Table) -> None:
-    added = database.execute("INSERT INTO tables VALUES (?)", (table.model_dump_json(),))
-    labels = {label for column in table.labels.values() for label in column}
-    words = set(terms(" ".join([table.heading, *table.labels, *table.measures, *labels])))
-    entry = (added.lastrowid, " ".join(sorted(words)))
-    database.execute("INSERT INTO catalogue (rowid, words) VALUES (?,?)", entry)
+def _can_grow(folder: Path) -> bool:
+    with suppress(FermiError), reading(folder / FILE_NAME) as database:
+        is_sound = database.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+        return is_sound and open_index(folder).format == FORMAT
+    return False
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from fermi_mcts._text import one_line
 
@@ -39,6 +40,11 @@ class Passage:
 def file_of(document: str) -> str:
     """The name of the file in a citation, without the place in it."""
     return _PLACE.split(document)[0]
+
+
+def stem_of(file: str) -> str:
+    """A file's name in words, without its folder and suffix."""
+    return one_line(re.sub(r"[-_]", " ", PurePosixPath(file.removesuffix(".gz")).stem))
 
 
 def sentences(text: str) -> list[str]:

@@ -3,191 +3,180 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice, zip_longest
+from itertools import chain, islice, zip_longest
 
-from fermi_mcts._documents import formats
-from fermi_mcts._documents.cells import has_decimal_commas, with_decimal_points
-from fermi_mcts._documents.grids import Grid, split
-from fermi_mcts._documents.passages import LONGEST_PASSAGE, UNDER, Passage, pieces
+from fermi_mcts._documents.cells import has_decimal_commas, is_figure, with_decimal_points
+from fermi_mcts._documents.formats import (
+    Block,
+    Heading,
+    Paragraph,
+    Rows,
+    from_docx,
+    from_html,
+    from_markdown,
+)
+from fermi_mcts._documents.grids import Grid, Origin, Row, find_grids
+from fermi_mcts._documents.passages import LONGEST_PASSAGE, UNDER, Passage, pieces, stem_of
+from fermi_mcts._documents.pdf import from_pdf
 from fermi_mcts._documents.sources import Source
 from fermi_mcts._errors import InputError
-from fermi_mcts._tables import RawRow, decode, find_delimiter, opening, read_rows, read_tables
+from fermi_mcts._tables import RawRow, csv_rows, decode, find_delimiter, opening
 from fermi_mcts._text import one_line
+from fermi_mcts._workbooks import read_workbook, text_of
 
 LONGEST_TITLE = 200
 LONGEST_PARAGRAPH = 50 * LONGEST_PASSAGE
-MOST_CELLS = 3_000_000
-SAMPLED_LINES = 1000
+MOST_CSV_CELLS = 40_000_000
+MOST_CSV_ROWS = 4_000_000
+SAMPLED_BLOCKS = 500
 NARROWEST_MARGIN = 45
 """A line of fewer characters than this was not wrapped for want of room."""
 
-_HEADING = re.compile(r"(#{1,6}) +(.*)")
-_ITEM = re.compile(r"(?:[-*+•>]|[0-9]{1,2}[.)]) +|・")
+_ITEM = re.compile(r"(?:[-*+•>]|[0-9]{1,2}[.)]) +|[・•]")
 _LABEL = re.compile(r"[^:.]{1,60}: ")
 _FIGURE = re.compile(r"[0-9]")
 _UNFINISHED = re.compile(r"\b(?:the|of|in|at|to|and|our)$")
-_RULE = re.compile(r"[-=*_|: ]{3,}|```.*")
-_MARKUP = re.compile(
-    r"\*\*|__|`|!?\[([^\[\]]*)\]\([^()]*\)|(?<!\w)[*_](?=[\w$])|(?<=[\w%.])[*_](?!\w)"
-    r"|~~[^~]+~~|<!--[^<>]*-->|\\(?=[-$.#()])"
-)
-_CELL_END = re.compile(r"(?<!\\)\|")
 _UNNAMED = re.compile(r"(?i)(?:sheet|tabelle|data) ?[0-9]*")
 _TEXT_KEYS = ("text", "contents", "content", "body")
 
 
 def read_source(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage | Grid | str]:
     """A plain string is a notice of something that is left unread."""
-    name = str(source.path)
+    name, file = str(source.path), one_line(source.name)
     match source.kind:
         case "records":
             yield from _records(source, source.lines(on_read))
         case "prose":
-            yield from _prose(source, source.lines(on_read))
+            yield from _prose(source, from_markdown(source.lines(on_read)))
         case "table":
-            text = "\n".join(source.lines(on_read))
-            delimiter = find_delimiter(text)
-            blank = Grid(source.name, _heading(source), delimiter)
-            yield from split(blank, _limited(read_rows(text, name, delimiter), name))
+            delimiter, rows = _csv(decode(source.content(), name), name)
+            yield from find_grids(Origin(file=file, place=file, delimiter=delimiter), rows)
         case "workbook":
-            for sheet in read_tables(source.content(), name):
-                title = "" if _UNNAMED.fullmatch(sheet.sheet) else sheet.sheet
-                blank = Grid(
-                    one_line(f"{source.name}, sheet {sheet.sheet}"), _heading(source, title)
-                )
-                yield from split(blank, _limited(sheet.rows, name))
+            for sheet in read_workbook(source.content(), name):
+                tab = "" if _UNNAMED.fullmatch(sheet.name) else one_line(sheet.name)
+                origin = Origin(file=file, place=one_line(f"{file}, sheet {sheet.name}"), tab=tab)
+                yield from find_grids(origin, enumerate(sheet.rows, 1))
         case "pdf":
             yield from _pages(source, on_read)
-        case "docx":
-            yield from _prose(source, formats.from_docx(source.content(), name).split("\n"), "")
-        case "html":
-            content = source.content()
-            with opening(content, name):
-                text = formats.from_html(decode(content, name))
-            yield from _prose(source, text.split("\n"), "")
+        case "docx" | "html":
+            with opening(content := source.content(), name):
+                blocks = list((from_docx if source.kind == "docx" else from_html)(content))
+            yield from _prose(source, blocks, "")
 
 
 def row_passages(grid: Grid) -> Iterator[Passage]:
     """For methods that read passages, and know no tables."""
-    heading = one_line(" ".join([grid.heading, *grid.captions]))[:LONGEST_TITLE]
-    for row in grid.rows:
-        place = f"{grid.document}:{row.line}" if grid.has_lines else grid.document
-        yield Passage(place, _labelled(grid.header, row.cells)[:LONGEST_PASSAGE], heading=heading)
+    origin = grid.origin
+    about = UNDER.join(filter(None, [stem_of(origin.file), origin.tab, origin.heading]))
+    heading = one_line(" ".join([about, *grid.captions, *grid.footnotes]))[:LONGEST_TITLE]
+    for line, cells in grid.rows():
+        place = f"{origin.place}:{line}" if origin.has_lines else origin.place
+        text = _labelled(grid.header, list(map(text_of, cells)))
+        yield Passage(place, text[:LONGEST_PASSAGE], heading=heading)
 
 
-def _limited(rows: Iterable[RawRow], name: str) -> Iterator[RawRow]:
-    cells = 0
-    for row in rows:
-        if (cells := cells + len(row.cells)) > MOST_CELLS:
-            raise InputError(f"{name} has a table of over {MOST_CELLS:,} cells. Split it.")
-        yield row
+def _csv(text: str, name: str) -> tuple[str, Iterator[Row]]:
+    delimiter = find_delimiter(text)
+    if (rows := text.count("\n")) > MOST_CSV_ROWS or rows + text.count(delimiter) > MOST_CSV_CELLS:
+        limits = f"{MOST_CSV_ROWS:,} rows or {MOST_CSV_CELLS:,} cells"
+        raise InputError(f"{name} has over {limits}. Split it.")
+    return delimiter, csv_rows(text, name, delimiter)
 
 
 def _pages(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage | Grid | str]:
-    blank, number, start = [], 0, 0
-    held: list[Grid] = []  # The last table of the page before, which may run on.
-    for number, (text, share) in enumerate(formats.from_pdf(source.content(), str(source.path)), 1):
-        parts = list(_prose(source, text.split("\n"), f", page {number}"))
-        yield from (part for part in parts if isinstance(part, Passage))
-        grids = [part for part in parts if isinstance(part, Grid)]
-        if held and grids and _runs_on(held[0], grids[0]):
-            held[0].rows += grids[0].rows
-            held[0].document = one_line(f"{source.name}, pages {start}-{number}")
-            grids[0] = held.pop()
-            start = start if len(grids) == 1 else number
-        else:
-            start = number
-        yield from held + grids[:-1]
-        held = grids[-1:]
-        blank += [] if text.strip() else [number]
+    """A table that runs on is read as one, so that a total at its end has all of its rows."""
+    pages: list[list[Block]] = []
+    for blocks, share in from_pdf(source.content(), str(source.path)):
+        pages.append(blocks)
         on_read(int(share * source.size))
-    yield from held
-    if len(blank) == number:
+    blank = [number for number, blocks in enumerate(pages, 1) if not blocks]
+    if len(blank) == len(pages):
         raise InputError(f"{source.path} holds no text: it may be a scan, which needs OCR.")
+    for number, blocks in enumerate(pages, 1):
+        last = number
+        tables = [block for block in blocks if isinstance(block, Rows)]
+        while tables and last < len(pages) and (rest := _rest_of(tables[-1], blocks, pages[last])):
+            rows = tables[-1].rows
+            rows += [RawRow(line, row.cells) for line, row in enumerate(rest.rows, len(rows) + 1)]
+            pages[last].remove(rest)
+            last += 1
+            tables[-1].place = f", pages {number}-{last}"
+            if any(isinstance(block, Rows) for block in pages[last - 1]):
+                break
+        yield from _prose(source, blocks, f", page {number}")
     if blank:
-        yield f"{source.name}: no text on {len(blank)} of {number} pages, from page {blank[0]}."
+        yield f"{source.name}: no text on {len(blank)} of {len(pages)} pages, from page {blank[0]}."
 
 
-def _runs_on(table: Grid, rest: Grid) -> bool:
-    """Whether `rest` has the same columns, and no title of its own."""
-    return (
-        rest.header in ([], table.header)
-        and {len(row.cells) for row in rest.rows} == {len(table.header)}
-        and set(rest.captions) <= {"", *table.captions}
-    )
+def _rest_of(table: Rows, page: Sequence[Block], following: Sequence[Block]) -> Rows | None:
+    """The following page's first table, if it has the same columns and no title of its own."""
+
+    def words(block: Paragraph) -> set[str]:
+        return set(re.findall(r"[^\W\d]+", " ".join(block.lines).lower()))
+
+    seen = {"page", "of", "continued"}.union(*(words(x) for x in page if isinstance(x, Paragraph)))
+    for block in following:
+        if isinstance(block, Rows):
+            first, header = block.rows[0].cells, table.rows[0].cells
+            is_alike = first == header or any(map(is_figure, first))
+            return block if is_alike and len(first) == len(header) else None
+        if isinstance(block, Paragraph) and not words(block) <= seen:
+            break
+    return None
 
 
 def _prose(
-    source: Source, lines: Iterable[str], place: str | None = None
+    source: Source, blocks: Iterable[Block], place: str | None = None
 ) -> Iterator[Passage | Grid]:
     """`place` is what follows the file's name in a citation, where that is not the line."""
     headings: dict[int, str] = {}
-    before, rest = "", iter(lines)
-    first = list(islice(rest, SAMPLED_LINES))
-    as_read = with_decimal_points if has_decimal_commas(" ".join(first)) else str
-    for is_table, blocks in groupby(
-        _blocks(chain(first, rest)), lambda block: block[1].startswith("|")
-    ):
-        if is_table:
-            document, heading = (
-                one_line(source.name + (place or "")),
-                _heading(source, *headings.values()),
-            )
-            blank = Grid(document, heading, has_lines=place is None, captions=[before])
-            rows = [RawRow(number, _cells(block)) for number, block in blocks]
-            yield from split(blank, (row for row in rows if any(row.cells)))
-            continue
-        for number, block in blocks:
-            if marked := _HEADING.fullmatch(block):
-                level, before = len(marked[1]), ""
+    before, rest = "", iter(blocks)
+    first = list(islice(rest, SAMPLED_BLOCKS))
+    sample = " ".join(line for x in first if isinstance(x, Paragraph) for line in x.lines)
+    as_read = with_decimal_points if has_decimal_commas(sample[:100_000]) else str
+    for block in chain(first, rest):
+        match block:
+            case Heading(level, text):
                 headings = {above: text for above, text in headings.items() if above < level}
-                headings[level] = marked[2]
-            elif block:
-                before = block if len(block) < LONGEST_TITLE else ""
-                where = f":{number}" if place is None else place
-                yield from _noted(source, where, as_read(block), headings.values())
+                headings[level], before = text, ""
+            case Rows(rows):
+                origin = Origin(
+                    file=one_line(source.name),
+                    place=one_line(source.name + (block.place or place or "")),
+                    heading=one_line(UNDER.join(headings.values()))[-LONGEST_TITLE:],
+                    has_lines=place is None,
+                )
+                yield from find_grids(origin, rows, [before])
+                before = ""
+            case Paragraph():
+                for line, text in _unwrapped(block):
+                    before = text if len(text) < LONGEST_TITLE else ""
+                    where = f":{line}" if place is None else place
+                    yield from _noted(source, where, as_read(text), headings.values())
 
 
-def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Paragraphs, list items, headings and table rows, each unwrapped, with its first line."""
-    start, block, in_table = 1, "", False
-    for number, written in enumerate(lines, 1):
-        line = written.strip()
-        if _RULE.fullmatch(line):
-            if in_table := "|" in line:
-                block = _as_row(block)
-                continue
-            line = ""
-        if in_table := in_table and "|" in line:
-            line = _as_row(line)
-        item = _ITEM.match(line)
-        line = _MARKUP.sub(lambda markup: markup[1] or "", line[item.end() if item else 0 :])
+def _unwrapped(paragraph: Paragraph) -> Iterator[tuple[int, str]]:
+    """Its statements and list items, each with its first line."""
+    start, block = 0, ""
+    for number, written in enumerate(paragraph.lines, paragraph.line):
+        item = _ITEM.match(line := written.strip())
+        line = line[item.end() if item else 0 :]
         if not item and _continues(block, line):
             block += f" {line}" if line[0].isascii() or block[-1].isascii() else line
         else:
-            yield start, block
+            yield from [(start, block)] if block else []
             start, block = number, line
-    yield start, block
+    yield from [(start, block)] if block else []
 
 
 def _continues(block: str, line: str) -> bool:
     """Whether the line break is only wrapping. Notes often give each fact a line, unpunctuated."""
-    if not line or not 0 < len(block) < LONGEST_PARAGRAPH or {block[0], line[0]} & set("#|"):
+    if not line or not 0 < len(block) < LONGEST_PARAGRAPH:
         return False
     if _LABEL.match(line) or block.endswith("。"):
         return False
     is_a_fact = len(block) < NARROWEST_MARGIN and all(map(_FIGURE.search, (block, line)))
     return not (line[0].isupper() or is_a_fact) or bool(_UNFINISHED.search(block[-5:]))
-
-
-def _as_row(line: str) -> str:
-    """Markdown lets a table leave out its outer bars."""
-    return f"|{line.removeprefix('|')}" if "|" in line else line
-
-
-def _cells(row: str) -> list[str]:
-    cells = _CELL_END.split(row[1:].removesuffix("|"))
-    return [cell.strip().replace("\\|", "|") for cell in cells]
 
 
 def _labelled(columns: Sequence[str], cells: Sequence[str]) -> str:
@@ -244,5 +233,4 @@ def _noted(source: Source, place: str, text: str, headings: Iterable[str]) -> It
 
 
 def _heading(source: Source, *headings: str) -> str:
-    name = re.sub(r"[-_]", " ", source.stem)
-    return one_line(UNDER.join(filter(None, [name, *headings])))[-LONGEST_TITLE:]
+    return one_line(UNDER.join(filter(None, [stem_of(source.name), *headings])))[-LONGEST_TITLE:]

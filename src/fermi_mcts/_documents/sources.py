@@ -5,16 +5,19 @@ import io
 import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._files import read_at_most
-from fermi_mcts._tables import WORKBOOKS, decode
+from fermi_mcts._tables import decode
+from fermi_mcts._workbooks import WORKBOOKS
 
 WHOLE_FILE = 50_000_000
 """A file of up to this many bytes is read at once, so that its encoding can be told."""
+LARGEST_TABLE = 400_000_000
+"""The bytes of a CSV file, which is always read at once."""
 LONGEST_LINE = 10_000_000
 INDEX_FILE = "fermi-index.sqlite"
 _LEADS_OUT = "it is a link that leads out of the folder. Name it too, to have it read."
@@ -46,31 +49,38 @@ class Source:
     size: int
 
     @property
-    def stem(self) -> str:
-        return Path(self.path.name.removesuffix(".gz")).stem
+    def state(self) -> str:
+        """Differs once the file has been written to, replaced or renamed."""
+        found = self.path.stat()
+        return ascii((self.path, self.name, found.st_size, found.st_ctime_ns, found.st_mtime_ns))
 
     def content(self) -> bytes:
-        try:
-            return read_at_most(self.path, WHOLE_FILE)
-        except OSError as error:
-            raise InputError(f"Could not read {self.path}: {error.strerror}.") from error
+        limit = LARGEST_TABLE if self.kind == "table" else WHOLE_FILE
+        with self._opened() as (_, file):
+            if self.size > limit or len(content := file.read(limit + 1)) > limit:
+                raise InputError(f"{self.path} is over {limit:,} bytes. Split it.")
+        return content
 
     def lines(self, on_read: Callable[[int], None]) -> Iterator[str]:
         """`on_read` is told of each further number of the file's bytes that is dealt with."""
+        with self._opened() as (file, content):
+            if len(start := content.read(WHOLE_FILE + 1)) <= WHOLE_FILE:
+                yield from self._whole(start, on_read)
+                return
+            content.seek(0)
+            done = 0
+            for line in self._streamed(content):
+                yield line
+                on_read(file.tell() - done)
+                done = file.tell()
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[io.BufferedIOBase, io.BufferedIOBase]]:
+        """The file, and its content, which differs if it is gzipped."""
         try:
             with self.path.open("rb") as file:
                 is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
-                content = gzip.GzipFile(fileobj=file) if is_gzipped else file
-                start = content.read(WHOLE_FILE + 1)
-                if len(start) <= WHOLE_FILE:
-                    yield from self._whole(start, on_read)
-                    return
-                content.seek(0)
-                done = 0
-                for line in self._streamed(content):
-                    yield line
-                    on_read(file.tell() - done)
-                    done = file.tell()
+                yield file, gzip.GzipFile(fileobj=file) if is_gzipped else file
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{self.path} is a damaged gzip file: {error}.") from error
         except OSError as error:
@@ -86,8 +96,6 @@ class Source:
 
     def _streamed(self, content: io.BufferedIOBase) -> Iterator[str]:
         large = f"over {WHOLE_FILE // 10**6} MB"
-        if self.kind == "table":
-            raise InputError(f"{self.path} is a table {large}. Split it, or use JSON Lines.")
         for number, line in enumerate(iter(lambda: content.readline(LONGEST_LINE + 2), b""), 1):
             place = f"{self.path}, line {number}"
             if len(line := line.rstrip(b"\r\n")) > LONGEST_LINE:

@@ -11,7 +11,8 @@ from itertools import islice
 from pathlib import PurePath
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._tables import DELIMITERS, WORKBOOKS, RawRow, decode, read_rows, read_tables
+from fermi_mcts._tables import DELIMITERS, RawRow, decode, read_rows
+from fermi_mcts._workbooks import WORKBOOKS, read_workbook
 
 HEADER_WITHIN = 30
 """Rows of titles and notes that may stand above the header."""
@@ -88,7 +89,7 @@ def _refuse_markup(content: bytes, name: str) -> None:
 
 
 def _workbook(content: bytes, name: str, *, keyed: bool) -> Contents:
-    sheets = {table.sheet: list(table.rows) for table in read_tables(content, name)}
+    sheets = {sheet.name: sheet.as_text() for sheet in read_workbook(content, name)}
     headed = [sheet for sheet, rows in sheets.items() if _header(rows)]
     chosen = headed or [sheet for sheet, rows in sheets.items() if rows][:1]
     contents = Contents(delimiter="")

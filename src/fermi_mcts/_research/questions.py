@@ -17,10 +17,10 @@ from fermi_mcts._files import read_at_most
 from fermi_mcts._language.mentions import parse_quantity
 from fermi_mcts._research.question_files import Contents, QuestionRecord, read_contents
 from fermi_mcts._sheet import checked_question
-from fermi_mcts._tables import NumericCell
 from fermi_mcts._text import one_line, so_many
 from fermi_mcts._units import Quantity, parse_unit
 from fermi_mcts._units.numerals import EITHER_WAY, ENGLISH_SCALES, decimal_mark
+from fermi_mcts._workbooks import NumericCell
 
 LONGEST_KEY = 200
 

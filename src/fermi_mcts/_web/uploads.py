@@ -1,5 +1,6 @@
 """The files that one person has given the page, for the model to take figures from."""
 
+import re
 import shutil
 import threading
 import time
@@ -7,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from fermi_mcts._documents import open_index, store_uploads
-from fermi_mcts._documents.sources import KINDS, READABLE
-from fermi_mcts._errors import InputError
+from fermi_mcts._documents import find_sources, open_index, update_index
+from fermi_mcts._documents.sources import KINDS, READABLE, WHOLE_FILE
+from fermi_mcts._errors import FermiError, InputError
+from fermi_mcts._files import replacing
 from fermi_mcts._web.store import BIN_SECONDS, ListEntry
 
 MOST_FILES = 30
@@ -45,17 +47,17 @@ class Uploads:
         return [_without_folder(each, self.files) for each in notices]
 
     def add(self, name: str, content: bytes) -> None:
-        """It is first read on its own, so that one which is refused changes nothing."""
+        """Any path in the name is dropped. A file that is refused changes nothing."""
         if PurePosixPath(name).suffix.lower() not in KINDS:
             raise InputError(f"{name} is not a {READABLE} file.")
+        plain = re.sub(r"[^\w .,()&+-]", "_", re.split(r"[/\\]", name)[-1]).lstrip(". ")[-80:]
+        if len(content) > WHOLE_FILE:
+            raise InputError(f"{plain} is over {WHOLE_FILE:,} bytes.")
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _ONE_AT_A_TIME, TemporaryDirectory(dir=self.folder) as scratch:
-            alone = Uploads(Path(scratch))
-            try:
-                store_uploads({name: content}, alone.folder)
-            except InputError as error:
-                raise InputError(_without_folder(str(error), alone.files)) from error
-            self._take(alone.files / alone.names[0])
+            with replacing(path := Path(scratch, plain)) as written:
+                written.write_bytes(content)
+            self._take(path)
 
     def remove(self, name: str) -> None:
         with _ONE_AT_A_TIME:
@@ -90,21 +92,32 @@ class Uploads:
     def _take(self, path: Path) -> None:
         if len(self.names) >= MOST_FILES and path.name not in self.names:
             raise InputError(f"The page keeps at most {MOST_FILES} files. Remove one first.")
-        self._discard(path.name)
+        replaced = self._discard(path.name)
         self.files.mkdir(exist_ok=True)
-        path.replace(self.files / path.name)
-        self._reindex()
-
-    def _discard(self, name: str) -> None:
-        if name in self.names:
-            (place := self.bin / str(time.time_ns())).mkdir(parents=True)
-            (self.files / name).rename(place / name)
-
-    def _reindex(self) -> None:
+        new = path.replace(self.files / path.name)
         try:
-            store_uploads({}, self.folder)
-        except InputError:  # Nothing that is left can be read.
-            shutil.rmtree(self.index, ignore_errors=True)
+            self._reindex(needed=new)
+        except FermiError:
+            new.replace(path)
+            if replaced:
+                replaced.replace(new)
+                replaced.parent.rmdir()
+            raise
+
+    def _discard(self, name: str) -> Path | None:
+        if name not in self.names:
+            return None
+        (place := self.bin / str(time.time_ns())).mkdir(parents=True)
+        return (self.files / name).rename(place / name)
+
+    def _reindex(self, needed: Path | None = None) -> None:
+        try:
+            sources, skipped = find_sources([self.files])
+            update_index(sources, self.index, skipped=skipped, needed=needed)
+        except InputError as error:
+            if needed:
+                raise InputError(_without_folder(str(error), self.files)) from error
+            shutil.rmtree(self.index, ignore_errors=True)  # Nothing that is left can be read.
 
 
 def _without_folder(text: str, folder: Path) -> str:
