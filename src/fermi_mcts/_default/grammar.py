@@ -15,7 +15,7 @@ from fermi_mcts._units import Quantity
 
 # Terminals cannot recur, so brackets go three deep.
 _TERMINALS = r"""
-NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{0,88}[^\s\[\]=:?#*]/ & ~/(?i:answer).*/
+NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{0,88}[^\s\[\]=:?#*]|\p{Han}/ & ~/(?i:answer).*/
 UNIT: /[A-Za-z%°"][A-Za-z0-9%°^\/*_" ]{0,40}/ | /1\/[A-Za-z]{1,12}/
 SIGN: " + " | " - " | " * " | " / " | " ^ "
 OPEN: /(ceil|floor|sqrt|exp|log|log2|log10|min|max)?\(-?/
@@ -29,7 +29,7 @@ WORDS: /\S[^\n]{1,240}/
 WHOLE: /[1-9][0-9]{0,2}/
 """
 _SCALES = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1, ""))
-_JAPANESE = re.compile(r"(?:[0-9.]+[千万億兆]+)+[0-9]*")
+_AS_WRITTEN = re.compile(r"(?:[0-9.]+[千万億兆]+)+[0-9]*|[0-9]割(?:[0-9]分)?|^[0-9]+\.[0-9]+")
 
 _UNIT = '((" " | "/") UNIT)?'
 UNKNOWN = '"?" (" " UNIT)?'
@@ -66,12 +66,12 @@ def either(choices: Iterable[str]) -> str:
 
 
 def _spellings(number: Number) -> list[str]:
+    as_written = _AS_WRITTEN.findall(number.text)[:1]
     if number.is_percent:
-        return [f"{number.value:.12g}%"]
+        return [f"{number.value:.12g}%", *(each for each in as_written if "割" in each)]
     scaled = [f"{number.value / size:.12g}{word}" for size, word in _SCALES if number.value >= size]
     as_price = [f"{number.value:.2f}"] if round(number.value, 2) == number.value else []
-    in_japanese = _JAPANESE.findall(number.text)[:1]
-    texts = [*scaled, *as_price, *in_japanese, f"{Decimal(f'{number.value:.12g}'):f}"]
+    texts = [*scaled, *as_price, *as_written, f"{Decimal(f'{number.value:.12g}'):f}"]
     is_negative = number.quantity and number.quantity.value < 0
     part = Fraction(number.value).limit_denominator(1000)
     texts += [str(part)] if 0 < part < 1 and float(part) == number.value else []

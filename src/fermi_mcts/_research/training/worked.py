@@ -110,6 +110,7 @@ def blocks(path: Path) -> list[str]:
 
 
 def _inline(block: str) -> str:
+    block = re.sub(r"(?m)^((?!Q:|Earlier:|plan:|#)[^\n]* = [0-9./]+) ([%/])", r"\1\2", block)
     block = (
         re.sub(r"(?m)^(route: .*\n)# ", r"\1plan: ", block) if "\nplan: " not in block else block
     )
