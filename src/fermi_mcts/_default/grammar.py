@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import combinations
 
 from fermi_mcts._default.drafts import ASIDE, GIVEN, NONE, PLAN, ROUTES, Draft, Task
-from fermi_mcts._default.numbers import FREE_NUMERALS, Number
+from fermi_mcts._default.numbers import FREE_NUMERALS, Number, numbers_of
 from fermi_mcts._default.unit_fit import can_give
 from fermi_mcts._models.grammar import literal
 from fermi_mcts._sheet import ANSWER, Sheet
@@ -78,8 +78,15 @@ def _spellings(number: Number) -> list[str]:
     return texts + [f"-{text}" for text in texts if is_negative]
 
 
-MOST_LINES = 14
-MOST_PLANNED_LINES = 22
+MOST_LINES = 22
+SPARE_LINES = 8
+"""Beyond one for each number. A longer sheet with no plan has lost its way, and never wins."""
+
+
+def _most_lines(task: Task, draft: Draft) -> int:
+    return (
+        MOST_LINES if draft.plan else min(len(numbers_of(task.question)) + SPARE_LINES, MOST_LINES)
+    )
 
 
 def want_row(units: Sequence[str]) -> str:
@@ -108,7 +115,7 @@ def next_row(
     elif draft.route is None:
         routes = [route for route in routes if route != GIVEN or numbers or task.known]
         row = f'"route: " {any_of(routes)}'
-    elif len(draft.lines) < (MOST_PLANNED_LINES if draft.plan else MOST_LINES) - 1:
+    elif len(draft.lines) < _most_lines(task, draft) - 1:
         is_forecast = any(each.is_this_year for each in numbers)
         amounts = [each for each in numbers if not (each.is_year and is_forecast)]
         values = [UNKNOWN, given(amounts, "1"), years_between(numbers)]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 from fermi_mcts._language.mentions import find_quantities
 from fermi_mcts._units import (
@@ -69,6 +70,11 @@ class Number:
 
 
 def numbers_of(question: str) -> list[Number]:
+    return list(_numbers_of(question))
+
+
+@lru_cache(maxsize=64)
+def _numbers_of(question: str) -> list[Number]:
     text = plain(question)
     found: list[Number] = []
     covered: list[range] = []

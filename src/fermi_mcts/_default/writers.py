@@ -9,7 +9,7 @@ from functools import cached_property
 
 from fermi_mcts._default.checks import check_so_far, finished_sheet, unspent, unused
 from fermi_mcts._default.drafts import ALMANAC, GIVEN, NONE, ROUTES, Draft, Task, read_draft
-from fermi_mcts._default.grammar import MOST_PLANNED_LINES, next_row
+from fermi_mcts._default.grammar import MOST_LINES, next_row
 from fermi_mcts._default.guesses import closeness, listed_for, near_enough
 from fermi_mcts._default.markup import plain_rows
 from fermi_mcts._default.numbers import numbers_of, with_this_year
@@ -173,7 +173,7 @@ class Writer:
 class RowWriter(Writer):
     """For a model that follows a grammar. It leaves its unknowns open."""
 
-    depth = MOST_PLANNED_LINES + 3
+    depth = MOST_LINES + 3
     waves = 2
 
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
