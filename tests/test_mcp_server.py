@@ -58,9 +58,10 @@ def test_a_real_client_is_told_of_an_error_mends_it_and_gets_a_workbook(tmp_path
 
     async def converse():
         async with Client(command_for(marks), read_timeout_seconds=60) as client:
-            [taught] = [each for each in client.instructions.split("\n\n") if each[0] == "#"]
-            example = await client.call_tool("calc", {"sheet": taught})
-            assert example.structured_content["warnings"] == []
+            taught = [each for each in client.instructions.split("\n\n") if each[0] == "#"]
+            examples = [await client.call_tool("calc", {"sheet": each}) for each in taught]
+            assert [each.structured_content["warnings"] for each in examples] == [[], []]
+            assert "| Galway | " in examples[1].content[0].text
 
             first = await client.call_tool("calc", {"sheet": COFFEE})
             report = first.content[0].text

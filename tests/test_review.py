@@ -17,6 +17,7 @@ def warnings(sheet, **settings):
         ("German population = 840 million person", "10 times above"),
         ("population of Germany = 30 to 40 million", "World Bank"),
         ("# How many dentists are in Germany?\npopulation = 8.4 million", "population of Germany"),
+        ("each c: Peru,\npopulation[Peru] = 3 million\nanswer = sum([population])", "of Peru"),
         ("speed of light = 300,000 m/s", "1,000 times below"),
         ("area of France = 550,000 hectare", "million hectares"),
         ("mass of a car = 150 kg", "(almanac)"),

@@ -66,6 +66,20 @@ case dear: price = +20%
   `* 12` or `/ 1000`. Two currencies need a line for the rate: `USD per EUR = ? USD/EUR`.
 - `population of Spain = ? person` is looked up. Name public figures in full like that, even
   when you type the value: `calc` then tells you if yours is far from the published one.
+
+For a table, declare up to three indexes. A step that uses a line that varies does so too, and
+sum, mean, min or max bring it back to one figure, which the answer must be:
+
+# What will our gyms take?
+each site: Cork, Galway
+each year: 2027 to 2031
+members[Cork] = 900 member
+members[Galway] = 500 to 800 member
+fee = €420/member/year
+takings = [members] * [fee] * (1 + 6%) ^ ([year] - 2027)
+answer = sum([takings])
+
+- `sum([takings], site)` is over one index, and `[takings[2031]]` is one member.
 """
 
 Figures = Annotated[

@@ -43,7 +43,7 @@ DOUBT = "I am not sure: two readings"
 OTHER = "The other reading: seats (240) − seats taken (60) = seats left (180);"
 
 
-@pytest.mark.parametrize("suffix", [".md", ".html", ".squiggle", ".fermi", ".xlsx"])
+@pytest.mark.parametrize("suffix", [".md", ".html", ".squiggle", ".fermi", ".xlsx", ".csv"])
 def test_an_export_says_the_doubt_first_and_has_both_readings(tmp_path, suffix):
     export(ask([WRONG]), path := tmp_path / f"hall{suffix}")
     if suffix == ".xlsx":

@@ -60,7 +60,7 @@ def test_a_stored_run_opens_with_its_paths_and_is_handed_on_without_them(fermi, 
     assert load("old.json").settings == {"docs": ["/home/ada/merger"]}
 
     load("old.json").save("new.json")
-    for suffix in ("md", "html", "squiggle", "fermi"):
+    for suffix in ("md", "html", "squiggle", "fermi", "svg", "csv"):
         assert fermi("export", "old.json", f"new.{suffix}")[0] == 0
     for text in (each.read_text() for each in Path().glob("new.*")):
         assert all(each in text for each in ("unread: 3", "need names", "not found", "disagree"))

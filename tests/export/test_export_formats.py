@@ -1,5 +1,6 @@
 """What the exports hold, and that text stays text in each."""
 
+import csv
 import io
 import re
 from html.parser import HTMLParser
@@ -9,7 +10,7 @@ import openpyxl
 import pytest
 from markdown_it import MarkdownIt
 from pytest import approx
-from varied_sheets import estimate
+from varied_sheets import TEXTS, estimate
 
 from fermi_mcts import calc
 from fermi_mcts._api import estimate_of, uncertainty, worksheet
@@ -119,11 +120,94 @@ def test_text_stays_text_in_documents(hostile, as_html):
 def test_text_stays_text_in_the_workbook(hostile):
     cells = [cell for row in page_of(render(hostile, ".xlsx")).iter_rows() for cell in row]
     formulas = [cell.value for cell in cells if cell.data_type == "f"]
-    assert formulas and all(re.fullmatch(r"=(Sensitivity!)?[A-H]\d+( \* 2)?", e) for e in formulas)
+    assert formulas and all(
+        re.fullmatch(r"=(Sensitivity!)?[A-H$]+\d+( \* 2)?", e) for e in formulas
+    )
     assert not any(cell.hyperlink for cell in cells)
     texts = [cell.value.strip() for cell in cells if cell.data_type == "s"]
     assert {HOSTILE.replace("\n", " "), NAME, "<r><x></r>", "=3+3", "=4+4 <b>"} <= set(texts)
     assert any("census.md" in text for text in texts)
+
+
+def rows_in(estimate):
+    return list(csv.reader(io.StringIO(render(estimate, ".csv").decode("utf-8-sig"))))
+
+
+def drawn(estimate, tag):
+    return ElementTree.fromstring(render(estimate, ".svg")).findall(f"{{*}}{tag}")
+
+
+def texts_of(estimate):
+    return [each.text or "" for each in drawn(estimate, "text")]
+
+
+def test_text_stays_text_in_plain_cells_and_in_the_chart(hostile):
+    cells = [cell for row in rows_in(hostile) for cell in row]
+    assert f"'{NAME}" in cells and not any(cell.startswith(tuple("=+-@")) for cell in cells)
+    assert {NAME, "=4+4 <b>"} <= set(texts_of(hostile))
+    assert not Parsed(render(hostile, ".svg").decode()).tags & {"script", "img", "b"}
+
+
+def test_members_stay_text():
+    members = ["@SUM(A1)", "<b>&'x", "+1-1"]
+    lines = "".join(f"cost[{each}] = ${n}\n" for n, each in enumerate(members, 1))
+    index = f"each site: {', '.join(members)}"
+    found = calc(f"# No XML has \uffff.\n{index}\n{lines}answer = sum([cost])\ncase a'/b: ")
+    assert {"@SUM(A1)", "<b>&'x", "+1-1"} <= set(texts_of(found))
+    assert "'@SUM(A1)" in [cell for row in rows_in(found) for cell in row]
+    book = openpyxl.load_workbook(io.BytesIO(render(found, ".xlsx")))
+    assert [cell.value for cell in book["Tables"][3][2:4]] == members[:2]
+    assert book.sheetnames == ["Estimate", "Tables", "Tables 1 a b"]
+    assert not Parsed(render(found, ".html").decode()).tags & {"b"}
+
+
+def test_plain_cells_hold_the_lines_and_a_table_with_its_totals():
+    market = estimate("market")
+    rows = rows_in(market)
+    assert len(set(map(len, rows))) == 1
+    named = {row[0]: row[1:] for row in rows}
+    assert list(map(float, named["Answer"][:3])) == approx(
+        [market.value, market.interval.low, market.interval.high]
+    )
+    assert named["growth"][:4] == ["6", "4", "9", "%"]
+    assert named["revenue"][0] == "" and named["revenue (EUR/year)"][-1] == "Total (EUR)"
+    spain = [49e6 * 0.03 * 72 * 1.06**n for n in range(5)]
+    assert list(map(float, named["Spain"])) == approx([*spain, sum(spain)])
+    assert float(named["Total (EUR/year)"][-1]) == approx(market.value)
+
+
+def test_years_are_drawn_as_a_line_inside_its_band():
+    market = estimate("market")
+    assert {"2027", "2031", "Total 1.97 billion", "Spain 134 million"} <= set(texts_of(market))
+    [band], total = drawn(market, "polygon"), drawn(market, "polyline")[-1]
+    ends, line = ([float(e.split(",")[1]) for e in x.get("points").split()] for x in (band, total))
+    assert all(low > y > high for low, y, high in zip(ends[:5], line, ends[:4:-1], strict=True))
+
+
+def test_members_are_drawn_as_bars_from_zero():
+    sheet = "each site: A, B\ncost[A] = $100\ncost[B] = $250.50\nanswer = sum([cost])"
+    _, first, second = (float(each.get("width")) for each in drawn(calc(sheet), "rect"))
+    assert second / first == approx(2.505, rel=0.01) and "250.5" in texts_of(calc(sheet))
+
+
+def test_a_sheet_without_indexes_is_drawn_as_its_range_and_what_drives_it():
+    texts = texts_of(estimate("fleet"))
+    assert texts.index("more vans") < texts.index("fuel use of a van") < texts.index("62%")
+
+
+@pytest.mark.parametrize(("name", "worksheet"), [("market", "Tables"), ("fleet", "Sensitivity")])
+def test_the_workbook_s_chart_is_drawn_from_its_cells(name, worksheet):
+    [chart] = page_of(render(estimate(name), ".xlsx"))._charts
+    assert all(each.val.numRef.f.startswith(f"{worksheet}!") for each in chart.series)
+    assert len(chart.series) == {"market": 4, "fleet": 2}[name]
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_a_sheet_reads_back_to_the_same_answer_and_has_a_sound_chart(name):
+    ours = estimate(name)
+    back = calc(render(ours, ".fermi").decode())
+    assert (back.value, back.interval) == (ours.value, ours.interval)
+    assert not re.search(r"\b(nan|inf)\b", render(ours, ".svg").decode())
 
 
 def test_squiggle_keeps_the_citation(hostile):
@@ -148,6 +232,7 @@ def test_the_tornado_has_a_bar_for_each_range(tuners):
 )
 def test_charts_are_sound_at_any_scale(values):
     sheet = worksheet("[a] - [b]", dict(zip("ab", values, strict=True)))
+    assert not re.search(r"\b(nan|inf)\b", render(sheet, ".svg").decode())
     for chart in (tornado_svg(sheet), density_svg(sheet)):
         assert bool(chart) == (" to " in values[0])
         assert "nan" not in chart and "inf" not in chart

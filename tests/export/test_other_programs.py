@@ -4,7 +4,9 @@ import io
 import json
 import shutil
 import subprocess
+from itertools import takewhile
 
+import numpy as np
 import openpyxl
 import pytest
 from pytest import approx
@@ -12,7 +14,7 @@ from varied_sheets import TEXTS, estimate
 
 from fermi_mcts._api import edit, estimate_of, uncertainty
 from fermi_mcts._export import render
-from fermi_mcts._sheet import compute, in_case
+from fermi_mcts._sheet import breakdown, compute, in_case
 
 RUN_SQUIGGLE = """
 const { run } = await import(process.argv[1]);
@@ -50,6 +52,10 @@ def recalculated(tmp_path_factory):
     books["edited"] = openpyxl.load_workbook(io.BytesIO(contents["fleet"]))
     rows = rows_of(books["edited"].active)
     rows["distance per van"][0].value, rows["price per L"][0].value = 200, 2
+    books["edited market"] = market = openpyxl.load_workbook(io.BytesIO(contents["market"]))
+    rows = rows_of(market["Tables"])
+    rows["population"][2].value, rows["share who ride"][4].value = 90e6, 0.06
+    rows_of(market.active)["growth"][0].value = 0.01
     for name, book in books.items():
         book.save(folder / f"{name}.xlsx")  # This drops the stored results.
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
@@ -69,11 +75,35 @@ def test_libreoffice_computes_every_case_subtotal_and_end(recalculated, name):
 
     rows = rows_of(page)
     for line, row in compute(ours.sheet).rows.items():
-        size = 100 if "percent" in row.quantity.unit else 1
-        assert size * rows[line][0].value == approx(row.value, rel=1e-9), line
+        if not (row.over or row.at):
+            size = 100 if "percent" in row.quantity.unit else 1
+            assert size * rows[line][0].value == approx(row.value, rel=1e-9), line
+    last = recalculated[name].worksheets[-1]
+    summary = takewhile(lambda row: row[0].value, last.iter_rows(min_row=4))
+    swept = {row[0].value: row[1:3] for row in summary if last.title == "Sensitivity"}
     for each in uncertainty(ours).influences:
-        if (ends := [cell.value for cell in rows[each.name][-3:-1]]) != [None, None]:
-            assert ends == approx([each.low, each.high], rel=1e-9), each.name
+        on_both = [swept.get(each.name), rows.get(each.name, ())[-3:-1]]
+        for ends in ([cell.value for cell in cells] for cells in on_both if cells):
+            assert ends in ([None, None], approx([each.low, each.high], rel=1e-9)), each.name
+
+
+def test_libreoffice_computes_a_table_with_its_years_in_columns_and_its_totals(recalculated):
+    ours = estimate("market")
+    for case, page in zip(with_cases(ours), recalculated["market"].worksheets[1:-1], strict=True):
+        revenue = breakdown(case.computed, "revenue")
+        rows = [[cell.value for cell in row[:8]] for row in page.rows][-6:]
+        assert rows[0] == ["revenue", "Unit", 2027, 2028, 2029, 2030, 2031, "Total (EUR)"]
+        assert [row[0] for row in rows[1:]] == ["France", "Germany", "Italy", "Spain", "Total"]
+        figures = np.array([row[2:] for row in rows[1:]])
+        assert figures[:4, :5] == approx(revenue.values)
+        assert figures[:4, 5] == approx(revenue.total("year").values)
+        assert figures[4] == approx([*revenue.total("country").values, case.value])
+
+
+def test_a_figure_typed_into_a_table_reaches_the_answer_and_the_cases(recalculated):
+    changes = {"population[Germany]": "90 million", "share who ride[Spain]": "6%", "growth": "1%"}
+    answers = [each.value for each in with_cases(edit(estimate("market"), changes))]
+    assert [cell.value for cell in recalculated["edited market"].active[3][1:7]] == approx(answers)
 
 
 @pytest.mark.parametrize("name", TEXTS)

@@ -85,6 +85,68 @@ TEXTS = {
     "share": """passed = 30 to 50
         sat = 80
         pass share = [passed] / [sat] * (50% to 90% to 100%) -> %""",
+    "market": """# What is the market for e-bike servicing?
+        want: EUR
+        each country: France, Germany, Italy, Spain
+        each year: 2027 to 2031
+        population[France] = 68 million person
+        population[Germany] = 84 million person
+        population[Italy] = 59 million person  # last census
+        population[Spain] = 49000 thousand person
+        share who ride[France] = 4% to 7%
+        share who ride[Germany] = 10% to 14%
+        share who ride[Italy] = 0.02 to 0.04
+        share who ride[Spain] = 3%
+        spend = 4 to 9 EUR/person/month
+        spend[Germany] = 90 to 130 EUR/person/year
+        growth = 4% to 9%
+        riders = [population] * [share who ride]
+        revenue = [riders] * [spend] * (1 + [growth]) ^ ([year] - 2027) -> EUR/year
+        answer = sum([revenue])
+        case slow: growth = 2%
+        case dear: spend = +20%
+        case no Italy: revenue[Italy] = 0
+        case one price: growth[Spain] = 20%
+        case more riders: share who ride[Spain] = 5%""",
+    "present value": """# What is the plant worth today?
+        want: USD
+        each year: 1 to 10
+        rate = 6% to 9%
+        income = 30k to 50k USD/month
+        upkeep = $90k/year * (1 + 3%) ^ [year]
+        upkeep[5] = $400k/year
+        cash flow = [income] - [upkeep] -> USD/year
+        worst = min([cash flow])
+        last = [cash flow[10]]
+        scrap = max([worst], [last]) * 0.5 year
+        answer = sum([cash flow] / (1 + [rate]) ^ [year]) - $2M + [scrap]""",
+    "sites": """# What do the gyms take in a month?
+        each site: Cork, Galway, Dublin North
+        members[Cork] = 900 member
+        members[Galway] = 500 to 800 member
+        members[Dublin North] = [members[Cork]] * (1.4 to 2)
+        fee = €35/member/month
+        takings = [members] * [fee]
+        share of all = [takings] / sum([takings])
+        answer = sum([takings]) * max([share of all]) / max([share of all])""",
+    "three indexes": """each shop: North, South
+        each month: Jan, Feb, Mar
+        each product: tea, cake
+        price[tea] = £2.50/item
+        price[cake] = £3/item to £4/item
+        sold = 100 to 150 item/week
+        sold[South, cake] = 20 item/day
+        sold[North, Mar, tea] = 0
+        takings = [sold] * [price]
+        by shop = sum(sum([takings], product), month)
+        in March = mean([takings[Mar]], shop)
+        answer = sum([by shop]) + max([in March]) * 1 week""",
+    "rooms": """want: °F
+        each room: hall, attic
+        each day: 1 to 3
+        warmth[hall] = 18 to 21 °C
+        warmth[attic] = 50 °F + [day] * 2 K
+        answer = mean([warmth])""",
     "long": "".join(f"part {n} = {n} {'kg' if n % 7 else 'lb'}\n" for n in range(1, 401))
     + "answer = (1 to 2 tonne) + "
     + " + ".join(f"[part {n}]" for n in range(1, 401)),

@@ -88,7 +88,7 @@ def test_the_answer_names_the_host_wherever_it_goes(serve, fermi, tmp_path):
     assert host in fermi("How many kettles are there in Bath?", *flags, "--save", run)[1]
     edited = edit(load(run), {load(run).factors[0].name: 50})
     assert load(run).host == edited.host == host
-    for suffix in (".md", ".html", ".squiggle", ".fermi"):
+    for suffix in (".md", ".html", ".squiggle", ".fermi", ".svg", ".csv"):
         export(edited, file := run.with_suffix(suffix))
         assert host in file.read_text(encoding="utf-8")
     export(edited, book := run.with_suffix(".xlsx"))

@@ -12,7 +12,7 @@ from fermi_mcts._facts.places import split_place
 from fermi_mcts._sheet import Factor, LineError, Sheet, compute, folded, read_sheet
 from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Quantity, format_number, format_quantity
+from fermi_mcts._units import Quantity, format_number, format_quantity, parted
 
 FAR = {"constant": 1.25, "reference": 1.5, "almanac": 3.0}
 """The factor between two ranges from which they disagree. The almanac has only typical cases."""
@@ -46,7 +46,8 @@ def discrepancy(own: Factor, question: str) -> str | None:
 
 
 def _known(factor: Factor, question: str) -> Figure | None:
-    name = factor.name
+    stem, members = parted(factor.name)
+    name = " in ".join([stem, *members])  # "population in Germany in 2020"
     # An "area" or "workers" are seldom those of the whole place that the question names.
     if folded(name) == "population" and (place := split_place(question)[1]):
         name = f"population of {place}"

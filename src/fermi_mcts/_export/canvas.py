@@ -10,7 +10,7 @@ from fermi_mcts._text import one_line
 
 WIDTH, HEIGHT, MARGIN = 960, 540, 44
 INK, QUIET, RULE = "#1F2933", "#5F6B76", "#DDE2E7"
-MAIN, PALE = "#1F4E79", "#C9DCEE"
+MAIN, LIGHT, PALE = "#1F4E79", "#6FA3CF", "#C9DCEE"
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#B8548C", "#B07D00", "#6B6B6B")
 """For series. They differ to the colour-blind too, and are dark enough to label in."""
 CHARACTER = 0.56

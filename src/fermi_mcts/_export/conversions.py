@@ -77,6 +77,8 @@ class Converter:
             case Call("sqrt" | "abs" as function):
                 parts = [self._from_zero(parts[0])]
                 scale = Scale(first.unit**0.5 if function == "sqrt" else first.unit)
+            case Call(over=over) if over:
+                scale = first
             case Call("min" | "max"):
                 scale = next((e.scale for e in parts if e.scale.unit.dimension.powers), first)
                 parts = [self.convert(each, scale) for each in parts]
@@ -143,8 +145,14 @@ _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _BINDING = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
 
 
-def expression(formula: Formula, name: Callable[[str], str], spelling: Mapping[str, str]) -> str:
+def expression(
+    formula: Formula,
+    name: Callable[[str], str],
+    spelling: Mapping[str, str],
+    totalled: Callable[[list[str], tuple[str, ...]], str],
+) -> str:
     """`spelling` holds the signs, `pi` and the templates, such as "LN({})", that differ from ours.
+    `totalled` writes the arguments of a total, from their names and the indexes that it is over.
 
     Signs and powers within powers get brackets, since programs disagree on `-a^b` and `a^b^c`.
     """
@@ -159,8 +167,11 @@ def expression(formula: Formula, name: Callable[[str], str], spelling: Mapping[s
                 return spelling.get("pi", "π"), _ATOM
             case Negation():
                 return f"-{bracketed(parts[0], _ATOM)}", _SUM
-            case Call(function):
+            case Call(function, arguments, over):
                 template = spelling.get(function, function + "({})")
+                if over:
+                    names = [each.name for each in arguments if isinstance(each, Unknown)]
+                    return template.format(totalled(names, over)), _ATOM
                 return template.format(", ".join(text for text, _ in parts)), _ATOM
             case Operation("^"):
                 return f"{bracketed(parts[0], _ATOM)} ^ {bracketed(parts[1], _ATOM)}", _POWER

@@ -16,7 +16,6 @@ from fermi_mcts._export.renderer import fill
 from fermi_mcts._export.report import Report, report_of
 from fermi_mcts._export.slide import slide
 from fermi_mcts._export.squiggle import squiggle
-from fermi_mcts._export.workbook import workbook
 from fermi_mcts._files import write_for_program
 from fermi_mcts._sheet import write_sheet
 from fermi_mcts._text import one_line
@@ -24,6 +23,12 @@ from fermi_mcts._text import one_line
 
 def markdown(report: Report) -> str:
     return fill("report.md", report=report, summary=summary)
+
+
+def _workbook(report: Report) -> bytes:
+    from fermi_mcts._export.workbook import workbook  # XlsxWriter is slow to import.
+
+    return workbook(report)
 
 
 def html_page(report: Report) -> str:
@@ -53,7 +58,7 @@ def _sheet_file(report: Report) -> str:
 
 
 FORMATS: dict[str, Callable[[Report], str | bytes]] = {
-    ".xlsx": workbook,
+    ".xlsx": _workbook,
     ".svg": slide,
     ".csv": plain_cells,
     ".md": markdown,

@@ -1,33 +1,41 @@
 """A sheet for a program that knows no units: inputs, conversions and steps, all plain numbers.
 
 Each entry keeps the unit that its line is shown in, except that a percentage is held as a fraction.
+A line that varies has an entry for each of its cells.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from fermi_mcts._export.conversions import Converter, Scale, Scaled, number, unit_label
-from fermi_mcts._sheet import ANSWER, Computed, Line, Row, Sheet, compute, in_case
+from fermi_mcts._export.grids import Grid, LedgerTable, axis_of, indexes_in, of_cells
+from fermi_mcts._sheet import ANSWER, Breakdown, Computed, Line, Row, Sheet, compute, in_case
+from fermi_mcts._sheet.indexes import EVERY, key_of, keys_around
 from fermi_mcts._units import (
     PERCENT,
+    Call,
     Formula,
     Literal,
     Operation,
     Unit,
     Unknown,
+    cell_name,
     fold,
     literals,
     parse_value,
+    parted,
     physical,
     read_unit,
 )
+from fermi_mcts._units.cells import Place
 from fermi_mcts._units.dimensions import TIME
-from fermi_mcts._units.draws import Draws, at_scores, evaluate_draws
+from fermi_mcts._units.draws import Draws, applied, at_scores, evaluate_draws
 from fermi_mcts._units.spreads import Z_95
 from fermi_mcts._units.units import currency_of, measure
 
@@ -35,6 +43,12 @@ MOST_NODES = 300
 """A longer formula gets subtotals, as spreadsheets and Squiggle both have their limits."""
 
 Say = Callable[[str, str], str]
+
+
+class Slot(NamedTuple):
+    name: str
+    unit: Unit
+    scale: Scale
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,8 @@ class LedgerEntry:
     """The line that it is, or that it was written in."""
     formula: Formula
     """A step's arithmetic on plain numbers, or the `Literal` of an input as it was typed."""
+    written: Formula
+    """The same, naming whole lines where `formula` names their cells."""
     is_input: bool = False
     copies: str | None = None
     """In a case such as `+10%`, the sheet's own input that this one starts from."""
@@ -80,6 +96,12 @@ class CaseColumn:
     """Each after those that it uses."""
     answer: Formula
     """In the estimate's unit."""
+    tables: Mapping[str, LedgerTable]
+
+    def single_figures(self) -> dict[str, LedgerEntry]:
+        """The entries that are in no table."""
+        cells = {name for table in self.tables.values() for name in table.cells.flat}
+        return {name: entry for name, entry in self.entries.items() if name not in cells}
 
 
 @dataclass
@@ -91,12 +113,12 @@ class Ledger:
     columns: list[CaseColumn] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._slots: dict[object, dict[object, tuple[str, Unit, Scale]]] = {}
-        self._taken = {line.name for line in self.sheet.lines}
+        self._slots: dict[object, dict[object, Slot]] = {}
+        sheets = [self.sheet, *(in_case(self.sheet, case) for case in self.sheet.cases)]
+        self._taken = {name for sheet in sheets for name in compute(sheet).rows}
         self._factors: dict[tuple[Unit, Unit], str] = {}
         self.converter = Converter(self._name_factor)
-        cases = [(case.name, in_case(self.sheet, case)) for case in self.sheet.cases]
-        for name, sheet in [("", self.sheet), *cases]:
+        for name, sheet in zip(["", *(e.name for e in self.sheet.cases)], sheets, strict=True):
             self.columns.append(_Bookkeeper(self, compute(sheet)).column(name))
 
     def values(
@@ -110,14 +132,16 @@ class Ledger:
             elif entry.literal:
                 values[name] = np.asarray(entry.scale.number(entry.literal.quantity.si))
             else:
-                values[name] = _evaluated(entry.formula, values)
-        return values | {"": _evaluated(column.answer, values)}
+                values[name] = evaluated(entry.formula, values)
+        return values | {"": evaluated(column.answer, values)}
 
-    def slot(self, key: object, name: str, unit: Unit, scale: Scale) -> tuple[str, Unit, Scale]:
+    def slot(self, key: object, name: str, unit: Unit, scale: Scale) -> Slot:
         """The name and unit that all columns hold this value under."""
         kinds = self._slots.setdefault(key, {})  # A case may turn a line into another kind.
         if (kind := (unit.dimension, bool(scale.zero))) not in kinds:
-            kinds[kind] = name if key == name and not kinds else self._unused(name), unit, scale
+            kinds[kind] = Slot(
+                name if key == name and not kinds else self._unused(name), unit, scale
+            )
         return kinds[kind]
 
     def _name_factor(self, small: Unit, large: Unit, size: float) -> str:
@@ -141,8 +165,16 @@ class _Bookkeeper:
     def __init__(self, ledger: Ledger, computed: Computed) -> None:
         self._ledger, self._computed = ledger, computed
         self._entries: dict[str, LedgerEntry] = {}
+        self._tables: dict[str, LedgerTable] = {}
+        self._grids: dict[str, Grid] = {}
+        """Of the tables, and of the members that are picked from them."""
         self._lines: dict[str, Scaled] = {}
-        self._si = {name: np.asarray(row.term.si) for name, row in computed.rows.items()}
+        rows = computed.rows.values()
+        self._wholes = {part: row for row in rows for part in row.parts}
+        self._si = {
+            e.line.name: e.term.cells.values if e.term.cells else np.asarray(e.term.si)
+            for e in rows
+        }
 
     def column(self, name: str) -> CaseColumn:
         computed, unit = self._computed, self._ledger.unit
@@ -152,13 +184,43 @@ class _Bookkeeper:
                 self._lines[row.line.name] = self._enter_row(row)
         scale = Scale(read_unit(unit, "physical"), computed.answer.scale_in(unit)[1])
         answer = self._ledger.converter.convert(self._lines[computed.answer_name], scale)
-        return CaseColumn(name, self._entries, answer.formula)
+        return CaseColumn(
+            name, self._entries, of_cells(answer.formula, {}, self._grids), self._tables
+        )
 
     def _enter_row(self, row: Row) -> Scaled:
         line, formula = row.line, row.term.formula
-        scale = _held(row.unit, row.scale_in(physical(row.unit))[1])
+        if row.parts:
+            return self._enter_members(row)
+        if row.is_index:
+            numbers = self._computed.layout.numbers(line.name)
+            slot = self._ledger.slot(line.name, line.name, Unit(), Scale())
+            return self._tabulate(slot, row, row.over, lambda at: number(numbers[at[line.name]]))
+        if row.is_implied:  # One member of another line needs no cell of its own.
+            whole = self._lines[row.uses[0]]
+            assert isinstance(whole.formula, Unknown)
+            if whole.formula.name not in self._grids:
+                return whole
+            self._grids[line.name] = self._grids[whole.formula.name].narrowed(row.at)
+            return Scaled(Unknown(line.name), whole.scale)
         value = formula if isinstance(formula, Literal) else self._restated(row)
-        return self._enter(line.name, line.name, row.unit, scale, line, value)
+        shown = self._wholes.get(line.name, row)  # The members of one line share a unit.
+        return self._enter(line.name, line.name, shown.unit, _scale_of(shown), row, value)
+
+    def _enter_members(self, row: Row) -> Scaled:
+        """A member's line that is for one cell is that cell. Other cells refer to their line."""
+        name, parts = row.line.name, [self._computed.rows[each] for each in row.parts]
+        slot = self._ledger.slot(name, name, row.unit, _scale_of(row))
+        latest = {key_of(part.at): (order, part) for order, part in enumerate(parts)}
+
+        def cell(place: Place) -> Formula | str:
+            _, part = max(latest[key] for key in keys_around(place) if key in latest)
+            value = self._lines[part.line.name]
+            formula = self._ledger.converter.convert(value, slot.scale).formula
+            is_the_cell = len(part.at) == len(place) and isinstance(formula, Unknown)
+            return formula.name if is_the_cell else formula  # type: ignore[union-attr]
+
+        return self._tabulate(slot, row, row.over, cell)
 
     def _restated(self, row: Row) -> Scaled:
         """Each amount that was typed into the formula becomes an input of its own."""
@@ -172,9 +234,8 @@ class _Bookkeeper:
         def enter(name: str, unit: Unit, scale: Scale, value: Scaled | Literal) -> Scaled:
             name = say("number", "数") if name == line.name else name  # Not "vans in vans".
             counts[name] = counts.get(name, 0) + 1
-            return self._enter(
-                (line.name, name, counts[name]), name + where, unit, scale, line, value
-            )
+            key = (line.name, name, counts[name])
+            return self._enter(key, name + where, unit, scale, row, value)
 
         def visit(node: Formula, parts: list[Scaled]) -> Scaled:
             match node:
@@ -185,10 +246,13 @@ class _Bookkeeper:
                     if base and node == base.literal and f"({base.line.text})" in line.text:
                         name = say(f"{line.name}, before the change", f"{line.name}（変更前）")
                         key = (line.name, None)
-                        return self._enter(key, name, base.unit, base.scale, line, node, base.name)
+                        return self._enter(key, name, base.unit, base.scale, row, node, base.name)
                     if node in typed and (spread or node.unit):
                         return enter(_kind(node.unit, say), node.unit, _held(node.unit, zero), node)
                     return Scaled(number(quantity.value), Scale(node.unit, zero))
+                case Call(over=over) if over and not isinstance(parts[0].formula, Unknown):
+                    [terms] = parts  # A spreadsheet totals cells, and not a formula.
+                    parts = [enter(say("terms", "各項"), terms.scale.unit, terms.scale, terms)]
                 case _ if not parts:
                     return Scaled(node)
             joined = self._ledger.converter.join(node, parts, lambda: self._exponent(node))
@@ -204,30 +268,99 @@ class _Bookkeeper:
         name: str,
         unit: Unit,
         scale: Scale,
-        line: Line,
+        row: Row,
         value: Scaled | Literal,
         copies: str | None = None,
     ) -> Scaled:
-        name, unit, scale = self._ledger.slot(key, name, unit, scale)
-        is_input = isinstance(value, Literal)
-        if isinstance(value, Scaled):
-            formula = self._ledger.converter.convert(value, scale).formula
-        else:
-            formula = value
-        self._entries[name] = LedgerEntry(name, unit, scale, line, formula, is_input, copies)
-        return Scaled(Unknown(name), scale)
+        """The row's own value if `key` is its name, and else a part of its formula."""
+        slot, is_own = self._ledger.slot(key, name, unit, scale), key == row.line.name
+        if isinstance(value, Literal):
+            self._entries[slot.name] = LedgerEntry(*slot, row.line, value, value, True, copies)
+            return Scaled(Unknown(slot.name), slot.scale)
+        formula, at = (
+            self._ledger.converter.convert(value, slot.scale).formula,
+            row.at if is_own else {},
+        )
+        if over := indexes_in(formula, self._grids) - at.keys():
+            return self._tabulate(slot, row, over, lambda _: formula, formula, is_own=is_own)
+        cells = of_cells(formula, at, self._grids)
+        self._entries[slot.name] = LedgerEntry(*slot, row.line, cells, formula)
+        return Scaled(Unknown(slot.name), slot.scale)
+
+    def _tabulate(
+        self,
+        slot: Slot,
+        row: Row,
+        over: Collection[str],
+        cell: Callable[[Place], Formula | str],
+        written: Formula | None = None,
+        *,
+        is_own: bool = True,
+    ) -> Scaled:
+        """`cell` gives a place's formula, or the name of the entry that stands there already."""
+        indexes = tuple(each for each in self._computed.sheet.indexes if each.name in over)
+        order, at = tuple(each.name for each in indexes), row.at if is_own else {}
+        names = np.empty([len(each.members) for each in indexes], object)
+        stem, fixed = parted(slot.name)
+        for position in np.ndindex(names.shape):
+            place = dict(zip(order, position, strict=True))
+            if isinstance(formula := cell(place), str):
+                names[position] = formula
+                continue
+            members = [*fixed, *(index.members[place[index.name]] for index in indexes)]
+            spelt = cell_name(stem, [each for each in members if each != EVERY])
+            own = self._ledger.slot((slot.name, *members), spelt, slot.unit, slot.scale)
+            cells = of_cells(formula, {**at, **place}, self._grids)
+            self._entries[own.name] = LedgerEntry(*own, row.line, cells, formula)
+            names[position] = own.name
+        self._grids[slot.name] = Grid(order, names)
+        label = stem if row.parts else slot.name
+        if is_own and row.line.name in self._wholes and not row.at:
+            label = self._ledger.say(f"{label}, before exceptions", f"{label}（例外の前）")
+        self._tables[slot.name] = LedgerTable(
+            label,
+            row.line,
+            indexes,
+            axis_of(self._computed, indexes),
+            slot.scale,
+            names,
+            written,
+            Breakdown(self._computed, row) if is_own else None,
+        )
+        return Scaled(Unknown(slot.name), slot.scale)
 
     def _exponent(self, power: Formula) -> float:
         assert isinstance(power, Operation)
-        return float(_evaluated(power.right, self._si))
+        return evaluate_draws(power.right, self._si, _median, self._computed.layout.indexes).item()
+
+
+def _scale_of(row: Row) -> Scale:
+    return _held(row.unit, row.scale_in(physical(row.unit))[1])
 
 
 def _held(unit: Unit, zero: float) -> Scale:
     return Scale(unit / PERCENT if PERCENT.powers[0] in unit.powers else unit, zero)
 
 
-def _evaluated(formula: Formula, values: Mapping[str, Draws]) -> Draws:
-    return evaluate_draws(formula, values, lambda each: np.asarray(each.quantity.si))
+def evaluated(formula: Formula, values: Mapping[str, Draws]) -> Draws:
+    """An entry's formula, in which a total has each of its cells as an argument."""
+
+    def visit(node: Formula, parts: list[Draws]) -> Draws:
+        match node:
+            case Call(function, _, over) if over:
+                return np.asarray(getattr(np, function)(np.broadcast_arrays(*parts), axis=0))
+            case Call(function) | Operation(function):
+                return applied(function, parts)
+            case Unknown(name):
+                return values[name]
+        return -parts[0] if parts else evaluate_draws(node, {}, _median)
+
+    with np.errstate(all="ignore"):
+        return fold(formula, visit)
+
+
+def _median(literal: Literal) -> Draws:
+    return np.asarray(literal.quantity.si)
 
 
 def _kind(unit: Unit, say: Say) -> str:

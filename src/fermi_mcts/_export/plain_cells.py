@@ -3,12 +3,16 @@
 import csv
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
+
+import numpy as np
 
 from fermi_mcts._api import Estimate
 from fermi_mcts._export.conversions import unit_label
+from fermi_mcts._export.grids import axis_of
 from fermi_mcts._export.report import Report
-from fermi_mcts._sheet import Row, compute
+from fermi_mcts._sheet import Breakdown, Row, breakdowns, compute
 from fermi_mcts._sheet.propagation import ends_of
 from fermi_mcts._text import one_line
 from fermi_mcts._units import physical
@@ -20,7 +24,10 @@ _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
 
 def plain_cells(report: Report) -> str:
     """With a byte order mark, without which Excel misreads anything but ASCII."""
-    rows = [*_lines(report), [], *([each] for each in [report.title, *report.afterword])]
+    rows = list(_lines(report))
+    for line in breakdowns(compute(report.sheet)):
+        rows += [[], *_table(report, line)]
+    rows += [[], *([each] for each in [report.title, *report.afterword])]
     width, content = max(map(len, rows)), io.StringIO()
     csv.writer(content).writerows([*map(_cell, row), *[""] * (width - len(row))] for row in rows)
     return f"\ufeff{content.getvalue()}"
@@ -42,6 +49,29 @@ def _lines(report: Report) -> Iterator[CsvRow]:
             yield [line.name, *figures, "", report.origin(line)]
 
 
+def _table(report: Report, line: Breakdown) -> Iterator[CsvRow]:
+    """An index in columns, any others in rows, and such totals as mean something."""
+    axis = axis_of(line.computed, line.indexes)
+    down = [each for each in line.indexes if each != axis]
+    below = line.total(*(each.name for each in down)) if down else None
+    beside = line.total(axis.name)
+
+    def headed(word: str, part: Breakdown) -> str:
+        return f"{word} ({unit})" if (unit := unit_label(part.unit)) else word
+
+    def rows(part: Breakdown, labels: Iterable[str]) -> Iterator[CsvRow]:
+        cells = np.moveaxis(part.values, part.indexes.index(axis), -1)
+        cells = cells.reshape(-1, len(axis.members))
+        if beside and (totals := part.total(axis.name)):
+            cells = np.column_stack([cells, totals.values.ravel()])
+        return ([label, *row] for label, row in zip(labels, cells.tolist(), strict=True))
+
+    total = report.say("Total", "合計")
+    yield [headed(line.name, line), *axis.members, *([headed(total, beside)] if beside else [])]
+    yield from rows(line, (", ".join(e) or line.name for e in product(*(e.members for e in down))))
+    yield from rows(below, [headed(total, below)]) if below else ()
+
+
 def _answer(estimate: Estimate) -> CsvRow:
     low, high = estimate.interval.low, estimate.interval.high
     return [estimate.value, low, high] if low < high else [estimate.value, "", ""]
@@ -49,6 +79,8 @@ def _answer(estimate: Estimate) -> CsvRow:
 
 def _figures(row: Row) -> CsvRow:
     """Its value, the ends of an uncertain input, and the unit of all three."""
+    if row.over:
+        return ["", "", "", unit_label(row.unit)]
     scale, offset = row.scale_in(physical(row.unit))
     is_range = row.term.varies and not row.uses and not row.line.is_unknown
     ends: CsvRow = [(end - offset) / scale for end in ends_of(row)] if is_range else ["", ""]

@@ -8,11 +8,24 @@ from typing import NamedTuple
 from fermi_mcts._api import Estimate, Uncertainty, checked, estimate_of, summary, uncertainty
 from fermi_mcts._api.remarks import FAR_OFF, remarks
 from fermi_mcts._api.result import handed_on
+from fermi_mcts._api.tables import ShownTable, tables
 from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.ledger import Ledger, LedgerEntry
-from fermi_mcts._sheet import FILL_IN, Factor, Influence, Line, Sheet, compute, in_case, recalled
+from fermi_mcts._sheet import (
+    FILL_IN,
+    Breakdown,
+    Factor,
+    Influence,
+    Line,
+    Sheet,
+    breakdowns,
+    compute,
+    in_case,
+    recalled,
+)
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Unit, read_unit
+from fermi_mcts._units.dimensions import TIME
 from fermi_mcts._version import __version__
 
 
@@ -60,7 +73,9 @@ class Report:
     def inputs(self, entries: Iterable[LedgerEntry]) -> list[LedgerEntry]:
         """In the order in which the sheet has them."""
         order = {line.name: place for place, line in enumerate(self.sheet.lines)}
-        return sorted((e for e in entries if e.is_input), key=lambda each: order[each.line.name])
+        return sorted(
+            (e for e in entries if e.is_input), key=lambda e: order.get(e.line.name, len(order))
+        )
 
     def origin(self, of: Line | LedgerEntry) -> str:
         """Where an input comes from, with its quotation and its note."""
@@ -76,6 +91,22 @@ class Report:
     @property
     def answer_in_words(self) -> str:
         return f"{summary.headline(self.estimate)}, {summary.range_text(self.estimate)}"
+
+    @cached_property
+    def main_line(self) -> Breakdown | None:
+        """The line that varies which is nearest to the answer, of the answer's kind if any is."""
+        computed = compute(self.sheet)
+        varying = {each.row.line.name: each for each in breakdowns(computed)}
+        nearest = [computed.answer_name]
+        for name in nearest if varying else ():
+            nearest += [each for each in computed.rows[name].uses if each not in nearest]
+        lines = [varying[name] for name in nearest if name in varying]
+        kinds = computed.answer.term.dimension, computed.answer.term.dimension / TIME
+        return max(lines, key=lambda each: each.row.term.dimension in kinds, default=None)
+
+    @cached_property
+    def tables(self) -> list[ShownTable]:
+        return tables(self.estimate)
 
     @cached_property
     def case_estimates(self) -> dict[str, Estimate]:

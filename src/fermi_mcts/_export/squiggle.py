@@ -27,6 +27,8 @@ _SPELLING = {
     "abs": "absolute({})",
     "min": "least([{}])",
     "max": "most([{}])",
+    "sum": "added([{}])",
+    "mean": "averaged([{}])",
     "ceil": "roundUp({})",
     "floor": "roundDown({})",
     "round": "nearest({})",
@@ -40,6 +42,8 @@ _HELPERS = {
     "tidy": f"tidy(x) = abs(x - round(x)) < 5e-{ROUNDING_DIGITS + 1} ? round(x) : x",
     "least": "least(values) = drawByDraw(values, {|x| min(x)})",
     "most": "most(values) = drawByDraw(values, {|x| max(x)})",
+    "added": "added(values) = drawByDraw(values, {|x| sum(x)})",
+    "averaged": "averaged(values) = drawByDraw(values, {|x| mean(x)})",
     "absolute": "absolute(value) = drawByDraw([value], {|x| abs(x[0])})",
     "roundUp": "roundUp(value) = drawByDraw([value], {|x| ceil(tidy(x[0]))})",
     "roundDown": "roundDown(value) = drawByDraw([value], {|x| floor(tidy(x[0]))})",
@@ -124,7 +128,8 @@ def _changed(case: CaseColumn, base: CaseColumn) -> Iterator[LedgerEntry]:
 
 
 def _written(formula: Formula, variables: Mapping[str, str]) -> str:
-    return expression(formula, variables.__getitem__, _SPELLING)
+    name = variables.__getitem__
+    return expression(formula, name, _SPELLING, lambda names, _: ", ".join(map(name, names)))
 
 
 def _value(entry: LedgerEntry, variables: Mapping[str, str]) -> str:

@@ -1,0 +1,108 @@
+"""A line that varies, for a program that has only single cells."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fermi_mcts._export.conversions import Scale
+from fermi_mcts._sheet import Breakdown, Computed, Index, Line
+from fermi_mcts._units import Call, Formula, Unit, Unknown, fold
+from fermi_mcts._units.arithmetic import period_summed
+from fermi_mcts._units.cells import Place
+from fermi_mcts._units.formula import with_operands
+
+
+class Grid(NamedTuple):
+    """The names of some cells, with an axis for each index in `over`."""
+
+    over: tuple[str, ...]
+    names: NDArray[np.object_]
+
+    def narrowed(self, place: Place) -> Grid:
+        names = self.names[(*(place.get(index, slice(None)) for index in self.over), ...)]
+        return Grid(tuple(index for index in self.over if index not in place), names)
+
+
+def indexes_in(formula: Formula, grids: Mapping[str, Grid]) -> set[str]:
+    """Those that it varies by."""
+
+    def visit(node: Formula, parts: list[set[str]]) -> set[str]:
+        if isinstance(node, Unknown) and node.name in grids:
+            return set(grids[node.name].over)
+        return set().union(*parts) - set(node.over if isinstance(node, Call) else ())
+
+    return fold(formula, visit)
+
+
+def of_cells(formula: Formula, place: Place, grids: Mapping[str, Grid]) -> Formula:
+    """The formula for one place. A total, which must be of a name, gets each of its cells."""
+
+    def visit(node: Formula, parts: list[Formula]) -> Formula:
+        match node:
+            case Unknown(name) if name in grids:
+                cells = grids[name].narrowed(place)
+                return node if cells.over else Unknown(cells.names.item())
+            case Call(function, (Unknown(name),), over) if over:
+                kept = {index: at for index, at in place.items() if index not in over}
+                names = grids[name].narrowed(kept).names.flat
+                return Call(function, tuple(map(Unknown, names)), over)
+        return with_operands(node, parts)
+
+    return fold(formula, visit)
+
+
+def is_series(computed: Computed, index: Index) -> bool:
+    """Whether its members follow on, as years do, so that a line may join them."""
+    try:
+        steps = set(np.diff(list(map(float, index.members))).round(9))
+    except ValueError:
+        return index.name in computed.layout.periods and len(index.members) > 1
+    return len(steps) == 1 and (index.name in computed.layout.periods or len(index.members) > 2)
+
+
+def axis_of(computed: Computed, indexes: Sequence[Index]) -> Index:
+    """The index that runs across a table or a chart."""
+    return next((each for each in indexes[::-1] if is_series(computed, each)), indexes[-1])
+
+
+class Total(NamedTuple):
+    unit: Unit
+    factor: float
+    """What the sum of the cells is multiplied by: 12, for the months in each year."""
+
+
+@dataclass(frozen=True, eq=False)
+class LedgerTable:
+    name: str
+    line: Line
+    indexes: tuple[Index, ...]
+    axis: Index
+    scale: Scale
+    cells: NDArray[np.object_]
+    """The names of its entries."""
+    written: Formula | None = None
+    """The formula of all its cells, if they have one."""
+    breakdown: Breakdown | None = None
+    """None for a table that is only a part of its line's formula."""
+
+    @property
+    def is_index(self) -> bool:
+        return bool(self.breakdown and self.breakdown.row.is_index)
+
+    def total(self, over: Sequence[Index]) -> Total | None:
+        """None where it would mean nothing."""
+        total = self.breakdown and self.breakdown.total(*(each.name for each in over))
+        if not total or self.is_index:
+            return None
+        row, unit = total.row, self.scale.unit
+        period = period_summed(row.unit, row.over, total.summed, total.computed.layout.periods)
+        if period is None:
+            return Total(unit, 1)
+        return Total(
+            total.unit, float(f"{Scale(unit * period).size / Scale(total.unit).size:.14g}")
+        )
