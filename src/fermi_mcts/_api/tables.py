@@ -53,7 +53,7 @@ def tables_of(estimate: Estimate, line: Breakdown, *, turned: bool = False) -> I
             totals = cells(beside) + cells(below and below.total(others[0].name))
             rows = [row + total for row, total in zip(rows, totals, strict=True)]
         labels = [*down.members, *([_total(estimate, line, below)] if below else [])]
-        name = ", ".join(filter(None, [one_line(line.name), member]))
+        name = one_line(line.name) + (member and f", {others[1].name} {member}")
         unit = unit_of(line)
         yield ShownTable(
             name=line.name,
@@ -66,7 +66,11 @@ def tables_of(estimate: Estimate, line: Breakdown, *, turned: bool = False) -> I
 
 
 def unit_of(line: Breakdown) -> str:
-    return describe_unit(line.unit).replace("percent", "%") if line.unit else ""
+    return (
+        describe_unit(line.unit).replace("percent", "%").replace("degC", "°C").replace("degF", "°F")
+        if line.unit
+        else ""
+    )
 
 
 def _inputs(line: Breakdown, index: Index) -> tuple[Row | None, ...]:

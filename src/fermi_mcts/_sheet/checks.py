@@ -26,11 +26,14 @@ _COUNTS = (COUNT, TIME**-1)
 
 
 def warnings_of(computed: Computed) -> list[str]:
-    needed = {name for row in computed.rows.values() for name in row.uses} | {computed.goal_name}
+    rows = computed.rows.values()
+    named = {name for row in rows if not row.parts for name in row.uses} | {computed.goal_name}
+    gathered = {name for row in rows for name in row.parts}
     idle = [
         row.line.stem
-        for name, row in computed.rows.items()
-        if name not in needed and (row.parts or not row.uses)
+        for row in rows
+        if (row.parts or not row.uses) and row.line.name not in gathered
+        if named.isdisjoint([row.line.name, *row.parts])
     ]
     unused = ", ".join(map(repr, idle[:5])) + (
         f" and {len(idle) - 5} more" if len(idle) > 5 else ""

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import (
@@ -308,14 +308,15 @@ class _Computer:
     def _term(self, name: str, formula: Formula) -> tuple[Term, Evaluator]:
         line, layout = self._lines[name], self._layout
         is_change = self._degrees == "differences"
-        evaluator = Evaluator(self._term_of, is_change, line.source == "user", layout.periods)
+        working = partial(Evaluator, self._term_of, indexes=layout.indexes, periods=layout.periods)
+        evaluator = working(is_change, line.source == "user")
         if name in layout.indexes:
             cells = Cells.along(layout.indexes, name, layout.numbers(name))
             term = Term(formula, 0, Unit(), COUNT, counts=layout.periods.get(name))
             return term.with_cells(cells), evaluator
         term = self._gathered(formula, evaluator) if _gathers(formula) else evaluator.work(formula)
         if evaluator.multiplied_degrees:
-            other = Evaluator(self._term_of, not is_change, periods=layout.periods).work(formula)
+            other = working(not is_change).work(formula)
             term = settled_product(term, other, evaluator.multiplied_degrees[0], self._degrees)
         if term.cells and (place := self._read.places.get(name)):
             term = term.with_cells(term.cells.narrowed(place), is_known=not math.isnan(term.si))

@@ -13,8 +13,10 @@ from fermi_mcts._sheet.steps import substituted
 from fermi_mcts._sheet.typed import entered, is_fraction_alone
 from fermi_mcts._units import (
     PERCENT,
+    Call,
     Unit,
     literals,
+    nodes,
     parse_value,
     parted,
 )
@@ -28,28 +30,36 @@ def with_values(sheet: Sheet, values: Values) -> Sheet:
     """The sheet with a person's own figures, each of the kind that its line had."""
     rows = compute(sheet).rows
     lines = []
-    for typed, old in ((name, line) for name in values for line in _named(sheet, name)):
-        value = values[typed]
-        row = rows.get(old.name) or (None if old in sheet.lines else rows.get(old.uses[0]))
-        value = _built_on(old, row, typed, str(value)) if row and not old.is_unknown else value
-        over = row.unit if row else None
-        if (
-            row
-            and over == PERCENT
-            and is_fraction_alone(old.text)
-            and is_fraction_alone(str(value))
-        ):
-            over = Unit()  # A share that is typed as a fraction is typed over as one.
-        new = entered(old.name, value, over, row.term.si if row else 0)
-        kept = {"unit", "heading"} | (set() if old.note == FILL_IN else {"note"})
-        lines.append(old.model_copy(update=new.model_dump(exclude=kept)))
-    return sheet.with_lines(*lines) if lines else sheet
+    for typed, value in values.items():
+        named = _named(sheet, typed)
+        for old in named:
+            row = rows.get(old.name) or (None if old in sheet.lines else rows.get(old.uses[0]))
+            text = _built_on(old, row, typed, str(value)) if row and not old.is_unknown else value
+            # An exception stays as it is, unless it has to follow a change such as `+10%`.
+            is_exception = len(parted(old.name)[1]) > len(parted(folded(typed))[1])
+            has_own_line = len(parted(named[0].name)[1]) == len(parted(folded(typed))[1])
+            follows = folded(old.stem) in (folded(parted(each)[0]) for each in old.uses)
+            if not is_exception or not (has_own_line if text == str(value) else follows):
+                lines.append(_typed_over(old, row, text))
+    changed = sheet.with_lines(*lines) if lines else sheet
+    if len(changed.lines) > len(sheet.lines):
+        _refuse_wider_sums(rows, compute(changed).rows)
+    return changed
+
+
+def _typed_over(old: Line, row: Row | None, value: str | float) -> Line:
+    over = row.unit if row else None
+    if over == PERCENT and is_fraction_alone(old.text) and is_fraction_alone(str(value)):
+        over = Unit()  # A share that is typed as a fraction is typed over as one.
+    new = entered(old.name, value, over, row.term.si if row else 0)
+    kept = {"unit", "heading"} | (set() if old.note == FILL_IN else {"note"})
+    return old.model_copy(update=new.model_dump(exclude=kept))
 
 
 def _named(sheet: Sheet, typed: str) -> list[Line]:
-    """A line and those of its members. A member that has no line gets one, as an exception."""
+    """A line and then those of its members. A member that has no line gets one, as an exception."""
     stem, members = parted(folded(typed))
-    kin = [line for line in sheet.lines if folded(line.stem) == stem]
+    kin = sorted((e for e in sheet.lines if folded(e.stem) == stem), key=lambda e: e.name != e.stem)
     if not (members and kin):
         return kin or [sheet.line(stem if members else typed)]
     layout = layout_of(sheet.indexes)
@@ -57,12 +67,32 @@ def _named(sheet: Sheet, typed: str) -> list[Line]:
     for line in kin:
         with suppress(InputError):  # A fault is told when the sheet is computed.
             places[line] = layout.place(line.name).items()
-    within = [line for line, own in places.items() if own >= place.items()]
-    wider = [line for line, own in places.items() if own < place.items()]
+    by_width = sorted(places, key=lambda line: len(places[line]))
+    within = [line for line in by_width if places[line] >= place.items()]
+    wider = [line for line in by_width if places[line] < place.items()]
     if place.items() in places.values() or (within and not wider):
         return within
-    base = max(wider, key=lambda line: len(places[line]), default=kin[0])
-    return [Line(name=layout.name_of(kin[0].stem, place), text=f"[{base.name}]"), *within]
+    base = wider[-1] if wider else kin[0]
+    return [Line(name=layout.name_of(base.stem, place), text=f"[{base.name}]"), *within]
+
+
+def _refuse_wider_sums(before: Mapping[str, Row], after: Mapping[str, Row]) -> None:
+    """A member's value can make a line vary by another index, which a bare `sum` takes in."""
+
+    def summed(row: Row) -> set[str]:
+        calls = (node for node in nodes(row.term.formula) if isinstance(node, Call))
+        return {index for call in calls for index in call.over}
+
+    for name, row in after.items():
+        named = name in before and not row.is_implied and summed(row) - summed(before[name])
+        if named and any(
+            isinstance(e, Call) and e.is_reduction and not e.over for e in nodes(row.line.formula)
+        ):
+            raise LineError(
+                name,
+                f"With that value, it would run over {named.pop()!r} too. "
+                "Write the indexes that it is to run over, as in sum([takings], site).",
+            )
 
 
 def _built_on(line: Line, row: Row, typed: str, text: str) -> str:

@@ -51,6 +51,7 @@ class Formulas:
         self.implied: set[str] = set()
         self.errors: dict[str, LineError] = {}
         self._spellings = {folded(name): name for name in self.lines}
+        self._seen: set[str] = set()
         self._members: dict[str, dict[Key, str]] = {}
         """By a line's folded name, its members' lines."""
         self._wholes: dict[str, str] = {}
@@ -76,9 +77,8 @@ class Formulas:
         stem, members = parted(checked_name(line.name))
         if self.layout.index_named(stem):
             raise InputError("An index has this name.")
-        is_twice = (
-            self.lines[line.name] is not line or self._spellings[folded(line.name)] != line.name
-        )
+        is_twice = folded(line.name) in self._seen
+        self._seen.add(folded(line.name))
         if members:
             siblings = self._members.setdefault(folded(stem), {})
             if EVERY in members:
@@ -134,11 +134,18 @@ class Formulas:
             if isinstance(node, Unknown):
                 return replace(node, name=self._spelling(node.name, line))
             if isinstance(node, Call) and node.over:
-                node = replace(node, over=tuple(map(self.layout.find_index, node.over)))
+                node = replace(node, over=tuple(map(self._index, node.over)))
             return with_operands(node, parts)
 
         formula = quoting(line.text, self.context, parse_value)
-        self.formulas[line.name] = fold(formula, respelt) if "[" in line.text else formula
+        self.formulas[line.name] = fold(formula, respelt)
+
+    def _index(self, name: str) -> str:
+        if not self.layout.index_named(name) and (
+            folded(name) in self._spellings or not self.layout.indexes
+        ):
+            raise InputError(f"A line's name goes in square brackets: [{name}].")
+        return self.layout.find_index(name)
 
     def _spelling(self, name: str, user: Line) -> str:
         stem, members = parted(name)

@@ -25,6 +25,7 @@ EVERY = "*"
 
 _RUN = re.compile(r"(-?[0-9]{1,9}) ?(?:to|-|–|\.\.|~|〜|から) ?(-?[0-9]{1,9})")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_GROUPED = re.compile(r"(?<![0-9])[0-9]{1,3},[0-9]{3}\b")
 _NAME = re.compile(r"[^\W\d][\w -]*")
 _MARKS = re.compile(r"[][,:=#*［］，、：＝＊]")
 
@@ -40,8 +41,8 @@ def read_index(name: str, text: str) -> Index:
         members = list(map(str, range(first, min(last, first + MAX_MEMBERS) + 1)))
     elif members == [text] and re.search(r" to |\.\.", text):
         raise InputError(f"Only whole numbers can be counted. List {text!r} with commas.")
-    elif number := re.search(r"(?<![0-9])[0-9]{1,3},[0-9]{3}\b(?=.*, )|, [0-9]+,[0-9]{3}\b", text):
-        raise InputError(f"A comma parts members, so write {number[0].strip(', ')} without it.")
+    elif (number := _GROUPED.search(text)) and (", " in text or ",000" in text):
+        raise InputError(f"A comma parts members, so write {number[0]} without it.")
     return _checked(Index(name=one_line(name), members=tuple(members)))
 
 

@@ -35,7 +35,8 @@ class LineError(InputError):
     """What is wrong with one line."""
 
     def __init__(self, name: str, cause: str) -> None:
-        super().__init__(cause if name in ("", ANSWER) else f"In {name!r}: {cause}")
+        shown = name.removesuffix("[*]")
+        super().__init__(cause if name in ("", ANSWER) else f"In {shown!r}: {cause}")
         self.name = name
         self.cause = cause
 

@@ -36,7 +36,7 @@ from fermi_mcts._units.things import ANY, OCCASION, WORKING, is_kind, settled
 from fermi_mcts._units.units import PERCENT, TURN, Quantity, angles_in, measure, physical, turns_in
 
 if TYPE_CHECKING:
-    from fermi_mcts._units.cells import Cells
+    from fermi_mcts._units.cells import Cells, Indexes
 
 ROUNDING_DIGITS = 9
 """Decimals kept before `ceil` and `floor`, so that 3.0000000000000004 buses are 3."""
@@ -124,6 +124,7 @@ class Evaluator:
     """Whether °C or °F in a product is a difference, or else counts from absolute zero."""
     is_typed: bool = False
     """Whether a person wrote it, who can be asked what an amount for each thing is to count."""
+    indexes: Indexes = field(default_factory=dict)
     periods: Mapping[str, Unit] = field(default_factory=dict)
     """By index, the time that each of its members lasts."""
     warnings: list[str] = field(default_factory=list)
@@ -151,7 +152,7 @@ class Evaluator:
             if _kind(term) != _kind(first):
                 raise FormulaError(
                     f"{name!r} is {_described(first)}, but {other!r} is {_described(term)}. "
-                    "Give them the same kind of unit."
+                    f"Give them one kind of unit.{rate_hint(first.dimension / term.dimension)}"
                 )
         shares = [name for name, each in typed.items() if each.unit == PERCENT]
         if shares and (bare := [n for n, e in typed.items() if not e.unit and abs(e.si) > 1]):
@@ -305,24 +306,26 @@ class Evaluator:
         return periods if is_counted else self._product("*", periods, _number(parts))
 
     def _reduction(self, call: Call, term: Term) -> Term:
-        name, cells = call.function, term.cells
-        if cells is None:
-            hint = "two values, or one" if name in ("min", "max") else "a value"
-            raise FormulaError(
-                f"{name}() needs {hint} that varies by an index, but {_quoted(term)} is one figure."
-            )
-        if idle := [each for each in call.over if each not in cells.over]:
-            raise FormulaError(f"{_quoted(term)} does not vary by {idle[0]!r}.")
-        if is_known := not math.isnan(term.si):
-            cells.check()
+        name, varying = call.function, term.cells.over if term.cells else ()
+        if not (wanted := call.over or varying):
+            if name in ("min", "max"):
+                raise FormulaError(f"{name}() takes two values, or one that varies by an index.")
+            hint = [f" Name one, as in {name}({_quoted(term)}, {each})." for each in self.indexes]
+            raise FormulaError(f"{_quoted(term)} varies by no index.{''.join(hint[:1])}")
         if name == "sum" and term.readings:
             raise FormulaError("This adds temperatures. Take their mean, or add differences.")
-        over = tuple(each for each in cells.over if each in (call.over or cells.over))
-        result = replace(term, formula=Call(name, (term.formula,), over), summed_over=None)
-        result = result.with_cells(cells.reduced(name, over), is_known=is_known)
-        if name == "sum" and (period := period_summed(term.unit, cells.over, over, self.periods)):
-            whole = self._product("*", result, Term.of(Literal.of(1.0, period)))
-            return replace(whole, summed_over=period)
+        result = term
+        if term.cells and (over := tuple(each for each in varying if each in wanted)):
+            if is_known := not math.isnan(term.si):
+                term.cells.check()
+            result = replace(term, formula=Call(name, (term.formula,), over), summed_over=None)
+            result = result.with_cells(term.cells.reduced(name, over), is_known=is_known)
+        # What does not vary by an index counts once for each of its members.
+        times = math.prod(len(self.indexes[each]) for each in {*wanted} - {*varying})
+        period = period_summed(term.unit, {*varying, *wanted}, wanted, self.periods)
+        if name == "sum" and (period or times > 1):
+            result = self._product("*", result, Term.of(Literal.of(float(times), period or Unit())))
+            return replace(result, summed_over=period)
         return result
 
     def _call(self, call: Call, parts: list[Term]) -> Term:

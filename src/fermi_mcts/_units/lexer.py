@@ -405,6 +405,8 @@ class Lexer:
         what = "a number or a [name]" if wants_operand else what
         where = f"at {quoted(rest, 20)}" if rest else "at its end"
         hint = " A line's name goes in square brackets." if word and wants_operand else ""
+        if word and (cell := re.match(r"[\w ]{1,40}\[[^\[\]]{1,40}\]", rest)) and wants_operand:
+            hint = f" Write [{cell[0]}]."
         hint = " For a ratio, write 1/4 or '1 in 5'." if rest.startswith(":") else hint
         return FormulaError(f"The {self._place} needs {what} {where}.{hint}")
 
