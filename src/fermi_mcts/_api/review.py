@@ -25,7 +25,7 @@ def reviewed(sheet: str | Sheet, settings: Mapping[str, Any], **changes: Any) ->
     `settings` are the server's, of which only the sources of figures count.
     """
     sheet = read_sheet(sheet) if isinstance(sheet, str) else sheet
-    sources = {key: settings.get(key) for key in ("docs", "index", "facts")}
+    sources: dict[str, Any] = {key: settings.get(key) for key in ("docs", "index", "facts")}
     try:
         found = calc(sheet, guess=False, **changes, **sources)
     except LineError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ class Grid(NamedTuple):
     """The names of some cells, with an axis for each index in `over`."""
 
     over: tuple[str, ...]
-    names: NDArray[np.object_]
+    names: NDArray[Any]
 
     def narrowed(self, place: Place) -> Grid:
         names = self.names[(*(place.get(index, slice(None)) for index in self.over), ...)]
@@ -83,7 +83,7 @@ class LedgerTable:
     indexes: tuple[Index, ...]
     axis: Index
     scale: Scale
-    cells: NDArray[np.object_]
+    cells: NDArray[Any]
     """The names of its entries."""
     written: Formula | None = None
     """The formula of all its cells, if they have one."""

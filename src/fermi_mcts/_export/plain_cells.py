@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -17,7 +17,7 @@ from fermi_mcts._sheet.propagation import ends_of
 from fermi_mcts._text import one_line
 from fermi_mcts._units import physical
 
-CsvRow = list[str | float]
+CsvRow = Sequence[str | float]
 
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
 

@@ -95,7 +95,8 @@ class Slide:
         x, rows = self._rows(caption, bars, axis)
         for bar, y, height in rows:
             if bar.ends:
-                self.canvas.bar(*map(x, bar.ends), y, height, PALE if bar.value is None else MAIN)
+                low, high = map(x, bar.ends)
+                self.canvas.bar(low, high, y, height, PALE if bar.value is None else MAIN)
             if bar.value is not None:
                 self.canvas.dot(x(bar.value), y, min(height / 2 - 1, 7), MAIN)
                 self.canvas.dot(x(bar.value), y, min(height / 2 - 3, 5), "#FFFFFF")
@@ -111,8 +112,9 @@ class Slide:
         for bar, y, height in rows:
             self.canvas.bar(x(0), x(bar.value or 0), y, height, LIGHT)
             if bar.ends:
-                self.canvas.bar(*map(x, bar.ends), y, 1.5, INK)
-                for end in map(x, bar.ends):
+                low, high = map(x, bar.ends)
+                self.canvas.bar(low, high, y, 1.5, INK)
+                for end in (low, high):
                     self.canvas.bar(end - 0.75, end + 0.75, y, height / 2, INK)
 
     def lines(
