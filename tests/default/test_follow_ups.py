@@ -1,5 +1,7 @@
 """Follow-ups, from a scripted model that is held to each request's grammar."""
 
+from datetime import date
+
 import pytest
 from pytest import approx
 from scripted import ScriptedModel, cue
@@ -13,6 +15,7 @@ from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._models import Traits
 from fermi_mcts._models.grammar import follows
 from fermi_mcts._research.training import follow_ups
+from fermi_mcts._sheet import breakdown
 
 FLEET = """# What does our fleet's fuel cost?
 want: EUR/year
@@ -116,6 +119,69 @@ def test_a_follow_up_changes_only_what_it_names(text, rows, value, change):
 def test_a_share_that_is_dropped_leaves_the_whole(answer, value):
     sheet = f"sales = 200 USD\ncut = 10%\nanswer = {answer}"
     assert followed(sheet, "forget the cut", "drop: cut").value == approx(value)
+
+
+def test_places_make_an_index_whose_unknowns_are_asked_by_their_own_names():
+    rows = (
+        "each: country = France, Spain, Italy -> sum",
+        "vary: diesel price in Spain -> diesel price in [country]",
+    )
+    found = followed(FLEET, "for each of France, Spain and Italy", *rows)
+    assert breakdown(found.computed, "result").values == approx(
+        [FUEL / 1.5 * price + 9000 for price in (2, 1.5, 1)]
+    )
+    assert (found.value, found.unit) == (approx(3 * TOTAL), "EUR/year")
+    assert found.sheet.line("diesel price in each country[Spain]").source == "user"
+    assert found.changes[0] == "Now for each country: France, Spain, Italy."
+
+
+SHOP = (
+    "want: EUR/month\nmembers = 100 member\nfee = 30 EUR/member/month\nanswer = [members] * [fee]"
+)
+DAILY = """want: EUR
+takings = 100 EUR/day
+period = 1 week  # from question, supplied
+answer = [takings] * [period]
+"""
+GROWN = sum(1.06**year for year in range(1, 6))
+FIVE_YEARS = ("each: year = next 5 -> sum", "grow: answer by 6%/year")
+
+
+@pytest.mark.parametrize(
+    ("sheet", "rows", "value", "unit"),
+    [
+        (SHOP, FIVE_YEARS, 36_000 * GROWN, "EUR"),
+        (SHOP, (FIVE_YEARS[0], "grow: members by 6%/year"), 36_000 * GROWN, "EUR"),
+        (DAILY, FIVE_YEARS, 36_525 * GROWN, "EUR"),
+        (SHOP, ("each: year = next 5 -> max", FIVE_YEARS[1]), 3000 * 1.06**5, "EUR/month"),
+        (
+            SHOP,
+            (FIVE_YEARS[0], "grow: fee by 6%/month"),
+            36_000 * sum(1.06 ** (12 * n) for n in range(1, 6)),
+            "EUR",
+        ),
+    ],
+)
+def test_years_make_an_index_that_starts_next_year(sheet, rows, value, unit):
+    found = followed(sheet, "over the next five years at 6%", *rows)
+    assert (found.value, found.unit, found.warnings) == (approx(value), unit, ())
+    assert found.sheet.indexes[0].members[0] == str(date.today().year + 1)
+
+
+def test_a_sheet_that_varies_takes_a_second_index_and_changes_by_member():
+    def then(earlier, request, *rows):
+        return estimate(request, earlier=earlier, model=writing(*rows))
+
+    rows = ("each: site = Cork, Sligo -> sum", "vary: members = 90 member, 10")
+    sites = followed(SHOP, "Cork has 90 and Sligo 10", *rows)
+    years = then(sites, "over the next five years at 6%", *FIVE_YEARS)
+    assert years.value == approx(36_000 * GROWN)
+    assert breakdown(years.computed, "result").values.shape == (2, 5)
+    assert then(sites, "Sligo has 60", "set: members[Sligo] = 60").value == approx(4500)
+    assert then(sites, "double it", "adjust: members = [members] * 2").value == approx(6000)
+    dearer = then(sites, "Sligo pays 40", "set: fee[Sligo] = 40")
+    assert dearer.value == approx(3100)
+    assert dearer.changes[0].startswith("Changed: fee[Sligo], from €30")
 
 
 def test_another_currency_brings_its_exchange_rate():

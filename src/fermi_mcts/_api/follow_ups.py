@@ -12,7 +12,7 @@ from fermi_mcts._default.follow_up_writers import left_out
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._search.paths import Path
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._sheet import Sheet, compute, with_units_spelt
+from fermi_mcts._sheet import Sheet, compute, with_units_spelt, write_index
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._units import Unit, read_unit, write_unit
 
@@ -77,13 +77,22 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
 
 
 def _changes(estimate: Estimate, before: Sheet, after: Sheet) -> Iterator[str]:
+    """Every line, index and formula that differs is named."""
     old, new = compute(before), compute(after)
+    for index in (each for each in after.indexes if each not in before.indexes):
+        yield f"Now for {write_index(index)}."
+    stems, old_stems = (dict.fromkeys(e.stem for e in sheet.lines) for sheet in (after, before))
+    for stem in stems:
+        is_kept_value = stem.removesuffix(" before") in old_stems
+        if not (is_kept_value or stem == new.answer_name):
+            yield f"Added: {stem}."
     for name, row in new.rows.items():
-        was = old.rows.get(name)
-        if was is None and name.removesuffix(" before") not in old.rows:
-            yield f"Added: {name}."
-        elif was and row is not new.answer and was.line != row.line:
-            amounts = (row_amount(estimate, each) for each in (was, row))
-            yield f"Changed: {name}, from {' to '.join(amounts)}."
-    yield from (f"Removed: {name}." for name in old.rows if name not in new.rows)
+        was = old.rows.get(name) or (old.rows.get(row.line.stem) if not row.is_implied else None)
+        if was and was.line.text != row.line.text and name != new.answer_name:
+            first, second = (row_amount(estimate, each) for each in (was, row))
+            how = f"to {row.line.text}" if first == second else f"from {first} to {second}"
+            yield f"Changed: {name}, {how}."
+    yield from (f"Removed: {stem}." for stem in old_stems if stem not in stems)
+    if new.answer.uses and old.answer.line.text != new.answer.line.text:
+        yield f"The formula is now {new.answer.line.text}."
     yield f"The answer was {row_amount(estimate, old.answer, 2)}."

@@ -10,6 +10,7 @@ from datetime import date
 from functools import reduce
 
 from fermi_mcts._default.checks import is_given
+from fermi_mcts._default.new_indexes import NewIndex
 from fermi_mcts._default.numbers import FREE_NUMERALS, numbers_of
 from fermi_mcts._default.revisions import (
     in_order,
@@ -26,6 +27,7 @@ from fermi_mcts._language.hints import detect_language
 from fermi_mcts._sheet import (
     ANSWER,
     Line,
+    Row,
     Sheet,
     compute,
     entered,
@@ -34,32 +36,21 @@ from fermi_mcts._sheet import (
     unused_name,
     with_values,
 )
-from fermi_mcts._units import checked_name, quoting, read_unit
+from fermi_mcts._sheet.lines import find_name
+from fermi_mcts._units import checked_name, parted, quoting, read_unit
 
 DONE = "done"
 NO_CHANGE, NEW_QUESTION = REFUSALS = ("no change", "new question")
 """Each is a whole reply."""
 IMPLIED = ("0", *map(str, FREE_NUMERALS), "100%")
 """What words can say with no number: "free", "a decade", "all of them"."""
-TOTALS = ("sum", "mean", "min", "max")
 
 _GROWTH = re.compile(
     r"(?P<name>.+) by (?P<rate>\[.+\]|\S+)"
     r"(?: for (?P<span>.+)|(?: from (?P<first>\d{4}))? until (?P<last>\d{4}))?"
 )
-_EACH = re.compile(rf"(.+?) = (.+) -> ({'|'.join(TOTALS)})")
-_YEARS = re.compile(r"next (\d+)|(\d{4}) to (\d{4})")
-
-
-@dataclass(frozen=True)
-class Each:
-    """The index that a follow-up makes, and the function that brings the answer to one figure."""
-
-    name: str
-    members: tuple[str, ...]
-    total: str
-    base_year: int | None = None
-    """If the members are years: the one that the sheet's own figures are for."""
+_VARYING = re.compile(r"(?P<name>.+?)(?: = (?P<figures>.+)| -> (?P<pattern>.+))")
+_SCALE = re.compile(" (?:thousand|million|billion)")
 
 
 @dataclass(frozen=True)
@@ -72,7 +63,7 @@ class Change:
     want: str | None = None
     settled: frozenset[str] = frozenset()
     """The lines that have their new values."""
-    each: Each | None = None
+    each: NewIndex | None = None
     goal: tuple[str, str] | None = None
     """The input to solve for, and the answer's target."""
 
@@ -85,14 +76,19 @@ class Change:
     @property
     def idle(self) -> list[str]:
         """New lines that nothing uses yet."""
-        known = {folded(line.name) for line in self.earlier.lines}
+        old = (*self.earlier.lines, *(self.each.stand_in if self.each else ()))
+        known = {ANSWER, *(folded(line.stem) for line in old)}
         known |= {folded(name) for line in self.sheet.lines for name in line.uses}
-        return [e.name for e in self.sheet.lines if folded(e.name) not in {*known, ANSWER}]
+        return [line.name for line in self.sheet.lines if folded(line.stem) not in known]
+
+    @property
+    def _is_japanese(self) -> bool:
+        return detect_language(self.request) == "ja"
 
     def finished(self) -> Sheet:
         """Raises `InputError` if it does not give the unit that is wanted."""
         sheet = in_unit(self.sheet, self.want or self.earlier.want, self.earlier)
-        return pruned(sheet, self.earlier)
+        return pruned(self.each.declared_in(sheet) if self.each else sheet, self.earlier)
 
     def _after(self, row: str) -> "Change":
         kind, _, rest = row.partition(": ")
@@ -111,7 +107,12 @@ class Change:
         return "add" if not self._has(line.name) else "adjust" if line.uses else "set"
 
     def _has(self, name: str) -> bool:
-        return any(folded(line.name) == folded(name) for line in self.sheet.lines)
+        return folded(parted(name)[0]) in (folded(line.stem) for line in self.sheet.lines)
+
+    def _row(self, name: str) -> Row:
+        """Of a line, or of the members' lines that share a name."""
+        rows = compute(self.sheet).rows
+        return rows[find_name(name.strip(), rows)]
 
     def _with(self, sheet: Sheet, *settled: str) -> "Change":
         return replace(self, sheet=in_order(sheet), settled=self.settled.union(settled))
@@ -122,24 +123,27 @@ class Change:
         return replace(self, want=unit)
 
     def _drop(self, name: str) -> "Change":
-        return self._with(without_line(self.sheet, self.sheet.line(name).name))
+        return self._with(without_line(self.sheet, self._row(name).line.name))
 
     def _replace(self, names: str) -> "Change":
         old, _, new = names.partition("->")
         if self._has(new := checked_name(new)):
             raise InputError(f"There is a line {new!r} already.")
-        return self._with(with_unknown(self.sheet, self.sheet.line(old).name, new))
+        return self._with(with_unknown(self.sheet, self._row(old).line.name, new))
 
     def _set(self, row: str) -> "Change":
         line = self._stated(_line(row))
-        old = self.sheet.line(line.name)
+        old = self._row(line.stem).line
         if line.source == "model" and old.source != "model":
             raise InputError("A figure that was given is never guessed again.")
         if old.uses and old.name == compute(self.sheet).answer_name:
             raise InputError("The answer would lose its arithmetic.")
-        sheet = with_values(self.sheet, {old.name: line.text})
-        new = sheet.line(old.name).model_copy(update={"source": line.source})
-        return self._with(sheet.with_lines(new), old.name)
+        sheet = with_values(self.sheet, {line.name: line.text})
+        new = (
+            e.model_copy(update={"source": line.source})
+            for e in {*sheet.lines} - {*self.sheet.lines}
+        )
+        return self._with(sheet.with_lines(*new), line.name)
 
     def _add(self, row: str) -> "Change":
         if self._has((line := _line(row)).name):
@@ -148,7 +152,7 @@ class Change:
 
     def _adjust(self, row: str) -> "Change":
         line = _line(row)
-        name = self.sheet.line(line.name).name
+        name = self._row(line.name).line.name
         # Under its old name, an answer in a new unit would be mislabelled.
         renames = bool(self.want) and name == compute(self.sheet).answer_name != ANSWER
         if renames and not self._has(ANSWER):
@@ -159,8 +163,8 @@ class Change:
     def _grow(self, text: str) -> "Change":
         if not (growth := _GROWTH.fullmatch(text)):
             raise InputError("Growth needs a line and a rate.")
-        name, after = self.sheet.line(growth["name"]).name, self
-        is_japanese = detect_language(self.request) == "ja"
+        name, after = self._row(growth["name"]).line.name, self
+        is_japanese = self._is_japanese
         if not (rate := growth["rate"]).startswith("["):
             owner = "" if name == ANSWER else f"{name}の" if is_japanese else f" of {name}"
             after, rate = after._named(f"{owner}伸び率" if is_japanese else f"growth{owner}", rate)
@@ -168,7 +172,9 @@ class Change:
             years = f"({growth['last']} - {growth['first'] or date.today().year}) year"
             after, span = after._named("期間" if is_japanese else "span", growth["span"] or years)
         elif self.each and self.each.base_year:
-            span = "(1 year)"
+            span = f"([{self.each.index.name}] - {self.each.base_year})"
+            if name == compute(self.sheet).answer_name:
+                name = self.each.summed_line(self.sheet) or name
         else:
             raise InputError("Growth needs a span.")
         grown = with_formula(after.sheet, name, f"[{name}] * (1 + {rate}) ^ {span}")
@@ -186,32 +192,33 @@ class Change:
         name, _, target = text.rpartition(" for ")
         answer = compute(self.sheet).answer
         target = entered(answer.line.name, target, answer.unit, answer.term.si).text
-        return replace(self, goal=(self.sheet.line(name).name, target))
+        return replace(self, goal=(self._row(name).line.name, target))
 
     def _each(self, text: str) -> "Change":
-        if not (found := _EACH.fullmatch(text)):
-            raise InputError("An index needs its members, and what to make of them.")
-        name, members, total = found.groups()
-        if not (years := _YEARS.fullmatch(members)):
-            return replace(self, each=Each(name, tuple(members.split(", ")), total))
-        base = int(years[2] or date.today().year)
-        span = (
-            range(base + 1, base + 1 + int(years[1]))
-            if years[1]
-            else range(base, int(years[3]) + 1)
-        )
-        return replace(self, each=Each(name, tuple(map(str, span)), total, base))
+        each = NewIndex.read(text, self._is_japanese)
+        if self._has(each.index.name):
+            raise InputError(f"There is a line {each.index.name!r} already.")
+        return replace(self._with(self.sheet.with_lines(*each.stand_in)), each=each)
 
     def _vary(self, text: str) -> "Change":
-        name = self.sheet.line(re.split(" = | -> ", text)[0]).name
-        return self._with(self.sheet, name)
+        if not (self.each and (found := _VARYING.fullmatch(text))):
+            raise InputError("A line varies by an index, with values or a new name.")
+        row = self._row(found["name"])
+        if found["figures"]:
+            each = self.each.with_figures(row, found["figures"].split(", "))
+        else:
+            each = self.each.with_unknowns(row, found["pattern"])
+        return replace(self._with(self.sheet, row.line.name), each=each)
 
     def _stated(self, line: Line) -> Line:
         """A guess stays the model's. Any other value is the request's, in the request's unit."""
         if line.is_unknown or line.uses or line.text.startswith(GUESS):
             return line
         numbers = numbers_of(self.request)
-        if not is_given(line, [*numbers, *numbers_of("; ".join(IMPLIED))]):
+        allowed = [*numbers, *numbers_of("; ".join(IMPLIED))]
+        # "86, not 68" leaves the old value's thousand unsaid.
+        unscaled = line.model_copy(update={"text": _SCALE.sub("", line.text)})
+        if not (is_given(line, allowed) or is_given(unscaled, allowed)):
             return line
         line = in_whole_money(in_the_questions_unit(line, numbers), numbers)
         return line.model_copy(update={"source": "question"})

@@ -5,11 +5,13 @@ It reads no wording. What the request means is for the model to say.
 
 from collections.abc import Iterator, Sequence
 
-from fermi_mcts._default.changes import DONE, IMPLIED, REFUSALS, TOTALS, Change
+from fermi_mcts._default.changes import DONE, IMPLIED, REFUSALS, Change
 from fermi_mcts._default.grammar import UNKNOWN, any_of, either, grammar, spellings, want_row
+from fermi_mcts._default.new_indexes import TOTALS
 from fermi_mcts._default.numbers import Number
 from fermi_mcts._models.grammar import literal
 from fermi_mcts._sheet import compute
+from fermi_mcts._sheet.indexes import EVERY
 
 _MEMBER = r"/[^\s,\[\]=:?#>][^\n,\[\]=:?#>]{0,40}/"
 _AROUND = r"/[^\n\[\]=:?#*]{0,60}/"
@@ -25,7 +27,7 @@ def next_change(
     rows = [any_of(REFUSALS), want_row(wants), _index(numbers)] if is_first else []
     rows += [literal(DONE)] * (not (is_first or change.idle))
     rows += () if change.goal else _edits(change, numbers)
-    names = [line.name for line in change.sheet.lines]
+    names = [name for name, row in compute(change.sheet).rows.items() if EVERY not in name]
     return (
         f"{grammar(rows, names, numerals)}\n"
         f"NUMERAL: {any_of(numerals)}\n"
@@ -36,7 +38,11 @@ def next_change(
 def _edits(change: Change, numbers: Sequence[Number]) -> Iterator[str]:
     computed = compute(change.sheet)
     answer = computed.answer_name
-    left = [row for name, row in computed.rows.items() if name not in change.settled]
+    left = [
+        row
+        for name, row in computed.rows.items()
+        if not (name in change.settled or EVERY in name or row.is_index)
+    ]
     inputs = any_of(row.line.name for row in left if not row.uses)
     parts = [row.line.name for row in left if row.line.name != answer]
     # The answer may change again, since each new line joins it.
@@ -47,16 +53,20 @@ def _edits(change: Change, numbers: Sequence[Number]) -> Iterator[str]:
     yield f'"adjust: " {any_of(f"{e} = [{e}]" for e in lines)} (" + " | " - ") AMOUNT'
     yield f'"grow: " {any_of(lines)} " by " {_growth(change, numbers)}'
     if parts:
-        yield f'"drop: " {any_of(parts)}'
-    if values := either([inputs, any_of(parts)]):
-        yield f'"set: " {values} " = " AMOUNT'
+        yield f'"drop: " {any_of(name for name in parts if "[" not in name)}'
+        yield f'"set: " {any_of(parts)} {_of_a_member(change)} " = " AMOUNT'
     if inputs and change.each and not change.each.base_year:
-        unknowns = f'" -> " {_AROUND} {literal(f"[{change.each.name}]")} {_AROUND}'
-        figures = f'" = " AMOUNT (", " AMOUNT){{{len(change.each.members) - 1}}}'
+        unknowns = f'" -> " {_AROUND} {literal(f"[{change.each.index.name}]")} {_AROUND}'
+        figures = f'" = " AMOUNT (", " AMOUNT){{{len(change.each.index.members) - 1}}}'
         yield f'"vary: " {inputs} ({unknowns} | {figures})'
     elif inputs:
         yield f'"replace: " {inputs} " -> " NAME'
         yield f'"solve: " {inputs} " for " AMOUNT' * (not change.each)
+
+
+def _of_a_member(change: Change) -> str:
+    members = any_of(f"[{each}]" for index in change.sheet.indexes for each in index.members)
+    return members and f"{members}?"
 
 
 def _growth(change: Change, numbers: Sequence[Number]) -> str:

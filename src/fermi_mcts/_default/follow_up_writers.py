@@ -17,7 +17,15 @@ from fermi_mcts._default.writers import ROW_LIMIT, SHEET_LIMIT, Prefix, Writer
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Prompt, Request, traits_of
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._sheet import Sheet, compute, read_sheet, unit_warnings, write_line
+from fermi_mcts._sheet import (
+    Line,
+    Sheet,
+    compute,
+    read_sheet,
+    unit_warnings,
+    write_index,
+    write_line,
+)
 from fermi_mcts._units import Literal, format_formula
 
 MOST_ROWS = 9
@@ -80,8 +88,9 @@ def _written(earlier: Sheet, request: str) -> str:
         for row in compute(earlier).inputs
         if row.term.varies
     }
-    lines = (e.model_copy(update={"text": middles.get(e.name, e.text)}) for e in earlier.lines)
+    lines = (Line(name=e.name, text=middles.get(e.name, e.text)) for e in earlier.lines)
     rows = [f"Earlier: {earlier.question}", f"want: {earlier.want or 'count'}"]
+    rows += map(write_index, earlier.indexes)
     return "\n".join([*rows, *map(write_line, lines), f"Q: {request}", ""])
 
 

@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from fermi_mcts._default.new_indexes import standing_alone
 from fermi_mcts._default.prompts import (
     adapt_prompt,
     english_prompt,
@@ -157,12 +158,12 @@ def listed_for(question: str) -> str:
 
 
 def _unknown(row: Row) -> Unknown:
-    return Unknown(row.line.name, portable_unit(row.unit), row.unit.things)
+    return Unknown(standing_alone(row), portable_unit(row.unit), row.unit.things)
 
 
 def _counting(factor: Factor, row: Row) -> Line:
     """A value has only its physical unit, so it takes the line's counted things."""
-    line = line_of(factor)
+    line = line_of(factor).model_copy(update={"name": row.line.name})
     [value] = literals(parse_value(line.text))
     return line.model_copy(update={"text": format_formula(replace(value, things=row.unit.things))})
 

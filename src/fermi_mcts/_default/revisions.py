@@ -1,5 +1,6 @@
 """What a follow-up can do to a sheet."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from fermi_mcts._sheet import (
@@ -9,6 +10,7 @@ from fermi_mcts._sheet import (
     folded,
     substituted,
     unused_name,
+    with_values,
     without,
 )
 from fermi_mcts._units import (
@@ -22,6 +24,7 @@ from fermi_mcts._units import (
     fold,
     format_formula,
     parse_value,
+    parted,
     quoting,
     read_unit,
     write_unit,
@@ -31,14 +34,16 @@ from fermi_mcts._units.formula import with_operands
 
 def in_order(sheet: Sheet) -> Sheet:
     """As it is, but with each step after the lines that it uses."""
-    waiting = {folded(line.name): line for line in sheet.lines}
+    waiting: dict[str, list[Line]] = defaultdict(list)
+    for line in sheet.lines:
+        waiting[folded(line.stem)].append(line)
     ordered: list[Line] = []
 
     def place(name: str) -> None:
-        if line := waiting.pop(name, None):
-            for used in line.uses:
-                place(folded(used))
-            ordered.append(line)
+        kin = waiting.pop(name, [])
+        for used in (used for line in kin for used in line.uses):
+            place(folded(parted(used)[0]))
+        ordered.extend(kin)
 
     for name in list(waiting):
         place(name)
@@ -47,13 +52,17 @@ def in_order(sheet: Sheet) -> Sheet:
 
 def with_formula(sheet: Sheet, name: str, text: str) -> Sheet:
     """The line's own name in the text stands for what it was. An input stays, as "NAME before"."""
+    if any(line.stem == parted(name)[0] != line.name for line in sheet.lines):
+        return with_values(sheet, {name: text})  # Each member builds on its own value.
     old, new = sheet.line(name), Line(name=name, text=text, source="model")
     if old.uses or not _uses(new, name):
-        step = _with_term(new, name, old.text)
-        return sheet.with_lines(step.model_copy(update={"heading": old.heading}))
+        step = with_term(new, name, old.text)
+        return sheet.with_lines(
+            old.model_copy(update={"text": step.text, "source": "model", "citation": None})
+        )
     before = unused_name(f"{name} before", [line.name for line in sheet.lines])
     return sheet.with_lines(
-        old.model_copy(update={"name": before}), _with_term(new, name, f"[{before}]")
+        old.model_copy(update={"name": before}), with_term(new, name, f"[{before}]")
     )
 
 
@@ -61,7 +70,7 @@ def with_unknown(sheet: Sheet, old: str, new: str) -> Sheet:
     """With an unknown of the same kind in a line's place."""
     unit = write_unit(compute(sheet).rows[old].unit)
     unknown = Line(name=new, text=f"? {unit}".rstrip(), source="model")
-    lines = (unknown if e.name == old else _with_term(e, old, f"[{new}]") for e in sheet.lines)
+    lines = (unknown if e.name == old else with_term(e, old, f"[{new}]") for e in sheet.lines)
     return sheet.model_copy(update={"lines": tuple(lines)})
 
 
@@ -69,7 +78,7 @@ def without_line(sheet: Sheet, name: str) -> Sheet:
     """The terms that it is part of go with it. If that would leave no answer, it goes alone."""
     gone, lines = {folded(name)}, []
     for line in in_order(sheet).lines:
-        if folded(line.name) in gone:
+        if folded(line.stem) in gone:
             continue
         if gone.isdisjoint(map(folded, line.uses)):
             lines.append(line)
@@ -78,7 +87,7 @@ def without_line(sheet: Sheet, name: str) -> Sheet:
         else:
             gone.add(folded(line.name))
     if folded(compute(sheet).answer_name) in gone:
-        others = (line for line in sheet.lines if line.name != name)
+        others = (line for line in sheet.lines if line.stem != name)
         lines = [line.model_copy(update={"text": without(line.text, name)}) for line in others]
     return sheet.model_copy(update={"lines": tuple(lines)})
 
@@ -159,14 +168,16 @@ def pruned(sheet: Sheet, earlier: Sheet) -> Sheet:
     kept |= aside | {name for line in sheet.lines if line.name in aside for name in line.uses}
     lines = tuple(line for line in sheet.lines if line.name in kept)
     cases = tuple(case for case in sheet.cases if kept.issuperset(dict(case.values)))
-    return sheet.model_copy(update={"lines": lines, "cases": cases})
+    over = {index for row in compute(sheet).used for index in row.over}
+    indexes = tuple(each for each in sheet.indexes if each.name in over or aside)
+    return sheet.model_copy(update={"lines": lines, "cases": cases, "indexes": indexes})
 
 
 def _uses(step: Line, name: str) -> bool:
     return folded(name) in map(folded, step.uses)
 
 
-def _with_term(step: Line, name: str, term: str) -> Line:
+def with_term(step: Line, name: str, term: str) -> Line:
     """With the term wherever the name stood, and no more brackets than it needs."""
     if not _uses(step, name):
         return step
