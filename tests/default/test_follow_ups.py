@@ -152,6 +152,7 @@ FIVE_YEARS = ("each: year = next 5 -> sum", "grow: answer by 6%/year")
     [
         (SHOP, FIVE_YEARS, 36_000 * GROWN, "EUR"),
         (SHOP, (FIVE_YEARS[0], "grow: members by 6%/year"), 36_000 * GROWN, "EUR"),
+        ("want: kWh/day\nuse = 2 kW\nanswer = [use]", FIVE_YEARS, 2 * 8766 * GROWN, "kWh"),
         (DAILY, FIVE_YEARS, 36_525 * GROWN, "EUR"),
         (SHOP, ("each: year = next 5 -> max", FIVE_YEARS[1]), 3000 * 1.06**5, "EUR/month"),
         (
@@ -182,6 +183,26 @@ def test_a_sheet_that_varies_takes_a_second_index_and_changes_by_member():
     dearer = then(sites, "Sligo pays 40", "set: fee[Sligo] = 40")
     assert dearer.value == approx(3100)
     assert dearer.changes[0].startswith("Changed: fee[Sligo], from €30")
+
+
+def test_a_target_solves_for_an_input_through_later_changes():
+    solved = followed(SHOP, "how many for €6,000?", "solve: members for 6000 EUR/month")
+    assert solved.value == approx(200)
+    dearer = estimate("at €40", earlier=solved, model=writing("set: fee = 40"))
+    assert dearer.value == approx(150)
+    plain = estimate("say 10", earlier=dearer, model=writing("set: members = 10"))
+    assert (plain.value, plain.changes[0]) == (400, "It is no longer solved for members.")
+
+
+def test_a_target_that_cannot_be_met_is_said_to():
+    with pytest.raises(NoAnswerError, match="vans"):
+        followed(FLEET, "how many for €5,000?", "solve: vans for 5000 EUR/year")
+
+
+def test_a_bare_correction_keeps_its_thousands():
+    sheet = "salary = 68 thousand USD\nanswer = [salary] * 2"
+    found = followed(sheet, "86, not 68", "set: salary = 86 thousand USD")
+    assert (found.value, found.warnings) == (172_000, ())
 
 
 def test_another_currency_brings_its_exchange_rate():

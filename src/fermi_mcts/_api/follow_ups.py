@@ -8,11 +8,12 @@ from fermi_mcts._api.result import Estimate, estimate_of
 from fermi_mcts._api.runs import checked
 from fermi_mcts._api.summary import row_amount
 from fermi_mcts._default.changes import NEW_QUESTION
-from fermi_mcts._default.follow_up_writers import left_out
+from fermi_mcts._default.follow_up_writers import UNSOLVED, left_out
+from fermi_mcts._default.revisions import ready_to_follow, unsolved
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._search.paths import Path
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._sheet import Sheet, compute, with_units_spelt, write_index
+from fermi_mcts._sheet import Sheet, compute, write_index
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._units import Unit, read_unit, write_unit
 
@@ -28,8 +29,7 @@ def sheet_to_follow(earlier: Estimate) -> Sheet:
         raise InputError("That estimate has no sheet to change. Ask the whole question again.")
     if len(sheet.lines) > MOST_LINES:
         raise InputError(f"A follow-up reads at most {MOST_LINES} lines. Edit this sheet by hand.")
-    want = write_unit(compute(sheet).answer.unit) or "count"
-    return with_units_spelt(sheet).model_copy(update={"want": want})
+    return ready_to_follow(sheet)
 
 
 def changed(paths: Sequence[Path], before: Sheet) -> Path | None:
@@ -53,6 +53,8 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
     best = _best(paths, before)
     if best and best.steps == (NEW_QUESTION,):
         raise NoAnswerError("That reads as a new question, not a change. Ask it on its own.")
+    if best and best.steps[-1].startswith(UNSOLVED):
+        raise NoAnswerError(best.steps[-1].removeprefix(UNSOLVED))
     if not (best and (sheet := best.sheet) and sheet != before):
         raise NoAnswerError(
             "The model found no change to make. Name the line and its new value, or edit the sheet."
@@ -62,7 +64,8 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
     if (wanted := problem.wanted).unit is not None:
         unit = Unit(read_unit(wanted.unit).powers, wanted.things)
         sheet = sheet.model_copy(update={"want": write_unit(unit) or "count"})
-    if compute(sheet).answer.unit.dimension != compute(before).answer.unit.dimension:
+    dimensions = {compute(each).answer.unit.dimension for each in (sheet, before)}
+    if len(dimensions) > 1 or sheet.solve != before.solve:
         sheet = sheet.model_copy(update={"above": None})
     found = estimate_of(sheet, problem.seed)
     left = left_out(best.steps, problem.question, before, sheet)
@@ -78,7 +81,9 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
 
 def _changes(estimate: Estimate, before: Sheet, after: Sheet) -> Iterator[str]:
     """Every line, index and formula that differs is named."""
-    old, new = compute(before), compute(after)
+    old, new = compute(unsolved(before)), compute(unsolved(after))
+    if before.solve and not after.solve:
+        yield f"It is no longer solved for {before.solve}."
     for index in (each for each in after.indexes if each not in before.indexes):
         yield f"Now for {write_index(index)}."
     stems, old_stems = (dict.fromkeys(e.stem for e in sheet.lines) for sheet in (after, before))
@@ -95,4 +100,4 @@ def _changes(estimate: Estimate, before: Sheet, after: Sheet) -> Iterator[str]:
     yield from (f"Removed: {stem}." for stem in old_stems if stem not in stems)
     if new.answer.uses and old.answer.line.text != new.answer.line.text:
         yield f"The formula is now {new.answer.line.text}."
-    yield f"The answer was {row_amount(estimate, old.answer, 2)}."
+    yield f"The answer was {row_amount(estimate, compute(before).answer, 2)}."

@@ -16,6 +16,7 @@ from fermi_mcts._default.revisions import (
     in_order,
     in_unit,
     pruned,
+    unsolved,
     with_formula,
     with_unknown,
     without_line,
@@ -42,7 +43,7 @@ from fermi_mcts._units import checked_name, parted, quoting, read_unit
 DONE = "done"
 NO_CHANGE, NEW_QUESTION = REFUSALS = ("no change", "new question")
 """Each is a whole reply."""
-IMPLIED = ("0", *map(str, FREE_NUMERALS), "100%")
+IMPLIED = ("0", *map(str, FREE_NUMERALS), "0%", "100%")
 """What words can say with no number: "free", "a decade", "all of them"."""
 
 _GROWTH = re.compile(
@@ -50,7 +51,7 @@ _GROWTH = re.compile(
     r"(?: for (?P<span>.+)|(?: from (?P<first>\d{4}))? until (?P<last>\d{4}))?"
 )
 _VARYING = re.compile(r"(?P<name>.+?)(?: = (?P<figures>.+)| -> (?P<pattern>.+))")
-_SCALE = re.compile(" (?:thousand|million|billion)")
+SCALE = re.compile(" (?:thousand|million|billion)")
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Change:
     @classmethod
     def to(cls, earlier: Sheet, request: str, rows: Iterable[str] = ()) -> "Change":
         """Raises `InputError` for a row that cannot stand."""
-        start = cls(request, earlier, earlier.model_copy(update={"want": None}))
+        start = cls(request, earlier, unsolved(earlier).model_copy(update={"want": None}))
         return reduce(cls._after, rows, start)
 
     @property
@@ -87,8 +88,23 @@ class Change:
 
     def finished(self) -> Sheet:
         """Raises `InputError` if it does not give the unit that is wanted."""
-        sheet = in_unit(self.sheet, self.want or self.earlier.want, self.earlier)
-        return pruned(self.each.declared_in(sheet) if self.each else sheet, self.earlier)
+        earlier = unsolved(self.earlier)
+        sheet = in_unit(self.sheet, self.want or earlier.want, earlier)
+        sheet = pruned(self.each.declared_in(sheet) if self.each else sheet, earlier)
+        solve, target = self.goal or self._earlier_goal(sheet)
+        sheet = sheet.model_copy(update={"solve": solve, "target": target})
+        return self.earlier if _gist(sheet) == _gist(self.earlier) else sheet
+
+    def _earlier_goal(self, sheet: Sheet) -> tuple[str | None, str | None]:
+        """A solved sheet stays solved, unless that input or the answer's unit changes."""
+        solve = self.earlier.solve
+        name = compute(self.earlier).answer_name
+        is_open = name in compute(sheet).rows and name not in self.settled
+        return (
+            (solve, self.earlier.target)
+            if is_open and sheet.want == self.earlier.want
+            else (None, None)
+        )
 
     def _after(self, row: str) -> "Change":
         kind, _, rest = row.partition(": ")
@@ -217,7 +233,7 @@ class Change:
         numbers = numbers_of(self.request)
         allowed = [*numbers, *numbers_of("; ".join(IMPLIED))]
         # "86, not 68" leaves the old value's thousand unsaid.
-        unscaled = line.model_copy(update={"text": _SCALE.sub("", line.text)})
+        unscaled = line.model_copy(update={"text": SCALE.sub("", line.text)})
         if not (is_given(line, allowed) or is_given(unscaled, allowed)):
             return line
         line = in_whole_money(in_the_questions_unit(line, numbers), numbers)
@@ -236,6 +252,10 @@ KINDS: dict[str, Callable[[Change, str], Change]] = {
     "each": Change._each,
     "vary": Change._vary,
 }
+
+
+def _gist(sheet: Sheet) -> object:
+    return {e.name: e.text for e in sheet.lines}, sheet.want, sheet.solve, sheet.target
 
 
 def _line(row: str) -> Line:

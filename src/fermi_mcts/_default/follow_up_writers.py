@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from fermi_mcts._default.changes import DONE, KINDS, REFUSALS, Change
+from fermi_mcts._default.changes import DONE, KINDS, REFUSALS, SCALE, Change
 from fermi_mcts._default.checks import invented, unused
 from fermi_mcts._default.drafts import Task
 from fermi_mcts._default.follow_up_grammar import next_change
 from fermi_mcts._default.markup import plain_rows
 from fermi_mcts._default.numbers import Number, numbers_of
+from fermi_mcts._default.revisions import ready_to_follow, unsolved
 from fermi_mcts._default.reward import FACTORS
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._default.writers import ROW_LIMIT, SHEET_LIMIT, Prefix, Writer
@@ -33,6 +34,9 @@ MOST_ROWS = 9
 EACH_ROW = 0.7
 """A small model's follow-up more often changes too much than too little."""
 UNUSED_BY_A_CHANGE = 0.2
+
+UNSOLVED = "unsolved: "
+"""Begins the last step of a reply whose target cannot be met, and the cause follows."""
 
 _LINE_KINDS = ("set", "adjust", "add")
 _INSTRUCTION = (
@@ -60,7 +64,7 @@ def read_lessons(text: str) -> Iterator[Lesson]:
     for block in text.strip().split("\n\n"):
         head, *requests = block.split("\nQ: ")
         question, _, lines = head.removeprefix("Earlier: ").partition("\n")
-        earlier = read_sheet(lines).model_copy(update={"question": question})
+        earlier = ready_to_follow(read_sheet(lines).model_copy(update={"question": question}))
         for request, *rows in map(str.splitlines, requests):
             yield Lesson(earlier, request, tuple(rows))
 
@@ -85,7 +89,7 @@ def _written(earlier: Sheet, request: str) -> str:
     """The model has no use for a range's ends, and would copy their notation."""
     middles = {
         row.line.name: format_formula(Literal.of(float(f"{row.value:.3g}"), row.unit))
-        for row in compute(earlier).inputs
+        for row in compute(unsolved(earlier)).inputs
         if row.term.varies
     }
     lines = (Line(name=e.name, text=middles.get(e.name, e.text)) for e in earlier.lines)
@@ -110,9 +114,10 @@ def _rows_in(reply: str, earlier: Sheet) -> Iterator[str]:
 
 def left_out(rows: Sequence[str], request: str, before: Sheet, after: Sheet) -> list[Number]:
     """The request's numbers that no row holds. One that it corrects, "not 120", needs no place."""
-    written = {each.value for each in numbers_of("\n".join(rows))}
+    text = "\n".join([*rows, *(line.text for line in before.lines)])
+    written = {each.value for each in numbers_of(f"{text}\n{SCALE.sub('', text)}")}
     numbers = [each for each in numbers_of(request) if each.value not in written]
-    return unused(before, unused(after, numbers))
+    return unused(after, numbers)
 
 
 class FollowUpWriter(Writer):
@@ -162,7 +167,9 @@ class FollowUpWriter(Writer):
         if (refusal := text.strip(" .\n").lower()) in REFUSALS:
             return Prefix((refusal,), True, Fit(self._earlier))
         if self._is_whole_reply:
-            return self._finished(list(_rows_in(text, self._earlier)))
+            if not (written := list(_rows_in(text, self._earlier))):
+                raise InputError("The reply holds no change.")
+            return self._finished(written)
         if text == DONE:
             return self._finished(prefix.rows)
         rows = (*prefix.rows, text.strip())
@@ -170,8 +177,10 @@ class FollowUpWriter(Writer):
         return Prefix(rows)
 
     def _finished(self, rows: Sequence[str]) -> Prefix:
-        if (sheet := self._change(rows).finished()) == self._earlier:
-            raise InputError("The rows change nothing.")
+        """Rows that change nothing still weigh, so that no stray change wins instead."""
+        sheet = self._change(rows).finished()
+        for error in compute(sheet).errors.values() if sheet.solve else ():
+            return Prefix((*rows, f"{UNSOLVED}{error}"), True, Fit(self._earlier))
         return Prefix(tuple(rows), True, Fit(sheet))
 
     def _change(self, rows: Sequence[str]) -> Change:

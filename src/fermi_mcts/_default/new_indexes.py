@@ -15,6 +15,7 @@ from fermi_mcts._sheet import (
     compute,
     entered,
     folded,
+    in_words,
     read_index,
     unused_name,
 )
@@ -32,9 +33,9 @@ def standing_alone(row: Row) -> str:
     """A name to look up: `population of each country[Peru]` is the population of Peru."""
     name, members = parted(row.line.name)
     for index, member in zip(row.at, members, strict=False):
-        marks = [each + index for each in _EACH if each + index in name]
-        name = name.replace(marks[0], member) if marks else f"{name}, {member}"
-    return name
+        for each in _EACH:
+            name = name.replace(each + index, member)
+    return in_words(row.line.name) if name == row.line.stem else name
 
 
 @dataclass(frozen=True)
@@ -115,9 +116,13 @@ class NewIndex:
             lines = [with_term(line, old, f"[{cells[0].stem}]") for line in lines]
             lines = [new for line in lines for new in (cells if line.name == old else [line])]
         indexes = (*sheet.indexes, self.index)
-        return sheet.model_copy(
+        whole = sheet.model_copy(
             update={"want": want or "count", "lines": (*lines,), "indexes": indexes}
         )
+        if self.base_year and compute(whole).errors:  # Kilowatts are a rate that names no time.
+            total = Line(name=ANSWER, text=f"{self.total}([{summed}] * 1 year)", source="model")
+            return whole.with_lines(total)
+        return whole
 
     def _with_total(self, sheet: Sheet) -> tuple[Sheet, str]:
         old = compute(sheet).answer.line

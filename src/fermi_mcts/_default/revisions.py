@@ -10,6 +10,7 @@ from fermi_mcts._sheet import (
     folded,
     substituted,
     unused_name,
+    with_units_spelt,
     with_values,
     without,
 )
@@ -30,6 +31,17 @@ from fermi_mcts._units import (
     write_unit,
 )
 from fermi_mcts._units.formula import with_operands
+
+
+def ready_to_follow(sheet: Sheet) -> Sheet:
+    """With its answer's unit as its `want` alone, where a follow-up can change it."""
+    goal = compute(sheet).goal
+    sheet = with_units_spelt(sheet).with_lines(goal.line.model_copy(update={"unit": None}))
+    return sheet.model_copy(update={"want": write_unit(goal.unit) or "count"})
+
+
+def unsolved(sheet: Sheet) -> Sheet:
+    return sheet.model_copy(update={"solve": None, "target": None})
 
 
 def in_order(sheet: Sheet) -> Sheet:

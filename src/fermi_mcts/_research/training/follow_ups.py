@@ -38,19 +38,19 @@ def training_texts() -> list[tuple[str, str]]:
 
 def fault(block: str) -> str | None:
     """The first among a sheet's follow-ups."""
-    for lesson in read_lessons(block):
-        try:
+    request = "The earlier sheet"
+    try:
+        for lesson in read_lessons(block):
+            request = lesson.request
             check(lesson)
-        except InputError as error:
-            return f"{lesson.request}: {error}"
+    except InputError as error:
+        return f"{request}: {error}"
     return None
 
 
 def check(lesson: Lesson) -> None:
     """Raises `InputError` unless a model could write the reply, and it gives a sound sheet."""
     earlier, request, rows = lesson.earlier, lesson.request, lesson.reply
-    for error in compute(earlier).errors.values():
-        raise error
     if len(rows) > MOST_ROWS:
         raise InputError(f"It has more than {MOST_ROWS} rows.")
     for place, row in enumerate(rows):
@@ -61,5 +61,7 @@ def check(lesson: Lesson) -> None:
         return
     if (sheet := change.finished()) == earlier:
         raise InputError("It changes nothing.")
+    for error in compute(sheet).errors.values():
+        raise error
     if warnings := unit_warnings(compute(sheet)):
         raise InputError(warnings[0])
