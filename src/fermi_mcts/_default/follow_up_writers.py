@@ -20,6 +20,7 @@ from fermi_mcts._models import Prompt, Request, traits_of
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._sheet import (
     Line,
+    Row,
     Sheet,
     compute,
     read_sheet,
@@ -27,7 +28,7 @@ from fermi_mcts._sheet import (
     write_index,
     write_line,
 )
-from fermi_mcts._units import Literal, format_formula
+from fermi_mcts._units import Literal, format_formula, format_number
 
 MOST_ROWS = 9
 """With the one that ends the reply."""
@@ -86,16 +87,22 @@ def _with_examples() -> Prompt:
 
 
 def _written(earlier: Sheet, request: str) -> str:
-    """The model has no use for a range's ends, and would copy their notation."""
-    middles = {
-        row.line.name: format_formula(Literal.of(float(f"{row.value:.3g}"), row.unit))
-        for row in compute(unsolved(earlier)).inputs
-        if row.term.varies
-    }
+    middles = {e.line.name: _middle(e) for e in compute(unsolved(earlier)).inputs if e.term.varies}
     lines = (Line(name=e.name, text=middles.get(e.name, e.text)) for e in earlier.lines)
-    rows = [f"Earlier: {earlier.question}", f"want: {earlier.want or 'count'}"]
+    rows = [f"Earlier: {earlier.question}", f"want: {earlier.want}".replace("percent", "%")]
     rows += map(write_index, earlier.indexes)
     return "\n".join([*rows, *map(write_line, lines), f"Q: {request}", ""])
+
+
+def _middle(row: Row) -> str:
+    """The model has no use for a range's ends, and would copy their notation."""
+    value = float(f"{row.value:.3g}")
+    text = format_formula(Literal.of(value, row.unit))
+    return (
+        text.replace(f"{value:.0f}", format_number(value, figures=3).replace(",", ""), 1)
+        if value >= 1e6
+        else text
+    )
 
 
 def _rows_in(reply: str, earlier: Sheet) -> Iterator[str]:

@@ -41,7 +41,7 @@ PERCENT = Unit.of("percent")
 TURN = "revolution"
 
 # After a number, the bare names of these would read as counted things.
-_UNAMBIGUOUS = {"cup": "US cup", "stone": "imperial stone"}
+_UNAMBIGUOUS = {"cup": "US cup", "stone": "imperial stone", "ML": "megalitre"}
 _SCALES = {*ENGLISH_SCALES, *(f"{word}s" for word in ENGLISH_SCALES), *scales("suffix")}
 _MONEY = re.compile(CURRENCY)
 _ANGLES = ("radian", "degree", "mrad", "arcminute", "arcsecond")
