@@ -24,6 +24,7 @@ RUN_WHOLE = ["README", "tutorial", "sheets", "editing", "exports", "library", "q
 """The other pages need a cluster, a GPU or another program. Their commands are only parsed."""
 WAITING = (["serve"], [])
 """They wait for a person, and have tests of their own."""
+SHEET_TO_SAVE = re.compile(r"as `([\w-]+\.fermi)`:\n\n```\n(.*?)```", re.DOTALL)
 
 MILK = """want: L/day
 route: demand
@@ -56,9 +57,10 @@ def reply(turn, _):
 def desk(tmp_path, monkeypatch):
     """A folder with the files that the docs speak of, and a default model on a server."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    fleet = next(text for _, text in blocks(ROOT / "docs/sheets.md") if "our fleet's" in text)
-    for name in ("fleet.fermi", "my-own.fermi"):
-        (tmp_path / name).write_text(fleet, encoding="utf-8")
+    for page in PAGES:
+        for name, text in SHEET_TO_SAVE.findall(page.read_text(encoding="utf-8")):
+            (tmp_path / name).write_text(text, encoding="utf-8")
+    shutil.copy(tmp_path / "fleet.fermi", tmp_path / "my-own.fermi")
     (tmp_path / "files").mkdir()
     (tmp_path / "files/fleet.md").write_text("Our vans burn 90,000 litres of diesel a year.")
     monkeypatch.chdir(tmp_path)

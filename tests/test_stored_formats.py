@@ -67,6 +67,13 @@ def open_fermi(path):
     assert sheet.line("period").supplied
 
 
+def open_indexed(path):
+    sheet = open_sheet(path)
+    assert [each.members for each in sheet.indexes] == [("Cork", "Galway"), ("2027", "2028")]
+    assert sheet.line("members[Cork]").citation.document == "members.csv"
+    assert calc(sheet).value == pytest.approx(1250)
+
+
 def open_evaluation(path):
     [run] = load_runs([path.parent])
     assert [result.fp3 for result in run.results.values()] == pytest.approx([2 / 3, 0], abs=1e-5)
@@ -144,7 +151,9 @@ FORMATS = {
     "run-1-prose.json": open_run,
     "run-2.json": open_run,
     "run-3.json": open_run,
+    "run-3-solved.json": open_run,
     "sheet-1.fermi": open_fermi,
+    "sheet-2.fermi": open_indexed,
     "eval-1/configuration.json": open_evaluation,
     "eval-1/log.jsonl": open_evaluation,
     "eval-1/results.csv": open_evaluation,
@@ -176,7 +185,7 @@ def make_newer(path):
         case ".json" | ".jsonl":
             path.write_text('{"format": 9, "id": [], "novelty": 1}\n')
         case ".fermi":
-            path.write_text("format: 2\nnovelty!\n")
+            path.write_text("format: 9\nnovelty!\n")
         case ".csv":
             path.write_text("novelty,format\nx,2\n")
         case ".toml":

@@ -98,6 +98,9 @@ def edit(
         return recomputed(estimate, with_values(sheet, values))
     if not isinstance(formula, str):
         raise InputError("A formula is text. To take a path's formula, give `path`.")
+    if (own := estimate.sheet) and own.indexes:  # Its lines are of use only with their indexes.
+        last = own.line(compute(own).goal_name).model_copy(update={"text": formula})
+        return recomputed(estimate, with_values(own.with_lines(last), values))
     sheets = [*(each.sheet for each in estimate.paths), estimate.second_opinion, estimate.sheet]
     known = [line for each in sheets if each for line in each.lines[:-1]]
     sheet = own_sheet(formula, values, estimate.unit, estimate.question, known)

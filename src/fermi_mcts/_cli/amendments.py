@@ -12,10 +12,12 @@ from fermi_mcts._sheet import (
     Case,
     Line,
     Sheet,
+    cell_name,
     compute,
     entered,
     folded,
     joined,
+    parted,
     read_sheet,
     with_units_spelt,
     with_values,
@@ -35,7 +37,9 @@ from fermi_mcts._units import (
     unknowns,
 )
 
-_SETTING = re.compile(r"(?:want|above)\s*[:：]|case [^\[\]:=]+:.*=", re.IGNORECASE)
+_SETTING = re.compile(
+    r"(?:want|above|solve|target|each [\w -]+)\s*[:：]|case [^\[\]:=]+:.*=", re.IGNORECASE
+)
 _ASSIGNMENT = re.compile(r"([^=＝]+)[=＝](.*)")
 _PROSE = re.compile(r"^(?:how|what|if|estimate|suppose|assume|given)\b|[,?？、。]|\. ", re.I)
 _JOINING = re.compile(r"([-+*/×÷])\s*(.*)", re.DOTALL)
@@ -51,7 +55,7 @@ def is_amendment(text: str, sheet: Sheet | None) -> bool:
         return True
     if not (sides := _ASSIGNMENT.match(rows[0])):
         return bool(_JOINING.match(rows[0])) and not rows[0].endswith(("?", "？"))
-    name, value = sides[1].strip(), sides[2].partition("#")[0].strip()
+    name, value = parted(sides[1].strip())[0], sides[2].partition("#")[0].strip()
     is_known = sheet is not None and folded(name) in _names(sheet)
     is_asking = value.endswith(("?", "？")) and len(value) > 1
     return not is_asking and (is_known or not _PROSE.search(name))
@@ -66,16 +70,24 @@ def amended(sheet: Sheet, text: str) -> Sheet:
         return typed
     if typed.want is not None or any(line.unit is not None for line in typed.lines):
         sheet = with_units_spelt(sheet) if sheet.lines else sheet
+    indexes = {folded(each.name): each for each in (*sheet.indexes, *typed.indexes)}
+    sheet = sheet.model_copy(update={"indexes": tuple(indexes.values())})
     for line in typed.lines:
         sheet = _with_line(sheet, line)
-    settings = {"want": typed.want, "above": typed.above}
+    settings = typed.model_dump(include={"want", "above", "solve", "target"})
     changes = {key: text or None for key, text in settings.items() if text is not None}
     cases = {case.name: dict(case.values) for case in sheet.cases}
     for case in typed.cases:
-        values = {sheet.line(name).name: value for name, value in case.values}
+        values = {_spelt(sheet, name): value for name, value in case.values}
         cases[case.name] = cases.get(case.name, {}) | values
     merged = tuple(Case(name=name, values=tuple(each.items())) for name, each in cases.items())
     return sheet.model_copy(update={**changes, "cases": merged})
+
+
+def _spelt(sheet: Sheet, name: str) -> str:
+    stem, members = parted(name)
+    spelt = next((e.stem for e in sheet.lines if folded(e.stem) == folded(stem)), None)
+    return cell_name(spelt or sheet.line(stem).name, members)
 
 
 def completed(sheet: Sheet, keyboard: Keyboard) -> Sheet:
@@ -100,25 +112,28 @@ def _asked_for(name: str, over: Unit | None, keyboard: Keyboard) -> Line:
 
 
 def _first_missing(sheet: Sheet) -> Unknown | None:
-    known = _names(sheet)
+    known = _names(sheet) | {folded(each.name) for each in sheet.indexes}
     for line in sheet.lines:
         with suppress(InputError):  # The line's own fault is told when the sheet is computed.
             for each in unknowns(parse_value(line.text)):
-                if folded(each.name) not in known:
+                if folded(parted(each.name)[0]) not in known:
                     return each
     return None
 
 
 def _with_line(sheet: Sheet, line: Line) -> Sheet:
-    if folded(line.name) not in _names(sheet):
+    if folded(line.stem) not in _names(sheet):
         # As in a file, the last line is the answer, unless one is named so or a unit is wanted.
         is_settled = ANSWER in _names(sheet) or sheet.want is not None
         if is_settled and folded(line.name) != ANSWER:
             return sheet.with_lines(line)
         return sheet.model_copy(update={"lines": (*sheet.lines, line)})
+    if all(folded(each.name) != folded(line.name) for each in sheet.lines):  # Of its members.
+        return with_values(sheet, {line.name: line.text})
     old = sheet.line(line.name)
     try:
-        new = with_values(sheet, {old.name: line.text}).line(old.name)
+        sheet = with_values(sheet, {old.name: line.text})
+        new = sheet.line(old.name)
     except InputError:
         if _is_pinned(sheet, old):
             raise
@@ -135,7 +150,7 @@ def _is_pinned(sheet: Sheet, line: Line) -> bool:
 def _joined(sheet: Sheet, sign: str, text: str) -> Sheet:
     if not sheet.lines:
         raise InputError(f"There is no answer yet for {sign} to change.")
-    answer = sheet.line(compute(sheet).answer_name)
+    answer = sheet.line(compute(sheet).goal_name)
     added = _read(text).lines[:1] if _ASSIGNMENT.match(text) else ()
     if added and folded(added[0].name) in _names(sheet):
         name = sheet.line(added[0].name).name
@@ -156,8 +171,8 @@ def _joined(sheet: Sheet, sign: str, text: str) -> Sheet:
 def _is_percentage(sheet: Sheet, text: str) -> bool:
     """Whether the value is one, and the answer is not."""
     trial = Line(name=unused_name("trial", _names(sheet)), text=text)
-    rows = compute(Sheet(lines=(*sheet.lines, trial))).rows
-    shown = [rows.get(name) for name in (trial.name, compute(sheet).answer_name)]
+    rows = compute(Sheet(indexes=sheet.indexes, lines=(*sheet.lines, trial))).rows
+    shown = [rows.get(name) for name in (trial.name, compute(sheet).goal_name)]
     return [row is not None and row.unit == PERCENT for row in shown] == [True, False]
 
 
@@ -169,4 +184,4 @@ def _read(text: str) -> Sheet:
 
 
 def _names(sheet: Sheet) -> set[str]:
-    return {folded(line.name) for line in sheet.lines}
+    return {folded(line.stem) for line in sheet.lines}

@@ -134,7 +134,7 @@ def _print_tables(estimate: Estimate, line: Breakdown, shares: dict[str, float])
         _print(Text(table.title, "bold"), INDENT)
         for header, *rows in _blocks(table):
             width = max((cell_len(origin) for origin, _ in origins), default=0)
-            asides = [f"  {set_cell_size(origin, width)} {share:>4}" for origin, share in origins]
+            asides = [f"  {set_cell_size(origin, width)} {share:>5}" for origin, share in origins]
             segments = [Segment(f"{' ' * INDENT}{header}\n", DIM)] if across else []
             for row, aside in zip_longest(rows, asides, fillvalue=""):
                 segments += [
