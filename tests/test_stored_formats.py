@@ -104,6 +104,35 @@ def open_documents(path):
     assert passage.text == "Our café ships 4,200 parcels a day."
 
 
+def open_passages(path):
+    open_documents(path)
+    assert open_index(path.parent).database.tables == ()
+
+
+def open_tables(path):
+    open_documents(path)
+    index = open_index(path.parent)
+    assert index.search("Hull", 1)[0].document == "bills.csv:3"
+    bills, facts = index.database.tables
+    assert [(x.name, x.kind, x.unit) for x in bills.columns] == [
+        ("date", "date", ""),
+        ("site", "label", ""),
+        ("gas", "number", "kWh"),
+        ("cost", "number", "EUR"),
+    ]
+    with index.database.connect() as database:
+        assert database.execute(
+            f"SELECT place, line, c0, c1, c2, c3 FROM {bills.sql}"
+        ).fetchall() == [
+            ("bills.csv", 2, "2025-01-14", "York", 1800, 90),
+            ("bills.csv", 3, "2025-02-13", "Hull", 95, None),
+        ]
+        assert database.execute(f"SELECT c0, c1, u1 FROM {facts.sql}").fetchall() == [
+            ("oven power", 36, "kW"),
+            ("tray mass", 900, "g"),
+        ]
+
+
 def open_calibration(path):
     assert read_calibration(path).reach(0.5, 0.8) == pytest.approx(1.6)
 
@@ -160,7 +189,9 @@ FORMATS = {
     "paths-1/paths.jsonl": open_paths,
     "paths-1-sheets/paths.jsonl": open_paths_of_sheets,
     "outputs-1.sqlite": open_outputs,
-    "index-1/fermi-index.sqlite": open_documents,
+    "index-1/fermi-index.sqlite": open_passages,
+    "index-2/fermi-index.sqlite": open_tables,
+    "index-3/fermi-index.sqlite": open_tables,
     "estimates-1.sqlite": open_estimates,
     "estimates-2.sqlite": open_estimates,
     "calibration-1.json": open_calibration,

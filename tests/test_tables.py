@@ -5,9 +5,10 @@ import openpyxl
 import pytest
 
 from fermi_mcts import InputError, _tables
-from fermi_mcts._tables import NumericCell, decode, read_tables
+from fermi_mcts._tables import decode, read_rows
+from fermi_mcts._workbooks import NumericCell, read_workbook
 
-WESTERN = ["van;35.000 €;2100\n", "site,area (m²)\nYork,4\n", "item,cost (£)\nrent,£4,200\n"]
+WESTERN = ["van;35.000 €;2100\n", "site,area (m²),date\nYork,4,x\n", "item,cost (£)\nrent,£4,200\n"]
 
 
 def workbook():
@@ -23,7 +24,7 @@ def workbook():
 
 
 def cells(content, name):
-    return {t.sheet: [(r.line, r.cells) for r in t.rows] for t in read_tables(content, name)}
+    return {sheet.name: sheet.as_text() for sheet in read_workbook(content, name)}
 
 
 @pytest.mark.parametrize("text", WESTERN)
@@ -39,14 +40,13 @@ def test_other_scripts_decode(text, codec):
 
 def test_a_workbooks_cells_keep_their_signs():
     [(sheet, [(line, row)])] = cells(workbook(), "a.xlsx").items()
-    assert (sheet, line, row) == ("Fleet", 2, ["van", "1.25", "60%", "€1200", "2025-03-01", "1,5"])
+    assert (sheet, line, row) == ("Fleet", 2, ["van", "1.25", "60%", "1200 €", "2025-03-01", "1,5"])
     assert [cell for cell in row if isinstance(cell, NumericCell)] == row[1:4]
 
 
-def test_a_csv_file_is_one_table():
-    assert cells(b"Title\na;b\n\nx;1,5\n", "a.csv") == {
-        "": [(1, ["Title"]), (2, ["a", "b"]), (4, ["x", "1,5"])]
-    }
+def test_a_csv_files_rows_keep_their_lines():
+    rows = read_rows("Title\na;b\n\nx;1,5\n", "a.csv")
+    assert list(rows) == [(1, ["Title"]), (2, ["a", "b"]), (4, ["x", "1,5"])]
 
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.ods"])

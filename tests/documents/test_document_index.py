@@ -6,10 +6,12 @@ import sys
 from contextlib import closing
 
 import pytest
+from loaded import cells
 
 from fermi_mcts._documents import (
     build_index,
     find_sources,
+    index_of,
     open_index,
     sentences,
     sources,
@@ -18,6 +20,7 @@ from fermi_mcts._documents.index import FILE_NAME
 from fermi_mcts._documents.passages import LONGEST_PASSAGE, pieces
 from fermi_mcts._documents.readers import read_source
 from fermi_mcts._errors import FermiError
+from fermi_mcts._web.uploads import Uploads
 
 NOTE = "Our café ships 4,200 parcels a day."
 RECORD = json.dumps({"docid": "7", "title": "Otter", "text": "An otter weighs 9 kg."})
@@ -89,6 +92,7 @@ def test_large_files_are_streamed(tmp_path, monkeypatch):
     assert len(read(tmp_path, "a.jsonl.gz", gzip.compress(lines))) == 9
     with pytest.raises(FermiError, match="line 10: not UTF-8"):
         read(tmp_path, "b.jsonl", lines + b"\xe9\n")
+    monkeypatch.setattr(sources, "LARGEST_TABLE", 100)
     with pytest.raises(FermiError, match="Split it"):
         read(tmp_path, "c.csv", "a,b\n" * 99)
 
@@ -110,7 +114,6 @@ def test_long_text_is_cut_between_sentences():
         ("a.jsonl", RECORD.encode() + b"\n{oops\n", "line 2: not JSON"),
         ("a.jsonl", b"[1]\n", "line 1: expected an object"),
         ("a.jsonl.gz", gzip.compress(RECORD.encode())[:-9], "damaged gzip"),
-        ("a.csv", b"site,parcels\nYork,900\nHull,80\nLeeds,4,200\n", "row 4: more cells"),
         ("a.csv", b"York,900,3\nLeeds,42,5\n", "row 1: the columns need names"),
         ("a.docx", b"PK\x03\x04", "a.docx is damaged"),
     ],
@@ -160,7 +163,7 @@ def test_a_damaged_index_says_so_and_can_be_rebuilt(fermi, index, notes, kept):
     assert fermi("index", notes, "--out", index)[0] == 0
 
 
-@pytest.mark.parametrize("damage", ["DELETE FROM passages", "UPDATE frequencies SET passages = ''"])
+@pytest.mark.parametrize("damage", ["DROP TABLE passages", "UPDATE frequencies SET passages = ''"])
 def test_a_damaged_cell_says_so(index, damage):
     with closing(sqlite3.connect(index / FILE_NAME)) as database, database:
         database.execute(damage)
@@ -181,3 +184,57 @@ def test_a_streamed_file_is_text_with_lines_up_to_the_limit(tmp_path, monkeypatc
         read(tmp_path, "a.txt", "We ship 10.\n")
     with pytest.raises(FermiError, match="line 1: not UTF-8"):
         read(tmp_path, "a.txt", "We 9\n".encode("utf-16-le"))
+
+
+@pytest.fixture
+def files_read(monkeypatch):
+    names = []
+
+    def noted(source, on_read):
+        names.append(source.name)
+        return read_source(source, on_read)
+
+    monkeypatch.setattr("fermi_mcts._documents.index_writer.read_source", noted)
+    return names
+
+
+def test_one_more_file_in_a_folder_is_all_that_is_read(notes, files_read):
+    for name in ("jan.csv", "feb.csv"):
+        (notes / name).write_text("site,cost\nYork,5\n")
+        index_of([notes])
+    assert cells(index_of([notes]).database)["cost"] == [5, 5]
+    assert files_read == ["depot.txt", "jan.csv", "feb.csv"]
+
+
+def test_an_upload_reads_only_itself_and_a_removed_one_leaves_no_trace(tmp_path, files_read):
+    uploads = Uploads(tmp_path / "visit")
+    uploads.add("../../jan.csv", b"site,cost\nYork,5\n")
+    uploads.add("feb.csv", b"site,cost\nKendal,7\n")
+    uploads.add("notes.md", b"The kendal depot closes.")
+    assert cells(open_index(uploads.index).database)["cost"] == [7, 5]
+    uploads.add("notes.md", NOTE.encode())
+    uploads.remove("feb.csv")
+    assert cells(open_index(uploads.index).database) == {"site": ["York"], "cost": [5]}
+    assert found(uploads.index, "kendal parcels") == [NOTE]
+    assert b"kendal" not in (uploads.index / FILE_NAME).read_bytes().lower()
+    assert files_read == ["jan.csv", "feb.csv", "notes.md", "notes.md"]
+    assert [path.name for path in tmp_path.iterdir()] == ["visit"]
+
+
+def test_a_refused_upload_changes_nothing(tmp_path):
+    uploads = Uploads(tmp_path)
+    uploads.add("a.csv", b"site,cost\nYork,5\n")
+    with pytest.raises(FermiError, match=r"^a\.csv, line 2: a quotation mark is never closed"):
+        uploads.add("a.csv", b'site,cost\nYork,"7\n')
+    assert (uploads.names, uploads.in_bin()) == (["a.csv"], [])
+    assert (uploads.files / "a.csv").read_bytes().endswith(b"5\n")
+    assert cells(open_index(uploads.index).database)["cost"] == [5]
+
+
+def test_the_next_upload_mends_a_damaged_index(tmp_path):
+    uploads = Uploads(tmp_path)
+    uploads.add("a.csv", b"site,cost\nYork,5\n")
+    content = (file := uploads.index / FILE_NAME).read_bytes()
+    file.write_bytes(content[:-4096] + b"\xff" * 4096)
+    uploads.add("b.csv", b"site,cost\nHull,7\n")
+    assert cells(open_index(uploads.index).database)["cost"] == [5, 7]

@@ -11,7 +11,7 @@ from scripted import TUNERS, ScriptedModel
 
 from fermi_mcts import InputError, estimate
 from fermi_mcts._api.summary import standing
-from fermi_mcts._documents import index_of, store_uploads
+from fermi_mcts._documents import index_of
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language.questions import wanted_unit
 from fermi_mcts._sheet.factors import Figure
@@ -133,7 +133,7 @@ def test_a_bad_file_is_named_and_the_rest_are_used(folder, name, content, cause)
 def test_an_oversized_file_is_skipped(folder):
     with (folder / "big.pdf").open("wb") as file:
         file.truncate(50_000_001)
-    assert "big.pdf: it is over 50,000,000 bytes" in index_of([folder]).notices[0]
+    assert "big.pdf is over 50,000,000 bytes" in index_of([folder]).notices[0]
 
 
 def test_files_are_indexed_again_only_when_they_change(folder):
@@ -209,12 +209,6 @@ def test_the_library_takes_one_path(tmp_path):
     assert any("went unread: 1." in each for each in result.warnings)
     with pytest.raises(InputError, match="There is no file or folder"):
         estimate(TUNERS, model=ScriptedModel(), docs=tmp_path / "missing")
-
-
-def test_uploads_stay_in_their_folder(tmp_path):
-    index = store_uploads({"../../notes.md": SENTENCE.encode()}, tmp_path / "visit")
-    assert [path.name for path in tmp_path.iterdir()] == ["visit"]
-    assert index.search("gas", 1)[0].document == "notes.md:1"
 
 
 def test_the_depots_figures_are_offered(shared_data):

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from fermi_mcts import InputError, parse_quantity
-from fermi_mcts._documents.cells import read_cell
+from fermi_mcts._documents.cells import read_number
 from fermi_mcts._language.mentions import find_quantities
 from fermi_mcts._units import evaluate, format_formula, parse_formula, parse_value, read_unit
 from fermi_mcts._units.vocabulary import FREQUENCIES, JAPANESE, NAMES, SHORTHAND, SYMBOLS
@@ -83,10 +83,10 @@ def test_to_binds_loosest():
     [("40 k", 4e4), ("1.5B", 1.5e9), ("40m users", 4e7), ("50 bps", 0.005), ("2 Cr", 2e7)],
 )
 def test_a_sheet_a_question_and_a_cell_agree(text, value):
-    number, one = read_cell(text, ".")
+    number, signs = read_number(text, ".")
     [mention] = find_quantities(f"We have {text} now.")
     typed = evaluate(parse_value(text), {})
-    readings = [typed.si, mention.quantity.si, parse_quantity(text).si, number * one.si]
+    readings = [typed.si, mention.quantity.si, parse_quantity(text).si, number * signs.one.si]
     assert readings == approx([value] * 4)
 
 

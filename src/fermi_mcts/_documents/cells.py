@@ -59,6 +59,8 @@ def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
         return cell.value, Signs(one if before or after else None, divisor, is_format=True)
     if type(cell) is float:
         return cell, NO_SIGNS
+    if type(cell) is Unknown:
+        return None
     text = text_of(cell)
     text = text if text.isascii() else plain(text)
     mark = "." if isinstance(text, NumericCell) else mark

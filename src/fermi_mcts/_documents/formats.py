@@ -85,9 +85,12 @@ def _parsed(lines: list[str], before: int) -> Iterator[Block]:
             case "inline", "p":
                 yield from _paragraph(line, _shown(token).split("\n"))
             case "inline", str(tag):
-                *above, last = _shown(token).split("\n")  # Lines of notes may end in a rule.
-                is_heading = not above and ((opener and "#" in opener.markup) or len(last) < 40)
-                yield Heading(int(tag[1]), last) if is_heading else Paragraph(line, [*above, last])
+                *above, last = _shown(token).split("\n")
+                # What a rule underlines may be the last of some notes, and no heading.
+                if above or (re.search(r"\d", last) and opener and "#" not in opener.markup):
+                    yield Paragraph(line, [*above, last])
+                if not above:
+                    yield Heading(int(tag[1]), last)
             case "fence", _:
                 yield Paragraph(line + 1, token.content.split("\n"))
             case "html_block", _:

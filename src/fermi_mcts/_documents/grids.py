@@ -103,7 +103,7 @@ def find_grids(origin: Origin, rows: Iterable[Row], captions: Iterable[str] = ()
         last = line
         if texts == grid.header:
             continue
-        if _is_units(grid, texts):
+        if _is_units(grid, texts) and len(texts) <= len(grid.header):
             pairs = zip_longest(grid.header, texts[: len(grid.header)], fillvalue="")
             grid.header = [f"{name} ({x.strip('()[]')})" if x else name for name, x in pairs]
         elif len(filled) == 1 and _is_note(filled[0]):

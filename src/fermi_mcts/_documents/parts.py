@@ -55,7 +55,9 @@ class Part:
     columns: list[Series]
     lines: NDArray[np.int64]
     kept: NDArray[np.intp]
-    """The rows that are entries."""
+    """The rows that are its own."""
+    is_totals: bool = False
+    """Whether those are totals with names of their own, which make a table apart."""
 
 
 def read_grid(grid: Grid) -> Iterator[Part | str]:
@@ -82,9 +84,10 @@ def read_grid(grid: Grid) -> Iterator[Part | str]:
     _fill_down(list(columns.values()), kept)
     yield from _notices(grid, columns, kept, reader.unclear)
     lines = np.array(grid.lines)
-    of_totals = origin.model_copy(update={"heading": f"{heading} totals".strip()})
-    for where, rows in ((origin, kept), (of_totals, np.array(totals.named, int))):
-        for part in _lengthwise(Part(where, [], lines, rows), columns, reader):
+    wholes = [Part(origin, [], lines, kept)]
+    wholes += [Part(origin, [], lines, np.array(totals.named), True)] if totals.named else []
+    for whole in wholes:
+        for part in _lengthwise(whole, columns, reader):
             if len(part.columns) > MOST_COLUMNS:
                 yield origin.notice(f"over {MOST_COLUMNS} columns, so the table is skipped.")
             elif len(part.kept):
@@ -253,7 +256,8 @@ def _lengthwise(part: Part, columns: dict[int, Series], reader: _Reader) -> Iter
     periods = read_dates("period", [x.name for x in across for _ in range(height)], reader.period)
     long = [*(_stacked(each.name, [each] * times) for each in labels), periods]
     kept = (part.kept[:, None] + height * np.arange(times)).ravel()
-    yield Part(part.origin, [*long, _stacked(VALUE, across)], np.tile(part.lines, times), kept)
+    lines = np.tile(part.lines, times)
+    yield replace(part, columns=[*long, _stacked(VALUE, across)], lines=lines, kept=kept)
     sums = np.nansum([each.values for each in across], 0)[part.kept]
     others = [
         column

@@ -1,6 +1,7 @@
 """Finding the files to index, and reading their lines."""
 
 import gzip
+import hashlib
 import io
 import os
 import zlib
@@ -52,7 +53,8 @@ class Source:
     def state(self) -> str:
         """Differs once the file has been written to, replaced or renamed."""
         found = self.path.stat()
-        return ascii((self.path, self.name, found.st_size, found.st_ctime_ns, found.st_mtime_ns))
+        state = (str(self.path), self.name, found.st_size, found.st_ctime_ns, found.st_mtime_ns)
+        return hashlib.sha256(ascii(state).encode()).hexdigest()
 
     def content(self) -> bytes:
         limit = LARGEST_TABLE if self.kind == "table" else WHOLE_FILE

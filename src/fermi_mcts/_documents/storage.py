@@ -44,6 +44,7 @@ class StoredPart(Record):
     origin: Origin
     rows: int
     columns: tuple[StoredColumn, ...]
+    is_totals: bool
     id: int = 0
 
     @property
@@ -76,7 +77,9 @@ def in_memory(parts: Iterable[Part]) -> Database:
 
 def add_part(database: sqlite3.Connection, file: int, part: Part) -> None:
     summaries = [_summary(each, part.kept, place) for place, each in enumerate(part.columns)]
-    stored = StoredPart(origin=part.origin, rows=len(part.kept), columns=tuple(summaries))
+    stored = StoredPart(
+        origin=part.origin, rows=len(part.kept), columns=tuple(summaries), is_totals=part.is_totals
+    )
     entry = (file, stored.model_dump_json())
     number = database.execute("INSERT INTO parts VALUES (NULL, ?, ?)", entry).lastrowid
     fields: dict[str, NDArray[Any]] = {"line": part.lines}
@@ -168,6 +171,8 @@ def _alike(parts: Sequence[StoredPart]) -> Iterator[list[StoredPart]]:
 
 def _belongs(part: StoredPart, first: StoredPart) -> bool:
     """In a series, such as a file for each month, a column may come or go."""
+    if part.is_totals != first.is_totals:
+        return False
     shared, every = part.names & first.names, part.names | first.names
     if shared == every and not any(len(x.units) > 1 for x in (*part.columns, *first.columns)):
         return True
@@ -212,7 +217,8 @@ def _name(parts: Sequence[StoredPart]) -> str:
         common.append(" ".join(words).strip(UNDER))
     stems = list(dict.fromkeys(stem for stem, *_ in names))
     listed = ", ".join(stems[:3]) + ", ..." * (len(stems) > 3)
-    return UNDER.join(dict.fromkeys(filter(None, common)))[-200:] or listed
+    name = UNDER.join(dict.fromkeys(filter(None, common)))[-200:] or listed
+    return f"{name}{UNDER}totals" if parts[0].is_totals else name
 
 
 def _add_view(

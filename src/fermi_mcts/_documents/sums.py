@@ -19,9 +19,10 @@ EXACT = 1e-9
 ROUNDING = 0.005
 """How far a row that calls itself a total may be from the sum of the rounded figures."""
 
+_MEAN = "average|mean|avg|durchschnitt"
 _WORD = (
     r"(?:(?:grand|sub)[ -]?)?(?:total[es]?|totaal)|sum(?:me|ma|a)?|(?:ins)?gesamt\w*|zwischensumme"
-    r"|razem|celkem|итого|всего|overall|all|average|mean|avg|[合小総总][計计]"
+    rf"|razem|celkem|итого|всего|overall|all|{_MEAN}|[合小総总][計计]"
 )
 TOTAL = re.compile(rf"(?i)(?<!\w)(?:{_WORD})(?!\w)")
 _ONLY_TOTAL = re.compile(r"(?i)(?:(?:grand|sub)[ -]?)?totals?:?")
@@ -59,7 +60,11 @@ def find_totals(columns: Sequence[Series]) -> Totals:
         latest = above[: row - after]
         if row in worded:
             is_whole = _is_sum(own, rest, ROUNDING)
-            is_total = is_whole or _is_mean(own, above) or _sums_a_run(own, latest, above, below)
+            is_total = is_whole or _sums_a_run(own, above, below)
+            if len(latest) > 1 or row in bare or _ONLY_TOTAL.fullmatch(worded[row]):
+                is_total = is_total or _is_sum(own, latest.sum(0), ROUNDING)
+            if re.search(_MEAN, worded[row].lower()):
+                is_total = is_total or _is_mean(own, above)
             if not is_total and not unread.isdisjoint(range(after, row)):
                 is_total = bool(np.any(own >= latest.sum(0)))  # The rest is in the unread cells.
         elif row in bare:
@@ -73,7 +78,7 @@ def find_totals(columns: Sequence[Series]) -> Totals:
         if is_total:
             totals.rows.add(row)
             whole, after = rest, row + 1
-            if not (is_whole and row in worded) and _is_named(labels, row):
+            if not (is_whole and (row in worded or row in bare)) and _is_named(labels, row):
                 totals.named.append(row)
         elif _stands_as_total(labels, row, worded.get(row, ""), own, above):
             totals.doubtful.append(row)
@@ -133,10 +138,9 @@ def _is_mean(own: Numbers, above: Numbers) -> bool:
     return len(above) > 1 and filled.any() and _equal(own, above.mean(0), ROUNDING)[filled].all()
 
 
-def _sums_a_run(own: Numbers, latest: Numbers, above: Numbers, below: Numbers) -> bool:
-    """Whether it is the sum of the rows since the last total, or exactly that of any beside it."""
-    runs = (run.cumsum(0)[1:] for run in (above, below))
-    return _is_sum(own, latest.sum(0), ROUNDING) or any(_is_sum(own, sums) for sums in runs)
+def _sums_a_run(own: Numbers, above: Numbers, below: Numbers) -> bool:
+    """Whether it is the sum of two or more rows that stand next to it."""
+    return any(_is_sum(own, run.cumsum(0)[1:]) for run in (above, below))
 
 
 def _heads_a_run(own: Numbers, above: Numbers, below: Numbers) -> bool:
