@@ -81,8 +81,8 @@ def rows_of(path):
     if path.suffix == ".xlsx":
         from python_calamine import CalamineWorkbook
 
-        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
-        yield from book.get_sheet_by_index(0).to_python()
+        book = CalamineWorkbook.from_path(path)
+        yield from book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     elif path.suffix == ".pdf":
         from pypdfium2 import PdfDocument
 
