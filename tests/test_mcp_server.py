@@ -114,6 +114,15 @@ def test_a_wrong_call_is_refused_with_its_cause(tool, arguments, cause):
     assert result.is_error and cause in result.content[0].text
 
 
+def test_a_sheet_is_solved_for_an_input():
+    sheet = "cups = ? cup\nanswer = [cups] * $2.50/cup - $400"
+    solved = {"sheet": sheet, "solve": "cups", "target": 0}
+    assert call("calc", solved).structured_content["value"] == pytest.approx(160)
+    assert "160 cups" in call("export", solved | {"format": "svg"}).content[0].resource.text
+    refused = call("export", solved | {"format": "squiggle"})
+    assert refused.is_error and "Squiggle cannot solve" in refused.content[0].text
+
+
 def test_a_result_s_sheet_can_be_changed_and_exported_as_text():
     sheet = call("evaluate_worksheet", TEA).structured_content["sheet"]
     asked = {"sheet": sheet, "values": {"drinkers": 60}, "format": "fermi"}
@@ -136,9 +145,9 @@ def test_a_real_client_calls_the_tools_over_stdio(tmp_path):
         async with Client(command, message_handler=on_message, read_timeout_seconds=60) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert {name: set(tool.input_schema["properties"]) for name, tool in tools.items()} == {
-                "calc": {"sheet", "values", "unit", "above", "seed"},
+                "calc": {"sheet", "values", "unit", "above", "solve", "target", "seed"},
                 "lookup": {"name", "unit", "count"},
-                "export": {"sheet", "format", "values", "unit", "above", "seed"},
+                "export": {"sheet", "format", "values", "unit", "above", "solve", "target", "seed"},
                 "estimate": {"question", "unit", "given", "effort", "seed"},
                 "follow_up": {"request", "sheet", "seed"},
                 "evaluate_worksheet": {"formula", "values", "unit", "question", "seed"},

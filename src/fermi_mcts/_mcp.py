@@ -80,6 +80,7 @@ takings = [members] * [fee] * (1 + 6%) ^ ([year] - 2027)
 answer = sum([takings])
 
 - `sum([takings], site)` is over one index, and `[takings[2031]]` is one member.
+- For a break-even, call `calc` with `solve`, an input's name, and `target`, the answer to reach.
 """
 
 Figures = Annotated[
@@ -98,6 +99,8 @@ SheetText = Annotated[
 Threshold = Annotated[
     str | float | None, Field(description="A figure whose chance of being passed is wanted.")
 ]
+Solve = Annotated[str | None, Field(description="The name of an input to solve for.")]
+Target = Annotated[str | float | None, Field(description="The answer that `solve` is to give.")]
 
 
 class Answer(Record):
@@ -190,6 +193,8 @@ def create_server(
         values: Figures | None = None,
         unit: Unit = None,
         above: Threshold = None,
+        solve: Solve = None,
+        target: Target = None,
         seed: Seed = 0,
     ) -> Annotated[CallToolResult, Answer]:
         """Check and compute a sheet, such as "homes = 200\\nanswer = [homes] * 90 to 150 L/day".
@@ -198,7 +203,8 @@ def create_server(
         line whose units do not fit, and an input that is far from a known figure. `values`
         replaces lines' values. No language model is used.
         """
-        return _result(reviewed(sheet, settings, values=values, unit=unit, above=above, seed=seed))
+        changes = {"unit": unit, "above": above, "solve": solve, "target": target}
+        return _result(reviewed(sheet, settings, values=values, seed=seed, **changes))
 
     @tool()
     def lookup(
@@ -221,6 +227,8 @@ def create_server(
         values: Figures | None = None,
         unit: Unit = None,
         above: Threshold = None,
+        solve: Solve = None,
+        target: Target = None,
         seed: Seed = 0,
     ) -> Annotated[CallToolResult, Exported]:
         """Compute a sheet as `calc` does, and return it as a file, in an embedded resource.
@@ -229,8 +237,8 @@ def create_server(
         md and html are reports; fermi is the sheet as text, with its sources; squiggle is
         Squiggle source; and json is the whole result.
         """
-        found = reviewed(sheet, settings, values=values, unit=unit, above=above, seed=seed)
-        return _file(found, format)
+        changes = {"unit": unit, "above": above, "solve": solve, "target": target}
+        return _file(reviewed(sheet, settings, values=values, seed=seed, **changes), format)
 
     @tool()
     async def estimate(

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 from markdown_it import MarkdownIt
 from pytest import approx
-from varied_sheets import TEXTS, estimate
+from varied_sheets import SOLVED, TEXTS, estimate
 
 from fermi_mcts import calc
 from fermi_mcts._api import estimate_of, uncertainty, worksheet
@@ -190,6 +190,13 @@ def test_members_are_drawn_as_bars_from_zero():
     assert second / first == approx(2.505, rel=0.01) and "250.5" in texts_of(calc(sheet))
 
 
+def test_an_exact_solution_is_drawn_where_the_line_crosses_its_target():
+    solved = calc("cups = ? cup\nprofit = [cups] * $2.50/cup - $400", solve="cups", target=0)
+    target, profit = (each.get("points").split() for each in drawn(solved, "polyline")[-2:])
+    assert set(target) & set(profit) == {profit[3]} and "160" in texts_of(solved)
+    assert ["profit", "0"] in [row[:2] for row in rows_in(estimate("break-even"))]
+
+
 def test_a_sheet_without_indexes_is_drawn_as_its_range_and_what_drives_it():
     texts = texts_of(estimate("fleet"))
     assert texts.index("more vans") < texts.index("fuel use of a van") < texts.index("62%")
@@ -202,7 +209,7 @@ def test_the_workbook_s_chart_is_drawn_from_its_cells(name, worksheet):
     assert len(chart.series) == {"market": 4, "fleet": 2}[name]
 
 
-@pytest.mark.parametrize("name", TEXTS)
+@pytest.mark.parametrize("name", TEXTS | SOLVED)
 def test_a_sheet_reads_back_to_the_same_answer_and_has_a_sound_chart(name):
     ours = estimate(name)
     back = calc(render(ours, ".fermi").decode())

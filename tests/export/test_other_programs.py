@@ -10,7 +10,7 @@ import numpy as np
 import openpyxl
 import pytest
 from pytest import approx
-from varied_sheets import TEXTS, estimate
+from varied_sheets import SOLVED, TEXTS, estimate
 
 from fermi_mcts._api import edit, estimate_of, uncertainty
 from fermi_mcts._export import render
@@ -47,7 +47,7 @@ def recalculated(tmp_path_factory):
     if not shutil.which("soffice"):
         pytest.skip("needs LibreOffice (soffice)")
     folder = tmp_path_factory.mktemp("workbooks")
-    contents = {name: render(estimate(name), ".xlsx") for name in TEXTS}
+    contents = {name: render(estimate(name), ".xlsx") for name in TEXTS | SOLVED}
     books = {name: openpyxl.load_workbook(io.BytesIO(each)) for name, each in contents.items()}
     books["edited"] = openpyxl.load_workbook(io.BytesIO(contents["fleet"]))
     rows = rows_of(books["edited"].active)
@@ -56,6 +56,9 @@ def recalculated(tmp_path_factory):
     rows = rows_of(market["Tables"])
     rows["population"][2].value, rows["share who ride"][4].value = 90e6, 0.06
     rows_of(market.active)["growth"][0].value = 0.01
+    for name, factor in [*((name, 1.25) for name in SOLVED), ("rate of return", -1)]:
+        books[f"{name} {factor}"] = book = openpyxl.load_workbook(io.BytesIO(contents[name]))
+        rows_of(book.active)["costs"][0].value *= factor
     for name, book in books.items():
         book.save(folder / f"{name}.xlsx")  # This drops the stored results.
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
@@ -106,13 +109,27 @@ def test_a_figure_typed_into_a_table_reaches_the_answer_and_the_cases(recalculat
     assert [cell.value for cell in recalculated["edited market"].active[3][1:7]] == approx(answers)
 
 
-@pytest.mark.parametrize("name", TEXTS)
+@pytest.mark.parametrize("name", SOLVED)
+def test_libreoffice_solves_again_after_an_edit(recalculated, name):
+    answers = [each.value for each in with_cases(edit(estimate(name), {"costs": "+25%"}))]
+    cells = recalculated[f"{name} 1.25"].active[3][1 : 1 + len(answers)]
+    assert [cell.value for cell in cells] == approx(answers, rel=1e-6)
+    assert answers[0] != approx(estimate(name).value, rel=0.05)
+
+
+def test_a_target_that_cannot_be_reached_gives_an_error_and_no_figure(recalculated):
+    assert recalculated["rate of return -1"].active["B3"].data_type == "e"
+
+
+@pytest.mark.parametrize("name", TEXTS | SOLVED)
 def test_the_stored_results_are_those_that_libreoffice_computes(recalculated, name):
     stored = openpyxl.load_workbook(io.BytesIO(render(estimate(name), ".xlsx")), data_only=True)
     for page in stored:
         numbers = [cell for row in page.rows for cell in row if isinstance(cell.value, int | float)]
         theirs = [recalculated[name][page.title][cell.coordinate].value for cell in numbers]
-        assert theirs == approx([cell.value for cell in numbers], rel=1e-9)
+        assert theirs == approx(
+            [cell.value for cell in numbers], rel=1e-9, abs=1e-6 * (name in SOLVED)
+        )
 
 
 def test_an_edited_cell_reaches_the_answer_and_the_cases(recalculated):

@@ -146,12 +146,37 @@ TEXTS = {
         each day: 1 to 3
         warmth[hall] = 18 to 21 °C
         warmth[attic] = 50 °F + [day] * 2 K
-        answer = mean([warmth])""",
+        answer = mean([warmth])
+        case cold snap: warmth[hall, 2] = 5 to 9 °C""",
     "long": "".join(f"part {n} = {n} {'kg' if n % 7 else 'lb'}\n" for n in range(1, 401))
     + "answer = (1 to 2 tonne) + "
     + " + ".join(f"[part {n}]" for n in range(1, 401)),
 }
 
+SOLVED = {
+    "break-even": """# How many customers does the café need?
+        solve: customers
+        target: 0
+        customers = ? customer/day
+        margin = 2 to 3 EUR/customer
+        costs = €9000/month
+        profit = [customers] * [margin] - [costs] -> EUR/month
+        case dear: costs = +20%""",
+    "rate of return": """solve: rate
+        target: $50k
+        each year: 1 to 8
+        rate = 5%
+        costs = $500k
+        answer = sum($120k / (1 + [rate]) ^ [year]) - [costs]""",
+    "one member": """solve: members[Cork]
+        target: 20k
+        each site: Cork, Galway
+        members[Cork] = 100 member
+        members[Galway] = 500 to 800 member
+        costs = €15k/month
+        answer = sum([members] * €35/member/month) - [costs]""",
+}
+
 
 def estimate(name):
-    return estimate_of(read_sheet(TEXTS[name]))
+    return estimate_of(read_sheet((TEXTS | SOLVED)[name]))

@@ -27,15 +27,7 @@ _VERDICTS = {
 
 def remarks(estimate: Estimate) -> list[str]:
     say, said = speaker(estimate), [*map(one_line, estimate.changes)]
-    if (computed := estimate.computed) and (reached := target(estimate)):
-        name, goal = one_line(computed.answer_name), one_line(computed.goal_name)
-        what = "the answer" if goal == ANSWER else repr(goal)
-        said.append(
-            say(
-                f"This is the value of {name!r} at which {what} is {reached}.",
-                f"「{goal}」が{reached}になる「{name}」の値です。",
-            )
-        )
+    said += what_was_solved(estimate)
     if estimate.basis == "guess":
         said.append(
             say(
@@ -91,6 +83,19 @@ def remarks(estimate: Estimate) -> list[str]:
         phrases = not is_in_doubt(estimate) and _VERDICTS.get(verdict(computed))
         said += [say(*phrases)] if phrases else []
     return said + where_asked(estimate)
+
+
+def what_was_solved(estimate: Estimate) -> list[str]:
+    if not ((computed := estimate.computed) and (reached := target(estimate))):
+        return []
+    name, goal = one_line(computed.answer_name), one_line(computed.goal_name)
+    what = "the answer" if goal == ANSWER else repr(goal)
+    return [
+        speaker(estimate)(
+            f"This is the value of {name!r} at which {what} is {reached}.",
+            f"「{goal}」が{reached}になる「{name}」の値です。",
+        )
+    ]
 
 
 def where_asked(estimate: Estimate) -> list[str]:

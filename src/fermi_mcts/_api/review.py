@@ -9,10 +9,10 @@ from fermi_mcts._api.result import Estimate
 from fermi_mcts._errors import InputError
 from fermi_mcts._facts import find_fact
 from fermi_mcts._facts.places import split_place
-from fermi_mcts._sheet import Factor, LineError, Sheet, compute, folded, read_sheet
+from fermi_mcts._sheet import Factor, LineError, Sheet, compute, folded, in_words, read_sheet
 from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Quantity, format_number, format_quantity, parted
+from fermi_mcts._units import Quantity, format_number, format_quantity
 
 FAR = {"constant": 1.25, "reference": 1.5, "almanac": 3.0}
 """The factor between two ranges from which they disagree. The almanac has only typical cases."""
@@ -34,7 +34,9 @@ def reviewed(sheet: str | Sheet, settings: Mapping[str, Any], **changes: Any) ->
         raise InputError(" ".join(map(str, [error, *others][:MOST_FAULTS]))) from error
     if sources["facts"] is False:
         return found
-    doubts = filter(None, (discrepancy(each, found.question) for each in found.factors))
+    solved = found.computed.answer_name if found.computed and found.computed.solution else None
+    inputs = (each for each in found.factors if each.name != solved)
+    doubts = filter(None, (discrepancy(each, found.question) for each in inputs))
     return found.model_copy(update={"warnings": (*doubts, *found.warnings)})
 
 
@@ -46,8 +48,7 @@ def discrepancy(own: Factor, question: str) -> str | None:
 
 
 def _known(factor: Factor, question: str) -> Figure | None:
-    stem, members = parted(factor.name)
-    name = " in ".join([stem, *members])  # "population in Germany in 2020"
+    name = in_words(factor.name)
     # An "area" or "workers" are seldom those of the whole place that the question names.
     if folded(name) == "population" and (place := split_place(question)[1]):
         name = f"population of {place}"

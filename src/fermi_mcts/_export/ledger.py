@@ -32,6 +32,7 @@ from fermi_mcts._units import (
     parted,
     physical,
     read_unit,
+    unknowns,
 )
 from fermi_mcts._units.cells import Place
 from fermi_mcts._units.dimensions import TIME
@@ -87,6 +88,14 @@ class LedgerEntry:
         return self.scale.number(low), self.scale.number(high)
 
 
+class Equation(NamedTuple):
+    """Three entries: `input` is solved for, so that `goal` comes to `target`."""
+
+    input: str
+    goal: str
+    target: str
+
+
 @dataclass(frozen=True)
 class CaseColumn:
     """The sheet itself, or one of its cases."""
@@ -97,6 +106,7 @@ class CaseColumn:
     answer: Formula
     """In the estimate's unit."""
     tables: Mapping[str, LedgerTable]
+    equation: Equation | None
 
     def single_figures(self) -> dict[str, LedgerEntry]:
         """The entries that are in no table."""
@@ -184,9 +194,21 @@ class _Bookkeeper:
                 self._lines[row.line.name] = self._enter_row(row)
         scale = Scale(read_unit(unit, "physical"), computed.answer.scale_in(unit)[1])
         answer = self._ledger.converter.convert(self._lines[computed.answer_name], scale)
-        return CaseColumn(
-            name, self._entries, of_cells(answer.formula, {}, self._grids), self._tables
+        formula = of_cells(answer.formula, {}, self._grids)
+        return CaseColumn(name, self._entries, formula, self._tables, self._equation())
+
+    def _equation(self) -> Equation | None:
+        computed = self._computed
+        if computed.solution is None:
+            return None
+        sought, goal = (
+            self._entries[unknowns(of_cells(self._lines[name].formula, {}, self._grids))[0].name]
+            for name in (computed.answer_name, computed.goal_name)
         )
+        slot = self._ledger.slot(None, self._ledger.say("target", "目標値"), goal.unit, goal.scale)
+        line, value = Line(name=slot.name, text=""), number(computed.solution.target)
+        self._entries[slot.name] = LedgerEntry(*slot, line, value, value, is_input=True)
+        return Equation(sought.name, goal.name, slot.name)
 
     def _enter_row(self, row: Row) -> Scaled:
         line, formula = row.line, row.term.formula
@@ -217,8 +239,8 @@ class _Bookkeeper:
             _, part = max(latest[key] for key in keys_around(place) if key in latest)
             value = self._lines[part.line.name]
             formula = self._ledger.converter.convert(value, slot.scale).formula
-            is_the_cell = len(part.at) == len(place) and isinstance(formula, Unknown)
-            return formula.name if is_the_cell else formula  # type: ignore[union-attr]
+            is_for_one = len(part.at) == len(place)
+            return formula.name if is_for_one and isinstance(formula, Unknown) else formula
 
         return self._tabulate(slot, row, row.over, cell)
 

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -40,7 +41,10 @@ def _lines(report: Report) -> Iterator[CsvRow]:
     yield [answer, *_answer(report.estimate), report.unit, "", " ".join(report.doubts)]
     for name, case in report.case_estimates.items():
         yield [f"{answer}: {name}", *_answer(case), report.unit]
-    rows = compute(report.sheet).rows
+    rows = dict((computed := compute(report.sheet)).rows)
+    if computed.solution:  # Its arithmetic misses the target by a rounding error.
+        goal = replace(computed.goal, term=replace(computed.goal.term, si=computed.solution.target))
+        rows[computed.goal_name] = replace(goal, value=goal.value_in(physical(goal.unit)))
     for line in report.sheet.lines:
         figures = _figures(rows[line.name]) if line.name in rows else ["", "", "", ""]
         if line.uses:

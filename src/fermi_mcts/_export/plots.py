@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from fermi_mcts._api import summary
-from fermi_mcts._api.remarks import where_asked
+from fermi_mcts._api.remarks import what_was_solved, where_asked
 from fermi_mcts._export.canvas import (
     COLOURS,
     HEIGHT,
@@ -74,6 +74,8 @@ class Slide:
         self._write(
             summary.figure(self._estimate) if is_exact else report.answer_in_words, 19, MAIN
         )
+        for said in what_was_solved(self._estimate):
+            self._write(said, 14, INK)
         self._top += 14
 
     def ranges(self, caption: str, answers: Sequence[Bar], drivers: Sequence[Bar]) -> None:
@@ -169,7 +171,7 @@ class Slide:
         lines = summary.arithmetic(self._estimate)
         lines = lines[-MOST_BARS:] if len(lines) > 1 else []
         pitch = min((self._bottom - self._top) / max(len(lines), 1), 44)
-        names = min(width_of((each.name for each in lines[:-1]), 18), WIDTH / 2)
+        names = min(width_of((each.name for each in lines if each.amount), 18), WIDTH / 2)
         for place, line in enumerate(lines):
             y, is_total = self._top + (place + 0.5) * pitch, line.sign == "="
             text = partial(self.canvas.text, y=y, size=18, bold=is_total)
@@ -178,7 +180,7 @@ class Slide:
             text(MARGIN, text=line.sign, fill=QUIET)
             if line.amount:
                 text(MARGIN + 28, text=line.name, room=names)
-            left = MARGIN + 68 + names
+            left = MARGIN + (68 + names if line.amount or is_total else 28)
             text(left, text=line.amount or line.name, room=WIDTH - MARGIN - left)
 
     def _largest(

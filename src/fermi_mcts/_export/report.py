@@ -58,8 +58,8 @@ class Report:
         return Ledger(self.sheet, self.estimate.unit, summary.speaker(self.estimate))
 
     @property
-    def answer_name(self) -> str:
-        return compute(self.sheet).answer_name
+    def goal_name(self) -> str:
+        return compute(self.sheet).goal_name
 
     @property
     def unit(self) -> str:
@@ -80,6 +80,8 @@ class Report:
     def origin(self, of: Line | LedgerEntry) -> str:
         """Where an input comes from, with its quotation and its note."""
         line = of if isinstance(of, Line) else of.line
+        if (computed := compute(self.sheet)).solution and of.name == computed.answer_name:
+            return self.say("solved for", "逆算")
         if of.name != line.name:
             return self.say(f"written in the formula of {line.name}", f"{line.name}の式の中の値")
         said = summary.standing(line, self.estimate)
@@ -97,11 +99,11 @@ class Report:
         """The line that varies which is nearest to the answer, of the answer's kind if any is."""
         computed = compute(self.sheet)
         varying = {each.row.line.name: each for each in breakdowns(computed)}
-        nearest = [computed.answer_name]
+        nearest = [computed.goal_name]
         for name in nearest if varying else ():
             nearest += [each for each in computed.rows[name].uses if each not in nearest]
         lines = [varying[name] for name in nearest if name in varying]
-        kinds = computed.answer.term.dimension, computed.answer.term.dimension / TIME
+        kinds = computed.goal.term.dimension, computed.goal.term.dimension / TIME
         return max(lines, key=lambda each: each.row.term.dimension in kinds, default=None)
 
     @cached_property

@@ -1,6 +1,7 @@
 """One chart for a slide: a line that varies, or else the answer's range and what drives it."""
 
 import math
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -21,9 +22,12 @@ MOST_DRIVERS = 6
 def slide(report: Report) -> str:
     drawn, estimate = Slide(report), report.estimate
     unit = report.labelled(summary.shown(estimate, 0).unit)
-    if report.main_line:
+    has_range = estimate.interval.low != estimate.interval.high
+    if report.sheet.solve and not has_range and (crossing := _crossing(report)):
+        drawn.lines(*crossing)
+    elif report.main_line and not (has_range and report.sheet.solve):
         _plot(drawn, report, report.main_line)
-    elif estimate.interval.low != estimate.interval.high:
+    elif has_range:
         answers = _cases(report) or [_answer(report.say("Answer", "答え"), estimate)]
         drawn.ranges(unit, answers, _drivers(report)[: max(MOST_BARS - len(answers) - 1, 0)])
     elif bars := _cases(report) or _parts(report):
@@ -59,7 +63,11 @@ def _caption(report: Report, line: Breakdown) -> str:
     caption = report.say(f"{line.name} by {' and '.join(by)}", f"{'・'.join(by)}別の{line.name}")
     caption += f" ({unit})" if (unit := unit_label(line.unit)) else ""
     total, answer = line.total(), line.computed.answer.term.si
-    if total and math.isclose(Quantity(total.values.item(), physical(total.unit)).si, answer):
+    if (
+        total
+        and not line.computed.solution
+        and math.isclose(Quantity(total.values.item(), physical(total.unit)).si, answer)
+    ):
         caption += report.say(". The answer is the total.", "。答えはその合計です。")
     return caption
 
@@ -94,6 +102,29 @@ def _series(line: Breakdown, axis: Index, seed: int | None = None) -> list[Serie
         Series(label, values[place], band and (rows(band[0])[place], rows(band[1])[place]))
         for place, label in enumerate(labels)
     ]
+
+
+def _crossing(report: Report) -> tuple[str, list[str], Series, list[Series]] | None:
+    """The goal on either side of the solution, and the target. None if it has no value there."""
+    estimate, column = report.estimate, report.ledger.columns[0]
+    assert column.equation
+    name, goal, target = column.equation
+    exact, shares = report.ledger.values(column), np.linspace(0.4, 1.6, 7)
+    reached = report.ledger.values(column, {name: exact[name] * shares})[goal]
+    if not (estimate.value and np.isfinite(reached).all()) or column.entries[name].scale.zero:
+        return None
+    reached[len(shares) // 2] = exact[target]
+    caption = report.say(f"{goal} by {name}", f"{name}別の{goal}")
+    caption += f" ({unit})" if (unit := unit_label(column.entries[goal].scale.unit)) else ""
+    number = partial(format_number, language=summary.language(estimate), figures=3)
+    sign = "%" * column.entries[name].is_percentage
+    steps = [number(summary.shown(estimate, estimate.value * e).value) + sign for e in shares]
+    return (
+        caption,
+        steps,
+        Series("", reached),
+        [Series(target, np.full(len(shares), exact[target]))],
+    )
 
 
 def _drivers(report: Report) -> list[Bar]:

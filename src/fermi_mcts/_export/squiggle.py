@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fermi_mcts._errors import InputError
 from fermi_mcts._export.conversions import expression, numeral, unit_label
 from fermi_mcts._export.ledger import CaseColumn, LedgerEntry
 from fermi_mcts._export.report import Report
@@ -70,6 +71,11 @@ _RESERVED = frozenset({*_HELPERS, *_KEYWORDS.split(), *_CALLED.split(), "answer"
 
 
 def squiggle(report: Report) -> str:
+    if report.sheet.solve:
+        raise InputError(
+            "Squiggle cannot solve for an input. Export the sheet as it was before solving, "
+            "or choose another format."
+        )
     body = list(_model(report))
     code = "\n".join(line for line in body if not line.lstrip().startswith("//"))
     helpers: list[str] = []

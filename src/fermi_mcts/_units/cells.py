@@ -43,6 +43,7 @@ class Cells:
         """The value that is farthest from zero."""
         if np.isnan(self.values).all():
             self.check()
+            return math.nan
         return float(self.values.flat[np.nanargmax(np.abs(self.values))])
 
     def check(self) -> None:

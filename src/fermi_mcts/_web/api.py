@@ -95,6 +95,8 @@ class CalcRequest(RequestBody):
     values: Figures = {}
     unit: Unit = None
     above: Figure | None = Field(default=None, description="Give the chance of passing this.")
+    solve: str | None = Field(default=None, description="The name of an input to solve for.")
+    target: Figure | None = Field(default=None, description="The answer that it is to give.")
     seed: Seed = 0
 
 

@@ -8,7 +8,7 @@ from fermi_mcts._export.report import Report
 from fermi_mcts._export.workbook.book import Book
 from fermi_mcts._export.workbook.estimate import EstimateWorksheet
 from fermi_mcts._export.workbook.tables import TablesWorksheet
-from fermi_mcts._export.workbook.trials import SensitivityWorksheet, swept_inputs
+from fermi_mcts._export.workbook.trials import SensitivityWorksheet, SolveWorksheet
 
 
 def workbook(report: Report) -> bytes:
@@ -19,12 +19,14 @@ def workbook(report: Report) -> bytes:
         main = EstimateWorksheet(book)
         columns = enumerate(report.ledger.columns)
         tables = [TablesWorksheet(book, case) for case, column in columns if column.tables]
+        if report.sheet.solve:
+            SolveWorksheet(book).write()
         main.write()
         for each in tables:
             each.write()
         chart = tables[0].chart(report.main_line) if report.main_line else None
-        if swept := swept_inputs(book):
-            sensitivity = SensitivityWorksheet(book, swept)
+        if book.swept:
+            sensitivity = SensitivityWorksheet(book)
             main.write_answers_at_ends(sensitivity.write())
             chart = chart or sensitivity.chart()
         main.finish(chart)

@@ -10,6 +10,15 @@ from fermi_mcts._export.ledger import LedgerEntry
 from fermi_mcts._export.report import Report
 from fermi_mcts._export.workbook.cells import Address, Cells, number_format
 from fermi_mcts._units import currency_of, physical
+from fermi_mcts._units.draws import Draws
+
+MOST_SWEPT = 12
+MOST_STEPS = 500
+"""A sheet with more steps, counting each cell of a table, is not worked again for each end."""
+
+
+def nudged(value: float) -> float:
+    return value * 1.01 or 0.01
 
 
 class Book:
@@ -21,8 +30,29 @@ class Book:
         self.addresses: list[dict[str, Address]] = [{} for _ in self.ledger.columns]
         self.ends: dict[str, tuple[Address, Address]] = {}
         """Of the uncertain inputs."""
+        self.solutions: dict[tuple[int, str], Address] = {}
+        """By case and name, where an input that is solved for comes from."""
+        self.swept = self._most_uncertain()
+        """The inputs at whose ends the answer is worked out."""
+        self._typical = [self._off_the_solution(case) for case in range(len(self.values))]
         sizes = np.abs([each for values in self.values for each in values.values()])
         self.number_width = 16 if np.nanmax(sizes) < 1e9 else 21  # Too narrow a cell shows ###.
+
+    def _most_uncertain(self) -> list[LedgerEntry]:
+        entries = self.ledger.columns[0].entries.values()
+        if self.report.sheet.solve or sum(not each.is_input for each in entries) > MOST_STEPS:
+            return []
+        order = {name: place for place, name in enumerate(self.report.influences)}
+        uncertain = [each for each in entries if each.line.name in order and each.ends]
+        return sorted(uncertain, key=lambda each: order[each.line.name])[:MOST_SWEPT]
+
+    def _off_the_solution(self, case: int) -> dict[str, Draws]:
+        """At a break-even, a profit is only rounding error, which must not set its format."""
+        column, values = self.ledger.columns[case], self.values[case]
+        if column.equation is None:
+            return values
+        name = column.equation.input
+        return self.ledger.values(column, {name: np.asarray(nudged(float(values[name])))})
 
     @property
     def case_names(self) -> list[str]:
@@ -35,7 +65,9 @@ class Book:
         entry, base = self.ledger.columns[case].entries[name], self.ledger.columns[0].entries
         _, row, column, _ = self.addresses[case][name]
         value = float(self.values[case][name])
-        if not entry.is_input:
+        if solution := self.solutions.get((case, name)):
+            cells.formula(row, column, solution.seen_from(cells.name), value, style, digits)
+        elif not entry.is_input:
             formula = cells.spelt(entry.formula, self.addresses[case].__getitem__)
             cells.formula(row, column, formula, value, style, digits)
         elif entry.copies or (case and name in base and entry.is_like(base[name])):
@@ -48,20 +80,23 @@ class Book:
 
     def write_ends(self, cells: Cells, entry: LedgerEntry, digits: str) -> None:
         for place, end in zip(self.ends.get(entry.name, ()), entry.ends or (), strict=False):
-            cells.number(place.row, place.column, end, "input", digits)
+            if place.worksheet == cells.name:
+                style = "input" if entry in self.swept else "row quiet"
+                cells.number(place.row, place.column, end, style, digits)
 
     def digits(self, names: Iterable[str]) -> str:
         """One number format for these entries, in every case."""
         found = [
             (column.entries[name], float(values[name]))
             for name in names
-            for column, values in zip(self.ledger.columns, self.values, strict=True)
+            for column, values in zip(self.ledger.columns, self._typical, strict=True)
             if name in column.entries
         ]
-        first = found[0][0]
+        first, equation = found[0][0], self.ledger.columns[0].equation
+        is_solved = equation and any(entry.name == equation.input for entry, _ in found)
         return number_format(
             [each for entry, value in found for each in (value, *(entry.ends or ()))],
-            exact=all(entry.literal and not entry.literal.spread for entry, _ in found),
+            exact=not is_solved and all(e.literal and not e.literal.spread for e, _ in found),
             percent=first.is_percentage,
             money=bool(currency_of(physical(first.unit))),
         )

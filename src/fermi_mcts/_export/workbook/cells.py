@@ -151,7 +151,7 @@ def number_format(values: list[float], *, exact: bool, percent: bool, money: boo
     return "#,##0" + ("." + "0" * decimals if decimals else "") + ("%" if percent else "")
 
 
-def in_words(formula: Formula) -> str:
+def formula_words(formula: Formula) -> str:
     words = expression(
         formula, str, _SIGNS, lambda names, over: f"{names[0]} over {', '.join(over)}"
     )

@@ -15,7 +15,7 @@ from fermi_mcts._export.workbook.cells import (
     Address,
     Cells,
     column_width,
-    in_words,
+    formula_words,
     number_format,
 )
 
@@ -37,14 +37,14 @@ class EstimateWorksheet:
         self._inputs = book.report.inputs(entries.values())
         self._steps = [each for each in entries.values() if not each.is_input]
         self._unit_column = 1 + len(ledger.columns)
-        self._has_ranges = any(each.ends for each in self._inputs)
-        self._last = self._unit_column + (5 if self._has_ranges else 1)
+        self._range_columns = (4 if book.swept else 2) * any(each.ends for each in self._inputs)
+        self._last = self._unit_column + self._range_columns + 1
         self._widths = [
             column_width([*entries, *ledger.conversions], 24),
             *[book.number_width] * len(ledger.columns),
             column_width([book.report.unit, *(unit_label(e.unit) for e in entries.values())], 10),
-            *[book.number_width] * (4 * self._has_ranges),
-            TEXT_WIDTH if self._has_ranges else TEXT_WIDTH + 20,
+            *[book.number_width] * self._range_columns,
+            TEXT_WIDTH if self._range_columns else TEXT_WIDTH + 20,
         ]
         self._rows: dict[str, int] = {}
         self._groups: dict[int, str] = {}
@@ -120,6 +120,12 @@ class EstimateWorksheet:
             "Change the blue figures. The steps and the answer follow.",
             "青い数値を変えると、途中の計算と答えが更新されます。",
         )
+        if equation := book.ledger.columns[0].equation:
+            name, goal, _ = equation
+            advice += say(
+                f" It is the {name} at which {goal} meets the target.",
+                f"答えは、{goal}が目標値になる{name}です。",
+            )
         if book.ledger.columns[0].tables:
             advice += say(" Lines that vary are under Tables.", "表は Tables にあります。")
         cells.text(ANSWER_ROW + 1, 0, advice, "quiet")
@@ -161,9 +167,11 @@ class EstimateWorksheet:
         for place, entry in enumerate(self._steps):
             if not place:
                 self._heading(self._rows[entry.name], say("Steps", "計算"), say("Formula", "式"))
-            style = "total" if entry.name == self._report.answer_name else "row"
+            style = "total" if entry.name == self._report.goal_name else "row"
             row = self._write_entry(entry, style)
-            words = in_words(entry.written) + (f" ({entry.line.note})" if entry.line.note else "")
+            words = formula_words(entry.written) + (
+                f" ({entry.line.note})" if entry.line.note else ""
+            )
             self._text(row, self._unit_column + 1, words, f"{style} quiet indent", self._last)
 
     def _write_entry(self, entry: LedgerEntry, style: str) -> int:
@@ -179,7 +187,7 @@ class EstimateWorksheet:
 
     def _heading(self, below: int, title: str, last: str, ranges: Sequence[str] = ()) -> None:
         row, unit = below - 1, self._unit_column
-        ranges = ranges if self._has_ranges else ()
+        ranges = ranges[: self._range_columns]
         self._cells.text(row, 0, title, "heading")
         for column, text in [*enumerate(self._book.case_names, 1), *enumerate(ranges, unit + 1)]:
             self._text(row, column, text, "heading right")

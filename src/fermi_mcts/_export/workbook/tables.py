@@ -12,7 +12,7 @@ from fermi_mcts._export.canvas import COLOURS, MAIN
 from fermi_mcts._export.conversions import numeral, unit_label
 from fermi_mcts._export.grids import LedgerTable, is_series
 from fermi_mcts._export.workbook.book import Book
-from fermi_mcts._export.workbook.cells import Cells, column_width, in_words, number_format
+from fermi_mcts._export.workbook.cells import Cells, column_width, formula_words, number_format
 from fermi_mcts._sheet import Breakdown, Index
 from fermi_mcts._units import currency_of, physical
 
@@ -110,6 +110,7 @@ class TablesWorksheet:
         cells.page.set_column(1, 1, column_width(units, 8))
         cells.page.set_column(FIRST, last, column_width(members, book.number_width - 2))
         cells.page.freeze_panes(0, 1)
+        cells.page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})  # Members are labels.
         case = self._say(f"Case: {self._column.name}", f"ケース：{self._column.name}")
         cells.text(0, 0, case if self._case else book.report.title, "title")
         for block in self._blocks:
@@ -156,12 +157,14 @@ class TablesWorksheet:
         """Its formula, or its members' sources."""
         table, say = block.table, self._say
         if table.written:
-            return "; ".join(filter(None, [in_words(table.written), table.line.note]))
+            return "; ".join(filter(None, [formula_words(table.written), table.line.note]))
         members: dict[str, list[str]] = {}
         labels = product(*(each.members for each in table.indexes))
         for label, name in zip(labels, table.cells.flat, strict=True):
             entry = self._column.entries[name]
-            origin = self._book.report.origin(entry) if entry.is_input else in_words(entry.written)
+            origin = (
+                self._book.report.origin(entry) if entry.is_input else formula_words(entry.written)
+            )
             members.setdefault(origin, []).append(" ".join(label))
         *rare, usual = sorted(members, key=lambda origin: len(members[origin]))
         if len(members[usual]) == 1:

@@ -6,25 +6,15 @@ from typing import Any
 import numpy as np
 
 from fermi_mcts._export.canvas import LIGHT, MAIN
-from fermi_mcts._export.ledger import LedgerEntry, evaluated
-from fermi_mcts._export.workbook.book import Book
+from fermi_mcts._export.ledger import Equation, LedgerEntry, evaluated
+from fermi_mcts._export.workbook.book import Book, nudged
 from fermi_mcts._export.workbook.cells import LINE_HEIGHT, Address, Cells, column_width
 from fermi_mcts._units import Formula, Unknown, unknowns
 from fermi_mcts._units.draws import Draws
 
-MOST_SWEPT = 12
-MOST_STEPS = 500
-"""A sheet with more steps, counting each cell of a table, is not worked again for each end."""
-
-
-def swept_inputs(book: Book) -> list[LedgerEntry]:
-    """Those that matter most."""
-    entries = book.ledger.columns[0].entries.values()
-    order = {name: place for place, name in enumerate(book.report.influences)}
-    uncertain = [each for each in entries if each.line.name in order and each.ends]
-    if sum(not each.is_input for each in entries) > MOST_STEPS:
-        return []
-    return sorted(uncertain, key=lambda each: order[each.line.name])[:MOST_SWEPT]
+SECANT_STEPS = 12
+TOLERANCE = 1e-7
+"""A solution may miss the target by this share of what the first two trials miss it by."""
 
 
 class _Trials:
@@ -67,13 +57,75 @@ class _Trials:
         return last
 
 
+class SolveWorksheet:
+    """The secant method, so that the input that is solved for follows the others."""
+
+    def __init__(self, book: Book) -> None:
+        self._book, self._cells = book, Cells(book.file, "Solve")
+
+    def write(self) -> None:
+        book, cells, say = self._book, self._cells, self._book.say
+        cells.page.set_column(0, 0, column_width(book.ledger.columns[0].entries, 24))
+        cells.page.set_column(1, SECANT_STEPS, book.number_width)
+        cells.text(0, 0, say("Solving by trial", "試行による逆算"), "title")
+        advice = say(
+            "Each trial improves on the two before it. If they do not reach the target, the "
+            "answer shows an error: type a closer guess over the first two.",
+            "各試行は直前の二つを改良します。目標値に届かないと答えはエラーになります。"
+            "そのときは最初の二つに近い値を入れてください。",
+        )
+        cells.text(1, 0, advice, "quiet")
+        top = 3
+        for case, column in enumerate(book.ledger.columns):
+            if column.equation:
+                top = self._write_case(case, column.equation, top) + 2
+
+    def _write_case(self, case: int, equation: Equation, top: int) -> int:
+        """Gives its last row."""
+        book, cells, say, name = self._book, self._cells, self._book.say, equation.input
+        root, digits = float(book.values[case][name]), book.digits([name])
+        tried = np.array([nudged(root), *[root] * (SECANT_STEPS - 1)])
+        trials = _Trials(book, cells, case, {name: tried}, Unknown(equation.goal))
+        inputs = [cells.at(top + 1, 1 + place) for place in range(SECANT_STEPS)]
+        goal_digits = book.digits([equation.goal])
+        goal = trials.write(top + 2, [{name: each} for each in inputs], equation.goal, goal_digits)
+        gaps = np.broadcast_to(trials.results, SECANT_STEPS) - book.values[case][equation.target]
+        target = book.addresses[case][equation.target].seen_from(cells.name)
+        x, gap = (
+            [cells.at(row, each.column).seen_from(cells.name) for each in inputs]
+            for row in (top + 1, goal + 1)
+        )
+        close = cells.at(goal + 2, 1, "row column").seen_from(cells.name)
+        for n, (_, row, column, _) in enumerate(inputs):
+            cells.text(top, column, say(f"Trial {n + 1}", f"試行{n + 1}"), "heading right")
+            if n < 2:
+                cells.number(row, column, tried[n], "input", digits)
+            else:
+                step = f"{gap[n - 1]} * ({x[n - 1]} - {x[n - 2]}) / ({gap[n - 1]} - {gap[n - 2]})"
+                formula = f"IF(ABS({gap[n - 1]}) <= {close}, {x[n - 1]}, {x[n - 1]} - {step})"
+                cells.formula(row, column, formula, root, "row", digits)
+            missed = f"{cells.at(goal, column).seen_from(cells.name)} - {target}"
+            cells.formula(goal + 1, column, missed, gaps[n], "row", goal_digits)
+        allowed = f"{TOLERANCE:.0E} * (ABS({gap[0]}) + ABS({gap[1]}))"
+        cells.formula(goal + 2, 1, allowed, TOLERANCE * np.abs(gaps[:2]).sum(), "row", "0.0E+00")
+        found = f"IF(ABS({gap[-1]}) <= {close}, {x[-1]}, NA())"
+        cells.formula(goal + 3, 1, found, root, "total", digits)
+        book.solutions[case, name] = cells.at(goal + 3, 1)
+        cells.text(top, 0, book.case_names[case], "heading")
+        cells.text(top + 1, 0, name, "row")
+        cells.text(goal + 1, 0, say("above the target by", "目標値との差"), "row")
+        cells.text(goal + 2, 0, say("close enough", "許容する差"), "row")
+        cells.text(goal + 3, 0, say("Solution", "解"), "total")
+        return goal + 3
+
+
 class SensitivityWorksheet:
     """The answer at each end of each input, above the steps that lead to it."""
 
     TOP = 3
 
-    def __init__(self, book: Book, swept: Sequence[LedgerEntry]) -> None:
-        self._book, self._swept, self._cells = book, swept, Cells(book.file, "Sensitivity")
+    def __init__(self, book: Book) -> None:
+        self._book, self._swept, self._cells = book, book.swept, Cells(book.file, "Sensitivity")
 
     def write(self) -> dict[Address, tuple[Address, float]]:
         """Gives, by the cell of an input's end, the cell and value of the answer there."""
