@@ -172,6 +172,22 @@ def test_tables_have_the_totals_that_mean_something():
     assert takings.rows[-1] == ("Total (EUR)", "1,429,920", "714,960", "2,144,880")
 
 
+def test_a_table_has_cents_throughout_or_is_in_millions():
+    [exact], [rough] = (
+        tables(run(SITES + f"x[Cork] = {cork}; x[Galway] = €4M; answer = sum([x])"))
+        for cork in ("€2.5", "€1M to €4M")
+    )
+    assert [cell for _, cell in exact.rows] == ["2.50", "4,000,000.00", "4,000,002.50"]
+    assert (rough.title, [cell for _, cell in rough.rows]) == ("x (million EUR)", ["2", "4", "6"])
+
+
+def test_each_member_of_a_third_index_has_a_table():
+    text = SITES + YEARS + "each floor: 1 to 2; x = ([year] - 2026) * [floor]; x[Cork] = 0; "
+    first, second = tables(run(text + "answer = sum([x])"))
+    assert (first.title, second.title) == ("x, floor 1", "x, floor 2")
+    assert second.rows[1] == ("Galway", "2", "4", "6", "12")
+
+
 def test_a_count_has_no_total_over_time():
     [table] = tables(run(YEARS + "staff = 5 person * ([year] - 2026); answer = max([staff])"))
     assert not table.has_totals

@@ -17,6 +17,7 @@ from fermi_mcts._sheet import (
     compute,
     ends_in_unit,
     in_case,
+    in_words,
     leftover,
     write_line,
 )
@@ -224,7 +225,7 @@ def citations(estimate: Estimate) -> list[str]:
         for line in (estimate.sheet.lines if estimate.sheet else ())
         if (cited := line.citation) and _is_cited(line)
         # A table's figure under the line's own name would say nothing that the line does not.
-        if not (line.source == "reference" and cited.quote.startswith(f"{line.name}: "))
+        if not (line.source == "reference" and cited.quote.startswith(f"{in_words(line.name)}: "))
     ]
 
 
@@ -391,7 +392,9 @@ def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> ShownLi
         return ShownLine(sign, name, row_amount(estimate, row, 3))
     if (computed := estimate.computed) and computed.solution and row is computed.answer:
         solved = speaker(estimate)("solved for", "逆算")
-        return ShownLine(sign, name, row_amount(estimate, row), solved, line=row.line)
+        is_rough = estimate.interval.low != estimate.interval.high
+        value = _in_words(estimate, row.quantity, row.unit.things, 4 if is_rough else None)
+        return ShownLine(sign, name, value, solved, line=row.line)
     ends = _span(estimate, *ends_in_unit(row)) if row.term.varies else ""
     return ShownLine(
         sign, name, row_amount(estimate, row), standing(row.line, estimate), ends, row.line

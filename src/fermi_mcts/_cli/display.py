@@ -121,11 +121,12 @@ def _origin(line: summary.ShownLine, shares: dict[str, float]) -> tuple[str, str
 
 
 def _print_tables(estimate: Estimate, line: Breakdown, shares: dict[str, float]) -> None:
-    """Too wide a table is turned, if that leaves it fewer columns, and goes on below."""
+    """Too wide a table goes on below, and is turned if it then needs fewer blocks."""
     found = list(tables_of(estimate, line))
-    down, *across = (len(each.members) for each in line.indexes)
-    if across and down < across[0] and len(_blocks(found[0])) > 1:
-        found = list(tables_of(estimate, line, turned=True))
+    across = line.indexes[1:]
+    if across and len(_blocks(found[0])) > 1:
+        turned = list(tables_of(estimate, line, turned=True))
+        found = min(found, turned, key=lambda tables: len(_blocks(tables[0])))
     for table in found:
         origins = [
             _origin(summary.input_line(estimate, row), shares) if row else ("", "")
