@@ -221,6 +221,8 @@ def test_a_number_that_no_row_holds_is_warned_of():
     ("before", "right", "wrong"),
     [
         ([], "set: vans = 45", "set: vans = 46"),
+        ([], "adjust: vans = [vans] * 2", "set: vans = 2 x 40 van"),
+        ([], "grow: vans by 9%/year for 2 year", "grow: vans by 45/year for 2 year"),
         ([], "drop: tolls", "drop: tyres"),
         ([], "no change", DONE),
         ([], "adjust: vans = [vans] * (1 - 1 / 3)", "adjust: vans = [vans] * 365"),
@@ -229,7 +231,7 @@ def test_a_number_that_no_row_holds_is_warned_of():
     ],
 )
 def test_the_grammar_holds_a_change_to_real_names_and_numbers(before, right, wrong):
-    request = "45 and 9"
+    request = "45, €9 and 9%"
     change = Change.to(sheet_to_follow(calc(FLEET)), request, before)
     grammar = next_change(change, not before, numbers_of(request))
     assert follows(grammar, right)

@@ -33,20 +33,24 @@ def sheet_to_follow(earlier: Estimate) -> Sheet:
 
 
 def changed(paths: Sequence[Path], before: Sheet) -> Path | None:
-    """The reply with the most weight, if it is a change. Those with one outcome count as one."""
+    """The best reply, if it is a change."""
     best = _best(paths, before)
     return best if best and best.sheet != before else None
 
 
 def _best(paths: Sequence[Path], before: Sheet) -> Path | None:
-    def outcome(path: Path) -> tuple[str, str] | None:
-        return None if path.sheet == before else (f"{path.value:.6g}", path.unit)
-
-    paths = [path for path in paths if path.sheet]
-    weights: Counter[tuple[str, str] | None] = Counter()
+    """The likelier of changing and not, and then the outcome with the most weight."""
+    kept = [path for path in paths if path.sheet == before]
+    changes = [path for path in paths if path.sheet and path.sheet != before]
+    paths = max(kept, changes, key=lambda side: sum(path.votes for path in side))
+    weights: Counter[tuple[str, str]] = Counter()
     for path in paths:
-        weights[outcome(path)] += round(1e6 * path.votes * path.reward)
-    return max(paths, key=lambda e: (weights[outcome(e)], e.votes * e.reward), default=None)
+        weights[_outcome(path)] += round(1e6 * path.votes * path.reward)
+    return max(paths, key=lambda e: (weights[_outcome(e)], e.votes * e.reward), default=None)
+
+
+def _outcome(path: Path) -> tuple[str, str]:
+    return f"{path.value:.6g}", path.unit
 
 
 def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate:

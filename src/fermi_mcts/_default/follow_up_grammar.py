@@ -12,8 +12,12 @@ from fermi_mcts._default.numbers import Number
 from fermi_mcts._models.grammar import literal
 from fermi_mcts._sheet import compute
 from fermi_mcts._sheet.indexes import EVERY
+from fermi_mcts._units import write_unit
 
 _MEMBER = r"/[^\s,\[\]=:?#>][^\n,\[\]=:?#>]{0,40}/"
+_WORD = r'([A-Za-z_°]{1,20}|"[^"\n]{1,20}")(\^[23])?( CO2e?)?'
+_MEASURE = rf"/((thousand|million|billion|US|imperial) )?{_WORD}((\/(100 ?)?|\*){_WORD}){{0,4}}/"
+"""A unit with no room for words or sums, in which a model would write "2 x 210" or "4 more"."""
 _AROUND = r"/[^\n\[\]=:?#*]{0,60}/"
 
 
@@ -21,17 +25,17 @@ def next_change(
     change: Change, is_first: bool, numbers: Sequence[Number], wants: Sequence[str] = ()
 ) -> str:
     """`wants` are the answer's possible units; none means any."""
-    # "Up 2 points" is 2%.
-    points = [f"{each.value:.12g}%" for each in numbers if each.value < 100]
-    numerals = [*spellings(numbers), *points, *IMPLIED]
+    numerals = [*spellings(numbers), *_points(numbers), *IMPLIED]
     rows = [any_of(REFUSALS), want_row(wants), _index(numbers)] if is_first else []
     rows += [literal(DONE)] * (not (is_first or change.idle))
     rows += () if change.goal else _edits(change, numbers)
     names = [name for name, row in compute(change.sheet).rows.items() if EVERY not in name]
+    units = [write_unit(row.unit) for row in compute(change.sheet).rows.values()]
     return (
         f"{grammar(rows, names, numerals)}\n"
         f"NUMERAL: {any_of(numerals)}\n"
-        'AMOUNT: NUMERAL (" to " NUMERAL | "/" NUMERAL)? ((" " | "/") UNIT)?\n'
+        f"MEASURE: {either([_MEASURE, any_of(units)])}\n"
+        'AMOUNT: NUMERAL (" to " NUMERAL | "/" NUMERAL)? ((" " | "/") MEASURE)?\n'
     )
 
 
@@ -71,7 +75,9 @@ def _of_a_member(change: Change) -> str:
 
 def _growth(change: Change, numbers: Sequence[Number]) -> str:
     """A rate and its span. Over an index of years, those are the span."""
-    rate = either(['"-"? NUMERAL "/" /[a-z]{3,9}/', any_of(f"[{e}]" for e in change.idle)])
+    shares = spellings(each for each in numbers if each.is_percent or each.value < 1)
+    rates = any_of([*shares, "100%"])
+    rate = either([f'"-"? {rates} "/" /[a-z]{{3,9}}/', any_of(f"[{e}]" for e in change.idle)])
     if change.each and change.each.base_year:
         return rate
     years = _years(numbers)
@@ -87,6 +93,11 @@ def _index(numbers: Sequence[Number]) -> str:
         years and f'{years} " to " {years}',
     ]
     return f'"each: " {_MEMBER} " = " {either(members)} " -> " {any_of(TOTALS)}'
+
+
+def _points(numbers: Sequence[Number]) -> list[str]:
+    """A share's sign may go unsaid: "up 2 points", "margin 41"."""
+    return [f"{each.value:.12g}%" for each in numbers if each.value < 100]
 
 
 def _years(numbers: Sequence[Number]) -> str:

@@ -144,8 +144,6 @@ class FollowUpWriter(Writer):
     def reward(self, rows: Sequence[str], sheet: Sheet) -> float:
         """A follow-up answers only for what it changed."""
         earlier, numbers = self._earlier, self.numbers
-        if sheet == earlier:
-            return EACH_ROW
         changes = sum(not row.startswith(("want: ", "add: ", "each: ")) for row in rows)
         warnings = [len(unit_warnings(compute(each))) for each in (earlier, sheet)]
         return float(
