@@ -70,7 +70,9 @@ def with_formula(sheet: Sheet, name: str, text: str) -> Sheet:
     if old.uses or not _uses(new, name):
         step = with_term(new, name, old.text)
         return sheet.with_lines(
-            old.model_copy(update={"text": step.text, "source": "model", "citation": None})
+            old.model_copy(
+                update={"text": step.text, "source": "model", "citation": None, "note": ""}
+            )
         )
     before = unused_name(f"{name} before", [line.name for line in sheet.lines])
     return sheet.with_lines(
