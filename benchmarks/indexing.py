@@ -3,7 +3,7 @@
 python -m benchmarks.indexing [--scale 0.1] [CORPUS...]
 
 Times are CPU seconds. "read" is Calamine, Python's `csv` or PDFium going through the file and
-keeping nothing. "stored" also has `sqlite3` insert those cells as they are, with no types or checks.
+keeping nothing. "stored" also has `sqlite3` insert the cells as they are, with no types or checks.
 "again" is a second use, with one total. "one more" is with a small file added to the folder.
 """
 

@@ -39,7 +39,7 @@ def decode(content: bytes, name: str) -> str:
     except UnicodeDecodeError:
         raise InputError(f"{name} is damaged, or in an unknown encoding. Save as UTF-8.") from None
     for line_end in ("\r\r\n", "\r\n", "\r"):
-        text = text.replace(line_end, "\n")
+        text = text.replace(line_end, "\n") if "\r" in text else text
     return text.replace("\ufeff", "").replace("\0", " ").removesuffix("\x1a")
 
 

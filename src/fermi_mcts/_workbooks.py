@@ -187,16 +187,18 @@ def _xlsx_markups(archive: ZipFile) -> Iterator[_Markup]:
             styled = rb' r="([A-Z]+)(\d+)"[^>]* s="(%s)"' % b"|".join(formats)
             found = re.findall(styled, xml)
             markup.formats = [(int(row) - 1, _column(x), formats[s]) for x, row, s in found]
-        if b"f>" in xml:
+        # One byte is found many times as fast as two, and plain cells have neither of these.
+        cells = (xml.find(b"sheetData"), xml.rfind(b"sheetData>"))
+        if xml.find(b"f", *cells) > 0 and b"f>" in xml:
             found = re.findall(_UNSAVED % (b"0?" if is_stale else b""), xml)
             markup.unsaved = [
                 (int(row) - 1, _column(x), f"={unescape(formula.decode())}")
                 for x, row, formula in found
             ]
-        if b't="e"' in xml:
+        if xml.find(b"#", *cells) > 0:
             found = re.findall(rb' r="([A-Z]+)(\d+)"[^>]* t="e".*?v>(#[^<]*)', xml)
             markup.unsaved += [(int(row) - 1, _column(x), e.decode()) for x, row, e in found]
-        found = _MERGED.findall(xml, max(xml.rfind(b"sheetData>"), 0))
+        found = _MERGED.findall(xml, max(cells[1], 0))
         markup.merged = [(int(row) - 1, _column(x), int(last) - 1) for x, row, last in found]
         del xml
         yield markup

@@ -61,7 +61,7 @@ def test_a_files_text_is_never_sql():
         ("vehicle,mass (kg) / van,2 100", "mass", [2100], "kg"),
         ("vehicle,mass (kg) / van,９．５", "mass", [9.5], "kg"),
         ("VEHICLE,MASS_KG / van,2100", "MASS kg", [2100], "kg"),
-        ("vehicle,n,mass / van,1,2.1 t / car,2,1.5 t / bike,4,20 kg", "mass", [2.1, 1.5, 0.02], "tonne"),
+        ("x,n,mass / van,1,2.1 t / car,2,1.5 t / bike,4,20 kg", "mass", [2.1, 1.5, 0.02], "tonne"),
         ("country,population ('000) / Eire,5300", "population", [5.3e6], ""),
         ("country,population (m) / Eire,5.3", "population", [5.3e6], ""),
         ("Population in thousands / land,population / Eire,5300", "population", [5.3e6], ""),

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from fermi_mcts._documents.headers import read_unit
 from fermi_mcts._units import Quantity
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.numerals import match_digits
-from fermi_mcts._workbooks import Cell, Formatted, NumericCell, Unknown, text_of
+from fermi_mcts._workbooks import Cell, Formatted, NumberFormat, NumericCell, Unknown, text_of
 
 _BEFORE = re.compile(r"(?P<open>\(?)(?P<sign>[-−+]?) ?(?P<money>[^\d\s(.,+−-]{0,4}) ?(?P<inner>-?)")
 _AFTER = re.compile(  # A footnote's mark or a ledger's minus, and then the words.
@@ -54,9 +55,7 @@ def is_figure(cell: Cell) -> bool:
 def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
     """None unless all of it is understood. `mark` is the decimal mark of those that are text."""
     if isinstance(cell, Formatted):
-        before, after, divisor = cell.format
-        one = read_unit(after.strip(), before, " " * after[:1].isspace())
-        return cell.value, Signs(one if before or after else None, divisor, is_format=True)
+        return cell.value, _signs_of(cell.format)
     if type(cell) is float:
         return cell, NO_SIGNS
     if type(cell) is Unknown:
@@ -102,6 +101,12 @@ def with_decimal_points(prose: str) -> str:
         return f"{read[0]:g}" if read else numeral[0]
 
     return _NUMERAL.sub(rewritten, prose)
+
+
+@lru_cache(maxsize=1024)
+def _signs_of(shown: NumberFormat) -> Signs:
+    one = read_unit(shown.after.strip(), shown.before, " " * shown.after[:1].isspace())
+    return Signs(one if shown.before or shown.after else None, shown.divisor, is_format=True)
 
 
 def _marks(cell: Cell) -> set[str]:

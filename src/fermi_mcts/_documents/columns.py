@@ -48,7 +48,6 @@ _IDENTIFIER = re.compile(
     r"(?i)(?:.* )?(?:id|code|zip|postcode|phone|sku|ref)|.+ (?:no\.?|nr\.?|#)"
     r"|(?:invoice|order|account|part) number"
 )
-_NOT_PLAIN = {mark: re.compile(rf"[^0-9{mark} -]") for mark in ".,"}
 _DOLLARS = ("CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "BRL")
 
 
@@ -99,12 +98,15 @@ def _are_names(texts: Sequence[str]) -> bool:
 
 
 def read_labels(name: str, cells: Sequence[Cell]) -> Series:
-    distinct = set(cells)
-    unknown = {cell for cell in distinct if type(cell) is Unknown}
-    labels: dict[Cell, str | None] = dict.fromkeys(unknown)
-    for cell in distinct - unknown:
-        is_clean = type(cell) is str and cell.isalnum() and len(cell) <= LONGEST_LABEL
-        labels[cell] = cell if is_clean else one_line(text_of(cell))[:LONGEST_LABEL] or None  # type: ignore[assignment]
+    labels: dict[Cell, str | None] = dict.fromkeys(cells)
+    unknown = set()
+    for cell in labels:
+        if type(cell) is str and cell.isalnum():  # As most are of a million identifiers.
+            labels[cell] = cell[:LONGEST_LABEL]
+        elif type(cell) is Unknown:
+            unknown.add(cell)
+        else:
+            labels[cell] = one_line(text_of(cell))[:LONGEST_LABEL] or None
     return Series(name, "label", _mapped(labels.__getitem__, cells), _written(cells, unknown))
 
 
@@ -169,12 +171,14 @@ def read_numbers(
     shown = map(signs.get, range(len(cells)), repeat(NO_SIGNS))
     kinds: dict[tuple[Signs, Header | None], int] = {}
     codes = np.array([kinds.setdefault(x, len(kinds)) for x in zip(shown, headers, strict=False)])
-    ones = [header and _one(name, own, header) for own, header in kinds]
+    ones = [_one(name, own, header) if header else None for own, header in kinds]
     counts = np.bincount(codes[~np.isnan(values)], minlength=len(ones))
     if is_one_measure:
         ones = _in_one_unit(ones, counts.tolist())
-    for row in np.flatnonzero(np.isin(codes, [i for i, x in enumerate(ones) if x is None])):
-        unread |= {} if is_blank(cells[row]) else {int(row): text_of(cells[row])}
+    for row in np.flatnonzero(
+        np.isin(codes, [i for i, x in enumerate(ones) if x is None])
+    ).tolist():
+        unread |= {} if is_blank(cells[row]) else {row: text_of(cells[row])}
     values = _scaled(values, np.array([x.value if x else np.nan for x in ones])[codes])
     units = np.array([x.unit if x else "" for x in ones], object)
     used = set(units[counts > 0])
@@ -208,19 +212,16 @@ def _numbers(
 
 
 def _plain_numbers(cells: Sequence[Cell], mark: str) -> NDArray[np.float64] | None:
-    """All at once, if each is blank or has only digits and a decimal mark."""
+    """All at once, if each is empty or has only digits and a decimal mark."""
     filled: Sequence[Any] = cells
-    if (kinds := set(map(type, cells))) == {str}:
-        if _NOT_PLAIN[mark].search(joined := "".join(filled)):
+    if mark == ",":
+        if {*map(type, cells)} != {str} or "." in (joined := "\0".join(filled)):
             return None
-        if "," in joined:
-            filled = "\0".join(filled).replace(",", ".").split("\0")
-    elif not kinds <= {float, int} and any(type(x) not in (float, int) for x in cells if x != ""):
-        return None
+        filled = joined.replace(",", ".").split("\0")
     if "" in filled:
         filled = [np.nan if cell == "" else cell for cell in filled]
-    with suppress(ValueError):
-        numbers = np.array(filled, np.float64)
+    with suppress(ValueError, TypeError):
+        numbers = np.fromiter(map(float, filled), np.float64, len(filled))
         return None if np.isinf(numbers).any() else numbers
     return None
 

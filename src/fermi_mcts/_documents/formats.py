@@ -149,7 +149,7 @@ def from_html(html: str | bytes) -> Iterator[Block]:
 
 def _walk(parent: "Tag") -> Iterator[Block | str | None]:
     """Running text, with a null for a line break; None between paragraphs; and other blocks."""
-    from bs4 import NavigableString, Tag
+    from bs4.element import NavigableString, Tag
 
     for node in parent.children:
         if not isinstance(node, Tag):

@@ -50,7 +50,7 @@ class Grid:
     """A lone label between rows, by the place of the row that follows it."""
     width: int = 0
     _rows: list[Sequence[Cell]] = field(default_factory=list)
-    _batches: list[tuple[int, list[str | Sequence[Cell]]]] = field(default_factory=list)
+    _batches: list[tuple[int, Sequence[Sequence[Cell]]]] = field(default_factory=list)
 
     def add(self, line: int, cells: Sequence[Cell]) -> None:
         self.lines.append(line)
@@ -59,8 +59,9 @@ class Grid:
             self.pack()
 
     def pack(self) -> None:
-        """Turn the latest rows into columns. A column's text is joined, at a tenth of the size."""
-        columns = list(map(_packed, zip_longest(*self._rows, fillvalue="")))
+        """Turn the latest rows into columns. A CSV file's are joined, at a tenth of the size."""
+        cells = zip_longest(*self._rows, fillvalue="")
+        columns = list(map(_packed, cells) if self.origin.delimiter else cells)
         self._batches.append((len(self._rows), columns))
         self.width, self._rows = max(self.width, len(columns)), []
 
@@ -76,12 +77,12 @@ class Grid:
         return zip(self.lines, zip(*map(self.column, range(self.width)), strict=True), strict=True)
 
 
-def _packed(cells: tuple[Cell, ...]) -> str | Sequence[Cell]:
+def _packed(cells: tuple[Cell, ...]) -> Sequence[Cell]:
+    """Decoding leaves no null in a CSV file's text."""
     try:
-        joined = "\0".join(cells)  # type: ignore[arg-type]
+        return "\0".join(cells)  # type: ignore[arg-type]
     except TypeError:
         return cells
-    return joined if joined.count("\0") == len(cells) - 1 else cells
 
 
 def find_grids(origin: Origin, rows: Iterable[Row], captions: Iterable[str] = ()) -> Iterator[Grid]:
@@ -109,7 +110,8 @@ def find_grids(origin: Origin, rows: Iterable[Row], captions: Iterable[str] = ()
         elif len(filled) == 1 and _is_note(filled[0]):
             notes.append((line, cells[: len(texts)]))
         elif follows and _continues_header(grid, texts, filled):
-            above = accumulate([*grid.header, *[""] * len(texts)], lambda left, own: own or left)
+            spanning: list[str] = [*grid.header, *[""] * len(texts)]
+            above = accumulate(spanning, lambda left, own: own or left)
             names = zip(above, texts + [""] * (len(grid.header) - len(texts)), strict=False)
             grid.header = [" ".join(dict.fromkeys(pair)).strip() for pair in names]
         elif _is_header(grid, filled, follows, widest):

@@ -228,7 +228,7 @@ def _notices(
     grid: Grid, columns: dict[int, Series], kept: NDArray[np.intp], unclear: Sequence[int]
 ) -> Iterator[str]:
     for place, column in columns.items():
-        if len(rows := np.intersect1d(list(column.unread), kept) if column.unread else []):
+        if column.unread and len(rows := np.intersect1d(list(column.unread), kept)):
             written = column.unread[first := int(rows[0])]
             if place in unclear and is_ambiguous(written):
                 cause = "may have decimals or thousands. Write it with no thousands separators"

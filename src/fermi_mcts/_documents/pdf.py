@@ -155,7 +155,7 @@ def _aligned(lines: Sequence[_Line]) -> list[list[str]] | None:
         (min(cell.start for cell in cells), max(cell.end for cell in cells))
         for cells in zip(*(line for line in lines if len(line) == width), strict=True)
     ]
-    rows = []
+    rows: list[list[str]] = []
     for line in lines:
         under = [[x.text for x in line if x.start < end and x.end > at] for at, end in columns]
         if len(line) == width:

@@ -9,7 +9,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -89,7 +89,10 @@ def add_part(database: sqlite3.Connection, file: int, part: Part) -> None:
             fields[summary.sql][row] = written[:200].encode()
         if not isinstance(column.units, str):
             fields[summary.unit_sql] = column.units
-    database.execute(f"CREATE TABLE p{number} ({', '.join(fields)})")
+    # SQLite stores a whole REAL in as few bytes as an integer.
+    numbers = {each.sql for each in summaries if each.kind == "number"}
+    typed = (f"{name} REAL" if name in numbers else name for name in fields)
+    database.execute(f"CREATE TABLE p{number} ({', '.join(typed)})")
     insert = f"INSERT INTO p{number} VALUES ({','.join('?' * len(fields))})"
     for start in range(0, len(part.kept), BATCH):
         rows = part.kept[start : start + BATCH]
@@ -294,7 +297,7 @@ def _column(
         if changes:
             values = [x for (x,) in database.execute(f"SELECT {value} FROM p{part.id}")]
             array = np.array(values, float if kind == "number" else object)
-            series = Series(name, **({"kind": kind, "grain": own.grain} | changes), values=array)
+            series = replace(Series(name, kind, array, grain=own.grain), **changes)
             summary = _summary(series, np.arange(len(array)), own.position)
             own = summary.model_copy(update={"unreadable": own.unreadable})
         in_unit = own.unit_sql if own.unit is None else _literal(own.unit)

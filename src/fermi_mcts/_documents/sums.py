@@ -15,6 +15,8 @@ from fermi_mcts._documents.columns import Series
 
 REACH = 500
 """The most rows that a subtotal is looked for over. A grand total may be of any number."""
+MOST_SEARCHED = 20_000
+"""In a column of more labels than this, only those near its ends are searched for a word."""
 EXACT = 1e-9
 ROUNDING = 0.005
 """How far a row that calls itself a total may be from the sum of the rounded figures."""
@@ -87,13 +89,13 @@ def find_totals(columns: Sequence[Series]) -> Totals:
 
 def _worded(labels: Sequence[Series]) -> dict[int, str]:
     """Rows with a word for a total. One with a day of its own is an entry, as from Total Tools."""
-    worded = {}
+    worded: dict[int, str] = {}
     for column in labels:
         worded |= {row: text for row, text in column.unread.items() if TOTAL.search(text)}
     for column in [each for each in labels if each.kind == "label"][:3]:
-        distinct = set(column.values) - {None}
-        if re.search(_WORD, "\n".join(distinct).lower()):
-            named = set(filter(TOTAL.search, distinct))
+        if len(distinct := set(column.values)) > MOST_SEARCHED:
+            distinct = {*column.values[:REACH], *column.values[-REACH:]}
+        if named := set(filter(TOTAL.search, distinct - {None})):
             worded |= {row: text for row, text in enumerate(column.values) if text in named}
     days = [each for each in labels if each.grain == "day"][:1]
     return {
@@ -113,11 +115,12 @@ def _bare(labels: Sequence[Series], height: int) -> set[int]:
 def _run(figures: Sequence[Series], rows: range, left_out: Container[int]) -> Numbers:
     """The figures of these rows, the nearest first, with 0 for a blank."""
     kept = np.array([row for row in rows if row not in left_out], int)
-    return np.nan_to_num(np.column_stack([each.values[kept] for each in figures]))
+    run: Numbers = np.column_stack([each.values[kept] for each in figures])
+    return np.nan_to_num(run)
 
 
 def _equal(own: Numbers, sums: Numbers, tolerance: float = EXACT) -> NDArray[np.bool_]:
-    return (np.abs(own - sums) <= tolerance * np.abs(sums)) & (own != 0)
+    return np.logical_and(np.abs(own - sums) <= tolerance * np.abs(sums), own != 0)
 
 
 def _is_sum(own: Numbers, sums: Numbers, tolerance: float = EXACT) -> bool:
@@ -135,7 +138,7 @@ def _adds_up(own: Numbers, sums: Numbers, parts: Numbers) -> bool:
 
 def _is_mean(own: Numbers, above: Numbers) -> bool:
     filled = ~np.isnan(own)
-    return len(above) > 1 and filled.any() and _equal(own, above.mean(0), ROUNDING)[filled].all()
+    return len(above) > 1 and bool(_equal(own, above.mean(0), ROUNDING)[filled].all())
 
 
 def _sums_a_run(own: Numbers, above: Numbers, below: Numbers) -> bool:
