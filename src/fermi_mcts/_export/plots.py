@@ -33,6 +33,8 @@ from fermi_mcts._units.draws import Draws
 MOST_BARS = 12
 MOST_TICKS = 8
 WIDEST_LABEL = 290
+STEEP = 0.25
+"""A line of a greater slope would run through a label that is centred above it."""
 WIDE = 10
 """A range whose ends are further apart than this factor gets a logarithmic axis."""
 
@@ -156,14 +158,25 @@ class Slide:
             canvas.line(zip(xs, ys(each.values), strict=True), colour, 3.5 if each is total else 2)
         labels = list(map(self._number, total.values[:-1])) if total else []
         if total and width_of(labels, 13) + 14 < xs[1] - xs[0]:
-            heights = ys(total.values)
-            is_a_dip = np.diff(heights, 2, prepend=heights[0], append=heights[-1]) < -30
-            for x, y, label, is_below in zip(xs, heights, [*labels, ""], is_a_dip, strict=True):
-                canvas.dot(x, y, 4.5, MAIN)
-                canvas.text(x, y + (17 if is_below else -17), label, 13, MAIN, anchor="middle")
+            self._label_points(xs, ys(total.values), [*labels, ""])
         heights = _apart(ys([each.values[-1] for each, _ in series]), floor)
         for (each, colour), label, y in zip(series, ends, heights, strict=True):
             canvas.text(right + 12, y, label, 14, colour, bold=each is total, room=names)
+
+    def _label_points(self, xs: Draws, ys: Draws, labels: Sequence[str]) -> None:
+        """Each label stands on a side of its point that the line does not pass."""
+        falls = np.diff(ys, prepend=ys[0], append=ys[-1]) / (xs[1] - xs[0])
+        for x, y, label, before, after in zip(xs, ys, labels, falls[:-1], falls[1:], strict=True):
+            is_left_taken, is_right_taken = before > STEEP, after < -STEEP
+            self.canvas.dot(x, y, 4.5, MAIN)
+            if is_right_taken:
+                self.canvas.text(
+                    x, y + 17, label, 13, MAIN, anchor="middle" if is_left_taken else "start"
+                )
+            else:
+                self.canvas.text(
+                    x, y - 17, label, 13, MAIN, anchor="start" if is_left_taken else "middle"
+                )
 
     def arithmetic(self) -> None:
         """An exact product has nothing to plot, so its working is set out."""

@@ -123,7 +123,7 @@ class EstimateWorksheet:
         if equation := book.ledger.columns[0].equation:
             name, goal, _ = equation
             advice += say(
-                f" It is the {name} at which {goal} meets the target.",
+                f" It is the value of {name!r} at which {goal!r} meets the target.",
                 f"答えは、{goal}が目標値になる{name}です。",
             )
         if book.ledger.columns[0].tables:
