@@ -80,6 +80,7 @@ takings = [members] * [fee] * (1 + 6%) ^ ([year] - 2027)
 answer = sum([takings])
 
 - `sum([takings], site)` is over one index, and `[takings[2031]]` is one member.
+- A member's line can be looked up too: `population[Spain] = ? person`.
 - For a break-even, call `calc` with `solve`, an input's name, and `target`, the answer to reach.
 """
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from pytest import approx
 from varied_sheets import SOLVED, TEXTS, estimate
 
-from fermi_mcts import calc
+from fermi_mcts import InputError, calc
 from fermi_mcts._api import estimate_of, uncertainty, worksheet
 from fermi_mcts._export import FORMATS, density_svg, export, notebook_html, render, tornado_svg
 from fermi_mcts._sheet import Case, Citation
@@ -215,6 +215,15 @@ def test_a_sheet_reads_back_to_the_same_answer_and_has_a_sound_chart(name):
     back = calc(render(ours, ".fermi").decode())
     assert (back.value, back.interval) == (ours.value, ours.interval)
     assert not re.search(r"\b(nan|inf)\b", render(ours, ".svg").decode())
+
+
+def test_too_many_formulas_are_refused():
+    cases = "".join(f"case {n}: size = {n}\n" for n in range(2, 5))
+    large = calc(
+        f"each a: 1 to 300\neach b: 1 to 300\nsize = 1\n{cases}x = sum([a] * [b] * [size])"
+    )
+    with pytest.raises(InputError, match="may have 250,000"):
+        render(large, ".xlsx")
 
 
 def test_squiggle_keeps_the_citation(hostile):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fermi_mcts._errors import InputError
 from fermi_mcts._export.conversions import Converter, Scale, Scaled, number, unit_label
 from fermi_mcts._export.grids import Grid, LedgerTable, axis_of, indexes_in, of_cells
 from fermi_mcts._sheet import ANSWER, Breakdown, Computed, Line, Row, Sheet, compute, in_case
@@ -40,6 +41,7 @@ from fermi_mcts._units.draws import Draws, applied, at_scores, evaluate_draws
 from fermi_mcts._units.spreads import Z_95
 from fermi_mcts._units.units import currency_of, measure
 
+MOST_CELLS = 250_000
 MOST_NODES = 300
 """A longer formula gets subtotals, as spreadsheets and Squiggle both have their limits."""
 
@@ -125,7 +127,13 @@ class Ledger:
     def __post_init__(self) -> None:
         self._slots: dict[object, dict[object, Slot]] = {}
         sheets = [self.sheet, *(in_case(self.sheet, case) for case in self.sheet.cases)]
-        self._taken = {name for sheet in sheets for name in compute(sheet).rows}
+        rows = [row for sheet in sheets for row in compute(sheet).rows.values()]
+        if (cells := sum(row.size for row in rows)) > MOST_CELLS:
+            raise InputError(
+                f"With its cases, this has {cells:,} cells, and a file of formulas may have "
+                f"{MOST_CELLS:,}. Leave out some cases, or export to .csv."
+            )
+        self._taken = {row.line.name for row in rows}
         self._factors: dict[tuple[Unit, Unit], str] = {}
         self.converter = Converter(self._name_factor)
         for name, sheet in zip(["", *(e.name for e in self.sheet.cases)], sheets, strict=True):
