@@ -159,3 +159,15 @@ def test_importing_is_light() -> None:
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert result.stdout.strip() == "set()"
+
+
+def test_the_dictionary_is_read_as_its_own_package_reads_it():
+    import lemminflect
+
+    from fermi_mcts._units.dictionary import lemmas_of
+
+    lemmatizer = lemminflect.Lemmatizer()
+    words = [*list(lemmatizer._getLemmaDict())[::7], *lemmatizer._getOverridesDict(), "zzzz"]
+    for word in map(str.lower, words):
+        ours, theirs = lemmas_of(word), lemminflect.getAllLemmas(word)
+        assert all(ours.get(kind) == theirs.get(kind) for kind in ("NOUN", "ADJ", "VERB")), word

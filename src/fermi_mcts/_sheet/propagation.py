@@ -121,7 +121,7 @@ def interval_of(answers: Draws, middle: float) -> Interval:
     usable = answers[np.isfinite(answers)]
     low = high = middle
     if usable.size and usable.min() < usable.max():
-        low, high = np.quantile(usable, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="nearest")
+        low, high = _ranked(usable, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     level = round(LEVEL * (1 - share_lost(answers)), 2)  # It holds no draw that has no solution.
     return Interval(low=low, high=high, level=level, kind="propagated")
 
@@ -136,7 +136,7 @@ def headline_of(answers: Draws, at_medians: float) -> float:
         return at_medians
     if math.isclose(at_medians, nearest := ends.low if at_medians < ends.low else ends.high):
         return nearest
-    return float(np.quantile(answers[np.isfinite(answers)], 0.5, method="nearest"))
+    return _ranked(answers[np.isfinite(answers)], [0.5])[0]
 
 
 def distribution_of(answers: Draws, threshold: float | None) -> Distribution | None:
@@ -144,7 +144,7 @@ def distribution_of(answers: Draws, threshold: float | None) -> Distribution | N
     usable = answers[np.isfinite(answers)]
     if not usable.size or (usable.min() == usable.max() and threshold is None):
         return None
-    found = np.percentile(usable, PERCENTILES, method="nearest")
+    found = _ranked(usable, [each / 100 for each in PERCENTILES])
     return Distribution(
         percentiles=dict(zip(PERCENTILES, found, strict=True)),
         mean=np.sum(usable / usable.size),
@@ -179,6 +179,12 @@ def influences_of(computed: Computed, unit: str) -> tuple[Influence, ...]:
         )
     order = {name: place for place, (name, _) in enumerate(keys)}
     return tuple(sorted(by_name.values(), key=lambda each: (-each.share, order[each.name])))
+
+
+def _ranked(draws: Draws, shares: list[float]) -> list[float]:
+    """The draws that are nearest to these quantiles. `np.quantile` would import masked arrays."""
+    ordered = np.sort(draws)
+    return [float(ordered[round(share * (len(draws) - 1))]) for share in shares]
 
 
 def _ranges(computed: Computed) -> list[RangeKey]:

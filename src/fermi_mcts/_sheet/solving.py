@@ -31,7 +31,7 @@ from fermi_mcts._units.spreads import Z_95
 if TYPE_CHECKING:
     from fermi_mcts._sheet.computation import Computed, Row
 
-DECADES = np.union1d(np.linspace(-15, 15, 121), np.linspace(-3, 3, 385))
+DECADES = np.concatenate([np.linspace(-15, 15, 121), np.linspace(-3, 3, 385)])
 """Where solutions are looked for, either side of zero, as powers of ten of the input's size."""
 STRIDES = 0.05 * 3.0 ** np.arange(20)
 """How far a draw's solution is looked for from that of the medians, in multiples of that."""

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from fermi_mcts._units.dictionary import lemmas_of
 from fermi_mcts._units.dimensions import Powers, combine
 from fermi_mcts._units.vocabulary import NAMES, listed, table
 
@@ -71,10 +72,7 @@ def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
         return {}
     if _changes_an_amount(word):
         return {}
-    from lemminflect import getAllLemmas  # Its dictionary takes a moment to load.
-
-    lemmas: dict[str, tuple[str, ...]] = getAllLemmas(word.lower())
-    return lemmas
+    return lemmas_of(word.lower())
 
 
 def plural(thing: str) -> str:
