@@ -72,6 +72,12 @@ def test_documents_carry_subtotals_cases_and_one_range(suffix):
     assert text.count("220,000 to 350,000") == 1
 
 
+@pytest.mark.parametrize("suffix", [".md", ".html"])
+def test_documents_carry_tables_and_each_member_s_range(suffix):
+    text = render(estimate("market"), suffix).decode()
+    assert all(each in text for each in ("2031", "260,000,000", "10 to 14", "last census"))
+
+
 def test_charts_are_in_the_headlines_unit():
     wait = estimate_of(worksheet("[a] * 2", {"a": "2 to 4 hour"}).sheet, unit="s")
     for chart in (tornado_svg(wait), density_svg(wait)):

@@ -328,3 +328,9 @@ def test_draws_in_batches_are_those_taken_at_once():
     assert ends == pytest.approx(
         [total * k for k in (2, statistics.geometric_mean([2, 8]), 8)], 1e-3
     )
+
+
+def test_a_member_s_line_that_divides_by_zero_is_refused():
+    sheet = "each s: A, B\nx[A] = 0\nx[B] = 1\ny[A] = 1 / [x]\ny[B] = 1\nanswer = sum([y])"
+    with pytest.raises(InputError, match=r"In 'y\[A\]': .* no finite"):
+        calc(sheet)

@@ -47,8 +47,8 @@ class Canvas:
     ) -> None:
         """Centred on the height `y`, and cut short if it is wider than `room`."""
         text, most = _printable(text), round(room / size / CHARACTER)
-        style = {"font_size": size, "text_anchor": anchor, "font_weight": 700 if bold else 400}
-        element = self._add("text", x=x, y=y + 0.35 * size, fill=fill, **style)
+        element = self._add("text", x=x, y=y + 0.35 * size, fill=fill, font_size=size)
+        element.attrib |= {"text-anchor": anchor, "font-weight": "bold" if bold else "normal"}
         element.text = text if cell_len(text) <= most else set_cell_size(text, most - 1) + "…"
 
     def bar(self, start: float, end: float, y: float, height: float, fill: str) -> None:
@@ -57,8 +57,8 @@ class Canvas:
         self._add("rect", x=left, y=y - height / 2, width=width, height=height, fill=fill)
 
     def line(self, points: Iterable[tuple[float, float]], stroke: str, width: float = 1) -> None:
-        style = {"stroke_width": width, "stroke_linejoin": "round"}
-        self._add("polyline", points=_points(points), fill="none", stroke=stroke, **style)
+        line = self._add("polyline", points=_points(points), stroke=stroke, stroke_width=width)
+        line.attrib |= {"fill": "none", "stroke-linejoin": "round"}
 
     def area(self, points: Iterable[tuple[float, float]], fill: str, opacity: float) -> None:
         self._add("polygon", points=_points(points), fill=fill, fill_opacity=str(opacity))
@@ -84,7 +84,8 @@ def width_of(texts: Iterable[str], size: int = 15) -> float:
 
 def wrapped(text: str, size: int, most: int) -> list[str]:
     """In `most` rows across the slide, of which the last holds all that is left."""
-    room, rows = int((WIDTH - 2 * MARGIN) / size / CHARACTER), []
+    room = int((WIDTH - 2 * MARGIN) / size / CHARACTER)
+    rows: list[str] = []
     while cell_len(text) > room and len(rows) < most - 1:
         row = chop_cells(text, room)[0]
         words = row.rpartition(" ")[0]

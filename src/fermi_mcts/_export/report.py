@@ -1,7 +1,7 @@
 """What every export says, gathered once."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -156,7 +156,7 @@ class Report:
             "share": self.say("Uncertainty", "不確かさ"),
         }
         rows = []
-        for e in summary.arithmetic(self.estimate):
+        for e in self._arithmetic():
             name, amount = (e.name, e.amount) if e.amount or e.sign != "=" else ("", e.name)
             name = name or self.say("Answer", "答え")
             share = shares.pop(e.line.name, "") if e.line else ""
@@ -171,6 +171,17 @@ class Report:
             )
             rows.append(dict(zip(headings, cells, strict=True)))
         return ReportTable({k: v for k, v in headings.items() if any(row[k] for row in rows)}, rows)
+
+    def _arithmetic(self) -> Iterator[summary.ShownLine]:
+        """Under a line that varies, once, stand its members that have a range or a note."""
+        rows, listed = compute(self.sheet).rows, set()
+        for shown in summary.arithmetic(self.estimate):
+            yield shown
+            for row in (rows[name] for name in shown.parts if name not in listed):
+                listed.add(row.line.name)
+                if not row.uses and (row.term.varies or row.line.note):
+                    member = summary.input_line(self.estimate, row)
+                    yield replace(member, name=f"  {member.name}")
 
     @property
     def cases(self) -> list[str]:
