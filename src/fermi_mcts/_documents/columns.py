@@ -1,6 +1,7 @@
 """Reading one column of cells as labels, dates or numbers."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -101,12 +102,13 @@ def read_labels(name: str, cells: Sequence[Cell]) -> Series:
     labels: dict[Cell, str | None] = dict.fromkeys(cells)
     unknown = set()
     for cell in labels:
-        if type(cell) is str and cell.isalnum():  # As most are of a million identifiers.
+        if type(cell) is str and cell.isascii() and cell.isalnum():  # Quick, for identifiers.
             labels[cell] = cell[:LONGEST_LABEL]
         elif type(cell) is Unknown:
             unknown.add(cell)
         else:
-            labels[cell] = one_line(text_of(cell))[:LONGEST_LABEL] or None
+            text = one_line(unicodedata.normalize("NFKC", text_of(cell)))
+            labels[cell] = text[:LONGEST_LABEL] or None
     return Series(name, "label", _mapped(labels.__getitem__, cells), _written(cells, unknown))
 
 

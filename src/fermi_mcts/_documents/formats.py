@@ -47,7 +47,7 @@ class Paragraph:
     lines: list[str]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Rows:
     rows: list[RawRow]
     place: str = ""
@@ -135,7 +135,7 @@ def from_html(html: str | bytes) -> Iterator[Block]:
     """Given bytes, it goes by the encoding that the page declares."""
     from bs4 import BeautifulSoup
 
-    page = BeautifulSoup(html, "html.parser")
+    page = BeautifulSoup(html or "", "html.parser")
     for raised in page("sup"):  # Or footnote 2 would become a digit of the number before it.
         raised.replace_with(raised.get_text().translate(RAISED))
     for unseen in page.select(_UNSEEN):

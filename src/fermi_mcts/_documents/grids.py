@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise, zip_longest
 
-from fermi_mcts._documents.cells import is_figure, is_missing
+from fermi_mcts._documents.cells import is_blank, is_figure, is_missing
 from fermi_mcts._documents.dates import read_period
 from fermi_mcts._documents.headers import Header, read_header
 from fermi_mcts._record import Record
@@ -106,7 +106,9 @@ def find_grids(origin: Origin, rows: Iterable[Row], captions: Iterable[str] = ()
             continue
         if _is_units(grid, texts) and len(texts) <= len(grid.header):
             pairs = zip_longest(grid.header, texts[: len(grid.header)], fillvalue="")
-            grid.header = [f"{name} ({x.strip('()[]')})" if x else name for name, x in pairs]
+            grid.header = [
+                name if is_blank(x) else f"{name} ({x.strip('()[]')})" for name, x in pairs
+            ]
         elif len(filled) == 1 and _is_note(filled[0]):
             notes.append((line, cells[: len(texts)]))
         elif follows and _continues_header(grid, texts, filled):
@@ -161,6 +163,7 @@ def _finished(grid: Grid, notes: Sequence[Row]) -> Iterator[Grid]:
     for note in notes:
         text, follows = _text(note), grid.lines[-1:] == [note[0] - 1]
         is_a_name = len(text.split()) < 3 and read_header(text) == Header(text) and ":" not in text
+        is_a_name = is_a_name and text[0].isalnum()
         if grid.header and follows and is_a_name:
             grid.add(*note)
         else:
@@ -235,10 +238,10 @@ def _is_units(grid: Grid, texts: Sequence[str]) -> bool:
     """Whether this is a row of units or scales under the header."""
     if not grid.header or grid.lines or any(is_figure(x) and x != "000" for x in texts):
         return False
-    names = [read_header(f"({text.strip('()[]')})").name for text in texts if text]
+    names = [read_header(f"({text.strip('()[]')})").name for text in texts if not is_blank(text)]
     is_labelled = (
         texts[0].lower().strip(":") not in ("", "unit", "units") and texts[0][0] not in "(["
     )
     if is_labelled:  # The first row of data may well read "A, L".
-        return not any(names) and max(map(len, texts[1:]), default=0) > 1
-    return 2 * names.count("") >= len(names)
+        return len(names) > 1 and not any(names) and max(map(len, texts[1:]), default=0) > 1
+    return 2 * names.count("") >= len(names) > 0

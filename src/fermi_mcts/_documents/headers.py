@@ -91,6 +91,7 @@ def read_header(written: str) -> Header:
     """Of a column or a row: "mass (kg)", "annual_km", "population ('000)", "Revenue, €m"."""
     text = unicodedata.normalize("NFKC", written.replace("_", " "))
     text = re.sub(r"\b(?:eur|usd|gbp|chf|jpy|cad|aud)\b", lambda code: code[0].upper(), text)
+    text = re.sub(r"(?i)\b([kmg]) wh\b", r"\1Wh", text)  # Cut at its capital, as from "gasKWh".
     text = _MISCASED.sub(lambda word: _CASED[word[0].lower()], text)
     if text.islower():
         text = _WATTS.sub(lambda found: f"{found[1]} {found[2].upper()}", text)

@@ -106,9 +106,10 @@ class _Reader:
         dated = [x for x in self.figures if read_period(read_header(names[x]).name)]
         self.across = dated if len(dated) > 1 else []
         """The columns that are each of one period."""
-        about = [stem_of(grid.origin.file), grid.origin.tab, grid.origin.heading, *grid.captions]
+        about = [stem_of(grid.origin.file), grid.origin.tab, *grid.origin.heading.split(UNDER)]
+        about += grid.captions
         self.period = period_in(" | ".join(about))
-        self.title = read_title([*about, *grid.footnotes])
+        self.title = read_title([*reversed(about), *grid.footnotes])
         self.unclear: list[int] = []
         """The columns whose decimal mark nothing tells."""
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from fermi_mcts._documents.cells import has_decimal_commas, is_figure, with_decimal_points
+from fermi_mcts._documents.cells import has_decimal_commas, with_decimal_points
 from fermi_mcts._documents.formats import (
     Block,
     Heading,
@@ -20,7 +20,7 @@ from fermi_mcts._documents.passages import LONGEST_PASSAGE, UNDER, Passage, piec
 from fermi_mcts._documents.pdf import from_pdf
 from fermi_mcts._documents.sources import Source
 from fermi_mcts._errors import InputError
-from fermi_mcts._tables import RawRow, csv_rows, decode, find_delimiter, opening
+from fermi_mcts._tables import csv_rows, decode, find_delimiter, opening
 from fermi_mcts._text import one_line
 from fermi_mcts._workbooks import read_workbook, text_of
 
@@ -84,45 +84,17 @@ def _csv(text: str, name: str) -> tuple[str, Iterator[Row]]:
 
 
 def _pages(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage | Grid | str]:
-    """A table that runs on is read as one, so that a total at its end has all of its rows."""
-    pages: list[list[Block]] = []
-    for blocks, share in from_pdf(source.content(), str(source.path)):
-        pages.append(blocks)
+    def on_page(share: float) -> None:
         on_read(int(share * source.size))
+
+    pages = from_pdf(source.content(), str(source.path), on_page)
     blank = [number for number, blocks in enumerate(pages, 1) if not blocks]
     if len(blank) == len(pages):
         raise InputError(f"{source.path} holds no text: it may be a scan, which needs OCR.")
     for number, blocks in enumerate(pages, 1):
-        last = number
-        tables = [block for block in blocks if isinstance(block, Rows)]
-        while tables and last < len(pages) and (rest := _rest_of(tables[-1], blocks, pages[last])):
-            rows = tables[-1].rows
-            rows += [RawRow(line, row.cells) for line, row in enumerate(rest.rows, len(rows) + 1)]
-            pages[last].remove(rest)
-            last += 1
-            tables[-1].place = f", pages {number}-{last}"
-            if any(isinstance(block, Rows) for block in pages[last - 1]):
-                break
         yield from _prose(source, blocks, f", page {number}")
     if blank:
         yield f"{source.name}: no text on {len(blank)} of {len(pages)} pages, from page {blank[0]}."
-
-
-def _rest_of(table: Rows, page: Sequence[Block], following: Sequence[Block]) -> Rows | None:
-    """The following page's first table, if it has the same columns and no title of its own."""
-
-    def words(block: Paragraph) -> set[str]:
-        return set(re.findall(r"[^\W\d]+", " ".join(block.lines).lower()))
-
-    seen = {"page", "of", "continued"}.union(*(words(x) for x in page if isinstance(x, Paragraph)))
-    for block in following:
-        if isinstance(block, Rows):
-            first, header = block.rows[0].cells, table.rows[0].cells
-            is_alike = first == header or any(map(is_figure, first))
-            return block if is_alike and len(first) == len(header) else None
-        if isinstance(block, Paragraph) and not words(block) <= seen:
-            break
-    return None
 
 
 def _prose(
