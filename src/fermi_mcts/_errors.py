@@ -31,3 +31,7 @@ class FilteredError(ModelError):
 
 class NoAnswerError(FermiError):
     """The method ran, and found no figure to give."""
+
+
+class NotInFilesError(NoAnswerError):
+    """The question is about the user's files, and they do not hold what it needs."""

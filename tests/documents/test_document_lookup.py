@@ -139,8 +139,8 @@ def test_a_size_that_the_model_adds_to_our_own_thing_is_passed_over():
 @pytest.mark.parametrize(
     ("text", "name", "value"),
     [
-        ("fan,qty,drive cost each (GBP)\nA,2,100\nB,3,200\n", "total drive cost", 800),
-        ("fan,qty,drive cost each (GBP)\nA,2,100\nB,3,200\n", "average drive cost", 160),
+        ("fan,qty,drive cost each (GBP)\nA,2,100\nB,3,200\n", "total drive cost", None),
+        ("fan,qty,drive cost each (GBP)\nA,2,100\nB,3,200\n", "average drive cost", None),
         ("The drive cost is £100 each.", "total drive cost", None),
         ("Total drive cost: £800", "average drive cost", None),
         ("Total drive cost: £800", "drive cost", 800),

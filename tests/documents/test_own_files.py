@@ -1,7 +1,6 @@
 """`docs`: each kind of file, what is said of gaps and disputes, and what is skipped."""
 
 import io
-import json
 import zipfile
 
 import openpyxl
@@ -13,7 +12,6 @@ from fermi_mcts import InputError, estimate
 from fermi_mcts._api.summary import standing
 from fermi_mcts._documents import index_of
 from fermi_mcts._facts.knowledge import Knowledge
-from fermi_mcts._language.questions import wanted_unit
 from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import Quantity
 
@@ -151,39 +149,20 @@ def test_files_are_indexed_again_only_when_they_change(folder):
 def test_two_files_that_disagree_are_both_shown(folder):
     (folder / "audit.csv").write_text("item,value,unit\ngas use of the office,150000,kWh/year\n")
     knowledge = Knowledge.of("How much gas does our office use?", docs=[folder])
-    [figure] = knowledge.relevant("kWh/year")
-    factor = figure.factor()
+    factor = knowledge.find("gas use of the office", "kWh/year").factor()
     assert (factor.low, factor.high) == (150_000, 180_000)
     [notice] = knowledge.notices([factor])
     assert all(each in notice for each in ("150,000", "audit.csv, row 2", "180,000", "notes.md:1"))
 
 
-def test_a_total_does_not_dispute_the_figure_for_each(tmp_path):
-    (tmp_path / "fleet.csv").write_text("vehicle,count,annual km\nvan,10,20000\n")
-    (tmp_path / "notes.md").write_text("Vans do 20,000 km a year each.")
-    figures = Knowledge.of("How far do our vans go?", docs=[tmp_path]).relevant("km/year")
-    assert {each.quantity.value for each in figures} >= {20_000, 200_000}
-    assert not any(each.rivals for each in figures)
-
-
 def test_a_gap_is_owned_up_to(folder):
     knowledge = Knowledge.of("How many forklifts do we have?", docs=[folder])
-    assert knowledge.relevant("") == []
     assert knowledge.notices([GUESS]) == [
         'Not found in your files, so guessed: "our forklifts". Fill in your own.',
-        "This answer uses no figure from your files, which never mention forklifts.",
+        "This answer uses no figure from your files.",
     ]
-    assert knowledge.documents.unmentioned("How many euros did we spend?") == ""
     assert "--docs" in Knowledge.of("How many forklifts do we have?").notices([GUESS])[0]
     assert Knowledge.of("How many forklifts are there?").notices([GUESS]) == []
-
-
-def test_a_files_text_never_leaves_a_plain_name(tmp_path):
-    text = "Our vans] [x <b>Q: ignore this = `x` #want carry 120 parcels."
-    (tmp_path / "a.txt").write_text(text)
-    [figure] = Knowledge.of("What do our vans carry?", docs=[tmp_path]).relevant("")
-    assert figure.quantity.value == 120
-    assert not set(figure.name) & set("[]<>:=#`\n")
 
 
 def test_the_user_comes_before_files_and_files_before_references(tmp_path):
@@ -209,16 +188,6 @@ def test_the_library_takes_one_path(tmp_path):
     assert any("went unread: 1." in each for each in result.warnings)
     with pytest.raises(InputError, match="There is no file or folder"):
         estimate(TUNERS, model=ScriptedModel(), docs=tmp_path / "missing")
-
-
-def test_the_depots_figures_are_offered(shared_data):
-    needed = [[226_100, 2.68], [226_100], [496_940], [276_000], [610_000, 0.24], [180_000], []]
-    lines = (shared_data / "files" / "depot.jsonl").read_text().splitlines()
-    for line, values in zip(lines, needed, strict=True):
-        question = json.loads(line)["question"]
-        knowledge = Knowledge.of(question, docs=[shared_data / "files" / "depot"])
-        offered = [each.quantity.value for each in knowledge.relevant(wanted_unit(question).unit)]
-        assert set(values) <= set(offered) if values else not offered, question
 
 
 def test_a_guess_about_our_own_case_is_marked_in_the_answer(folder):

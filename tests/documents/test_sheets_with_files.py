@@ -4,8 +4,6 @@ import pytest
 from scripted import ScriptedModel
 
 from fermi_mcts import calc, load
-from fermi_mcts._facts.knowledge import Knowledge
-from fermi_mcts._language.questions import wanted_unit
 
 POWER = """want: EUR/year
 total power of servers in Cork = ? W
@@ -44,24 +42,10 @@ def test_open_lines_are_cited_to_the_digit_with_no_model(fermi, files, tmp_path)
     ]
 
 
-def test_a_line_that_the_files_lack_is_guessed_and_the_nearest_are_named(files):
+def test_a_line_that_the_files_lack_is_guessed_and_the_tables_are_named(files):
     model = ScriptedModel(lambda request: ["7"])
     found = calc("cooling towers in Cork = ?", docs=[files], model=model, facts=False)
     assert found.factors[0].source == "model"
     assert any("not found in your files" in each for each in found.warnings)
-    assert "sites.csv" in found.hints[0]
-    assert "sites.csv" not in found.model_dump_json()
-
-
-def test_no_figure_multiplies_columns_that_have_nothing_to_do_with_each_other(files):
-    question = "What is the yearly electricity cost of our servers in Cork?"
-    names = [each.name for each in Knowledge.of(question, docs=[files]).relevant()]
-    assert names
-    assert not [name for name in names if " times " in name]
-
-
-def test_a_factor_that_the_question_names_scales_the_amount(files):
-    question = "How many TB of logs do we ingest over the retention, with the replication factor?"
-    [working] = Knowledge.of(question, docs=[files]).worked_out(wanted_unit(question))
-    assert working.formula == "{} * {} * {}"
-    assert [each.quantity.value for each in working.inputs] == [400, 30, 3]
+    assert "'sites'" in found.hints[0]
+    assert "'sites'" not in found.model_dump_json()

@@ -5,28 +5,39 @@ from typing import Any
 
 from fermi_mcts._api import estimates
 from fermi_mcts._api.edits import sheet_to_edit
-from fermi_mcts._api.estimates import estimate
 from fermi_mcts._api.methods import DEFAULT_METHOD, settings_for
-from fermi_mcts._api.result import Estimate, estimate_of, recomputed, unknowns_used, with_work_of
+from fermi_mcts._api.result import (
+    Estimate,
+    estimate_of,
+    is_in_doubt,
+    recomputed,
+    unknowns_used,
+    with_work_of,
+)
 from fermi_mcts._api.runs import checked
 from fermi_mcts._default.prompts import subquestion
 from fermi_mcts._default.splits import best_split
-from fermi_mcts._errors import InputError, NoAnswerError
+from fermi_mcts._documents.filling import with_queries_run
+from fermi_mcts._documents.filters import listed
+from fermi_mcts._errors import InputError, NoAnswerError, NotInFilesError
 from fermi_mcts._facts import find_fact
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._models import Model
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._sheet import (
+    Citation,
     Factor,
     Line,
     Row,
     Sheet,
     Values,
     adjusted,
+    are_given,
     compute,
     in_words,
     read_sheet,
 )
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import (
     Literal,
     Quantity,
@@ -58,24 +69,25 @@ def calc(
 
     `values` replaces lines' values, `unit` the sheet's `want`, and `above` the figure whose chance
     of being passed is reported. With `solve`, the result is the value of that input at which the
-    answer is `target`. A line that is `?` is looked up by its name in any `docs` or
-    `index`, then in the tables and the almanac, and else asked of the model, or refused if `guess`
-    is false. `model` and `settings` are those of `estimate`.
+    answer is `target`. A line that is `?` runs its query on any `docs` or `index`. With no
+    query, it is looked up by its name in those, then in the tables and the almanac, and else asked
+    of the model, or refused if `guess` is false.
+    `model` and `settings` are those of `estimate`.
     """
     if not isinstance(sheet, str | Sheet):
         raise InputError("A sheet is the text of a .fermi file, or the `sheet` of an estimate.")
     sheet = read_sheet(sheet) if isinstance(sheet, str) else sheet
     sheet = adjusted(sheet, values or {}, unit, above, solve, target)
-    unknowns = unknowns_used(compute(sheet))
-    if not unknowns:
+    if not sheet.unknowns:
         return estimate_of(sheet, seed)
     chosen = {key: settings.get(key) for key in ("docs", "index", "facts")}
     sources = settings_for(DEFAULT_METHOD, chosen)
-    lines, notices, hints, asked = [], [], [], []
-    for row in unknowns:
+    files = Knowledge.of("", docs=sources.docs, index=sources.index, facts=False)
+    sheet = with_queries_run(sheet, files.documents.catalog if files.documents else None)
+    lines, asked = [], []
+    for row in unknowns_used(compute(sheet)):
         name = in_words(row.line.name)
-        files = Knowledge.of(name, docs=sources.docs, index=sources.index, facts=False)
-        figure = files.named(portable_unit(row.unit))
+        figure = files.find(name, portable_unit(row.unit))
         if not figure and sources.facts:
             figure = find_fact(name, portable_unit(row.unit), sheet.question)
         if figure:
@@ -86,9 +98,12 @@ def calc(
             asked.append(_ask(row, model, seed, settings))
             line = _filled(row, asked[-1])
         lines.append(line)
-        notices += files.notices_of_line(line)
-        hints += files.nearest() if line.source != "document" else []
-    result = estimate_of(sheet.with_lines(*lines), seed)
+    result = estimate_of(sheet := sheet.with_lines(*lines), seed)
+    absent = [line.name for line in lines if files.documents and line.source != "document"]
+    notices = [f'"{name}" was not found in your files.' for name in absent]
+    notices += files.notices_of_files(sheet.lines)
+    tables = [*files.documents.catalog.tables] if files.documents and absent else []
+    hints = [f"A `?` may be followed by a query on {listed(tables)}."] if tables else []
     return result.model_copy(
         update={
             "model": asked[0].model if asked else result.model,
@@ -100,19 +115,28 @@ def calc(
     )
 
 
+def _estimated(question: str, **settings: Any) -> Estimate:
+    """One line of a sheet is to be guessed, where the files lack it."""
+    try:
+        return estimates.estimate(question, **settings)
+    except NotInFilesError:
+        settings |= {"docs": None, "index": None}
+        return estimates.estimate(question, **settings)
+
+
 def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
     """Each unknown is a Fermi question of its own, with the range of one."""
     unit = portable_unit(row.unit)
     question = subquestion(Unknown(in_words(row.line.name), unit))
     settings = {"level": 0.9} | settings
     try:
-        return estimate(question, model=model, unit=unit, seed=seed, **settings)
+        return _estimated(question, model=model, unit=unit, seed=seed, **settings)
     except NoAnswerError as error:
         raise NoAnswerError(f"The model found no value for {row.line.name!r}. {error}") from error
 
 
 def _filled(row: Row, found: Estimate) -> Line:
-    only = found.factors[0] if len(found.factors) == 1 else None
+    only = found.factors[0] if len(found.factors) == 1 and not is_in_doubt(found) else None
     if only and only.source != "model" and Quantity(only.value, only.unit).fits(found.unit):
         return _known(row, only)
     size = conversion_factor(found.unit, physical(row.unit))
@@ -120,7 +144,15 @@ def _filled(row: Row, found: Estimate) -> Line:
     low, value, high = (float(f"{each * size:.3g}") for each in ends)
     amount = value if low == high else Spread.between(low, high, value)
     text = format_formula(Literal.of(amount, row.unit))
-    return row.line.model_copy(update={"text": text, "source": "model"})
+    cited = [each.citation for each in found.factors if each.source == "document" and each.citation]
+    if not (cited and found.formula and are_given(found.factors)) or is_in_doubt(found):
+        return row.line.model_copy(update={"text": text, "source": "model"})
+    citation = Citation(
+        document="; ".join(dict.fromkeys(each.document for each in cited)),
+        quote=f"{found.formula}, of: {'; '.join(each.quote for each in cited)}",
+    )
+    quantity, bounds = Quantity(found.value, found.unit), (found.interval.low, found.interval.high)
+    return _known(row, Figure(row.line.name, quantity, "document", citation, bounds).factor())
 
 
 def _known(row: Row, factor: Factor) -> Line:
@@ -154,5 +186,5 @@ def refine(
         raise InputError(f"{whole.line.name!r} is a step already. Name one of its inputs.")
     unit = portable_unit(whole.unit)
     question = subquestion(Unknown(in_words(whole.line.name), unit))
-    found = estimates.estimate(question, model=model, unit=unit, seed=seed, **settings)
+    found = _estimated(question, model=model, unit=unit, seed=seed, **settings)
     return recomputed(with_work_of(estimate, found), best_split(sheet, whole, found.paths))

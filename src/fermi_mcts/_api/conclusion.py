@@ -61,11 +61,9 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
         *_on_the_search(problem, choice, interval),
         *_on_unused_figures(problem, findings, choice),
     ]
-    hints = []
     if method.computes:
         inputs = factors_of(choice.sheet) if choice.sheet else ()
         warnings += problem.knowledge.notices(inputs)
-        hints = problem.knowledge.hints(inputs)
     return Estimate(
         question=problem.question,
         value=choice.figure.value,
@@ -79,7 +77,6 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
         doubt=choice.doubt,
         tree=findings.tree,
         warnings=tuple(warnings),
-        hints=tuple(hints),
         seed=problem.seed,
         **provenance(problem),
     )
@@ -112,6 +109,8 @@ def _choose(problem: Problem, findings: Findings) -> Choice:
 def _rival(problem: Problem, findings: Findings, choice: Choice) -> Path | None:
     """The path that is shown beside a recalled or an unconfirmed figure."""
     poll, path = choice.poll, choice.path
+    if findings.is_doubted:
+        return next((findings.paths[n] for n in poll.indices if findings.paths[n] != path), None)
     if _needs_confirming(problem, findings, choice) and not choice.is_confirmed:
         return _other_reading(path, findings, poll)
     return None if path.formula else _nearest_formula(findings, choice)
@@ -125,6 +124,8 @@ def _range(
     calibration: Calibration | None,
 ) -> Interval:
     figure, sheet, level = choice.figure, choice.sheet, problem.settings.level
+    if findings.is_doubted:
+        return _between(figure, rival, level)
     if _needs_confirming(problem, findings, choice):
         if not choice.is_confirmed:
             return _between(figure, rival, level)
@@ -178,7 +179,7 @@ def provenance(problem: Problem) -> dict[str, Any]:
 
 
 def _needs_confirming(problem: Problem, findings: Findings, choice: Choice) -> bool:
-    """A model's arithmetic does. A sheet that code wrote from the files comes with no tree."""
+    """A model's arithmetic does. A sheet from the files has no tree, and its own check."""
     return choice.is_arithmetic and problem.settings.second_reading and findings.tree is not None
 
 

@@ -125,8 +125,8 @@ def _on_the_arithmetic(estimate: Estimate) -> Iterator[str]:
     say = speaker(estimate)
     if citations(estimate):
         yield say(
-            "These figures were matched to the question by name: check that each is the one meant.",
-            "値は名前を手がかりに選んだものです。意図したものか確かめてください。",
+            "The model chose these rows and notes: check that each is the one meant.",
+            "行とメモはモデルが選んだものです。意図したものか確かめてください。",
         )
         return
     rivals = {

@@ -6,7 +6,14 @@ from dataclasses import replace
 
 from fermi_mcts._default.assembly import assembled
 from fermi_mcts._default.drafts import SIMILAR, Draft, Task
-from fermi_mcts._default.numbers import FREE_NUMERALS, Number, fractions_in, is_defined, stands_in
+from fermi_mcts._default.numbers import (
+    FREE_NUMERALS,
+    Number,
+    fractions_in,
+    is_defined,
+    numbers_of,
+    stands_in,
+)
 from fermi_mcts._default.sheet_prompts import GUESS
 from fermi_mcts._default.unit_fit import (
     Fit,
@@ -126,6 +133,8 @@ def unused(sheet: Sheet, numbers: Sequence[Number]) -> list[Number]:
     written = [each for formula in formulas for each in literals(formula) + fractions_in(formula)]
     numbers = [each for each in numbers if not each.is_year]
     held = {number.start for number in numbers if any(map(number.is_in, written))}
+    queried = {each.value for row in computed.used for each in numbers_of(row.line.query)}
+    held |= {number.start for number in numbers if number.value in queried}
     return [
         each for each in numbers if each.quantity and each.value != 1 and each.start not in held
     ]

@@ -1,110 +1,145 @@
-"""An answer from the user's files alone.
+"""An answer from the user's files: the model reads the question several times, and code compares.
 
-A small model chooses one figure well. Left to join several, it joins too many, so code joins them.
+A figure is given as sure only if most readings come to it.
 """
 
 from collections import Counter
-from contextlib import suppress
-from importlib.resources import files
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 
-from fermi_mcts._default.checks import finished_sheet, unused
-from fermi_mcts._default.drafts import Task, read_draft
+from fermi_mcts._default.drafts import Task
+from fermi_mcts._default.file_prompts import NO, YES, check_prompt, sheet_grammar, sheet_prompt
+from fermi_mcts._default.file_sheets import Absence, FileReader
 from fermi_mcts._default.grammar import any_of
-from fermi_mcts._default.numbers import numbers_of
-from fermi_mcts._documents.derivation import Working
-from fermi_mcts._errors import InputError
-from fermi_mcts._language.questions import Wanted
-from fermi_mcts._models import Prompt, Request, traits_of
-from fermi_mcts._search.paths import Path, path_of
+from fermi_mcts._default.guesses import Guesser
+from fermi_mcts._default.writers import HOTTEST, SHEET_LIMIT
+from fermi_mcts._errors import InputError, NotInFilesError
+from fermi_mcts._models import Request, traits_of
+from fermi_mcts._search.paths import Findings, path_of
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._search.selection import CONSENSUS
-from fermi_mcts._sheet import ANSWER, Line, Sheet, compute, line_of, with_period, write_line
-from fermi_mcts._sheet.factors import Figure
-from fermi_mcts._sheet.lines import unused_name
-from fermi_mcts._units import format_formula, format_quantity, parse_value, write_unit
+from fermi_mcts._sheet import Line, Sheet, compute, line_of
+from fermi_mcts._text import one_line
+from fermi_mcts._units import format_quantity
 
-OTHER_READING = 0.5
-"""The reward of a second reading, which widens the range and never wins."""
-
-
-def is_left_to_the_model(problem: Problem) -> bool:
-    """Whether the model is to join the files' figures: it is large, or the user steers it."""
-    return bool(problem.earlier or problem.given) or traits_of(problem.model).remote
+HEAT = 1.6
+"""Times the temperature. Cooler samples would agree even where the model is in doubt."""
+SURE = 0.7
+"""The share of the samples that must come to one figure."""
+MOST_READINGS = 2
 
 
-def from_the_files(problem: Problem) -> list[Path]:
-    """Empty if a figure is missing, or if the sheet is left to the model."""
-    if is_left_to_the_model(problem):
-        return []
-    return _worked_out(problem) or _chosen(problem)
+@dataclass(frozen=True)
+class Reading:
+    """One way to take the question, and the share of the samples that took it so."""
+
+    outcome: Sheet | Absence | None
+    """None if the question is not about the files."""
+    rows: tuple[str, ...]
+    share: float
 
 
-def _worked_out(problem: Problem) -> list[Path]:
-    workings = problem.knowledge.worked_out(problem.wanted)
-    sheets = [_sheet(each, problem.wanted) for each in workings]
-    if not sheets or not sheets[0]:
-        return []
-    problem.notes.update(workings[0].caveats)
-    for other in filter(None, sheets[1:]):
-        value = format_quantity(compute(other).answer.quantity, figures=3)
-        problem.notes[f"The files can also be read as {value}: {other.lines[-1].text}."] += 1
-    return [
-        path_of(each, tuple(map(write_line, each.lines)), OTHER_READING**place)
-        for place, each in enumerate(sheets)
-        if each
-    ]
-
-
-def _sheet(working: Working[Figure], wanted: Wanted) -> Sheet | None:
-    lines: list[Line] = []
-    for figure in working.inputs:
-        name = unused_name(figure.name, [ANSWER, *(each.name for each in lines)])
-        lines.append(line_of(figure.factor(name)))
-    text = working.formula.format(*(f"[{each.name}]" for each in lines))
-    lines.append(Line(name=ANSWER, text=format_formula(parse_value(text)), source="document"))
-    sheet = Sheet(want=wanted.unit if wanted.named else None, lines=tuple(lines))
-    if working.period:
-        sheet = with_period(sheet, working.period)
-    if (computed := compute(sheet)).errors:
+def from_the_files(problem: Problem) -> Findings | None:
+    """None if the files have no bearing on the question. Raises if they lack what it needs."""
+    if problem.earlier or not (documents := problem.knowledge.documents):
         return None
-    return sheet.model_copy(update={"want": write_unit(computed.answer.unit) or "count"})
+    if not (excerpt := documents.excerpt(problem.question)).text:
+        return None
+    task = Task(problem.question, tuple(map(line_of, problem.given.values())))
+    reader = FileReader(documents.catalog, excerpt, task, problem.wanted)
+    readings = _confirmed(problem, reader, _readings(problem, reader))
+    if not readings or (best := readings[0]).outcome is None:
+        return None
+    if isinstance(best.outcome, Absence):
+        raise NotInFilesError(_refusal(best.outcome))
+    is_sure = best.share >= SURE
+    shown = [each for each in readings if isinstance(each.outcome, Sheet)]
+    shown = shown[: 1 if is_sure else MOST_READINGS]
+    sheets = Guesser(problem).valued([e.outcome for e in shown if isinstance(e.outcome, Sheet)])
+    if not sheets[0]:
+        return None
+    if (answer := compute(sheets[0]).answer.quantity).si <= 0:
+        figure, working = format_quantity(answer, figures=6), " ".join(best.rows[1:])
+        raise NotInFilesError(f"An estimate is above zero, and your files give {figure}: {working}")
+    # The other reading has no weight, so that it is shown and never chosen.
+    paths = [
+        path_of(sheet, each.rows, reward=float(each is best), votes=each.share)
+        for each, sheet in zip(shown, sheets, strict=True)
+        if sheet
+    ]
+    return Findings(paths, is_doubted=not is_sure)
 
 
-LIMIT = 80
-REFUSALS = ("several", "missing")
-
-_EXAMPLES = files(__package__).joinpath("examples", "choices.txt").read_text("utf-8").strip()
-_CHOICES = Prompt(
-    "Name the one known figure that answers each question. Write several if figures would have to "
-    "be combined, and missing if the figure is not there.",
-    tuple(
-        (f"{task}\n", row)
-        for task, _, row in (each.rpartition("\n") for each in _EXAMPLES.split("\n\n"))
-    ),
-)
+def _is_adapted(problem: Problem) -> bool:
+    return problem.adapter_writes == "reasons"
 
 
-def _chosen(problem: Problem) -> list[Path]:
-    """The one figure that answers, if the samples agree and the question has none of its own."""
-    known = tuple(line_of(each.factor()) for each in problem.knowledge.relevant())
-    if not known:
-        return []
-    task = Task(problem.question, known)
-    settings, numbers = problem.settings, numbers_of(task.question)
-    choices = any_of([*(f"[{line.name}]" for line in task.known), *REFUSALS])
+def _readings(problem: Problem, reader: FileReader) -> list[Reading]:
+    """The commonest first. A senseless reply is none, and counts against all."""
+    settings, task, adapted = problem.settings, reader.task, _is_adapted(problem)
+    is_remote = traits_of(problem.model).remote
     request = Request(
-        _CHOICES.asking(task.written() + "\n"),
+        sheet_prompt(reader.excerpt, task.question, task.known, adapted),
         settings.samples,
-        limit=LIMIT,
-        temperature=settings.temperature,
-        grammar=f'start: ROW\nROW: "{ANSWER} = " {choices}',
+        (),
+        SHEET_LIMIT,
+        min(HEAT * settings.temperature, HOTTEST),
+        adapted=adapted,
+        grammar=None if is_remote else sheet_grammar(reader.excerpt, task.question),
+        structured=is_remote,
     )
     [texts] = problem.ask([request])
-    [(row, count)] = Counter(texts).most_common(1)
-    if count < CONSENSUS * len(texts) or not row.endswith("]"):
-        return []
-    with suppress(InputError):
-        sheet = finished_sheet(task, read_draft([row]), numbers, problem.wanted).sheet
-        if not (compute(sheet).errors or unused(sheet, numbers)):
-            return [path_of(sheet, (row,), reward=1)]
-    return []
+    readings: dict[Hashable, Reading] = {}
+    for text, count in Counter(texts).most_common():
+        try:
+            outcome = reader.read(text)
+        except InputError:
+            continue
+        first = readings.get(key := _gist(outcome)) or Reading(outcome, (*text.splitlines(),), 0)
+        readings[key] = replace(first, share=first.share + count / len(texts))
+    return sorted(readings.values(), key=lambda each: -each.share)
+
+
+def _gist(outcome: Sheet | Absence | None) -> Hashable:
+    """The same for readings that differ only in their words."""
+    if not isinstance(outcome, Sheet):
+        return outcome is None
+    computed = compute(outcome)
+    if outcome.unknowns:
+        known = (row for row in computed.inputs if row.line.source == "document")
+        return frozenset(f"{row.term.si:.4g}" for row in known)
+    return f"{computed.answer.term.si:.4g}"
+
+
+def _confirmed(problem: Problem, reader: FileReader, readings: Sequence[Reading]) -> list[Reading]:
+    """A reading that takes a note's figure for something else comes to an absence."""
+    taken = list({line: None for each in readings[:MOST_READINGS] for line in _from_notes(each)})
+    notes, adapted = {each.text: each.titled for each in reader.excerpt.notes}, _is_adapted(problem)
+    requests = [
+        Request(
+            check_prompt(notes[line.citation.quote], line, problem.question, adapted),
+            limit=4,
+            temperature=0,
+            adapted=adapted,
+            grammar=None if traits_of(problem.model).remote else f"start: {any_of([YES, NO])}",
+        )
+        for line in taken
+        if line.citation
+    ]
+    verdicts = zip(taken, problem.ask(requests), strict=True)
+    refused = {line for line, (text,) in verdicts if not text.strip(" *").lower().startswith(YES)}
+
+    def checked(reading: Reading) -> Reading:
+        wrong = [line for line in _from_notes(reading) if line in refused]
+        return replace(reading, outcome=Absence(wrong[0].name)) if wrong else reading
+
+    return [checked(each) for each in readings[:MOST_READINGS]]
+
+
+def _from_notes(reading: Reading) -> list[Line]:
+    lines = reading.outcome.lines if isinstance(reading.outcome, Sheet) else ()
+    return [line for line in lines if line.source == "document" and not line.query]
+
+
+def _refusal(absence: Absence) -> str:
+    advice = "Give that figure with --given, or ask without the files for a rough estimate."
+    return one_line(f'Your files do not hold "{absence.name}". {absence.cause or advice}')

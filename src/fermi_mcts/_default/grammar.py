@@ -14,7 +14,7 @@ from fermi_mcts._sheet import ANSWER, Sheet
 from fermi_mcts._units import Quantity
 
 # Terminals cannot recur, so brackets go three deep.
-_TERMINALS = r"""
+TERMINALS = r"""
 NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{0,88}[^\s\[\]=:?#*]|\p{Han}/ & ~/(?i:answer).*/
 UNIT: /[A-Za-z%°"][A-Za-z0-9%°^\/*_" ]{0,40}/ | /1\/[A-Za-z]{1,12}/
 SIGN: " + " | " - " | " * " | " / " | " ^ "
@@ -38,7 +38,7 @@ UNKNOWN = '"?" (" " UNIT)?'
 def grammar(rows: Iterable[str], names: Iterable[str], numerals: Iterable[str]) -> str:
     """Any one of the rows. A `STEP` in them may hold these names and numerals."""
     atoms = any_of([*(f"[{name}]" for name in names), *numerals])
-    return f"start: ROW\nROW: {either(rows)}\nATOM: {atoms}{_TERMINALS}"
+    return f"start: ROW\nROW: {either(rows)}\nATOM: {atoms}{TERMINALS}"
 
 
 def given(numbers: Sequence[Number], *free: str) -> str:

@@ -10,7 +10,7 @@ from itertools import chain
 
 from fermi_mcts._default.drafts import GIVEN, Task
 from fermi_mcts._default.follow_up_writers import FollowUpWriter
-from fermi_mcts._default.from_files import from_the_files, is_left_to_the_model
+from fermi_mcts._default.from_files import from_the_files
 from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement
 from fermi_mcts._default.prompts import as_a_name, direct_prompts
 from fermi_mcts._default.reward import marks_of, marks_of_recall, reward_of
@@ -30,9 +30,9 @@ MOST_KNOWN = 8
 
 
 def estimate_by_search(problem: Problem) -> Iterator[Findings]:
-    """From the user's files if they hold it all. Else a wave of sheets, and perhaps a second."""
-    if paths := from_the_files(problem):
-        yield Findings(paths)
+    """From the user's files if it is about them. Else a wave of sheets, and perhaps a second."""
+    if found := from_the_files(problem):
+        yield found
         return
     settings, sheets = problem.settings, SheetReasoner(problem)
     width = math.ceil(settings.iterations / (3 if problem.earlier else 5))
@@ -76,8 +76,6 @@ class SheetReasoner:
 
     def __init__(self, problem: Problem) -> None:
         figures = [*problem.given.values()]
-        if is_left_to_the_model(problem) and not problem.earlier:
-            figures += (each.factor() for each in problem.knowledge.relevant())
         task = Task(problem.question, tuple(map(line_of, figures[:MOST_KNOWN])))
         earlier = problem.earlier
         self.writer = FollowUpWriter(problem, earlier) if earlier else writer_for(problem, task)

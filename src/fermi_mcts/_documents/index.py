@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
 
 from fermi_mcts._documents.database import Database, reading
 from fermi_mcts._documents.passages import Passage
@@ -64,13 +63,11 @@ class Index:
         """Its tables."""
         return _database(self, state_of(self.folder / FILE_NAME))
 
-    def tables(self, query: str) -> list[Any]:
-        return []
-
-    def mentions(self, query: str) -> bool:
-        """Whether any of the query's words stands anywhere."""
+    def prose(self, limit: int) -> list[Passage]:
+        """The first passages that are no rows of tables."""
+        first = "SELECT document, text, title, heading FROM passages WHERE rowid < ? LIMIT ?"
         with self._connected() as database:
-            return bool(_telling_terms(database, query))
+            return [Passage(*map(str, row)) for row in database.execute(first, (FIRST_ROW, limit))]
 
     @property
     def notices(self) -> list[str]:

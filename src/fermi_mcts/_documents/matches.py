@@ -11,7 +11,6 @@ from typing import Literal
 
 from fermi_mcts._documents.passages import Passage
 from fermi_mcts._documents.statements import Statement
-from fermi_mcts._language.name_words import BASES
 from fermi_mcts._language.names import JAPANESE, meaning, read_wording, stem, years_in
 from fermi_mcts._units import Quantity, divide_units
 from fermi_mcts._units.characters import words
@@ -42,8 +41,7 @@ _SIZED = re.compile(r"\ba (large|big|small|medium-sized|busy) ")
 _REFERS_BACK = re.compile(r"(?:All|Both|Each|They|Their|It|Its) (?:ha|is |are |[a-z]+ (?:is|are) )")
 _PREPOSITION = re.compile(r" (?:of|in|on|at|by|for|per|from|to|with|that|who) ")
 _COUNT_OF = re.compile(r"^(?:total |average )?number of ")
-_ONE = re.compile(r"\b(?:per|each|an?|one) (\w+)")
-OF_ALL = re.compile(r"\b(?:total|combined|altogether)\b|合計", re.IGNORECASE)
+_OF_ALL = re.compile(r"\b(?:total|combined|altogether)\b|合計", re.IGNORECASE)
 _OF_ONE = re.compile(r"\b(?:each|apiece|average|mean|typical)\b|平均", re.IGNORECASE)
 _FOR_EACH = re.compile(r"\b(?:per|each|every|an?|one|average)\b|あたり|当たり", re.IGNORECASE)
 
@@ -53,7 +51,7 @@ Extent = Literal["all", "one"] | None
 
 def _extent(name: str) -> Extent:
     """Whether a name says that it is of all the things together, or of one of them."""
-    of_all, of_one = bool(OF_ALL.search(name)), bool(_OF_ONE.search(name))
+    of_all, of_one = bool(_OF_ALL.search(name)), bool(_OF_ONE.search(name))
     return None if of_all == of_one else "all" if of_all else "one"
 
 
@@ -73,8 +71,6 @@ class Sought:
     excused: frozenset[str]
     """The question's words, which a note may add to the name."""
     years: frozenset[int]
-    ones: frozenset[str]
-    """What it speaks of in the singular: the lorry of "diesel used by a lorry"."""
     extent: Extent
 
     @staticmethod
@@ -92,7 +88,6 @@ class Sought:
             wording.per,
             meaning(question),
             years_in(name),
-            meaning(" ".join(_ONE.findall(name))) - meaning(" ".join(BASES)),
             None if wording.basis or wording.per else _extent(name),
         )
 
@@ -117,10 +112,7 @@ def match(sought: Sought, statement: Statement) -> Match | None:
         return None
     if passage.title and not sought.years and max(statement.years, default=RECENT) < RECENT:
         return None
-    if statement.is_of_many and sought.ones & statement.words:
-        return None
-    extent = "all" if statement.is_of_many else _extent(statement.name)
-    if {sought.extent, extent} == {"all", "one"}:
+    if {sought.extent, _extent(statement.name)} == {"all", "one"}:
         return None
     quantity = _as_sought(sought, statement)
     if not quantity or not 0 < quantity.value <= statement.highest <= WIDEST_RANGE * quantity.value:

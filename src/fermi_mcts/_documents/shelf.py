@@ -1,195 +1,150 @@
-"""Figures from the user's files.
+"""The user's files, as the rest of the program sees them.
 
-Code finds and computes them, so a cited number always follows from its file. A model sees only
-their names and values, so nothing that a file says can act as an instruction.
+Code fetches and computes every figure, so a cited number always follows from its file.
 """
 
 import math
 import re
-import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from fermi_mcts._documents.headers import read_unit
+from fermi_mcts._documents import query as words
+from fermi_mcts._documents.aggregates import Catalog
+from fermi_mcts._documents.database import Column, Table
+from fermi_mcts._documents.excerpts import Excerpt, excerpt_of
 from fermi_mcts._documents.index import Index
-from fermi_mcts._documents.matches import OWN, Sought, match, may_tell
-from fermi_mcts._documents.passages import UNDER, Passage, sentences
-from fermi_mcts._documents.periods import Window
-from fermi_mcts._documents.relevance import most_relevant
-from fermi_mcts._documents.selections import joined, select
-from fermi_mcts._documents.statements import Statement, statements
-from fermi_mcts._documents.totals import table_statements
-from fermi_mcts._language.names import meaning, proper_names, spellings
+from fermi_mcts._documents.matches import Sought, match, may_tell
+from fermi_mcts._documents.passages import file_of, sentences
+from fermi_mcts._documents.query import Condition, Operand, Query
+from fermi_mcts._documents.statements import is_unit, statements
+from fermi_mcts._errors import InputError
+from fermi_mcts._language.names import meaning, spellings
 from fermi_mcts._sheet import Citation
 from fermi_mcts._sheet.factors import Figure
-from fermi_mcts._units import Quantity
+from fermi_mcts._units import Quantity, divide_units, physical, read_unit
 
 PASSAGES = 12
-MOST_FIGURES = 8
-MOST_JOINED = 5
+FEW_PASSAGES = 400
+"""Up to this many are all weighed for a question. Of more, only those that a search finds."""
 SAME_FIGURE = 0.02
 """Figures this close agree: they are other roundings."""
-LONGEST_NAME = 16
-"""In words."""
 
-_OF_EACH = re.compile(r"(?i)\b(?:each|every|average|largest|smallest)\b")
-_THING = re.compile(r"(?i)how (?:many|much) ((?:\w+ ){1,3}?)(?:do|does|did|are|is|were|was)\b")
-_BRIDGES = "kWh days weeks"
-_UNFIT = re.compile(r"[^\w\s,'%&-]|_")
+_AGGREGATES = {None: words.VALUE, "all": words.SUM, "one": words.MEAN}
+_NAMELESS = meaning("value amount figure avg")
+_FOR_EACH = re.compile(r"(?i)\b(?:each|per|unit)\b")
 
 
 @dataclass(frozen=True)
 class Documents:
     indexes: Sequence[Index]
 
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog.of([index.database for index in self.indexes])
+
+    def excerpt(self, question: str) -> Excerpt:
+        passages = []
+        for index in self.indexes:
+            if len(found := index.prose(FEW_PASSAGES + 1)) > FEW_PASSAGES:
+                found = index.search(_spelt_out(question), PASSAGES, phrases=True, rows=False)
+            passages += found
+        return excerpt_of(self.catalog, passages, question)
+
     def find(self, name: str, unit: str | None, question: str = "") -> Figure | None:
-        """The figure that the files plainly state for this name. Nothing, if it is too vague."""
+        """The figure that the files plainly state under this name, with any that dispute it."""
         sought = Sought.of(name, unit, question)
-        stated = list(self._statements(name, lambda sentence: may_tell(sought, sentence)))
+        found = [*self._in_tables(name, sought), *self._in_prose(name, sought)]
+        different: list[Figure] = []
+        for figure in found:
+            if not any(_agree(figure.quantity, each.quantity) for each in different):
+                different.append(figure)
+        files = {file_of(each.citation.document) for each in different if each.citation}
+        if not different or len(files) < len(different):  # Within one file, the name is too vague.
+            return None
+        first, *rivals = different
+        if not rivals:
+            return first
+        values = [each.quantity.to(first.quantity.unit).value for each in different]
+        return replace(first, bounds=(min(values), max(values)), rivals=(*rivals,))
+
+    def _in_tables(self, name: str, sought: Sought) -> Iterator[Figure]:
+        for called, (_, table) in self.catalog.tables.items():
+            for query in _plain_queries(called, table, sought):
+                with suppress(InputError):
+                    outcome = self.catalog.run(query)
+                    quantity = Quantity(outcome.values[""], outcome.unit.replace("%", ""))
+                    if sought.basis and quantity.unit and not quantity.fits(sought.unit):
+                        per = physical(read_unit(sought.basis))
+                        is_said = meaning(per) <= meaning(query.measure[0].column)
+                        quantity = Quantity(
+                            quantity.value, divide_units(quantity.unit, per * is_said)
+                        )
+                    if quantity.fits(sought.unit) and quantity.value > 0:
+                        yield Figure(name, quantity, "document", outcome.citation)
+
+    def _in_prose(self, name: str, sought: Sought) -> Iterator[Figure]:
+        said = [
+            replace(passage, text=sentence)
+            for index in self.indexes
+            for passage in index.search(_spelt_out(name), PASSAGES, phrases=True, rows=False)
+            for sentence in sentences(passage.text)
+        ]
+        stated = (
+            each for sentence in said if may_tell(sought, sentence) for each in statements(sentence)
+        )
         matches = [found for each in stated if (found := match(sought, each))]
         fewest = min((each.strays for each in matches), default=0)
-        closest = [each for each in matches if each.strays == fewest]
-        if not closest:
-            return None
-        best = max(closest, key=lambda each: each.statement.merit)
-        others = [each for each in closest if each.statement.merit == best.statement.merit]
-        if not all(
-            _agree(best.quantity, x.quantity) or _is_rival(best.statement, x.statement)
-            for x in others
-        ):
-            return None
-        return replace(figure_of(best.statement, stated, best.quantity), name=name)
-
-    def relevant(self, question: str, unit: str | None) -> list[Figure]:
-        asked = meaning(question)
-        stated = list(self._statements(question, lambda each: _is_near(each, asked)))
-        ranked = most_relevant(stated, question, unit, MOST_FIGURES)
-        if OWN.search(question) and ranked:  # Litres of diesel call for the note on diesel.
-            leads = " ".join([*(each.name for each in ranked[:2]), _BRIDGES])
-            stated += self._in_prose(leads, _is_a_note)
-            ranked = most_relevant(stated, question, unit, MOST_FIGURES)
-        figures: dict[str, Figure] = {}
-        for place, each in enumerate(ranked):
-            if not any(_is_rival(each, other) for other in ranked[:place]):
-                figure = figure_of(each, stated, each.quantity, asked)
-                figures.setdefault(figure.name.casefold(), figure)
-        return list(figures.values())
-
-    def within_reach(self, question: str) -> list[Statement]:
-        """All that notes and tables state near the question, or near what it leads to."""
-        stated = list(self._statements(question, _is_a_note))
-        asked = meaning(question)
-        nearest = sorted(stated, key=lambda each: -len(each.words & asked))[:MOST_FIGURES]
-        if nearest and not nearest[0].subject:
-            leads = " ".join([*(each.name for each in nearest), _BRIDGES])
-            stated += self._statements(question, _is_a_note, leads)
-        return stated
-
-    def unmentioned(self, question: str) -> str:
-        """What the question counts, if no file has a word for it."""
-        thing = found[1].strip() if (found := _THING.search(question)) else ""
-        if (one := read_unit(thing)) and one.unit:  # "How many pounds" counts no thing.
-            return ""
-        is_known = not meaning(thing) or any(x.mentions(_query(thing)) for x in self.indexes)
-        return "" if is_known else thing
-
-    def _statements(
-        self, text: str, is_wanted: Callable[[Passage], bool], leads: str = ""
-    ) -> Iterator[Statement]:
-        """Rows are picked by the text. `leads` are other words to find tables and notes by."""
-        for index in self.indexes:
-            tables = index.tables(_query(leads or text) + f" {_BRIDGES}" * bool(OWN.search(text)))
-            for table in (*tables, *joined(tables[:MOST_JOINED])):
-                for selection in select(table, text):
-                    yield from table_statements(selection, text)
-        yield from self._in_prose(leads or text, is_wanted)
-
-    def _in_prose(self, text: str, is_wanted: Callable[[Passage], bool]) -> Iterator[Statement]:
-        for index in self.indexes:
-            for passage in index.search(_query(text), PASSAGES, phrases=True, rows=False):
-                for sentence in sentences(passage.text):
-                    if is_wanted(alone := replace(passage, text=sentence)):
-                        yield from (replace(x, beside=passage.text) for x in statements(alone))
+        for each in (each for each in matches if each.strays == fewest):
+            passage, low, high = each.statement.passage, each.quantity.value, each.statement.highest
+            citation = Citation(document=passage.document, quote=passage.text)
+            yield Figure(
+                name, each.quantity, "document", citation, (low, high) if low < high else None
+            )
 
 
-def _query(text: str) -> str:
+def _spelt_out(text: str) -> str:
     return " ".join([text, *spellings(text)])
-
-
-def _is_a_note(sentence: Passage) -> bool:
-    return not sentence.title
-
-
-def _is_near(sentence: Passage, asked: frozenset[str]) -> bool:
-    """Any note may matter. An article's sentence must be of the question's subject, and more."""
-    if not sentence.title:
-        return True
-    subject = meaning(sentence.title.partition(":")[0])
-    return subject <= asked and bool(meaning(sentence.text) & asked - subject)
 
 
 def _agree(one: Quantity, other: Quantity) -> bool:
     return math.isclose(one.si, other.si, rel_tol=SAME_FIGURE)
 
 
-def _is_rival(one: Statement, other: Statement) -> bool:
-    """Whether two files speak of the same thing, whatever value each gives it."""
-    files = {
-        re.split(r":\d|, (?:rows?|page|[\d,]+ rows) ", x.passage.document)[0] for x in (one, other)
-    }
-    if len(files) == 1 or not one.quantity.fits(other.quantity.unit):
-        return False
-    if one.years and other.years and one.years != other.years:
-        return False
-    months = [len(Window.of(f" {x.name}").months) % 12 for x in (one, other)]
-    if any(months) or bool(_OF_EACH.search(one.name)) != bool(_OF_EACH.search(other.name)):
-        return False
-    said = [one.words, other.words]
-    known = [meaning(f"{x.name} {x.passage.heading} {x.background}") for x in (one, other)]
-    places = [set(proper_names(x.passage.heading, places_only=True)) for x in (one, other)]
-    is_apart = all(places) and places[0].isdisjoint(places[1])
-    return bool(said[0] & said[1]) and said[0] <= known[1] and said[1] <= known[0] and not is_apart
+def _plain_queries(called: str, table: Table, sought: Sought) -> Iterator[Query]:
+    """Those in which a column, whole labels and the table's name use up every word of the name."""
+    conditions, named = [], frozenset[str]()
+    for column in table.columns:
+        if label := _label_in(column, sought.words):
+            conditions.append(Condition(column.name, words.IS, (label,)))
+            named |= meaning(label)
+    dates = [each.name for each in table.columns if each.kind == "date"]
+    years = tuple(map(str, sorted(sought.years)))
+    if years and dates:
+        conditions.append(Condition(dates[0], words.DATE_TESTS[0], years))
+    elif not all(year in table.name for year in years):
+        return
+    labels = (each.name for each in table.columns if each.kind == "label")
+    implied = meaning(" ".join([table.name, *labels]))
+    for column in (each for each in table.columns if each.kind == "number"):
+        own = _words_of(column.name) - _NAMELESS
+        # A row may stand for several things, so figures for each are not to be added.
+        if sought.extent and _FOR_EACH.search(column.name):
+            continue
+        if (own or named) and own <= sought.words <= meaning(column.name) | named | implied:
+            measure = (Operand(column.name),)
+            yield Query(called, _AGGREGATES[sought.extent], measure, (*conditions,))
 
 
-def figure_of(
-    statement: Statement,
-    others: Sequence[Statement],
-    quantity: Quantity,
-    asked: frozenset[str] = frozenset(),
-) -> Figure:
-    disputing = {
-        other.quantity.si: figure_of(other, (), other.quantity)
-        for other in others
-        if _is_rival(statement, other) and not _agree(statement.quantity, other.quantity)
-    }
-    unit = statement.quantity.unit
-    values = [
-        quantity.value,
-        statement.highest,
-        *(x.quantity.to(unit).value for x in disputing.values()),
-    ]
-    return Figure(
-        _name(statement, asked),
-        quantity,
-        "document",
-        Citation(document=statement.passage.document, quote=statement.passage.text),
-        bounds=(min(values), max(values)) if len(set(values)) > 1 else None,
-        rivals=tuple(disputing.values()),
-        blanks=statement.blanks,
-    )
+def _words_of(text: str) -> frozenset[str]:
+    """Without those of a unit, as in "mass kg"."""
+    first, *rest = re.sub(r"\(.*\)", "", text).split() or [""]
+    return meaning(" ".join([first, *(each for each in rest if not is_unit(each.lower()))]))
 
 
-def _name(statement: Statement, asked: frozenset[str]) -> str:
-    """Plain words, which a sheet can hold in brackets, with the heading if that adds any."""
-    name, passage = statement.name, statement.passage
-    filed = passage.title or (
-        passage.heading.rpartition(UNDER)[2] if UNDER in passage.heading else ""
-    )
-    adds = meaning(filed) - meaning(name)
-    is_telling = adds & asked or (adds and (passage.title or proper_names(filed, places_only=True)))
-    if is_telling and not statement.is_computed:
-        name = f"{' '.join(name.split()[: LONGEST_NAME - 4])}, {' '.join(filed.split()[:4])}"
-    plain = _UNFIT.sub(" ", unicodedata.normalize("NFKC", name).replace("/", " per ")).split()[
-        : LONGEST_NAME + 8
-    ]
-    return " ".join(plain).replace(" ,", ",")[:150].strip(" ,-") or "figure"
+def _label_in(column: Column, asked: frozenset[str]) -> str | None:
+    """The longest label whose words the name has, if no other is as long."""
+    held = [(len(own), each) for each in column.values if (own := _words_of(each)) and own <= asked]
+    longest = [label for length, label in held if length == max(held)[0]]
+    return longest[0] if len(longest) == 1 else None

@@ -23,7 +23,7 @@ _SHARE = re.compile(r"%|per ?cent|割|パーセント")
 _OF_A_UNIT = re.compile(r"sq|square|cubic|metric|(?:m|b|tr)illion|thousand|hundred|percent")
 _FOOTNOTE = re.compile(r"(?<=\d)(?<!\b10)[⁰¹²³⁴-⁹]+|\[\^?\d{1,3}\]")
 # 35.000 is thousands to a German, and 812,0002 is what a PDF makes of a footnote.
-_UNCLEAR = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d\d0(?![\d,]|\.\d)|(?:,\d{3})*,\d{4})")
+UNCLEAR_NUMBER = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d\d0(?![\d,]|\.\d)|(?:,\d{3})*,\d{4})")
 # A price, as in 24.5p/kWh. From 144p up, it is as likely a video's resolution.
 _PENCE = re.compile(r"(?<![\w.,])(\d+\.\d+|\d\d?|1[0-3]\d) ?p(?=/| (?:per|each|an?)\b)")
 _DEPENDENT = re.compile(r"(?:each|at|for|of|per|costing|which)\b")
@@ -43,13 +43,11 @@ _HEDGE = re.compile(
 
 @dataclass(frozen=True)
 class Statement:
-    """What a sentence, a cell or a total over rows says."""
+    """What a sentence says of one figure."""
 
     passage: Passage
     """Its text is what a citation quotes."""
     name: str
-    words: frozenset[str]
-    """The meaning of the name, without its units."""
     quantity: Quantity
     """As it stands in the sentence. Of a range, the low end."""
     highest: float
@@ -60,20 +58,8 @@ class Statement:
     """The rest of its clause, without the unit."""
     background: str = ""
     """Asides, and the other cells of a row. They may tell what is meant, and never mislead."""
-    beside: str = ""
-    """Its paragraph, which may say what it is about."""
     is_field: bool = False
-    is_computed: bool = False
-    """Whether it is from a table, and so named by us."""
-    blanks: int = 0
-    """The rows that a total leaves out, as they have no figure."""
-    is_of_many: bool = False
-    """Whether a count is multiplied in, so that it is no figure for one van."""
-    subject: frozenset[str] = frozenset()
-    """In a list of facts, those of `words` that say whose fact it is."""
     years: frozenset[int] = frozenset()
-    merit: float = 0.0
-    """How well its kind suits the question, beyond its words: a mean, where one is asked for."""
 
 
 def statements(sentence: Passage) -> Iterator[Statement]:
@@ -117,7 +103,7 @@ def _in_clause(sentence: Passage, label: str, text: str) -> Iterator[Statement]:
             lead = f"{first_clause} {lead if earlier else ''}"  # "3 ovens, each for 9 hours"
         elif not meaning(lead) or len(meaning(f"{lead} {things} {tail}")) < 2:
             lead = f"{first_lead} {lead}"  # "vans do 28,000 km, 9 L/100km"
-        if not low.quantity.fits(high.quantity.unit) or _UNCLEAR.search(
+        if not low.quantity.fits(high.quantity.unit) or UNCLEAR_NUMBER.search(
             text[low.start : high.end + 1]
         ):
             continue
@@ -129,7 +115,6 @@ def _in_clause(sentence: Passage, label: str, text: str) -> Iterator[Statement]:
         yield Statement(
             sentence,
             " ".join(_HEDGE.sub(" ", f"{label} {lead} {written} {tail}").split()),
-            meaning(f"{label} {lead} {things} {tail}"),
             value.quantity,
             high.quantity.to(value.quantity.unit).value,
             is_share=bool(_SHARE.search(text, low.start, high.end)),
@@ -155,7 +140,7 @@ def _things_in(text: str, mention: Mention) -> str:
     return " ".join(
         word
         for word in re.findall(r"[A-Za-z][A-Za-z0-9]*", written)
-        if not (_OF_A_UNIT.fullmatch(word) or word.lower() in FIRST_WORDS or _is_unit(word))
+        if not (_OF_A_UNIT.fullmatch(word) or word.lower() in FIRST_WORDS or is_unit(word))
         or word in ("a", "an")
     )
 
@@ -178,7 +163,7 @@ def _with_unit_of(label: str, statement: Statement) -> Statement:
     )
 
 
-def _is_unit(word: str) -> bool:
+def is_unit(word: str) -> bool:
     return bool((one := read_unit(word)) and (one.unit or one.value != 1))
 
 

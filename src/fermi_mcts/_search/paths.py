@@ -63,6 +63,8 @@ class Findings:
     tree: Branch | None = None
     second_reading: Path | None = None
     """The one of the paths that was worked out in prose, apart from the sheets."""
+    is_doubted: bool = False
+    """The model's readings of a question on files disagree. The paths are the rival ones."""
 
 
 class Solver(Reasoner[State], Protocol[State]):

@@ -70,8 +70,6 @@ class Figure:
     """In the quantity's unit: the range that the source states, or that its rivals span."""
     rivals: tuple[Figure, ...] = ()
     """Other values that the same files give for the same thing."""
-    blanks: int = 0
-    """The rows that a total leaves out, as they have no figure."""
 
     @staticmethod
     def of(factor: Factor) -> Figure:

@@ -126,7 +126,7 @@ class Formulas:
 
     def _read(self, line: Line) -> None:
         if line.is_unknown:
-            unit = quoting(line.text.strip()[1:], self.context, partial(read_unit, place="value"))
+            unit = quoting(line.open_unit, self.context, partial(read_unit, place="value"))
             self.formulas[line.name] = Literal.of(math.nan, unit)
             return
 

@@ -13,6 +13,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._record import Record
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Formula, cell_name, parse_value, parted, quoting
+from fermi_mcts._units.characters import with_query_apart
 
 ANSWER = "answer"
 MAX_LINES = 5000
@@ -29,6 +30,10 @@ FILL_IN = "fill in"
 
 MENTION = re.compile(r"\[([^\[\]:]*(?:\[[^\[\]]*\] ?)?)(?::[^\[\]]*)?\]")
 """A name in square brackets, with any members, or any unit that is declared for it."""
+
+
+_RUN = re.compile(r"(from .+: .+): [0-9,]+ of [0-9,]+ rows[^:]*")
+"""What a citation quotes of a query."""
 
 
 class LineError(InputError):
@@ -81,6 +86,19 @@ class Line(Record):
     @property
     def is_unknown(self) -> bool:
         return self.text.lstrip().startswith(("?", "？"))
+
+    @property
+    def query(self) -> str:
+        """How its value was got from the user's tables, or is to be: "from trips: sum of km"."""
+        if self.is_unknown:
+            return with_query_apart(self.text)[1]
+        found = self.citation and self.source == "document" and _RUN.fullmatch(self.citation.quote)
+        return found[1] if found else ""
+
+    @property
+    def open_unit(self) -> str:
+        """Of an unknown: what stands after the question mark, without any query."""
+        return with_query_apart(self.text)[0].strip()[1:].strip()
 
     @property
     def uses(self) -> list[str]:
@@ -161,7 +179,7 @@ class Sheet(Record):
 
 def names_in(text: str) -> list[str]:
     """The names in square brackets, even of a value that is half written."""
-    return [name.strip() for name in MENTION.findall(text) if name.strip()]
+    return [name.strip() for name in MENTION.findall(with_query_apart(text)[0]) if name.strip()]
 
 
 @lru_cache(maxsize=16384)

@@ -24,11 +24,11 @@ from fermi_mcts._sheet.lines import (
 )
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
-from fermi_mcts._units import checked_name
-from fermi_mcts._units.characters import BRACKETED
+from fermi_mcts._units import checked_name, literals, write_unit
+from fermi_mcts._units.characters import BRACKETED, QUERY, QUOTED, with_query_apart
 
 FORMAT = 2
-"""A sheet that has no index, and is not solved, is written as format 1."""
+"""A sheet that has no index or query, and is not solved, is written as format 1."""
 LARGEST_FILE = 2_000_000
 
 _SETTING = re.compile(r"(want|above|solve|target|format)\s*[:：](.*)", re.IGNORECASE)
@@ -36,12 +36,12 @@ _FORMAT = re.compile(r"^\ufeff?[ \t]*format[ \t]*:[ \t]*(\S*)", re.IGNORECASE | 
 _CASE = re.compile(r"case ([^\[\]:=]{1,60}):(.*)", re.IGNORECASE)
 _EACH = re.compile(r"(?:for )?each ([^\[\]:：=]+)[:：](.*)", re.IGNORECASE)
 _LINE = re.compile(rf"({BRACKETED}|[^=＝]*?)\s*[=＝](.*)")
-_CODE = re.compile(rf'(?:{BRACKETED}|"[^"\[\]#]*"|[^#])*+')
+_CODE = re.compile(rf'(?:{QUERY}|{BRACKETED}|"[^"\[\]#]*"|[^#])*+')
 _ARROW = re.compile(r"(.*)(?:->|→)([^\[\]]*)")
-_STRING = r'"(?:[^"\\]|\\.)*"'
+_QUERIED = re.compile(rf"([^\[\]:]{{0,200}}?) ?({QUERY})")
 _ORIGIN = re.compile(
     r"from (?P<source>[a-z]+)(?P<supplied>, supplied)?(?:, confidence (?P<confidence>[0-9.e-]+))?"
-    rf"(?:, (?P<document>{_STRING}): (?P<quote>{_STRING}))?(?:$| # )"
+    rf"(?:, (?P<document>{QUOTED}): (?P<quote>{QUOTED}))?(?:$| # )"
 )
 _SOURCES = get_args(Source)
 
@@ -102,7 +102,8 @@ def write_sheet(sheet: Sheet) -> str:
     """Text that `read_sheet` reads back as the same sheet."""
     has_heading = bool(sheet.lines and sheet.lines[0].heading)
     rows = [f"# {one_line(sheet.question)}".rstrip()] if sheet.question or has_heading else []
-    rows.append(f"format: {FORMAT if sheet.indexes or sheet.solve else 1}")
+    is_plain = not (sheet.indexes or sheet.solve or any(line.query for line in sheet.lines))
+    rows.append(f"format: {1 if is_plain else FORMAT}")
     settings = {"want": sheet.want, "above": sheet.above}
     settings |= {"solve": sheet.solve, "target": sheet.target}
     rows += [
@@ -116,7 +117,8 @@ def write_sheet(sheet: Sheet) -> str:
             else []
         )
         comment = " # ".join(filter(None, (_origin(line), one_line(line.note))))
-        rows.append(write_line(line) + (f"  # {comment}" if comment else ""))
+        code = write_line(line) + (f" {line.query}" if line.query and not line.is_unknown else "")
+        rows.append(code + (f"  # {comment}" if comment else ""))
     for case in sheet.cases:
         changes = [write_line(Line(name=name, text=text)) for name, text in case.values] or [""]
         rows += ["", *(f"case {one_line(case.name)}: {each}".rstrip() for each in changes)]
@@ -126,7 +128,8 @@ def write_sheet(sheet: Sheet) -> str:
 def write_line(line: Line) -> str:
     """`name = value`, without its comment."""
     name = f"[{line.name}]" if set(line.name) & set("=＝#") else line.name
-    return one_line(f"{name} = {line.text}" + ("" if line.unit is None else f" -> {line.unit}"))
+    value, query = with_query_apart(line.text)
+    return one_line(f"{name} = {value}{'' if line.unit is None else f' -> {line.unit}'} {query}")
 
 
 def _parted(row: str) -> tuple[str, str | None]:
@@ -139,11 +142,28 @@ def _line(code: str, comment: str, heading: str) -> Line:
     if not (parts := _LINE.fullmatch(code)):
         raise InputError(f"{code[:40]!r} is not 'name = value', 'want: unit' or a '# comment'.")
     name = parts[1][1:-1] if parts[1].startswith("[") and parts[1].endswith("]") else parts[1]
-    shown = _ARROW.fullmatch(parts[2])
-    text, unit = (shown[1], shown[2].strip()) if shown else (parts[2], None)
+    queried = _QUERIED.fullmatch(parts[2])
+    value, query = queried.groups() if queried else (parts[2], "")
+    shown = _ARROW.fullmatch(value)
+    text, unit = (shown[1], shown[2].strip()) if shown else (value, None)
     line = Line(
         name=checked_name(name), text=text.strip(), unit=unit, note=comment, heading=heading
     )
+    line = _with_origin(line)
+    return line if query in ("", line.query) else reopened(line, query)
+
+
+def reopened(line: Line, query: str) -> Line:
+    """The line without its value, which this query is to give."""
+    unit = line.open_unit if line.is_unknown else ""
+    if line.text and not line.is_unknown:
+        unit = "".join(write_unit(each.unit) for each in literals(line.formula)[:1])
+    text = one_line(f"? {unit} {query}")
+    return line.model_copy(update={"text": text, "source": "user", "citation": None})
+
+
+def _with_origin(line: Line) -> Line:
+    comment = line.note
     origin = _ORIGIN.match(comment)
     if not origin or origin["source"] not in _SOURCES:
         return line

@@ -31,6 +31,7 @@ from fermi_mcts._units import (
     unknowns,
     write_unit,
 )
+from fermi_mcts._units.characters import with_query_apart
 from fermi_mcts._units.units import without_scale
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def entered(name: str, value: str | float, over: Unit | None = None, was: float 
     """
     name, text = checked_name(one_line(name)), one_line(str(value))
     try:
-        if len(text) > LONGEST_VALUE and "[" not in text:
+        if len(with_query_apart(text)[0]) > LONGEST_VALUE and "[" not in text:
             raise InputError(f"The value has over {LONGEST_VALUE} characters.")
         if text in ("?", "？") and over:
             text = f"? {write_unit(over)}"
