@@ -1,0 +1,1 @@
+"""The examples that teach an adapter to answer from files. `trades/README.md` describes them."""
