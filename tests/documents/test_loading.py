@@ -78,6 +78,9 @@ def test_a_files_text_is_never_sql():
         ("firm;sales (PLN) / Acme;1 200,50 zł / Bolt;7,- ", "sales", [1200.5, 7], "PLN"),
         ("site,profit (£k) / York,(1.5) / Hull,2 / Bath,3-", "profit", [-1500, 2000, -3000], "GBP"),
         ("site,staff,rent / York,3,$900 / Hull,5,450", "rent", [900, 450], "USD"),
+        ("site,Waste % / York,53.8", "Waste %", [0.538], "%"),
+        ("mass (kg) / 3 / 4.5", "mass", [3, 4.5], "kg"),
+        ("site,gas (k Wh) / York,3", "gas", [3], "kWh"),
         ("site,share / York,7% / Hull,-", "share", [0.07, None], "%"),
         ("site,rent (EUR) / York,2000 / Hull,2001", "rent", [2000, 2001], "EUR"),
         ("item,qty,unit,price / oil,2,L,5 / gas,500,mL,7", "qty", [2, 0.5], "L"),
@@ -152,8 +155,8 @@ def test_dates_are_read_in_any_layout(layout):
         ("a", "Q2 2025|2025-Q3", "2025-04-01 2025-07-01", "quarter"),
         ("a", "FY2024|2025", "2024-01-01 2025-01-01", "year"),
         ("costs 2025", "March|April", "2025-03-01 2025-04-01", "month"),
-        ("a", "01/03/2025|01/04/2025", "2025-03-01 2025-04-01", "day"),
-        ("a", "03/01/2025|04/01/2025", "2025-03-01 2025-04-01", "day"),
+        ("a", "01/03/2025|01/04/2025", "2025-03-01 2025-04-01", "month"),
+        ("a", "03/01/2025|04/01/2025", "2025-03-01 2025-04-01", "month"),
         ("january", "03/01/2025|04/01/2025", "2025-01-03 2025-01-04", "day"),
         ("a", "03/03/2025|10/03/2025", "2025-03-03 2025-03-10", "day"),
         ("a", "05/02/2024|03/04/2024", "2024-01-01 2024-01-01", "year"),
@@ -202,6 +205,8 @@ def test_the_months_of_a_year_that_starts_in_april_get_no_year():
         (f"{LEDGER}2025-03-01,Total Tools,55", [5, 10, 40, 55]),
         (f"{LEDGER}2025-03-01,Lamp Co,about 450\nTotal,,505", [5, 10, 40, ["about 450"]]),
         (f"{LEDGER}Total,,70", [5, 10, 40, ["a total of 70"]]),
+        (f"{LEDGER}2025-03-01,,55", [5, 10, 40, 55]),
+        ("month,cost / 2025-01,10 / 2025-02,12 / Q1 2025,22 / 2025-04,9", [10, 12, 9]),
         ("brand,cost / Shell,10 / BP,20 / Total,15", [10, 20, 15]),
         ("brand,cost / Shell,10 / Total Tools,10 / All Star,25", [10, 10, 25]),
         ("site,cost / A,500 / B,250 / C,750", [500, 250, 750]),
@@ -265,6 +270,7 @@ def test_a_column_for_each_period_becomes_a_row_for_each():
         ("site,staff,,item,mass / York,3,,bun,80 / Hull,4,,,", ["site staff", "item mass"]),
         ("site,staff,,rent,gas / York,3,,9,80", ["site staff rent gas"]),
         ("Pages,1 / Year,2025 / site,staff,rent / York,3,9", ["item value", "site staff rent"]),
+        ("customer / Ada / Bob", ["customer"]),
         ("Made by,Ada / site,staff,rent / York,3,9", ["site staff rent"]),
         ("site,gas, / ,day,night / York,3,9", ["site gas day gas night"]),
         ("site,role / York,depot /  / Hull,shop", ["site role"]),
@@ -312,6 +318,11 @@ def test_a_tab_for_each_month_gives_its_rows_their_date():
 )
 def test_files_of_one_table_are_read_alike(one, other, values):
     assert list(cells(load({"a.csv": lines(one), "b.csv": lines(other)})).values())[1] == values
+
+
+def test_a_label_is_the_same_however_it_was_typed():
+    [table] = load("site,n\nKöln,1\nKo\u0308ln,1\nＫöln,1\n köln ,1\n").tables
+    assert table.columns[0].values == ("Köln",)
 
 
 def test_a_copy_of_a_ledger_counts_once():
@@ -370,3 +381,30 @@ def test_a_title_still_scales(title):
 
 def test_an_area_in_capitals():
     assert read_header("FLOOR AREA (M2)").unit == read_header("floor area (m2)").unit != ""
+
+
+def test_any_grid_of_odd_cells_loads_and_its_records_match_its_rows():
+    draw = random.Random(0)
+    odd = [
+        *("", "", "", "a", "Total", "1", "2", "3", "1,5", "4.200", "€5", "7%", "2 kg", "n/a", "?")
+    ]
+    odd += ["Jan", "Feb", "2024", "2025", "Q1", "03/04/2025", "31/02/2025", "2025-02-30", "1e308"]
+    odd += ["date", "year", "month", "unit", "value", "(kg)", "°C", "file", "2025年2月31日", "0"]
+    for _ in range(150):
+        width = draw.randint(1, 4)
+        header = draw.choices(odd, k=width)
+        pools = [draw.choices(odd, k=3) for _ in header]
+        files = {}
+        for name in ("a 2025.csv", "b.csv"):
+            rows = [header, *([*map(draw.choice, pools)] for _ in range(draw.randint(1, 6)))]
+            files[name] = "\n".join(map(";".join, rows))
+        database = load(files)
+        for table in database.tables:
+            for column, found in zip(table.columns, cells(database, table).values(), strict=True):
+                assert len(found) == table.rows
+                assert sum(isinstance(each, list) for each in found) == column.unreadable, files
+                known = [each for each in found if not isinstance(each, list | None)]
+                if column.kind == "date":
+                    assert all(map(date.fromisoformat, known))
+                if column.kind != "label":
+                    assert column.high == max(known, default=None), files

@@ -111,6 +111,13 @@ TABLES = {
         typeset([HEAD, YORK, HULL]).replace("(95) Tj", "(95) Tj /F 7 Tf 4 Ts (2) Tj")
     ),
     "long label.pdf": pdf([HEAD, YORK, ["and district"], HULL]),
+    "tabbed.txt": "Bills\n\n" + "\n".join(map("\t".join, [HEAD, YORK, HULL])),
+    "wrapped cell.pdf": pdf(
+        typeset([HEAD, [], YORK, [], HULL])
+        .replace("(York) Tj", "(York) Tj 0 -14 Td (North) Tj")
+        .replace("(gas (kWh)) Tj", "(gas) Tj 0 -14 Td ((kWh)) Tj")
+    ),
+    "tight.pdf": pdf(typeset([HEAD, YORK, HULL]).replace("Tf 350", "Tf 228")),
     "plain.docx": docx(word_table(HEAD, YORK, HULL)),
     "text.xlsx": xlsx([[], ["Bills"], [], HEAD, YORK, HULL]),
     "far blank.xlsx": far_blank(),
@@ -240,6 +247,12 @@ PROSE = {
     "ruled.txt": "Each parcel weighs 2.5 kg.\n----------",
     "struck.html": "Each parcel weighs <strike>4</strike> 2.5 kg.",
     "boxed.html": boxed(f"<p>Our vans are red.</p><p>{SENTENCE}</p>"),
+    "notes.xlsx": xlsx({"Sites": [HEAD, YORK], "Notes": [["About"], [SENTENCE]]}),
+    "columns.pdf": pdf(
+        "BT /F 12 Tf 50 700 Td (Each parcel) Tj 0 -14 Td (weighs 2.5 kg.) Tj 0 -14 Td"
+        " (Our vans are red.) Tj 250 28 Td (The hall is large and has) Tj"
+        " 0 -14 Td (nine doors.) Tj ET"
+    ),
     "hidden.docx": with_hidden("<w:vanish/>"),
     "styled.docx": with_hidden(
         '<w:rStyle w:val="Aside"/>',

@@ -1,6 +1,5 @@
 """The number in a cell, and the decimal mark that it is written with."""
 
-import math
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,6 +10,9 @@ from fermi_mcts._units import Quantity
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.numerals import match_digits
 from fermi_mcts._workbooks import Cell, Formatted, NumberFormat, NumericCell, Unknown, text_of
+
+LARGEST = 1e100
+"""A number above this is not read, so that no sum or product of cells overflows."""
 
 _BEFORE = re.compile(r"(?P<open>\(?)(?P<sign>[-−+]?) ?(?P<money>[^\d\s(.,+−-]{0,4}) ?(?P<inner>-?)")
 _AFTER = re.compile(  # A footnote's mark or a ledger's minus, and then the words.
@@ -56,7 +58,7 @@ def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
     """None unless all of it is understood. `mark` is the decimal mark of those that are text."""
     if isinstance(cell, Formatted):
         return cell.value, _signs_of(cell.format)
-    if type(cell) is float:
+    if type(cell) is float and abs(cell) <= LARGEST:
         return cell, NO_SIGNS
     if type(cell) is Unknown:
         return None
@@ -75,7 +77,7 @@ def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
         if one is None:
             return None
         signs = Signs(one)
-    return (number, signs) if math.isfinite(number) else None
+    return (number, signs) if abs(number) <= LARGEST else None
 
 
 def marks_shown(cells: Iterable[Cell]) -> set[str]:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fermi_mcts._documents.cells import (
+    LARGEST,
     NO_SIGNS,
     Signs,
     is_ambiguous,
@@ -133,6 +134,9 @@ def read_dates(name: str, cells: Sequence[Cell], context: Period) -> Series:
         for text, each in periods.items()
         if each and each.year and GRAINS.index(each.grain) <= GRAINS.index(grain)
     }
+    firsts = [each.endswith("-01") for each in set(iso.values())]
+    if grain == "day" and order != "unsure" and len(firsts) > 1 and all(firsts):
+        grain = "month"  # As a spreadsheet stores one.
     dates = dict(zip(distinct, map(iso.get, texts), strict=True))
     odd = {cell for cell, read in dates.items() if not read and not is_blank(cell)}
     values = _mapped(dates.__getitem__, cells)
@@ -224,7 +228,7 @@ def _plain_numbers(cells: Sequence[Cell], mark: str) -> NDArray[np.float64] | No
         filled = [np.nan if cell == "" else cell for cell in filled]
     with suppress(ValueError, TypeError):
         numbers = np.fromiter(map(float, filled), np.float64, len(filled))
-        return None if np.isinf(numbers).any() else numbers
+        return None if (np.abs(numbers) > LARGEST).any() else numbers
     return None
 
 
@@ -262,9 +266,10 @@ def _in_one_unit(ones: Sequence[Quantity | None], counts: Sequence[int]) -> list
 
 
 def _scaled(values: NDArray[np.float64], by: float | NDArray[np.float64]) -> NDArray[np.float64]:
-    """Dividing keeps 7% at 0.07, which multiplying by 0.01 does not."""
-    with np.errstate(over="ignore"):
-        return np.where(np.less(by, 1), values / np.divide(1, by), values * by)
+    """53.8% is exactly 0.538, so that a threshold of 53.8% meets it."""
+    if np.all(by == 1):
+        return values
+    return np.where(by == 0.01, np.round(values * by, 14), values * by)
 
 
 def _mapped(read: Callable[[Cell], str | None], cells: Sequence[Cell]) -> NDArray[Any]:

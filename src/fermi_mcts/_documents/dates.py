@@ -41,7 +41,7 @@ _PERIODS = [
     re.compile(form)
     for form in (
         rf"(?:fy ?)?(?P<year>{_YEAR})年?|fy ?(?P<yy>\d\d)",
-        rf"(?P<year>{_YEAR})[-/.m年](?P<month>\d\d?)(?:月(?:(?P<day>\d\d?)日)?)?",
+        rf"(?P<year>{_YEAR})[-/.m年](?P<month>\d\d?)月?",
         rf"(?P<month>\d\d?)(?:[-/.](?P<year>{_YEAR})|月)",
         rf"q(?P<quarter>[1-4])(?:[ /-]?(?:fy ?)?(?:(?P<year>{_YEAR})|'?(?P<yy>\d\d)))?",
         rf"(?:fy ?)?(?P<year>{_YEAR})[ /-]?q(?P<quarter>[1-4])",
@@ -82,6 +82,7 @@ def without_time(text: str) -> str:
 def read_period(text: str, order: Order = "day") -> Period | None:
     """A day, a month, a quarter or a year, if that is all of the text."""
     text = " ".join(without_time(text).lower().split())
+    text = re.sub(r"年(\d+)月(\d+)日", r"-\1-\2", text)
     if len(text) > 40:
         return None
     if found := next(filter(None, (form.fullmatch(text) for form in _PERIODS)), None):
@@ -89,7 +90,7 @@ def read_period(text: str, order: Order = "day") -> Period | None:
         year = parts.get("year") or (2000 + parts["yy"] if "yy" in parts else 0)
         month = 3 * parts["quarter"] - 2 if "quarter" in parts else parts.get("month", 0)
         is_possible = month <= 12 and (month or "month" not in parts)
-        return Period(year, month, parts.get("day", 0), "quarter" in parts) if is_possible else None
+        return Period(year, month, 0, "quarter" in parts) if is_possible else None
     either = _EITHER.fullmatch(text)
     with suppress(ValueError, OverflowError):
         if either or _YEAR_FIRST.fullmatch(text) or _NAMED.search(text):

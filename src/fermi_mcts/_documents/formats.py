@@ -99,14 +99,20 @@ def _parsed(lines: list[str], before: int) -> Iterator[Block]:
 
 
 def _paragraph(line: int, lines: list[str]) -> Iterator[Block]:
-    """Lines between bars are a table, even with no rule under the first."""
-    for has_bars, run in groupby(enumerate(lines, line), lambda each: each[1].startswith("|")):
-        numbered = dict(run)
-        if has_bars:
-            cut = {n: text[1:].split("|") for n, text in numbered.items() if text.strip("|-: ")}
+    """Lines between bars are a table even with no rule under the first, and so are tabbed ones."""
+
+    def separator(numbered: tuple[int, str]) -> str:
+        return "|" if numbered[1].startswith("|") else "\t" * ("\t" in numbered[1].strip())
+
+    for between, run in groupby(enumerate(lines, line), separator):
+        texts = dict(run)
+        if between and len(texts) > 1:
+            cut = {
+                n: x.removeprefix("|").split(between) for n, x in texts.items() if x.strip("|-: ")
+            }
             yield Rows([RawRow(n, [x.strip() for x in cells]) for n, cells in cut.items()])
         else:
-            yield Paragraph(min(numbered), list(numbered.values()))
+            yield Paragraph(min(texts), list(texts.values()))
 
 
 def _shown(inline: "Token") -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from fermi_mcts._documents.cells import is_blank, is_figure, is_missing
 from fermi_mcts._documents.dates import read_period
@@ -104,18 +104,12 @@ def find_grids(origin: Origin, rows: Iterable[Row], captions: Iterable[str] = ()
         last = line
         if texts == grid.header:
             continue
-        if _is_units(grid, texts) and len(texts) <= len(grid.header):
-            pairs = zip_longest(grid.header, texts[: len(grid.header)], fillvalue="")
-            grid.header = [
-                name if is_blank(x) else f"{name} ({x.strip('()[]')})" for name, x in pairs
-            ]
+        if _is_units(grid, texts):
+            grid.header = _with_units(grid.header, texts)
         elif len(filled) == 1 and _is_note(filled[0]):
             notes.append((line, cells[: len(texts)]))
         elif follows and _continues_header(grid, texts, filled):
-            spanning: list[str] = [*grid.header, *[""] * len(texts)]
-            above = accumulate(spanning, lambda left, own: own or left)
-            names = zip(above, texts + [""] * (len(grid.header) - len(texts)), strict=False)
-            grid.header = [" ".join(dict.fromkeys(pair)).strip() for pair in names]
+            grid.header = _under(grid.header, texts)
         elif _is_header(grid, filled, follows, widest):
             if grid.lines:
                 yield from _finished(grid, [])
@@ -160,6 +154,12 @@ def _fitted(grid: Grid, cells: Sequence[Cell]) -> Sequence[Cell]:
 
 
 def _finished(grid: Grid, notes: Sequence[Row]) -> Iterator[Grid]:
+    is_a_list = len(notes) > 2 and all(len(_text(note).split()) < 5 for note in notes)
+    if is_a_list and not (grid.header or grid.lines):
+        grid.header = list(map(text_of, notes[0][1]))
+        for note in notes[1:]:
+            grid.add(*note)
+        notes = []
     for note in notes:
         text, follows = _text(note), grid.lines[-1:] == [note[0] - 1]
         is_a_name = len(text.split()) < 3 and read_header(text) == Header(text) and ":" not in text
@@ -173,8 +173,7 @@ def _finished(grid: Grid, notes: Sequence[Row]) -> Iterator[Grid]:
         grid.captions = [each for each in grid.captions if each != grid.sections.get(0)]
     elif grid.sections:
         grid.sections = {}
-    if grid.lines:
-        yield from _side_by_side(grid)
+    yield from _side_by_side(grid)
 
 
 def _side_by_side(grid: Grid) -> Iterator[Grid]:
@@ -234,9 +233,24 @@ def _continues_header(grid: Grid, texts: Sequence[str], filled: Sequence[Cell]) 
     return spans and is_joined
 
 
+def _under(header: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Each name joined to the one above it, which spans the columns up to the next."""
+    joined, spanning = [], ""
+    for above, name in zip_longest(header, names, fillvalue=""):
+        spanning = above or spanning
+        joined.append(name if name == spanning else f"{spanning} {name}".strip())
+    return joined
+
+
+def _with_units(header: Sequence[str], units: Sequence[str]) -> list[str]:
+    pairs = zip_longest(header, units, fillvalue="")
+    return [name if is_blank(unit) else f"{name} ({unit.strip('()[]')})" for name, unit in pairs]
+
+
 def _is_units(grid: Grid, texts: Sequence[str]) -> bool:
     """Whether this is a row of units or scales under the header."""
-    if not grid.header or grid.lines or any(is_figure(x) and x != "000" for x in texts):
+    is_under_names = len(texts) <= len(grid.header) and not grid.lines
+    if not is_under_names or any(is_figure(text) and text != "000" for text in texts):
         return False
     names = [read_header(f"({text.strip('()[]')})").name for text in texts if not is_blank(text)]
     is_labelled = (

@@ -212,6 +212,8 @@ def read_unit(after: str, before: str = "", gap: str = " ") -> Quantity | None:
 
 def _in_plain_unit(quantity: Quantity) -> Quantity:
     """L/100km as L/km and pence as pounds, so that columns cancel by their units' names."""
+    if quantity.unit == "percent":
+        return Quantity(quantity.value / 100, SHARE)
     amount, slash, per = quantity.unit.partition("/")
     plain = f"{currency_of(amount) or amount}{slash}{per.lstrip('0123456789')}"
     return quantity.to(plain) if plain != quantity.unit and quantity.fits(plain) else quantity

@@ -115,7 +115,7 @@ def _database(index: Index, state: object) -> Database:
     if index.format == FORMAT:
         return Database(index.folder / FILE_NAME)
     from fermi_mcts._documents.migrations import part_of_format_2
-    from fermi_mcts._documents.storage import in_memory
+    from fermi_mcts._documents.views import in_memory
 
     with index._connected():  # So that a record that is not valid is reported as damage.
         return in_memory(map(part_of_format_2, index._since_format_2("SELECT record FROM tables")))

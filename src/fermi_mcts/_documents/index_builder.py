@@ -64,7 +64,7 @@ def database_of(files: Mapping[str, bytes]) -> Database:
     """The tables in files that are given by name and content, such as {"fleet.csv": b"..."}."""
     from fermi_mcts._documents.parts import read_grid
     from fermi_mcts._documents.readers import read_source
-    from fermi_mcts._documents.storage import in_memory
+    from fermi_mcts._documents.views import in_memory
 
     with TemporaryDirectory() as folder:
         for name, content in files.items():

@@ -13,6 +13,7 @@ from fermi_mcts._documents.passages import Passage
 from fermi_mcts._documents.readers import read_source, row_passages
 from fermi_mcts._documents.sources import Source
 from fermi_mcts._documents.terms import terms
+from fermi_mcts._documents.views import join_parts
 from fermi_mcts._errors import InputError
 from fermi_mcts._text import one_line
 from fermi_mcts._version import __version__
@@ -107,7 +108,7 @@ class Writer:
 
     def finish(self, skipped: Sequence[str], fingerprint: str = "") -> Built:
         self.database.execute("DELETE FROM notices WHERE file IS NULL")
-        self._notify([*storage.join_parts(self.database), *skipped], None)
+        self._notify([*join_parts(self.database), *skipped], None)
         self.database.execute("DELETE FROM origin")
         self.database.execute("INSERT INTO origin VALUES (?)", (fingerprint,))
         self.database.executescript(_FINISH)

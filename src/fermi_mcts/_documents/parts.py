@@ -62,6 +62,8 @@ class Part:
 
 def read_grid(grid: Grid) -> Iterator[Part | str]:
     """A plain string is a notice of something that is left unread."""
+    if not grid.lines:
+        return
     samples = [_sample(grid, place) for place in range(grid.width)]
     if not (names := _names(grid, samples)):
         cause = "the columns need names above them, so the table is skipped."
@@ -202,6 +204,8 @@ def _names(grid: Grid, samples: Sequence[list[Cell]]) -> dict[int, str]:
         header = dict(enumerate(grid.header))
         unnamed = {x: f"column {x + 1}" for x in places} | {places[0]: "item"}
         return {x: header.get(x, "")[:200] or unnamed[x] for x in places}
+    if len(places) == 1 and grid.captions:
+        return {places[0]: grid.captions[-1][:200]}
     # A list of names, each with its figure and perhaps a unit.
     shape = [any(map(is_figure, samples[place])) for place in places]
     is_list = shape[:2] == [False, True] and not any(shape[2:3])

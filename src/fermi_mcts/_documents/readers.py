@@ -50,12 +50,12 @@ def read_source(source: Source, on_read: Callable[[int], None]) -> Iterator[Pass
             yield from _prose(source, from_markdown(source.lines(on_read)))
         case "table":
             delimiter, rows = _csv(decode(source.content(), name), name)
-            yield from find_grids(Origin(file=file, place=file, delimiter=delimiter), rows)
+            yield from _sheet(source, Origin(file=file, place=file, delimiter=delimiter), rows)
         case "workbook":
             for sheet in read_workbook(source.content(), name):
                 tab = "" if _UNNAMED.fullmatch(sheet.name) else one_line(sheet.name)
                 origin = Origin(file=file, place=one_line(f"{file}, sheet {sheet.name}"), tab=tab)
-                yield from find_grids(origin, enumerate(sheet.rows, 1))
+                yield from _sheet(source, origin, enumerate(sheet.rows, 1))
         case "pdf":
             yield from _pages(source, on_read)
         case "docx" | "html":
@@ -73,6 +73,16 @@ def row_passages(grid: Grid) -> Iterator[Passage]:
         place = f"{origin.place}:{line}" if origin.has_lines else origin.place
         text = _labelled(grid.header, list(map(text_of, cells)))
         yield Passage(place, text[:LONGEST_PASSAGE], heading=heading)
+
+
+def _sheet(source: Source, origin: Origin, rows: Iterable[Row]) -> Iterator[Passage | Grid]:
+    """Its tables, and any sentence with a figure that stands in a row of its own."""
+    for grid in find_grids(origin, rows):
+        yield grid
+        for note in (*grid.captions, *grid.footnotes):
+            if _FIGURE.search(note) and len(note.split()) > 3:
+                heading = _heading(source, origin.tab)
+                yield from (Passage(origin.place, x, heading=heading) for x in pieces(note))
 
 
 def _csv(text: str, name: str) -> tuple[str, Iterator[Row]]:

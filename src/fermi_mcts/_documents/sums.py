@@ -5,6 +5,7 @@ is set apart, by a word such as "Total" or by blank labels, the less likely the 
 """
 
 import re
+from bisect import bisect, bisect_left
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
@@ -24,7 +25,7 @@ ROUNDING = 0.005
 _MEAN = "average|mean|avg|durchschnitt"
 _WORD = (
     r"(?:(?:grand|sub)[ -]?)?(?:total[es]?|totaal)|sum(?:me|ma|a)?|(?:ins)?gesamt\w*|zwischensumme"
-    rf"|razem|celkem|итого|всего|overall|all|{_MEAN}|[合小総总][計计]"
+    rf"|razem|celkem|итого|всего|overall|all|combined|ytd|full year|{_MEAN}|[合小総总][計计]"
 )
 TOTAL = re.compile(rf"(?i)(?<!\w)(?:{_WORD})(?!\w)")
 _ONLY_TOTAL = re.compile(r"(?i)(?:(?:grand|sub)[ -]?)?totals?:?")
@@ -50,11 +51,13 @@ def find_totals(columns: Sequence[Series]) -> Totals:
     formulas = {i for x in figures for i, text in x.unread.items() if _FORMULA.fullmatch(text)}
     totals, worded, bare = Totals(set(formulas)), _worded(labels), _bare(labels, height)
     is_list = height <= REACH and any(len(set(x.values)) == height for x in labels[:1])
-    unread = {row for each in figures for row in each.unread} - formulas
+    unread = sorted({row for each in figures for row in each.unread} - formulas)
     whole = np.array([np.nansum(each.values) for each in figures])
     candidates = range(height) if is_list else sorted({0, height - 1, *worded, *bare})
     after = 0  # The row after the last total.
-    for row in (each for each in candidates if each not in formulas):
+    for tried, row in enumerate(each for each in candidates if each not in formulas):
+        if tried > REACH and not totals.rows and row < height - REACH:
+            continue  # A long table with so many rows that only look like totals has no subtotals.
         own = np.array([each.values[row] for each in figures])
         above = _run(figures, range(row - 1, max(row - REACH, 0) - 1, -1), totals.rows)
         below = _run(figures, range(row + 1, min(row + REACH, height)), worded)
@@ -67,8 +70,9 @@ def find_totals(columns: Sequence[Series]) -> Totals:
                 is_total = is_total or _is_sum(own, latest.sum(0), ROUNDING)
             if re.search(_MEAN, worded[row].lower()):
                 is_total = is_total or _is_mean(own, above)
-            if not is_total and not unread.isdisjoint(range(after, row)):
-                is_total = bool(np.any(own >= latest.sum(0)))  # The rest is in the unread cells.
+            if not is_total and bisect_left(unread, after) < bisect(unread, row):
+                # The rest is in the cells that were not read.
+                is_total = bool(np.any(own >= latest.sum(0)) or np.isnan(own).all())
         elif row in bare:
             until = next((x for x in range(row + 1, row + REACH) if x in bare), height)
             runs = [run for run in (latest, below[: until - row - 1]) if len(run) > 1]
@@ -106,10 +110,12 @@ def _worded(labels: Sequence[Series]) -> dict[int, str]:
 
 
 def _bare(labels: Sequence[Series], height: int) -> set[int]:
-    """Rows that lack at least half of the labels that most rows have."""
+    """Rows that lack at least half of the labels that most rows have, and have no new date."""
     blanks = (np.equal(each.values, np.array(None)) for each in labels)
     usual = [blank for blank in blanks if 2 * blank.sum() <= height]
-    return set(np.flatnonzero(2 * np.sum(usual, 0) >= len(usual)).tolist()) if usual else set()
+    bare = np.flatnonzero(2 * np.sum(usual, 0) >= len(usual)).tolist() if usual else []
+    days = next((each.values for each in labels if each.grain == "day"), [None] * height)
+    return {row for row in bare if not days[row] or days[row] == days[row - 1]}
 
 
 def _run(figures: Sequence[Series], rows: range, left_out: Container[int]) -> Numbers:
@@ -120,7 +126,8 @@ def _run(figures: Sequence[Series], rows: range, left_out: Container[int]) -> Nu
 
 
 def _equal(own: Numbers, sums: Numbers, tolerance: float = EXACT) -> NDArray[np.bool_]:
-    return np.logical_and(np.abs(own - sums) <= tolerance * np.abs(sums), own != 0)
+    is_near: NDArray[np.bool_] = np.abs(own - sums) <= tolerance * np.abs(sums)
+    return is_near & np.not_equal(own, 0)
 
 
 def _is_sum(own: Numbers, sums: Numbers, tolerance: float = EXACT) -> bool:
@@ -163,7 +170,7 @@ def _is_no_chance(own: Numbers, sums: Numbers, parts: Numbers, digits: int) -> b
     fewest = min(len(f"{x:.9e}".partition("e")[0].strip("-0").replace(".", "")) for x in own[equal])
     distinct = min(len(set(column) - {0}) for column in parts.T[equal])
     is_long = len(parts) > digits + 1 and bool(np.all(parts.T[equal] >= 0))
-    return distinct > 1 and (is_long or fewest >= digits + (distinct < 3))
+    return distinct > 1 and (is_long or fewest + (equal.sum() > 2) >= digits + (distinct < 3))
 
 
 def _is_named(labels: Sequence[Series], row: int) -> bool:
