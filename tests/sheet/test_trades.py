@@ -29,6 +29,7 @@ USD | 10 to 40 kg * $2 to $8/kg | 80
 | 12 * 20 to 45 | 360
 cups | 1/2 to 2 cups | 1
 mph | 3 miles / 3/4 hour | 4
+L/day | 2/5 L/day | 0.4
 | board = 3 ft;;[board] / 3/8 in | 96
 mL | 500 mg / 250mg/5ml | 10
 mL/hr | bag = 400 mg in 250 mL;;4 mcg/kg/min * 82 kg / [bag] | 12.3

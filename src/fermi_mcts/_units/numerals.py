@@ -199,7 +199,11 @@ _POWER = re.compile(
 _TIMES_TEN = re.compile(r" {0,3}(?:[x×X]|([*·]|times)) {0,3}10")
 _OVER = re.compile(r"/(?=[0-9])")
 # Typed, 1/2 is a division, unless it is a fraction that measures come in: 1/2 hour, 5/8".
-_MEASURED = re.compile(r"[0-9]{1,2}/(?:[2348]|16|32|64)(?: ?[A-Za-z]|[\"”″']| ?[–-][0-9])")
+# Nobody divides by a rate without a space, so 2/5 L/day is a fraction too.
+_MEASURED = re.compile(
+    r"[0-9]{1,2}/(?:[2348]|16|32|64)(?: ?[A-Za-z]|[\"”″']| ?[–-][0-9])"
+    r"|[0-9]{1,2}/[0-9]{1,2} [A-Za-z]+/[A-Za-z]"
+)
 _MIXED = re.compile(rf"[ -]([0-9]{{1,2}})/([0-9]{{1,2}})(?![0-9/])| ?([{VULGAR_FRACTIONS}])")
 _INCHES = re.compile(r"[\"”″]| ?in")
 _JAPANESE_SCALE = re.compile(r" ?[十百千万億兆京]")
