@@ -45,6 +45,7 @@ _SHEETS = (
 _CHECKS = f"Does the note give a figure that the question needs? Reply {YES} or {NO}."
 _TERMINALS = r"""
 NUMBER: /-?[0-9]{1,12}(\.[0-9]{1,4})?/ ("%" | " " /[A-Za-z]{1,8}/ & ~/ (and|or|to|for)/)?
+FORMULA: STEP & /.*\[.*/
 PERIOD: /[12][0-9]{3}(-Q[1-4]|-[01][0-9](-[0-3][0-9])?)?/
 """
 
@@ -82,9 +83,9 @@ def sheet_grammar(excerpt: Excerpt, question: str) -> str:
         if (figure := given(numbers_of(note.text)))
     ]
     queries = tables and f'{either(tables)} " -> " UNIT'
-    values = either([queries or "", *notes, given(numbers, "1"), UNKNOWN, "STEP"])
+    values = either([queries or "", *notes, given(numbers, "1"), UNKNOWN, "FORMULA"])
     numerals = [*map(str, FREE_NUMERALS), "pi", *filter(str.isdigit, spellings(numbers))]
-    end = either([f'"{ANSWER} = " STEP', f'NAME " = " {any_of([MISSING, UNCLEAR])}'])
+    end = either([f'"{ANSWER} = " FORMULA', f'NAME " = " {any_of([MISSING, UNCLEAR])}'])
     rules = [
         "start: REPLY",
         f'REPLY: ("{GENERAL}" | "want: " UNIT "\\n" LINE{{0,{MOST_LINES}}} {end}) "\\n"',

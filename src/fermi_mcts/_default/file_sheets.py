@@ -20,7 +20,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._sheet import ANSWER, Citation, Line, Sheet, compute, folded
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Unit, checked_name, quoting, read_unit
+from fermi_mcts._units import Quantity, Unit, checked_name, physical, quoting, read_unit
 
 _ROW = re.compile(
     r"[-*` ]*(?P<name>[^=]+?) = (?:"
@@ -82,13 +82,23 @@ class FileReader:
         if names[-1:] != [ANSWER] or len(set(names)) < len(names) or not draft.lines[-1].uses:
             raise InputError("The reply is no sheet.")
         task, numbers = replace(self.task, known=(*known,)), numbers_of(self.task.question)
-        fit = finished_sheet(task, draft, numbers, self.wanted)
+        fit = finished_sheet(task, draft, numbers, self._wanted(draft))
         for error in compute(fit.sheet).errors.values():
             raise error
         used = {line.name for line in fit.sheet.lines}
         if fit.moves or fit.idle or any(e.citation and e.name not in used for e in known):
             raise InputError("The lines do not fit together as they were written.")
         return fit.sheet
+
+    def _wanted(self, draft: Draft) -> Wanted:
+        """Kilos a week answer "How many kilos is one week's supply?" over that week."""
+        wanted, want = self.wanted, quoting(draft.want or "", self.task.question, read_unit)
+        if wanted.named and wanted.unit and not wanted.period:
+            for symbol, power in want.powers:
+                is_period = power == -1 and Quantity(1, symbol).fits("day")
+                if is_period and Quantity(1, physical(want * Unit.of(symbol))).fits(wanted.unit):
+                    return replace(wanted, period=Quantity(1, symbol))
+        return wanted
 
     def _line(self, name: str, parts: re.Match[str]) -> Line:
         if parts["note"]:

@@ -12,7 +12,7 @@ from fermi_mcts._default.file_prompts import NO, YES, check_prompt, sheet_gramma
 from fermi_mcts._default.file_sheets import Absence, FileReader
 from fermi_mcts._default.grammar import any_of
 from fermi_mcts._default.guesses import Guesser
-from fermi_mcts._default.writers import HOTTEST, SHEET_LIMIT
+from fermi_mcts._default.writers import HOTTEST
 from fermi_mcts._errors import InputError, NotInFilesError
 from fermi_mcts._models import Request, traits_of
 from fermi_mcts._search.paths import Findings, path_of
@@ -26,6 +26,8 @@ HEAT = 1.6
 SURE = 0.7
 """The share of the samples that must come to one figure."""
 MOST_READINGS = 2
+LIMIT = 320
+"""Tokens in a reply."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def _readings(problem: Problem, reader: FileReader) -> list[Reading]:
         sheet_prompt(reader.excerpt, task.question, task.known, adapted),
         settings.samples,
         (),
-        SHEET_LIMIT,
+        LIMIT,
         min(HEAT * settings.temperature, HOTTEST),
         adapted=adapted,
         grammar=None if is_remote else sheet_grammar(reader.excerpt, task.question),

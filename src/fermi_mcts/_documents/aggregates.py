@@ -78,6 +78,8 @@ class Outcome:
             return 1, unit
         own = read_unit(self.unit)
         versions = [own, own * Unit.of("day")] if ("night", -1) in unit.things else [own]
+        if self.unit.startswith("1/"):
+            versions.append(own * Unit(tuple(each for each in unit.powers if each[1] > 0)))
         if self.is_product:  # The other column may be of kilos or hours without saying so.
             kept = (each for each in own.powers if each[1] > 0 or each[0] in _CALENDAR)
             versions.append(Unit(tuple(kept)))

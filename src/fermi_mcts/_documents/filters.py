@@ -163,7 +163,7 @@ class Selection:
                 return other.sql
             return self.bound(_number(column, value))
 
-        if condition.test in (IS, IS_NOT):
+        if condition.test in (IS, IS_NOT, *DATE_TESTS):
             return f"{column.sql} IN ({', '.join(map(operand, condition.values))})"
         return " AND ".join(f"{column.sql} {s} {operand(value)}" for s, value in _ends(condition))
 

@@ -23,9 +23,11 @@ from fermi_mcts._default.file_prompts import (
     sheet_grammar,
     sheet_prompt,
 )
-from fermi_mcts._default.file_sheets import FileReader
+from fermi_mcts._default.file_sheets import Absence, FileReader
+from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._documents.excerpts import Excerpt, excerpt_of
 from fermi_mcts._documents.filters import CannotTell
+from fermi_mcts._documents.matches import OWN
 from fermi_mcts._documents.passages import Passage
 from fermi_mcts._documents.query import SPAN, Query, quoted, read_query
 from fermi_mcts._errors import InputError
@@ -34,18 +36,20 @@ from fermi_mcts._models.grammar import follows
 from fermi_mcts._research.training.files.firms import Firm
 from fermi_mcts._research.training.files.patterns import COMMON, FRAMES, SLOT, Topic, drawn, trades
 from fermi_mcts._research.training.files.published import published_texts
-from fermi_mcts._research.training.files.wordings import ABSENT, Asker, label_of, month_of
+from fermi_mcts._research.training.files.wordings import Asker, label_of, month_of
 from fermi_mcts._research.training.worked import SHEETS, ScoredQuestions, key_words, questions_in
 from fermi_mcts._sheet import ANSWER, Line, Sheet, compute
 
-FIRMS = 444
+FIRMS = 490
 QUESTIONS = 5
 """On each firm."""
 ON_WHAT_IS_LEFT_OUT = 0.1
 WITH_KNOWN = 0.18
 """Of the questions that the files cannot answer, the share for which the user gives the figure."""
 ON_THE_WORLD = 0.16
-CHECKED = 0.22
+CHECKED = 0.2
+AS_A_LINE = 0.035
+"""The share that are put as `calc` puts a `?` line."""
 
 _RULE = re.compile(r"<(\w+):([^<>]*)>")
 _LABEL_SLOT = re.compile(r"\{(\w+)\.([a-z_]+)(2?)\}")
@@ -69,10 +73,7 @@ def training_texts(
     """`tables` is WikiTableQuestions' training set. No question is near one of `apart_from`."""
     rng, scored = random.Random(0), ScoredQuestions(questions_in(apart_from))
     names = [name for name in trades() if name not in (COMMON, FRAMES)]
-    rows = (row for name in ("society", "science") for row in _rows(SHEETS / f"{name}.txt"))
-    general = [
-        row[3:] for row in rows if row.startswith("Q: ") and not re.search(r"\b[Oo]ur\b", row)
-    ]
+    general = _general_questions()
     texts = list(published_texts(tables)) if tables else []
     uses: Counter[str] = Counter()
     for number in range(firms):
@@ -83,8 +84,12 @@ def training_texts(
     return rng.sample(texts, len(texts))
 
 
-def _rows(path: Path) -> list[str]:
-    return path.read_text("utf-8").splitlines()
+def _general_questions() -> list[str]:
+    """Those of the worked sheets that are on the world, or that give their own numbers."""
+    names = ("society", "science", "sizes", "populations", "commerce", "household", "no_quantity")
+    rows = (row for x in names for row in (SHEETS / f"{x}.txt").read_text("utf-8").splitlines())
+    asked = (row.removeprefix("Q: ") for row in rows if row.startswith("Q: ") and len(row) < 160)
+    return [each for each in asked if not OWN.search(each) or len(numbers_of(each)) > 2]
 
 
 def _examples(firm: Firm, general: Sequence[str], uses: Counter[str]) -> Iterator[Example]:
@@ -123,7 +128,7 @@ def _pattern_for(firm: Firm) -> tuple[str, str]:
         topics = [each for each in left_out if each.questions] or topics
     weights = [min(len(each.questions), 6) + 4 * bool(each.row) + 0.01 for each in topics]
     [topic] = rng.choices(topics, weights)
-    if topic.questions and (not (topic.row and topic in firm.present) or rng.random() < 0.55):
+    if topic.questions and (not (topic.row and topic in firm.present) or rng.random() < 0.62):
         wordings, reply = rng.choice(topic.questions)
         if not topic.about:
             return rng.choice(wordings), reply
@@ -143,10 +148,12 @@ def _pattern_for(firm: Firm) -> tuple[str, str]:
 def _example_of(firm: Firm, wording: str, pattern: str) -> Example:
     """Raises `InputError` unless the estimator reads the reply as it is meant."""
     rng, values = firm.rng, dict(firm.values)
-    if any(slot[1] not in firm.ledgers for slot in _LABEL_SLOT.finditer(wording)):
+    if not set(re.findall(r"(?:= |\{)(\w+)[.:]", wording + pattern)) <= firm.ledgers.keys():
         raise Unfit("The trade has no such table.")
     wording, pattern = _with_labels(firm, wording, pattern)
-    question = _roughened(firm.filled(wording, values), firm)
+    question = _roughened(firm.filled(wording, values), firm, is_money=pattern[0] == "$")
+    if (line := re.fullmatch(r"(\S+); ([^;{]+) = [^;]+", pattern)) and rng.random() < AS_A_LINE:
+        question = f"Estimate: {line[2]} ({line[1].replace('$', firm.currency)})"
     excerpt = excerpt_of(firm.catalog, firm.notes, question)
     pattern = _RULE.sub(lambda rule: rule[2] * (rule[1] in firm.noted), pattern)
     want, *steps = re.sub(r"\$(?!\d)", firm.currency, pattern).split("; ")
@@ -172,8 +179,8 @@ def _example_of(firm: Firm, wording: str, pattern: str) -> Example:
     if isinstance(sheet, Sheet):
         if compute(sheet).answer.value <= 0:
             raise Unfit("The answer is not positive.")
-    elif rng.random() < 0.5:  # Filters that leave no row by chance would be too common.
-        raise Unfit("No row is left.")
+    elif isinstance(sheet, Absence) and " and " in sheet.cause and rng.random() < 0.7:
+        raise Unfit("Filters that together leave no row would be too common.")
     if not follows(sheet_grammar(excerpt, question), f"{reply}\n"):
         raise Unfit("The grammar does not allow it.")
     return Example(question, excerpt, task.known, reply)
@@ -190,7 +197,7 @@ def _with_labels(firm: Firm, wording: str, pattern: str) -> tuple[str, str]:
         else:
             taken, absent = (
                 (each for each, _ in chosen.values()),
-                0.3 if " ?" in pattern else ABSENT,
+                0.3 if " ?" in pattern else 0.13,
             )
             label, said = label_of(firm, ledger, column, *taken, absent=absent)
             chosen.setdefault(slot[0], (label, said))
@@ -277,11 +284,13 @@ def _with_articles(text: str) -> str:
     return re.sub(r"\ba (?=[aeio][a-z])", "an ", text)
 
 
-def _roughened(question: str, firm: Firm) -> str:
+def _roughened(question: str, firm: Firm, *, is_money: bool) -> str:
     """As people type: with talk around it, in lower case, or with a slip."""
     rng, lists = firm.rng, firm.lists
     question = _with_articles(question)
-    if rng.random() < 0.14:
+    if is_money and "VAT" not in question and rng.random() < 0.1:
+        question = question.replace("?", f"{rng.choice(['', ','])} {rng.choice(lists['@net'])}?", 1)
+    if rng.random() < 0.12:
         question = f"{firm.filled(rng.choice(lists['@opening']), {})} {question}"
     elif rng.random() < 0.08 and question.endswith("?"):
         question = f"{question} {rng.choice(lists['@closing'])}"

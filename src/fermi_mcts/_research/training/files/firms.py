@@ -55,11 +55,11 @@ class Firm:
         """The note in which each figure stands."""
         usable = [each for each in common.topics if self._has_lists_for(each)] * bool(own.lists)
         self.topics = [*own.topics, *usable]
-        size = rng.choices([0, 1, 2], [4, 5, 1])[0]
+        size = rng.choices([0, 1, 2], [4, 4, 2])[0]
         chosen = [each for each in own.topics if rng.random() < 0.85]
         chosen += self._some([each for each in usable if each.columns], 2 + size)
         chosen += [x for x in usable if any(e.needs(x) for e in chosen) and rng.random() < 0.45]
-        chosen += self._some([each for each in usable if each.wordings], 2 + 2 * size)
+        chosen += self._some([each for each in usable if each.wordings], 3 + 2 * size)
         self.present = self._apart(chosen)
         framed = self._framed_notes()
         self.present += framed
@@ -121,7 +121,8 @@ class Firm:
         return drawn(span, self.rng)
 
     def _has_lists_for(self, topic: Topic) -> bool:
-        names = (each.listing for each in topic.columns)
+        names = [each.listing for each in topic.columns]
+        names += [span for *_, span in SLOT.findall(" ".join(topic.wordings))]
         return all(name in self.lists for name in names if name.startswith("@"))
 
     def _some(self, topics: list[Topic], count: int) -> list[Topic]:
