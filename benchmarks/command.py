@@ -1,43 +1,106 @@
-"""A whole command's time, from start to exit, beside that of another checkout if one is named.
+"""Whole commands on a terminal: the time to the first sheet and to the exit, and the most memory.
 
-python -m benchmarks.command QUESTIONS.jsonl [--against CHECKOUT] [--limit 5]
+python -m benchmarks.command QUESTIONS.jsonl... [--against CHECKOUT] [--limit 5]
+
+It needs a POSIX system. The limit is for each file.
 """
 
 import argparse
+import compileall
 import os
+import pty
+import re
+import shutil
+import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import suppress
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from fermi_mcts._research.questions import read_questions
 
 HERE = Path(__file__).parents[1]
+FERMI = (sys.executable, "-m", "fermi_mcts")
+FIRST_ANSWER = re.compile(rb"So far")
+WARM_UPS = (
+    "How many kettles are sold in Ireland in a year?",
+    "12 crates of 24 bottles at 330 mL each. How many litres?",
+)
 
 
-def seconds(checkout: Path, question: str) -> float:
-    started = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "fermi_mcts", question],
-        env=os.environ | {"PYTHONPATH": str(checkout / "src")},
-        capture_output=True,
-        check=True,
+@dataclass(frozen=True)
+class Measured:
+    first: float
+    """Seconds until an answer is on the screen."""
+    whole: float
+    gigabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.first:6.1f} s {self.whole:6.1f} s {self.gigabytes:5.2f} GB |"
+
+
+def installed(checkout: Path, folder: Path) -> dict[str, str]:
+    """The environment for a copy of a checkout with compiled bytecode, as an install has."""
+    shutil.copytree(checkout / "src", source := folder / "src")
+    compileall.compile_dir(source, quiet=2)
+    return os.environ | {"PYTHONPATH": str(source), "PYTHONUNBUFFERED": "1"}
+
+
+def measured(environment: dict[str, str], question: str) -> Measured:
+    screen, terminal = pty.openpty()
+    started, first, shown = time.perf_counter(), None, b""
+    command = subprocess.Popen(
+        [*FERMI, question], env=environment | {"TERM": "xterm"}, stdout=terminal, stderr=terminal
     )
-    return time.perf_counter() - started
+    os.close(terminal)
+    with suppress(OSError):  # How Linux says that the other end is closed.
+        while more := os.read(screen, 2**16):
+            shown += more
+            if first is None and FIRST_ANSWER.search(shown):
+                first = time.perf_counter() - started
+    _, status, usage = os.wait4(command.pid, 0)
+    whole, command.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
+    os.close(screen)
+    if command.returncode:
+        print("No answer:", shown.decode(errors="replace").rpartition("fermi: ")[2].strip())
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Measured(first or whole, whole, peak / 1e9)
+
+
+def in_all(runs: list[Measured]) -> Measured:
+    firsts, wholes, gigabytes = zip(*map(astuple, runs), strict=True)
+    return Measured(statistics.fmean(firsts), statistics.fmean(wholes), max(gigabytes))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Ask each checkout a question first, to warm it.")
-    parser.add_argument("questions", type=Path)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("questions", type=Path, nargs="+")
     parser.add_argument("--against", type=Path, help="Another checkout.")
     parser.add_argument("--limit", type=int, default=5)
     chosen = parser.parse_args()
-    checkouts = [HERE, chosen.against] if chosen.against else [HERE]
-    times = []
-    for asked in read_questions(chosen.questions, keyed=False)[: chosen.limit]:
-        times.append([seconds(checkout, asked.text) for checkout in checkouts])
-        print(*(f"{each:6.1f} s" for each in times[-1]), asked.text[:60], flush=True)
-    print(*(f"{sum(column):6.1f} s" for column in zip(*times, strict=True)), "in all")
+    files = [read_questions(file, keyed=False)[: chosen.limit] for file in chosen.questions]
+    with tempfile.TemporaryDirectory() as folder:
+        checkouts = filter(None, [HERE, chosen.against])
+        environments = [installed(each, Path(folder, str(n))) for n, each in enumerate(checkouts)]
+        for question in WARM_UPS:  # They fill the cache of fixed prompts.
+            for environment in environments:
+                measured(environment, question)
+        print("   first    whole   memory |" * len(environments))
+        rows = []
+        for asked in (asked for questions in files for asked in questions):
+            rows.append([measured(environment, asked.text) for environment in environments])
+            print(*rows[-1], " ".join(asked.text.split())[:40], flush=True)
+    ours, *others = (in_all([*runs]) for runs in zip(*rows, strict=True))
+    print(ours, *others, f"the mean times of {len(rows)}, and the most memory")
+    print(f"The first sheet comes at {ours.first / ours.whole:.2f} of the whole.")
+    for other in others:
+        print(
+            f"Of the other checkout's whole time, the first sheet takes "
+            f"{ours.first / other.whole:.2f} and the whole {ours.whole / other.whole:.2f}."
+        )
 
 
 if __name__ == "__main__":
