@@ -93,14 +93,14 @@ def read_workbook(content: bytes, name: str) -> Iterator[Worksheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with opening(content, name):
+        markups = list(_markups(content))  # First, since Calamine sets aside room for every cell.
+        if any(markup.cells > MOST_CELLS for markup in markups):
+            raise InputError(f"{name} has a sheet of over {MOST_CELLS:,} cells. Save it as CSV.")
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for sheet, markup in zip(book.sheets_metadata, _markups(content), strict=True):
-            if (sheet.visible, sheet.typ) != (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet):
-                continue
-            if markup.cells > MOST_CELLS:
-                raise InputError(f"{name} has a sheet of over {MOST_CELLS:,} cells. Save as CSV.")
-            rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(False)
-            yield Worksheet(sheet.name, _marked_up(cast(list[list[Cell]], rows), markup))
+        for sheet, markup in zip(book.sheets_metadata, markups, strict=True):
+            if (sheet.visible, sheet.typ) == (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet):
+                rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(False)
+                yield Worksheet(sheet.name, _marked_up(cast(list[list[Cell]], rows), markup))
 
 
 def text_of(cell: Cell) -> str:

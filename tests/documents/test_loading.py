@@ -207,6 +207,9 @@ def test_the_months_of_a_year_that_starts_in_april_get_no_year():
         (f"{LEDGER}Total,,70", [5, 10, 40, ["a total of 70"]]),
         (f"{LEDGER}2025-03-01,,55", [5, 10, 40, 55]),
         ("month,cost / 2025-01,10 / 2025-02,12 / Q1 2025,22 / 2025-04,9", [10, 12, 9]),
+        ("site,cost / A,5 / B,7 / A,3 / Total Tools,10 / B,2", [5, 7, 3, 10, 2]),
+        ("site,cost / A,5 / A,7 / Total A,12 / B,3 / B,4 / Total B,7", [5, 7, 3, 4]),
+        ("site,cost / Asia,60703 / A,51200 / B,7700 / C,1803 / D,9", [51200, 7700, 1803, 9]),
         ("brand,cost / Shell,10 / BP,20 / Total,15", [10, 20, 15]),
         ("brand,cost / Shell,10 / Total Tools,10 / All Star,25", [10, 10, 25]),
         ("site,cost / A,500 / B,250 / C,750", [500, 250, 750]),
@@ -233,6 +236,19 @@ def test_no_row_of_a_random_ledger_is_taken_for_a_total():
         amounts = [f"{row}{draw.randint(1, 9)},{draw.randint(1, 20) * 5}" for row in rows]
         files[f"{number}.csv"] = "\n".join(["date,site,boxes,cost", *amounts])
     assert load(files).tables[0].rows == 1200
+
+
+@pytest.mark.parametrize("height", [60, 3000])
+def test_rows_that_often_look_like_totals_are_entries(height):
+    draw = random.Random(0)
+    boxes = [draw.randint(1, 9) for _ in range(height)]
+    rows = [f"{draw.choice(['All Saints', 'York'])},{draw.choice([*'xy', ''])},{n}" for n in boxes]
+    assert cells(load("\n".join(["site,van,boxes", *rows, f",,{sum(boxes)}"])))["boxes"] == boxes
+
+
+def test_each_of_many_subtotals_is_found():
+    groups = (f"G{n},x,{n}\nG{n},y,7\nSubtotal,,{n + 7}\n" for n in range(600))
+    assert load("group,van,boxes\n" + "".join(groups)).tables[0].rows == 1200
 
 
 def test_sections_label_their_rows_and_named_totals_stay_at_hand():

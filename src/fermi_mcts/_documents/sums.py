@@ -6,6 +6,7 @@ is set apart, by a word such as "Total" or by blank labels, the less likely the 
 
 import re
 from bisect import bisect, bisect_left
+from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
@@ -48,38 +49,62 @@ def find_totals(columns: Sequence[Series]) -> Totals:
     labels = [each for each in columns if each.kind != "number"]
     if not figures or (height := len(figures[0].values)) < 2:
         return Totals()
+    worded, bare = _worded(labels), _bare(labels, height)
+    rows = list(range(height)) if _is_list(labels) else sorted({0, height - 1, *worded, *bare})
+    trial = _search(figures, labels, rows[:REACH], worded, bare)
+    # Of the many rows from All Saints, or with no category, a few add up by chance.
+    tried = Counter(worded.get(row) for row in rows[:REACH] if row in worded or row in bare)
+    found = Counter(worded.get(row) for row in trial.rows if row in worded or row in bare)
+    usual = {label for label, count in tried.items() if count > 2 and 2 * found[label] <= count}
+    if not usual and len(rows) <= REACH:
+        return trial
+    entries = {row for row in {*worded, *bare} if worded.get(row) in usual} - {height - 1}
+    entries -= {row for row in bare if _ONLY_TOTAL.fullmatch(worded.get(row, ""))}
+    rows = [row for row in rows if row not in entries]
+    worded = {row: label for row, label in worded.items() if row not in entries}
+    return _search(figures, labels, rows, worded, bare - entries)
+
+
+def _search(
+    figures: Sequence[Series],
+    labels: Sequence[Series],
+    rows: Sequence[int],
+    worded: dict[int, str],
+    bare: set[int],
+) -> Totals:
+    """Try these rows from the top. Each total is left out of the sums for those after it."""
     formulas = {i for x in figures for i, text in x.unread.items() if _FORMULA.fullmatch(text)}
-    totals, worded, bare = Totals(set(formulas)), _worded(labels), _bare(labels, height)
-    is_list = height <= REACH and any(len(set(x.values)) == height for x in labels[:1])
+    totals, height = Totals(set(formulas)), len(figures[0].values)
     unread = sorted({row for each in figures for row in each.unread} - formulas)
     whole = np.array([np.nansum(each.values) for each in figures])
-    candidates = range(height) if is_list else sorted({0, height - 1, *worded, *bare})
+    is_list = _is_list(labels)
     after = 0  # The row after the last total.
-    for tried, row in enumerate(each for each in candidates if each not in formulas):
-        if tried > REACH and not totals.rows and row < height - REACH:
-            continue  # A long table with so many rows that only look like totals has no subtotals.
+    for row in (each for each in rows if each not in formulas):
         own = np.array([each.values[row] for each in figures])
         above = _run(figures, range(row - 1, max(row - REACH, 0) - 1, -1), totals.rows)
         below = _run(figures, range(row + 1, min(row + REACH, height)), worded)
         rest, others = whole - np.nan_to_num(own), above if row else below
         latest = above[: row - after]
         if row in worded:
-            is_whole = _is_sum(own, rest, ROUNDING)
-            is_total = is_whole or _sums_a_run(own, above, below)
-            if len(latest) > 1 or row in bare or _ONLY_TOTAL.fullmatch(worded[row]):
-                is_total = is_total or _is_sum(own, latest.sum(0), ROUNDING)
-            if re.search(_MEAN, worded[row].lower()):
-                is_total = is_total or _is_mean(own, above)
-            if not is_total and bisect_left(unread, after) < bisect(unread, row):
-                # The rest is in the cells that were not read.
-                is_total = bool(np.any(own >= latest.sum(0)) or np.isnan(own).all())
+            is_apart = row in bare or bool(_ONLY_TOTAL.fullmatch(worded[row]))
+            is_whole = _is_sum(own, rest, ROUNDING if is_apart or row == height - 1 else EXACT)
+            if is_apart or is_list:
+                has_unread = bisect_left(unread, after) < bisect(unread, row)
+                is_total = _sums_a_run(own, above, below) or (
+                    (is_apart or len(latest) > 1) and _closes(own, latest, has_unread=has_unread)
+                )
+            else:
+                is_total = len(latest) > 1 and _adds_up(own, latest.sum(0), latest)
+            is_mean = re.search(_MEAN, worded[row].lower()) and _is_mean(own, above)
+            is_total = is_total or is_whole or bool(is_mean)
         elif row in bare:
             until = next((x for x in range(row + 1, row + REACH) if x in bare), height)
             runs = [run for run in (latest, below[: until - row - 1]) if len(run) > 1]
             is_whole = len(others) > 1 and _adds_up(own, rest, others)
             is_total = is_whole or any(_adds_up(own, run.sum(0), run) for run in runs)
         else:
-            is_whole = row in (0, height - 1) and _is_no_chance(own, rest, others, 3)
+            digits = 3 if len(others) < 5 or np.any(others < 0) else 1
+            is_whole = row in (0, height - 1) and _is_no_chance(own, rest, others, digits)
             is_total = is_whole or (is_list and _heads_a_run(own, above, below))
         if is_total:
             totals.rows.add(row)
@@ -89,6 +114,12 @@ def find_totals(columns: Sequence[Series]) -> Totals:
         elif _stands_as_total(labels, row, worded.get(row, ""), own, above):
             totals.doubtful.append(row)
     return totals
+
+
+def _is_list(labels: Sequence[Series]) -> bool:
+    """Whether each row has a name of its own, as in a budget and not in a ledger."""
+    names = labels[0].values if labels else []
+    return 0 < len(names) <= REACH and len(set(names)) == len(names)
 
 
 def _worded(labels: Sequence[Series]) -> dict[int, str]:
@@ -148,6 +179,12 @@ def _is_mean(own: Numbers, above: Numbers) -> bool:
     return len(above) > 1 and bool(_equal(own, above.mean(0), ROUNDING)[filled].all())
 
 
+def _closes(own: Numbers, parts: Numbers, *, has_unread: bool) -> bool:
+    """Whether it is their rounded sum, or may be with their cells that were not read."""
+    may_be = has_unread and (np.any(own >= parts.sum(0)) or np.isnan(own).all())
+    return bool(may_be) or _is_sum(own, parts.sum(0), ROUNDING)
+
+
 def _sums_a_run(own: Numbers, above: Numbers, below: Numbers) -> bool:
     """Whether it is the sum of two or more rows that stand next to it."""
     return any(_is_sum(own, run.cumsum(0)[1:]) for run in (above, below))
@@ -163,14 +200,13 @@ def _heads_a_run(own: Numbers, above: Numbers, below: Numbers) -> bool:
 
 
 def _is_no_chance(own: Numbers, sums: Numbers, parts: Numbers, digits: int) -> bool:
-    """Whether it adds up, over enough rows or to enough digits."""
+    """Whether it adds up, to so many digits. Two rows need one more, and three columns one less."""
     if len(parts) < 2 or not _adds_up(own, sums, parts):
         return False
     equal = _equal(own, sums)
     fewest = min(len(f"{x:.9e}".partition("e")[0].strip("-0").replace(".", "")) for x in own[equal])
     distinct = min(len(set(column) - {0}) for column in parts.T[equal])
-    is_long = len(parts) > digits + 1 and bool(np.all(parts.T[equal] >= 0))
-    return distinct > 1 and (is_long or fewest + (equal.sum() > 2) >= digits + (distinct < 3))
+    return distinct > 1 and bool(fewest + (equal.sum() > 2) >= digits + (distinct < 3))
 
 
 def _is_named(labels: Sequence[Series], row: int) -> bool:
