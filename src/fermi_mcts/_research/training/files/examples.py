@@ -40,7 +40,7 @@ from fermi_mcts._research.training.files.wordings import Asker, label_of, month_
 from fermi_mcts._research.training.worked import SHEETS, ScoredQuestions, key_words, questions_in
 from fermi_mcts._sheet import ANSWER, Line, Sheet, compute
 
-FIRMS = 490
+FIRMS = 480
 QUESTIONS = 5
 """On each firm."""
 ON_WHAT_IS_LEFT_OUT = 0.1
@@ -51,6 +51,7 @@ CHECKED = 0.2
 AS_A_LINE = 0.035
 """The share that are put as `calc` puts a `?` line."""
 
+_SPOKEN = {"GBP": "pounds", "EUR": "euros", "USD": "dollars"}
 _RULE = re.compile(r"<(\w+):([^<>]*)>")
 _LABEL_SLOT = re.compile(r"\{(\w+)\.([a-z_]+)(2?)\}")
 
@@ -290,6 +291,10 @@ def _roughened(question: str, firm: Firm, *, is_money: bool) -> str:
     question = _with_articles(question)
     if is_money and "VAT" not in question and rng.random() < 0.1:
         question = question.replace("?", f"{rng.choice(['', ','])} {rng.choice(lists['@net'])}?", 1)
+    elif is_money and rng.random() < 0.2:
+        money = _SPOKEN.get(firm.currency, firm.currency)
+        asked = re.sub(r"How much (?=d[io])", f"How many {money} ", question, count=1)
+        question = asked if asked != question else question.replace("?", f", in {money}?", 1)
     if rng.random() < 0.12:
         question = f"{firm.filled(rng.choice(lists['@opening']), {})} {question}"
     elif rng.random() < 0.08 and question.endswith("?"):

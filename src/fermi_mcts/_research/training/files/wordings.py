@@ -200,6 +200,9 @@ class Asker:
         if self.dates and with_period and rng.random() < 0.55:
             words, test = self._period(self.dates.contents)
             chosen += Filter(f" {words}", (f"{self.dates.key} {test}",) * bool(test))
+        elif not self.dates and rng.random() < 0.5:  # The title may be all that dates a list.
+            for when in (self.firm.values[name] for name in ("Month", "year")):
+                chosen += Filter(f" in {when}" * (when.lower() in self.ledger.title.lower()))
         return chosen + last
 
     def _period(self, step: str) -> tuple[str, str]:
@@ -220,6 +223,7 @@ class Asker:
         ]
         ways += [(f"in {year}", f"is in {year}"), (f"over the whole of {year}", f"is in {year}")]
         ways += [(rng.choice(["in total", "so far", "altogether", "over the whole log"]), "")]
+        ways += [("this year", f"is in {ledger.days[-1].year}")]
         ways += [("last month", f"is in {ledger.days[-1]:%Y-%m}")]
         if (ledger.days[-1] - ledger.days[0]).days > 70:
             in_quarter = f"is in {year}-Q{quarter}"
