@@ -118,7 +118,7 @@ def _search(
 
 def _is_list(labels: Sequence[Series]) -> bool:
     """Whether each row has a name of its own, as in a budget and not in a ledger."""
-    names = labels[0].values if labels else []
+    names = labels[0].values if labels else np.array([])
     return 0 < len(names) <= REACH and len(set(names)) == len(names)
 
 
