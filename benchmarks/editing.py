@@ -19,7 +19,8 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from fermi_mcts._sheet import read_sheet
-from fermi_mcts._web.draft import PageDraft, with_sheet
+from fermi_mcts._web.draft import PageDraft
+from fermi_mcts._web.reading import with_sheet
 from fermi_mcts._web.store import Stamp, Store, Version
 
 TARGET = 150

@@ -66,7 +66,7 @@ def button(within, name):
 
 def enter(box, text):
     box.fill(text)
-    box.press("Enter")
+    box.page.keyboard.press("Enter")
 
 
 def shows(tab, figure):

@@ -5,7 +5,8 @@ import pytest
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import Interval, read_sheet
 from fermi_mcts._sheet.steps import without
-from fermi_mcts._web.draft import Before, PageDraft, read, with_sheet
+from fermi_mcts._web.draft import Before, PageDraft
+from fermi_mcts._web.reading import read, with_sheet
 from fermi_mcts._web.results import run_of
 from fermi_mcts._web.routes import with_run
 from fermi_mcts._web.view import view_of

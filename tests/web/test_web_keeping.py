@@ -29,7 +29,8 @@ from scripted import TUNERS
 from served import TOKEN, serving
 
 from fermi_mcts._sheet import read_sheet
-from fermi_mcts._web.draft import PageDraft, with_sheet
+from fermi_mcts._web.draft import PageDraft
+from fermi_mcts._web.reading import with_sheet
 from fermi_mcts._web.store import Stamp, Store, Version, data_folder
 
 __all__ = ["browser", "site", "tab"]

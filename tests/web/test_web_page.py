@@ -319,13 +319,13 @@ def test_the_model_fills_in_or_splits_one_line(tab, site):
     enter(field(tab, "tuners"), "?")
     shows(tab, "630")
     expect(line(tab, "tuners")).to_contain_text("guess")
-    enter(field(tab, "tuners"), "1")
+    enter(field(tab, "tuners"), "100")
     button(tab, "More for tuners").click()
     button(tab, "Split into parts").click()
     expect(line(tab, "population of Chicago")).to_be_visible()
     expect(field(tab, "shops")).to_have_value("7")
     button(tab, "Undo").click()
-    shows(tab, "7")
+    shows(tab, "700")
 
 
 def test_a_follow_up_shows_what_changed_and_can_be_undone(tab, site):

@@ -9,8 +9,9 @@ from playwright.sync_api import expect
 from fermi_mcts import calc
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import Line, Sheet, read_sheet
-from fermi_mcts._web.draft import PageDraft, with_sheet
+from fermi_mcts._web.draft import PageDraft
 from fermi_mcts._web.pasting import Paste, pasted
+from fermi_mcts._web.reading import with_sheet
 
 __all__ = ["browser", "site", "tab"]
 

@@ -182,7 +182,7 @@ def recomputed(estimate: Estimate, sheet: Sheet) -> Estimate:
     if fault := fault_in_draws(computed, answers, estimate.seed):
         raise fault
     if computed.solution:
-        warnings[:0] = _on_the_solution(computed, share_lost(answers))
+        warnings[:0] = doubts_on_solution(computed, share_lost(answers))
     if value < 0 < estimate.value:
         warnings.append("The answer is now negative.")
     if is_in_doubt(estimate) and formula_of(sheet) == estimate.formula:
@@ -211,7 +211,7 @@ def unknowns_used(computed: Computed) -> list[Row]:
     return [row for row in computed.used if row.line.is_unknown and row.line in waiting]
 
 
-def _on_the_solution(computed: Computed, unsolved: float) -> Iterator[str]:
+def doubts_on_solution(computed: Computed, unsolved: float) -> Iterator[str]:
     name, others = computed.answer_name, computed.solution.others if computed.solution else ()
     if unsolved:
         yield f"In {unsolved:.0%} of draws, no value of {name!r} gives the target."

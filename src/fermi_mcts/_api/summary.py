@@ -1,7 +1,7 @@
 """An estimate in words, shared by the terminal, the page and the exports."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from fermi_mcts._api.edits import influences
@@ -288,8 +288,12 @@ def target(estimate: Estimate) -> str:
 def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:
     """`figures` are those of an uncertain line. One that varies says by what."""
     if row.over:
-        return speaker(estimate)(f"by {' and '.join(row.over)}", f"{'・'.join(row.over)}ごと")
+        return varying_by(estimate, row.over)
     return _in_words(estimate, row.quantity, row.unit.things, figures if row.term.varies else None)
+
+
+def varying_by(estimate: Estimate, indexes: Sequence[str]) -> str:
+    return speaker(estimate)(f"by {' and '.join(indexes)}", f"{'・'.join(indexes)}ごと")
 
 
 def second_opinion(estimate: Estimate) -> Estimate | None:

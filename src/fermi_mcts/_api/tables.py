@@ -46,9 +46,11 @@ def tables(estimate: Estimate) -> list[ShownTable]:
     return [table for line in lines for table in tables_of(estimate, line)]
 
 
-def tables_of(estimate: Estimate, line: Breakdown, *, turned: bool = False) -> Iterator[ShownTable]:
+def tables_of(
+    estimate: Estimate, line: Breakdown, *, turned: bool = False, scaled: bool = True
+) -> Iterator[ShownTable]:
     """The first index runs down and the second across, unless they are `turned`. Each member of a
-    third has a table."""
+    third has a table. Unless it is `scaled`, large figures each say their own "million"."""
     order = [*line.indexes[:2][:: -1 if turned else 1], *line.indexes[2:]]
     down, *others = order
     below = line.total(down.name)
@@ -57,7 +59,7 @@ def tables_of(estimate: Estimate, line: Breakdown, *, turned: bool = False) -> I
     bands = [(line, beside), (below, corner)] if below else [(line, beside)]
     grid = np.vstack([np.hstack([_grid(part, order) for part in e if part]) for e in bands])
 
-    say, scale = speaker(estimate), _scale(line)
+    say, scale = speaker(estimate), _scale(line) if scaled else 1
     unit = _unit(estimate, line, scale)
 
     def total(part: Breakdown | None) -> list[str]:
@@ -69,7 +71,7 @@ def tables_of(estimate: Estimate, line: Breakdown, *, turned: bool = False) -> I
     header = (down.name, *(others[0].members if others else [""]), *total(beside))
     for place, member in enumerate(others[1].members if others[1:] else [""]):
         name = one_line(line.name) + (member and f", {others[1].name} {member}")
-        rows = _in_words(estimate, line, grid[:, :, place] / scale)
+        rows = _in_words(estimate, line, grid[:, :, place] / scale, scale < _scale(line))
         labels = [*down.members, *total(below)]
         yield ShownTable(
             name=line.name,
@@ -109,14 +111,16 @@ def _unit(estimate: Estimate, line: Breakdown, scale: float) -> str:
     return (speaker(estimate)("million ", "百万") + unit).strip() if scale > 1 else unit
 
 
-def _in_words(estimate: Estimate, line: Breakdown, grid: Draws) -> list[list[str]]:
+def _in_words(
+    estimate: Estimate, line: Breakdown, grid: Draws, has_scales: bool
+) -> list[list[str]]:
     unit, things = physical(line.unit), line.unit.things
     is_rough = line.row.term.varies
     is_money = not is_rough and bool(currency_of(unit))
 
     def written(value: float) -> str:
         figures = ROUGH_FIGURES if is_rough else exact_figures(Quantity(value, unit), things)
-        if not PLAIN[0] <= abs(value) < PLAIN[1]:
+        if has_scales or not PLAIN[0] <= abs(value) < PLAIN[1]:
             return format_number(value, language=language(estimate), figures=figures)
         number = Context(figures, ROUND_HALF_UP).create_decimal(repr(value)).normalize()
         return format(number, ",f")

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from fermi_mcts._sheet.computation import Computed, Row
+from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._units import (
     ANY,
     WORKING,
@@ -33,7 +34,7 @@ def warnings_of(computed: Computed) -> list[str]:
         row.line.stem
         for row in rows
         if (row.parts or not row.uses) and row.line.name not in gathered
-        if named.isdisjoint([row.line.name, *row.parts])
+        if named.isdisjoint([row.line.name, *row.parts]) and row.line.note != SET_ASIDE
     ]
     unused = ", ".join(map(repr, idle[:5])) + (
         f" and {len(idle) - 5} more" if len(idle) > 5 else ""

@@ -62,6 +62,10 @@ class Misfit(InputError):
     """A value has another dimension than the unit that it is wanted in."""
 
 
+class AnswerVaries(InputError):
+    """The last line has a value for each member, where it must have one."""
+
+
 @dataclass(frozen=True)
 class Row:
     """A line, computed."""
@@ -345,7 +349,7 @@ class _Computer:
             term.cells.check()
         if term.cells and line.name == self._answer:
             whole = f"sum({line.text})" if line.name == ANSWER else f"sum([{line.stem}])"
-            raise InputError(
+            raise AnswerVaries(
                 f"The answer is one figure, but this varies by {' and '.join(term.cells.over)}. "
                 f"End the sheet with `answer = {whole}`, or with its mean, min or max."
             )

@@ -93,7 +93,7 @@ def joinings(computed: Computed, row: Row) -> dict[str, str]:
     An answer that `stays_a_line` is named in the result, which is for a new last line.
     """
     lines = computed.sheet.lines
-    answer = next((line for line in lines if line.name == computed.answer_name), lines[-1])
+    answer = next((line for line in lines if line.name == computed.goal_name), lines[-1])
     step = Line(name=ANSWER, text=f"[{answer.name}]") if stays_a_line(answer) else answer
     whole = computed.rows.get(answer.name)
     signs = "+-" if whole and whole.term.dimension == row.term.dimension else ""

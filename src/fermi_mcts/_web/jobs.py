@@ -13,14 +13,18 @@ from fermi_mcts._api.estimates import Progress, answer
 from fermi_mcts._api.methods import settings_for
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.protocol import traits_of
-from fermi_mcts._sheet import Sheet
+from fermi_mcts._sheet import ANSWER, Line, Sheet, compute, in_words
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._web.api import Effort, EstimateRequest, RequestBody, problem_for, settings_of
-from fermi_mcts._web.draft import MOST_ROUTES, PageDraft, read, with_sheet
+from fermi_mcts._web.draft import MOST_ROUTES, PageDraft
 from fermi_mcts._web.model_queue import ModelQueue, Work
+from fermi_mcts._web.reading import Reading, read, with_sheet
 from fermi_mcts._web.results import blank_lines, run_of, search_warnings, without_blanks
 from fermi_mcts._web.routes import on_new_route, sheet_of, with_follow_up, with_run
+from fermi_mcts._web.tables import tables
 from fermi_mcts._web.uploads import Uploads
+
+MOST_ASKED = 60
 
 
 class Order(RequestBody):
@@ -81,10 +85,15 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
     if line is None:
         raise InputError("That line is no longer in the sheet.")
     if order.kind == "fill":
-        alone = Sheet(question=sheet.question, lines=(line,))
+        unknowns = _unknowns(reading, order.text, line)
+        # Each is asked by itself, whatever is amiss in the rest of the sheet.
+        asked_for = [e.model_copy(update={"name": in_words(e.name)}) for e in unknowns]
+        names = ", ".join(f"[{each.name}]" for each in asked_for)
+        last = [Line(name=ANSWER, text=f"max({names})")] if asked_for[1:] else []
+        alone = Sheet(question=sheet.question, lines=(*asked_for, *last))
         return Job(
             lambda model, report: calc(alone, model=model, on_progress=report, **settings),
-            partial(_filled, draft, sheet, order.text),
+            partial(_filled, draft, sheet, line, unknowns),
             changes=lambda run: list(run.hints),
         )
     before = run_of(reading)
@@ -116,10 +125,28 @@ def _found(draft: PageDraft, progress: Progress) -> PageDraft | None:
     return with_run(draft, best.model_copy(update={"warnings": (*best.warnings, said)}))
 
 
-def _filled(draft: PageDraft, sheet: Sheet, key: str, run: Estimate) -> PageDraft:
-    filled = with_sheet(draft, sheet.with_lines(*sheet_of(run).lines))
+def _unknowns(reading: Reading, key: str, line: Line) -> list[Line]:
+    """The line or, if it is laid out by an index, each of its members that has no value."""
+    table = tables(reading, compute(reading.sheet)).get(key)
+    if not (table and table.indexes):
+        return [line]
+    if table.size > MOST_ASKED:
+        raise InputError(f"The model is asked for at most {MOST_ASKED} members of a line at once.")
+    cells = [row for row in map(table.cell, table.places) if not row.text.strip()]
+    if not cells:
+        raise InputError("Every member has a value, so clear this one.")
+    return [Line(name=row.name, text=line.text) for row in cells]
+
+
+def _filled(
+    draft: PageDraft, sheet: Sheet, line: Line, unknowns: list[Line], run: Estimate
+) -> PageDraft:
+    found = zip(unknowns, sheet_of(run).lines, strict=False)
+    lines = [new.model_copy(update={"name": old.name}) for old, new in found]
+    emptied = [] if line in unknowns else [line.model_copy(update={"text": ""})]
+    filled = with_sheet(draft, sheet.with_lines(*emptied, *lines))
     said = {"warnings": tuple(search_warnings(run))}
-    rows = tuple(row.model_copy(update=said) if row.key == key else row for row in filled.rows)
+    rows = tuple(e.model_copy(update=said) if e.name == line.name else e for e in filled.rows)
     return filled.model_copy(update={"rows": rows})
 
 
@@ -127,6 +154,7 @@ def _lost(draft: PageDraft) -> list[str]:
     """What a new question's sheet goes without."""
     own = [f"“{row.name}”" for row in draft.rows if row.source == "user" and row.text]
     own += [f"“{each.text}”" for each in draft.follow_ups]
+    own += [f"index “{each.name}”" for each in draft.indexes]
     own += [f"case {name}" for name in draft.cases]
     said = f"This is a new sheet, without your {', '.join(own)}. Undo brings back the earlier one."
     return [said] if own else []

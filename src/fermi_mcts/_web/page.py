@@ -12,19 +12,27 @@ from fermi_mcts._api.estimates import Progress
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._export.formats import Kind, rendered
 from fermi_mcts._practice import review
-from fermi_mcts._sheet import read_sheet, write_sheet
+from fermi_mcts._record import Record
+from fermi_mcts._sheet import Index, read_sheet, write_sheet
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
 from fermi_mcts._web.api import attachment
-from fermi_mcts._web.draft import PageDraft, read, with_sheet
+from fermi_mcts._web.draft import PageDraft
+from fermi_mcts._web.indexes import with_member_replaced, without_index
 from fermi_mcts._web.jobs import Order, job_for
 from fermi_mcts._web.model_queue import Fields, LiveAnswer, ModelQueue
 from fermi_mcts._web.pasting import Paste, Pasted, pasted
+from fermi_mcts._web.reading import read, with_sheet
 from fermi_mcts._web.results import run_of
 from fermi_mcts._web.routes import on_route, with_run
 from fermi_mcts._web.store import PAGE, ListEntry, Store, Version, data_folder
 from fermi_mcts._web.uploads import Uploads
 from fermi_mcts._web.view import view_of
+
+
+class Reshaped(Record):
+    draft: PageDraft
+    said: str = ""
 
 
 class FeedbackView(TypedDict):
@@ -89,8 +97,20 @@ def view(draft: PageDraft) -> Response:
 
 
 @page.post("/route")
-def route(draft: PageDraft, index: int) -> PageDraft:
-    return on_route(draft, index)
+def route(draft: PageDraft, index: int) -> Reshaped:
+    return Reshaped(draft=on_route(draft, index))
+
+
+@page.post("/index/remove")
+def remove_index(draft: PageDraft, key: str) -> Reshaped:
+    reading = read(draft)
+    after, said = without_index(reading.draft, reading.sheet, key)
+    return Reshaped(draft=after, said=said)
+
+
+@page.post("/member/replace")
+def replace_member(draft: PageDraft, old: str, new: str = "") -> Reshaped:
+    return Reshaped(draft=with_member_replaced(read(draft).draft, old, new))
 
 
 @page.post("/paste")
@@ -145,7 +165,11 @@ def download(kind: Kind, draft: PageDraft) -> Response:
     except InputError as error:
         if kind != "fermi":
             raise InputError(f"Mend the sheet first, or download it as text. {error}") from error
-        content = write_sheet(reading.sheet).encode()
+        typed = (
+            Index(name=e.name, members=(e.text,)) for e in draft.indexes if e.key in reading.faults
+        )
+        indexes = (*reading.sheet.indexes, *typed)
+        content = write_sheet(reading.sheet.model_copy(update={"indexes": indexes})).encode()
     return attachment(content, kind, draft.title or draft.asked or draft.question)
 
 

@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypedDict
 
 import numpy as np
 
 from fermi_mcts._api import Estimate, estimate_of
-from fermi_mcts._api.result import UNCONFIRMED, is_in_doubt, threshold_of
+from fermi_mcts._api.result import UNCONFIRMED, doubts_on_solution, is_in_doubt, threshold_of
 from fermi_mcts._api.summary import speaker
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import ChartAxis
@@ -17,20 +17,27 @@ from fermi_mcts._sheet import (
     Case,
     Computed,
     Line,
-    LineError,
     Sheet,
     compute,
     folded,
-    in_case,
     names_in,
+    parted,
     simulate,
     unit_warnings,
     warnings_of,
+    with_values,
 )
-from fermi_mcts._sheet.propagation import distribution_of, fault_in_draws, headline_of, interval_of
+from fermi_mcts._sheet.propagation import (
+    distribution_of,
+    fault_in_draws,
+    headline_of,
+    interval_of,
+    share_lost,
+)
 from fermi_mcts._units import Quantity, physical
 from fermi_mcts._units.draws import Draws
-from fermi_mcts._web.draft import PageDraft, Reading
+from fermi_mcts._web.draft import PageDraft
+from fermi_mcts._web.reading import Reading
 from fermi_mcts._web.routes import sheet_of
 
 _OF_THE_SEARCH = ("paths", "tree", "usage", "model", "host", "method", "settings")
@@ -47,15 +54,21 @@ class CaseResult:
     draws: Draws
 
 
-def sound_part(computed: Computed) -> Computed | None:
-    """Without the lines at fault, if the answer does not need them."""
-    answer = computed.rows.get(computed.answer_name)
-    if answer is None or math.isnan(answer.value):
-        return None
-    if not computed.errors:
+def pruned(computed: Computed) -> Computed | None:
+    """Without the lines at fault, if the answer does not need them. One member's fault is the
+    whole line's. What is left is solved, or says why it cannot be."""
+    if not (faulty := {parted(name)[0] for name in computed.errors} - {""}):
         return computed
-    lines = tuple(line for line in computed.sheet.lines if line.name in computed.rows)
-    return compute(computed.sheet.model_copy(update={"lines": lines}))
+    lines = [e for e in computed.sheet.lines if e.name in computed.rows and e.stem not in faulty]
+    if all(line.name != computed.goal_name for line in lines):
+        return None
+    return compute(computed.sheet.model_copy(update={"lines": tuple(lines)}))
+
+
+def sound_part(computed: Computed) -> Computed | None:
+    """The same, if it has an answer."""
+    part = pruned(computed)
+    return part if part and not part.errors and not math.isnan(part.goal.value) else None
 
 
 def with_draws_checked(computed: Computed, seed: int) -> Computed:
@@ -63,15 +76,23 @@ def with_draws_checked(computed: Computed, seed: int) -> Computed:
     if (sound := sound_part(computed)) is None:
         return computed
     fault = fault_in_draws(sound, simulate(sound, physical(sound.answer.unit), seed), seed)
+    if sound.solution:  # A sheet with any fault is not solved.
+        computed = replace(sound, sheet=computed.sheet, errors=computed.errors)
     return computed.refusing(fault) if fault else computed
 
 
 def needed_names(sheet: Sheet) -> set[str]:
-    """The answer's name and those that a line or a case uses, folded."""
+    """The answer's name and those that a line or a case uses, folded and without members."""
     values = [each for case in sheet.cases for each in case.values]
-    texts = [*(line.text for line in sheet.lines), *(text for _, text in values)]
-    used = [name for text in texts for name in names_in(text)]
-    return set(map(folded, [*used, compute(sheet.model_copy(update={"cases": ()})).answer_name]))
+    texts = [*((line.name, line.text) for line in sheet.lines), *values]
+    used = {
+        each for name, text in texts for each in {*map(stem_of, names_in(text))} - {stem_of(name)}
+    }
+    return used | {stem_of(compute(sheet.model_copy(update={"cases": ()})).goal_name)}
+
+
+def stem_of(name: str) -> str:
+    return parted(folded(name))[0]
 
 
 def blank_lines(sheet: Sheet) -> list[Line]:
@@ -97,16 +118,23 @@ def case_of(sheet: Sheet, case: Case, seed: int) -> tuple[Computed, dict[str, st
         n: "The line has no value for this to replace." for n, _ in case.values if n in empty
     }
     values = {name: text for name, text in case.values if name not in faults}
-    while True:
+    for name, text in list(values.items()):
         try:
-            computed = compute(in_case(sheet, Case(name=case.name, values=tuple(values.items()))))
-            break
-        except LineError as error:
-            del values[error.name]
-            faults[error.name] = error.cause
+            with_values(sheet, {name: text})
+        except InputError as error:
+            faults[name] = getattr(error, "cause", str(error))
+            del values[name]
+    try:
+        computed = compute(with_values(sheet, values))
+    except InputError as error:
+        return compute(sheet), dict.fromkeys(values, str(error)) | faults
     computed = with_draws_checked(computed, seed)
     shared = with_draws_checked(compute(sheet), seed).errors
-    own = {name: e.cause for name, e in computed.errors.items() if name not in shared}
+    own = {
+        name or sheet.solve or "": error.cause
+        for name, error in computed.errors.items()
+        if name not in shared
+    }
     return computed, faults | own
 
 
@@ -127,7 +155,7 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
         distribution=distribution_of(draws, threshold),
         basis="formula",
         sheet=computed.sheet,
-        warnings=tuple(unit_warnings(computed)),
+        warnings=(*doubts_on_solution(computed, share_lost(draws)), *unit_warnings(computed)),
         model="none",
         method="worksheet",
         seed=seed,
@@ -138,6 +166,8 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
 
 def run_of(reading: Reading) -> Estimate:
     """The estimate that is on the screen. Raises `InputError` while a line is at fault."""
+    if reading.index_fault:
+        raise InputError(reading.index_fault)
     run = reading.draft.run
     estimate = estimate_of(without_blanks(reading.sheet), run.seed if run else 0)
     return _with_search(estimate, reading.draft)
@@ -190,7 +220,8 @@ def _is_as_found(estimate: Estimate, run: Estimate) -> bool:
         return False
     then = compute(sheet_of(run))
     return (
-        Quantity(1, physical(now.answer.unit)).fits(run.unit)
+        now.sheet.solve == then.sheet.solve
+        and Quantity(1, physical(now.answer.unit)).fits(run.unit)
         and math.isclose(now.answer.term.si, then.answer.term.si)
         and Counter(row.term.formula for row in now.inputs)
         == Counter(row.term.formula for row in then.inputs)

@@ -9,7 +9,8 @@ from fermi_mcts._api import Estimate, alternatives
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._sheet import Factor, Line, Sheet, compute, folded, recalled, renamed
 from fermi_mcts._sheet.steps import with_own_figures
-from fermi_mcts._web.draft import MOST_ROUTES, FollowUp, PageDraft, Reading, read, with_sheet
+from fermi_mcts._web.draft import MOST_ROUTES, FollowUp, PageDraft
+from fermi_mcts._web.reading import Reading, read, with_sheet
 
 FIRST_ROUTES = 5
 
@@ -91,6 +92,9 @@ def omissions(draft: PageDraft, routes: Sequence[Sheet], place: int) -> Iterator
     for each in draft.follow_ups:
         if not each.holds(route, place):
             yield Omission(f"your follow-up “{each.text}”", follow_up=each.text)
+    indexes = {each.name for other in others for each in other.indexes}
+    for name in sorted(indexes - {each.name for each in route.indexes}):
+        yield Omission(f"your index “{name}”")
     here = {folded(line.name): line.text for line in route.lines}
     own = {folded(e.name): e for other in others for e in other.lines if e.source == "user"}
     for name, line in own.items():

@@ -2,10 +2,11 @@
 
 import math
 import re
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
 
 from fermi_mcts._api import Estimate, summary
-from fermi_mcts._api.remarks import remarks
+from fermi_mcts._api.remarks import remarks, what_was_solved
 from fermi_mcts._api.result import threshold_of
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import ChartAxis
@@ -16,15 +17,19 @@ from fermi_mcts._sheet import (
     compute,
     folded,
     formula_of,
+    parted,
 )
+from fermi_mcts._sheet.computation import AnswerVaries
+from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._sheet.propagation import influences_of
 from fermi_mcts._sheet.steps import (
     adds_ranges,
     joinings,
     stays_a_line,
 )
-from fermi_mcts._units import physical, write_unit
-from fermi_mcts._web.draft import PageDraft, Reading, read
+from fermi_mcts._units import Literal, format_formula, physical, write_unit
+from fermi_mcts._web.draft import PageDraft
+from fermi_mcts._web.reading import Reading, read
 from fermi_mcts._web.results import (
     CaseResult,
     axis_of,
@@ -32,14 +37,14 @@ from fermi_mcts._web.results import (
     case_of,
     curve_of,
     needed_names,
+    pruned,
     result_of,
     sound_part,
+    stem_of,
     with_draws_checked,
 )
 from fermi_mcts._web.routes import Omission, omissions, routes_of
-
-View = dict[str, Any]
-"""`static/types.d.ts` has its shape."""
+from fermi_mcts._web.tables import View, strays, tables, with_tables
 
 LONGEST_ROUTE = 600
 AXIS_CHARACTERS = 34
@@ -64,88 +69,143 @@ _MEANINGS = {
 def view_of(draft: PageDraft) -> View:
     reading = read(draft)
     seed = draft.run.seed if draft.run else 0
-    computed = with_draws_checked(compute(reading.sheet.model_copy(update={"cases": ()})), seed)
+    plain = compute(reading.sheet.model_copy(update={"cases": ()}))
+    computed = with_draws_checked(plain, seed)
     cases = [case_of(computed.sheet, case, seed) for case in reading.sheet.cases]
     voice = Estimate.model_construct(question=reading.sheet.question)  # It sets the language.
-    rows = _rows(reading, computed, voice)
-    for name, row in reading.rows.items():
-        usual = computed.rows.get(name), rows[row.key].get("amount", "")
-        rows[row.key]["cases"] = [_cell(name, *case, *usual, voice) for case in cases]
-    sent = {row.key: row for row in draft.rows}
-    answer = reading.rows.get(computed.answer_name)
-    view: View = {
+    rows, lines = _rows(reading, computed, voice), tables(reading, computed)
+    for case, faults in cases:
+        errors = _by_row(reading, faults)
+        for name, row in reading.rows.items():
+            amount = "" if faults else _in_case(name, case, computed, voice)
+            rows[row.key]["cases"].append({"amount": amount, "error": errors.get(name, "")})
+    with_tables(rows, lines, [computed, *(None if faults else e for e, faults in cases)], voice)
+    goal = reading.rows.get(computed.goal_name)
+    fault = computed.errors.get(computed.goal_name)
+    sound = None if reading.index_fault else sound_part(computed)
+    return {
         "rows": rows,
-        "settled": [row.model_dump() for row in reading.draft.rows if row is not sent[row.key]],
-        "above": reading.draft.above,
-        "answerKey": answer.key if answer else None,
-        "answerStays": bool(answer) and stays_a_line(computed.sheet.line(computed.answer_name)),
+        "settled": _settled(draft, reading.draft),
+        "indexes": _indexes(reading),
+        "strays": [] if reading.index_fault else strays(lines),
+        "answerKey": goal.key if goal else None,
+        "answerStays": bool(goal and stays_a_line(goal)),
+        "answerVaries": bool(fault and isinstance(fault.__cause__, AnswerVaries)),
+        "solving": _solving(reading, computed, sound),
         "language": summary.language(voice),
         **_routes(reading, voice),
         "stored": summary.figure(draft.run) if draft.run and draft.run.is_outdated else "",
-        "result": None,
+        "result": sound and _result(reading, sound, cases),
     }
-    if sound := sound_part(computed):
-        view["result"] = _result(reading, sound, cases)
-    return view
+
+
+def _settled(sent: PageDraft, settled: PageDraft) -> View | None:
+    """The fields that differ, if any do. A row that does not is given by its key alone."""
+    names = {"above", "solve", "target", "indexes", "shown_before"}
+    fields = settled.model_dump(
+        include={e for e in names if getattr(sent, e) != getattr(settled, e)}
+    )
+    same = set(map(id, sent.rows))
+    rows = [row.key if id(row) in same else row.model_dump() for row in settled.rows]
+    is_same = not fields and rows == [row.key for row in sent.rows]
+    return None if is_same else {"fields": fields, "rows": rows}
+
+
+def _indexes(reading: Reading) -> dict[str, View]:
+    sizes = {each.name: len(each.members) for each in reading.sheet.indexes}
+    return {
+        each.key: {"error": error, "size": 0 if error else sizes.get(each.name, 0)}
+        for each in reading.draft.indexes
+        for error in [reading.faults.get(each.key, "")]
+    }
+
+
+def _solving(reading: Reading, computed: Computed, sound: Computed | None) -> View:
+    """The inputs that can be solved for, and what came of it."""
+    part = None if reading.index_fault else pruned(computed)
+    fault = part and part.errors.get("")
+    needed = needed_names(reading.sheet) - {stem_of(computed.goal_name)}
+    lines = [e for e in reading.sheet.lines if e.text and not e.uses and stem_of(e.name) in needed]
+    row = sound.answer if sound and sound.solution else None
+    return {
+        "inputs": [line.name for line in lines],
+        "error": fault.cause if fault else "",
+        "key": reading.rows[row.line.name].key if row else None,
+        "text": format_formula(Literal.of(float(f"{row.value:.6g}"), row.unit)) if row else "",
+    }
+
+
+def _by_row(reading: Reading, faults: Mapping[str, str]) -> dict[str, str]:
+    """The fault of a line that the indexes imply is that of the row that it comes from."""
+    heads = {folded(name): name for name in reading.rows}
+    return {
+        name if name in reading.rows else heads.get(stem_of(name), ""): cause
+        for name, cause in reversed(list(faults.items()))
+    }
 
 
 def _rows(reading: Reading, computed: Computed, voice: Estimate) -> dict[str, View]:
-    named = {line.name: line.uses for line in computed.sheet.lines}
-    needed, blanks = needed_names(reading.sheet), blank_lines(reading.sheet)
-    known = set(map(folded, named))
-    rows = {}
-    for line in computed.sheet.lines:
-        key, row = reading.rows[line.name].key, computed.rows.get(line.name)
-        error = (
-            computed.errors.get(line.name)
-            if line.text and line.name not in reading.excused
-            else None
-        )
+    sheet, lines = reading.sheet, {line.name: line for line in reading.sheet.lines}
+    needed, blanks = needed_names(sheet), blank_lines(sheet)
+    known = {*map(stem_of, reading.rows), *(folded(each.name) for each in reading.draft.indexes)}
+    waiting = {line.name for line in lines.values() if not line.text}
+    faults = {
+        name: error.cause
+        for name, error in computed.errors.items()
+        if not (name in waiting or name in reading.excused or reading.index_fault)
+    }
+    errors, rows = _by_row(reading, faults), {}
+    waiting |= {line.name for line in sheet.unknowns}
+    for name, typed in reading.rows.items():
+        uses = {stem_of(each): parted(each)[0] for each in typed.uses}
+        is_blank = lines.get(name) in blanks
         view: View = {
-            "name": line.name,
-            "error": reading.faults.get(key) or (error.cause if error else ""),
-            "isBlank": line in blanks,
-            "missing": list(
-                {folded(n): n for n in named[line.name] if folded(n) not in known}.values()
-            ),
+            "name": name,
+            "error": reading.faults.get(typed.key) or errors.get(name, ""),
+            "isBlank": is_blank,
+            "isWaiting": name in waiting and not is_blank,
+            "isStep": bool(uses),
+            "missing": [each for stem, each in uses.items() if stem not in known],
+            "cases": [],
         }
-        if row:
+        if row := computed.rows.get(name):
             view |= _row(row, computed, voice)
-            if folded(line.name) not in needed:
+            if stem_of(name) not in needed and not typed.of:
                 view["joinings"] = joinings(computed, row)
-        rows[key] = view
+                view["isAside"] = typed.note == SET_ASIDE
+        rows[typed.key] = view
     return rows
 
 
 def _row(row: Row, computed: Computed, voice: Estimate) -> View:
     is_own = row.uses or row.line.is_unknown or row.line.source == "user"
     return {
-        "amount": _amount(row, voice),
+        "amount": _amount(row.line.name, computed, voice),
         "unit": write_unit(row.unit),
-        "isStep": bool(row.uses),
         "standing": "" if is_own else summary.standing(row.line, voice),
         "warning": " ".join(row.warnings),
         "addsRanges": adds_ranges(computed, row),
     }
 
 
-def _amount(row: Row | None, voice: Estimate) -> str:
-    return "" if row is None or math.isnan(row.value) else summary.row_amount(voice, row, 3)
+def _amount(name: str, computed: Computed, voice: Estimate) -> str:
+    row = computed.rows.get(name)
+    if row is None or row.over or math.isnan(row.value):
+        return ""
+    if computed.solution and name == computed.goal_name:  # The solution's rounding is left out.
+        row = replace(row, term=replace(row.term, si=computed.solution.target, varies=False))
+        row = replace(row, value=row.value_in(row.quantity.unit))
+    elif computed.solution and name == computed.answer_name:
+        goal = computed.rows.get(computed.goal_name, row)
+        row = replace(row, term=replace(row.term, varies=goal.term.varies))
+    return summary.row_amount(voice, row, 3)
 
 
-def _cell(
-    name: str,
-    case: Computed,
-    faults: dict[str, str],
-    usual: Row | None,
-    amount: str,
-    voice: Estimate,
-) -> View:
-    """An input's amount is given only where it differs, and none while a value is refused."""
-    row = None if faults else case.rows.get(name)
-    if row and usual and (row.value, row.unit) == (usual.value, usual.unit):
-        return {"amount": amount if row.uses else "", "error": ""}
-    return {"amount": _amount(row, voice), "error": faults.get(name, "")}
+def _in_case(name: str, case: Computed, base: Computed, voice: Estimate) -> str:
+    """An input's amount is given only where it differs."""
+    row, usual = case.rows.get(name), base.rows.get(name)
+    is_same = row and usual and (row.value, row.unit) == (usual.value, usual.unit)
+    return "" if row and is_same and not row.uses else _amount(name, case, voice)
 
 
 def _result(
@@ -166,7 +226,9 @@ def _result(
     # The chance has a place of its own, beside each case.
     found = estimate.distribution and estimate.distribution.model_copy(update={"threshold": None})
     said = remarks(estimate.model_copy(update={"distribution": found}))
+    solved = what_was_solved(estimate)
     return {
+        "solved": " ".join(solved),
         "answers": [each and _answer(each, axis) for each in results],
         "ticks": [(axis.share(at), label) for at, label in axis.ticks(language, AXIS_CHARACTERS)]
         if axis
@@ -186,7 +248,7 @@ def _result(
         "admission": summary.admission(estimate),
         "otherReading": summary.second_working(estimate) if summary.doubts(estimate) else "",
         # A student's units may cancel and still not fit the question, so only the check says so.
-        "remarks": [] if draft.practice else said,
+        "remarks": [] if draft.practice else [each for each in said if each not in solved],
         "warnings": estimate.warnings,
         "aboveError": _above_error(sound, unit),
     }
@@ -242,6 +304,7 @@ def _omission(omission: Omission, reading: Reading) -> View:
         reading.rows[name].key
         for name, row in rows.items()
         if own and row.term.unit == own.term.unit and not row.uses and row.line.source != "user"
+        if not reading.rows[name].of
     ]
     return {
         "what": omission.what,
@@ -253,9 +316,9 @@ def _omission(omission: Omission, reading: Reading) -> View:
 
 def _route(sheet: Sheet, voice: Estimate) -> View:
     """In terms of its inputs, since two routes may differ only in their steps."""
-    computed = compute(sheet)
+    computed = compute(sheet.model_copy(update={"solve": None, "target": None}))
     sound = sound_part(computed)
     formula = (sound and formula_of(sound.sheet)) or ", ".join(line.name for line in sheet.lines)
     formula = formula[:LONGEST_ROUTE].replace(" * ", " × ").replace(" / ", " ÷ ")
-    amount = _amount(computed.rows.get(computed.answer_name), voice)
+    amount = _amount(computed.answer_name, computed, voice)
     return {"formula": re.sub(r"[\[\]]", "", formula), "amount": amount}

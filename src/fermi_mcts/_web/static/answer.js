@@ -2,6 +2,7 @@
 
 import { DraftField } from "./controls.js";
 import { isEmpty } from "./drafts.js";
+import { focusOnValue } from "./moves.js";
 import { focusOn } from "./screen.js";
 import { html, useEffect, useRef, useState } from "./vendor/htm-preact.js";
 
@@ -50,6 +51,7 @@ export function AnswerCard({ estimate }) {
       ${draft.asked && !isAbsent && html`<p class="caution note">For the earlier question</p>`}
       <div id="figures" aria-live="polite">
         ${!isSearching && result?.admission && html`<p id="admission" class="caution">${result.admission}</p>`}
+        ${result?.solved && html`<p id="solved">${result.solved}</p>`}
         ${
           answers.length === 1 &&
           html`
@@ -117,7 +119,7 @@ export function AnswerCard({ estimate }) {
       <div id="glance" class=${isBehind ? "behind" : ""} aria-hidden="true">
         ${answers.map(
           (answer, place) => html`
-          <span><small>${answers.length > 1 ? names[place] : "Answer"}</small> <b>${answer?.figure ?? "–"}</b></span>`,
+          <span><small>${answers.length > 1 ? names[place] : result.solved ? draft.solve : "Answer"}</small> <b>${answer?.figure ?? "–"}</b></span>`,
         )}
       </div>`
     }`;
@@ -126,23 +128,26 @@ export function AnswerCard({ estimate }) {
 /** Why there is no figure. An old one is never left standing. @param {Props} props */
 function Absence({ estimate: { draft, view, job, failure, figure } }) {
   const rows = Object.entries(view?.rows ?? {});
-  const [key, row] =
-    rows.find(([, each]) => each.error) ??
-    rows.find(
-      ([key, each]) =>
-        !each.amount &&
-        !each.isStep &&
-        !each.isBlank &&
-        draft.rows.some((r) => r.key === key && !r.text.includes("[")),
-    ) ??
-    [];
+  const [key = "", row] =
+    rows.find(([, each]) => each.error) ?? rows.find(([, each]) => each.isWaiting) ?? [];
+  const index = draft.indexes?.find((each) => view?.indexes[each.key]?.error);
   if (failure) return html`<p class="absent">The answer cannot be brought up to date just now.</p>`;
+  if (index || (view?.solving.error && !isEmpty(draft))) {
+    const [id, name] = index
+      ? [`members-${index.key}`, `the index ${index.name}`]
+      : ["target", "solving"];
+    return html`
+      <p class="absent">
+        No answer yet: <button class="link" onClick=${() => focusOn(id)}>${name}</button>
+        ${index ? " needs mending." : " finds none."}
+      </p>`;
+  }
   if (isEmpty(draft) || !row) {
     return html`<p class="absent">${job && !draft.practice ? "The first answer will show here." : "The answer will show here as you type."}</p>`;
   }
   return html`
     <p class="absent">
-      No answer yet: <button class="link" onClick=${() => focusOn(`text-${key}`)}>${row.name}</button>
+      No answer yet: <button class="link" onClick=${() => focusOnValue(draft, key)}>${row.name}</button>
       ${row.error ? " needs mending." : key === view?.answerKey ? " needs a formula." : " needs a value."}
       ${figure && ` It was saved as ${figure}.`}
     </p>`;
@@ -185,7 +190,7 @@ export function Matters({ estimate }) {
         ${matters.map(
           ({ key, name, share, percent: said, swing }) => html`
           <li>
-            <button class="link" onClick=${() => focusOn(`text-${key}`)}>${name}</button><b>${said}</b>
+            <button class="link" onClick=${() => focusOnValue(estimate.draft, key)}>${name}</button><b>${said}</b>
             <i style=${{ "--share": percent(share) }} />
             <span class="note">${swing}</span>
           </li>`,

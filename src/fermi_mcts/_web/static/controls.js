@@ -4,6 +4,7 @@ import { html, useLayoutEffect, useRef, useState } from "./vendor/htm-preact.js"
 
 const ICONS = {
   close: "M6 6l12 12M18 6L6 18",
+  fold: "M7 10l5 5 5-5",
   more: "M5 12h.01M12 12h.01M19 12h.01",
   undo: "M9 14L4 9l5-5M4 9h10.5a5.5 5.5 0 010 11H11",
   redo: "M15 14l5-5-5-5M20 9H9.5a5.5 5.5 0 000 11H13",

@@ -2,6 +2,9 @@
 
 import { randomHex } from "./api.js";
 
+/** Notes that the server gives a meaning to. */
+export const [FILL_IN, SET_ASIDE] = ["fill in", "set aside"];
+
 const OWN = { source: "user", supplied: false, confidence: null, citation: null, warnings: [] };
 
 /** The letter keeps rows in order: an object sorts keys that are numbers.
@@ -21,16 +24,23 @@ export const blank = (fields) => ({
   ...fields,
 });
 
-/** @param {Draft} draft */
-export const rowsOf = (draft) => draft.rows.filter((row) => !row.gone);
+/** The lines, without their members' rows. @param {Draft} draft */
+export const linesOf = (draft) => draft.rows.filter((row) => !row.gone && !row.of);
 
 /** @param {Draft} draft */
-export const isEmpty = (draft) => rowsOf(draft).every((row) => !row.text.trim());
+export const isEmpty = (draft) => draft.rows.every((row) => row.gone || !row.text.trim());
 
-/** A row that is new goes above the last, which is the answer. @param {Draft} draft @param {Row} row */
+/** A new line goes above the last, which is the answer, and a member's row above every line.
+ * @param {Draft} draft @param {Row} row */
 export function withRow(draft, row) {
   const place = draft.rows.findIndex((each) => each.key === row.key);
   if (place >= 0) return { ...draft, rows: draft.rows.with(place, row) };
+  if (row.of)
+    return withRowsAt(
+      draft,
+      draft.rows.findIndex((each) => !each.of),
+      [row],
+    );
   return withRowsAt(
     draft,
     draft.rows.findLastIndex((each) => !each.gone),
@@ -47,7 +57,11 @@ export const withRowsAt = (draft, place, rows) => ({
 /** It remembers what it was, for the server to carry a new name or an old unit through.
  * @param {Row} row @param {"name" | "text"} field @param {string} text @returns {Row} */
 export function typedOver(row, field, text) {
-  const own = field === "text" && { ...OWN, note: row.note === "fill in" ? "" : row.note };
+  const isReason = row.source === "model" && row.text.includes("[");
+  const own = field === "text" && {
+    ...OWN,
+    note: row.note === FILL_IN || isReason ? "" : row.note,
+  };
   return { ...row, ...own, was: row.was ?? { name: row.name, text: row.text }, [field]: text };
 }
 
@@ -65,7 +79,7 @@ export function withCell(row, place, text) {
 export function moved(draft, key, by) {
   const top = draft.rows.findIndex((row) => row.key === key) + Math.min(by, 0);
   const [upper, lower, next] = [0, 1, 2].map((n) => draft.rows[top + n]);
-  if (!upper || !next) return draft;
+  if (!upper || upper.of || !next) return draft;
   /** @param {number} place @param {Row[]} pair */
   const placed = (place, ...pair) => ({ ...draft, rows: draft.rows.toSpliced(place, 2, ...pair) });
   if (lower.heading && by > 0 && !upper.heading)
@@ -80,7 +94,7 @@ const headed = (row, other) => ({ ...row, heading: other.heading ?? "" });
 
 /** Its heading passes to the line under it. @param {Draft} draft @param {string} key @returns {Draft} */
 export function withoutRow(draft, key) {
-  const [row, next] = rowsOf(draft).slice(rowsOf(draft).findIndex((each) => each.key === key));
+  const [row, next] = linesOf(draft).slice(linesOf(draft).findIndex((each) => each.key === key));
   const left = withRow(draft, { ...row, gone: true });
   return row.heading && next && !next.heading ? withRow(left, headed(next, row)) : left;
 }
@@ -132,11 +146,40 @@ export const withoutCase = (draft, place) => ({
   rows: draft.rows.map((row) => ({ ...row, cases: row.cases.toSpliced(place, 1) })),
 });
 
+/** @param {Draft} draft @param {Index} index @returns {Draft} */
+export function withIndex(draft, index) {
+  const { indexes = [] } = draft;
+  const place = indexes.findIndex((each) => each.key === index.key);
+  return { ...draft, indexes: place < 0 ? [...indexes, index] : indexes.with(place, index) };
+}
+
+/** @param {Draft} draft @param {Row} line @returns {Draft} */
+export const withoutMembers = (draft, line) =>
+  withRow({ ...draft, rows: draft.rows.filter((row) => row.of !== line.key) }, { ...line, by: [] });
+
+/** The answer's formula becomes a line, so that its table shows, and the answer is a total of it.
+ * @param {Draft} draft @param {Row} answer @param {"sum" | "mean"} total @returns {Draft} */
+export function withTotal(draft, answer, total) {
+  const names = ["result", ...draft.rows.map((_, n) => `result ${n + 2}`)];
+  const unused = names.find((name) => !draft.rows.some((row) => row.name.toLowerCase() === name));
+  const name = answer.name.toLowerCase() === "answer" ? (unused ?? "") : answer.name;
+  const last = newRow({ name: "answer", text: `${total}([${name}])` });
+  return withRowsAt(withRow(draft, { ...answer, name, was: null }), draft.rows.length, [last]);
+}
+
+/** A figure to pass was in the terms of the answer until now.
+ * @param {Draft} draft @param {string | null} solve @returns {Draft} */
+export const solvedFor = (draft, solve) => ({ ...draft, solve, above: "" });
+
+/** @param {Row} row @param {(row: Row, text: string) => Row} change @returns {(draft: Draft, text: string) => Draft} */
+export const putting = (row, change) => (draft, text) =>
+  withRow(draft, change(draft.rows.find((each) => each.key === row.key) ?? row, text));
+
 /** @param {Draft} draft @param {string} key @param {number | null} column @param {Pasted} pasted @returns {Draft} */
-export function withPasted(draft, key, column, { fills, lines }) {
+export function withPasted(draft, key, column, { fills, lines, members }) {
   /** @param {Row} row */
   const filled = (row) =>
     column ? withCell(row, column - 1, fills[row.key]) : typedOver(row, "text", fills[row.key]);
-  const rows = draft.rows.map((row) => (row.key in fills ? filled(row) : row));
+  const rows = [...members, ...draft.rows].map((row) => (row.key in fills ? filled(row) : row));
   return withRowsAbove({ ...draft, rows }, key, lines.map(newRow));
 }

@@ -1,7 +1,6 @@
 // An estimate that is open: its draft, what the server makes of that, undo, and the model's jobs.
 
 import * as api from "./api.js";
-import { rowsOf } from "./drafts.js";
 import { STEPS_KEPT, packed, unpacked } from "./history.js";
 import { fetched, isOwn, keep, unsentOf } from "./saving.js";
 import { redraw, tell } from "./screen.js";
@@ -10,9 +9,11 @@ const HALF_TYPED = 800; // A new fault waits this long, since most are words not
 
 /** @param {View | null} view */
 const faultsIn = (view) =>
-  Object.values(view?.rows ?? {})
-    .flatMap((row) => [row, ...row.cases])
-    .filter((each) => each.error).length;
+  [
+    ...Object.values(view?.rows ?? {}).flatMap((row) => [row, ...row.cases]),
+    ...Object.values(view?.indexes ?? {}),
+    view?.solving,
+  ].filter((each) => each?.error).length;
 
 export class Estimate {
   /** @type {View | null} */ view = null;
@@ -63,6 +64,17 @@ export class Estimate {
   settled() {
     if (this.viewed === this.draft) return Promise.resolve();
     return new Promise((resolve) => (this.#onSettled = resolve));
+  }
+
+  /** A change that the server works out. It is dropped if the draft has moved on meanwhile.
+   * @param {string} route @param {Record<string, string>} query */
+  async reshape(route, query) {
+    await this.settled();
+    const before = this.draft;
+    const { draft, said } = await api.call(`${route}?${new URLSearchParams(query)}`, before);
+    if (this.draft !== before) return;
+    this.change(draft);
+    tell(said ? { text: said } : null);
   }
 
   /** Escape takes back what was typed in this visit. */
@@ -214,22 +226,14 @@ export class Estimate {
     const stored = view.stored || (this.draft === this.#opened ? this.figure : "");
     const figure = view.result?.answers[0].figure ?? stored;
     // Nothing is rewritten under the cursor. New names and units go in once the field is left.
-    const { rows, shown_before = {}, above } = this.draft;
-    const isUnsettled =
-      view.settled.length ||
-      view.above !== above ||
-      rows.some((row) => row.gone) ||
-      Object.keys(shown_before).length;
-    const settles = isUnsettled && !this.typing && !this.job;
+    const settles = !this.typing && !this.job && view.settled;
     if (settles) {
-      const settled = new Map(view.settled.map((row) => [row.key, row]));
-      this.draft = {
-        ...this.draft,
-        rows: rowsOf(this.draft).map((row) => settled.get(row.key) ?? row),
-        above: view.above,
-        shown_before: {},
-      };
-      this.#latest = { draft: this.draft, view: { ...view, settled: [] } };
+      const same = new Map(this.draft.rows.map((row) => [row.key, row]));
+      const rows = settles.rows.flatMap((row) =>
+        typeof row === "string" ? (same.get(row) ?? []) : row,
+      );
+      this.draft = { ...this.draft, ...settles.fields, rows };
+      this.#latest = { draft: this.draft, view: { ...view, settled: null } };
     }
     const isNews = settles || figure !== this.figure;
     Object.assign(this, { view, viewed: this.draft, figure });

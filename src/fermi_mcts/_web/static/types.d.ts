@@ -15,6 +15,17 @@ interface Row {
   was?: { name: string; text: string } | null;
   gone?: boolean;
   warnings?: string[];
+  of?: string;
+  at?: string[];
+  by?: string[];
+  is_open?: boolean | null;
+}
+
+interface Index {
+  key: string;
+  name: string;
+  text: string;
+  was?: string;
 }
 
 interface Branch {
@@ -42,6 +53,9 @@ interface Draft {
   asked?: string;
   want: string;
   above: string;
+  solve?: string | null;
+  target?: string;
+  indexes?: Index[];
   rows: Row[];
   cases: string[];
   shown_before?: Record<string, string>;
@@ -50,10 +64,33 @@ interface Draft {
   practice?: { hints: number; revealed: boolean } | null;
 }
 
+/** A member's row, which need not be in the draft yet. */
+type Cell = Pick<Row, "key" | "name" | "of" | "at">;
+
+interface Grid {
+  title: string;
+  header: string[];
+  rows: { label: string; cells: (Cell & { figure: string })[]; totals: string[] }[];
+  totals: string[];
+}
+
+interface Table {
+  label: string;
+  by: string[];
+  isOpen: boolean;
+  excess: string;
+  members: Cell[];
+  grids: Grid[];
+  totals: string[];
+}
+
 interface RowView {
   name: string;
   error: string;
-  isBlank: boolean;
+  isBlank?: boolean;
+  isWaiting?: boolean;
+  isAside?: boolean;
+  table?: Table;
   missing: string[];
   cases: { amount: string; error: string }[];
   amount?: string;
@@ -84,6 +121,7 @@ interface Answer {
 }
 
 interface Result {
+  solved: string;
   answers: [Answer, ...(Answer | null)[]];
   ticks: [number, string][];
   admission: string;
@@ -106,12 +144,16 @@ interface Pasted {
   fills: Record<string, string>;
   lines: Partial<Row>[];
   said: string[];
+  members: Row[];
 }
 
 interface View {
   rows: Record<string, RowView>;
-  settled: Row[];
-  above: string;
+  settled: { fields: Partial<Draft>; rows: (Row | string)[] } | null;
+  indexes: Record<string, { error: string; size: number }>;
+  strays: { member: string; count: number; heirs: string[] }[];
+  solving: { inputs: string[]; error: string; key: string | null; text: string };
+  answerVaries: boolean;
   answerKey: string | null;
   answerStays: boolean;
   language: string;

@@ -1,7 +1,7 @@
 // The screen of one estimate: its question, its sheet, and what that comes to.
 
 import { AnswerCard, Matters } from "./answer.js";
-import { call, download } from "./api.js";
+import { download } from "./api.js";
 import { Bar, DraftField, Icon } from "./controls.js";
 import { isEmpty, typedOver, withQuestion, withRow } from "./drafts.js";
 import { FollowUp } from "./follow-up.js";
@@ -160,11 +160,6 @@ function Omissions({ estimate }) {
 /** @param {Props} props */
 function Routes({ estimate }) {
   const { draft, view, job } = estimate;
-  /** @param {number} index */
-  async function take(index) {
-    const taken = await call(`route?index=${index}`, draft);
-    if (estimate.draft === draft) estimate.change(taken);
-  }
   if (!draft.question.trim()) return null;
   return html`
     <section id="routes" class="card">
@@ -178,7 +173,7 @@ function Routes({ estimate }) {
           ({ formula, amount, without }, index) => html`
           <li>
             <button class="route" aria-pressed=${index === draft.route} disabled=${job}
-              onClick=${() => index !== draft.route && reported(take(index))}>
+              onClick=${() => index !== draft.route && reported(estimate.reshape("route", { index: `${index}` }))}>
               <span>${index === draft.route && html`<em class="tag">in use</em> `}${formula}</span><b>${amount}</b>
             </button>
             ${index !== draft.route && without.length > 0 && html`<p class="note">Without ${without.join("; ")}.</p>`}
