@@ -67,6 +67,12 @@ def open_fermi(path):
     assert sheet.line("period").supplied
 
 
+def open_queried(path):
+    found = calc(path.read_text(encoding="utf-8"))
+    assert found.value == 1050
+    assert found.sheet.lines[0].query == "from trips: sum of Distance where Mode is Rail"
+
+
 def open_indexed(path):
     sheet = open_sheet(path)
     assert [each.members for each in sheet.indexes] == [("Cork", "Galway"), ("2027", "2028")]
@@ -183,6 +189,7 @@ FORMATS = {
     "run-3-solved.json": open_run,
     "sheet-1.fermi": open_fermi,
     "sheet-2.fermi": open_indexed,
+    "sheet-2-query.fermi": open_queried,
     "eval-1/configuration.json": open_evaluation,
     "eval-1/log.jsonl": open_evaluation,
     "eval-1/results.csv": open_evaluation,
