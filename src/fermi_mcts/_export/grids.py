@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from fermi_mcts._export.conversions import Scale
 from fermi_mcts._sheet import Breakdown, Computed, Index, Line
 from fermi_mcts._units import Call, Formula, Unit, Unknown, fold
-from fermi_mcts._units.arithmetic import period_summed
 from fermi_mcts._units.cells import Place
 from fermi_mcts._units.formula import with_operands
+from fermi_mcts._units.rates import period_summed
 
 
 class Grid(NamedTuple):

@@ -14,9 +14,9 @@ from fermi_mcts._export.ledger import CaseColumn, LedgerEntry
 from fermi_mcts._export.report import Report
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Formula, Spread, Unknown, unknowns
-from fermi_mcts._units.arithmetic import ROUNDING_DIGITS
 from fermi_mcts._units.draws import at_scores, is_share
 from fermi_mcts._units.spreads import Z_95
+from fermi_mcts._units.terms import ROUNDING_DIGITS
 
 RARE_SCORE = 3.7
 """One draw in 10,000 lies further out. A share that stays under 100% so far needs no cap."""

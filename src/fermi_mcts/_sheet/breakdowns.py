@@ -21,9 +21,10 @@ from fermi_mcts._units import (
     sum_terms,
     typed_unit,
 )
-from fermi_mcts._units.arithmetic import TEMPERATURE, period_summed, telling
-from fermi_mcts._units.dimensions import TIME
+from fermi_mcts._units.dimensions import TEMPERATURE, TIME
 from fermi_mcts._units.draws import Draws, reduced
+from fermi_mcts._units.rates import period_summed
+from fermi_mcts._units.things import telling
 from fermi_mcts._units.units import without_scale
 
 MOST_NUMBERS = 10_000_000

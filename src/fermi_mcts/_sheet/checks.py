@@ -16,9 +16,8 @@ from fermi_mcts._units import (
     physical,
     settled,
 )
-from fermi_mcts._units.arithmetic import telling
 from fermi_mcts._units.dimensions import COUNT, TIME
-from fermi_mcts._units.things import OCCASION
+from fermi_mcts._units.things import OCCASION, telling
 
 Verdict = Literal["cancel", "physical", "doubtful"]
 """All units cancel; the physical ones do, and counts carry none; or a warning says what is off."""

@@ -47,9 +47,9 @@ from fermi_mcts._units import (
     typed_unit,
     unknowns,
 )
-from fermi_mcts._units.arithmetic import TEMPERATURE, rate_hint
+from fermi_mcts._units.addends import rate_hint
 from fermi_mcts._units.cells import Cells, Place
-from fermi_mcts._units.dimensions import COUNT, TIME
+from fermi_mcts._units.dimensions import COUNT, TEMPERATURE, TIME
 from fermi_mcts._units.units import angles_in, turns_in
 
 MOST_ROUNDS = 5

@@ -16,7 +16,7 @@ from fermi_mcts._units import (
     physical,
     sum_terms,
 )
-from fermi_mcts._units.arithmetic import TEMPERATURE
+from fermi_mcts._units.dimensions import TEMPERATURE
 
 Degrees = Choice["differences", "absolute"] | None
 

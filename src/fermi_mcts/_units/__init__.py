@@ -1,7 +1,7 @@
 """Units, counted things and expressions: reading them strictly, computing and printing."""
 
 from fermi_mcts._units.amounts import as_change
-from fermi_mcts._units.arithmetic import Evaluator, Term, TwoReadings, evaluate
+from fermi_mcts._units.arithmetic import Evaluator, evaluate
 from fermi_mcts._units.dimensions import Dimension, Powers
 from fermi_mcts._units.errors import FormulaError, UnitError
 from fermi_mcts._units.formula import (
@@ -43,6 +43,7 @@ from fermi_mcts._units.printer import (
 )
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.spreads import Spread
+from fermi_mcts._units.terms import Term, TwoReadings
 from fermi_mcts._units.things import ANY, WORKING, is_kind, settled
 from fermi_mcts._units.units import (
     PERCENT,

@@ -8,12 +8,20 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import permutations
 from typing import TYPE_CHECKING
 
-from fermi_mcts._units.dimensions import COUNT, MAX_UNIT_POWER, TIME, Dimension, Powers
+from fermi_mcts._units.addends import (
+    bare_counts_of,
+    points_or_markup,
+    rate_hint,
+    refuse_each_and_total,
+    refuse_share_and_amount,
+    takes_markup,
+    unlike,
+)
+from fermi_mcts._units.dimensions import COUNT, MAX_UNIT_POWER, TEMPERATURE, TIME, Dimension
 from fermi_mcts._units.errors import FormulaError
 from fermi_mcts._units.formula import (
     Call,
@@ -25,96 +33,20 @@ from fermi_mcts._units.formula import (
     Unknown,
     fold,
     format_formula,
-    sum_terms,
-    unknowns,
-    with_operands,
 )
 from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.printer import describe_measure, describe_unit
+from fermi_mcts._units.rates import growth_period, period_summed
 from fermi_mcts._units.registry import Unit
-from fermi_mcts._units.things import ANY, OCCASION, WORKING, is_kind, settled
-from fermi_mcts._units.units import PERCENT, TURN, Quantity, angles_in, measure, physical, turns_in
+from fermi_mcts._units.terms import Term, TwoReadings, calculated, is_one, joined, number, pasted
+from fermi_mcts._units.things import is_kind, settled, telling
+from fermi_mcts._units.units import PERCENT, TURN, Quantity, angles_in, physical, turns_in
 
 if TYPE_CHECKING:
-    from fermi_mcts._units.cells import Cells, Indexes
+    from fermi_mcts._units.cells import Indexes
 
-ROUNDING_DIGITS = 9
-"""Decimals kept before `ceil` and `floor`, so that 3.0000000000000004 buses are 3."""
-
-LARGEST_RATIO = 20
-"""A computed number below this may be a ratio, to which a percentage adds points."""
 COMPOUNDINGS = (4, 12, 26, 52, 360, 365)
 """A rate that is divided by one of these is compounded so many times in its period."""
-
-_FUNCTIONS: dict[str, Callable[..., float]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "^": math.pow,  # Unlike `**`, it raises rather than go complex.
-    **{name: getattr(math, name) for name in ("sqrt", "log", "log10", "log2", "exp")},
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "ceil": lambda x: math.ceil(round(x, ROUNDING_DIGITS)),
-    "floor": lambda x: math.floor(round(x, ROUNDING_DIGITS)),
-    "round": lambda x: math.copysign(math.floor(round(abs(x) + 0.5, ROUNDING_DIGITS)), x),
-}
-
-
-TEMPERATURE = Dimension((("K", 1.0),))
-
-
-class TwoReadings(FormulaError):
-    """A line could mean either of two things. The message spells both."""
-
-
-@dataclass(frozen=True, slots=True)
-class Term:
-    """A part of a formula, worked out."""
-
-    formula: Formula
-    """Rewritten so that it means only what it says."""
-    si: float
-    """With uncertain values at their medians. It is nan while an unknown has no value."""
-    unit: Unit
-    dimension: Dimension
-    varies: bool = False
-    readings: float | None = None
-    """How many readings in °C or °F it adds up to: 1 is a temperature, and 0 a difference."""
-    period: Unit | None = None
-    """That of a growth, such as `1 + 6% a year`."""
-    counts: Unit | None = None
-    """The unit of time that a bare number counts, going by its name."""
-    scaled: float = 1.0
-    """The bare numbers that it was multiplied by: a twelfth, in `1 + [rate] / 12`."""
-    bare_counts: int = 0
-    """How many numbers that may count something multiply it, less those that divide it."""
-    cells: Cells | None = None
-    """Where it varies by an index. `si` is then the largest, which settles how all are read."""
-    summed_over: Unit | None = None
-    """The period that a sum of rates was multiplied by."""
-
-    def with_cells(self, cells: Cells, *, is_known: bool = True) -> Term:
-        """Cells that vary by no index are one figure."""
-        si = cells.largest if is_known else math.nan
-        if is_known and not cells.over and math.isnan(si):
-            raise FormulaError("The formula has no finite, real value.")
-        return replace(self, si=si, cells=cells if cells.over else None)
-
-    @staticmethod
-    def of(literal: Literal) -> Term:
-        size = measure(literal.quantity.unit)
-        is_change = literal.quantity.unit.startswith("delta_")
-        readings = 1.0 if size.offset else 0.0 if is_change else None
-        varies = literal.spread is not None
-        if literal.spread and math.isinf(2 * size.scale * sum(map(abs, literal.spread.parameters))):
-            raise FormulaError("Its range is too wide to compute with.")
-        return Term(literal, literal.quantity.si, literal.unit, size.dimension, varies, readings)
-
-    @staticmethod
-    def unknown(name: str, unit: Unit) -> Term:
-        return replace(Term.of(Literal.of(math.nan, unit)), formula=Unknown(name), varies=True)
 
 
 @dataclass
@@ -193,17 +125,17 @@ class Evaluator:
     def _sum(self, sign: str, left: Term, right: Term) -> Term:
         is_share_of_each = left.unit.powers == PERCENT.powers and left.unit.things
         if self.is_typed and is_share_of_each and right.unit == PERCENT:
-            raise _points_or_markup(left, sign, right, left.unit / PERCENT)
-        if right.unit == PERCENT and _takes_markup(left, sign, right):
-            return self._product("*", left, self._sum(sign, _number(1), right))
-        if sign == "+" and _is_one(right) and not _is_one(left) and _period(left):
+            raise points_or_markup(left, sign, right, left.unit / PERCENT)
+        if right.unit == PERCENT and takes_markup(left, sign, right):
+            return self._product("*", left, self._sum(sign, number(1), right))
+        if sign == "+" and is_one(right) and not is_one(left) and growth_period(left):
             left, right = right, left
-        if _is_one(left) and (period := _period(right)):  # 1 + 6% a year, over that year
+        if is_one(left) and (period := growth_period(right)):  # 1 + 6% a year, over that year
             over = self._product("*", right, Term.of(Literal.of(1.0, period)))
             right = replace(over, period=period, scaled=right.scaled)
         if left.dimension != right.dimension:
-            raise FormulaError(_unlike(left, right))
-        _refuse_share_and_amount(left, right)
+            raise FormulaError(unlike(left, right))
+        refuse_share_and_amount(left, right)
         left, right = self._as_turns([left, right])
         unit, readings = self._common_unit([left, right]), None
         if left.readings is not None or right.readings is not None:
@@ -213,11 +145,11 @@ class Evaluator:
                 if left.readings is not None
                 else float(sign == "-" and right.readings == 1)
             )
-            readings = _FUNCTIONS[sign](first, right.readings or 0.0)
+            readings = calculated(sign, first, right.readings or 0.0)
             unit = next(each.unit for each in (left, right) if each.readings is not None)
             unit = _on_scale(unit, is_change=not readings)
-        total = _joined(sign, [left, right], unit, left.dimension, readings)
-        rate = right if _is_one(left) else left if _is_one(right) else None
+        total = joined(sign, [left, right], unit, left.dimension, readings)
+        rate = right if is_one(left) else left if is_one(right) else None
         if left.bare_counts or right.bare_counts:
             total = replace(total, bare_counts=left.bare_counts or right.bare_counts)
         if counted := next((e for e in (left, right) if e.cells and e.counts), None):
@@ -239,7 +171,7 @@ class Evaluator:
         if (left.readings and right.cells) or (right.readings and left.cells):
             left, right = self._in_product(left), self._in_product(right)
         elif right.dimension == COUNT and left.readings is not None:
-            readings = _apply(sign, left.readings, right.si)
+            readings = calculated(sign, left.readings, right.si)
         elif left.dimension == COUNT and right.readings is not None and sign == "*":
             readings = left.si * right.readings
         else:
@@ -252,12 +184,12 @@ class Evaluator:
             unit = Unit()  # 10% of 80 is 8, and not 800%.
         if readings is None and dimension == TEMPERATURE and "deg" in physical(unit):
             unit, readings = _on_scale(unit, is_change=True), 0.0  # Watts times °C/W are a rise.
-        result = _joined(sign, [left, right], unit, dimension, readings)
-        if bare := _bare_counts(left) + _bare_counts(right) * (1 if sign == "*" else -1):
+        result = joined(sign, [left, right], unit, dimension, readings)
+        if bare := bare_counts_of(left) + bare_counts_of(right) * (1 if sign == "*" else -1):
             result = replace(result, bare_counts=bare)
-        for number, other in ((right, left), (left, right))[: 2 if sign == "*" else 1]:
-            if not (number.unit or number.varies or number.cells) and number.si >= 2:
-                scaled = _apply(sign, other.scaled, number.si)
+        for factor, other in ((right, left), (left, right))[: 2 if sign == "*" else 1]:
+            if not (factor.unit or factor.varies or factor.cells) and factor.si >= 2:
+                scaled = calculated(sign, other.scaled, factor.si)
                 return replace(result, period=other.period, scaled=scaled)
         return result
 
@@ -280,19 +212,19 @@ class Evaluator:
         base = self._in_product(base)
         is_fixed = not (exponent.varies or exponent.cells)
         if base.dimension == COUNT and not (is_fixed and base.unit.things):
-            return _joined("^", [base, exponent], Unit(), COUNT)
+            return joined("^", [base, exponent], Unit(), COUNT)
         if not is_fixed:
             raise FormulaError(f"Cannot raise {describe_measure(base.unit)} to an unknown power.")
         if abs(exponent.si) > MAX_UNIT_POWER and base.dimension != COUNT:
             raise FormulaError(f"A unit's power may be at most {MAX_UNIT_POWER}.")
         unit = base.unit**exponent.si if abs(exponent.si) <= MAX_UNIT_POWER else Unit()
-        return _joined("^", [base, exponent], unit, base.dimension**exponent.si)
+        return joined("^", [base, exponent], unit, base.dimension**exponent.si)
 
     def _compoundings(self, growth: Term, span: Term) -> Term:
         """How often the growth of `(1 + [rate]) ^ [span]` is compounded."""
         year, parts = Unit.of("year"), round(1 / growth.scaled, 6)
         if parts > 1 and parts not in COMPOUNDINGS and not math.isclose(parts, span.scaled):
-            whole = f"{_quoted(span)} / {format_formula(Literal.of(1.0, growth.period or year))}"
+            whole = f"{pasted(span)} / {format_formula(Literal.of(1.0, growth.period or year))}"
             raise TwoReadings(
                 f"The rate is divided by {parts:g}. If it is compounded that often, raise it to "
                 f"`({parts:g} * {whole})`. If it is only smaller, raise it to `({whole})`."
@@ -303,15 +235,15 @@ class Evaluator:
             )
         periods = self._product("/", span, Term.of(Literal.of(1.0, growth.period or year)))
         is_counted = parts <= 1 or math.isclose(parts, span.scaled)
-        return periods if is_counted else self._product("*", periods, _number(parts))
+        return periods if is_counted else self._product("*", periods, number(parts))
 
     def _reduction(self, call: Call, term: Term) -> Term:
         name, varying = call.function, term.cells.over if term.cells else ()
         if not (wanted := call.over or varying):
             if name in ("min", "max"):
                 raise FormulaError(f"{name}() takes two values, or one that varies by an index.")
-            hint = [f" Name one, as in {name}({_quoted(term)}, {each})." for each in self.indexes]
-            raise FormulaError(f"{_quoted(term)} varies by no index.{''.join(hint[:1])}")
+            hint = [f" Name one, as in {name}({pasted(term)}, {each})." for each in self.indexes]
+            raise FormulaError(f"{pasted(term)} varies by no index.{''.join(hint[:1])}")
         if name == "sum" and term.readings:
             raise FormulaError("This adds temperatures. Take their mean, or add differences.")
         result = term
@@ -337,19 +269,19 @@ class Evaluator:
             if len({each.dimension for each in bounded}) > 1:
                 raise FormulaError(f"{name}() needs values of one kind.")
             unit, first = self._common_unit(bounded), bounded[0]
-            return _joined(call, parts, unit, first.dimension, first.readings)
+            return joined(call, parts, unit, first.dimension, first.readings)
         if name == "abs":
-            return _joined(call, parts, first.unit, first.dimension, first.readings)
+            return joined(call, parts, first.unit, first.dimension, first.readings)
         if name == "sqrt":
             first = self._in_product(first)
-            return _joined(call, [first], first.unit**0.5, first.dimension**0.5)
+            return joined(call, [first], first.unit**0.5, first.dimension**0.5)
         if name in ("ceil", "floor", "round"):
             _require_plain(
                 first, f"The argument of {name}", " Divide it by one of its units first."
             )
-            return _joined(call, parts, Unit((), first.unit.things), COUNT)
+            return joined(call, parts, Unit((), first.unit.things), COUNT)
         _require_plain(first, f"The argument of {name}")
-        return _joined(call, parts, Unit(), COUNT)
+        return joined(call, parts, Unit(), COUNT)
 
     def _common_unit(self, terms: list[Term]) -> Unit:
         """Of terms that are added or compared. A bare number counts what the others do."""
@@ -370,24 +302,10 @@ class Evaluator:
         counted = telling(marked[0].things)
         if other := next((each for each in marked if telling(each.things) != counted), None):
             if self.is_typed:
-                _refuse_each_and_total([each for each in terms if each.unit])
+                refuse_each_and_total([each for each in terms if each.unit])
             mixed = (describe_unit(typed_unit(terms[0].si, each)) for each in (marked[0], other))
             self.warnings.append(f"This mixes {' with '.join(mixed)}.")
         return min(marked, key=lambda unit: len(unit.things))
-
-
-def period_summed(
-    unit: Unit, indexes: Iterable[str], over: Iterable[str], periods: Mapping[str, Unit]
-) -> Unit | None:
-    """What turns a rate that varies by `indexes` into an amount, if it is summed `over` time.
-
-    A cell that is for one month of one year lasts a month, whichever of the two is summed.
-    """
-    is_rate = any(n == -1 and Unit.of(name).dimension == TIME for name, n in unit.powers)
-    if not is_rate or periods.keys().isdisjoint(over):
-        return None
-    lengths = (periods[name] for name in indexes if name in periods)
-    return min(lengths, key=lambda each: Quantity(1, physical(each)).si)
 
 
 def evaluate(formula: Formula, values: Mapping[str, Quantity]) -> Quantity:
@@ -403,149 +321,14 @@ def evaluate(formula: Formula, values: Mapping[str, Quantity]) -> Quantity:
     return Quantity(term.si, term.dimension.unit)
 
 
-def _joined(
-    how: str | Call,
-    parts: list[Term],
-    unit: Unit,
-    dimension: Dimension,
-    readings: float | None = None,
-) -> Term:
-    formulas = [each.formula for each in parts]
-    formula = Operation(how, *formulas) if isinstance(how, str) else with_operands(how, formulas)
-    function = how if isinstance(how, str) else how.function
-    varies = any(each.varies for each in parts)
-    if cells := next((each.cells for each in parts if each.cells), None):
-        return Term(formula, math.nan, unit, dimension, varies, readings).with_cells(
-            cells.joined(function, [each.cells or each.si for each in parts]),
-            is_known=not any(math.isnan(each.si) for each in parts),
-        )
-    si = _apply(function, *(each.si for each in parts))
-    return Term(formula, si, unit, dimension, varies, readings)
-
-
 def _kind(term: Term) -> tuple[Dimension, float | None, Unit | None]:
     """A growth by the month is compounded otherwise than one by the year."""
     is_growth = "percent" in dict(term.unit.powers)
-    return term.dimension, term.readings, _period(term) if is_growth else term.period
+    return term.dimension, term.readings, growth_period(term) if is_growth else term.period
 
 
 def _described(term: Term) -> str:
     return f"in {describe_unit(term.unit)}" if term.unit else "a plain number"
-
-
-def _apply(function: str, *arguments: float) -> float:
-    if any(map(math.isnan, arguments)):
-        return math.nan
-    try:
-        result = float(_FUNCTIONS[function](*arguments))
-    except OverflowError:
-        result = math.inf
-    except ZeroDivisionError:
-        raise FormulaError("The formula divides by zero.") from None
-    except ValueError:
-        raise FormulaError("A root, power or logarithm in the formula has no real value.") from None
-    if not math.isfinite(result):
-        raise FormulaError("The formula overflows: its value is not finite.")
-    return result
-
-
-def _number(value: float) -> Term:
-    return Term.of(Literal(Quantity(value)))
-
-
-def _is_one(term: Term) -> bool:
-    return isinstance(term.formula, Literal) and term.si == 1 and term.unit in (Unit(), PERCENT)
-
-
-def _takes_markup(term: Term, sign: str, share: Term) -> bool:
-    """`2400 + 15%` is 2,760, but `4% + 3%` is 7% and `1 + 5%` is 1.05."""
-    is_ratio = term.dimension == COUNT and not term.unit.things
-    if "percent" in dict(term.unit.powers) and term.dimension == TIME**-1:
-        raise _points_or_markup(term, sign, share, Unit(term.unit.powers) / PERCENT)
-    match term.formula, share.formula:
-        case Operation("*", base, Operation("+" | "-" as was, Literal(), earlier)), Unknown():
-            first, second = format_formula(earlier), _quoted(share)
-            raise TwoReadings(
-                f"{second} may apply before or after {first}. Write "
-                f"`{_quoted(replace(term, formula=base))} * (1 {was} {first} {sign} {second})`, "
-                f"or `{_quoted(term)} * (1 {sign} {second})`."
-            )
-    if not is_ratio:
-        return True
-    if len(term.unit.powers) == 1 or _starts_from_one(term.formula) or math.isnan(term.si):
-        return False
-    if share.si == 1:
-        return False  # [new] / [old] - 100%
-    if 1 < abs(term.si) < (2 if isinstance(term.formula, Literal) else LARGEST_RATIO):
-        raise _points_or_markup(term, sign, share, Unit())
-    return abs(term.si) > 1 or (isinstance(term.formula, Literal) and bool(term.unit))
-
-
-def _points_or_markup(term: Term, sign: str, share: Term, per: Unit) -> TwoReadings:
-    points = _quoted(share) if per else f"{share.si:g}"
-    points += f" / ({format_formula(Literal.of(1.0, per**-1))})" if per else ""
-    return TwoReadings(
-        f"{_quoted(share)} could be points or a markup. For a markup, write "
-        f"`{_quoted(term)} * (1 {sign} {_quoted(share)})`. For points, write `{points}`."
-    )
-
-
-def _refuse_share_and_amount(left: Term, right: Term) -> None:
-    """`15% + 200` and `200 people + [buffer]`, with a buffer of 0.15."""
-    for share, amount in ((left, right), (right, left)):
-        is_fraction = isinstance(share.formula, Unknown) and not share.unit and 0 < share.si < 1
-        is_share = share.unit == PERCENT or (is_fraction and bool(amount.unit.things))
-        if is_share and not amount.unit.powers and abs(amount.si) >= 2:
-            if _starts_from_one(amount.formula):
-                continue
-            raise TwoReadings(
-                f"{_quoted(share)} may be a share of {_quoted(amount)}. If so, write "
-                f"`{_quoted(amount)} * (1 + {_quoted(share)})`. To add it as it is, write "
-                f"`{format_formula(Literal.of(share.si, amount.unit))}`."
-            )
-
-
-def _bare_counts(term: Term) -> int:
-    """The 110 of `$72/guest * 110` may be the guests, and so may `110/day`. A 1.2 is not."""
-    is_bare = not term.unit or (term.dimension == TIME**-1 and term.unit.powers[1:] == ())
-    is_count = (
-        is_bare and not term.unit.things and (term.si == 1 or not 0 < term.si < 2 or term.unit)
-    )
-    return 1 if is_count else term.bare_counts
-
-
-def _refuse_each_and_total(terms: list[Term]) -> None:
-    """`$4,500 + $72 per guest`, which lacks the number of guests."""
-    counted = [
-        (term, {name: n for name, n in telling(settled(term.unit.things)) if not is_kind(name)})
-        for term in terms
-    ]
-    for (each, per), (total, others) in permutations(counted, 2):
-        thing = next((name for name, n in per.items() if n < 0 and name not in others), None)
-        spare = sum(per.values()) + max(each.bare_counts, 0)
-        if thing and spare < sum(n for name, n in others.items() if n < 0 or name in per) + min(
-            total.bare_counts, 0
-        ):
-            one = format_formula(Literal.of(1.0, Unit.counting(thing)))
-            raise TwoReadings(
-                f"{_quoted(each)} is for each {thing}, and {_quoted(total)} is not. For the total, "
-                f"write `{_quoted(each)} * {one}` with their number for the 1. For the amount for "
-                f"each, write `{_quoted(total)} / {one}` likewise."
-            )
-
-
-def _starts_from_one(formula: Formula) -> bool:
-    while isinstance(formula, Operation) and formula.operator in "+-":
-        formula = formula.left
-    return formula == _number(1).formula
-
-
-def _period(rate: Term) -> Unit | None:
-    """The year of "6% a year"."""
-    if rate.dimension != TIME**-1 or rate.unit.things:
-        return None
-    periods = [name for name, _ in rate.unit.powers if Unit.of(name).dimension == TIME]
-    return Unit.of(periods[0].lstrip("0123456789")) if len(periods) == 1 else None
 
 
 def _on_scale(unit: Unit, *, is_change: bool) -> Unit:
@@ -559,36 +342,3 @@ def _require_plain(term: Term, role: str, hint: str = "") -> None:
         raise FormulaError(
             f"{role} must be a plain number, not {describe_measure(term.unit)}.{hint}"
         )
-
-
-def _unlike(left: Term, right: Term) -> str:
-    kinds = [describe_measure(typed_unit(each.si, each.unit)) for each in (left, right)]
-    said = f"Cannot add or subtract {kinds[0]} and {kinds[1]}"
-    last = sum_terms(left.formula)[-1][1]
-    if unknowns(last) or unknowns(right.formula):
-        said += f": {_quoted(replace(left, formula=last))} and {_quoted(right)}"
-    return f"{said}.{rate_hint(left.dimension / right.dimension)}"
-
-
-def rate_hint(missing: Dimension) -> str:
-    """What to add, if all that is missing is a rate between two currencies."""
-    codes = [base for base, _ in sorted(missing.powers, key=lambda each: -each[1])]
-    if len(codes) == 2 and all(len(code) == 3 and code.isupper() for code in codes):
-        return f" Add a line with the exchange rate, in {'/'.join(codes)}."
-    return ""
-
-
-def _quoted(term: Term) -> str:
-    """As it can be pasted into a product."""
-    text = format_formula(term.formula)
-    text = text if len(text) <= 80 else f"{text[:80]}…"
-    return f"({text})" if len(sum_terms(term.formula)) > 1 else text
-
-
-def telling(things: Powers) -> Powers:
-    """Those that have to cancel. Working time has a check of its own, and items may be anything."""
-    return tuple(
-        (name, n)
-        for name, n in things
-        if name not in (WORKING, OCCASION) and (name != ANY or n < 0)
-    )

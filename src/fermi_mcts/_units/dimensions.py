@@ -98,6 +98,7 @@ LENGTH = _dimension(m=1)
 MASS = _dimension(kg=1)
 ENERGY = _dimension(kg=1, m=2, s=-2)
 INFORMATION = _dimension(bit=1)
+TEMPERATURE = _dimension(K=1)
 
 _NAMES = {
     COUNT: "a count",
@@ -114,7 +115,7 @@ _NAMES = {
     ENERGY / TIME: "a power",
     ENERGY / LENGTH: "a force",
     ENERGY / LENGTH**3: "a pressure",
-    _dimension(K=1): "a temperature",
+    TEMPERATURE: "a temperature",
     _dimension(mol=1): "an amount of substance",
     _dimension(A=1): "an electric current",
     _dimension(A=1, s=1): "an electric charge",

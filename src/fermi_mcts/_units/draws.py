@@ -6,7 +6,6 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from fermi_mcts._units.arithmetic import ROUNDING_DIGITS
 from fermi_mcts._units.formula import (
     Call,
     Formula,
@@ -16,6 +15,7 @@ from fermi_mcts._units.formula import (
     Unknown,
     fold,
 )
+from fermi_mcts._units.terms import ROUNDING_DIGITS
 from fermi_mcts._units.units import Quantity, measure
 
 Draws = NDArray[np.float64]

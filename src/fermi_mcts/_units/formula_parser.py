@@ -21,7 +21,7 @@ from fermi_mcts._units.amounts import (
     range_of,
     with_margin,
 )
-from fermi_mcts._units.arithmetic import Evaluator, Term
+from fermi_mcts._units.arithmetic import Evaluator
 from fermi_mcts._units.characters import BRACKETED, FROM_SUPERSCRIPT, plain
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
 from fermi_mcts._units.formula import (
@@ -45,6 +45,7 @@ from fermi_mcts._units.numerals import YEAR
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.spreads import KINDS, Spread
 from fermi_mcts._units.syntax import branches, leaves, parse, tokens_of
+from fermi_mcts._units.terms import Term
 from fermi_mcts._units.units import PERCENT, Quantity, dimension_of, physical, read_unit, unit_of
 
 if TYPE_CHECKING:

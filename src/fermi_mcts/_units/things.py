@@ -98,3 +98,12 @@ def settled(things: Powers) -> Powers:
 def is_kind(thing: str) -> bool:
     """Whether it marks a kind of mass or time, and is no count."""
     return thing == WORKING or thing in SUBSTANCES
+
+
+def telling(things: Powers) -> Powers:
+    """Those that have to cancel. Working time has a check of its own, and items may be anything."""
+    return tuple(
+        (name, n)
+        for name, n in things
+        if name not in (WORKING, OCCASION) and (name != ANY or n < 0)
+    )

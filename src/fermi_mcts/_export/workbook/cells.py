@@ -14,7 +14,7 @@ from fermi_mcts._export.conversions import expression
 from fermi_mcts._sheet.indexes import EVERY
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Formula
-from fermi_mcts._units.arithmetic import ROUNDING_DIGITS
+from fermi_mcts._units.terms import ROUNDING_DIGITS
 
 _RULE = {"bottom": 1, "bottom_color": "#D9D9D9"}
 _STYLES: dict[str, dict[str, object]] = {
