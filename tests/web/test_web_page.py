@@ -191,20 +191,82 @@ answer = [people] * [poles]"""
     open_sheet(tab, "answer = 2.7 million people / (28,000 people/tuner)", "96.4 tuners")
 
 
-def test_an_exact_answer_from_files_keeps_its_warnings(tab, site):
-    site.model.script = {}
-    choose(tab, "Add files", "a.csv", "site,gas (kWh)\nYork,10\nHull,n/a\nLeeds,5\n")
+GAS = "site,year,gas (kWh),power (kWh)\nYork,2025,10,1\nHull,2025,5,about 450\nYork,2026,40,2\n"
+
+
+def ask_about_the_gas(tab, site):
+    reply = "want: kWh\ngas = from a: sum of gas where site is York -> kWh\nanswer = [gas]"
+    site.model.script = lambda request: [reply]
+    choose(tab, "Add files", "a.csv", GAS)
     expect(button(tab, "Remove a.csv")).to_be_visible()
-    enter(tab.get_by_label("Question", exact=True), "How many kWh of gas do we use in total?")
-    shows(tab, "15 kWh")
-    expect(tab.locator("#warnings")).to_contain_text("leaves out rows")
+    enter(tab.get_by_label("Question", exact=True), "How many kWh of gas did York use?")
+    shows(tab, "50 kWh")
     expect(button(tab, "Stop")).to_be_hidden()
+
+
+def test_an_exact_answer_from_files_keeps_its_warnings(tab, site):
+    ask_about_the_gas(tab, site)
+    expect(tab.locator("#warnings")).to_contain_text("about 450")
     tab.get_by_placeholder("Add a line").focus()
     tab.keyboard.type("years=2\n")
     button(tab, "Multiply by it").click()
-    shows(tab, "30 kWh")
-    expect(tab.locator("#warnings")).to_contain_text("leaves out rows")
-    assert "leaves out rows" in download(tab, "Markdown").path().read_text()
+    shows(tab, "100 kWh")
+    expect(tab.locator("#warnings")).to_contain_text("about 450")
+    assert "about 450" in download(tab, "Markdown").path().read_text()
+
+
+def test_a_query_shows_its_file_and_rows_and_is_edited_with_no_model(tab, site):
+    ask_about_the_gas(tab, site)
+    asked, gas = len(site.model.requests), line(tab, "gas")
+    expect(gas).to_contain_text("from a: sum of gas where site is York: 2 of 3 rows")
+    expect(gas).to_contain_text("a.csv, rows 2, 4")
+    button(gas, "Edit the query").click()
+    tab.keyboard.press("Escape")
+    expect(field(tab, "gas")).to_have_value("50 kWh")
+    button(gas, "Edit the query").click()
+    tab.keyboard.type(" or Leeds\n")
+    expect(gas.get_by_role("alert")).to_contain_text("Leeds")
+    enter(field(tab, "gas"), "? kWh from a: sum of gas where site is Hull")
+    shows(tab, "5 kWh")
+
+    enter(field(tab, "gas"), "? kWh from a: sum of gas for each site")
+    expect(line(tab, "gas[York]")).to_contain_text("2 of 3 rows")
+    button(tab, "Add them up").click()
+    shows(tab, "55 kWh")
+    button(line(tab, "gas[York]"), "Edit the query").click()
+    tab.keyboard.type(" and year is 2026\n")
+    shows(tab, "45 kWh")
+    enter(field(tab, "gas[Hull]"), "7")
+    enter(field(tab, "gas"), "? kWh from a: sum of gas for each site")
+    shows(tab, "57 kWh")
+    assert len(site.model.requests) == asked
+
+
+def test_a_model_s_plan_and_reasons_show_and_what_it_set_aside_is_no_fault(tab, site):
+    sheet = """want: page
+route: given
+plan: Only the pages count.
+offices = 2 office
+pages = 400 page/office
+aside: printer = 900 USD
+# each prints as many: answer = [offices] * [pages]"""
+    site.model.script = model_of([sheet], "2 * 400 = 800.", "800").script
+    site.model.traits = Traits(adapter_writes="reasons")
+    asked = "Our 2 offices print 400 pages each. The printer was $900. How many pages is that?"
+    enter(tab.get_by_label("Question", exact=True), asked)
+    shows(tab, "800 pages")
+    expect(tab.locator("#sheet h3")).to_have_text("Only the pages count.")
+    expect(line(tab, "answer")).to_contain_text("each prints as many")
+    expect(line(tab, "printer")).to_contain_text("set aside")
+    expect(tab.locator(":is(.caution, .problem):visible")).to_have_count(0)
+    enter(field(tab, "offices"), "3")
+    shows(tab, "1,200 pages")
+    assert json.loads(download(tab, "Run file").path().read_text())["warnings"] == []
+
+    button(tab, "More for printer").click()
+    expect(line(tab, "printer")).to_contain_text("The answer does without it.")
+    enter(field(tab, "answer"), "[pages] * [offices] * 2")
+    expect(line(tab, "answer")).not_to_contain_text("each prints as many")
 
 
 def test_the_host_of_a_server_s_model_is_named(tab, site):

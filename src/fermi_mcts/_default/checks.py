@@ -107,7 +107,8 @@ def finished_sheet(task: Task, draft: Draft, numbers: Sequence[Number], wanted: 
     if draft.route == SIMILAR and sum(not row.line.supplied for row in compute(used).inputs) < 2:
         raise InputError("A similar thing stands in for what was asked, and is not scaled.")
     first, *rest = used.lines
-    lines = (*aside, first.model_copy(update={"heading": draft.plan or first.heading}), *rest)
+    *steps, last = first.model_copy(update={"heading": draft.plan or first.heading}), *rest
+    lines = (*steps, *aside, last)
     idle = len(sheet.lines) - len(used.lines)
     return Fit(used.model_copy(update={"lines": lines}), fit.moves, idle)
 

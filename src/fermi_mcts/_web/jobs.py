@@ -13,7 +13,7 @@ from fermi_mcts._api.estimates import Progress, answer
 from fermi_mcts._api.methods import settings_for
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.protocol import traits_of
-from fermi_mcts._sheet import ANSWER, Line, Sheet, compute, in_words
+from fermi_mcts._sheet import ANSWER, Line, Sheet, compute, in_words, unused_name
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._web.api import Effort, EstimateRequest, RequestBody, problem_for, settings_of
 from fermi_mcts._web.draft import MOST_ROUTES, PageDraft
@@ -81,19 +81,16 @@ def job_for(queue: ModelQueue, order: Order, uploads: Uploads) -> Job:
             lambda run: with_follow_up(draft, order.text, sheet, sheet_of(run).with_lines(*blanks)),
             changes=lambda run: [*run.changes, *_said_of(run)],
         )
-    line = next((sheet.line(n) for n, row in reading.rows.items() if row.key == order.text), None)
+    line = next((e for e in sheet.lines if reading.rows[e.name].key == order.text), None)
     if line is None:
         raise InputError("That line is no longer in the sheet.")
     if order.kind == "fill":
-        unknowns = _unknowns(reading, order.text, line)
-        # Each is asked by itself, whatever is amiss in the rest of the sheet.
-        asked_for = [e.model_copy(update={"name": in_words(e.name)}) for e in unknowns]
-        names = ", ".join(f"[{each.name}]" for each in asked_for)
-        last = [Line(name=ANSWER, text=f"max({names})")] if asked_for[1:] else []
-        alone = Sheet(question=sheet.question, lines=(*asked_for, *last))
+        if line.query and not (settings.get("docs") or settings.get("index")):
+            raise InputError("A query needs your files. Add them on the first screen.")
+        alone, names = _for_query(sheet, line) if line.query else _for_guess(reading, line)
         return Job(
             lambda model, report: calc(alone, model=model, on_progress=report, **settings),
-            partial(_filled, draft, sheet, line, unknowns),
+            partial(_filled, draft, sheet, line, names),
             changes=lambda run: list(run.hints),
         )
     before = run_of(reading)
@@ -125,26 +122,46 @@ def _found(draft: PageDraft, progress: Progress) -> PageDraft | None:
     return with_run(draft, best.model_copy(update={"warnings": (*best.warnings, said)}))
 
 
-def _unknowns(reading: Reading, key: str, line: Line) -> list[Line]:
-    """The line or, if it is laid out by an index, each of its members that has no value."""
-    table = tables(reading, compute(reading.sheet)).get(key)
-    if not (table and table.indexes):
-        return [line]
-    if table.size > MOST_ASKED:
-        raise InputError(f"The model is asked for at most {MOST_ASKED} members of a line at once.")
-    cells = [row for row in map(table.cell, table.places) if not row.text.strip()]
-    if not cells:
-        raise InputError("Every member has a value, so clear this one.")
-    return [Line(name=row.name, text=line.text) for row in cells]
+def _for_guess(reading: Reading, line: Line) -> tuple[Sheet, dict[str, str]]:
+    """A sheet that asks for the line alone, or for each of its members that has no value, whatever
+    is amiss elsewhere. With it comes, for each name there, the name here."""
+    table = tables(reading, compute(reading.sheet)).get(reading.rows[line.name].key)
+    names = {in_words(line.name): line.name}
+    if table and table.indexes:
+        if table.size > MOST_ASKED:
+            raise InputError(f"The model is asked for at most {MOST_ASKED} members at once.")
+        cells = (row for row in map(table.cell, table.places) if not row.text.strip())
+        if not (names := {in_words(row.name): row.name for row in cells}):
+            raise InputError("Every member has a value, so clear this one.")
+    lines = [line.model_copy(update={"name": name, "heading": ""}) for name in names]
+    if lines[1:]:
+        lines.append(Line(name=ANSWER, text=f"max({', '.join(f'[{name}]' for name in names)})"))
+    return Sheet(question=reading.sheet.question, lines=tuple(lines)), names
+
+
+def _for_query(sheet: Sheet, line: Line) -> tuple[Sheet, dict[str, str]]:
+    """The same for a query, which may give a value to each member that has none typed."""
+    name = in_words(line.name)
+    typed = [e for e in sheet.lines if e.stem == name != e.name and not (e.query or e.is_unknown)]
+    lines = [line.model_copy(update={"name": name, "heading": ""})]
+    lines += [Line(name=each.name, text=f"? {line.open_unit}") for each in typed]
+    lines.append(Line(name=unused_name("end", [name]), text="1"))
+    return Sheet(indexes=sheet.indexes, lines=tuple(lines)), {name: line.name}
 
 
 def _filled(
-    draft: PageDraft, sheet: Sheet, line: Line, unknowns: list[Line], run: Estimate
+    draft: PageDraft, sheet: Sheet, line: Line, names: dict[str, str], run: Estimate
 ) -> PageDraft:
-    found = zip(unknowns, sheet_of(run).lines, strict=False)
-    lines = [new.model_copy(update={"name": old.name}) for old, new in found]
-    emptied = [] if line in unknowns else [line.model_copy(update={"text": ""})]
-    filled = with_sheet(draft, sheet.with_lines(*emptied, *lines))
+    """Where its members got the values, the line itself is left with none."""
+    found = sheet_of(run)
+    lines = [
+        each.model_copy(update={"name": name, "heading": line.heading if name == line.name else ""})
+        for each in found.lines
+        if each.stem in names and each.source != "user"
+        for name in [names.get(each.name, each.name)]
+    ]
+    sheet = sheet.with_lines(line.model_copy(update={"text": ""}), *lines)
+    filled = with_sheet(draft, sheet.model_copy(update={"indexes": found.indexes or sheet.indexes}))
     said = {"warnings": tuple(search_warnings(run))}
     rows = tuple(e.model_copy(update=said) if e.name == line.name else e for e in filled.rows)
     return filled.model_copy(update={"rows": rows})

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from fermi_mcts._api import Estimate, summary
@@ -12,6 +13,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import ChartAxis
 from fermi_mcts._sheet import (
     Computed,
+    Line,
     Row,
     Sheet,
     compute,
@@ -21,6 +23,7 @@ from fermi_mcts._sheet import (
 )
 from fermi_mcts._sheet.computation import AnswerVaries
 from fermi_mcts._sheet.lines import SET_ASIDE
+from fermi_mcts._sheet.notation import reopened
 from fermi_mcts._sheet.propagation import influences_of
 from fermi_mcts._sheet.steps import (
     adds_ranges,
@@ -166,6 +169,7 @@ def _rows(reading: Reading, computed: Computed, voice: Estimate) -> dict[str, Vi
             "isWaiting": name in waiting and not is_blank,
             "isStep": bool(uses),
             "missing": [each for stem, each in uses.items() if stem not in known],
+            "reopened": _reopened(typed),
             "cases": [],
         }
         if row := computed.rows.get(name):
@@ -175,6 +179,13 @@ def _rows(reading: Reading, computed: Computed, voice: Estimate) -> dict[str, Vi
                 view["isAside"] = typed.note == SET_ASIDE
         rows[typed.key] = view
     return rows
+
+
+def _reopened(line: Line) -> str:
+    """What would run its query again, if it has one."""
+    with suppress(InputError):
+        return line.query and reopened(line, line.query).text
+    return ""
 
 
 def _row(row: Row, computed: Computed, voice: Estimate) -> View:

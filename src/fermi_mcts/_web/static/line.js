@@ -179,6 +179,15 @@ function remarks({ estimate, row, seen, flagsUnused, isAnswer, unused = [] }, is
     );
   }
 
+  /** It counts as typing, so that Escape brings the figure back. */
+  function editQuery() {
+    const put = putting(row, (old, text) => typedOver(old, "text", text));
+    estimate.type(`text-${key}`, put(estimate.draft, seen?.reopened ?? ""));
+    const box = /** @type {HTMLTextAreaElement} */ (document.getElementById(`text-${key}`));
+    box.focus();
+    box.setSelectionRange(box.value.length, box.value.length);
+  }
+
   /** @param {string} name */
   function define(name) {
     const line = newRow({ name });
@@ -212,7 +221,11 @@ function remarks({ estimate, row, seen, flagsUnused, isAnswer, unused = [] }, is
     }
     <p>${seen?.missing.map((name) => html`<button class="chip" onClick=${() => define(name)}>Add a line “${name}”</button>`)}</p>
     ${seen?.warning && html`<p class="caution">${seen.warning}</p>`}
-    ${row.citation && html`<p class="note"><q>${row.citation.quote}</q> ${row.citation.document}</p>`}
+    ${
+      row.citation &&
+      html`<p class="note"><q>${row.citation.quote}</q> ${row.citation.document}
+      ${seen?.reopened && html` <button class="link" disabled=${estimate.job} onClick=${editQuery}>Edit the query</button>`}</p>`
+    }
     ${row.note && ![FILL_IN, SET_ASIDE].includes(row.note) && !isOpen && html`<p class="note">${row.note}</p>`}
     ${
       seen?.addsRanges &&
@@ -245,7 +258,7 @@ function remarks({ estimate, row, seen, flagsUnused, isAnswer, unused = [] }, is
         !estimate.job &&
         !estimate.draft.practice &&
         html`
-        <button class="chip" onClick=${() => estimate.order({ kind: "fill", text: key })}>Ask the model${seen?.table && " for each"}</button>`
+        <button class="chip" onClick=${() => estimate.order({ kind: "fill", text: key })}>${seen?.reopened ? "Run the query" : seen?.table ? "Ask the model for each" : "Ask the model"}</button>`
       }
     </p>
     <${Progress} estimate=${estimate} line=${key} />`;

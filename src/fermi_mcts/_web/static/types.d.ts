@@ -89,6 +89,7 @@ interface RowView {
   error: string;
   isBlank?: boolean;
   isWaiting?: boolean;
+  reopened?: string;
   isAside?: boolean;
   table?: Table;
   missing: string[];
