@@ -61,6 +61,11 @@ class Terminal:
         self._child.close()
         return self._child.exitstatus
 
+    def wait_for(self, pattern):
+        """Until the command has written this, however soon it takes it back."""
+        self._child.expect(pattern, timeout=PATIENCE)
+        self._stream.feed(self._child.before + self._child.after)
+
     def close(self):
         self._child.close(force=True)
 

@@ -28,6 +28,14 @@ def start(tmp_path):
         terminal.close()
 
 
+def test_the_rows_and_the_first_sheet_are_shown_and_then_replaced(tmp_path):
+    terminal = Terminal(tmp_path, TUNERS, "--no-facts")
+    terminal.wait_for(r"population of Chicago = \? person")
+    terminal.wait_for(r"(?s)So far: [^\n]*140.*?people per piano tuner +20,000")
+    assert terminal.status("") == 0
+    assert terminal.text.startswith("About 90") and "So far" not in terminal.text
+
+
 def test_an_answer_is_corrected_saved_and_taken_up_tomorrow(start, tmp_path):
     today = start("--no-facts")
     assert "About 90" in today.enter(TUNERS)

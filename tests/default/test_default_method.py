@@ -206,12 +206,30 @@ def test_a_sample_counts_only_in_its_unknowns_dimension(name, unit, text, read):
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), ModelError("The server went away.")])
 def test_an_interruption_keeps_the_finished_paths(fault):
     def interrupt(progress):
-        if progress.best:
+        if progress.best and progress.best.paths[1:]:
             raise fault
 
     result, _ = ask(TUNERS_SCRIPT, effort="high", early_stop=False, on_progress=interrupt)
     assert result.value == pytest.approx(90)
     assert "Stopped early" in result.warnings[0]
+
+
+def test_the_rows_are_told_as_they_come_and_then_the_first_sheet_before_its_wave_ends():
+    told = []
+    result, _ = ask(TUNERS_SCRIPT, on_progress=told.append)
+    rows = [each.rows for each in told if each.rows]
+    assert rows[0] == ("want: tuner",) and rows[-1][2] == "population of Chicago = ? person"
+    first = next(each for each in told if each.best)
+    assert (first.best.value, len(first.best.paths), first.rows) == (pytest.approx(135), 1, ())
+    assert result.value == ask(TUNERS_SCRIPT)[0].value == pytest.approx(90)
+
+
+def test_what_is_foreseen_is_then_asked():
+    model, foreseen = ScriptedModel(), []
+    model.foresee = foreseen.extend
+    estimate(TUNERS, model=model, facts=False)
+    assert len(foreseen) > 8
+    assert {each.prompt for each in foreseen} <= {each.prompt for each in model.requests}
 
 
 def test_the_time_limit_ends_the_search_once_there_is_an_answer():

@@ -144,13 +144,19 @@ def test_a_guess_that_happens_on_the_figure_confirms_nothing():
     assert (found.value, ends(found)) == (2700, approx((900, 8100)))
 
 
-def test_the_prose_shares_its_batches_with_the_sheets():
-    model, batches = model_of([RIGHT]), []
-    generate = model.generate
-    model.generate = lambda requests: batches.append(requests) or generate(requests)
+def test_the_prose_is_foreseen_once_while_the_sheets_are_written():
+    model, foreseen = model_of([RIGHT]), []
+    model.foresee = lambda requests: foreseen.append((*requests, len(model.requests)))
     estimate(QUESTION, model=model, facts=False)
-    with_prose = [each for each in batches if each[-1].prompt.query.startswith("Problem:")]
-    assert len(with_prose) == 3 and all(each[0].grammar for each in with_prose)
+    [(whole, asked_by_then)] = foreseen
+    first_row = next(each for each in model.requests if not each.grammar)
+    assert (whole.prompt, whole.temperature, asked_by_then) == (first_row.prompt, 0, 2)
+
+
+def test_a_first_sheet_is_not_sure_before_the_prose_is_read():
+    told = []
+    ask([RIGHT], on_progress=told.append)
+    assert next(each.best for each in told if each.best).interval.kind == "unconfirmed"
 
 
 def test_an_open_question_is_not_read_again():

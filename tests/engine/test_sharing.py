@@ -106,3 +106,24 @@ def test_guessed_tokens_save_passes_and_change_no_reply(small_model, monkeypatch
 
     (plain, slow), (guessed, quick) = replies(0), replies(7)
     assert guessed == plain and quick < 0.7 * slow
+
+
+@pytest.mark.parametrize("temperature", [0, 0.5])
+def test_a_foreseen_request_saves_rows_and_changes_no_reply(small_model, monkeypatch, temperature):
+    network, rows = small_model.batcher.network, []
+    compute = network.compute
+    monkeypatch.setattr(network, "compute", lambda each: compute(each) or rows.extend(each))
+    monkeypatch.setattr(network, "free_rows", 7)
+    first = Request(Prompt(query="A list of birds: robin,"), stop=(), limit=24)
+    later = Request(COUNTING.asking("31, 32, 33, 34, 35,"), 1, (",", "\n"), 8, temperature)
+
+    def replies(foreseen):
+        small_model.reset()
+        small_model.foresee(foreseen)
+        found = small_model.generate([first])
+        rows.clear()
+        return [*found, *small_model.generate([later])], len(rows)
+
+    (plain, many), (ahead, few) = replies([]), replies([later])
+    assert ahead == plain and all(plain[1].texts)
+    assert few < many / 2 if temperature else few == 0

@@ -28,6 +28,9 @@ from fermi_mcts._sheet import (
 from fermi_mcts._sheet.propagation import interval_of
 from fermi_mcts._units import Quantity, Unit, natural_unit, read_unit, write_unit
 
+UNCHECKED = 1.0
+"""In decades: how far from the first sheet the paths to come are taken to lie."""
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -132,7 +135,8 @@ def _range(
         if sheet:
             return _propagated(sheet, figure, problem.seed)
     if calibration and not choice.is_arithmetic:
-        return calibrated_range(figure, calibration.reach(choice.doubt, level), level)
+        doubt = choice.doubt + UNCHECKED * findings.is_first
+        return calibrated_range(figure, calibration.reach(doubt, level), level)
     spread = spread_range(figure, choice.poll, choice.place, level)
     if sheet and choice.path.is_whole_sheet:
         return _covering(spread, _propagated(sheet, figure, problem.seed))

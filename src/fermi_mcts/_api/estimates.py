@@ -139,6 +139,8 @@ class Progress:
     usage: Usage
     best: Estimate | None
     """The answer from the paths that are finished, if there is one yet."""
+    rows: tuple[str, ...] = ()
+    """Until then, the rows that the model has written of its leading sheet."""
 
 
 def load_model(model: str | os.PathLike[str] | None = None, **options: Any) -> Model:
@@ -217,20 +219,24 @@ def answer(
     problem.meet(model)
     findings = Findings([])
 
+    def found() -> Findings:
+        has_poll = poll_of(findings.paths, problem.wanted) is not None
+        return findings if has_poll else problem.first_found or findings
+
     def has_answer() -> bool:
         if problem.earlier:
             return bool(changed(findings.paths, problem.earlier))
-        return poll_of(findings.paths, problem.wanted) is not None
+        return poll_of(found().paths, problem.wanted) is not None
 
     def concluded() -> Estimate:
         if problem.earlier:
             return followed(problem, problem.earlier, findings.paths)
-        return conclude(problem, findings, calibration)
+        return conclude(problem, found(), calibration)
 
     def before_batch() -> None:
         if on_progress:
             best = concluded() if has_answer() else None
-            on_progress(Progress(problem.usage, best))
+            on_progress(Progress(problem.usage, best, () if best else problem.rows_so_far))
         if problem.settings.time and problem.usage.seconds > problem.settings.time and has_answer():
             raise Halted(f"the time limit of {problem.settings.time:g} s had passed")
 

@@ -7,11 +7,17 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.padding import Padding
+from rich.spinner import Spinner
+from rich.text import Text
 
 from fermi_mcts._api import Estimate, load, summary
 from fermi_mcts._api.calculation import calc, refine
 from fermi_mcts._api.estimates import Progress, answer, check_model, model_for, prepare
 from fermi_mcts._api.methods import DEFAULT_METHOD, METHODS
+from fermi_mcts._cli.display import INDENT, sheet_so_far
 from fermi_mcts._cli.flags import JsonFlag, OverwriteFlag, SeedFlag, assignments
 from fermi_mcts._cli.settings import MethodFlag, with_settings
 from fermi_mcts._cli.sheets import (
@@ -27,6 +33,7 @@ from fermi_mcts._cli.terminal import err, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Model, ModelOptions, model_name
 from fermi_mcts._search.problem import Problem
+from fermi_mcts._text import one_line
 
 LONG_RUN = 10_000
 """A question forecast to take more tokens than this says so first."""
@@ -99,18 +106,25 @@ def ask(
 
 
 def answer_live(problem: Problem, model: Model, *, hidden: bool = False) -> Estimate:
-    """Answer with a line of live progress on standard error, which if `hidden` holds no figure."""
+    """Unless `hidden`, a terminal shows the rows as they come, and then the best sheet so far."""
     requests, tokens = METHODS[problem.method].forecast(problem.settings)
     if tokens > LONG_RUN:
         remark(
             f"Expect about {requests:,} requests and {tokens:,} tokens: minutes, on a CPU. "
             "--time or Ctrl-C gives the best answer so far."
         )
-    with err.status("Thinking") as status:
+    if hidden or not err.is_terminal:
+        with err.status("Thinking"):
+            return answer(problem, model)
+    spinner = Spinner("dots", "Thinking", style="status.spinner")
+    with Live(spinner, console=err, transient=True, refresh_per_second=8) as live:
 
         def show(progress: Progress) -> None:
-            best = None if hidden else progress.best
-            status.update(f"So far: {summary.figure(best)}" if best else "Thinking")
+            working: RenderableType = Text("\n".join(map(one_line, progress.rows)), "dim")
+            if best := progress.best:
+                spinner.update(text=Text(f"So far: {summary.figure(best)}"))
+                working = sheet_so_far(best)
+            live.update(Group(spinner, Padding(working, (0, 0, 0, INDENT))), refresh=True)
 
         return answer(problem, model, show)
 

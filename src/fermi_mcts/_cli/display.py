@@ -67,6 +67,11 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         _print(working, INDENT)
 
 
+def sheet_so_far(estimate: Estimate) -> RenderableType:
+    """Its lines alone, with no range or notes, since it may yet be replaced."""
+    return _working(estimate, {}) or ""
+
+
 def print_paths(estimate: Estimate) -> None:
     for index, path in enumerate(estimate.paths):
         _print(_path_heading(estimate, index))

@@ -85,11 +85,8 @@ class Guesser:
         left = [each for each in new if self.known[each] is None]
         names = in_english(self.problem, [each.name for each in left])
         unsure = {each: replace(each, name=name) for each, name in zip(left, names, strict=True)}
-        earlier = self.problem.earlier
-        question = f"{earlier.question if earlier else ''} {self.problem.question}".strip()
         shown = {each: near_enough(self.problem, each.name, each.unit) for each in unsure.values()}
-        prompts = {e: [adapt_prompt(e, shown[e]), recall_prompt(e, question)] for e in shown}
-        samples = self._sampled(prompts)
+        samples = self._sampled({each: self._prompts(each, shown[each]) for each in shown})
         # The model may be thinking of another quantity, as of cloth by area and not by length.
         astray = [each for each in shown if each.unit and _usable(samples[each]) < 0.5]
         for unknown, again in self._sampled({e: [guess_in_its_unit(e)] for e in astray}).items():
@@ -97,6 +94,18 @@ class Guesser:
         bandwidth = self.problem.settings.step_bandwidth
         for unknown, asked in unsure.items():
             self.known[unknown] = guess_of(unknown.name, samples[asked], bandwidth, shown[asked])
+
+    def foresee(self, row: Row) -> None:
+        """Tell the model of an unknown's prompts, while its sheet is still being written."""
+        unknown = _unknown(row)
+        if not (unknown in self.known or JAPANESE.search(unknown.name) or self.look_up(unknown)):
+            shown = near_enough(self.problem, unknown.name, unknown.unit)
+            self.problem.foresee([Request(each) for each in self._prompts(unknown, shown)])
+
+    def _prompts(self, unknown: Unknown, shown: Sequence[Near]) -> list[Prompt]:
+        earlier = self.problem.earlier
+        question = f"{earlier.question if earlier else ''} {self.problem.question}".strip()
+        return [adapt_prompt(unknown, shown), recall_prompt(unknown, question)]
 
     def _with_value(self, row: Row) -> Line | None:
         unknown = _unknown(row)

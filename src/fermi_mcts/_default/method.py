@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
-from fermi_mcts._default.drafts import GIVEN, Task
+from fermi_mcts._default.assembly import assembled
+from fermi_mcts._default.drafts import GIVEN, Task, read_draft
 from fermi_mcts._default.follow_up_writers import FollowUpWriter
 from fermi_mcts._default.from_files import from_the_files
 from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement
@@ -16,10 +17,10 @@ from fermi_mcts._default.prompts import as_a_name, direct_prompts
 from fermi_mcts._default.reward import marks_of, marks_of_recall, reward_of
 from fermi_mcts._default.second_reading import Working, is_confirmed, second_reading
 from fermi_mcts._default.unit_fit import Fit
-from fermi_mcts._default.writers import Prefix, WholeWriter, writer_for
+from fermi_mcts._default.writers import Prefix, RowWriter, WholeWriter, writer_for
 from fermi_mcts._models import Request
 from fermi_mcts._search.path_rewards import path_rewards
-from fermi_mcts._search.paths import Findings, Path, path_of, search
+from fermi_mcts._search.paths import Branch, Findings, Path, path_of, search
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.replies import NUMBER_STOPS, read_answer
 from fermi_mcts._search.selection import CONSENSUS, SAME, agree, poll_of
@@ -43,6 +44,7 @@ def estimate_by_search(problem: Problem) -> Iterator[Findings]:
         depth=sheets.writer.depth,
         branching=settings.branching,
         exploration=settings.exploration,
+        watch=sheets.watch,
     ):
         yield findings
         if reading := sheets.second_reading(findings.paths):
@@ -91,10 +93,37 @@ class SheetReasoner:
         return state.is_finished
 
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
-        is_given = any(f"route: {GIVEN}" in each.rows for each in states)
-        if is_given and self._problem.settings.second_reading:
-            self.writer.ask = self._working.alongside
         return self.writer.propose(states)
+
+    def watch(self, states: Sequence[Prefix]) -> None:
+        """Show a sheet as it grows, answer with the first sound one, and look ahead."""
+        problem = self._problem
+        if not isinstance(self.writer, RowWriter):
+            return
+        for state in dict.fromkeys(each for each in states if not each.is_finished):
+            self._foresee(state)
+        if not (problem.first_found or self._sheets):
+            problem.rows_so_far = max((each.rows for each in states), key=len)
+            problem.first_found = self._first_found(states)
+
+    def _foresee(self, state: Prefix) -> None:
+        problem, draft = self._problem, read_draft(state.rows)
+        if draft.route == GIVEN and problem.settings.second_reading:
+            self._working.foresee()
+        if draft.route not in (None, GIVEN) and not draft.lines:
+            problem.foresee([*map(Request, direct_prompts(problem.question, problem.wanted, []))])
+        if draft.lines and (last := draft.lines[-1]).is_unknown:
+            alone = assembled(self.writer.task, replace(draft, want=None))
+            self._guesser.foresee(compute(alone).rows[alone.line(last.name).name])
+
+    def _first_found(self, states: Sequence[Prefix]) -> Findings | None:
+        sound = [each for each in states if each.fit and not each.is_flawed]
+        state = max(sound, key=self.writer.likelihood, default=None)
+        if not (state and state.fit and (sheet := self._guesser.valued([state.fit.sheet])[0])):
+            return None
+        reward = self._reward(state, replace(state.fit, sheet=sheet))
+        root = Branch(step=self._problem.question, visits=1, mean_reward=reward, step_reward=1)
+        return Findings([path_of(sheet, state.rows, reward)], root, is_first=True)
 
     def conclude(self, states: Sequence[Prefix]) -> list[Prefix]:
         return [self.writer.closed(state) for state in states]

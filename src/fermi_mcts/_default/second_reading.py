@@ -72,36 +72,36 @@ class Step:
 
 @dataclass
 class Working:
-    """The prose, written a row at a time, so that it can share its passes with the sheets' rows."""
+    """The prose, written a row at a time."""
 
     problem: Problem
     rows: list[str] = field(default_factory=list)
     is_done: bool = False
+    _is_foreseen: bool = False
 
-    def alongside(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
-        """The samples of these requests. The next row is written in the same batch."""
-        if self.is_done or not requests:
-            return self.problem.ask(requests)
-        return self._with_a_row(requests)
+    def foresee(self) -> None:
+        """Have it written in the passes that write the sheets, which do not wait for it."""
+        if not self._is_foreseen:
+            self.problem.foresee([Request(_prompt(self.problem), 1, ("\n\n",), WORKING_LIMIT, 0)])
+        self._is_foreseen = True
 
     def finished(self) -> list[str]:
         """No rows if it comes to no answer."""
         while not self.is_done:
-            self._with_a_row([])
+            self._add_a_row()
         return self.rows if self._is_answered() else []
 
-    def _with_a_row(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
+    def _add_a_row(self) -> None:
         prompt = replace(_prompt(self.problem), lead="".join(f"{row}\n" for row in self.rows))
         request = Request(prompt, limit=ROW_LIMIT, temperature=0)
         if is_whole := traits_of(self.problem.model).remote:
             request = replace(request, stop=("\n\nProblem:",), limit=WORKING_LIMIT)
-        *samples, (text,) = self.problem.ask([*requests, request])
+        [(text,)] = self.problem.ask([request])
         for row in filter(None, map(one_line, text.splitlines())):
             if not self._is_answered():
                 self.rows.append(row)
         is_stuck = not text.strip() or len(self.rows) >= MOST_ROWS
         self.is_done = is_whole or is_stuck or self._is_answered()
-        return samples
 
     def _is_answered(self) -> bool:
         return bool(self.rows) and self.rows[-1].startswith(_ANSWER)

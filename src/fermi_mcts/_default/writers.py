@@ -76,7 +76,6 @@ class Writer:
         """How often each prefix was followed by each other."""
         self._before: dict[Prefix, Prefix] = {}
         self._redrawn: set[Prefix] = set()
-        self.ask = problem.ask
 
     def likelihood(self, prefix: Prefix) -> float:
         """How likely the model is to write this prefix, by the share of samples at each row."""
@@ -129,7 +128,7 @@ class Writer:
         temperature = min(heat * self.problem.settings.temperature, HOTTEST)
         requests = [self._request(prefix, count, temperature) for prefix, count in samples.items()]
         found = {}
-        for prefix, texts in zip(samples, self.ask(requests), strict=True):
+        for prefix, texts in zip(samples, self.problem.ask(requests), strict=True):
             declined = sum(text.strip() == NONE for text in texts)
             if not prefix.rows and declined > len(texts) / 2:
                 raise InputError(NO_QUANTITY)

@@ -5,7 +5,7 @@ The shipped vectors are keyed by name, and a name that has none is embedded when
 
 import threading
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -36,14 +36,19 @@ class Meanings:
             self._vectors = stored["vectors"][rows].astype(np.float32)
         self._vectors[missing] = self._embedded([topic_of(names[each]) for each in missing])
         self._lengths = np.sqrt(np.einsum("ij,ij->i", self._vectors, self._vectors))
+        self._cosines = lru_cache(maxsize=32)(self._cosines_with)
 
     def similar(self, text: str, place: Place | None, count: int) -> Iterator[tuple[float, Entry]]:
         """Entries with their cosines, the nearest first. A table gives its row for `place`."""
-        cosines = self._vectors @ self._embedded([text])[0] / self._lengths
+        cosines = self._cosines(text)
         best = np.argpartition(-cosines, count)[:count]
         for row in sorted(map(int, best), key=lambda row: (-round(cosines[row], 4), row)):
             if entry := self._entry(row, place):
                 yield float(cosines[row]), entry
+
+    def _cosines_with(self, text: str) -> Vectors:
+        cosines: Vectors = self._vectors @ self._embedded([text])[0] / self._lengths
+        return cosines
 
     def _entry(self, row: int, place: Place | None) -> Entry | None:
         if (other := row - len(almanac().names)) < 0:

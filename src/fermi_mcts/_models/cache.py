@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._files import check_format
-from fermi_mcts._models.protocol import Cost, Model, Reply, Request, traits_of
+from fermi_mcts._models.protocol import Cost, Model, Reply, Request, foresee, traits_of
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"FRMI")
@@ -47,6 +47,9 @@ class CachedModel:
             fresh = dict(zip(new, self._model.generate(list(new.values())), strict=True))
             replies |= self._store.add(fresh)
         return [replies[key] for key in keys]
+
+    def foresee(self, requests: Sequence[Request]) -> None:
+        foresee(self._model, requests)
 
     def most_tokens(self, request: Request) -> int:
         key = self._key(request)

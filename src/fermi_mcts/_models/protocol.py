@@ -146,6 +146,12 @@ def traits_of(model: Model) -> Traits:
     return getattr(model, "traits", Traits())
 
 
+def foresee(model: Model, requests: Sequence[Request]) -> None:
+    """Tell a model that has a method `foresee` what it will probably be asked, to start early."""
+    if hasattr(model, "foresee"):
+        model.foresee(requests)
+
+
 class Model(Protocol):
     @property
     def name(self) -> str:

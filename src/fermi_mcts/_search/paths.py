@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -63,6 +63,8 @@ class Findings:
     tree: Branch | None = None
     second_reading: Path | None = None
     """The one of the paths that was worked out in prose, apart from the sheets."""
+    is_first: bool = False
+    """Whether it is only the first sheet to be finished, with nothing yet to check it against."""
     is_doubted: bool = False
     """The model's readings of a question on files disagree. The paths are the rival ones."""
 
@@ -86,11 +88,13 @@ def search(
     depth: int,
     branching: int,
     exploration: float = 0,
+    watch: Callable[[list[State]], None] = lambda _: None,
 ) -> Iterator[Findings]:
     """Run the tree search, and yield all that it has found after each wave."""
     root = Node(solver.start())
     ends: list[tuple[State, float]] = []
-    for last in Search(solver, root, exploration, depth, branching).waves(iterations, wave):
+    tree = Search(solver, root, exploration, depth, branching, watch)
+    for last in tree.waves(iterations, wave):
         ends += [(node.state, node.path_reward or 0.0) for node in last]
         yield Findings(solver.paths(ends), _branch(root, solver))
 

@@ -11,7 +11,8 @@ from itertools import accumulate
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._models import Absent, AdapterKind, Cost, Model, Request, traits_of
-from fermi_mcts._models.protocol import Usage
+from fermi_mcts._models.protocol import Usage, foresee
+from fermi_mcts._search.paths import Findings
 from fermi_mcts._search.settings import Settings
 from fermi_mcts._sheet import Factor, Sheet
 from fermi_mcts._sheet.factors import Figure
@@ -37,6 +38,10 @@ class Problem:
     """The sheet that a follow-up changes."""
     before_batch: Callable[[], None] = lambda: None
     """May raise `Halted`."""
+    rows_so_far: tuple[str, ...] = ()
+    """Those of the leading sheet, to show while the first wave is written."""
+    first_found: Findings | None = None
+    """The first sound sheet, which answers until its wave ends."""
     inherited: tuple[str, ...] = ()
     """The warnings on the earlier sheet that no follow-up mends."""
     notes: Counter[str] = field(default_factory=Counter)
@@ -49,6 +54,7 @@ class Problem:
         """Open the account. The time spent waiting for the model is not in it."""
         model.reset()
         self.model, self.notes, self._asked = model, Counter(), Counter()
+        self.rows_so_far, self.first_found = (), None
         self._spent, self._started = Usage(), time.perf_counter()
 
     @cached_property
@@ -86,6 +92,10 @@ class Problem:
             del waiting[: len(batch)]
         return samples
 
+    def foresee(self, requests: Sequence[Request]) -> None:
+        """Say what will probably be asked, which may make it quicker and changes nothing else."""
+        foresee(self.model, [self._laid_out(request) for request in requests])
+
     def admit(self, dearest: Iterable[int]) -> int | None:
         """How many requests, each at its dearest, the budget allows now. None is all of them."""
         self.before_batch()
@@ -107,10 +117,13 @@ class Problem:
     def _prepared(self, request: Request) -> Request:
         text = request.prompt.text
         self._asked[text] += 1
+        # From the prompt, not the order of asking, so that variants of a run share a cache.
+        seed = _hash(f"{self.seed} {self._asked[text]} {text}")
+        return replace(self._laid_out(request), seed=seed)
+
+    def _laid_out(self, request: Request) -> Request:
         return replace(
             request,
-            # From the prompt, not the order of asking, so that variants of a run share a cache.
-            seed=_hash(f"{self.seed} {self._asked[text]} {text}"),
             # An adapter knows only the layout that it was trained on.
             chat=request.chat or (self.settings.chat and not request.adapted),
             independent=request.independent or self.settings.independent,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
@@ -59,6 +59,8 @@ class Search(Generic[State]):
     exploration: float
     depth: int
     branching: int
+    watch: Callable[[list[State]], None] = lambda _: None
+    """Is shown the last state of each of a wave's paths, whenever they have grown."""
 
     def waves(self, iterations: int, width: int) -> Iterator[list[Node[State]]]:
         """Yield the last nodes of each wave's paths. A width of 1 is the sequential algorithm."""
@@ -112,6 +114,7 @@ class Search(Generic[State]):
                 for path, candidates in zip(growing, proposals, strict=True)
                 if self._expand(path, candidates)
             ]
+            self.watch([path[-1].state for path in paths])
         if stuck := self._unfinished(paths):
             endings = self.reasoner.conclude([path[-1].state for path in stuck])
             for path, ending in zip(stuck, endings, strict=True):

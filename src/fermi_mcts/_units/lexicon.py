@@ -6,7 +6,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from fermi_mcts._text import MONEY_SIGNS
@@ -300,6 +300,7 @@ class UnknownWord(UnitError):
         super().__init__(f"Unknown unit or word {quoted(word)}.{offer}{escape}")
 
 
+@lru_cache(maxsize=1024)
 def _nearest(word: str) -> list[str]:
     """What a slip was meant for. One guess at another size would be worse than none."""
     if word in SYMBOLS:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from fermi_mcts._units.dimensions import COUNT, Dimension, Powers, combine, raised
@@ -88,12 +90,23 @@ def rare_unit(word: str) -> str | None:
     if not (word.isascii() and word.isidentifier()):
         return None
     spelling = word.lower().replace("metre", "meter").replace("litre", "liter")
+    if not _defined_names().fullmatch(spelling):  # Most are counted things, and Pint loads slowly.
+        return None
     for prefix, name, _ in _registry().parse_unit_name(spelling):
         full_name: str = prefix + name
         is_unit = name != "pi" and _is_proportional(name)  # Pint counts the number as one.
         if spelling in (full_name, full_name + "s") and is_unit:
             return full_name
     return None
+
+
+@cache
+def _defined_names() -> re.Pattern[str]:
+    """Any name that Pint's files define, with any prefix or plural."""
+    [folder] = cast(Any, find_spec("pint")).submodule_search_locations
+    text = "".join(file.read_text("utf-8") for file in Path(folder).glob("*_en.txt"))
+    prefixes, names = (re.findall(rf"(?m)^ *(\w+){end} *=", text) for end in ("-", ""))
+    return re.compile(f"(?:{'|'.join(prefixes)})?(?:delta_)?(?:{'|'.join(names)})s?")
 
 
 def _is_proportional(name: str) -> bool:

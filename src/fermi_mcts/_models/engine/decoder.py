@@ -1,93 +1,31 @@
-"""Decoding a batch of requests over the trie, each held to its grammar by llguidance.
+"""Decoding a batch of requests over the trie.
 
 There are no tensors here, only bookkeeping.
 """
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
-from llguidance import LLMatcher, LLTokenizer
 
-from fermi_mcts._errors import ModelError
-from fermi_mcts._models.engine.architecture import Shape
+from fermi_mcts._models.engine.constraints import Constraint
 from fermi_mcts._models.engine.core.bindings import Floats
 from fermi_mcts._models.engine.lookahead import Lookahead
 from fermi_mcts._models.engine.network import Tokens
 from fermi_mcts._models.engine.trie import Trie, TrieNode
-from fermi_mcts._models.grammar import compiled, literal
 from fermi_mcts._models.protocol import Cost, Reply, Request
-
-
-@dataclass(frozen=True)
-class Constraint:
-    """How far a sample has come in its grammar."""
-
-    matcher: LLMatcher
-    stop: list[int]
-    """The tokens of a stop string. Where they may come, the model may also end its turn."""
-    end_tokens: Tokens
-
-    def after(self, token: int) -> Constraint:
-        matcher = self.matcher.deep_copy()
-        matcher.consume_token(token)
-        return Constraint(matcher, self.stop, self.end_tokens)
-
-    def take_forced(self) -> tuple[list[int], bytes]:
-        """Consume the tokens that must come next. Also gives the bytes that must follow those."""
-        tokens = self.matcher.compute_ff_tokens()
-        self.matcher.consume_tokens(tokens)
-        return tokens, self.matcher.compute_ff_bytes()
-
-    @property
-    def is_complete(self) -> bool:
-        return self.matcher.is_stopped() and not self.matcher.is_error()
-
-    def allowed(self) -> Tokens:
-        """There are none if the grammar has proved too complex."""
-        mask = np.frombuffer(self.matcher.compute_logit_bias(), np.uint8) != 0
-        if self.stop and self.matcher.validate_tokens(self.stop) == len(self.stop):
-            mask[self.end_tokens] = True
-        return np.flatnonzero(mask & (not self.matcher.is_error()))
-
-
-class Constraints:
-    def __init__(self, folder: Path, shape: Shape) -> None:
-        self._folder, self._shape = folder, shape
-        self._compiled = lru_cache(maxsize=128)(self._compile)
-
-    def start(self, grammar: str, stops: tuple[str, ...]) -> Constraint:
-        stop = self._tokenizer.greedy_tokenize(stops[0]) if stops else []
-        ends = np.array(sorted(self._shape.end_tokens), np.intp)
-        return Constraint(self._compiled(grammar, stops).deep_copy(), stop, ends)
-
-    def _compile(self, grammar: str, stops: tuple[str, ...]) -> LLMatcher:
-        if stops:  # One token, such as "]\n", may hold both a sample's end and its stop string.
-            ended = f"start: @sample STOP\nSTOP: ({' | '.join(map(literal, stops))}) /(?s:.*)/"
-            parts = [{"lark_grammar": ended}, {"name": "sample", "lark_grammar": grammar}]
-            grammar = json.dumps({"grammars": parts})
-        return compiled(grammar, self._tokenizer)
-
-    @cached_property
-    def _tokenizer(self) -> LLTokenizer:
-        source = (self._folder / "tokenizer.json").read_text("utf-8")
-        try:
-            ends = sorted(self._shape.end_tokens) or None
-            return LLTokenizer(source, self._shape.vocabulary, ends, slices=[])
-        except ValueError as error:
-            raise ModelError(f"This model's tokenizer cannot follow a grammar: {error}") from error
-
 
 ROWS_PER_PASS = 64
 """Beyond this, a pass is no faster for each row."""
 NEGLIGIBLE = 18.0
 """A token this many nats less likely than the best is never drawn."""
+PROMPT_ROW = 0.08
+"""The share of a pass that is saved by computing a row of a foreseen prompt now."""
+FEW_TOKENS = 4096
+"""More than so many lie in nearly every tile of the last matrix, so all logits are computed."""
 
 
 @dataclass(eq=False)
@@ -97,11 +35,18 @@ class Generation:
     request: Request
     prompt: TrieNode
     constraint: Constraint | None
+    is_foreseen: bool = False
+    """Nobody waits for it. It leaves its tokens in the trie, for the requests that are to come."""
     cost: Cost = field(default_factory=Cost)
 
     def __post_init__(self) -> None:
         self.texts = [""] * self.request.samples
         self.likelihoods = [0.0] * self.request.samples
+
+    @property
+    def is_greedy(self) -> bool:
+        """Whether each token follows from those before it, and from nothing else."""
+        return self.request.temperature == 0 and self.constraint is None
 
 
 @dataclass(eq=False)
@@ -122,9 +67,24 @@ class Stream:
         self.tip = self.tip.child(token)
         self.task.cost += Cost(generated_tokens=len(self.samples))
 
-    def pay_for(self, rows: Sequence[TrieNode]) -> None:
-        in_prompt = sum(row.position <= self.task.prompt.position for row in rows)
-        self.task.cost += Cost(prompt_tokens=in_prompt, computed_tokens=len(rows))
+    def follow_foreseen(self) -> bool:
+        """Add the likeliest token, if that is known and there is room."""
+        if self.tip.likeliest is None or len(self.tokens) == self.task.request.limit:
+            return False
+        token, surprise = self.tip.likeliest
+        self.pay()
+        self.surprises += (surprise,)
+        self.append(token)
+        return True
+
+    def pay(self) -> None:
+        """For the rows up to its tip. So a row computed ahead costs nothing until it is needed."""
+        node, rows, in_prompt = self.tip, 0, 0
+        while node.parent and (node.slot is None or node.is_unpaid) and not self.task.is_foreseen:
+            rows += node.slot is not None
+            in_prompt += node.slot is not None and node.position <= self.task.prompt.position
+            node.is_unpaid, node = False, node.parent
+        self.task.cost += Cost(prompt_tokens=in_prompt, computed_tokens=rows)
 
 
 @dataclass
@@ -133,15 +93,25 @@ class Decoder:
     """Computes rows, and gives the logits after some tips, at least of the tokens needed."""
     detokenize: Callable[[Sequence[int]], str]
     end_tokens: frozenset[int]
-    lookahead: Callable[[], Lookahead | None] = lambda: None
-    """Gives none while other questions fill the passes."""
+    trie: Trie
+    lookahead: Lookahead
+    is_alone: Callable[[], bool]
+    """Whether no other question fills the passes."""
+    _foreseen: list[Stream] = field(default_factory=list)
+    _drafted: dict[TrieNode, Floats] = field(default_factory=dict)
+    """The logits after the last pass's drafts."""
 
-    def run(self, trie: Trie, tasks: Sequence[Generation]) -> list[Reply]:
-        streams = [Stream(t, t.prompt, list(range(len(t.texts))), t.constraint) for t in tasks]
-        streams = [stream for stream in streams if stream.samples and self._goes_on(stream)]
-        while streams:
-            streams = self._advance(streams, self._plan(trie, streams))
+    def run(self, tasks: Sequence[Generation]) -> list[Reply]:
+        streams = [*self._started(tasks), *self._foreseen]
+        while streams and not streams[0].task.is_foreseen:
+            streams = self._advance(streams)
+        self._foreseen = streams
         return [Reply(tuple(t.texts), t.cost, likelihoods=tuple(t.likelihoods)) for t in tasks]
+
+    def foresee(self, tasks: Sequence[Generation]) -> None:
+        """A greedy one is written in the passes of others. Any other's prompt fills spare rows."""
+        self._foreseen += self._started([task for task in tasks if task.is_greedy])
+        self.lookahead.prompts += [task.prompt for task in tasks if not task.is_greedy]
 
     def draw(self, stream: Stream, logits: Floats) -> list[int]:
         """Seeded by its place in the request, so the order of serving streams does not matter."""
@@ -149,31 +119,46 @@ class Decoder:
         rng = np.random.default_rng([request.seed, len(stream.tokens), stream.samples[0]])
         return draw(logits, request.temperature, len(stream.samples), rng, request.independent)
 
-    def _plan(self, trie: Trie, streams: list[Stream]) -> list[TrieNode]:
-        """One pass, of prompt tokens and sampled tokens alike. Streams that do not fit wait."""
-        tips, lookahead = [stream.tip for stream in streams], self.lookahead()
-        for stream in streams:
-            stream.pay_for(_guessed_rightly(stream.tip))
-        if lookahead and any(tip.slot is not None for tip in tips):
-            return []  # It draws again at once, and the next pass serves it too.
-        guessed = _guessed_tips(lookahead, streams) if lookahead else []
-        plan = trie.plan([*tips, *guessed], ROWS_PER_PASS)
-        for place, rows in enumerate(plan):
-            for row in rows:
-                row.is_guessed = place >= len(streams)
-        for stream, rows in zip(streams, plan, strict=False):
-            stream.pay_for(rows)
-        return [row for rows in plan for row in rows]
+    def _started(self, tasks: Sequence[Generation]) -> list[Stream]:
+        streams = [Stream(t, t.prompt, list(range(len(t.texts))), t.constraint) for t in tasks]
+        return [stream for stream in streams if stream.samples and self._goes_on(stream)]
 
-    def _advance(self, streams: list[Stream], rows: list[TrieNode]) -> list[Stream]:
-        """Compute the rows, and draw the next token of every stream whose tip is then known."""
+    def _advance(self, streams: list[Stream]) -> list[Stream]:
+        """Make a pass, and draw the next token of every stream whose tip is then known."""
+        rows, drafts = self._plan(streams)
+        for stream in streams:
+            stream.pay()
         ready = [stream for stream in streams if stream.tip.slot is not None][: 2 * ROWS_PER_PASS]
-        tips = list(dict.fromkeys(stream.tip for stream in ready))
-        few = [stream.allowed for stream in ready if stream.allowed is not None]
-        needed = np.concatenate(few) if few and len(few) == len(ready) else None
-        logits = dict(zip(tips, self.step(rows, tips, needed), strict=True))
+        logits = self._logits(rows, drafts, ready)
         forks = {stream: self._fork(stream, logits[stream.tip]) for stream in ready}
         return [each for stream in streams for each in forks.get(stream, [stream])]
+
+    def _plan(self, streams: list[Stream]) -> tuple[list[TrieNode], list[TrieNode]]:
+        """A pass's rows, and the drafts among them. Streams that do not fit wait."""
+        tips, has_room = [stream.tip for stream in streams], self.lookahead.rows and self.is_alone()
+        if has_room and any(tip.slot is not None for tip in tips):
+            return [], []  # It draws again at once, and the next pass serves it too.
+        drafts, prompts = _free_riders(self.lookahead, streams) if has_room else ([], [])
+        plan = self.trie.plan([*tips, *drafts, *prompts], ROWS_PER_PASS)
+        rows = [row for its_rows in plan for row in its_rows]
+        for row in rows:
+            row.is_unpaid = True
+        return rows, [each for each in drafts if each.slot is not None]
+
+    def _logits(
+        self, rows: list[TrieNode], drafts: list[TrieNode], ready: list[Stream]
+    ) -> dict[TrieNode, Floats]:
+        """Where all of the last matrix is read, the drafts' logits come free too."""
+        if rows:
+            self._drafted = {}
+        waiting = [stream for stream in ready if stream.tip not in self._drafted]
+        few = [s.allowed for s in waiting if s.allowed is not None and len(s.allowed) < FEW_TOKENS]
+        needed = np.concatenate(few) if few and len(few) == len(waiting) else None
+        drafts = drafts if waiting and needed is None else []
+        tips = list(dict.fromkeys([*(stream.tip for stream in waiting), *drafts]))
+        logits = dict(zip(tips, self.step(rows, tips, needed), strict=True))
+        self._drafted |= {each: logits[each] for each in drafts}
+        return logits | self._drafted
 
     def _fork(self, stream: Stream, logits: Floats) -> list[Stream]:
         task, allowed = stream.task, stream.allowed
@@ -188,12 +173,16 @@ class Decoder:
             surprises = (*stream.surprises, normaliser - float(logits[index]))
             forks.append(Stream(task, stream.tip, samples, constraint, stream.tokens, surprises))
             forks[-1].append(token)
+            if task.is_foreseen:
+                stream.tip.likeliest = token, surprises[-1]
         return [fork for fork in forks if self._goes_on(fork)]
 
     def _goes_on(self, stream: Stream) -> bool:
-        """Add what the grammar forces, and hand in the text if the stream ends there."""
+        """Add what is foreseen or forced, and hand in the text if the stream ends there."""
         task, constraint = stream.task, stream.constraint
         text = self._ended(stream)
+        while text is None and task.is_greedy and stream.follow_foreseen():
+            text = self._ended(stream)
         if text is None and constraint:
             tokens, certain = constraint.take_forced()
             room = task.request.limit - len(stream.tokens)
@@ -218,30 +207,26 @@ class Decoder:
         return text if cut is None and is_complete else cut
 
 
-def _guessed_tips(lookahead: Lookahead, streams: list[Stream]) -> list[TrieNode]:
-    """The likeliest guesses that the grammars allow, as many as ride free in this pass."""
-    needed: set[TrieNode] = set()
+def _free_riders(
+    lookahead: Lookahead, streams: list[Stream]
+) -> tuple[list[TrieNode], list[TrieNode]]:
+    """Drafts that the grammars allow, and rows of foreseen prompts: the best that ride free."""
     for stream in streams:
-        lookahead.read(node := stream.tip)
-        while node.parent and node.slot is None and len(needed) < lookahead.rows:
-            needed.add(node)
-            node = node.parent
-    room, found = lookahead.rows - len(needed), []
-    for stream in streams if room else ():
-        guesses = list(islice(lookahead.guesses(node := stream.tip), room))
+        lookahead.read(stream.tip)
+    needed = {node for stream in streams for node in stream.tip.uncomputed()}
+    if (room := lookahead.rows - len(needed)) <= 0:
+        return [], []
+    worth: dict[TrieNode, float] = {}
+    for stream in streams:
+        drafts = list(islice(lookahead.drafts(node := stream.tip), room))
         if stream.constraint:
-            del guesses[stream.constraint.matcher.validate_tokens([t for _, t in guesses]) :]
-        found += [(chance, node := node.child(token)) for chance, token in guesses]
-    return [node for _, node in sorted(found, key=lambda each: -each[0])[:room]]
-
-
-def _guessed_rightly(tip: TrieNode) -> list[TrieNode]:
-    """A guess is paid for when it is first needed, so that guessing changes no cost."""
-    right = []
-    while tip.parent and (tip.slot is None or tip.is_guessed):
-        right += [tip] * (tip.slot is not None)
-        tip.is_guessed, tip = False, tip.parent
-    return right
+            del drafts[stream.constraint.matcher.validate_tokens([t for _, t in drafts]) :]
+        # A right draft saves a pass only if its stream is the last to end.
+        worth |= {(node := node.child(token)): chance / len(streams) for chance, token in drafts}
+    prompts = dict.fromkeys(lookahead.prompt_rows(room), PROMPT_ROW)
+    ranked = sorted((prompts | worth).items(), key=lambda each: -each[1])
+    best = [node for node, _ in ranked if node.slot is None and node not in needed][:room]
+    return [node for node in best if node in worth], [node for node in best if node not in worth]
 
 
 def before_stop(text: str, stops: Sequence[str]) -> str | None:

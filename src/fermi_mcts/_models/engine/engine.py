@@ -1,13 +1,15 @@
 """The engine: all requests decode as one batch over a token trie."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._models.engine.architecture import Shape
 from fermi_mcts._models.engine.cache import SPECIMEN, PrefixCache
-from fermi_mcts._models.engine.decoder import Constraints, Decoder, Generation
+from fermi_mcts._models.engine.constraints import Constraints
+from fermi_mcts._models.engine.decoder import Decoder, Generation
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.lookahead import Lookahead
 from fermi_mcts._models.engine.network import Batcher
@@ -45,41 +47,51 @@ class Engine:
         )
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
-        trie = getattr(self._thread, "trie", None)
-        if trie is None or len(trie.borrowed) > MOST_BORROWED_PAGES:
-            trie = Trie(self.pool, self.batcher.new_page)
-            self._thread.lookahead = Lookahead(self.batcher.network.free_rows, self._specimen)
-        decode = self.encoder.tokenizer.decode
-        decoder = Decoder(self.batcher.step, decode, self.shape.end_tokens, self._lookahead)
-        self.reset()  # Kept only after success: an interrupted pass leaves slots half written.
-        try:
-            tasks = [self._task(trie, request) for request in requests]
+        with self._decoder() as decoder:
+            tasks = [self._task(decoder.trie, request) for request in requests]
             with self.batcher.membership():
-                replies = decoder.run(trie, tasks)
-        except MemoryError as error:
-            raise ModelError("There is not enough memory to go on. Lower --pool.") from error
-        self._thread.trie = trie
-        return replies
+                return decoder.run(tasks)
+
+    def foresee(self, requests: Sequence[Request]) -> None:
+        """Begin on likely requests in the passes of others. It changes no reply, and no cost."""
+        with self._decoder() as decoder, suppress(InputError):  # Asking it will say so.
+            decoder.foresee([self._task(decoder.trie, each, is_foreseen=True) for each in requests])
 
     def most_tokens(self, request: Request) -> int:
         tokens, fixed = self._tokens(request)
         return len(tokens) - len(fixed) + request.samples * request.limit
 
     def reset(self) -> None:
-        self._thread.trie = None
+        self._thread.decoder = None
 
-    def _lookahead(self) -> Lookahead | None:
-        is_free = self.batcher.network.free_rows and self.batcher.members == 1
-        return self._thread.lookahead if is_free else None
+    @contextmanager
+    def _decoder(self) -> Iterator[Decoder]:
+        """This thread's. It is kept only after success: a broken pass leaves slots half written."""
+        decoder, batcher = getattr(self._thread, "decoder", None), self.batcher
+        if decoder is None or len(decoder.trie.borrowed) > MOST_BORROWED_PAGES:
+            decoder = Decoder(
+                batcher.step,
+                self.encoder.tokenizer.decode,
+                self.shape.end_tokens,
+                Trie(self.pool, batcher.new_page),
+                Lookahead(batcher.network.free_rows, self._specimen),
+                is_alone=lambda: batcher.members == 1,
+            )
+        self.reset()
+        try:
+            yield decoder
+        except MemoryError as error:
+            raise ModelError("There is not enough memory to go on. Lower --pool.") from error
+        self._thread.decoder = decoder
 
-    def _task(self, trie: Trie, request: Request) -> Generation:
+    def _task(self, trie: Trie, request: Request, *, is_foreseen: bool = False) -> Generation:
         tokens, fixed = self._tokens(request)
         if fixed and not trie.node(fixed, request.adapted).is_borrowed:
             with self.batcher.lock:
                 trie.borrow(fixed, request.adapted, self.prefixes.pages(fixed, request.adapted))
         grammar = request.grammar
         constraint = self.constraints.start(grammar, request.stop) if grammar else None
-        return Generation(request, trie.node(tokens, request.adapted), constraint)
+        return Generation(request, trie.node(tokens, request.adapted), constraint, is_foreseen)
 
     def _tokens(self, request: Request) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """All of the prompt's, and those of its fixed beginning."""

@@ -11,9 +11,9 @@ from fermi_mcts._models.engine.adapter import Adapter, ChangedWeightsError, chec
 from fermi_mcts._models.engine.architecture import ARCHITECTURES, Shape, read_shape
 from fermi_mcts._models.engine.cache import PrefixCache, load_weights, model_cache
 from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel, weights_fingerprint
+from fermi_mcts._models.engine.constraints import Constraints
 from fermi_mcts._models.engine.core.bindings import Core, chosen_kernels, load_library
 from fermi_mcts._models.engine.core_network import CoreNetwork, QuantizedModel
-from fermi_mcts._models.engine.decoder import Constraints
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.engine import Engine
 from fermi_mcts._models.engine.hub import locate
@@ -143,7 +143,7 @@ def _engine(
         device,
         shape,
         encoder,
-        Constraints(folder, shape),
+        Constraints(encoder.tokenizer, shape),
         Batcher(network),
         PrefixCache(network, model_cache(model.checkpoint, precision), fingerprint),
         pool,

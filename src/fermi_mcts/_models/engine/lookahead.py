@@ -1,11 +1,12 @@
-"""Guessing a sample's next tokens from what a question's prompts and samples have said so far.
+"""What to compute in a pass's spare rows: drafts of the next tokens, and foreseen prompts.
 
-A pass of a few rows takes as long as one of a single row, so a guessed token is computed for
-nothing. Tokens are still drawn from the model alone, and a right guess only saves their pass.
+A pass of a few rows takes as long as one of a single row. A draft is what followed the same tokens
+earlier in the question. Tokens are drawn from the model alone, and a right draft saves their pass.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from fermi_mcts._models.engine.trie import TrieNode
 
@@ -16,8 +17,10 @@ LEAST_CHANCE = 0.12
 
 class Lookahead:
     def __init__(self, rows: int, usual: Sequence[int]) -> None:
-        """Guesses fill a pass up to `rows`. `usual` is a text like those to come."""
+        """It fills a pass up to `rows`. `usual` is a text like those to come."""
         self.rows = rows
+        self.prompts: list[TrieNode] = []
+        """The ends of those that are foreseen."""
         self._following: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
         self._read: set[TrieNode] = set()
         for place, token in enumerate(usual):
@@ -30,7 +33,7 @@ class Lookahead:
             self._count(_last_tokens(node.parent), node.token)
             node = node.parent
 
-    def guesses(self, tip: TrieNode) -> Iterator[tuple[float, int]]:
+    def drafts(self, tip: TrieNode) -> Iterator[tuple[float, int]]:
         """The likeliest tokens after a node, each with the chance that all up to it come true."""
         tokens, chance = _last_tokens(tip), 1.0
         while context := next((each for each in _endings(tokens) if each in self._following), ()):
@@ -41,6 +44,11 @@ class Lookahead:
                 return
             yield chance, token
             tokens = (*tokens, token)[-len(CHANCES) :]
+
+    def prompt_rows(self, most: int) -> list[TrieNode]:
+        """The next ones to compute, parents first."""
+        self.prompts = [end for end in self.prompts if end.slot is None]
+        return list(islice((row for end in self.prompts for row in end.uncomputed()), most))
 
     def _count(self, before: tuple[int, ...], token: int) -> None:
         for context in _endings(before):

@@ -34,8 +34,10 @@ class TrieNode:
     slot: int | None = None
     """Where its keys and values are. If a node has a slot, so have all its ancestors."""
     last_needed: int = -1
-    is_guessed: bool = False
-    """Whether it was computed ahead, and no sample has needed it yet."""
+    is_unpaid: bool = False
+    """Whether it is computed, and no request has needed it yet."""
+    likeliest: tuple[int, float] | None = None
+    """The likeliest next token and its negative log-probability, if a foreseen request drew it."""
     is_borrowed: bool = False
     """Whether it is part of a fixed prompt, which all tries share and none evicts."""
 
@@ -43,6 +45,14 @@ class TrieNode:
         if token not in self.children:
             self.children[token] = TrieNode(token, self, self.position + 1, self.adapted)
         return self.children[token]
+
+    def uncomputed(self) -> list[TrieNode]:
+        """Those of its path that have no slot, parents first."""
+        path, node = [], self
+        while node.parent and node.slot is None:
+            path.append(node)
+            node = node.parent
+        return path[::-1]
 
 
 class Trie:
