@@ -109,6 +109,7 @@ class Answer(Record):
 
     value: float
     unit: str
+    solved_for: str | None = None
     interval: Interval
     basis: Literal["formula", "guess", "prose"]
     sheet: Sheet | None
@@ -293,7 +294,9 @@ def create_server(
 def _result(estimate: Estimate) -> CallToolResult:
     fields = estimate.model_dump(include=set(Answer.model_fields))
     fields["warnings"] = (*summary.doubts(estimate), *estimate.warnings)
-    brief = Answer(**fields, uncertainty=uncertainty(estimate))
+    brief = Answer(
+        **fields, solved_for=summary.solved_for(estimate), uncertainty=uncertainty(estimate)
+    )
     return _structured(brief, TextContent(type="text", text=render(estimate, ".md").decode()))
 
 

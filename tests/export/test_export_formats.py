@@ -193,7 +193,38 @@ def test_years_are_drawn_as_a_line_inside_its_band():
 def test_members_are_drawn_as_bars_from_zero():
     sheet = "each site: A, B\ncost[A] = $100\ncost[B] = $250.50\nanswer = sum([cost])"
     _, first, second = (float(each.get("width")) for each in drawn(calc(sheet), "rect"))
-    assert second / first == approx(2.505, rel=0.01) and "250.5" in texts_of(calc(sheet))
+    assert second / first == approx(2.505, rel=0.01) and "250.50" in texts_of(calc(sheet))
+
+
+@pytest.mark.parametrize(
+    ("lines", "caption"),
+    [
+        (
+            "want: %; growth = 2%; growth[B] = 9%; sales = $4/year * (1 + [growth]) ^ [year]; "
+            "answer = sum([sales[A]]) / sum([sales])",
+            "sales by year (USD/year)",
+        ),
+        ("want: m3/year; use = 9 L/day; use[B] = 5 L/day; y = sum([use])", "use by site (m³/year)"),
+        (
+            "bill = $0.40/server/hour * 9 server * [year]; y = sum([bill])",
+            "bill by year (USD/year)",
+        ),
+    ],
+)
+def test_the_chart_is_of_the_nearest_line_in_the_headline_s_unit(lines, caption):
+    found = calc(f"each site: A, B; each year: 1 to 3; {lines}".replace("; ", "\n"))
+    assert any(each.startswith(caption) for each in texts_of(found))
+
+
+def test_a_point_s_label_keeps_off_the_axes():
+    found = calc("each year: 2026 to 2030\nx = €401 * ([year] - 2027)\nanswer = sum([x])")
+    heights = {each.text: float(each.get("y")) for each in drawn(found, "text")}
+    assert heights["2026"] - heights["-401"] > 20
+
+
+@pytest.mark.parametrize("suffix", [".md", ".html", ".svg", ".csv"])
+def test_a_solution_says_what_was_solved_for(suffix):
+    assert "Solved for customers: about" in render(estimate("break-even"), suffix).decode()
 
 
 def test_an_exact_solution_is_drawn_where_the_line_crosses_its_target():

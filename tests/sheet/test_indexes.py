@@ -168,7 +168,7 @@ def test_tables_have_the_totals_that_mean_something():
     assert members.rows == (("Cork", "900"), ("Galway", "600"), ("Total", "1,500"))
     assert (fee.title, fee.rows) == ("fee (EUR/member/month)", (("Cork", "40"), ("Galway", "30")))
     assert takings.header == ("year", "Cork", "Galway", "Total")
-    assert takings.rows[0] == ("2027", "36,000", "18,000", "54,000")
+    assert takings.rows[0] == ("2027", "432,000", "216,000", "648,000")
     assert takings.rows[-1] == ("Total (EUR)", "1,429,920", "714,960", "2,144,880")
 
 

@@ -97,7 +97,7 @@ def test_a_solved_run_is_saved_edited_and_exported(fermi, tmp_path):
     sheet, run, copy = (tmp_path / name for name in ("a.fermi", "a.json", "b.fermi"))
     sheet.write_text(SHOP.replace("; ", "\n") + "\ncase dear: fixed = +50%", "utf-8")
     status, out, _ = fermi("calc", sheet, "--solve", "customers", "--target", 0, "--save", run)
-    assert (status, out.split("   ")[0]) == (0, "About 2,000 customers")
+    assert (status, out.split("   ")[0]) == (0, "Solved for customers: about 2,000 customers")
     assert "dear: 3,000 customers" in out
     assert edit(load(run), {"price": 40}).value == pytest.approx(1000)
     unsolved = edit(load(run), {"customers": 3000})

@@ -21,6 +21,7 @@ from fermi_mcts._sheet import (
     leftover,
     write_line,
 )
+from fermi_mcts._sheet.lines import as_typed_names
 from fermi_mcts._text import one_line
 from fermi_mcts._units import (
     Call,
@@ -159,7 +160,16 @@ def admission(estimate: Estimate) -> str:
 
 
 def headline(estimate: Estimate) -> str:
-    return speaker(estimate)(f"About {figure(estimate)}", f"約{figure(estimate)}")
+    say, value = speaker(estimate), figure(estimate)
+    if name := solved_for(estimate):
+        return say(f"Solved for {name}: about {value}", f"{name}を逆算：約{value}")
+    return say(f"About {value}", f"約{value}")
+
+
+def solved_for(estimate: Estimate) -> str | None:
+    """The input that the figure is the value of, if the sheet is solved for one."""
+    computed = estimate.computed
+    return one_line(computed.answer_name) if computed and computed.solution else None
 
 
 def span(estimate: Estimate, low: float, high: float) -> str:
@@ -406,7 +416,7 @@ def _named(estimate: Estimate, sign: str, row: Row, indent: str = "") -> ShownLi
 
 
 def _written(term: Formula, *, bracketed: bool) -> str:
-    text = one_line(format_formula(term)).replace(" * ", " × ").replace("[*]]", "]")
+    text = as_typed_names(one_line(format_formula(term))).replace(" * ", " × ")
     is_sum = isinstance(term, Operation) and term.operator in "+-"
     return f"({text})" if is_sum and bracketed and not text.startswith("(") else text
 

@@ -13,18 +13,16 @@ from fermi_mcts._text import one_line
 from fermi_mcts._units import (
     Quantity,
     currency_of,
-    describe_unit,
     exact_figures,
     format_number,
     physical,
+    unit_label,
 )
 from fermi_mcts._units.draws import Draws
 
-ROUGH_FIGURES = 3
+ROUGH_FIGURES, EXACT_FIGURES, TYPED_FIGURES = 3, 5, 12
 PLAIN = (1e-4, 1e15)
 """The sizes of number that are written out, so that a column's digits line up."""
-
-_SIGNS = {"percent": "%", "degC": "°C", "degF": "°F"}
 
 
 @dataclass(frozen=True)
@@ -71,13 +69,15 @@ def tables_of(
     header = (down.name, *(others[0].members if others else [""]), *total(beside))
     for place, member in enumerate(others[1].members if others[1:] else [""]):
         name = one_line(line.name) + (member and f", {others[1].name} {member}")
-        rows = _in_words(estimate, line, grid[:, :, place] / scale, scale < _scale(line))
+        cells = grid[:, :, place] / scale
+        words = cells_in_words(estimate, line, cells, has_scales=scale < _scale(line))
+        rows = np.reshape(words, cells.shape)
         labels = [*down.members, *total(below)]
         yield ShownTable(
             name=line.name,
             title=f"{name} ({unit})" if unit not in ("", name) else name,
             header=header,
-            rows=tuple((label, *row) for label, row in zip(labels, rows, strict=True)),
+            rows=tuple((label, *row) for label, row in zip(labels, rows.tolist(), strict=True)),
             has_totals=below is not None,
             inputs=() if others else _inputs(line, down),
         )
@@ -105,28 +105,47 @@ def _scale(line: Breakdown) -> float:
 
 
 def _unit(estimate: Estimate, line: Breakdown, scale: float) -> str:
-    unit = describe_unit(line.unit) if line.unit else ""
-    for word, sign in _SIGNS.items():
-        unit = unit.replace(word, sign)
+    unit = unit_label(line.unit)
     return (speaker(estimate)("million ", "百万") + unit).strip() if scale > 1 else unit
 
 
-def _in_words(
-    estimate: Estimate, line: Breakdown, grid: Draws, has_scales: bool
-) -> list[list[str]]:
-    unit, things = physical(line.unit), line.unit.things
+def cells_in_words(
+    estimate: Estimate, line: Breakdown, values: Draws, *, has_scales: bool = False
+) -> list[str]:
+    """With the same decimals in all. Rough figures that run to thousands have three digits each."""
+    numbers = [Decimal(f"{value + 0.0:.14g}").normalize() for value in values.flat]
+    plain = [each for each in numbers if PLAIN[0] <= abs(each) < PLAIN[1]]
     is_rough = line.row.term.varies
-    is_money = not is_rough and bool(currency_of(unit))
+    decimals = (
+        None if is_rough and max(map(abs, plain), default=0) >= 1000 else _decimals(line, plain)
+    )
 
-    def written(value: float) -> str:
-        figures = ROUGH_FIGURES if is_rough else exact_figures(Quantity(value, unit), things)
-        if has_scales or not PLAIN[0] <= abs(value) < PLAIN[1]:
-            return format_number(value, language=language(estimate), figures=figures)
-        number = Context(figures, ROUND_HALF_UP).create_decimal(repr(value)).normalize()
-        return format(number, ",f")
+    def written(number: Decimal) -> str:
+        if has_scales or (number and not PLAIN[0] <= abs(number) < PLAIN[1]):
+            figures = ROUGH_FIGURES if is_rough else exact_figures(Quantity(float(number)))
+            return format_number(float(number), language=language(estimate), figures=figures)
+        if decimals is None:
+            return f"{Context(ROUGH_FIGURES, ROUND_HALF_UP).normalize(number):,f}"
+        return f"{number.quantize(Decimal(10) ** -decimals, ROUND_HALF_UP, Context(40)):,f}"
 
-    rows = [[written(float(f"{value:.13g}")) for value in row] for row in grid]
-    decimals = {len(cell.partition(".")[2]) for row in rows for cell in row}
-    if is_money and max(decimals) in (1, 2):  # Where one has cents, all have.
-        return [[f"{Decimal(cell.replace(',', '')):,.2f}" for cell in row] for row in rows]
-    return rows
+    return list(map(written, numbers))
+
+
+def _decimals(line: Breakdown, numbers: list[Decimal]) -> int:
+    """All that they have, if those are few or were typed. Otherwise enough for the smallest."""
+    if not numbers:
+        return 0
+    needed = max(0, *(-int(each.as_tuple().exponent) for each in numbers))
+    least, *_, most = sorted(each.adjusted() + 1 for each in numbers * 2)
+    enough, unit = max(0, ROUGH_FIGURES - least), line.unit
+    if line.row.term.varies:
+        return min(needed, enough)
+    is_money = bool(currency_of(physical(unit)))
+    parts = [line.computed.rows[name] for name in line.row.parts]
+    is_typed = parts and all(not e.uses and e.unit.powers == unit.powers for e in parts)
+    if most + needed <= (TYPED_FIGURES if is_typed else EXACT_FIGURES + 1):
+        return 2 if is_money and needed == 1 else needed
+    if is_money:
+        return max(2, enough) * bool(needed)
+    is_count = unit.things and not any(power > 0 for _, power in unit.powers)
+    return min(needed, max(enough, 0 if is_count else EXACT_FIGURES - most))

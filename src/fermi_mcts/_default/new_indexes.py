@@ -116,13 +116,9 @@ class NewIndex:
             lines = [with_term(line, old, f"[{cells[0].stem}]") for line in lines]
             lines = [new for line in lines for new in (cells if line.name == old else [line])]
         indexes = (*sheet.indexes, self.index)
-        whole = sheet.model_copy(
+        return sheet.model_copy(
             update={"want": want or "count", "lines": (*lines,), "indexes": indexes}
         )
-        if self.base_year and compute(whole).errors:  # Kilowatts are a rate that names no time.
-            total = Line(name=ANSWER, text=f"{self.total}([{summed}] * 1 year)", source="model")
-            return whole.with_lines(total)
-        return whole
 
     def _with_total(self, sheet: Sheet) -> tuple[Sheet, str]:
         old = compute(sheet).answer.line

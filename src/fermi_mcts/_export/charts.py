@@ -10,12 +10,11 @@ import numpy as np
 from rich.cells import cell_len, set_cell_size
 
 from fermi_mcts._api import Estimate, summary, uncertainty
-from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.renderer import fill
 from fermi_mcts._search.density import density
 from fermi_mcts._sheet import compute, simulate
 from fermi_mcts._text import one_line
-from fermi_mcts._units import format_number, read_unit
+from fermi_mcts._units import format_number, read_unit, unit_label
 from fermi_mcts._units.draws import Draws
 
 WIDTH = 440

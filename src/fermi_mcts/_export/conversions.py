@@ -17,7 +17,6 @@ from fermi_mcts._units import (
     Quantity,
     Unit,
     Unknown,
-    describe_unit,
     fold,
 )
 from fermi_mcts._units.formula import bracketed, with_operands
@@ -107,14 +106,6 @@ class Converter:
 
 def number(value: float) -> Literal:
     return Literal(Quantity(value))
-
-
-def unit_label(unit: Unit) -> str:
-    """Such as "L/100km", "°C" or "USD/seat/month". Empty for a plain number."""
-    text = describe_unit(unit) if unit else ""
-    for symbol, sign in {"delta_": "Δ", "degC": "°C", "degF": "°F", "percent": "%"}.items():
-        text = text.replace(symbol, sign)
-    return text.replace("_", " ")
 
 
 def _pairs(ratio: Unit) -> Iterator[tuple[Unit, Unit]]:

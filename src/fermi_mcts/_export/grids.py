@@ -14,7 +14,6 @@ from fermi_mcts._sheet import Breakdown, Computed, Index, Line
 from fermi_mcts._units import Call, Formula, Unit, Unknown, fold
 from fermi_mcts._units.cells import Place
 from fermi_mcts._units.formula import with_operands
-from fermi_mcts._units.rates import period_summed
 
 
 class Grid(NamedTuple):
@@ -61,8 +60,8 @@ def is_series(computed: Computed, index: Index) -> bool:
     try:
         steps = set(np.diff(list(map(float, index.members))).round(9))
     except ValueError:
-        return index.name in computed.layout.periods and len(index.members) > 1
-    return len(steps) == 1 and (index.name in computed.layout.periods or len(index.members) > 2)
+        return index.name in computed.timeline.periods and len(index.members) > 1
+    return len(steps) == 1 and (index.name in computed.timeline.periods or len(index.members) > 2)
 
 
 def axis_of(computed: Computed, indexes: Sequence[Index]) -> Index:
@@ -99,8 +98,7 @@ class LedgerTable:
         total = self.breakdown and self.breakdown.total(*(each.name for each in over))
         if not total or self.is_index:
             return None
-        row, unit = total.row, self.scale.unit
-        period = period_summed(row.unit, row.over, total.summed, total.computed.layout.periods)
+        unit, period = self.scale.unit, total.period
         if period is None:
             return Total(unit, 1)
         return Total(

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._export.conversions import Converter, Scale, Scaled, number, unit_label
+from fermi_mcts._export.conversions import Converter, Scale, Scaled, number
 from fermi_mcts._export.grids import Grid, LedgerTable, axis_of, indexes_in, of_cells
 from fermi_mcts._sheet import ANSWER, Breakdown, Computed, Line, Row, Sheet, compute, in_case
 from fermi_mcts._sheet.indexes import EVERY, key_of, keys_around
@@ -33,6 +33,7 @@ from fermi_mcts._units import (
     parted,
     physical,
     read_unit,
+    unit_label,
     unknowns,
 )
 from fermi_mcts._units.cells import Place

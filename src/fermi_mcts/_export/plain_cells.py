@@ -10,13 +10,13 @@ from itertools import product
 import numpy as np
 
 from fermi_mcts._api import Estimate
-from fermi_mcts._export.conversions import unit_label
+from fermi_mcts._api.remarks import what_was_solved
 from fermi_mcts._export.grids import axis_of
 from fermi_mcts._export.report import Report
 from fermi_mcts._sheet import Breakdown, Row, breakdowns, compute
 from fermi_mcts._sheet.propagation import ends_of
 from fermi_mcts._text import one_line
-from fermi_mcts._units import physical
+from fermi_mcts._units import physical, unit_label
 
 CsvRow = Sequence[str | float]
 
@@ -38,7 +38,8 @@ def _lines(report: Report) -> Iterator[CsvRow]:
     say, answer = report.say, report.say("Answer", "答え")
     header = say("Line,Value,Low,High,Unit,Formula,Source", "要素,値,下限,上限,単位,式,根拠")
     yield [*header.split(",")]
-    yield [answer, *_answer(report.estimate), report.unit, "", " ".join(report.doubts)]
+    about = " ".join([*report.doubts, *what_was_solved(report.estimate)])
+    yield [answer, *_answer(report.estimate), report.unit, "", about]
     for name, case in report.case_estimates.items():
         yield [f"{answer}: {name}", *_answer(case), report.unit]
     rows = dict((computed := compute(report.sheet)).rows)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
@@ -73,9 +74,8 @@ class Slide:
             self._write(" ".join(report.doubts), 14, INK)
         interval = report.estimate.interval
         is_exact = interval.kind == "propagated" and interval.low == interval.high
-        self._write(
-            summary.figure(self._estimate) if is_exact else report.answer_in_words, 19, MAIN
-        )
+        exact = summary.headline if report.sheet.solve else summary.figure
+        self._write(exact(self._estimate) if is_exact else report.answer_in_words, 19, MAIN)
         for said in what_was_solved(self._estimate):
             self._write(said, 14, INK)
         self._top += 14
@@ -138,7 +138,8 @@ class Slide:
         names = min(width_of(ends, 15), WIDEST_LABEL)
         left, right = MARGIN + width_of((e for _, e in ticks), 13) + 10, WIDTH - MARGIN - names - 14
         top, floor = self._top + 26, self._bottom - 24
-        xs = np.linspace(left + 44, right, len(steps))
+        labels = list(map(self._number, total.values[:-1])) if total else []
+        xs = np.linspace(left + max(44, width_of(labels[:1], 13)), right, len(steps))
 
         def ys(values: Draws | Sequence[float]) -> Draws:
             return floor - axis.shares(values) * (floor - top)
@@ -156,27 +157,25 @@ class Slide:
                 canvas.area([*low, *high[::-1]], colour, 0.13)
         for each, colour in series:
             canvas.line(zip(xs, ys(each.values), strict=True), colour, 3.5 if each is total else 2)
-        labels = list(map(self._number, total.values[:-1])) if total else []
         if total and width_of(labels, 13) + 14 < xs[1] - xs[0]:
-            self._label_points(xs, ys(total.values), [*labels, ""])
+            self._label_points(xs, ys(total.values), [*labels, ""], ys([0])[0], floor)
         heights = _apart(ys([each.values[-1] for each, _ in series]), floor)
         for (each, colour), label, y in zip(series, ends, heights, strict=True):
             canvas.text(right + 12, y, label, 14, colour, bold=each is total, room=names)
 
-    def _label_points(self, xs: Draws, ys: Draws, labels: Sequence[str]) -> None:
-        """Each label stands on a side of its point that the line does not pass."""
+    def _label_points(
+        self, xs: Draws, ys: Draws, labels: Sequence[str], zero: float, floor: float
+    ) -> None:
+        """Each label stands on a side of its point that neither the line nor an axis passes."""
         falls = np.diff(ys, prepend=ys[0], append=ys[-1]) / (xs[1] - xs[0])
         for x, y, label, before, after in zip(xs, ys, labels, falls[:-1], falls[1:], strict=True):
-            is_left_taken, is_right_taken = before > STEEP, after < -STEEP
             self.canvas.dot(x, y, 4.5, MAIN)
-            if is_right_taken:
-                self.canvas.text(
-                    x, y + 17, label, 13, MAIN, anchor="middle" if is_left_taken else "start"
-                )
-            else:
-                self.canvas.text(
-                    x, y - 17, label, 13, MAIN, anchor="start" if is_left_taken else "middle"
-                )
+            for anchor, side in product(("middle", "start", "end"), (-1, 1)):
+                is_left_free, is_right_free = side * before >= -STEEP, side * after <= STEEP
+                is_free = (is_left_free or anchor == "start") and (is_right_free or anchor == "end")
+                if is_free and abs((height := y + 17 * side) - zero) > 11 and height < floor - 4:
+                    self.canvas.text(x, height, label, 13, MAIN, anchor=anchor)
+                    break
 
     def arithmetic(self) -> None:
         """An exact product has nothing to plot, so its working is set out."""

@@ -9,7 +9,6 @@ from fermi_mcts._api import Estimate, Uncertainty, checked, estimate_of, summary
 from fermi_mcts._api.remarks import FAR_OFF, remarks
 from fermi_mcts._api.result import handed_on
 from fermi_mcts._api.tables import ShownTable, tables
-from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.ledger import Ledger, LedgerEntry
 from fermi_mcts._sheet import (
     FILL_IN,
@@ -18,14 +17,13 @@ from fermi_mcts._sheet import (
     Influence,
     Line,
     Sheet,
-    breakdowns,
     compute,
     in_case,
     recalled,
 )
+from fermi_mcts._sheet.breakdowns import main_breakdown
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Unit, read_unit
-from fermi_mcts._units.dimensions import TIME
+from fermi_mcts._units import Unit, read_unit, unit_label
 from fermi_mcts._version import __version__
 
 
@@ -96,15 +94,7 @@ class Report:
 
     @cached_property
     def main_line(self) -> Breakdown | None:
-        """The line that varies which is nearest to the answer, of the answer's kind if any is."""
-        computed = compute(self.sheet)
-        varying = {each.row.line.name: each for each in breakdowns(computed)}
-        nearest = [computed.goal_name]
-        for name in nearest if varying else ():
-            nearest += [each for each in computed.rows[name].uses if each not in nearest]
-        lines = [varying[name] for name in nearest if name in varying]
-        kinds = computed.goal.term.dimension, computed.goal.term.dimension / TIME
-        return max(lines, key=lambda each: each.row.term.dimension in kinds, default=None)
+        return main_breakdown(compute(self.sheet))
 
     @cached_property
     def tables(self) -> list[ShownTable]:

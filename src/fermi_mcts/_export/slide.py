@@ -1,19 +1,28 @@
 """One chart for a slide: a line that varies, or else the answer's range and what drives it."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
 import numpy as np
 
 from fermi_mcts._api import Estimate, summary
+from fermi_mcts._api.tables import cells_in_words
 from fermi_mcts._export.canvas import COLOURS
-from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.grids import axis_of, is_series
 from fermi_mcts._export.plots import MOST_BARS, Bar, Series, Slide
 from fermi_mcts._export.report import Report
 from fermi_mcts._sheet import Breakdown, Index
-from fermi_mcts._units import Quantity, Unknown, exact_figures, format_number, physical, sum_terms
+from fermi_mcts._sheet.summands import in_goal_unit, summands
+from fermi_mcts._units import (
+    Quantity,
+    Unknown,
+    format_number,
+    physical,
+    sum_terms,
+    unit_label,
+)
 from fermi_mcts._units.draws import Draws
 
 MOST_DRIVERS = 6
@@ -39,6 +48,8 @@ def slide(report: Report) -> str:
 
 def _plot(drawn: Slide, report: Report, line: Breakdown) -> None:
     """Over years it is drawn as lines, and else as bars. Indexes that add up are summed away."""
+    if line.row.line.name in summands(line.computed):
+        line = replace(line, row=in_goal_unit(line.computed, line.row))
     axis, seed = axis_of(line.computed, line.indexes), report.estimate.seed
     is_line = is_series(line.computed, axis)
     axis = axis if is_line else line.indexes[0]
@@ -80,14 +91,12 @@ def _members(report: Report, line: Breakdown) -> list[Bar]:
     band, language = _band(line, report.estimate.seed), summary.language(report.estimate)
     low, high = band or (line.values, line.values)
     labels = map(", ".join, product(*(each.members for each in line.indexes)))
-    bars = []
-    for label, value, *ends in zip(labels, line.values.flat, low.flat, high.flat, strict=True):
-        figures = (
-            3 if band else exact_figures(Quantity(value, physical(line.unit)), line.unit.things)
-        )
-        remark = format_number(value, language=language, figures=figures)
-        bars.append(Bar(label, value, (ends[0], ends[1]) if ends[0] < ends[1] else None, remark))
-    return bars
+    if band:
+        remarks = [format_number(each, language=language, figures=3) for each in line.values.flat]
+    else:
+        remarks = cells_in_words(report.estimate, line, line.values)
+    cells = zip(labels, line.values.flat, low.flat, high.flat, remarks, strict=True)
+    return [Bar(label, e, (a, b) if a < b else None, remark) for label, e, a, b, remark in cells]
 
 
 def _series(line: Breakdown, axis: Index, seed: int | None = None) -> list[Series]:

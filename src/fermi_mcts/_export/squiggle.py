@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._export.conversions import expression, numeral, unit_label
+from fermi_mcts._export.conversions import expression, numeral
 from fermi_mcts._export.ledger import CaseColumn, LedgerEntry
 from fermi_mcts._export.report import Report
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Formula, Spread, Unknown, unknowns
+from fermi_mcts._units import Formula, Spread, Unknown, unit_label, unknowns
 from fermi_mcts._units.draws import at_scores, is_share
 from fermi_mcts._units.spreads import Z_95
 from fermi_mcts._units.terms import ROUNDING_DIGITS

@@ -10,22 +10,23 @@ from fermi_mcts._sheet.computation import Computed, Row
 from fermi_mcts._sheet.flow import flow
 from fermi_mcts._sheet.lines import Index, find_name, folded
 from fermi_mcts._sheet.propagation import LEVEL, sampler
+from fermi_mcts._sheet.summands import summands
 from fermi_mcts._units import (
+    PERCENT,
     Call,
-    Quantity,
     Unit,
     Unknown,
     currency_of,
     nodes,
     physical,
     sum_terms,
-    typed_unit,
 )
 from fermi_mcts._units.dimensions import TEMPERATURE, TIME
 from fermi_mcts._units.draws import Draws, reduced
-from fermi_mcts._units.rates import period_summed
+from fermi_mcts._units.natural import cancelled_unit
+from fermi_mcts._units.rates import seconds_in
 from fermi_mcts._units.things import telling
-from fermi_mcts._units.units import without_scale
+from fermi_mcts._units.units import times_in, without_scale
 
 MOST_NUMBERS = 10_000_000
 """The ranges of a large table's cells come from fewer draws, so that it holds no more than this."""
@@ -51,8 +52,8 @@ class Breakdown:
     def unit(self) -> Unit:
         """The line's own, without any scale such as `$M`. Summed over time, a rate is an amount."""
         unit = without_scale(self.row.unit)[1]
-        if period := self._period:
-            return typed_unit(self.row.term.si * _seconds(period), unit * period)
+        if period := self.period:
+            return cancelled_unit(self.row.term.si * seconds_in(period), unit * period)
         return unit
 
     @property
@@ -65,7 +66,7 @@ class Breakdown:
         """Each cell's 5th and 95th percentiles."""
         batches: list[Draws] = []
         for row, values in flow(self.computed, self.row, *sampler(self.computed, seed)):
-            if row is self.row:
+            if row.line.name == self.row.line.name:
                 batches.append(self._shown(values))
                 if len(batches) * batches[0].size > MOST_NUMBERS:
                     break
@@ -76,20 +77,20 @@ class Breakdown:
     def total(self, *over: str) -> Breakdown | None:
         """Over these indexes, or all. None where it would mean nothing, as for prices."""
         over = over or tuple(each.name for each in self.indexes)
-        if not all(map(self._adds_up, over)):
-            return None
-        return replace(self, summed=(*self.summed, *over))
+        total = replace(self, summed=(*self.summed, *over))
+        has_gaps = total.period and not self.computed.timeline.gaps.keys().isdisjoint(over)
+        return total if all(map(self._adds_up, over)) and not has_gaps else None
 
     @property
-    def _period(self) -> Unit | None:
-        periods = self.computed.layout.periods
-        return period_summed(self.row.unit, self.row.over, self.summed, periods)
+    def period(self) -> Unit | None:
+        """What a total of rates over time is multiplied by."""
+        return self.computed.timeline.period_summed(self.row.term.unit, self.row.over, self.summed)
 
     def _shown(self, si: Draws) -> Draws:
         with np.errstate(all="ignore"):
             total = reduced("sum", si, self.summed, self.computed.layout.indexes)
             scale, offset = self.row.scale_in(physical(self.unit))
-            shown = (total * _seconds(self._period) - offset) / scale
+            shown = (total * seconds_in(self.period or Unit()) - offset) / scale
         return shown.reshape(*(len(each.members) for each in self.indexes), -1)
 
     def _adds_up(self, index: str) -> bool:
@@ -98,10 +99,10 @@ class Breakdown:
             return True
         unit = self.row.unit
         per = [name for name, power in unit.powers + telling(unit.things) if power < 0]
-        periods = [n for n, power in unit.powers if power < 0 and Unit.of(n).dimension == TIME]
+        periods = [name for name, power in times_in(unit).items() if power < 0]
         if per != periods or "percent" in physical(unit) or unit.dimension == TEMPERATURE:
             return False
-        if index in self.computed.layout.periods:
+        if index in self.computed.timeline.periods:
             return bool(periods) and bool(currency_of(physical(unit)) or unit.things)
         return bool(currency_of(physical(unit)) or unit.things)
 
@@ -125,6 +126,29 @@ def breakdown(computed: Computed, name: str) -> Breakdown:
     return Breakdown(computed, rows[find_name(name, rows)])
 
 
+def main_breakdown(computed: Computed) -> Breakdown | None:
+    """Of the line that varies which is nearest to the answer. Those that it adds up come first."""
+    varying = {each.row.line.name: each for each in breakdowns(computed)}
+    depths = {computed.goal_name: 0}
+    for row in reversed(computed.used) if varying else ():
+        depth = depths[row.line.name] + (not row.is_implied)
+        depths |= {name: min(depth, depths.get(name, depth)) for name in row.uses}
+    added, goal = summands(computed), computed.goal.term.dimension
+
+    def distance(name: str) -> tuple[bool, int, bool, bool]:
+        row = computed.rows[name]
+        is_factor = row.unit in (Unit(), PERCENT)
+        return (
+            name not in added,
+            depths[name],
+            is_factor,
+            row.term.dimension not in (goal, goal / TIME),
+        )
+
+    nearest = min((name for name in depths if name in varying), key=distance, default=None)
+    return varying[nearest] if nearest else None
+
+
 def _summed_lines(computed: Computed, index: str) -> set[str]:
     """Those that the sheet sums over an index, and those that it adds up to get them."""
     waiting = [
@@ -140,7 +164,3 @@ def _summed_lines(computed: Computed, index: str) -> set[str]:
                 names.add(term.name)
                 waiting.append(computed.rows[term.name].term.formula)
     return names
-
-
-def _seconds(period: Unit | None) -> float:
-    return Quantity(1, physical(period)).si if period else 1.0

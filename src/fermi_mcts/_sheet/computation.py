@@ -21,7 +21,9 @@ from fermi_mcts._sheet.indexes import MAX_CELLS, Layout, layout_of, too_many_cel
 from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, LineError, Sheet
 from fermi_mcts._sheet.names import is_bare, rate_named, span_named, units_of_names
 from fermi_mcts._sheet.readings import as_typed, spelt_out
+from fermi_mcts._sheet.remedies import refuse_currencies, time_remedy, two_totals
 from fermi_mcts._sheet.solving import Solution, solved
+from fermi_mcts._sheet.summands import with_steps_in_goal_unit
 from fermi_mcts._sheet.temperatures import degrees_in, settled_kelvin, settled_product
 from fermi_mcts._units import (
     EACH,
@@ -39,6 +41,7 @@ from fermi_mcts._units import (
     describe_measure,
     dimension_of,
     literals,
+    nodes,
     parted,
     physical,
     quoting,
@@ -50,6 +53,8 @@ from fermi_mcts._units import (
 from fermi_mcts._units.addends import rate_hint
 from fermi_mcts._units.cells import Cells, Place
 from fermi_mcts._units.dimensions import COUNT, TEMPERATURE, TIME
+from fermi_mcts._units.natural import cancelled_unit
+from fermi_mcts._units.rates import Timeline, is_rate, may_be_level
 from fermi_mcts._units.units import angles_in, turns_in
 
 MOST_ROUNDS = 5
@@ -138,6 +143,7 @@ class Computed:
     """By line, the bare numbers that were given the unit that the sheet shows them to have."""
     solution: Solution | None = None
     """Where the sheet is solved for an input, which is then its answer."""
+    timeline: Timeline = field(default_factory=Timeline)
 
     @property
     def answer(self) -> Row:
@@ -228,7 +234,7 @@ def _compute(sheet: Sheet) -> Computed:
     for units in units_of_names(sheet, computer.symbols) if best.errors else ():
         if len((other := computer.computed(units)).rows) > len(best.rows):
             best = other
-    return best
+    return with_steps_in_goal_unit(best)
 
 
 def gives(sheet: Sheet, value: float, unit: str) -> bool:
@@ -249,6 +255,9 @@ class _Computer:
         self._errors: dict[str, LineError] = {}
         self._supplied: list[tuple[str, Literal]] = []
         self._cells = 0
+        self._timeline = self._layout.timeline
+        self._levels: dict[str, Term] = {}
+        """By line, what it sums over time that may be a level as well as a rate."""
         written = [each for formula in read.formulas.values() for each in literals(formula)]
         self._typed_units = {each.unit for each in written}
         self._converts_percent = any(e.quantity in (Quantity(100), Quantity(0.01)) for e in written)
@@ -258,13 +267,36 @@ class _Computer:
     @property
     def symbols(self) -> set[str]:
         """The units that the sheet is written in."""
-        units = set(self._typed_units)
+        return {name for unit in (*self._typed_units, self._want) for name, _ in unit.powers}
+
+    @cached_property
+    def _want(self) -> Unit:
+        """A plain number if it cannot be read, which is the answer's fault to report."""
         with suppress(InputError):
-            units.add(quoting(self._sheet.want or "", self._context, read_unit))
-        return {name for unit in units for name, _ in unit.powers}
+            return quoting(self._sheet.want or "", self._context, read_unit)
+        return Unit()
 
     def computed(self, units: Mapping[str, Unit]) -> Computed:
-        """With these units for the lines that have none."""
+        """With these units for the lines that have none.
+
+        A power that is summed over years is an energy or a power, as the sheet shows.
+        """
+        self._levels = {}
+        kept = self._computed(units, levels_run=False)
+        if not self._levels:
+            return kept
+        name, level = next(iter(self._levels.items()))
+        run = self._computed(units, levels_run=True)
+        if kept.errors or run.errors:
+            return run if len(run.rows) > len(kept.rows) else kept
+        one, other = kept.answer.term, run.answer.term
+        if one.dimension == other.dimension and not abs(one.si - other.si) > 1e-9 * abs(one.si):
+            return run
+        self._fail(name, two_totals(level, self._timeline))
+        return kept.refusing(self._errors[name])
+
+    def _computed(self, units: Mapping[str, Unit], *, levels_run: bool) -> Computed:
+        self._timeline = replace(self._timeline, levels_run=levels_run)
         formulas, supplied = dict(self._read.formulas), []
         for _ in range(MOST_ROUNDS):
             self._rows, self._errors, self._supplied = {}, dict(self._read.errors), []
@@ -278,6 +310,7 @@ class _Computer:
         for doubt in doubts:
             self._fail(doubt.name, TwoReadings(doubt.cause))
         whole = Computed(self._sheet, self._rows, {}, self._answer, (*self._supplied, *supplied))
+        whole = replace(whole, timeline=self._timeline)
         return whole.refusing(*(self._errors[n] for n in self._lines if n in self._errors))
 
     def _compute_rows(self, formulas: Mapping[str, Formula], units: Mapping[str, Unit]) -> None:
@@ -312,13 +345,15 @@ class _Computer:
     def _term(self, name: str, formula: Formula) -> tuple[Term, Evaluator]:
         line, layout = self._lines[name], self._layout
         is_change = self._degrees == "differences"
-        working = partial(Evaluator, self._term_of, indexes=layout.indexes, periods=layout.periods)
+        working = partial(Evaluator, self._term_of, indexes=layout.indexes, timeline=self._timeline)
         evaluator = working(is_change, line.source == "user")
         if name in layout.indexes:
             cells = Cells.along(layout.indexes, name, layout.numbers(name))
-            term = Term(formula, 0, Unit(), COUNT, counts=layout.periods.get(name))
+            term = Term(formula, 0, Unit(), COUNT, counts=self._timeline.periods.get(name))
             return term.with_cells(cells), evaluator
         term = self._gathered(formula, evaluator) if _gathers(formula) else evaluator.work(formula)
+        if evaluator.levels:
+            self._levels.setdefault(name, evaluator.levels[0])
         if evaluator.multiplied_degrees:
             other = working(not is_change).work(formula)
             term = settled_product(term, other, evaluator.multiplied_degrees[0], self._degrees)
@@ -332,6 +367,7 @@ class _Computer:
 
     def _gathered(self, formula: Formula, evaluator: Evaluator) -> Term:
         rows = [self._rows[each.name] for each in unknowns(formula)]
+        refuse_currencies([e.line for e in rows], [e.term.unit for e in rows], self._want)
         term = evaluator.alike({row.line.name: row.term for row in rows})
         parts = [(row.at, row.term.cells or row.term.si) for row in rows]
         return replace(term, formula=formula).with_cells(
@@ -363,12 +399,17 @@ class _Computer:
             _check_share(term)
         unit = Unit(term.unit.powers, settled(term.unit.things))
         is_typed = isinstance(term.formula, Literal) or unit in self._typed_units
+        is_total = self._is_total(line, term)
         if not is_typed and term.readings is None:
-            unit = typed_unit(term.si, unit)
+            unit = self._tidied(term, unit) if term.cells or is_total else typed_unit(term.si, unit)
         if unit == Unit() and names_a_share(line.stem) and 0 <= term.si <= 1:
             unit = PERCENT
         term, wanted = replace(term, unit=unit), self._wanted_of(line)
         shown = unit if wanted is None else self._wanted(wanted, term)
+        if wanted is not None and is_total and (remedy := time_remedy(line, term, shown)):
+            raise Misfit(f"{_mismatch(term, physical(shown))} {remedy}")
+        if term.cells and shown.dimension == term.dimension and _settles_level(shown, unit):
+            term = replace(term, unit=Unit(shown.powers, unit.things))
         is_implied = line.name in self._read.implied
         if is_implied:
             asked = (self._rows[name] for name in uses if self._lines[name].unit is not None)
@@ -378,6 +419,16 @@ class _Computer:
         at = self._read.places.get(line.name, {})
         row = Row(line, term, 0.0, shown, uses, tuple(evaluator.warnings), at, is_implied, size)
         return replace(row, value=row.value_in(physical(shown)))
+
+    def _is_total(self, line: Line, term: Term) -> bool:
+        """Whether it rests on a sum over time, or itself sums over any index."""
+        parts = nodes(self._read.formulas[line.name]) if self._layout.indexes else ()
+        return bool(term.span) or any(isinstance(e, Call) and e.function == "sum" for e in parts)
+
+    def _tidied(self, term: Term, unit: Unit) -> Unit:
+        """Hours a year stay so, for a sum over years to make hours of them."""
+        is_typed_rate = is_rate(unit) and unit.powers in {e.powers for e in self._typed_units}
+        return unit if is_typed_rate else cancelled_unit(term.si, unit)
 
     def _wanted_of(self, line: Line) -> str | None:
         return self._sheet.want if line.name == self._answer and line.unit is None else line.unit
@@ -415,6 +466,11 @@ def _gathers(formula: Formula) -> bool:
     return isinstance(formula, Call) and formula.function == EACH
 
 
+def _settles_level(shown: Unit, unit: Unit) -> bool:
+    """Megawatts that are shown in `MWh/year` are no capacity."""
+    return is_rate(unit) and may_be_level(unit) and not may_be_level(shown)
+
+
 def _check_share(term: Term) -> None:
     literal = term.formula
     if isinstance(literal, Literal) and literal.unit in (Unit(), PERCENT):
@@ -426,12 +482,13 @@ def _check_share(term: Term) -> None:
             raise InputError("It is a share, so it lies between 0 and 100%.")
 
 
-def _misfit(term: Term, unit: str) -> str:
+def _mismatch(term: Term, unit: str) -> str:
     gives, wanted = describe_measure(term.unit), describe_measure(read_unit(unit, "physical"))
-    said = f"The formula gives {gives}, but the answer is {wanted}."
-    missing = dimension_of(unit) / term.dimension
-    if term.summed_over and missing == TIME**-1:
-        return f"{said} A sum over time is an amount: ask for that, or take mean() for a rate."
+    return f"The formula gives {gives}, but the answer is {wanted}."
+
+
+def _misfit(term: Term, unit: str) -> str:
+    said, missing = _mismatch(term, unit), dimension_of(unit) / term.dimension
     if missing in (TIME, TIME**-1):
         action = "Multiply" if missing == TIME else "Divide"
         return f"{said} {action} it by a time, or give a bare number its unit of time."

@@ -41,6 +41,7 @@ from fermi_mcts._units import (
 )
 from fermi_mcts._units.dimensions import COUNT, INFORMATION, TIME
 from fermi_mcts._units.formula import with_operands
+from fermi_mcts._units.units import times_in
 
 PART_TIME: dict[tuple[str, ...], tuple[float, float, float]] = {
     ("hour", "day"): (3, 6, 8),
@@ -146,7 +147,7 @@ class ConversionCheck:
         elif is_number and (isinstance(term.formula, Literal) or len(products) > 1):
             products = self._number(term.formula, term.si, is_named=True)
         if is_guessed:
-            products = tuple(replace(e, working=frozenset(_times(term.unit))) for e in products)
+            products = tuple(replace(e, working=frozenset(times_in(term.unit))) for e in products)
         if term.dimension.powers and len(products[0].unit.powers) > 1:
             self._check_name(term, products)
         if shown is not None:
@@ -156,7 +157,7 @@ class ConversionCheck:
 
     def check_spans_cancel(self, term: Term) -> None:
         """`$50/hour * [hours]` is no longer by the hour, although nothing is converted."""
-        if any(power < 0 for power in _times(term.unit).values()):
+        if any(power < 0 for power in times_in(term.unit).values()):
             for each in self._of(term.formula):
                 self._check_spans(numeral for numeral in each.numerals if numeral.power > 0)
 
@@ -209,7 +210,7 @@ class ConversionCheck:
             return self._number(node, sum(map(float.__mul__, values, map(float, signs))))
         units = list(dict.fromkeys(each.unit for each in every))[:8]
         for (_, term), part in zip(terms, parts, strict=True):
-            own = tuple(replace(e, working=e.working & _times(e.unit).keys()) for e in part)
+            own = tuple(replace(e, working=e.working & times_in(e.unit).keys()) for e in part)
             for unit in units if len(units) > 1 else ():
                 self._check(term, own, unit)
         amounts = [each for each in every if not each.is_number] or [Product()]
@@ -222,7 +223,7 @@ class ConversionCheck:
         if not any(each.numerals for each in products):
             return
         for period, each in product(periods_named(parted(self._name)[0]), products):
-            match [name for name, power in _times(each.unit).items() if power == -1]:
+            match [name for name, power in times_in(each.unit).items() if power == -1]:
                 case [own]:
                     named = each.unit * Unit.of(own) / read_unit(period)
                     spelt = tuple(n for n in each.numerals if not span_named(n.line))
@@ -235,7 +236,7 @@ class ConversionCheck:
             if not (each.numerals or each.working) or each.unit.dimension != to.dimension:
                 continue
             left = each.unit / to
-            if len(_times(spelt := _with_hours_apart(left))) > 1:
+            if len(times_in(spelt := _with_hours_apart(left))) > 1:
                 self._check_spans(each.numerals)
             is_to_percent = to == PERCENT and spelt == PERCENT**-1
             if not self._check_numerals(each, spelt, is_sure=is_sure or is_to_percent):
@@ -258,12 +259,12 @@ class ConversionCheck:
             if not _may_convert(group, unit, is_exact=is_exact, trails=trails):
                 continue
             is_count = self._counts_an_amount(group) and not is_sure
-            if is_count and not _times(unit):
+            if is_count and not times_in(unit):
                 continue
             numeral = next((each for each in group[::-1] if not each.is_named), group[-1])
             doubt = self._doubt(numeral, group, unit**-numeral.power, term.working)
             # Money by the day and anything by the hour are too often part-time to be taken so.
-            is_steady = "hour" not in _times(unit) and not currency_of(physical(term.unit))
+            is_steady = "hour" not in times_in(unit) and not currency_of(physical(term.unit))
             if is_count and is_steady and not is_exact and numeral.value < FEW:
                 doubt = self._settled(doubt, numeral, Unit.counting(ANY))
             elif is_exact and not self._leads(group) and (is_sure or _is_unmistakable(group, unit)):
@@ -299,12 +300,12 @@ class ConversionCheck:
             f"({describe_unit(unit)}), which the units make by themselves. "
             f"If so, write `{spelt([numeral], unit)}`. For so many of something, "
         )
-        if working & _times(unit).keys():  # A count alone would be refused in its turn.
+        if working & times_in(unit).keys():  # A count alone would be refused in its turn.
             return Doubt(numeral.line, cause + "say what it counts, and how long they work.")
         return Doubt(numeral.line, cause + f"write `{spelt(group, Unit.counting(ANY))}`.")
 
     def _check_working(self, node: Formula, working: frozenset[str], left: Unit) -> None:
-        times = _times(left)
+        times = times_in(left)
         for own in sorted(working & times.keys()):
             others = [name for name, power in times.items() if power * times[own] < 0]
             if not others or any(max(_seconds(own), _seconds(e)) <= 3600 for e in others):
@@ -326,7 +327,7 @@ class ConversionCheck:
 
 def may_be_doubted(literal: Literal) -> bool:
     """A sheet with no such amount needs no check."""
-    is_timed_money = currency_of(literal.quantity.unit) and _times(literal.unit)
+    is_timed_money = currency_of(literal.quantity.unit) and times_in(literal.unit)
     return bool(not literal.unit or is_timed_money or (literal.things and _worked(literal)))
 
 
@@ -347,10 +348,10 @@ def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool, trai
         return size == 100 and [(each.value, each.is_named) for each in group] == [(100, False)]
     if is_exact:
         is_binary = size >= 1024 and math.log2(size).is_integer()
-        near = 0.1 if is_binary else 0.025 if _times(unit) else 0.011 if ratio > 1.5 else 0.003
+        near = 0.1 if is_binary else 0.025 if times_in(unit) else 0.011 if ratio > 1.5 else 0.003
         fits = math.isclose(size, ratio, rel_tol=near)  # 30 days pass for a month, 1,024 for 1,000.
     else:
-        pair = tuple(sorted(_times(unit), key=_seconds))
+        pair = tuple(sorted(times_in(unit), key=_seconds))
         after_rate, fewest, _ = PART_TIME.get(pair, (math.inf,) * 3)
         if trails and pair in PART_TIME:  # A small divisor shares something out.
             fewest = after_rate if group[0].power > 0 else min(fewest, 0.75 * ratio)
@@ -364,7 +365,7 @@ def _is_unmistakable(group: tuple[Numeral, ...], unit: Unit) -> bool:
     size, ratio = sorted((_size(group), 1 / _size(group)))[1], max(_ratio(unit), 1 / _ratio(unit))
     is_round = math.isclose(math.log10(size), round(math.log10(size)))
     is_rare = size >= 300 or len(f"{size:g}".partition(".")[2]) > 1
-    is_close = math.isclose(size, ratio, rel_tol=2e-3) or (len(group) > 1 and bool(_times(unit)))
+    is_close = math.isclose(size, ratio, rel_tol=2e-3) or (len(group) > 1 and bool(times_in(unit)))
     return is_rare and is_close and not is_round
 
 
@@ -388,7 +389,7 @@ def _conversions(left: Unit) -> list[Unit]:
 
 def _worked(literal: Literal) -> list[str]:
     """The day of "220 working days a year", and the month of "3 person-months"."""
-    times, power = _times(literal.unit), dict(literal.things).get(WORKING)
+    times, power = times_in(literal.unit), dict(literal.things).get(WORKING)
     if literal.things in ((("person", 1),), (("man", 1),)) and len(literal.unit.powers) == 1:
         power = None if "year" in times else 1  # Person-years are lived, too.
     return sorted((name for name in times if times[name] == power), key=_seconds)[:1]
@@ -404,7 +405,7 @@ def _paid_for(literal: Literal, name: str) -> list[str]:
     ):
         return []
     dollars = literal.quantity.value / DOLLARS_WORTH.get(currency, 1)
-    for period in _times(unit):
+    for period in times_in(unit):
         is_day_rate = period == "day" and name in (ANSWER, "rate", "daily rate")
         least, most = DAY_RATES if is_day_rate else USUAL_PAY.get(period, (0, -1))
         if names_pay(name) or ((currency, 1) in unit.powers and least <= dollars <= most):
@@ -451,10 +452,6 @@ def _with_hours_apart(unit: Unit) -> Unit:
         if name.endswith(("Wh", "Ah")) and name.isalpha():
             unit *= (read_unit(name[:-1]) * Unit.of("hour") / Unit.of(name)) ** power
     return unit
-
-
-def _times(unit: Unit) -> dict[str, float]:
-    return {name: power for name, power in unit.powers if _seconds(name)}
 
 
 @cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -31,6 +32,8 @@ from fermi_mcts._units import (
 )
 from fermi_mcts._units.cells import Place
 from fermi_mcts._units.formula import with_operands
+
+_SHIFT = re.compile(r"(.+?) ?([-+]) ?([0-9]{1,4})")
 
 
 class Formulas:
@@ -163,6 +166,7 @@ class Formulas:
             # Looking for the nearest name is slow, so a sheet full of faults gets it only at first.
             others = [each for each in self.lines if each != user.name and len(self.errors) < 3]
             return find_name(stem, others)
+        self._refuse_shift(members, user)
         if not members or not (place := self.layout.place(name)):
             return whole
         own = self._members.get(key, {}).get(key_of(place))
@@ -173,6 +177,19 @@ class Formulas:
             picked = cell_name(parted(picked)[0], [*parted(picked)[1], EVERY])
         self.places[picked] = place
         return self._imply(picked, Unknown(self._wholes.get(key, whole)))
+
+    def _refuse_shift(self, members: tuple[str, ...], user: Line) -> None:
+        """As in `[subscribers[year - 1]]`."""
+        for shift in filter(None, map(_SHIFT.fullmatch, members)):
+            index, steps = self.layout.index_named(shift[1]), int(shift[3])
+            if index and len(known := self.layout.indexes[index]) > steps:
+                own, other = (
+                    (known[steps], known[0]) if shift[2] == "-" else (known[0], known[steps])
+                )
+                raise InputError(
+                    f"A member is named, and cannot be worked out. Give each {index} its own line, "
+                    f"as in `{user.stem}[{own}] = {user.text.replace(shift[0], other)}`."
+                )
 
     def _answer(self, last: str) -> str:
         answer = self._wholes.get(ANSWER) or self._spellings.get(ANSWER)

@@ -7,14 +7,16 @@ import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet.lines import MAX_LINES, Index, folded
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Unit, cell_name, checked_name, parted, read_unit
 from fermi_mcts._units.cells import Place, size_of
+from fermi_mcts._units.characters import words
 from fermi_mcts._units.dimensions import TIME
+from fermi_mcts._units.rates import Timeline, seconds_in
 
 MAX_INDEXES = 3
 MAX_MEMBERS = MAX_LINES
@@ -27,6 +29,7 @@ _RUN = re.compile(r"(-?[0-9]{1,9}) ?(?:to|-|–|\.\.|~|〜|から) ?(-?[0-9]{1,9
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _GROUPED = re.compile(r"(?<![0-9])[0-9]{1,3},[0-9]{3}\b")
 _NAME = re.compile(r"[^\W\d][\w -]*")
+_MONTHS = tuple(words("jan feb mar apr may jun jul aug sep oct nov dec"))
 _MARKS = re.compile(r"[][,:=#*［］，、：＝＊]")
 
 
@@ -80,10 +83,10 @@ def _checked(index: Index) -> Index:
 
 def in_words(name: str) -> str:
     """`population[France, 2020]` as "population of France in 2020", to be looked up or asked."""
-    words, members = parted(name)
+    said, members = parted(name)
     for member in sorted(members, key=str.isdecimal):
-        words += f" {'in' if member.isdecimal() or ' of ' in words else 'of'} {member}"
-    return words
+        said += f" {'in' if member.isdecimal() or ' of ' in said else 'of'} {member}"
+    return said
 
 
 def too_many_cells() -> InputError:
@@ -102,8 +105,9 @@ class Layout:
             raise InputError("Two indexes have the same name.")
         if size_of(self.indexes, self.indexes) > MAX_CELLS:
             raise too_many_cells()
-        self.periods = {name: unit for name in self.indexes if (unit := _period(name))}
-        """Of the indexes that are named as a time."""
+        periods = {name: unit for name in self.indexes if (unit := _period(name))}
+        gaps = ((name, _gap_in(self.indexes[name], unit)) for name, unit in periods.items())
+        self.timeline = Timeline(periods, {name: gap for name, gap in gaps if gap})
         self._positions: dict[str, dict[str, int]] = {}
         for name, members in self.indexes.items():
             for position, member in enumerate(members):
@@ -199,9 +203,34 @@ def _nearest(typed: str, names: Iterable[str]) -> str:
 
 
 def _period(name: str) -> Unit | None:
-    """The year of "year" and of "fiscal year"."""
+    """The year of "year" and of "fiscal year", but not of "half year"."""
     with suppress(InputError):
-        word = name.split()[-1]
+        *before, word = folded(name).split()
+        if before[-1:] in (["half"], ["quarter"]):
+            return None
         if (len(word) > 2 or not word.isascii()) and (unit := read_unit(word)).dimension == TIME:
             return Unit(unit.powers)
     return None
+
+
+def _gap_in(members: tuple[str, ...], period: Unit) -> tuple[str, str] | None:
+    """Two that do not follow on, going by their numbers or by the names of months."""
+    places = [_place_in_time(each) for each in members]
+    numbers = [each for each in places if each is not None]
+    if len(set(numbers)) < len(members):
+        return None
+    years = seconds_in(period) / seconds_in(Unit.of("year"))
+    steps = (1, round(years)) if years > 1 else (1,)  # Decades may be named by their years.
+    # November, December and January follow on.
+    if years < 1 and all(b - a == 1 or b <= 1 < a for a, b in pairwise(numbers)):
+        return None
+    ordered = sorted(zip(numbers, members, strict=True))
+    gaps = ((one, other) for (a, one), (b, other) in pairwise(ordered) if b - a not in steps)
+    return next(gaps, None)
+
+
+def _place_in_time(member: str) -> float | None:
+    if (month := folded(member)[:3]) in _MONTHS:
+        return _MONTHS.index(month) + 1
+    number = _NUMBER.fullmatch(member) or re.search("[0-9]+", member)
+    return float(number[0]) if number else None

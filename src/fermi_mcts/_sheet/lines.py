@@ -36,11 +36,16 @@ _RUN = re.compile(r"(from .+: .+): [0-9,]+ of [0-9,]+ rows[^:]*")
 """What a citation quotes of a query."""
 
 
+def as_typed_names(text: str) -> str:
+    """Without the mark that tells a line with its exceptions from the plain line."""
+    return text.replace("[*]", "").replace(", *]", "]")
+
+
 class LineError(InputError):
     """What is wrong with one line."""
 
     def __init__(self, name: str, cause: str) -> None:
-        shown = name.removesuffix("[*]")
+        shown, cause = as_typed_names(name), as_typed_names(cause)
         super().__init__(cause if name in ("", ANSWER) else f"In {shown!r}: {cause}")
         self.name = name
         self.cause = cause

@@ -40,6 +40,7 @@ from fermi_mcts._units.printer import (
     exact_figures,
     format_number,
     format_quantity,
+    unit_label,
 )
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.spreads import Spread
@@ -122,6 +123,7 @@ __all__ = [
     "substitute",
     "sum_terms",
     "typed_unit",
+    "unit_label",
     "unknowns",
     "write_formula",
     "write_unit",

@@ -17,7 +17,8 @@ from fermi_mcts._units.formula import (
     unknowns,
 )
 from fermi_mcts._units.natural import typed_unit
-from fermi_mcts._units.printer import describe_measure
+from fermi_mcts._units.printer import describe_measure, describe_unit
+from fermi_mcts._units.rates import Timeline
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.terms import Term, TwoReadings, number, pasted
 from fermi_mcts._units.things import is_kind, settled, telling
@@ -110,13 +111,27 @@ def _starts_from_one(formula: Formula) -> bool:
     return formula == number(1).formula
 
 
-def unlike(left: Term, right: Term) -> str:
+def unlike(left: Term, right: Term, timeline: Timeline) -> str:
     kinds = [describe_measure(typed_unit(each.si, each.unit)) for each in (left, right)]
     said = f"Cannot add or subtract {kinds[0]} and {kinds[1]}"
     last = sum_terms(left.formula)[-1][1]
     if unknowns(last) or unknowns(right.formula):
         said += f": {pasted(replace(left, formula=last))} and {pasted(right)}"
-    return f"{said}.{rate_hint(left.dimension / right.dimension)}"
+    hint = rate_hint(left.dimension / right.dimension)
+    return f"{said}.{hint or _period_hint(left, right, timeline)}"
+
+
+def _period_hint(left: Term, right: Term, timeline: Timeline) -> str:
+    """What to write, if an amount meets a rate in a sheet that runs over time."""
+    amount, rate = (left, right) if left.dimension / right.dimension == TIME else (right, left)
+    own = timeline.shortest(amount.cells.over if amount.cells else ())
+    period = own or timeline.shortest(timeline.periods)
+    if period is None or amount.dimension / rate.dimension != TIME:
+        return ""
+    one, each = format_formula(Literal.of(1.0, period)), describe_unit(period)
+    if own:
+        return f" If {pasted(amount)} is each {each}'s amount, write `{pasted(amount)} / {one}`."
+    return f" To make the rate an amount, multiply it by its time, as in `{pasted(rate)} * {one}`."
 
 
 def rate_hint(missing: Dimension) -> str:

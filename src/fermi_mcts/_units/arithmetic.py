@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 from fermi_mcts._units.addends import (
     bare_counts_of,
     points_or_markup,
-    rate_hint,
     refuse_each_and_total,
     refuse_share_and_amount,
     takes_markup,
@@ -36,7 +35,7 @@ from fermi_mcts._units.formula import (
 )
 from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.printer import describe_measure, describe_unit
-from fermi_mcts._units.rates import growth_period, period_summed
+from fermi_mcts._units.rates import Timeline, growth_period, is_rate, may_be_level
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.terms import Term, TwoReadings, calculated, is_one, joined, number, pasted
 from fermi_mcts._units.things import is_kind, settled, telling
@@ -57,11 +56,12 @@ class Evaluator:
     is_typed: bool = False
     """Whether a person wrote it, who can be asked what an amount for each thing is to count."""
     indexes: Indexes = field(default_factory=dict)
-    periods: Mapping[str, Unit] = field(default_factory=dict)
-    """By index, the time that each of its members lasts."""
+    timeline: Timeline = field(default_factory=Timeline)
     warnings: list[str] = field(default_factory=list)
     multiplied_degrees: list[Term] = field(default_factory=list)
     """The temperatures for which that mattered."""
+    levels: list[Term] = field(default_factory=list)
+    """What was summed over time, and may be a level as well as a rate."""
     sizes: list[int] = field(default_factory=list)
     """How many cells each operation on lines that vary gave."""
 
@@ -84,7 +84,7 @@ class Evaluator:
             if _kind(term) != _kind(first):
                 raise FormulaError(
                     f"{name!r} is {_described(first)}, but {other!r} is {_described(term)}. "
-                    f"Give them one kind of unit.{rate_hint(first.dimension / term.dimension)}"
+                    "Give them one kind of unit."
                 )
         shares = [name for name, each in typed.items() if each.unit == PERCENT]
         if shares and (bare := [n for n, e in typed.items() if not e.unit and abs(e.si) > 1]):
@@ -134,7 +134,7 @@ class Evaluator:
             over = self._product("*", right, Term.of(Literal.of(1.0, period)))
             right = replace(over, period=period, scaled=right.scaled)
         if left.dimension != right.dimension:
-            raise FormulaError(unlike(left, right))
+            raise FormulaError(unlike(left, right, self.timeline))
         refuse_share_and_amount(left, right)
         left, right = self._as_turns([left, right])
         unit, readings = self._common_unit([left, right]), None
@@ -252,13 +252,31 @@ class Evaluator:
                 term.cells.check()
             result = replace(term, formula=Call(name, (term.formula,), over), summed_over=None)
             result = result.with_cells(term.cells.reduced(name, over), is_known=is_known)
+        return self._total(term, result, wanted) if name == "sum" else result
+
+    def _total(self, term: Term, cells: Term, over: tuple[str, ...]) -> Term:
+        """`cells` is the sum of those that `term` has. Over time, a rate becomes an amount."""
+        timeline, varying = self.timeline, term.cells.over if term.cells else ()
+        timed = [each for each in over if each in timeline.periods]
+        period = timeline.period_summed(term.unit, {*varying, *over}, over)
+        if timed and is_rate(term.unit) and may_be_level(term.unit):
+            self.levels.append(term)
+        if period and (index := next((each for each in timed if each in timeline.gaps), None)):
+            one = format_formula(Literal.of(1.0, period))
+            raise TwoReadings(
+                f"{index!r} goes from {' to '.join(timeline.gaps[index])}, so the time that "
+                "this sum covers is unclear. List every one, or write "
+                f"`sum({pasted(term)} * {one}, {', '.join(over)})` with the time that each member "
+                "stands for in place of the 1."
+            )
         # What does not vary by an index counts once for each of its members.
-        times = math.prod(len(self.indexes[each]) for each in {*wanted} - {*varying})
-        period = period_summed(term.unit, {*varying, *wanted}, wanted, self.periods)
-        if name == "sum" and (period or times > 1):
-            result = self._product("*", result, Term.of(Literal.of(float(times), period or Unit())))
-            return replace(result, summed_over=period)
-        return result
+        times = math.prod(len(self.indexes[each]) for each in {*over} - {*varying})
+        if period or times > 1:
+            cells = self._product("*", cells, Term.of(Literal.of(float(times), period or Unit())))
+        if timed and (each_lasts := timeline.shortest({*varying, *over})):
+            count = math.prod(len(self.indexes[each]) for each in timed)
+            cells = replace(cells, span=Literal.of(float(count), each_lasts))
+        return replace(cells, summed_over=period)
 
     def _call(self, call: Call, parts: list[Term]) -> Term:
         first, name = parts[0], call.function

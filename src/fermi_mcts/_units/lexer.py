@@ -277,7 +277,15 @@ class Lexer:
         return (match.end(), None) if is_whole and (self._prose or "," not in match[0]) else None
 
     def OVER(self, match: re.Match[str]) -> _Found:
-        return None if self._starts_operand(match.start() + 1) else (match.end(), None)
+        """A sum has one argument, so there even "half" is an index."""
+        calls: list[str] = []
+        for token in self.tokens:
+            if token.type in ("OPEN", "UNIT_OPEN"):
+                calls.append(token.text.strip("( ").lower())
+            elif token.type == "CLOSE":
+                calls.pop()
+        is_index = calls[-1:] in (["sum"], ["mean"]) or not self._starts_operand(match.start() + 1)
+        return (match.end(), None) if is_index else None
 
     def _word(self, start: int, may_be_unit: bool) -> Word | None:
         if self._prose:

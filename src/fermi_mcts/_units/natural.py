@@ -1,10 +1,18 @@
 """Choose the unit that a person would use: 2.1 years, not 66 million seconds."""
 
 from functools import cache
+from itertools import product
 
 from fermi_mcts._units.dimensions import COUNT, TIME, Dimension, combine, write_powers
 from fermi_mcts._units.registry import Unit, split_multiple
-from fermi_mcts._units.units import Quantity, dimension_of, divide_units, measure, unit_powers
+from fermi_mcts._units.units import (
+    Quantity,
+    dimension_of,
+    divide_units,
+    measure,
+    times_in,
+    unit_powers,
+)
 from fermi_mcts._units.vocabulary import OWN_SIZES
 
 # Units in rising order, each with the least amount of it that is worth saying.
@@ -94,6 +102,22 @@ def typed_unit(si: float, unit: Unit) -> Unit:
     if len(merged) > 2 and Unit(merged).dimension == TIME**-1:
         merged = period or (("s", -1.0),)
     return Unit(merged, unit.things)
+
+
+def cancelled_unit(si: float, unit: Unit) -> Unit:
+    """As `typed_unit`, in which a kW also cancels a kWh: `kW * h/day * USD/kWh` is USD/day."""
+    tidy = typed_unit(si, unit)
+    for (above, up), (below, down) in product(tidy.powers, repeat=2):
+        pair = Unit.of(above) / Unit.of(below)
+        if up > 0 > down and pair.dimension in (TIME, TIME**-1) and not times_in(pair):
+            kinds = (Unit.of(above).dimension, Unit.of(below).dimension)
+            kept = tuple(each for each in tidy.powers if Unit.of(each[0]).dimension not in kinds)
+            # The typed times come back, since the longest of them names the rate.
+            times = Unit(tuple(times_in(unit).items())) / Unit(tuple(times_in(tidy).items()))
+            hour = Unit.of("hour") ** (1 if pair.dimension == TIME else -1)
+            rest = Unit(kept, unit.things) * times * hour
+            return typed_unit(si, rest) if rest.dimension == unit.dimension else tidy
+    return tidy
 
 
 def _merged(powers: list[tuple[str, float]]) -> tuple[str, float]:

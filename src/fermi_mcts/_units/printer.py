@@ -156,6 +156,14 @@ def describe_unit(unit: Unit) -> str:
     return re.sub(r"\^([0-9]+)(?![0-9.])", lambda n: n[1].translate(TO_SUPERSCRIPT), text)
 
 
+def unit_label(unit: Unit) -> str:
+    """Such as "L/100km", "°C" or "USD/seat/month". Empty for a plain number."""
+    text = describe_unit(unit) if unit else ""
+    for symbol, sign in {"delta_": "Δ", "degC": "°C", "degF": "°F", "percent": "%"}.items():
+        text = text.replace(symbol, sign)
+    return text.replace("_", " ")
+
+
 def describe_measure(unit: Unit) -> str:
     """For messages, in the units that were typed: "a volume per time (L/day)"."""
     kind, typed = unit.dimension.describe(), describe_unit(unit)

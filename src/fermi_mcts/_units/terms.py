@@ -73,6 +73,8 @@ class Term:
     """Where it varies by an index. `si` is then the largest, which settles how all are read."""
     summed_over: Unit | None = None
     """The period that a sum of rates was multiplied by."""
+    span: Literal | None = None
+    """The time that it is a total over, such as 3 years."""
 
     def with_cells(self, cells: Cells, *, is_known: bool = True) -> Term:
         """Cells that vary by no index are one figure."""
@@ -107,13 +109,14 @@ def joined(
     formula = Operation(how, *formulas) if isinstance(how, str) else with_operands(how, formulas)
     function = how if isinstance(how, str) else how.function
     varies = any(each.varies for each in parts)
+    span = next((each.span for each in parts if each.span), None)
     if cells := next((each.cells for each in parts if each.cells), None):
-        return Term(formula, math.nan, unit, dimension, varies, readings).with_cells(
+        return Term(formula, math.nan, unit, dimension, varies, readings, span=span).with_cells(
             cells.joined(function, [each.cells or each.si for each in parts]),
             is_known=not any(math.isnan(each.si) for each in parts),
         )
     si = calculated(function, *(each.si for each in parts))
-    return Term(formula, si, unit, dimension, varies, readings)
+    return Term(formula, si, unit, dimension, varies, readings, span=span)
 
 
 def calculated(function: str, *arguments: float) -> float:

@@ -302,6 +302,11 @@ def currency_of(unit: str) -> str | None:
     return next((base for base, power in powers if base in CURRENCIES and power == 1), None)
 
 
+def times_in(unit: Unit) -> dict[str, float]:
+    """Its units of time, with their powers."""
+    return {name: power for name, power in unit.powers if measure_symbol(name).dimension == TIME}
+
+
 def turns_in(unit: Unit) -> float:
     return dict(unit.things).get(TURN, 0)
 

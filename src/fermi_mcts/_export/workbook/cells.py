@@ -11,7 +11,7 @@ from xlsxwriter.utility import quote_sheetname, xl_rowcol_to_cell
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.conversions import expression
-from fermi_mcts._sheet.indexes import EVERY
+from fermi_mcts._sheet.lines import as_typed_names
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Formula
 from fermi_mcts._units.terms import ROUNDING_DIGITS
@@ -155,7 +155,7 @@ def formula_words(formula: Formula) -> str:
     words = expression(
         formula, str, _SIGNS, lambda names, over: f"{names[0]} over {', '.join(over)}"
     )
-    return words.replace(f"[{EVERY}]", "")
+    return as_typed_names(words)
 
 
 def column_width(texts: Iterable[str], least: int) -> int:

@@ -6,7 +6,6 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from fermi_mcts._export.conversions import unit_label
 from fermi_mcts._export.ledger import LedgerEntry
 from fermi_mcts._export.workbook.book import Book
 from fermi_mcts._export.workbook.cells import (
@@ -18,6 +17,7 @@ from fermi_mcts._export.workbook.cells import (
     formula_words,
     number_format,
 )
+from fermi_mcts._units import unit_label
 
 ANSWER_ROW = 2
 """Counted from zero: the answer's cell is B3."""

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from fermi_mcts._export.canvas import COLOURS, MAIN
-from fermi_mcts._export.conversions import numeral, unit_label
+from fermi_mcts._export.conversions import numeral
 from fermi_mcts._export.grids import LedgerTable, is_series
 from fermi_mcts._export.workbook.book import Book
 from fermi_mcts._export.workbook.cells import Cells, column_width, formula_words, number_format
 from fermi_mcts._sheet import Breakdown, Index
-from fermi_mcts._units import currency_of, physical
+from fermi_mcts._units import currency_of, physical, unit_label
 
 FIRST = 2
 """The column of the first member, after those of the label and the unit."""
