@@ -1,160 +1,186 @@
-"""The embedded engine's speed beside its ceiling and llama.cpp, and what rounding costs.
+"""The embedded engine on the default method's own requests: beside its peers and its ceiling, and
+what rounding costs.
 
-python -m benchmarks.engine [--model NAME] [--precision int5] [--count 5] [--only PART ...]
+python -m benchmarks.engine [--peer LLAMA_CPP ...] [--count 5] [--only PART ...]
 """
 
 import argparse
 import json
 import statistics
-import subprocess
-import tempfile
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product, zip_longest
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy.special import log_softmax
 
-from benchmarks.gguf_export import export_gguf
+from benchmarks.peer import CONTEXT, Shape, gguf_of, seconds_of
 from fermi_mcts import NoAnswerError, estimate, load_model
-from fermi_mcts._models import DEFAULT_MODEL, Prompt, Request
+from fermi_mcts._files import cache_folder
+from fermi_mcts._models import DEFAULT_MODEL, Request
+from fermi_mcts._models.engine.core.bindings import MOST_ROWS
 from fermi_mcts._models.engine.engine import Engine
 from fermi_mcts._models.engine.hardware import thread_count
 from fermi_mcts._models.engine.hub import locate
 from fermi_mcts._models.engine.trie import Trie
 
-QUESTIONS = Path(__file__).parent / "questions" / "work_open.jsonl"
-PARTS = ["sharing", "decoding", "llama", "fidelity"]
-PROMPT = Prompt("Count on.", tuple((f"{n}, {n + 1},", str(n + 2)) for n in range(10, 20)))
-BATCHES = (1, 8, 32)
-STEPS = 16
-REPEATS = 3
+QUESTIONS = Path(__file__).parent / "questions"
+KINDS = ("work_open", "work_complete", "two_facts", "work_paragraphs")
+PARTS = ["rows", "requests", "batch", "fidelity"]
+ROWS = (1, 2, 4, 8, 16, 32, 64)
+REPEATS = 5
 
 Text = tuple[list[int], int, bool]
 """Tokens, how many of them are the prompt, and whether the adapter is on."""
 
 
 class Recorder:
-    """A model that keeps the batches of requests that it is given, and their replies."""
+    """A model that keeps one question's calls, to make them again."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.batches: list[dict[Request, tuple[str, ...]]] = []
+        self._calls: list[Callable[[], object]] = []
+        self.samples: dict[Request, tuple[str, ...]] = {}
+        self.rows = 0
 
     def __getattr__(self, name: str):
         return getattr(self._engine, name)
 
     def generate(self, requests):
-        replies = self._engine.generate(requests)
-        self.batches.append(
-            {request: reply.texts for request, reply in zip(requests, replies, strict=True)}
-        )
+        self._calls.append(partial(self._engine.generate, requests))
+        replies = self._calls[-1]()
+        self.samples |= {each: reply.texts for each, reply in zip(requests, replies, strict=True)}
+        self.rows += sum(reply.cost.computed_tokens for reply in replies)
         return replies
+
+    def foresee(self, requests):
+        self._calls.append(partial(self._engine.foresee, requests))
+        self._calls[-1]()
+
+    def replay(self) -> None:
+        self._engine.reset()
+        for call in self._calls:
+            call()
 
 
 class Benchmark:
-    """A method for each part, which returns its lines of the report."""
+    """A method for each part, which yields its lines of the report."""
 
-    def __init__(self, model: str, precision: str | None, count: int, reference: str) -> None:
-        self.engine = load_model(model, precision=precision)
-        self.count, self.reference = count, reference
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.engine = load_model(options.model, precision=options.precision)
+        self.network = self.engine.batcher.network
 
     @cached_property
     def workload(self) -> list[Recorder]:
-        """What the default method asks of the model, question by question."""
+        """What the default method asks of the model, on questions of each kind in turn."""
+        files = [(QUESTIONS / f"{kind}.jsonl").read_text("utf-8").splitlines() for kind in KINDS]
         recorders = []
-        for row in QUESTIONS.read_text("utf-8").splitlines()[: self.count]:
+        for row in [row for rows in zip_longest(*files) for row in rows][: self.options.count]:
             recorders.append(Recorder(self.engine))
             with suppress(NoAnswerError):
                 estimate(json.loads(row)["question"], model=recorders[-1])
         return recorders
 
-    def sharing(self) -> list[str]:
-        def replay(question: Recorder) -> None:
-            self.engine.reset()
-            for batch in question.batches:
-                self.engine.generate(list(batch))
+    def rows(self) -> Iterator[str]:
+        """Milliseconds for a pass in which every row needs all its logits."""
 
-        def seconds(questions: list[Recorder], at_once: int) -> float:
-            started = time.perf_counter()
-            with ThreadPoolExecutor(at_once) as threads:
-                list(threads.map(replay, questions))
-            return time.perf_counter() - started
+        def line(name: str, seconds: list[float]) -> str:
+            medians = np.median(np.reshape(seconds, (REPEATS, -1)), axis=0)
+            return f"{name:28}" + "".join(f"{1000 * each:7.0f}" for each in medians)
 
-        return [f"{n} at a time: {seconds(self.workload, n):.1f} s" for n in (1, self.count)]
+        yield f"{'ms for so many rows':28}" + "".join(f"{count:7}" for count in ROWS)
+        trie = Trie(CONTEXT + MOST_ROWS, self.network.new_page)
+        context = trie.node(range(CONTEXT), adapted=False)
+        self.network.compute(trie.plan([context], CONTEXT)[0])
+        nodes = [row for [row] in trie.plan(map(context.child, range(max(ROWS))), max(ROWS))]
 
-    def decoding(self) -> list[str]:
-        rates = {batch: decoding_rates(self.engine, batch) for batch in BATCHES}
-        return [
-            f"batch {batch}: {rate:.0f} tokens/s, {rate / ceiling:.0%} of the multiplies alone"
-            for batch, (rate, ceiling) in rates.items()
-        ]
+        def one_pass(count: int) -> None:
+            self.network.compute(nodes[:count])
+            self.network.logits(nodes[:count])
 
-    def llama(self) -> list[str]:
-        """The same decoding by llama.cpp's own benchmark, which does no sampling."""
-        prompt = len(self.engine.encoder.fixed(PROMPT, chat=False))
-        flags = f"-t {thread_count()} -c 2048 -kvu -pps -npp {prompt} -ntg {STEPS}".split()
-        flags += ["-npl", ",".join(map(str, BATCHES)), "--output-format", "jsonl"]
-        lines = []
-        for kind in ("Q4_0", "Q8_0"):
-            with tempfile.TemporaryDirectory() as folder:
-                export_gguf(locate(self.engine.name), gguf := Path(folder, "model.gguf"), kind)
-                command = ["llama-batched-bench", "-m", gguf, *flags]
-                output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-            rows = [json.loads(row) for row in output.splitlines() if row.startswith("{")]
-            lines += [f"{kind}, batch {row['pl']}: {row['speed_tg']:.0f} tokens/s" for row in rows]
-        return lines
+        yield line("ours", [timed(one_pass, count) for count in ROWS * REPEATS])
+        for name, seconds in self._on_peers([(count, count) for count in ROWS * REPEATS]):
+            yield line(name, seconds)
 
-    def fidelity(self) -> list[str]:
+    def requests(self) -> Iterator[str]:
+        """A peer makes the passes without our drafts, since each further row costs it more."""
+        workload = self.workload
+        ours = sum(timed(question.replay) for question in workload)
+        yield f"ours: {ours:.1f} s for {len(workload)} questions, one at a time"
+        passes: list[Shape] = []
+        step = self.engine.batcher.step
+
+        def counted(rows, tips, needed):
+            passes.extend([(len(rows), min(len(tips), len(rows)))] * bool(rows))
+            return step(rows, tips, needed)
+
+        with (
+            patch.object(self.network, "free_rows", 0),
+            patch.object(self.engine.batcher, "step", counted),
+        ):
+            plain = sum(timed(question.replay) for question in workload)
+        rows = sum(rows for rows, _ in passes)
+        yield f"ours without spare rows: {plain:.1f} s, for {rows:,} rows in {len(passes)} passes"
+        for name, seconds in self._on_peers(passes):
+            yield f"{name}: {sum(seconds):.1f} s, or {sum(seconds) / ours:.2f} times ours"
+
+    def batch(self) -> Iterator[str]:
+        """The ceiling is the layers' multiplies alone, in the widest passes."""
+        workload, weights = self.workload, self.network.weights.layers[0]
+        with ThreadPoolExecutor(len(workload)) as threads:
+            seconds = timed(lambda: list(threads.map(Recorder.replay, workload)))
+        rng = np.random.default_rng(0)
+        inputs = {
+            k: rng.random((MOST_ROWS, w.fused.inputs), np.float32) for k, w in weights.items()
+        }
+
+        def multiplies() -> None:
+            for layer, name in product(self.network.layers, weights):
+                self.network.core.apply(getattr(layer, name), inputs[name])
+
+        each_row = statistics.median(timed(multiplies) for _ in range(REPEATS)) / MOST_ROWS
+        share = sum(question.rows for question in workload) * each_row / seconds
+        yield f"{len(workload)} at once: {seconds:.1f} s, at {share:.0%} of the multiplies alone"
+
+    def _on_peers(self, passes: list[Shape]) -> Iterator[tuple[str, list[float]]]:
+        for peer, kind in product(self.options.peer, self.options.kinds):
+            gguf = gguf_of(locate(self.engine.name), kind, self.options.ggufs)
+            yield f"{peer.name}, {kind}", seconds_of(peer.resolve(), gguf, passes)
+
+    def fidelity(self) -> Iterator[str]:
         """At every distinct token of the prompts, and of each request's first sample.
 
         The reference is our PyTorch network, which the tests hold to Transformers and PEFT.
         """
         texts, encoder = [], self.engine.encoder
-        for batch in (batch for question in self.workload for batch in question.batches):
-            for request, samples in batch.items():
+        for question in self.workload:
+            for request, samples in question.samples.items():
                 prompt = encoder.tokens(request.prompt, request.chat)
                 sample = encoder.tokenizer.encode(samples[0], add_special_tokens=False).ids
                 texts.append(([*prompt, *sample], len(prompt), request.adapted))
-        exact, _ = all_logits(load_model(self.engine.name, precision=self.reference), texts)
+        exact, _ = all_logits(load_model(self.engine.name, precision=self.options.reference), texts)
         ours, kinds = all_logits(self.engine, texts)
         pairs = (map(log_softmax, pair) for pair in zip(exact, ours, strict=True))
         kl = np.array([np.exp(p) @ (p - q) for p, q in pairs])
         agrees = ours.argmax(1) == exact.argmax(1)
-        return [
-            f"{name} ({chosen.sum()}): KL {kl[chosen].mean():.4f} ± "
-            f"{kl[chosen].std() / chosen.sum() ** 0.5:.4f}, top-1 {agrees[chosen].mean():.1%}"
-            for name, chosen in kinds.items()
-            if chosen.any()
-        ]
+        for name, chosen in kinds.items():
+            if count := chosen.sum():
+                yield (
+                    f"{name} ({count}): KL {kl[chosen].mean():.4f} ± "
+                    f"{kl[chosen].std() / count**0.5:.4f}, top-1 {agrees[chosen].mean():.1%}"
+                )
 
 
-def decoding_rates(engine: Engine, batch: int) -> tuple[float, float]:
-    """Tokens a second, sampling included; and the same of the multiplies alone."""
-    network = engine.batcher.network
-    names = list(network.weights.layers[0])
-    linears = [*(getattr(layer, name) for layer in network.layers for name in names), network.head]
-    rng = np.random.default_rng(0)
-    inputs = [rng.random((batch, each.fused.inputs), np.float32) for each in network.weights]
-    # One distinct token after the fixed prompt, so that no two streams ever share a row.
-    requests = [
-        Request(PROMPT.asking(chr(ord("A") + index)), stop=(), limit=STEPS, seed=index)
-        for index in range(batch)
-    ]
-    rates, ceilings = [], []
-    for _ in range(REPEATS):
-        engine.reset()
-        engine.generate([Request(PROMPT.asking("?"), limit=1)])
-        started = time.perf_counter()
-        tokens = sum(reply.cost.generated_tokens for reply in engine.generate(requests))
-        decoded = time.perf_counter()
-        for linear, x in [*zip(linears, inputs, strict=True)] * 4:
-            network.core.apply(linear, x)
-        rates.append(tokens / (decoded - started))
-        ceilings.append(4 * batch / (time.perf_counter() - decoded))
-    return statistics.median(rates), statistics.median(ceilings)
+def timed(call: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - started
 
 
 def all_logits(engine: Engine, texts: list[Text]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -182,11 +208,15 @@ def main() -> None:
     parser.add_argument("--reference", choices=["bf16", "fp32"], default="fp32")
     parser.add_argument("--count", type=int, default=5, help="Of questions.")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    chosen = parser.parse_args()
-    benchmark = Benchmark(chosen.model, chosen.precision, chosen.count, chosen.reference)
+    parser.add_argument("--peer", type=Path, nargs="+", default=[], help="A built llama.cpp.")
+    parser.add_argument("--kinds", nargs="+", choices=["Q4_0", "Q8_0"], default=["Q4_0", "Q8_0"])
+    parser.add_argument("--ggufs", type=Path, default=cache_folder() / "gguf", help="Kept here.")
+    benchmark = Benchmark(options := parser.parse_args())
     print(f"{benchmark.engine.fingerprint}, on {thread_count()} threads")
-    for part in chosen.only:
-        print(f"{part}:", *getattr(benchmark, part)(), sep="\n  ", flush=True)
+    for part in options.only:
+        print(f"{part}:")
+        for line in getattr(benchmark, part)():
+            print(f"  {line}", flush=True)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ class Meanings:
         """Entries with their cosines, the nearest first. A table gives its row for `place`."""
         cosines = self._cosines(text)
         best = np.argpartition(-cosines, count)[:count]
-        for row in sorted(map(int, best), key=lambda row: (-round(cosines[row], 4), row)):
+        for row in sorted(map(int, best), key=lambda row: (-cosines[row].round(4), row)):
             if entry := self._entry(row, place):
                 yield float(cosines[row]), entry
 
