@@ -180,6 +180,14 @@ def open_estimates(path):
     assert [each["figure"] for each in view_of(draft)["result"]["answers"]] == ["180", "360"]
 
 
+def open_indexed_estimate(path):
+    store = Store(path)
+    [listed] = store.listed("local")
+    view = view_of(store.open("local", listed.id).draft)
+    assert [each["size"] for each in view["indexes"].values()] == [4, 5]
+    assert view["result"]["answers"][0]["figure"] == listed.figure == "0.044%"
+
+
 FORMATS = {
     "run-1.json": open_run,
     "run-1-guess.json": open_run,
@@ -201,6 +209,7 @@ FORMATS = {
     "index-3/fermi-index.sqlite": open_tables,
     "estimates-1.sqlite": open_estimates,
     "estimates-2.sqlite": open_estimates,
+    "estimates-2-draft-2.sqlite": open_indexed_estimate,
     "calibration-1.json": open_calibration,
     "config-1.toml": open_config,
     "spring-1.safetensors": open_checkpoint,

@@ -46,6 +46,10 @@ def test_a_bare_number_keeps_its_line_s_unit(old, new, settled):
     assert read(draft).draft.rows[0].text == settled
 
 
+def test_an_older_draft_is_saved_in_the_newest_format():
+    assert PageDraft.from_fields({"format": 1, "question": "Why?"}, "It").format == 2
+
+
 def test_a_name_that_is_taken_is_a_fault_and_moves_no_reference():
     draft = typed(draft_of("a = 2\nb = 3\nanswer = [a] / [b]"), "a", name="B")
     rows, _ = seen(read(draft).draft)

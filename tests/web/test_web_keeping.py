@@ -180,6 +180,15 @@ def test_the_frozen_stores_open_whole(tab, site):
     expect(tab.locator("#follow-ups")).to_have_text("what about 900 pupils?")
     button(tab, "Undo").click()
     shows(tab, "6,000 pencils")
+    saved(tab)
+
+    shutil.copy(samples / "estimates-2-draft-2.sqlite", store)
+    tab.goto(site.url)
+    tab.get_by_role("link", name="haircuts").click()
+    shows(tab, "0.044%")
+    expect(field(tab, "population[Spain]")).to_have_value("50 million people")
+    button(tab, "Undo").click()
+    shows(tab, "€63 million")
 
 
 def test_a_sheet_that_is_now_refused_opens_marked_and_keeps_its_figure(tab, site):

@@ -9,7 +9,7 @@ from fermi_mcts._sheet import Index, Line, folded, member_name
 from fermi_mcts._sheet.indexes import layout_of
 from fermi_mcts._text import so_many
 from fermi_mcts._units.cells import Place
-from fermi_mcts._web.cells import is_value, line_of_cells, signed, totals_of
+from fermi_mcts._web.cells import is_value, is_year, line_of_cells, signed, totals_of
 
 Block = list[list[str]]
 
@@ -85,11 +85,16 @@ def _member(label: str, index: Index) -> int | None:
 
 def _index_of(labels: Sequence[str], indexes: Sequence[Index], has_cells: bool) -> Index | None:
     """The one whose members most of them are, but for a header and a total. Labels need cells
-    beside them, and numbers are labels only if they count upward."""
+    beside them, and numbers other than years are labels only if they count upward."""
 
     def named(index: Index) -> int:
         found = [(label, _member(label, index)) for label in labels[:MOST_COMPARED] if label]
-        numbers = [n for label, n in found if is_value(label) and n is not None]
+        years = sorted(int(label) for label, _ in found if is_year(label))
+        if is_year(index.members[0]) and years[1:] and years == [*range(years[0], years[-1] + 1)]:
+            return len(years)  # Even if they are no members, they are not figures.
+        numbers = [
+            n for label, n in found if n is not None and is_value(label) and not is_year(label)
+        ]
         members = sum(n is not None for _, n in found)
         others = sum(n is None and is_value(label) for label, n in found)
         others += sum(n is None and not is_value(label) for label, n in found[1:-1])

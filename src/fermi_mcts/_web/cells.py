@@ -39,8 +39,7 @@ def headed(table: list[list[str]]) -> tuple[list[Line], list[str]]:
     if not any(line.text for line in lines[1:]):
         return lines, []
     first, last = lines[0].text, len(lines) - 2
-    is_year = first.isdecimal() and int(first) in YEARS and last in totals_of(lines[1:])
-    if first and not is_year:
+    if first and not (is_year(first) and last in totals_of(lines[1:])):
         return lines, []
     header = ", ".join(table[0])
     headed = lines[1].model_copy(update={"heading": header})
@@ -71,6 +70,10 @@ def is_value(cell: str) -> bool:
     """One that cannot be read counts too, so that its line says why."""
     is_numeric = any(map(str.isdigit, cell)) and not cell[0].isalpha()
     return is_numeric or "[" in cell or _amount(cell) is not None
+
+
+def is_year(cell: str) -> bool:
+    return len(cell) == 4 and cell.isdecimal() and int(cell) in YEARS
 
 
 def signed(cell: str) -> str:

@@ -227,7 +227,8 @@ def _in_kind(before: Computed, name: str, text: str) -> str:
         return text
     if row.line.name == name and not row.is_implied:
         return with_values(before.sheet, {name: text}).line(name).text
-    return entered(name, text, row.unit, row.term.si).text
+    whole = entered(name, text, row.unit, row.term.si).text
+    return legible(whole) if whole != text and legible(whole).startswith(text) else whole
 
 
 def _carrying(
@@ -255,14 +256,14 @@ def _blame(
 ) -> tuple[set[str], frozenset[str]]:
     """The lines whose new kind of value has broken others, and those others."""
     blamed, broken = set(), set()
-    texts = {line.name: line.text for line in after.sheet.lines}
+    olds, texts = ({line.name: line.text for line in e.sheet.lines} for e in (before, after))
     for name in misfits:
         stem = parted(name)[0]
         reached = {name} if name in before.rows else {name, stem, cell_name(stem, [EVERY])}
         for other, row in before.rows.items():  # Each comes after those that it uses.
             reached |= {other} if reached.intersection(row.uses) else set()
         failing = (reached - {name}) & after.errors.keys()
-        found = {each for each in failing if texts.get(each, "") == before.rows[each].line.text}
+        found = {each for each in failing if texts.get(each) == olds.get(each)}
         if found and name in after.rows:
             blamed.add(name)
             broken |= found

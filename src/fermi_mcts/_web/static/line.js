@@ -223,7 +223,7 @@ function remarks({ estimate, row, seen, flagsUnused, isAnswer, unused = [] }, is
     ${seen?.warning && html`<p class="caution">${seen.warning}</p>`}
     ${
       row.citation &&
-      html`<p class="note"><q>${row.citation.quote}</q> ${row.citation.document}
+      html`<p class="note"><q>${row.citation.quote}</q> <cite>${row.citation.document}</cite>
       ${seen?.reopened && html` <button class="link" disabled=${estimate.job} onClick=${editQuery}>Edit the query</button>`}</p>`
     }
     ${row.note && ![FILL_IN, SET_ASIDE].includes(row.note) && !isOpen && html`<p class="note">${row.note}</p>`}
