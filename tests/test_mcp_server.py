@@ -117,7 +117,10 @@ def test_a_wrong_call_is_refused_with_its_cause(tool, arguments, cause):
 def test_a_sheet_is_solved_for_an_input():
     sheet = "cups = ? cup\nanswer = [cups] * $2.50/cup - $400"
     solved = {"sheet": sheet, "solve": "cups", "target": 0}
-    assert call("calc", solved).structured_content["value"] == pytest.approx(160)
+    result = call("calc", solved)
+    assert result.structured_content["value"] == pytest.approx(160)
+    assert result.structured_content["solved_for"] == "cups"
+    assert "Solved for cups: about 160 cups" in result.content[0].text
     assert "160 cups" in call("export", solved | {"format": "svg"}).content[0].resource.text
     refused = call("export", solved | {"format": "squiggle"})
     assert refused.is_error and "Squiggle cannot solve" in refused.content[0].text

@@ -312,7 +312,7 @@ def _file(estimate: Estimate, kind: Kind) -> CallToolResult:
         name=name,
         media_type=media_type,
         size=len(content),
-        answer=f"{summary.headline(estimate)}, {summary.range_text(estimate)}",
+        answer=summary.answer_in_words(estimate),
         warnings=estimate.warnings,
     )
     return _structured(about, EmbeddedResource(type="resource", resource=resource))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fermi_mcts._api.edits import influences
 from fermi_mcts._api.result import Estimate, estimate_of, recomputed
@@ -166,6 +166,10 @@ def headline(estimate: Estimate) -> str:
     return say(f"About {value}", f"約{value}")
 
 
+def answer_in_words(estimate: Estimate) -> str:
+    return f"{headline(estimate)}, {range_text(estimate)}"
+
+
 def solved_for(estimate: Estimate) -> str | None:
     """The input that the figure is the value of, if the sheet is solved for one."""
     computed = estimate.computed
@@ -289,10 +293,7 @@ def target(estimate: Estimate) -> str:
     """What a sheet that is solved for an input comes to, or else nothing."""
     if not ((computed := estimate.computed) and computed.solution):
         return ""
-    goal = computed.goal
-    reached = replace(goal, term=replace(goal.term, si=computed.solution.target))
-    quantity = Quantity(reached.value_in(goal.quantity.unit), goal.quantity.unit)
-    return _in_words(estimate, quantity, goal.unit.things, None)
+    return row_amount(estimate, computed.goal_reached)
 
 
 def row_amount(estimate: Estimate, row: Row, figures: int = 4) -> str:

@@ -18,6 +18,7 @@ from fermi_mcts._units import (
     Unit,
     Unknown,
     fold,
+    unit_label,
 )
 from fermi_mcts._units.formula import bracketed, with_operands
 from fermi_mcts._units.registry import measure_symbol
@@ -106,6 +107,11 @@ class Converter:
 
 def number(value: float) -> Literal:
     return Literal(Quantity(value))
+
+
+def titled(name: str, unit: Unit) -> str:
+    """Such as "takings (EUR/year)"."""
+    return f"{name} ({unit_label(unit)})" if unit else name
 
 
 def _pairs(ratio: Unit) -> Iterator[tuple[Unit, Unit]]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,6 +68,16 @@ def is_series(computed: Computed, index: Index) -> bool:
 def axis_of(computed: Computed, indexes: Sequence[Index]) -> Index:
     """The index that runs across a table or a chart."""
     return next((each for each in indexes[::-1] if is_series(computed, each)), indexes[-1])
+
+
+def labels_of(indexes: Iterable[Index]) -> list[str]:
+    """One for each of their cells, such as "Cork, 2027". Of no indexes, one that is empty."""
+    return list(map(", ".join, product(*(each.members for each in indexes))))
+
+
+def in_rows(cells: NDArray[Any], indexes: Sequence[Index], axis: Index) -> NDArray[Any]:
+    """With `axis` across, and a row for each of the `labels_of` the other indexes."""
+    return np.moveaxis(cells, indexes.index(axis), -1).reshape(-1, len(axis.members))
 
 
 class Total(NamedTuple):

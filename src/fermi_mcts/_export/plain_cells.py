@@ -4,14 +4,13 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
 from fermi_mcts._api import Estimate
 from fermi_mcts._api.remarks import what_was_solved
-from fermi_mcts._export.grids import axis_of
+from fermi_mcts._export.conversions import titled
+from fermi_mcts._export.grids import axis_of, in_rows, labels_of
 from fermi_mcts._export.report import Report
 from fermi_mcts._sheet import Breakdown, Row, breakdowns, compute
 from fermi_mcts._sheet.propagation import ends_of
@@ -42,10 +41,8 @@ def _lines(report: Report) -> Iterator[CsvRow]:
     yield [answer, *_answer(report.estimate), report.unit, "", about]
     for name, case in report.case_estimates.items():
         yield [f"{answer}: {name}", *_answer(case), report.unit]
-    rows = dict((computed := compute(report.sheet)).rows)
-    if computed.solution:  # Its arithmetic misses the target by a rounding error.
-        goal = replace(computed.goal, term=replace(computed.goal.term, si=computed.solution.target))
-        rows[computed.goal_name] = replace(goal, value=goal.value_in(physical(goal.unit)))
+    computed = compute(report.sheet)
+    rows = {**computed.rows, computed.goal_name: computed.goal_reached}
     for line in report.sheet.lines:
         figures = _figures(rows[line.name]) if line.name in rows else ["", "", "", ""]
         if line.uses:
@@ -61,20 +58,20 @@ def _table(report: Report, line: Breakdown) -> Iterator[CsvRow]:
     below = line.total(*(each.name for each in down)) if down else None
     beside = line.total(axis.name)
 
-    def headed(word: str, part: Breakdown) -> str:
-        return f"{word} ({unit})" if (unit := unit_label(part.unit)) else word
-
     def rows(part: Breakdown, labels: Iterable[str]) -> Iterator[CsvRow]:
-        cells = np.moveaxis(part.values, part.indexes.index(axis), -1)
-        cells = cells.reshape(-1, len(axis.members))
+        cells = in_rows(part.values, part.indexes, axis)
         if beside and (totals := part.total(axis.name)):
             cells = np.column_stack([cells, totals.values.ravel()])
         return ([label, *row] for label, row in zip(labels, cells.tolist(), strict=True))
 
     total = report.say("Total", "合計")
-    yield [headed(line.name, line), *axis.members, *([headed(total, beside)] if beside else [])]
-    yield from rows(line, (", ".join(e) or line.name for e in product(*(e.members for e in down))))
-    yield from rows(below, [headed(total, below)]) if below else ()
+    yield [
+        titled(line.name, line.unit),
+        *axis.members,
+        *([titled(total, beside.unit)] if beside else []),
+    ]
+    yield from rows(line, (each or line.name for each in labels_of(down)))
+    yield from rows(below, [titled(total, below.unit)]) if below else ()
 
 
 def _answer(estimate: Estimate) -> CsvRow:

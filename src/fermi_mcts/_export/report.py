@@ -90,7 +90,7 @@ class Report:
 
     @property
     def answer_in_words(self) -> str:
-        return f"{summary.headline(self.estimate)}, {summary.range_text(self.estimate)}"
+        return summary.answer_in_words(self.estimate)
 
     @cached_property
     def main_line(self) -> Breakdown | None:

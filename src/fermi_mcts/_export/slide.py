@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 from functools import partial
-from itertools import product
 
 import numpy as np
 
 from fermi_mcts._api import Estimate, summary
 from fermi_mcts._api.tables import cells_in_words
 from fermi_mcts._export.canvas import COLOURS
-from fermi_mcts._export.grids import axis_of, is_series
+from fermi_mcts._export.conversions import titled
+from fermi_mcts._export.grids import axis_of, in_rows, is_series, labels_of
 from fermi_mcts._export.plots import MOST_BARS, Bar, Series, Slide
 from fermi_mcts._export.report import Report
 from fermi_mcts._sheet import Breakdown, Index
@@ -21,7 +21,6 @@ from fermi_mcts._units import (
     format_number,
     physical,
     sum_terms,
-    unit_label,
 )
 from fermi_mcts._units.draws import Draws
 
@@ -72,7 +71,7 @@ def _plot(drawn: Slide, report: Report, line: Breakdown) -> None:
 def _caption(report: Report, line: Breakdown) -> str:
     by = [each.name for each in line.indexes]
     caption = report.say(f"{line.name} by {' and '.join(by)}", f"{'・'.join(by)}別の{line.name}")
-    caption += f" ({unit})" if (unit := unit_label(line.unit)) else ""
+    caption = titled(caption, line.unit)
     total, answer = line.total(), line.computed.answer.term.si
     if (
         total
@@ -90,7 +89,7 @@ def _band(line: Breakdown, seed: int | None) -> tuple[Draws, Draws] | None:
 def _members(report: Report, line: Breakdown) -> list[Bar]:
     band, language = _band(line, report.estimate.seed), summary.language(report.estimate)
     low, high = band or (line.values, line.values)
-    labels = map(", ".join, product(*(each.members for each in line.indexes)))
+    labels = labels_of(line.indexes)
     if band:
         remarks = [format_number(each, language=language, figures=3) for each in line.values.flat]
     else:
@@ -101,12 +100,9 @@ def _members(report: Report, line: Breakdown) -> list[Bar]:
 
 def _series(line: Breakdown, axis: Index, seed: int | None = None) -> list[Series]:
     """One for each member of the other indexes. With a seed, they have their ranges."""
-
-    def rows(cells: Draws) -> Draws:
-        return np.moveaxis(cells, line.indexes.index(axis), -1).reshape(-1, len(axis.members))
-
+    rows = partial(in_rows, indexes=line.indexes, axis=axis)
     band, values = _band(line, seed), rows(line.values)
-    labels = map(", ".join, product(*(each.members for each in line.indexes if each != axis)))
+    labels = labels_of(each for each in line.indexes if each != axis)
     return [
         Series(label, values[place], band and (rows(band[0])[place], rows(band[1])[place]))
         for place, label in enumerate(labels)
@@ -124,7 +120,7 @@ def _crossing(report: Report) -> tuple[str, list[str], Series, list[Series]] | N
         return None
     reached[len(shares) // 2] = exact[target]
     caption = report.say(f"{goal} by {name}", f"{name}別の{goal}")
-    caption += f" ({unit})" if (unit := unit_label(column.entries[goal].scale.unit)) else ""
+    caption = titled(caption, column.entries[goal].scale.unit)
     number = partial(format_number, language=summary.language(estimate), figures=3)
     sign = "%" * column.entries[name].is_percentage
     steps = [number(summary.shown(estimate, estimate.value * e).value) + sign for e in shares]

@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._export.conversions import expression, numeral
+from fermi_mcts._export.conversions import expression, numeral, titled
 from fermi_mcts._export.ledger import CaseColumn, LedgerEntry
 from fermi_mcts._export.report import Report
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Formula, Spread, Unknown, unit_label, unknowns
+from fermi_mcts._units import Formula, Spread, Unknown, unknowns
 from fermi_mcts._units.draws import at_scores, is_share
 from fermi_mcts._units.spreads import Z_95
 from fermi_mcts._units.terms import ROUNDING_DIGITS
@@ -117,8 +117,7 @@ def _model(report: Report) -> Iterator[str]:
 
 
 def _defined(entry: LedgerEntry, variables: Mapping[str, str], remark: str) -> Iterator[str]:
-    unit = unit_label(entry.scale.unit)
-    label = entry.name + (f" ({unit})" if unit else "")
+    label = titled(entry.name, entry.scale.unit)
     yield _comment(f"{label}: {remark}" if remark else label)
     yield f"{variables[entry.name]} = {_value(entry, variables)}\n"
 

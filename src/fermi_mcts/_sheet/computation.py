@@ -162,6 +162,16 @@ class Computed:
         return self.rows[self.solution.goal_name] if self.solution else self.answer
 
     @property
+    def goal_reached(self) -> Row:
+        """In a solved sheet, at the target itself, which its arithmetic misses by a rounding."""
+        if self.solution is None:
+            return self.goal
+        goal = replace(
+            self.goal, term=replace(self.goal.term, si=self.solution.target, varies=False)
+        )
+        return replace(goal, value=goal.value_in(physical(goal.unit)))
+
+    @property
     def layout(self) -> Layout:
         return layout_of(self.sheet.indexes)
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from fermi_mcts._errors import InputError
 from fermi_mcts._units import (
     PERCENT,
     Call,
@@ -50,14 +52,17 @@ def summands(computed: Computed) -> set[str]:
 
 
 def in_goal_unit(computed: Computed, row: Row) -> Row:
-    """In the goal's unit or, if it is a rate that varies over time, in that for each period."""
-    goal, period = without_scale(computed.goal.unit)[1], computed.timeline.shortest(row.over)
+    """In the goal's unit or, if it is a rate that is summed over time, in that for each period."""
+    goal, span = without_scale(computed.goal.unit)[1], computed.goal.term.span
+    period = computed.timeline.shortest(row.over) or (span and span.unit)
     if period and row.term.dimension == goal.dimension / TIME:
         goal /= period
     if row.term.dimension != goal.dimension or row.term.readings is not None or not goal.powers:
         return row
-    row = replace(row, unit=Unit(goal.powers, row.unit.things))
-    return replace(row, value=row.value_in(physical(row.unit)))
+    unit = Unit(goal.powers, row.unit.things)
+    with suppress(InputError):  # Turns are no angle, and a value may be too large for the unit.
+        return replace(row, unit=unit, value=row.value_in(physical(unit)))
+    return row
 
 
 def with_steps_in_goal_unit(computed: Computed) -> Computed:

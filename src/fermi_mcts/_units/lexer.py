@@ -278,14 +278,15 @@ class Lexer:
 
     def OVER(self, match: re.Match[str]) -> _Found:
         """A sum has one argument, so there even "half" is an index."""
+        if not self._starts_operand(match.start() + 1):
+            return match.end(), None
         calls: list[str] = []
         for token in self.tokens:
             if token.type in ("OPEN", "UNIT_OPEN"):
                 calls.append(token.text.strip("( ").lower())
             elif token.type == "CLOSE":
                 calls.pop()
-        is_index = calls[-1:] in (["sum"], ["mean"]) or not self._starts_operand(match.start() + 1)
-        return (match.end(), None) if is_index else None
+        return (match.end(), None) if calls[-1:] in (["sum"], ["mean"]) else None
 
     def _word(self, start: int, may_be_unit: bool) -> Word | None:
         if self._prose:

@@ -203,9 +203,8 @@ def _amount(name: str, computed: Computed, voice: Estimate) -> str:
     row = computed.rows.get(name)
     if row is None or row.over or math.isnan(row.value):
         return ""
-    if computed.solution and name == computed.goal_name:  # The solution's rounding is left out.
-        row = replace(row, term=replace(row.term, si=computed.solution.target, varies=False))
-        row = replace(row, value=row.value_in(row.quantity.unit))
+    if computed.solution and name == computed.goal_name:
+        row = computed.goal_reached
     elif computed.solution and name == computed.answer_name:
         goal = computed.rows.get(computed.goal_name, row)
         row = replace(row, term=replace(row.term, varies=goal.term.varies))

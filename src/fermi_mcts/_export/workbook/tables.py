@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-import numpy as np
-
 from fermi_mcts._export.canvas import COLOURS, MAIN
-from fermi_mcts._export.conversions import numeral
-from fermi_mcts._export.grids import LedgerTable, is_series
+from fermi_mcts._export.conversions import numeral, titled
+from fermi_mcts._export.grids import LedgerTable, in_rows, is_series, labels_of
 from fermi_mcts._export.workbook.book import Book
 from fermi_mcts._export.workbook.cells import Cells, column_width, formula_words, number_format
 from fermi_mcts._sheet import Breakdown, Index
@@ -38,10 +36,9 @@ class _Block:
         return _Block(table, across, [each for each in table.indexes if each != across])
 
     def members(self) -> Iterator[tuple[str, list[str]]]:
-        names = np.moveaxis(self.table.cells, self.table.indexes.index(self.across), -1)
-        labels = product(*(each.members for each in self.down))
-        for label, row in zip(labels, names.reshape(-1, names.shape[-1]), strict=True):
-            yield ", ".join(label) or self.table.name, list(row)
+        rows = in_rows(self.table.cells, self.table.indexes, self.across)
+        for label, row in zip(labels_of(self.down), rows, strict=True):
+            yield label or self.table.name, list(row)
 
     @property
     def last(self) -> int:
@@ -175,8 +172,8 @@ class TablesWorksheet:
     def _total_in(self, block: _Block) -> str:
         """Such as "Total (EUR)", where a row's total has another unit than its cells."""
         total = block.table.total([block.across])
-        unit = unit_label(total.unit) if total and total.unit != block.table.scale.unit else ""
-        return unit and f"{self._say('Total', '合計')} ({unit})"
+        is_other = total and total.unit and total.unit != block.table.scale.unit
+        return titled(self._say("Total", "合計"), total.unit) if total and is_other else ""
 
     def _write_totals(self, block: _Block) -> None:
         table, first, below = block.table, min(block.rows), max(block.rows) + 1
