@@ -26,7 +26,7 @@ from fermi_mcts._record import Stored
 from fermi_mcts._search.paths import Branch, Path
 from fermi_mcts._sheet import factors_of, formula_of
 from fermi_mcts._sheet.checks import warnings_of
-from fermi_mcts._sheet.computation import Computed, Row, compute
+from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.entries import in_case
 from fermi_mcts._sheet.factors import Factor
 from fermi_mcts._sheet.lines import LineError, Sheet
@@ -41,6 +41,7 @@ from fermi_mcts._sheet.propagation import (
     share_lost,
     simulate,
 )
+from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._sheet.typed import figure_for
 from fermi_mcts._units import physical
 

@@ -20,7 +20,7 @@ from fermi_mcts._files import Destination
 from fermi_mcts._language.hints import is_follow_up
 from fermi_mcts._language.questions import wanted_unit
 from fermi_mcts._sheet import Sheet, compute, folded, open_sheet, over_period, write_line
-from fermi_mcts._sheet.computation import Misfit
+from fermi_mcts._sheet.rows import Misfit
 from fermi_mcts._text import one_line
 from fermi_mcts._units import physical
 

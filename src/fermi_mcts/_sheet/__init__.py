@@ -2,7 +2,7 @@
 
 from fermi_mcts._sheet.breakdowns import Breakdown, breakdown, breakdowns
 from fermi_mcts._sheet.checks import leftover, unit_warnings, verdict, warnings_of
-from fermi_mcts._sheet.computation import Computed, Row, compute, gives
+from fermi_mcts._sheet.computation import compute, gives
 from fermi_mcts._sheet.entries import (
     Values,
     adjusted,
@@ -43,6 +43,7 @@ from fermi_mcts._sheet.lines import (
 )
 from fermi_mcts._sheet.notation import open_sheet, read_sheet, write_line, write_sheet
 from fermi_mcts._sheet.propagation import Distribution, Influence, Interval, simulate
+from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._sheet.steps import joined, over_period, renamed, substituted, with_period, without
 from fermi_mcts._sheet.typed import entered
 from fermi_mcts._units import cell_name, parted

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fermi_mcts._sheet.computation import Computed, Row
 from fermi_mcts._sheet.flow import flow
 from fermi_mcts._sheet.lines import Index, find_name, folded
 from fermi_mcts._sheet.propagation import LEVEL, sampler
+from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._sheet.summands import summands
 from fermi_mcts._units import (
     PERCENT,

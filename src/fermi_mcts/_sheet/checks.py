@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from fermi_mcts._sheet.computation import Computed, Row
 from fermi_mcts._sheet.lines import SET_ASIDE
+from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._units import (
     ANY,
     WORKING,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
 from fermi_mcts._errors import InputError
@@ -17,16 +17,16 @@ from fermi_mcts._language.hints import (
 )
 from fermi_mcts._sheet.conversions import ConversionCheck, Doubt, may_be_doubted, with_unit
 from fermi_mcts._sheet.formulas import Formulas
-from fermi_mcts._sheet.indexes import MAX_CELLS, Layout, layout_of, too_many_cells
+from fermi_mcts._sheet.indexes import MAX_CELLS, too_many_cells
 from fermi_mcts._sheet.lines import ANSWER, MAX_LINES, Line, LineError, Sheet
 from fermi_mcts._sheet.names import is_bare, rate_named, span_named, units_of_names
 from fermi_mcts._sheet.readings import as_typed, spelt_out
 from fermi_mcts._sheet.remedies import refuse_currencies, time_remedy, two_totals
-from fermi_mcts._sheet.solving import Solution, solved
+from fermi_mcts._sheet.rows import Computed, Misfit, Row, gathers, mismatch
+from fermi_mcts._sheet.solving import solved
 from fermi_mcts._sheet.summands import with_steps_in_goal_unit
 from fermi_mcts._sheet.temperatures import degrees_in, settled_kelvin, settled_product
 from fermi_mcts._units import (
-    EACH,
     PERCENT,
     Call,
     Evaluator,
@@ -50,12 +50,10 @@ from fermi_mcts._units import (
     typed_unit,
     unknowns,
 )
-from fermi_mcts._units.addends import rate_hint
-from fermi_mcts._units.cells import Cells, Place
+from fermi_mcts._units.cells import Cells
 from fermi_mcts._units.dimensions import COUNT, TEMPERATURE, TIME
 from fermi_mcts._units.natural import cancelled_unit
-from fermi_mcts._units.rates import Timeline, is_rate, may_be_level
-from fermi_mcts._units.units import angles_in, turns_in
+from fermi_mcts._units.rates import is_rate, may_be_level
 
 MOST_ROUNDS = 5
 """Of supplying units. Each round settles one numeral of each line."""
@@ -63,147 +61,8 @@ OPERATIONS_IN_A_CELL = 10
 """Toward the limit on cells, a longer formula counts as several lines."""
 
 
-class Misfit(InputError):
-    """A value has another dimension than the unit that it is wanted in."""
-
-
 class AnswerVaries(InputError):
     """The last line has a value for each member, where it must have one."""
-
-
-@dataclass(frozen=True)
-class Row:
-    """A line, computed."""
-
-    line: Line
-    term: Term
-    """Its formula names other lines exactly as they are spelt."""
-    value: float
-    """In `unit`. It is nan while an unknown under it has no value. Of several, the largest."""
-    unit: Unit
-    uses: tuple[str, ...]
-    warnings: tuple[str, ...]
-    at: Place = field(default_factory=dict)
-    """The members that its name narrows its formula to."""
-    is_implied: bool = False
-    """Whether its line is not in the sheet, but follows from the indexes. See `Formulas`."""
-    size: int = 1
-    """The most cells that any part of its formula has."""
-
-    @property
-    def over(self) -> tuple[str, ...]:
-        """The indexes that it varies by."""
-        return self.term.cells.over if self.term.cells else ()
-
-    @property
-    def parts(self) -> tuple[str, ...]:
-        """The lines that it gathers, of which a later one counts where two are for one cell."""
-        return self.uses if _gathers(self.term.formula) else ()
-
-    @property
-    def is_index(self) -> bool:
-        return self.is_implied and not self.uses
-
-    @property
-    def quantity(self) -> Quantity:
-        return Quantity(self.value, physical(self.unit))
-
-    def scale_in(self, unit: str) -> tuple[float, float]:
-        """What to multiply a value in `unit` by, and then add, to reach SI units."""
-        offset = Quantity(0, unit).si
-        return Quantity(1, unit).si - offset if offset else Quantity(1, unit).si, (
-            0.0 if self.term.readings == 0 else offset
-        )
-
-    def value_in(self, unit: str) -> float:
-        """Raises `Misfit` if the unit measures something else."""
-        if dimension_of(unit) != self.term.dimension:
-            raise Misfit(_misfit(self.term, unit))
-        if turns_in(self.term.unit) and angles_in(read_unit(unit, "physical")):
-            raise Misfit(
-                "Turns become an angle only by a line of their own: 360 degree/revolution."
-            )
-        scale, offset = self.scale_in(unit)
-        # Rounding drops the noise of the trip through SI units: 112, not 111.99999999999999.
-        value = float(f"{(self.term.si - offset) / scale:.14g}")
-        if math.isinf(value):
-            raise InputError(f"The value is too large to state in {unit}.")
-        return round(value, 10) if offset or self.term.readings == 0 else value
-
-
-@dataclass(frozen=True)
-class Computed:
-    sheet: Sheet
-    rows: Mapping[str, Row]
-    """The lines that could be computed, each after those that it uses."""
-    errors: Mapping[str, LineError]
-    """By line, for those at fault themselves. A line that only uses one is in neither."""
-    answer_name: str
-    supplied: tuple[tuple[str, Literal], ...] = ()
-    """By line, the bare numbers that were given the unit that the sheet shows them to have."""
-    solution: Solution | None = None
-    """Where the sheet is solved for an input, which is then its answer."""
-    timeline: Timeline = field(default_factory=Timeline)
-
-    @property
-    def answer(self) -> Row:
-        """Raises the first fault of any line."""
-        for error in self.errors.values():
-            raise error
-        return self.rows[self.answer_name]
-
-    @property
-    def goal_name(self) -> str:
-        return self.solution.goal_name if self.solution else self.answer_name
-
-    @property
-    def goal(self) -> Row:
-        """The end of the arithmetic. It is the answer, unless the sheet is solved for an input."""
-        return self.rows[self.solution.goal_name] if self.solution else self.answer
-
-    @property
-    def goal_reached(self) -> Row:
-        """In a solved sheet, at the target itself, which its arithmetic misses by a rounding."""
-        if self.solution is None:
-            return self.goal
-        goal = replace(
-            self.goal, term=replace(self.goal.term, si=self.solution.target, varies=False)
-        )
-        return replace(goal, value=goal.value_in(physical(goal.unit)))
-
-    @property
-    def layout(self) -> Layout:
-        return layout_of(self.sheet.indexes)
-
-    def refusing(self, *faults: LineError) -> Computed:
-        """Without these lines' rows, and those that use them."""
-        errors = {each.name: each for each in faults}
-        rows: dict[str, Row] = {}
-        for name, row in self.rows.items():
-            if name not in errors and all(each in rows for each in row.uses):
-                rows[name] = row
-        return replace(self, rows=rows, errors={**errors, **self.errors} | errors)
-
-    @cached_property
-    def used(self) -> list[Row]:
-        """The goal and the lines under it, each after those that it uses, in reading order."""
-        return self.under(self.goal)
-
-    def under(self, top: Row) -> list[Row]:
-        order: dict[str, Row] = {}
-        waiting = [(top, False)]
-        while waiting:
-            row, is_ready = waiting.pop()
-            if is_ready:
-                order.setdefault(row.line.name, row)
-            elif row.line.name not in order:
-                waiting += [(row, True), *((self.rows[name], False) for name in row.uses[::-1])]
-        return list(order.values())
-
-    @property
-    def inputs(self) -> list[Row]:
-        """The used lines that use no other. Plain arithmetic in the answer itself is no input."""
-        return [e for e in self.used if not (e.uses or e.is_implied) and e.line.name != ANSWER]
 
 
 @lru_cache(maxsize=64)
@@ -361,7 +220,7 @@ class _Computer:
             cells = Cells.along(layout.indexes, name, layout.numbers(name))
             term = Term(formula, 0, Unit(), COUNT, counts=self._timeline.periods.get(name))
             return term.with_cells(cells), evaluator
-        term = self._gathered(formula, evaluator) if _gathers(formula) else evaluator.work(formula)
+        term = self._gathered(formula, evaluator) if gathers(formula) else evaluator.work(formula)
         if evaluator.levels:
             self._levels.setdefault(name, evaluator.levels[0])
         if evaluator.multiplied_degrees:
@@ -417,7 +276,7 @@ class _Computer:
         term, wanted = replace(term, unit=unit), self._wanted_of(line)
         shown = unit if wanted is None else self._wanted(wanted, term)
         if wanted is not None and is_total and (remedy := time_remedy(line, term, shown)):
-            raise Misfit(f"{_mismatch(term, physical(shown))} {remedy}")
+            raise Misfit(f"{mismatch(term, physical(shown))} {remedy}")
         if term.cells and shown.dimension == term.dimension and _settles_level(shown, unit):
             term = replace(term, unit=Unit(shown.powers, unit.things))
         is_implied = line.name in self._read.implied
@@ -472,10 +331,6 @@ class _Computer:
         return formula if unit == formula.unit else Literal.of(amount, unit)
 
 
-def _gathers(formula: Formula) -> bool:
-    return isinstance(formula, Call) and formula.function == EACH
-
-
 def _settles_level(shown: Unit, unit: Unit) -> bool:
     """Megawatts that are shown in `MWh/year` are no capacity."""
     return is_rate(unit) and may_be_level(unit) and not may_be_level(shown)
@@ -490,16 +345,3 @@ def _check_share(term: Term) -> None:
         )
         if any(Quantity(end, literal.quantity.unit).si > 1 or end < 0 for end in ends):
             raise InputError("It is a share, so it lies between 0 and 100%.")
-
-
-def _mismatch(term: Term, unit: str) -> str:
-    gives, wanted = describe_measure(term.unit), describe_measure(read_unit(unit, "physical"))
-    return f"The formula gives {gives}, but the answer is {wanted}."
-
-
-def _misfit(term: Term, unit: str) -> str:
-    said, missing = _mismatch(term, unit), dimension_of(unit) / term.dimension
-    if missing in (TIME, TIME**-1):
-        action = "Multiply" if missing == TIME else "Divide"
-        return f"{said} {action} it by a time, or give a bare number its unit of time."
-    return said + rate_hint(missing)

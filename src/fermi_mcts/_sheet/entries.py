@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet.computation import Row, compute
+from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.factors import Factor, factor_of
 from fermi_mcts._sheet.indexes import layout_of
 from fermi_mcts._sheet.lines import FILL_IN, Case, Line, LineError, Sheet, folded, names_in
+from fermi_mcts._sheet.rows import Row
 from fermi_mcts._sheet.steps import substituted
 from fermi_mcts._sheet.typed import entered, is_fraction_alone
 from fermi_mcts._units import (

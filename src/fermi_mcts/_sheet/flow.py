@@ -14,7 +14,7 @@ from fermi_mcts._units.cells import gather, narrow
 from fermi_mcts._units.draws import Draws, evaluate_draws
 
 if TYPE_CHECKING:
-    from fermi_mcts._sheet.computation import Computed, Row
+    from fermi_mcts._sheet.rows import Computed, Row
 
 RangeKey = tuple[str, int]
 """A range, by its line and its place in that line."""

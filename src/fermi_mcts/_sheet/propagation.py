@@ -12,9 +12,9 @@ from statistics import NormalDist
 import numpy as np
 
 from fermi_mcts._record import Record
-from fermi_mcts._sheet.computation import Computed, Row
 from fermi_mcts._sheet.flow import Draw, RangeKey, draws_of, flow
 from fermi_mcts._sheet.lines import LineError
+from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._sheet.solving import solutions
 from fermi_mcts._units import Literal, literals
 from fermi_mcts._units.draws import Draws, at_scores, evaluate_draws

@@ -23,7 +23,7 @@ from fermi_mcts._units.doubts import AS_TYPED, Ambiguity, ambiguities
 from fermi_mcts._units.units import TURN, angles_in, turns_in
 
 if TYPE_CHECKING:
-    from fermi_mcts._sheet.computation import Computed, Row
+    from fermi_mcts._sheet.rows import Computed, Row
 
 Compute = Callable[[Sheet], "Computed"]
 

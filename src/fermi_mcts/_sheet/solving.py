@@ -29,7 +29,7 @@ from fermi_mcts._units.draws import Draws, at_scores
 from fermi_mcts._units.spreads import Z_95
 
 if TYPE_CHECKING:
-    from fermi_mcts._sheet.computation import Computed, Row
+    from fermi_mcts._sheet.rows import Computed, Row
 
 DECADES = np.concatenate([np.linspace(-15, 15, 121), np.linspace(-3, 3, 385)])
 """Where solutions are looked for, either side of zero, as powers of ten of the input's size."""

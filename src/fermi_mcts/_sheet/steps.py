@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import compress
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet.computation import Computed, Misfit, Row, compute
+from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.lines import (
     ANSWER,
     MENTION,
@@ -16,6 +16,7 @@ from fermi_mcts._sheet.lines import (
     names_in,
     unused_name,
 )
+from fermi_mcts._sheet.rows import Computed, Misfit, Row
 from fermi_mcts._units import (
     Call,
     Formula,

@@ -24,7 +24,7 @@ from fermi_mcts._units.dimensions import TIME
 from fermi_mcts._units.units import without_scale
 
 if TYPE_CHECKING:
-    from fermi_mcts._sheet.computation import Computed, Row
+    from fermi_mcts._sheet.rows import Computed, Row
 
 
 def summands(computed: Computed) -> set[str]:

@@ -35,7 +35,7 @@ from fermi_mcts._units.characters import with_query_apart
 from fermi_mcts._units.units import without_scale
 
 if TYPE_CHECKING:
-    from fermi_mcts._sheet.computation import Computed, Row
+    from fermi_mcts._sheet.rows import Computed, Row
 
 LONGEST_VALUE = 200
 FAR_CRY = 30
