@@ -33,7 +33,8 @@ def time_remedy(line: Line, term: Term, wanted: Unit) -> str | None:
     if missing == TIME:
         return (
             "Only a sum over an index named as a time, such as `year`, is an amount by itself. "
-            f"Write `{line.name} = {text} * {one}`, with the time that each member lasts."
+            f"Write `{line.name} = {text} * {one}`, with the time that each member lasts in "
+            f"place of {one}."
         )
     if term.span and term.span.quantity.si > 1.01 * seconds_in(period):
         span = format_formula(term.span)
