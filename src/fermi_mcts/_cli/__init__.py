@@ -83,7 +83,7 @@ def main(arguments: Sequence[str] | None = None, opener: Opener = open_model) ->
     log.handlers = [Remarks()]
     log.setLevel(logging.INFO)
     log.propagate = False
-    app = app_of(words[:1] if words[0] in COMMANDS else COMMANDS)
+    app = app_of(name for name in COMMANDS if words[0] in (name, "-h", "--help"))
     try:
         forget_changed_files()
         return int(app(words, prog_name="fermi", standalone_mode=False, obj=opener) or 0)

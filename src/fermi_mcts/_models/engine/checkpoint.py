@@ -82,7 +82,7 @@ class Checkpoint:
     def read(self, name: str, rows: Any = slice(None)) -> Floats:
         """A copy. The file is unmapped again, so that memory stays low."""
         path, offset, kind = self._tensors[name]
-        stored = np.memmap(path, _STORED_AS[kind], "r", offset, self.shapes[name])
+        stored = np.memmap(str(path), _STORED_AS[kind], "r", offset, self.shapes[name])
         chosen = np.asarray(stored)[rows]
         if kind == "BF16":
             widened: Floats = np.left_shift(chosen, 16, dtype=np.uint32).view(np.float32)
