@@ -1,6 +1,5 @@
 """Running a query: the figure that it comes to, and the rows that it is from."""
 
-import json
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -176,8 +175,7 @@ class Catalog:
             others = Selection(connection, table)
             sql, unit = _numbers(others, column_named(table, operand.column))
             prices = _by_label(others, sql, needed)
-        pairs = rows.bound(json.dumps(prices))
-        return f"(SELECT value FROM json_each({pairs}) WHERE key = {key.sql})", unit
+        return rows.looked_up(prices, key), unit
 
 
 def _parts(table: Table) -> list[str]:
@@ -227,7 +225,7 @@ def _numbers(rows: Selection, column: Column) -> tuple[str, str]:
     return f"({column.sql} * CASE coalesce({column.unit_sql}, '') {' '.join(cases)} END)", units[0]
 
 
-def _by_label(rows: Selection, number: str, labels: Sequence[str | None]) -> dict[str, float]:
+def _by_label(rows: Selection, number: str, labels: Sequence[str | None]) -> dict[object, float]:
     """Each label's number, from the column of labels that names all of them once."""
     wanted = {each: plain_label(str(each)) for each in labels}
     fewest_lacking = list(wanted)
@@ -236,7 +234,7 @@ def _by_label(rows: Selection, number: str, labels: Sequence[str | None]) -> dic
         found = {plain_label(str(label)): value for label, value in pairs}
         lacking = [each for each, plain in wanted.items() if plain not in found]
         if not lacking and len(found) == len(set(pairs)):
-            return {str(each): found[plain] for each, plain in wanted.items()}
+            return {each: found[plain] for each, plain in wanted.items()}
         fewest_lacking = min(fewest_lacking, lacking or fewest_lacking, key=len)
     names = listed([str(each or "a blank") for each in fewest_lacking])
     raise CannotTell(f"{rows.table.name} has no single figure for {names}.")

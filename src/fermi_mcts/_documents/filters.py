@@ -6,7 +6,7 @@ import operator
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import partial
@@ -83,6 +83,12 @@ class Selection:
         name = f"p{len(self.parameters)}"
         self.parameters[name] = value
         return f":{name}"
+
+    def looked_up(self, values: Mapping[object, float], key: Column) -> str:
+        """The SQL for each row's value, by its key."""
+        function = f"f{self.bound(None)[1:]}"
+        self.connection.create_function(function, 1, values.get, deterministic=True)
+        return f"{function}({key.sql})"
 
     def select(self, columns: str, rest: str = "") -> sqlite3.Cursor:
         return self.connection.execute(f"SELECT {columns} {self.sql} {rest}", self.parameters)

@@ -7,7 +7,7 @@ SUPERSCRIPT = rf"[⁻⁺]?[{SUPERSCRIPT_DIGITS}]+"
 BRACKETED = r"\[[^\[\]]*(?:\[[^\[\]]*\] ?)?\]"
 """A pattern for a line's name in a value: `[takings]`, or `[takings[Cork]]`."""
 QUOTED = r'"(?:[^"\\]|\\.)*"'
-QUERY = rf'\bfrom (?:{QUOTED}|[^":#]{{1,200}}): (?:{QUOTED}|[^"#]|"(?!.*"))*'
+QUERY = rf'\bfrom (?:{QUOTED}|[^":#]{{1,200}}): (?:{QUOTED}|[^"#]|"(?!.*")){{0,2000}}'
 """A pattern for a query on the user's tables, which may follow a line's value."""
 _OPEN_WITH_QUERY = re.compile(rf"(\s*[?？][^:]{{0,100}}?) ?({QUERY}).*", re.DOTALL)
 
