@@ -68,7 +68,7 @@ def open_fermi(path):
 
 
 def open_queried(path):
-    found = calc(path.read_text(encoding="utf-8"))
+    found = calc(open_sheet(path))
     assert found.value == 1050
     assert found.sheet.lines[0].query == "from trips: sum of Distance where Mode is Rail"
 

@@ -60,6 +60,13 @@ def test_a_query_a_note_and_a_given_figure_are_joined(docs):
     assert found.warnings == ()
 
 
+def test_a_given_figure_outranks_the_files(docs):
+    factor = "factor = from note 1: 0.035 kg/km"
+    sheet = reply("kg", BY_RAIL, factor, "answer = [by rail] * [factor]")
+    found = ask("How many kg of CO2e came from rail?", docs, sheet, given={"Factor": "0.1 kg/km"})
+    assert found.value == pytest.approx(75)
+
+
 def test_scaling_to_a_year_is_two_visible_lines(docs):
     lines = (FLOWN, "time covered = from trips: span of Week -> week")
     sheet = reply("km/year", *lines, "answer = [flown] / [time covered]")

@@ -17,6 +17,7 @@ from fermi_mcts._documents.filters import CannotTell
 from fermi_mcts._documents.query import read_query
 from fermi_mcts._documents.statements import UNCLEAR_NUMBER
 from fermi_mcts._errors import InputError
+from fermi_mcts._language.names import same_name
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._sheet import ANSWER, Citation, Line, Sheet, compute, folded
 from fermi_mcts._text import one_line
@@ -63,6 +64,9 @@ class FileReader:
                 raise InputError(f"No query gives {name!r}.")
             if parts["lack"]:
                 return Absence(name)
+            if own := next((e for e in self.task.known if same_name(e.name, name)), None):
+                others += [f"{name} = [{own.name}]"] * (folded(own.name) != folded(name))
+                continue
             if folded(name) == ANSWER:
                 name = "figure from the files"
                 others.append(f"{ANSWER} = [{name}]")
