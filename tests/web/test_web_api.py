@@ -243,15 +243,15 @@ def test_a_body_that_is_not_json_is_refused(web, body):
         assert reply.status_code in (400, 422)
 
 
-def test_the_page_is_told_the_nearest_figures_of_the_files_and_stores_none(tmp_path):
-    (notes := tmp_path / "notes.md").write_text("Green coffee bought: 35 kg per week\n")
-    draft = {"question": "How many kg of coffee do we roast a week?"}
-    with serving(docs=[notes]) as site, client_of(site) as client:
-        site.model.script = {"A:": ["9 kg"]}
-        reply = client.post("/page/job", json={"kind": "ask", "draft": draft})
+def test_the_page_is_told_the_tables_of_the_files_and_stores_none(tmp_path):
+    (table := tmp_path / "merger.csv").write_text("site,gas (kWh)\nYork,10\nHull,5\n")
+    order = {"kind": "fill", "text": "a"}
+    order["draft"] = {"rows": [{"key": "a", "name": "tuners", "text": "?"}]}
+    with serving(docs=[table]) as site, client_of(site) as client:
+        reply = client.post("/page/job", json=order)
     news = json.loads(reply.text.strip().splitlines()[-1].removeprefix("data: "))
-    assert "35 kg per week in notes.md:1" in news["changes"][0]
-    assert "35 kg" not in json.dumps(news["draft"])
+    assert "merger" in news["changes"][0]
+    assert "merger" not in json.dumps(news["draft"])
 
 
 def test_a_request_can_shorten_the_server_s_time_but_not_lengthen_it():
