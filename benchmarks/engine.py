@@ -111,22 +111,11 @@ class Benchmark:
     def requests(self) -> Iterator[str]:
         """A peer makes the passes without our drafts, since each further row costs it more."""
         workload = self.workload
-        ours = sum(timed(question.replay) for question in workload)
-        yield f"ours: {ours:.1f} s for {len(workload)} questions, one at a time"
-        passes: list[Shape] = []
-        step = self.engine.batcher.step
-
-        def counted(rows, tips, needed):
-            passes.extend([(len(rows), min(len(tips), len(rows)))] * bool(rows))
-            return step(rows, tips, needed)
-
-        with (
-            patch.object(self.network, "free_rows", 0),
-            patch.object(self.engine.batcher, "step", counted),
-        ):
-            plain = sum(timed(question.replay) for question in workload)
-        rows = sum(rows for rows, _ in passes)
-        yield f"ours without spare rows: {plain:.1f} s, for {rows:,} rows in {len(passes)} passes"
+        ours, passes = self._replayed()
+        yield f"ours: {ours:.1f} s for {len(workload)} questions, {_counted(passes)}"
+        with patch.object(self.network, "free_rows", 0):
+            plain, passes = self._replayed()
+        yield f"ours without spare rows: {plain:.1f} s, {_counted(passes)}"
         for name, seconds in self._on_peers(passes):
             yield f"{name}: {sum(seconds):.1f} s, or {sum(seconds) / ours:.2f} times ours"
 
@@ -147,6 +136,18 @@ class Benchmark:
         each_row = statistics.median(timed(multiplies) for _ in range(REPEATS)) / MOST_ROWS
         share = sum(question.rows for question in workload) * each_row / seconds
         yield f"{len(workload)} at once: {seconds:.1f} s, at {share:.0%} of the multiplies alone"
+
+    def _replayed(self) -> tuple[float, list[Shape]]:
+        """The seconds for all questions, one at a time, and their passes."""
+        passes: list[Shape] = []
+        step = self.engine.batcher.step
+
+        def noted(rows, tips, needed):
+            passes.extend([(len(rows), min(len(tips), len(rows)))] * bool(rows))
+            return step(rows, tips, needed)
+
+        with patch.object(self.engine.batcher, "step", noted):
+            return sum(timed(question.replay) for question in self.workload), passes
 
     def _on_peers(self, passes: list[Shape]) -> Iterator[tuple[str, list[float]]]:
         for peer, kind in product(self.options.peer, self.options.kinds):
@@ -175,6 +176,10 @@ class Benchmark:
                     f"{name} ({count}): KL {kl[chosen].mean():.4f} ± "
                     f"{kl[chosen].std() / count**0.5:.4f}, top-1 {agrees[chosen].mean():.1%}"
                 )
+
+
+def _counted(passes: list[Shape]) -> str:
+    return f"{sum(rows for rows, _ in passes):,} rows in {len(passes):,} passes"
 
 
 def timed(call: Callable[..., object], *arguments: object) -> float:

@@ -40,6 +40,7 @@ REPEATS = 3
 QUESTIONS = HERE / "benchmarks" / "questions"
 FIRM = QUESTIONS / "firms" / "bikes"
 SHEET_LINES = {"small": 8, "large": 200}
+LONGEST_FOLLOWED = 56
 LARGE_TABLE = 100_000
 BATCH = 6
 
@@ -56,11 +57,7 @@ class Timings:
         self.kind, self.environment, self.folder = kind, environment, folder
         self.seconds: dict[str, float | Failed] = {}
         self._way = kind(environment, folder)
-        self._sheets = {size: folder / f"{size}.fermi" for size in SHEET_LINES}
-        for size, file in self._sheets.items():
-            file.write_text(
-                f"# What does fuel cost us in a year?\n{budget(SHEET_LINES[size])}", "utf-8"
-            )
+        self._sheets = {size: self._sheet(lines) for size, lines in SHEET_LINES.items()}
 
     def take(self, tasks: list[str]) -> None:
         with closing(self._way):
@@ -89,14 +86,14 @@ class Timings:
             )
 
     def follow_up(self) -> None:
-        def on(size: str) -> None:
-            if self._works(lambda: self._way.calc(self._sheets[size])):
+        def on(size: str, lines: int) -> None:
+            if self._works(lambda: self._way.calc(self._sheet(lines))):
                 request = "what if vans 1 were 60?"
                 self._time(f"follow-up, {size}", lambda: self._way.follow_up(request))
 
-        on("small")
+        on("small", SHEET_LINES["small"])
         if self.kind is Command:
-            on("large")
+            on("large", LONGEST_FOLLOWED)
 
     def files(self) -> None:
         def on(size: str, docs: Path, question: str) -> None:
@@ -129,6 +126,11 @@ class Timings:
                 outs = (self.folder / f"{size}{n}{suffix}" for n in range(REPEATS))
                 name = f"export {suffix}, {size}"
                 self._time(name, lambda outs=outs: self._way.export(next(outs)), REPEATS)
+
+    def _sheet(self, lines: int) -> Path:
+        file = self.folder / f"{lines}.fermi"
+        file.write_text(f"# What does fuel cost us in a year?\n{budget(lines)}", "utf-8")
+        return file
 
     def _calc_anew(self, sheet: Path) -> None:
         """With other prices each time, since a process remembers what it has computed."""

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from llguidance import LLTokenizer
 from tiny_models import our_logits
 
 from fermi_mcts import ModelError
@@ -65,3 +66,16 @@ def test_a_likelihood_is_the_mean_over_drawn_tokens(small_model):
 def test_a_wrong_grammar_is_named(small_model):
     with pytest.raises(ModelError, match="grammar is not valid"):
         ask(small_model, "start: undefined")
+
+
+def test_a_loaded_tokenizer_is_to_a_grammar_what_its_file_is(small_model):
+    ours, shape = small_model.constraints._tokenizer, small_model.shape
+    source = small_model.encoder.tokenizer.to_str()
+    theirs = LLTokenizer(source, shape.vocabulary, sorted(shape.end_tokens), slices=[])
+
+    def read_by(tokenizer):
+        tokens = range(shape.vocabulary)
+        spellings = [(tokenizer.decode_bytes([t]), tokenizer.is_special_token(t)) for t in tokens]
+        return spellings, tokenizer.tokenize_bytes("answer = [東京の人口] * €3 東".encode()[:-1])
+
+    assert read_by(ours) == read_by(theirs)

@@ -73,7 +73,7 @@ class Constraints:
     def _tokenizer(self) -> LLTokenizer:
         ends = sorted(self._shape.end_tokens) or None
         source: str | TokenizerWrapper
-        if ends and isinstance(self._source.decoder, decoders.ByteLevel):
+        if ends and _is_byte_level(self._source):
             source = TokenizerWrapper(_ByteLevel(self._source, self._shape))
         else:
             source = self._source.to_str()
@@ -103,6 +103,12 @@ class _ByteLevel:
 
     def __call__(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
+
+
+def _is_byte_level(tokenizer: Tokenizer) -> bool:
+    """And adds no space before a text, since a grammar hands it pieces of one."""
+    first = tokenizer.encode("a", add_special_tokens=False).tokens
+    return isinstance(tokenizer.decoder, decoders.ByteLevel) and first == ["a"]
 
 
 def _is_tag(text: str) -> bool:
