@@ -25,5 +25,5 @@ def test_the_quick_look_at_pints_files_misses_no_unit():
     registry = UnitRegistry()
     names = {registry.get_name(name) for name in registry if name.isascii() and name.isidentifier()}
     assert len(names) > 300
-    assert all(_defined_names().fullmatch(f"kilo{name}s") for name in names if name.islower())
+    assert all(_defined_names().fullmatch(f"{name}s") for name in names if name.islower())
     assert (rare_unit("kiloparsecs"), rare_unit("tuners")) == ("kiloparsec", None)
