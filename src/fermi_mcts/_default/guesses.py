@@ -63,6 +63,7 @@ class Guesser:
     problem: Problem
     known: dict[Unknown, Factor | None] = field(default_factory=dict)
     """None for an unknown that no sample gave a usable value."""
+    _near: dict[Unknown, list[Near]] = field(default_factory=dict)
 
     def valued(self, sheets: Sequence[Sheet]) -> list[Sheet | None]:
         """None where an unknown got no usable value. An earlier sheet's lines keep theirs."""
@@ -85,8 +86,8 @@ class Guesser:
         left = [each for each in new if self.known[each] is None]
         names = in_english(self.problem, [each.name for each in left])
         unsure = {each: replace(each, name=name) for each, name in zip(left, names, strict=True)}
-        shown = {each: near_enough(self.problem, each.name, each.unit) for each in unsure.values()}
-        samples = self._sampled({each: self._prompts(each, shown[each]) for each in shown})
+        shown = {each: self._shown(each) for each in unsure.values()}
+        samples = self._sampled({each: self._prompts(each) for each in shown})
         # The model may be thinking of another quantity, as of cloth by area and not by length.
         astray = [each for each in shown if each.unit and _usable(samples[each]) < 0.5]
         for unknown, again in self._sampled({e: [guess_in_its_unit(e)] for e in astray}).items():
@@ -98,14 +99,19 @@ class Guesser:
     def foresee(self, row: Row) -> None:
         """Tell the model of an unknown's prompts, while its sheet is still being written."""
         unknown = _unknown(row)
-        if not (unknown in self.known or JAPANESE.search(unknown.name) or self.look_up(unknown)):
-            shown = near_enough(self.problem, unknown.name, unknown.unit)
-            self.problem.foresee([Request(each) for each in self._prompts(unknown, shown)])
+        is_new = unknown not in self.known and unknown not in self._near
+        if is_new and not (JAPANESE.search(unknown.name) or self.look_up(unknown)):
+            self.problem.foresee([Request(each) for each in self._prompts(unknown)])
 
-    def _prompts(self, unknown: Unknown, shown: Sequence[Near]) -> list[Prompt]:
+    def _shown(self, unknown: Unknown) -> list[Near]:
+        if unknown not in self._near:
+            self._near[unknown] = near_enough(self.problem, unknown.name, unknown.unit)
+        return self._near[unknown]
+
+    def _prompts(self, unknown: Unknown) -> list[Prompt]:
         earlier = self.problem.earlier
         question = f"{earlier.question if earlier else ''} {self.problem.question}".strip()
-        return [adapt_prompt(unknown, shown), recall_prompt(unknown, question)]
+        return [adapt_prompt(unknown, self._shown(unknown)), recall_prompt(unknown, question)]
 
     def _with_value(self, row: Row) -> Line | None:
         unknown = _unknown(row)
