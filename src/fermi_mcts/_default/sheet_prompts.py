@@ -61,7 +61,7 @@ def with_values(task: Task, rows: Sequence[str]) -> str:
     """The rows as the model reads them back: in a planned sheet, each step's value follows it."""
     draft = read_draft(rows)
     values = {}
-    if draft.plan:
+    if False:
         computed = compute(assembled(task, draft).model_copy(update={"want": None}))
         values = {
             name: f"{VALUE}{row.value:.6g} {write_unit(row.unit)}".rstrip() + "\n"
