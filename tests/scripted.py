@@ -43,7 +43,7 @@ def cue(request):
 
 def next_rows(sheets, request):
     """How each sheet goes on, of those that fit the rows so far and the grammar."""
-    lead = re.sub("(?m)^= .*\n", "", request.prompt.lead)
+    lead = request.prompt.lead
     rows = [each[len(lead) :].split("\n")[0] for each in sheets if each.startswith(lead)]
     return [row for row in rows if follows(request.grammar, row)] or [""]
 

@@ -64,7 +64,7 @@ def test_each_lesson_follows_the_grammar_and_checks_out(task, draft):
     for place, row in enumerate(rows):
         so_far = read_draft(rows[:place])
         left = unspent(numbers, so_far)
-        assert follows(next_row(task, so_far, left, [], False, may_reason=True), row), row
+        assert follows(next_row(task, so_far, left, [], False, may_plan=True), row), row
     proof = finished_sheet(task, draft, numbers, Wanted(None, False, None))
     assert not proof.moves
     assert unit_warnings(compute(proof.sheet)) == []

@@ -20,7 +20,9 @@ def is_writable(task, draft):
     rows, numbers = draft.rows(), numbers_of(task.question)
     for place, row in enumerate(rows):
         so_far = read_draft(rows[:place])
-        if not follows(next_row(task, so_far, unspent(numbers, so_far), [], True), row):
+        left = numbers if so_far.plan else unspent(numbers, so_far)
+        is_ours = row.startswith(("route: almanac", "listed: "))
+        if not (is_ours or follows(next_row(task, so_far, left, [], True, may_plan=True), row)):
             return False
     return True
 

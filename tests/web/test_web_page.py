@@ -242,21 +242,20 @@ def test_a_query_shows_its_file_and_rows_and_is_edited_with_no_model(tab, site):
     assert len(site.model.requests) == asked
 
 
-def test_a_model_s_plan_and_reasons_show_and_what_it_set_aside_is_no_fault(tab, site):
+def test_a_model_s_plan_shows_and_what_it_set_aside_is_no_fault(tab, site):
     sheet = """want: page
 route: given
 plan: Only the pages count.
 offices = 2 office
 pages = 400 page/office
 aside: printer = 900 USD
-# each prints as many: answer = [offices] * [pages]"""
+answer = [offices] * [pages]"""
     site.model.script = model_of([sheet], "2 * 400 = 800.", "800").script
     site.model.traits = Traits(adapter_writes="reasons")
     asked = "Our 2 offices print 400 pages each. The printer was $900. How many pages is that?"
     enter(tab.get_by_label("Question", exact=True), asked)
     shows(tab, "800 pages")
     expect(tab.locator("#sheet h3")).to_have_text("Only the pages count.")
-    expect(line(tab, "answer")).to_contain_text("each prints as many")
     expect(line(tab, "printer")).to_contain_text("set aside")
     expect(tab.locator(":is(.caution, .problem):visible")).to_have_count(0)
     enter(field(tab, "offices"), "3")
@@ -265,8 +264,6 @@ aside: printer = 900 USD
 
     button(tab, "More for printer").click()
     expect(line(tab, "printer")).to_contain_text("The answer does without it.")
-    enter(field(tab, "answer"), "[pages] * [offices] * 2")
-    expect(line(tab, "answer")).not_to_contain_text("each prints as many")
 
 
 def test_the_host_of_a_server_s_model_is_named(tab, site):

@@ -78,9 +78,8 @@ METHODS: dict[str, Method] = {
     DEFAULT_METHOD: Method(
         estimate_by_search,
         lambda settings: (settings.iterations, 30 * settings.iterations),
-        _SHEETS | _TREE | {"effort", "routes", "second_reading", "candidates"},
-        _SHEET_DEFAULTS
-        | {"candidates": 1, "branching": 16, "early_stop": True, "second_reading": True},
+        _SHEETS | _TREE | {"effort", "routes", "second_reading"},
+        _SHEET_DEFAULTS | {"branching": 16, "early_stop": True, "second_reading": True},
         {
             "low": {"iterations": 5},
             "medium": {"iterations": 18},

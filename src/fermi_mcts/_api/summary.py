@@ -268,7 +268,7 @@ def arithmetic(estimate: Estimate) -> list[ShownLine]:
         if row.uses and not row.is_implied and row is not answer:
             entries += _terms(estimate, computed, row)
             name, subtotal = one_line(row.line.name), row_amount(estimate, row, 3)
-            entries.append(ShownLine("=", name, subtotal, _reason(row)))
+            entries.append(ShownLine("=", name, subtotal))
     is_input = any(row is answer for row in computed.inputs)
     entries += [_named(estimate, "", answer)] if is_input else _terms(estimate, computed, answer)
     if computed.solution:
@@ -276,11 +276,7 @@ def arithmetic(estimate: Estimate) -> list[ShownLine]:
     if not math.isclose(answer.value_in(estimate.unit), estimate.value):
         at_medians = speaker(estimate)("with each line at its median", "各行が中央値のとき")
         entries += [ShownLine("=", at_medians, row_amount(estimate, answer, 2))]
-    return [*entries, ShownLine("=", figure(estimate), standing=_reason(answer))]
-
-
-def _reason(step: Row) -> str:
-    return one_line(step.line.note) if step.uses and step.line.source == "model" else ""
+    return [*entries, ShownLine("=", figure(estimate))]
 
 
 def plan(estimate: Estimate) -> str:

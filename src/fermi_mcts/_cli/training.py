@@ -74,7 +74,7 @@ def train_adapter(
     start: Annotated[Path | None, typer.Option("--from", help="An adapter to go on from.")] = None,
     more: Annotated[
         list[Path] | None,
-        typer.Option(exists=True, dir_okay=False, help="A further file of worked sheets."),
+        typer.Option(exists=True, dir_okay=False, help="JSON Lines of prompt and reply."),
     ] = None,
     device: Device = "cpu",
     overwrite: OverwriteFlag = False,

@@ -3,7 +3,6 @@
 `_training/sheets/README.md` describes the format, with examples.
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -19,8 +18,6 @@ SIMILAR = "similar"
 ROUTES = (GIVEN, "fact", "demand", "supply", "parts", "physics", SIMILAR)
 ALMANAC = "almanac"
 """The route that only the search takes. The next row lists entries that are near the question."""
-
-_REASONED = re.compile(r"# ([^:]*): (.*)")
 
 
 @dataclass(frozen=True)
@@ -48,15 +45,12 @@ class Draft:
     def rows(self) -> list[str]:
         heads = {"want": self.want, "route": self.route, LISTED: self.listed, PLAN: self.plan}
         rows = [f"{key}: {text}" for key, text in heads.items() if text is not None]
-        rows += map(row_of, self.lines)
+        rows += map(_row, self.lines)
         return [NONE] if self.declines else rows
 
 
-def row_of(line: Line) -> str:
-    """A line as the model writes it, with its reason first."""
-    if line.note == SET_ASIDE:
-        return f"{ASIDE}: {write_line(line)}"
-    return f"# {line.note}: {write_line(line)}" if line.note else write_line(line)
+def _row(line: Line) -> str:
+    return f"{ASIDE}: {write_line(line)}" if line.note == SET_ASIDE else write_line(line)
 
 
 def read_draft(rows: Iterable[str]) -> Draft:
@@ -69,8 +63,6 @@ def read_draft(rows: Iterable[str]) -> Draft:
             return Draft(declines=True)
         if colon and key in ("want", "route", PLAN, LISTED):
             heads[key] = rest.strip()
-        elif reasoned := _REASONED.fullmatch(row):
-            lines += _lines(reasoned[2], note=reasoned[1].strip())
         elif colon and key == ASIDE:
             lines += _lines(rest, note=SET_ASIDE)
         else:

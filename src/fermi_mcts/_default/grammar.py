@@ -24,7 +24,6 @@ INNERMOST: ATOM | OPEN ATOM (JOINT ATOM)* ")"
 INNER: INNERMOST | OPEN INNERMOST (JOINT INNERMOST)* ")"
 OUTER: INNER | OPEN INNER (JOINT INNER)* ")"
 STEP: OUTER (SIGN OUTER){0,9}
-REASON: /[^\s:#][^\n:]{1,90}/
 WORDS: /\S[^\n]{1,240}/
 WHOLE: /[1-9][0-9]{0,2}/
 """
@@ -101,15 +100,14 @@ def next_row(
     may_decline: bool,
     routes: Sequence[str] = ROUTES,
     period: Quantity | None = None,
-    may_reason: bool = False,
+    may_plan: bool = False,
 ) -> str:
     """`numbers` are those that it may write. `wants` are the answer's units; none means any.
 
     The answer cannot come before its lines, with the question's `period`, could give its unit.
     """
     names = [line.name for line in (*task.known, *draft.lines)]
-    reason = '("# " REASON ": ")? ' * bool(draft.plan)
-    answer = f'{reason}"{ANSWER} = " STEP'
+    answer = f'"{ANSWER} = " STEP'
     if draft.want is None:
         row = either([want_row(wants), any_of([NONE] * may_decline)])
     elif draft.route is None:
@@ -124,13 +122,13 @@ def next_row(
         so_far = Sheet(question=task.question, lines=(*task.known, *draft.lines))
         # With nothing left to guess, to hold the answer back would only force a senseless line.
         may_end = names and (draft.route == GIVEN or can_give(so_far, draft.want, period))
-        may_plan = may_reason and numbers and not (draft.plan or draft.lines)
+        is_plannable = may_plan and numbers and not (draft.plan or draft.lines)
         row = either(
             [
-                f'"{PLAN}: " WORDS' * bool(may_plan),
+                f'"{PLAN}: " WORDS' * bool(is_plannable),
                 f'"{ASIDE}: " NAME " = " {given(numbers)}' * bool(draft.plan and numbers),
                 f'NAME " = " {either(values)}',
-                f'{reason}NAME " = " STEP' * bool(names),
+                'NAME " = " STEP' * bool(names),
                 answer * bool(may_end),
             ]
         )

@@ -162,11 +162,6 @@ def near_enough(problem: Problem, name: str, unit: str | None) -> list[Near]:
     return [each for each in found if each.nearness >= least]
 
 
-def closeness(near: Near) -> float:
-    """From 0, for an entry that is only just worth showing, to 1."""
-    return (near.nearness - LEAST_NEARNESS) / (1 - LEAST_NEARNESS)
-
-
 def listed_for(question: str) -> str:
     """The names of the entries nearest to a whole question, as a sheet's writer is shown them."""
     return "; ".join(each.name for each in nearest(question, None, MOST_LISTED, question))
@@ -246,9 +241,8 @@ def guess_of(
     """The median of the samples, among which the nearest entry has more votes the nearer it is."""
     votes = list(samples)
     for near in shown[:1]:
-        votes += [from_zero(near.quantity)] * round(
-            MOST_VOTES * len(samples) * closeness(near) ** 2
-        )
+        closeness = (near.nearness - LEAST_NEARNESS) / (1 - LEAST_NEARNESS)
+        votes += [from_zero(near.quantity)] * round(MOST_VOTES * len(samples) * closeness**2)
     if not (usable := sorted((e for e in votes if e and is_sane(e)), key=lambda each: each.si)):
         return None
     median = usable[(len(usable) - 1) // 2]

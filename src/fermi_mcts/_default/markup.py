@@ -10,7 +10,6 @@ from fermi_mcts._text import one_line
 _MARKUP = re.compile(r"^(?:[-*•>]|\d+[.)]) +|\*\*(?=\w)|(?<=[\w:])\*\*(?= ?[=:]|$| [^\d(])|`")
 _REMARK = re.compile(r" (?:#|//).*| \([A-Za-z][^()\[\]*/+]*\)\.?$|[.,;]$")
 _HEAD = re.compile(r"(want|route|plan|aside) ?[:=] ?(.*)", re.IGNORECASE)
-_REASON = re.compile(r"# [^:=]+: (?=.*=)")
 _LINE = re.compile(r"\[?([^=\[\]]+?)\]?(?: ?:[^=]*)? ?[=≈] ?([^=≈]+)(?:[=≈].*)?")
 _ROUGHLY = re.compile(r"^(?:about|around|roughly|approx\w*\.?) |^~ ?", re.IGNORECASE)
 _DECLARED = re.compile(r"\[([^\[\]:]+?) ?: ?([^\[\]]*)\]")
@@ -20,9 +19,7 @@ def plain_rows(reply: str, known: Iterable[str]) -> Iterator[str]:
     """Rows that are only talk are passed over. `known` names the lines that stand above."""
     names = list(known)
     for written in reply.splitlines():
-        reasoned = _REASON.match(written := one_line(written))
-        reason = reasoned[0] if reasoned else ""
-        row = _REMARK.sub("", _MARKUP.sub("", written.removeprefix(reason))).strip()
+        row = _REMARK.sub("", _MARKUP.sub("", one_line(written))).strip()
         if head := _HEAD.fullmatch(row):
             yield f"{head[1].lower()}: {head[2].strip('[]')}"
         elif line := _LINE.fullmatch(row):
@@ -32,7 +29,7 @@ def plain_rows(reply: str, known: Iterable[str]) -> Iterator[str]:
                     names.append(used)
                     yield f"{used} = ? {unit}"
             value = _ROUGHLY.sub(GUESS, _DECLARED.sub(r"[\1]", line[2].strip()))
-            yield f"{reason}{name} = {_bracketed(value, names)}"
+            yield f"{name} = {_bracketed(value, names)}"
             names.append(name)
 
 

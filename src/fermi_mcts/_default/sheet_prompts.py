@@ -3,26 +3,22 @@
 A guess in an example starts with "about". A model that writes line by line sees a `?` there.
 """
 
-import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from fermi_mcts._default.assembly import assembled
-from fermi_mcts._default.drafts import Draft, Task, read_draft, read_example
+from fermi_mcts._default.drafts import Draft, Task, read_example
 from fermi_mcts._models import Prompt
-from fermi_mcts._sheet import ANSWER, Line, compute
+from fermi_mcts._sheet import Line
 from fermi_mcts._units import literals, parse_value, write_unit
 
 GUESS = "about "
-VALUE = "= "
 
 _QUESTIONS = (
     "Turn each question into a short sheet that computes its answer, and write nothing else. "
     "'want' is the answer's unit. Then give each input a line, with a name that makes sense alone "
     "and a unit. Copy the numbers that the question gives. Where it takes thought, first write a "
-    "'plan', set 'aside' each number that does not matter, and begin each step with its reason. "
+    "'plan', and set 'aside' each number that does not matter. "
     "{guesses} The last line is the answer, as a formula over [names]. Units convert by "
     "themselves, so write no conversion factors. Counted things are units too, and must cancel. "
     "Use Known figures by their exact names. Write names in the question's language, and units in "
@@ -55,21 +51,6 @@ def _prompt(with_guesses: bool) -> Prompt:
 def line_by_line(draft: Draft) -> list[str]:
     """The rows as the grammar has them."""
     return _left_open(draft).rows()
-
-
-def with_values(task: Task, rows: Sequence[str]) -> str:
-    """The rows as the model reads them back: in a planned sheet, each step's value follows it."""
-    draft = read_draft(rows)
-    values = {}
-    if False:
-        computed = compute(assembled(task, draft).model_copy(update={"want": None}))
-        values = {
-            name: f"{VALUE}{row.value:.6g} {write_unit(row.unit)}".rstrip() + "\n"
-            for name, row in computed.rows.items()
-            if row.uses and name != ANSWER and math.isfinite(row.value)
-        }
-    names = (next((line.name for line in read_draft([row]).lines), "") for row in rows)
-    return "".join(f"{row}\n{values.get(name, '')}" for row, name in zip(rows, names, strict=True))
 
 
 def _left_open(draft: Draft) -> Draft:

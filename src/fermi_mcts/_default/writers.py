@@ -10,10 +10,10 @@ from functools import cached_property
 from fermi_mcts._default.checks import check_so_far, finished_sheet, unspent, unused
 from fermi_mcts._default.drafts import ALMANAC, GIVEN, NONE, ROUTES, Draft, Task, read_draft
 from fermi_mcts._default.grammar import MOST_LINES, next_row
-from fermi_mcts._default.guesses import closeness, listed_for, near_enough
+from fermi_mcts._default.guesses import listed_for
 from fermi_mcts._default.markup import plain_rows
 from fermi_mcts._default.numbers import numbers_of, with_this_year
-from fermi_mcts._default.sheet_prompts import prompt_for, with_values
+from fermi_mcts._default.sheet_prompts import prompt_for
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Prompt, Request, traits_of
@@ -139,14 +139,9 @@ class Writer:
             self._drawn[prefix] += prefixes
             self._before |= dict.fromkeys(prefixes, prefix)
             found[prefix] = [
-                Candidate(each, count / len(texts) * self._known(each))
-                for each, count in prefixes.items()
+                Candidate(each, count / len(texts)) for each, count in prefixes.items()
             ]
         return found
-
-    def _known(self, prefix: Prefix) -> float:
-        """The step reward's factor for a row that leaves a figure open: how well that is known."""
-        return 1.0
 
     def _finished(self, rows: Sequence[str]) -> Prefix:
         fit = finished_sheet(self.task, read_draft(rows), self.numbers, self.wanted)
@@ -193,36 +188,23 @@ class RowWriter(Writer):
 
     @cached_property
     def _listed(self) -> str:
-        return listed_for(self.task.question) if self.problem.settings.facts else ""
-
-    def _known(self, prefix: Prefix) -> float:
-        unknowns = [line for line in read_draft(prefix.rows[-1:]).lines if line.is_unknown]
-        if not unknowns or self.problem.settings.candidates == 1:
-            return 1.0
-        found = near_enough(self.problem, unknowns[0].name, None)
-        return 0.1 + (closeness(found[0]) if found else 0)
+        """Nothing where the user gave figures, which that route would pass over."""
+        is_free = self.problem.settings.facts and not self.task.known
+        return listed_for(self.task.question) if is_free else ""
 
     def _request(self, prefix: Prefix, samples: int, temperature: float) -> Request:
         adapted = self.problem.adapter_writes in ("sheets", "reasons")
         prompt, draft = prompt_for(self.task, adapted=adapted), read_draft(prefix.rows)
         may_decline = adapted and not self.wanted.named and is_doubtful(self.problem)
         numbers = self.numbers if draft.plan else unspent(self.numbers, draft)
-        routes, may_reason = self._new_routes(prefix), self.problem.adapter_writes != "sheets"
+        routes, may_plan = self._new_routes(prefix), self.problem.adapter_writes != "sheets"
         task, wants, period = self.task, self._wants(), self.wanted.period
         grammar = next_row(
-            task, draft, numbers, wants, may_decline, routes or ROUTES, period, may_reason
+            task, draft, numbers, wants, may_decline, routes or ROUTES, period, may_plan
         )
-        lead = with_values(task, prefix.rows) if adapted else "".join(f"{e}\n" for e in prefix.rows)
         return Request(
-            replace(prompt, lead=lead),
-            NEW_ROUTES
-            if routes
-            else samples
-            * (
-                self.problem.settings.candidates
-                if draft.route not in (None, GIVEN) and self.problem.method != "pooling"
-                else 1
-            ),
+            replace(prompt, lead="".join(f"{row}\n" for row in prefix.rows)),
+            NEW_ROUTES if routes else samples,
             limit=ROW_LIMIT,
             temperature=temperature,
             adapted=adapted,

@@ -16,7 +16,7 @@ UNFINISHED = "The model ran out of tokens before it had finished a reply, which 
 
 
 AdapterKind = Literal["formulas", "sheets", "reasons"]
-"""What an adapter was trained to write: one-line formulas, bare sheets, or sheets with reasons.
+"""What an adapter was trained to write: one-line formulas, bare sheets, or sheets with a plan.
 
 The last kind also writes follow-ups and queries.
 """

@@ -27,6 +27,8 @@ SHIPPED = Path(__file__).with_name("calibration.json")
 FARTHEST = 4.0
 """A path further off than this many decades is just wrong, and adds no more doubt."""
 WIDEST = 50.0
+OWN_SHARE = 0.1
+"""Fitted: a sheet's own ranges tell far less of its error than the other paths do."""
 
 _FLOORS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
 _DECISIVE = ("path_reward", "selection")
@@ -57,7 +59,7 @@ def doubt_of(poll: Poll, place: int, winner: paths.Path) -> float:
     """In decades: how far the other paths lie, and how wide the winner's own guesses are."""
     distances = np.minimum(np.abs(np.subtract(poll.logs, poll.logs[place])), FARTHEST)
     own = [math.log10(each.value / each.low) for each in winner.factors if each.low > 0]
-    return float(np.average(distances, weights=poll.weights)) + math.hypot(*own) / 2
+    return float(np.average(distances, weights=poll.weights)) + OWN_SHARE * math.hypot(*own)
 
 
 def fit(

@@ -23,8 +23,6 @@ KIND = "fermi-mcts-adapter"
 TARGETS = ("q_proj", "v_proj", "o_proj", "down_proj")
 
 _REMEDY = "Train one with `fermi train-adapter`."
-_SHIPPED_DIGESTS = {"224ca0332e993f7a": "951f60e4ec28e233"}
-"""By an adapter's fingerprint. To write this into its file would change that fingerprint."""
 
 
 class ChangedWeightsError(SetupError):
@@ -68,7 +66,7 @@ def load_adapter(path: Path) -> Adapter:
     if not updates or writer not in get_args(AdapterKind):
         raise damaged(path, _REMEDY)
     fingerprint = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    digest = about.get("weights", _SHIPPED_DIGESTS.get(fingerprint))
+    digest = about.get("weights")
     return Adapter(updates, cast(AdapterKind, writer), fingerprint, model, digest)
 
 

@@ -51,7 +51,7 @@ class Recipe:
 
 ON_A_CPU = Recipe(1 / 2, RANK, 8, 0)
 """The backward pass stops halfway down."""
-ON_A_GPU = Recipe(1, RANK // 2, 32, 4096)
+ON_A_GPU = Recipe(1, RANK // 2, 48, 4096)
 
 
 def learner_for(

@@ -1,8 +1,8 @@
 """Self-training: an adapter writes sheets for questions with keys, and the right ones are kept.
 
-    python -m fermi_mcts._research.training.self_training QUESTIONS.jsonl ADAPTER OUT.txt
+    python -m fermi_mcts._research.training.self_training QUESTIONS.jsonl ADAPTER OUT.jsonl
 
-`fermi train-adapter --more OUT.txt` then learns from them.
+`fermi train-adapter --more OUT.jsonl` then learns from them.
 """
 
 import argparse
@@ -18,12 +18,12 @@ from tokenizers import Tokenizer
 
 from fermi_mcts._default.assembly import assembled
 from fermi_mcts._default.drafts import Task, read_example
-from fermi_mcts._default.sheet_prompts import VALUE, prompt_for
+from fermi_mcts._default.sheet_prompts import prompt_for
 from fermi_mcts._errors import FermiError
 from fermi_mcts._models.engine.adapter import load_adapter
 from fermi_mcts._research.training.adapter import learner_for
 from fermi_mcts._research.training.lora import LoraNetwork, Past
-from fermi_mcts._research.training.worked import check
+from fermi_mcts._research.training.worked import check, training_text
 from fermi_mcts._sheet import ANSWER, compute
 from fermi_mcts._text import one_line
 
@@ -33,7 +33,7 @@ LONGEST_SHEET = 380
 
 def keyed_questions(path: Path) -> dict[str, float]:
     """From rows of `question` and `answer`. GSM8K's answers end in `#### KEY`."""
-    rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    rows = map(json.loads, path.read_bytes().splitlines())
     return {
         one_line(row["question"]): float(str(row["answer"]).rpartition("#")[2].replace(",", ""))
         for row in rows
@@ -67,16 +67,15 @@ def sampled(
     return tokenizer.decode_batch([text[n:] for text, n in zip(texts, starts, strict=True)])
 
 
-def if_right(question: str, reply: str, key: float, within: float = 1e-4) -> str | None:
+def if_right(question: str, reply: str, key: float) -> str | None:
     """The worked example, if it is sound and code computes it to the key."""
-    rows = [row for row in reply.strip().splitlines() if not row.startswith(VALUE)]
-    block = "\n".join([Task(question).written(), *rows])
+    block = f"{Task(question).written()}\n{reply.strip()}"
     try:
         check(block)
         value = compute(assembled(*read_example(block))).answer.value
     except FermiError:
         return None
-    return block if math.isclose(value, key, rel_tol=within) else None
+    return block if math.isclose(value, key, rel_tol=1e-4) else None
 
 
 def solved(
@@ -112,7 +111,8 @@ def main() -> None:
     keys = keyed_questions(given.questions)
     with given.out.open("x", encoding="utf-8") as out:
         for block in solved(keys, given.adapter, given.device, given.tries, given.at_once):
-            out.write(f"{block}\n\n")
+            prompt, reply = training_text(*read_example(block))
+            out.write(json.dumps({"prompt": prompt, "reply": reply}) + "\n")
             out.flush()
 
 

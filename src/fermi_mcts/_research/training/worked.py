@@ -23,8 +23,9 @@ from fermi_mcts._default.drafts import (
     written_example,
 )
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, is_defined, numbers_of, stands_in
-from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for, with_values
+from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for
 from fermi_mcts._errors import InputError
+from fermi_mcts._record import Stored
 from fermi_mcts._research.training import follow_ups
 from fermi_mcts._sheet import ANSWER, Line, compute, folded, unit_warnings
 from fermi_mcts._sheet.lines import SET_ASIDE
@@ -73,32 +74,41 @@ SHEETS = Path(__file__).parent / "sheets"
 _MOST_LINES = 22
 
 
+class _Text(Stored):
+    format: int = 1
+    prompt: str
+    reply: str
+
+
 def sheet_files() -> list[Path]:
     return sorted(set(SHEETS.glob("*.txt")) - set(follow_ups.files()))
 
 
-def worked_sheets(more: Sequence[Path] = ()) -> list[tuple[Task, Draft]]:
-    """Our own, and those of the further files."""
-    paths = [*sheet_files(), *more]
-    return [read_example(block) for path in paths for block in blocks(path)]
+def worked_sheets() -> list[tuple[Task, Draft]]:
+    return [read_example(block) for path in sheet_files() for block in blocks(path)]
 
 
 def training_texts(limit: int | None = None, more: Sequence[Path] = ()) -> list[tuple[str, str]]:
     """Each prompt and the reply to learn, exactly as the estimator lays them out."""
-    texts = [training_text(task, draft) for task, draft in worked_sheets(more)]
+    texts = [training_text(task, draft) for task, draft in worked_sheets()]
     texts += follow_ups.training_texts()
+    texts += (text for path in more for text in _texts_in(path))
     # The files go by subject, and a limit must not leave the last of them out.
     shuffled = random.Random(0).sample(texts, len(texts))
     step = max(len(texts) // limit, 1) if limit else 1
     return shuffled[::step][:limit]
 
 
+def _texts_in(path: Path) -> Iterator[tuple[str, str]]:
+    for number, row in enumerate(path.read_bytes().splitlines(), 1):
+        text = _Text.from_json(row, f"{path}, line {number},")
+        yield text.prompt, text.reply
+
+
 def training_text(task: Task, draft: Draft) -> tuple[str, str]:
     """The search writes the almanac's route and its list, so those rows are not to be learnt."""
-    prompt, reply = (
-        prompt_for(task, adapted=True).text,
-        with_values(task, line_by_line(draft)),
-    )
+    prompt = prompt_for(task, adapted=True).text
+    reply = "".join(f"{row}\n" for row in line_by_line(draft))
     listed = f"{LISTED}: {draft.listed}\n"
     start = reply.index(listed) + len(listed) if draft.listed else 0
     return prompt + reply[:start], reply[start:]
@@ -106,19 +116,7 @@ def training_text(task: Task, draft: Draft) -> tuple[str, str]:
 
 def blocks(path: Path) -> list[str]:
     text = path.read_text(encoding="utf-8")
-    return [_inline(block.strip()) for block in text.split("\n\n") if block.strip()]
-
-
-def _inline(block: str) -> str:
-    block = re.sub(r"(?m)^((?!Q:|Earlier:|plan:|#)[^\n]* = [0-9./]+) ([%/])", r"\1\2", block)
-    block = (
-        re.sub(r"(?m)^(route: .*\n)# ", r"\1plan: ", block) if "\nplan: " not in block else block
-    )
-    return re.sub(
-        r"(?m)^# (?![^:\n]*: [^=:\n]+ = [^\n]*\[)(.*)\n(?!#|aside)",
-        lambda m: f"# {m[1].replace(':', ',').strip()}: ",
-        block,
-    )
+    return [block.strip() for block in text.split("\n\n") if block.strip()]
 
 
 def check(block: str) -> Task:

@@ -1,10 +1,11 @@
-"""A sheet that plans, gives its reasons, sets numbers aside and sees its values."""
+"""A sheet that plans, and sets numbers aside."""
 
 import pytest
 from hall import model_of
-from scripted import ScriptedModel
+from scripted import BY_PEOPLE, BY_PIANOS, SHEETS, TUNERS, TUNERS_SCRIPT, ScriptedModel
 
 from fermi_mcts import calc, estimate, export
+from fermi_mcts._default.guesses import listed_for
 from fermi_mcts._models import Traits
 
 QUESTION = (
@@ -20,8 +21,8 @@ weekdays = 5 day/week
 share in colour = 3/5
 price = 0.05 USD/page
 aside: printer = 900 USD
-# the rest, after the colour pages: plain pages = [offices] * [pages] * [weekdays] * (1 - [share in colour])
-# each has its price: answer = [plain pages] * [price]"""  # noqa: E501
+plain pages = [offices] * [pages] * [weekdays] * (1 - [share in colour])
+answer = [plain pages] * [price]"""
 WORKING = "They print 2 * 400 * 5 = 4000.\nThe rest cost 4000 * 2 / 5 * 0.05 = $80."
 
 
@@ -38,14 +39,9 @@ def test_the_words_are_shown_and_outlast_an_export(fermi, tmp_path):
     assert not found.sheet.line("share in colour").supplied
     out = " ".join(fermi(QUESTION, "--no-facts", model=model())[1].split())
     assert "Only the pages that are not in colour count." in out
-    assert "the rest, after the" in out and "Set aside: printer ($900)." in out
+    assert "Set aside: printer ($900)." in out
     export(found, path := tmp_path / "pages.fermi")
     assert calc(path.read_text()).sheet.lines == found.sheet.lines
-
-
-def test_the_model_sees_a_steps_value_before_it_goes_on():
-    estimate(QUESTION, model=(scripted := model()), facts=False)
-    assert any(each.prompt.lead.endswith("\n= 1600 page/week\n") for each in scripted.requests)
 
 
 def test_a_number_that_is_neither_used_nor_set_aside_leaves_a_doubt():
@@ -63,10 +59,29 @@ def test_a_price_cannot_be_made_up(line):
     assert not any(line in path.steps for path in found.paths)
 
 
-def test_a_server_gives_its_reasons_too():
+def test_a_server_plans_too():
     local = model()
     remote = ScriptedModel(lambda asked: [SHEET] if asked.structured else local.script(asked))
     remote.traits = Traits(remote=True)
     found = estimate(QUESTION, model=remote, facts=False)
     assert (found.interval.low, found.interval.high) == (80, 80)
-    assert found.sheet.line("answer").note == "each has its price"
+    assert found.sheet.lines[0].heading.startswith("Only the pages")
+
+
+def test_the_search_shows_one_sheet_what_the_almanac_holds(embedder):
+    listed = listed_for(TUNERS)
+    assert "piano tuner" in listed
+    shown = BY_PEOPLE.replace("route: supply", f"route: almanac\nlisted: {listed}")
+    scripted = ScriptedModel(TUNERS_SCRIPT | {SHEETS: [BY_PIANOS, shown]})
+    scripted.traits = Traits(adapter_writes="reasons")
+
+    def routes(**settings):
+        found = estimate(TUNERS, model=scripted, **settings)
+        return {path.steps[1]: path.votes for path in found.paths if path.formula}
+
+    assert routes() == {"route: almanac": 0.5, "route: demand": 0.5}
+    assert (
+        routes(given={"pianos in Peru": 9}).keys()
+        == routes(routes=False).keys()
+        == {"route: demand"}
+    )
