@@ -99,7 +99,7 @@ class LoraNetwork:
             x = x + self._linear(layer, "down", functional.silu(gate) * up)
         if past:
             past.length += 1
-        return self._norm(x).unflatten(0, (len(texts), -1))
+        return self._norm(x).view(len(texts), -1, self._shape.width)
 
     def _linear(self, layer: int, name: str, x: Tensor) -> Tensor:
         y, modules = self._layers[layer][name](x), self.model.layers[layer][name].modules

@@ -57,10 +57,9 @@ export const withRowsAt = (draft, place, rows) => ({
 /** It remembers what it was, for the server to carry a new name or an old unit through.
  * @param {Row} row @param {"name" | "text"} field @param {string} text @returns {Row} */
 export function typedOver(row, field, text) {
-  const isReason = row.source === "model" && row.text.includes("[");
   const own = field === "text" && {
     ...OWN,
-    note: row.note === FILL_IN || isReason ? "" : row.note,
+    note: row.note === FILL_IN ? "" : row.note,
   };
   return { ...row, ...own, was: row.was ?? { name: row.name, text: row.text }, [field]: text };
 }
