@@ -1,6 +1,6 @@
 """What the model reads and writes: a task, and the rows of its reply.
 
-`_training/sheets/README.md` describes the format, with examples.
+`_research/training/sheets/README.md` describes the format, with examples.
 """
 
 from collections.abc import Iterable
