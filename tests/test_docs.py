@@ -98,7 +98,10 @@ def test_a_pages_examples_run_in_order(page, desk, fermi, embedder):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_every_command_and_flag_that_a_page_shows_exists(page):
+def test_every_command_and_flag_that_a_page_shows_exists(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("queries.jsonl", "solved.jsonl"):  # `--more` parses only if its file exists.
+        Path(name).touch()
     group = typer.main.get_command(app_of())
     for words, _ in (each for _, text in blocks(page) for each in commands(text)):
         if words != ["--help"]:
