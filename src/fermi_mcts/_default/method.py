@@ -15,7 +15,7 @@ from fermi_mcts._default.from_files import from_the_files
 from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement
 from fermi_mcts._default.prompts import as_a_name, direct_prompts
 from fermi_mcts._default.reward import marks_of, marks_of_recall, reward_of
-from fermi_mcts._default.second_reading import Working, is_confirmed, second_reading
+from fermi_mcts._default.second_reading import Working, is_confirmed, second_reading, weighed
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._default.writers import Prefix, RowWriter, WholeWriter, writer_for
 from fermi_mcts._models import Request
@@ -157,7 +157,8 @@ class SheetReasoner:
         is_wanted = problem.settings.second_reading and not problem.earlier
         if is_wanted and is_given and not self._readings:
             self._readings.append(second_reading(self._working, paths))
-        return next(iter(self._readings), None)
+        reading = next(iter(self._readings), None)
+        return reading and weighed(reading, paths, problem.question)
 
     def _reward(self, state: Prefix, fit: Fit) -> float:
         if isinstance(self.writer, FollowUpWriter):

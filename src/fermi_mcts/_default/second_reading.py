@@ -32,10 +32,10 @@ WORKING_LIMIT = 400
 ROW_LIMIT = 90
 MOST_ROWS = 16
 NAME_LIMIT = 20
-VOTES = 0.2
-"""The sheets share one vote. So prose leads only where they are scattered, or all flawed."""
-VOTES_IF_FULLER = 0.5
-"""For prose that uses a number which every sheet leaves out: more than such sheets can weigh."""
+SHARE = 0.5
+"""Of the sheets' weight. So prose leads only where no one figure has half of that."""
+SHARE_IF_FULLER = 1.5
+"""For prose that uses a number which every sheet leaves out."""
 ROUNDING = 0.005
 """How far apart two figures may be, and still be one result."""
 
@@ -123,9 +123,17 @@ def second_reading(working: Working, sheets: Sequence[Path]) -> Path | None:
         return alike.model_copy(update={"steps": reading.steps, "reward": 1, "votes": 1})
     with suppress(InputError):
         reading = _path(problem, rows, numbers, _names(problem, rows, numbers))
-    *by_sheets, by_prose = (set(unused(e.sheet, numbers)) for e in (*sheets, reading) if e.sheet)
+    return reading
+
+
+def weighed(reading: Path, sheets: Sequence[Path], question: str) -> Path:
+    """With its votes against the sheets, unless one of them agrees with it."""
+    if any(confirms(reading, each) for each in sheets):
+        return reading.model_copy(update={"votes": 1})
+    *by_sheets, by_prose = (set(left_out(e, question)) for e in (*sheets, reading) if e.sheet)
     is_fuller = by_sheets and set.intersection(*by_sheets) > by_prose
-    return reading.model_copy(update={"votes": VOTES_IF_FULLER}) if is_fuller else reading
+    weight = sum(each.votes * each.reward for each in sheets) or 1
+    return reading.model_copy(update={"votes": weight * (SHARE_IF_FULLER if is_fuller else SHARE)})
 
 
 def confirms(reading: Path, other: Path) -> bool:
@@ -216,7 +224,7 @@ def _path(
     answer = Line(name=ANSWER, text=f"[{meant[result]}]{unit}", source="model")
     sheet = Sheet(want=want_of(size.unit), lines=(*lines.values(), answer))
     used = tuple(row.line for row in compute(sheet).used)
-    return path_of(sheet.model_copy(update={"lines": used}), tuple(rows), 1, VOTES)
+    return path_of(sheet.model_copy(update={"lines": used}), tuple(rows), 1)
 
 
 def _answer(row: str, results: Iterable[str], wanted: Wanted) -> tuple[str, Quantity]:
