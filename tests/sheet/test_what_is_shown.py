@@ -136,3 +136,12 @@ def test_a_figure_to_pass_is_scaled_once(above):
 def test_japanese_counts_how_often(value, shown):
     found = calc(f"# どのくらいですか？\nanswer = {value}")
     assert (summary.headline(found), found.warnings) == (shown, ())
+
+
+@pytest.mark.parametrize(
+    ("step", "value", "unit"),
+    [("[power] * [price]", 0.6, "EUR/hour"), ("[power] * [price] * [use]", 1.8, "EUR/day")],
+)
+def test_a_kilowatt_cancels_a_kilowatt_hour(step, value, unit):
+    found = calc(f"power = 2 kW\nprice = 0.3 EUR/kWh\nuse = 3 hour/day\nanswer = {step}")
+    assert (found.value, found.unit) == (pytest.approx(value), unit)

@@ -47,7 +47,6 @@ from fermi_mcts._units import (
     quoting,
     read_unit,
     settled,
-    typed_unit,
     unknowns,
 )
 from fermi_mcts._units.cells import Cells
@@ -270,7 +269,7 @@ class _Computer:
         is_typed = isinstance(term.formula, Literal) or unit in self._typed_units
         is_total = self._is_total(line, term)
         if not is_typed and term.readings is None:
-            unit = self._tidied(term, unit) if term.cells or is_total else typed_unit(term.si, unit)
+            unit = self._tidied(term, unit, may_be_summed=bool(term.cells) or is_total)
         if unit == Unit() and names_a_share(line.stem) and 0 <= term.si <= 1:
             unit = PERCENT
         term, wanted = replace(term, unit=unit), self._wanted_of(line)
@@ -294,10 +293,11 @@ class _Computer:
         parts = nodes(self._read.formulas[line.name]) if self._layout.indexes else ()
         return bool(term.span) or any(isinstance(e, Call) and e.function == "sum" for e in parts)
 
-    def _tidied(self, term: Term, unit: Unit) -> Unit:
+    def _tidied(self, term: Term, unit: Unit, *, may_be_summed: bool) -> Unit:
         """Hours a year stay so, for a sum over years to make hours of them."""
-        is_typed_rate = is_rate(unit) and unit.powers in {e.powers for e in self._typed_units}
-        return unit if is_typed_rate else cancelled_unit(term.si, unit)
+        if may_be_summed and is_rate(unit) and unit.powers in {e.powers for e in self._typed_units}:
+            return unit
+        return cancelled_unit(term.si, unit)
 
     def _wanted_of(self, line: Line) -> str | None:
         return self._sheet.want if line.name == self._answer and line.unit is None else line.unit
