@@ -49,3 +49,17 @@ def test_a_line_that_the_files_lack_is_guessed_and_the_tables_are_named(files):
     assert any("not found in your files" in each for each in found.warnings)
     assert "'sites'" in found.hints[0]
     assert "'sites'" not in found.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "value"),
+    [
+        ("kiln temperature", "°F", 1652),
+        ("kiln temperature", "K", 1173.15),
+        ("kiln temperature rise", "°F", 1620),
+    ],
+)
+def test_a_temperature_is_found_on_another_scale(tmp_path, name, unit, value):
+    (note := tmp_path / "kiln.txt").write_text(f"The {name} is 900 °C.", "utf-8")
+    found = calc(f"{name} = ? {unit}\nanswer = [{name}]", docs=[note], guess=False)
+    assert found.value == pytest.approx(value)

@@ -22,6 +22,7 @@ from fermi_mcts._documents.filters import listed
 from fermi_mcts._errors import InputError, NoAnswerError, NotInFilesError
 from fermi_mcts._facts import find_fact
 from fermi_mcts._facts.knowledge import Knowledge
+from fermi_mcts._language.hints import names_a_change
 from fermi_mcts._models import Model
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._sheet import (
@@ -139,11 +140,7 @@ def _filled(row: Row, found: Estimate) -> Line:
     only = found.factors[0] if len(found.factors) == 1 and not is_in_doubt(found) else None
     if only and only.source != "model" and Quantity(only.value, only.unit).fits(found.unit):
         return _known(row, only)
-    size = conversion_factor(found.unit, physical(row.unit))
-    ends = (found.interval.low, found.value, found.interval.high)
-    low, value, high = (float(f"{each * size:.3g}") for each in ends)
-    amount = value if low == high else Spread.between(low, high, value)
-    text = format_formula(Literal.of(amount, row.unit))
+    text = _written(row, (found.interval.low, found.value, found.interval.high), found.unit, 3)
     cited = [each.citation for each in found.factors if each.source == "document" and each.citation]
     if not (cited and found.formula and are_given(found.factors)) or is_in_doubt(found):
         return row.line.model_copy(update={"text": text, "source": "model"})
@@ -157,13 +154,22 @@ def _filled(row: Row, found: Estimate) -> Line:
 
 def _known(row: Row, factor: Factor) -> Line:
     """To the digit, since it is cited, and with its source's range."""
-    size = conversion_factor(factor.unit, physical(row.unit))
-    low, value, high = (float(f"{x * size:.12g}") for x in (factor.low, factor.value, factor.high))
-    amount = Spread.between(low, high, value) if low < high else value
-    text = format_formula(Literal.of(amount, row.unit))
+    text = _written(row, (factor.low, factor.value, factor.high), factor.unit, 12)
     return row.line.model_copy(
         update={"text": text, "source": factor.source, "citation": factor.citation}
     )
+
+
+def _written(row: Row, figures: tuple[float, float, float], unit: str, digits: int) -> str:
+    """A low, a likely and a high figure in the line's unit. 10 °C is 50 °F, unless a rise."""
+    own = physical(row.unit)
+    if names_a_change(row.line.stem):
+        converted = [each * conversion_factor(unit, own) for each in figures]
+    else:
+        converted = [Quantity(each, unit).to(own).value for each in figures]
+    low, value, high = (float(f"{each:.{digits}g}") for each in converted)
+    amount = Spread.between(low, high, value) if low < high else value
+    return format_formula(Literal.of(amount, row.unit))
 
 
 def refine(
