@@ -8,6 +8,7 @@ from fermi_mcts import InputError, _tables
 from fermi_mcts._tables import decode, read_rows
 from fermi_mcts._workbooks import NumericCell, read_workbook
 
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"]
 WESTERN = ["van;35.000 €;2100\n", "site,area (m²),date\nYork,4,x\n", "item,cost (£)\nrent,£4,200\n"]
 
 
@@ -28,8 +29,17 @@ def cells(content, name):
 
 
 @pytest.mark.parametrize("text", WESTERN)
-@pytest.mark.parametrize("codec", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("codec", ["cp1252", *UNICODE])
 def test_a_short_file_decodes(text, codec):
+    assert decode(text.replace("\n", "\r\n").encode(codec), "a.txt") == text
+
+
+TAKEN_FOR_1250 = pytest.mark.xfail(reason="It is as likely to be Windows-1250.", strict=True)
+
+
+@pytest.mark.parametrize("codec", [pytest.param("cp1252", marks=TAKEN_FOR_1250), *UNICODE])
+def test_a_file_with_one_sign_beyond_ascii_decodes(codec):
+    text = "site,area (m²)\nYork,4\n"
     assert decode(text.replace("\n", "\r\n").encode(codec), "a.txt") == text
 
 
