@@ -121,6 +121,35 @@ def test_a_share_that_is_dropped_leaves_the_whole(answer, value):
     assert followed(sheet, "forget the cut", "drop: cut").value == approx(value)
 
 
+@pytest.mark.parametrize(
+    ("answer", "value"),
+    [
+        ("min([bill], [cap])", 50),
+        ("[fee] + min([bill], [cap])", 57),
+        ("[fee] + max([fee], 9 * [cap], [bill])", 57),
+    ],
+)
+def test_a_cap_that_is_dropped_leaves_what_it_capped(answer, value):
+    sheet = f"bill = 50 EUR\ncap = 20 EUR\nfee = 7 EUR\nanswer = {answer}"
+    assert followed(sheet, "with no cap", "drop: cap").value == approx(value)
+
+
+def test_a_case_loses_only_the_lines_that_go_and_that_is_said():
+    sheet = f"{FLEET}case dear: tolls = +10%\ncase dear: Vans = 50\ncase free: tolls = 0"
+    found = followed(sheet, "no tolls", "drop: tolls")
+    assert [(case.name, len(case.values)) for case in found.sheet.cases] == [("dear", 1)]
+    assert {"Removed from case dear: tolls.", "Removed from case free: tolls."} < {*found.changes}
+
+
+def test_a_case_for_one_member_outlasts_a_follow_up():
+    sheet = (
+        "each site: Cork, Sligo\nfee = 5 EUR\nseats[Cork] = 2\nseats[Sligo] = 3\n"
+        "answer = sum([fee] * [seats])\ncase dear: fee[Cork] = 9 EUR"
+    )
+    found = followed(sheet, "Cork has 7", "set: seats[Cork] = 7")
+    assert [case.values for case in found.sheet.cases] == [(("fee[Cork]", "9 EUR"),)]
+
+
 def test_places_make_an_index_whose_unknowns_are_asked_by_their_own_names():
     rows = (
         "each: country = France, Spain, Italy -> sum",
@@ -153,6 +182,9 @@ FIVE_YEARS = ("each: year = next 5 -> sum", "grow: answer by 6%/year")
         (SHOP, FIVE_YEARS, 36_000 * GROWN, "EUR"),
         (SHOP, (FIVE_YEARS[0], "grow: members by 6%/year"), 36_000 * GROWN, "EUR"),
         ("want: kWh/day\nuse = 2 kW\nanswer = [use]", FIVE_YEARS, 2 * 8766 * GROWN, "kWh"),
+        ("use = 2 kW\nanswer = [use]", FIVE_YEARS, 2 * 8766 * GROWN, "kWh"),
+        ("use = 2 MW\nanswer = [use]", FIVE_YEARS, 2 * 8766 * GROWN, "MWh"),
+        ("added = 2 MW/year\nanswer = [added]", FIVE_YEARS, 2 * GROWN, "MW"),
         (DAILY, FIVE_YEARS, 36_525 * GROWN, "EUR"),
         (SHOP, ("each: year = next 5 -> max", FIVE_YEARS[1]), 3000 * 1.06**5, "EUR/month"),
         (

@@ -84,7 +84,7 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
 
 
 def _changes(estimate: Estimate, before: Sheet, after: Sheet) -> Iterator[str]:
-    """Every line, index and formula that differs is named."""
+    """Every line, index, case and formula that differs is named."""
     old, new = compute(unsolved(before)), compute(unsolved(after))
     if before.solve and not after.solve:
         yield f"It is no longer solved for {before.solve}."
@@ -102,6 +102,10 @@ def _changes(estimate: Estimate, before: Sheet, after: Sheet) -> Iterator[str]:
             how = f"to {row.line.text}" if first == second else f"from {first} to {second}"
             yield f"Changed: {name}, {how}."
     yield from (f"Removed: {stem}." for stem in old_stems if stem not in stems)
+    held = {(case.name, name) for case in after.cases for name, _ in case.values}
+    for case in before.cases:
+        if lost := [name for name, _ in case.values if (case.name, name) not in held]:
+            yield f"Removed from case {case.name}: {', '.join(lost)}."
     if new.answer.uses and old.answer.line.text != new.answer.line.text:
         yield f"The formula is now {new.answer.line.text}."
     yield f"The answer was {row_amount(estimate, compute(before).answer, 2)}."

@@ -19,8 +19,10 @@ from fermi_mcts._sheet import (
     read_index,
     unused_name,
 )
-from fermi_mcts._units import Call, Unit, Unknown, cell_name, parted, write_unit
+from fermi_mcts._units import Call, Quantity, Unit, Unknown, cell_name, parted, physical, write_unit
 from fermi_mcts._units.dimensions import TIME
+from fermi_mcts._units.natural import cancelled_unit
+from fermi_mcts._units.rates import is_rate
 
 TOTALS = ("sum", "mean", "min", "max")
 
@@ -135,9 +137,12 @@ def _shown_in(sheet: Sheet, name: str, unit: str | None) -> Sheet:
 
 
 def _over_the_years(unit: Unit, yearly: Row) -> tuple[str | None, str | None]:
-    """The units of the sum and of each year's figure. Euros a week sum to euros."""
+    """The units of the sum and of each year's figure. Euros a week sum to euros, and kW to kWh."""
     powers = (each for each in unit.powers if Unit((each,)).dimension != TIME**-1)
     amount = Unit(tuple(powers), unit.things)
+    if amount == unit and is_rate(unit):
+        hourly = unit * Unit.of("hour")
+        amount = cancelled_unit(Quantity(1, physical(hourly)).si, hourly)
     rate = amount / Unit.of("year")
     each_year = rate if yearly.term.dimension == rate.dimension else unit
     return write_unit(amount) or None, write_unit(each_year) or None

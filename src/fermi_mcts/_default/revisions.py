@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
+from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import (
+    Case,
     Line,
     Sheet,
     compute,
@@ -15,6 +18,7 @@ from fermi_mcts._sheet import (
     without,
 )
 from fermi_mcts._units import (
+    Call,
     Formula,
     Literal,
     Negation,
@@ -124,6 +128,8 @@ def _less(formula: Formula, gone: set[str]) -> Formula | None:
             case Operation("^", _, _), [left, _] if _is_one(left):
                 return left
         kept = [part for part in parts if part]
+        if isinstance(node, Call) and node.function in ("min", "max") and kept and parts[1:]:
+            return with_operands(node, kept) if kept[1:] else kept[0]  # A cap or a floor goes.
         return with_operands(node, kept) if len(kept) == len(parts) else None
 
     return fold(formula, rest)
@@ -181,10 +187,21 @@ def pruned(sheet: Sheet, earlier: Sheet) -> Sheet:
     aside = compute(earlier).rows.keys() - {row.line.name for row in compute(earlier).used}
     kept |= aside | {name for line in sheet.lines if line.name in aside for name in line.uses}
     lines = tuple(line for line in sheet.lines if line.name in kept)
-    cases = tuple(case for case in sheet.cases if kept.issuperset(dict(case.values)))
     over = {index for row in compute(sheet).used for index in row.over}
     indexes = tuple(each for each in sheet.indexes if each.name in over or aside)
-    return sheet.model_copy(update={"lines": lines, "cases": cases, "indexes": indexes})
+    left = sheet.model_copy(update={"lines": lines, "indexes": indexes})
+    cases = (_what_holds(case, left) for case in sheet.cases)
+    return left.model_copy(update={"cases": tuple(filter(None, cases))})
+
+
+def _what_holds(case: Case, sheet: Sheet) -> Case | None:
+    """The case with those of its values that the sheet still takes. None if it loses them all."""
+    values: tuple[tuple[str, str], ...] = ()
+    for value in case.values:
+        with suppress(InputError):
+            if not compute(with_values(sheet, dict([value]))).errors:
+                values += (value,)
+    return case.model_copy(update={"values": values}) if values or not case.values else None
 
 
 def _uses(step: Line, name: str) -> bool:
