@@ -65,11 +65,17 @@ class NumericCell(str):
     __slots__ = ()
 
 
+class Continued(str):
+    """A merged cell's text in its later rows. A label holds for each, and an amount counts once."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Worksheet:
     name: str
     rows: list[list[Cell]]
-    """From the cell A1, with a merged label repeated in each of its rows."""
+    """From the cell A1, with a merged cell `Continued` in each of its rows."""
 
     def as_text(self) -> list[RawRow]:
         """The rows that are not blank."""
@@ -152,16 +158,10 @@ def _marked_up(rows: list[list[Cell]], markup: _Markup) -> list[list[Cell]]:
     for row, column, written in markup.unsaved:
         put(row, column, Unknown(written))
     for row, column, last in markup.merged:
-        if holds_for_each(cell := cell_at(row, column)):
+        if not isinstance(cell := cell_at(row, column), Unknown):
             for below in range(row + 1, min(last + 1, len(rows))):
-                put(below, column, cell)
+                put(below, column, Continued(text_of(cell)))
     return rows
-
-
-def holds_for_each(merged: Cell) -> bool:
-    """A label, a date or a year holds for each row that it spans. An amount counts once."""
-    is_amount = isinstance(merged, float | int | Formatted | Unknown | datetime.timedelta)
-    return not is_amount or merged in range(1990, 2050)
 
 
 def _markups(content: bytes) -> Iterator[_Markup]:

@@ -345,6 +345,50 @@ def test_a_copy_of_a_ledger_counts_once():
     assert load({"costs.csv": LEDGER, "costs (1).csv": LEDGER}).tables[0].rows == 3
 
 
+def shifts(*hours):
+    return "date,hours\n" + "".join(f"2025-01-1{day},{each}\n" for day, each in enumerate(hours))
+
+
+@pytest.mark.parametrize(
+    ("files", "total"),
+    [
+        ({"Ann.csv": shifts(8, 8, 8), "Bob.csv": shifts(8, 8, 8)}, 48),
+        ({"Ann.csv": shifts(8, 4, 6), "Bob.csv": shifts(4, 6, 8)}, 36),
+        ({"Ann.csv": shifts(8, 8, 8), "Copy of Ann.csv": shifts(8, 8, 8)}, 24),
+    ],
+)
+def test_ledgers_that_are_only_alike_both_count(files, total):
+    assert sum(cells(load(files))["hours"]) == total
+
+
+def test_a_copy_under_another_name_is_said_to_count_once(tmp_path):
+    for name in ("costs.csv", "export.csv"):
+        (tmp_path / name).write_text(LEDGER)
+    index = index_of([tmp_path])
+    assert index.database.tables[0].rows == 3
+    assert index.notices == ["costs.csv: another file has the same rows. They count once."]
+
+
+def test_a_month_that_equals_the_others_together_is_no_summary():
+    costs = {"Jan": (60, 40), "Feb": (120, 80), "Mar": (150, 150)}
+    files = {f"{month} 2025.csv": f"item,cost\na,{a}\nb,{b}" for month, (a, b) in costs.items()}
+    assert sum(cells(load(files))["cost"]) == 600
+
+
+@pytest.mark.parametrize(
+    ("text", "costs"),
+    [
+        ("item,cost (EUR) / a,50 / b,100 kr / c,7", [50, ["100 kr"], 7]),
+        ("item,cost / a,€50 / a,100 zł / c,€7", [50, ["100 zł"], 7]),
+        ("item,cost / a,50 Kč / b,100 zł", [["50 Kč"], ["100 zł"]]),
+        ("item,cost / a,kr 50 / b,100 kr / c,7", [50, 100, 7]),
+        ("item,cost (NOK) / a,50 / b,100 kr.", [50, 100]),
+    ],
+)
+def test_a_local_sign_is_never_taken_for_another_currency(text, costs):
+    assert cells(load(lines(text)))["cost"] == costs
+
+
 def test_a_file_for_each_day_is_one_table():
     days = [date(2024, 1, 1) + timedelta(n) for n in range(520)]
     markdown = "".join(f"# {day}\n|site|cost|\n|-|-|\n|York|2|\n\n" for day in days)

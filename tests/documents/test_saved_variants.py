@@ -145,6 +145,27 @@ def test_a_merged_label_is_repeated_and_a_merged_amount_is_not(name, content):
     assert (found["site"], found["staff"]) == (["York"] * 2, [12, None])
 
 
+RENTS = [["year", "team", "rent"], [2024, "a", 2000], [None, "b", None], [2025, "c", 750]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.xlsx", xlsx(RENTS, merged=["A2:A3", "C2:C3"])),
+        ("a.xlsx", xlsx([RENTS[0], [2024, "a", "€2,000"], *RENTS[2:]], merged=["A2:A3", "C2:C3"])),
+        (
+            "a.html",
+            html(RENTS[0], ["rowspan=2>2024", "a", "rowspan=2>2000"], ["b"], ["2025", "c", "750"]),
+        ),
+    ],
+    ids=["number", "text", "html"],
+)
+def test_a_merged_year_is_repeated_and_an_amount_that_looks_like_one_is_not(name, content):
+    found = cells(load({name: content}))
+    assert [day[:4] for day in found["year"]] == ["2024", "2024", "2025"]
+    assert found["rent"] == [2000, None, 750]
+
+
 def test_a_name_that_is_merged_over_columns_joins_each():
     rows = [["site", "gas (kWh)", None], [None, "day", "night"], ["York", 3, 9]]
     database = load({"a.xlsx": xlsx(rows, merged=["A1:A2", "B1:C1"])})

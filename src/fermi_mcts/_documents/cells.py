@@ -13,14 +13,22 @@ from fermi_mcts._workbooks import Cell, Formatted, NumberFormat, NumericCell, Un
 
 LARGEST = 1e100
 """A number above this is not read, so that no sum or product of cells overflows."""
+LOCAL_SIGNS = {
+    "kr": ("SEK", "NOK", "DKK", "ISK"),
+    "Rs": ("INR", "PKR", "LKR", "NPR", "MUR"),
+    "zł": ("PLN",),
+    "Kč": ("CZK",),
+    "Ft": ("HUF",),
+    "lei": ("RON", "MDL"),
+}
+"""They leave it to the header to say which of these currencies they are."""
 
 _BEFORE = re.compile(r"(?P<open>\(?)(?P<sign>[-−+]?) ?(?P<money>[^\d\s(.,+−-]{0,4}) ?(?P<inner>-?)")
 _AFTER = re.compile(  # A footnote's mark or a ledger's minus, and then the words.
     r"\.?(?:[⁰¹²³⁴-⁹*†]+|\[\^?\d+\]|(?P<minus>-$))?"
     r"(?P<gap>\s*)(?P<words>(?!\s|[-/:.,]?\d)[^()]{0,40}?)\)?"
 )
-_LOCAL_MONEY = re.compile(r"^(?:kr|Rs)\.? ?(?=[-\d])|(?<=\d)(?:,[-–])? ?(?:kr\.?|zł|Kč|Ft|lei)?$")
-"""Signs that leave it to the header to say which currency they are."""
+_LOCAL_MONEY = re.compile(r"^(kr|Rs)\.? ?(?=[-\d])|(?<=\d)(?:,[-–])? ?(?:(kr|zł|Kč|Ft|lei)\.?)?$")
 _MARKS = ".,"
 _NUMERAL = re.compile(r"\d[\d.,]*\d")
 _BLANK = re.compile(r"(?i)[$€£]? *[-–—]*|\.+|n/?a|n\.a\.|nan|null|none")
@@ -35,6 +43,8 @@ class Signs(NamedTuple):
     divisor: float = 1.0
     """Of a number format: the cell's value over the number that it shows."""
     is_format: bool = False
+    local: str = ""
+    """One of `LOCAL_SIGNS`."""
 
 
 NO_SIGNS = Signs()
@@ -65,6 +75,7 @@ def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
     text = text_of(cell)
     text = text if text.isascii() else plain(text)
     mark = "." if isinstance(text, NumericCell) else mark
+    local = "".join(map("".join, _LOCAL_MONEY.findall(text)[:1]))
     text = _LOCAL_MONEY.sub("", text)
     before = _BEFORE.match(text)
     digits = match_digits(text, before.end(), mark) if before else None
@@ -77,6 +88,7 @@ def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
         if one is None:
             return None
         signs = Signs(one)
+    signs = signs._replace(local=local) if local else signs
     return (number, signs) if abs(number) <= LARGEST else None
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from fermi_mcts._documents.cells import (
     LARGEST,
+    LOCAL_SIGNS,
     NO_SIGNS,
     Signs,
     is_ambiguous,
@@ -181,6 +182,7 @@ def read_numbers(
     counts = np.bincount(codes[~np.isnan(values)], minlength=len(ones))
     if is_one_measure:
         ones = _in_one_unit(ones, counts.tolist())
+    ones = _in_their_money(ones, [own.local for own, _ in kinds])
     for row in np.flatnonzero(
         np.isin(codes, [i for i, x in enumerate(ones) if x is None])
     ).tolist():
@@ -263,6 +265,17 @@ def _in_one_unit(ones: Sequence[Quantity | None], counts: Sequence[int]) -> list
         return one.to(stated[0]) if is_linear and one.fits(stated[0]) else one
 
     return [one and converted(one) for one in ones]
+
+
+def _in_their_money(ones: Sequence[Quantity | None], signs: Sequence[str]) -> list[Quantity | None]:
+    """None for 100 kr in a column of euros, or beside 50 zł where no currency is stated."""
+
+    def fits(one: Quantity, sign: str) -> bool:
+        currency = currency_of(one.unit)
+        return currency in LOCAL_SIGNS[sign] if currency else {*signs} <= {sign, ""}
+
+    pairs = zip(ones, signs, strict=True)
+    return [one if one and (not sign or fits(one, sign)) else None for one, sign in pairs]
 
 
 def _scaled(values: NDArray[np.float64], by: float | NDArray[np.float64]) -> NDArray[np.float64]:

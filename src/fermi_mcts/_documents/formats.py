@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from fermi_mcts._documents.cells import is_figure
-from fermi_mcts._documents.dates import read_period
 from fermi_mcts._tables import RawRow
+from fermi_mcts._workbooks import Continued
 
 if TYPE_CHECKING:
     from bs4 import Tag
@@ -193,13 +192,11 @@ def _squared(table: "Tag") -> Iterator[list[str]]:
         while own or len(cells) in spanning:
             if len(cells) in spanning:
                 text, width, _ = spanning[len(cells)]
-                if is_figure(text) and not read_period(text):
-                    text = ""  # A label holds for each row, and an amount counts once.
             else:
                 cell = own.pop(0)
                 text = re.sub(r"[ \t\r\n]+", " ", cell.get_text()).strip()
                 width = _span(cell, "colspan")
-                spanning[len(cells)] = text, width, number + _span(cell, "rowspan")
+                spanning[len(cells)] = Continued(text), width, number + _span(cell, "rowspan")
             cells += [text, *[""] * (width - 1)]
         yield cells
 

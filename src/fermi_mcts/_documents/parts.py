@@ -34,7 +34,7 @@ from fermi_mcts._documents.passages import UNDER, stem_of
 from fermi_mcts._documents.sums import TOTAL, find_totals
 from fermi_mcts._text import one_line
 from fermi_mcts._units import currency_of
-from fermi_mcts._workbooks import Cell, text_of
+from fermi_mcts._workbooks import Cell, Continued, text_of
 
 MOST_COLUMNS = 600
 """A view has three columns for each, and SQLite allows 2,000."""
@@ -157,6 +157,8 @@ class _Reader:
         is_list = is_list and not read_header(name).unit
         plain = one_line(read_header(name).name) or VALUE
         cells = self.grid.column(place)
+        if not self.grid.origin.delimiter:  # A CSV file has no merged cells, and may be huge.
+            cells = ["" if type(cell) is Continued else cell for cell in cells]
         return read_numbers(plain, cells, mark, headers, is_one_measure=not is_list)
 
     def _has_units(self, at: int, labels: Series, place: int) -> bool:

@@ -1,6 +1,7 @@
 """Joining the parts that have the same columns into tables, each of which is a view."""
 
 import hashlib
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -54,7 +55,7 @@ def join_parts(database: sqlite3.Connection) -> list[str]:
         for number, record in database.execute("SELECT id, record FROM parts ORDER BY id")
     ]
     notices: list[str] = []
-    groups = list(_alike(sorted(parts, key=lambda each: each.origin.file)))
+    groups = list(_alike(database, sorted(parts, key=lambda each: each.origin.file), notices))
     names, used = {}, Counter[str]()
     for alike in sorted(groups, key=lambda group: -sum(each.rows for each in group)):
         used[name := _name(alike)] += 1
@@ -65,14 +66,20 @@ def join_parts(database: sqlite3.Connection) -> list[str]:
     return notices
 
 
-def _alike(parts: Sequence[StoredPart]) -> Iterator[list[StoredPart]]:
+def _alike(
+    database: sqlite3.Connection, parts: Sequence[StoredPart], notices: list[str]
+) -> Iterator[list[StoredPart]]:
     """Parts with the same columns. A copy counts once, and a summary of the others stays apart."""
     groups: list[list[StoredPart]] = []
     for part in parts:
         if not (group := next((x for x in groups if _belongs(part, x[0])), None)):
             groups.append([part])
-        elif not any(_is_copy(part, other) for other in group):
+        elif not (original := next((x for x in group if _is_copy(database, part, x)), None)):
             group.append(part)
+        elif not _are_namesakes(part, original):
+            notices.append(
+                original.origin.notice("another file has the same rows. They count once.")
+            )
     for group in groups:
         summary = _summary_among(group)
         yield [part for part in group if part is not summary]
@@ -93,17 +100,38 @@ def _belongs(part: StoredPart, first: StoredPart) -> bool:
     return is_series and (shared == every or one != other)
 
 
-def _is_copy(part: StoredPart, other: StoredPart) -> bool:
-    """Two months can have the same rent, but not on the same days."""
-    if part.rows != other.rows or part.origin.file == other.origin.file:
+def _is_copy(database: sqlite3.Connection, part: StoredPart, other: StoredPart) -> bool:
+    """Two months can have the same rent, but not on the same days.
+
+    Two people can each work eight hours on the same days, so a copy needs more to show for it.
+    """
+    is_alike = (part.rows, part.columns) == (other.rows, other.columns)
+    if not is_alike or part.origin.file == other.origin.file:
         return False
-    is_export = len({_coordinates(each.origin)["file"] for each in (part, other)}) == 1
-    is_dated = part.rows > 2 and any(each.grain == "day" for each in part.columns)
-    return (is_export or is_dated) and part.columns == other.columns
+    if _coordinates(part.origin)["file"] == _coordinates(other.origin)["file"]:  # An export.
+        return True
+    if part.rows < 3 or not any(each.grain == "day" for each in part.columns):
+        return False
+    fields = ", ".join(each.sql for each in part.columns)
+    differing = f"SELECT {fields} FROM p{part.id} EXCEPT SELECT {fields} FROM p{other.id}"
+    undated = (each.sql for each in part.columns if each.kind != "date")
+    counts = (database.execute(f"SELECT count(DISTINCT {x}) FROM p{part.id}") for x in undated)
+    is_no_chance = _are_namesakes(part, other) or any(each.fetchone()[0] > 2 for each in counts)
+    return is_no_chance and not database.execute(differing).fetchone()
+
+
+def _are_namesakes(*parts: StoredPart) -> bool:
+    """As "costs" is of "costs (1)" and of "backup/costs"."""
+    one, other = ({*re.findall(r"[^\W_]+", _coordinates(x.origin)["file"].lower())} for x in parts)
+    return one <= other or other <= one
 
 
 def _summary_among(group: Sequence[StoredPart]) -> StoredPart | None:
     """The part whose every column adds up to all the others', as a year's tab does."""
+    periods = {_period(part) for part in group}
+    grains = {each.grain if any(each) else None for each in periods}
+    if len(periods) == len(group) and len(grains) == 1:  # March is no summary of other months.
+        return None
     totals = [{x.name.casefold(): x.total for x in part.columns if x.total} for part in group]
     whole = {name: sum(own.get(name, 0) for own in totals) for name in set().union(*totals)}
     # Of three, two that are equal and one that is twice as large may be three months.
@@ -118,6 +146,10 @@ def _summary_among(group: Sequence[StoredPart]) -> StoredPart | None:
 def _coordinates(origin: Origin) -> dict[str, str]:
     file = origin.file.removesuffix(".gz").rpartition(".")[0]
     return {"file": file, "tab": origin.tab, "section": origin.heading}
+
+
+def _period(part: StoredPart) -> Period:
+    return period_in(" | ".join(_coordinates(part.origin).values()))
 
 
 def _name(parts: Sequence[StoredPart]) -> str:
@@ -228,7 +260,7 @@ def _which_part(parts: Sequence[StoredPart], has_dates: bool) -> Iterator[tuple[
         labels = [each[key] or None for each in coordinates]
         if len(set(labels)) > 1:
             columns.append(Series(key, "label", np.array(labels, object)))
-    periods = [period_in(" | ".join(each.values())) for each in coordinates]
+    periods = list(map(_period, parts))
     if not has_dates and len(set(periods)) > 1 and all(each.year for each in periods):
         columns.insert(0, read_dates("period", list(map(str, periods)), Period()))
     for column in columns:
