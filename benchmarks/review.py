@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 from fermi_mcts._api.review import discrepancy
-from fermi_mcts._default.assembly import assembled
+from fermi_mcts._default.drafts import assembled
 from fermi_mcts._research.training.worked import worked_sheets
 from fermi_mcts._sheet import Factor, factors_of
 

@@ -50,13 +50,13 @@ class Formatted(NamedTuple):
     format: NumberFormat
 
 
-class Unknown(NamedTuple):
+class Unreadable(NamedTuple):
     """A cell that should hold a value and does not, such as a formula that was never computed."""
 
     written: str
 
 
-Cell = str | float | Formatted | Unknown | datetime.date | datetime.time | datetime.timedelta
+Cell = str | float | Formatted | Unreadable | datetime.date | datetime.time | datetime.timedelta
 
 
 class NumericCell(str):
@@ -119,7 +119,7 @@ def text_of(cell: Cell) -> str:
             return NumericCell(f"{cell:.15g}")
         case Formatted(value, shown):
             return NumericCell(f"{shown.before}{value / shown.divisor:.15g}{shown.after}".strip())
-        case Unknown(written):
+        case Unreadable(written):
             return written
         case datetime.timedelta():
             return NumericCell(f"{cell.total_seconds() / 3600:.15g} h")
@@ -156,9 +156,9 @@ def _marked_up(rows: list[list[Cell]], markup: _Markup) -> list[list[Cell]]:
         if isinstance(value := cell_at(row, column), float | int):
             rows[row][column] = Formatted(value, shown)
     for row, column, written in markup.unsaved:
-        put(row, column, Unknown(written))
+        put(row, column, Unreadable(written))
     for row, column, last in markup.merged:
-        if not isinstance(cell := cell_at(row, column), Unknown):
+        if not isinstance(cell := cell_at(row, column), Unreadable):
             for below in range(row + 1, min(last + 1, len(rows))):
                 put(below, column, Continued(text_of(cell)))
     return rows

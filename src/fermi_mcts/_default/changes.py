@@ -41,7 +41,8 @@ from fermi_mcts._sheet.lines import find_name
 from fermi_mcts._units import checked_name, parted, quoting, read_unit
 
 DONE = "done"
-NO_CHANGE, NEW_QUESTION = REFUSALS = ("no change", "new question")
+NEW_QUESTION = "new question"
+REFUSALS = ("no change", NEW_QUESTION)
 """Each is a whole reply."""
 IMPLIED = ("0", *map(str, FREE_NUMERALS), "0%", "100%")
 """What words can say with no number: "free", "a decade", "all of them"."""

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fermi_mcts._default.assembly import assembled
-from fermi_mcts._default.drafts import SIMILAR, Draft, Task
+from fermi_mcts._default.drafts import SIMILAR, Draft, Task, assembled
 from fermi_mcts._default.numbers import (
     FREE_NUMERALS,
     Number,
@@ -29,7 +28,6 @@ from fermi_mcts._sheet import ANSWER, Line, Sheet, compute
 from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._units import (
     Formula,
-    Literal,
     Operation,
     Unknown,
     literals,
@@ -87,7 +85,7 @@ def unspent(numbers: Sequence[Number], draft: Draft) -> list[Number]:
     left = [each for each in numbers if each.value != 1 or each.is_percent]
     left = [each for each in left if not (each.is_year and len(years) == 1)]
     for line in draft.lines:
-        for literal in () if line.is_unknown else _literals(line):
+        for literal in () if line.is_unknown else literals(line.formula):
             held = [each for each in left if each.is_in(literal)]
             spent = held if literal.spread else held[:1]
             left = [each for each in left if each not in spent]
@@ -158,17 +156,12 @@ def is_given(line: Line, numbers: Sequence[Number]) -> bool:
     is_fraction = any(
         stands_in(e, numbers) for e in fractions_in(line.formula) if e.quantity.value < 1
     )
-    return is_fraction or all(stands_in(each, numbers) for each in _literals(line))
+    return is_fraction or all(stands_in(each, numbers) for each in literals(line.formula))
 
 
 def _is_defined(line: Line, numbers: Sequence[Number]) -> bool:
     is_value = not (line.is_unknown or line.uses)
-    return is_value and all(is_defined(e) or stands_in(e, numbers) for e in _literals(line))
-
-
-def _literals(line: Line) -> list[Literal]:
-    """Only the numbers matter here, so any noun may be a counted thing."""
-    return literals(line.formula)
+    return is_value and all(is_defined(e) or stands_in(e, numbers) for e in literals(line.formula))
 
 
 def _pruned(sheet: Sheet) -> Sheet:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet import Line, read_sheet, write_line
+from fermi_mcts._sheet import Line, Sheet, folded, read_sheet, write_line
 from fermi_mcts._sheet.lines import SET_ASIDE
 
 NONE = "none"
@@ -47,6 +47,14 @@ class Draft:
         rows = [f"{key}: {text}" for key, text in heads.items() if text is not None]
         rows += map(_row, self.lines)
         return [NONE] if self.declines else rows
+
+
+def assembled(task: Task, draft: Draft) -> Sheet:
+    """The draft as a sheet, with the known figures that it uses."""
+    defined = {folded(line.name) for line in draft.lines}
+    needed = {folded(name) for line in draft.lines for name in line.uses} - defined
+    known = [line for line in task.known if folded(line.name) in needed]
+    return Sheet(question=task.question, want=draft.want, lines=(*known, *draft.lines))
 
 
 def _row(line: Line) -> str:

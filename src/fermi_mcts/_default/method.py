@@ -8,8 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
-from fermi_mcts._default.assembly import assembled
-from fermi_mcts._default.drafts import GIVEN, Task, read_draft
+from fermi_mcts._default.drafts import GIVEN, Task, assembled, read_draft
 from fermi_mcts._default.follow_up_writers import FollowUpWriter
 from fermi_mcts._default.from_files import from_the_files
 from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement

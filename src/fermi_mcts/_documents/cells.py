@@ -9,7 +9,7 @@ from fermi_mcts._documents.headers import read_unit
 from fermi_mcts._units import Quantity
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.numerals import match_digits
-from fermi_mcts._workbooks import Cell, Formatted, NumberFormat, NumericCell, Unknown, text_of
+from fermi_mcts._workbooks import Cell, Formatted, NumberFormat, NumericCell, Unreadable, text_of
 
 LARGEST = 1e100
 """A number above this is not read, so that no sum or product of cells overflows."""
@@ -57,7 +57,7 @@ def is_blank(cell: Cell) -> bool:
 
 def is_missing(cell: Cell) -> bool:
     """Whether it is blank, or stands in for a value that is not known."""
-    return isinstance(cell, Unknown) or is_blank(cell) or bool(_WANTING.fullmatch(text_of(cell)))
+    return isinstance(cell, Unreadable) or is_blank(cell) or bool(_WANTING.fullmatch(text_of(cell)))
 
 
 def is_figure(cell: Cell) -> bool:
@@ -70,7 +70,7 @@ def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
         return cell.value, _signs_of(cell.format)
     if type(cell) is float and abs(cell) <= LARGEST:
         return cell, NO_SIGNS
-    if type(cell) is Unknown:
+    if type(cell) is Unreadable:
         return None
     text = text_of(cell)
     text = text if text.isascii() else plain(text)

@@ -38,7 +38,7 @@ from fermi_mcts._documents.dates import (
 from fermi_mcts._documents.headers import SHARE, Header, read_header
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Quantity, currency_of
-from fermi_mcts._workbooks import Cell, Unknown, text_of
+from fermi_mcts._workbooks import Cell, Unreadable, text_of
 
 LONGEST_LABEL = 200
 BLOCK = 2048
@@ -74,7 +74,7 @@ def find_kind(name: str, sample: Sequence[Cell]) -> ColumnKind:
     """What most of the cells that say anything are."""
     name, header = name.replace("_", " "), read_header(name)
     if not (cells := [cell for cell in sample if not is_missing(cell)]):
-        return "number" if header.unit or any(type(x) is Unknown for x in sample) else "label"
+        return "number" if header.unit or any(type(x) is Unreadable for x in sample) else "label"
     texts = list(map(text_of, cells))
     figures = list(filter(is_figure, cells))
     if _DATE.fullmatch(name):
@@ -106,7 +106,7 @@ def read_labels(name: str, cells: Sequence[Cell]) -> Series:
     for cell in labels:
         if type(cell) is str and cell.isascii() and cell.isalnum():  # Quick, for identifiers.
             labels[cell] = cell[:LONGEST_LABEL]
-        elif type(cell) is Unknown:
+        elif type(cell) is Unreadable:
             unknown.add(cell)
         else:
             text = one_line(unicodedata.normalize("NFKC", text_of(cell)))

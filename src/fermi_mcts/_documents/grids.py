@@ -10,7 +10,7 @@ from fermi_mcts._documents.dates import read_period
 from fermi_mcts._documents.headers import Header, read_header
 from fermi_mcts._record import Record
 from fermi_mcts._text import one_line
-from fermi_mcts._workbooks import Cell, Unknown, text_of
+from fermi_mcts._workbooks import Cell, Unreadable, text_of
 
 BATCH = 512
 """Rows. So many stay in the processor's cache while they are turned into columns."""
@@ -149,7 +149,7 @@ def _fitted(grid: Grid, cells: Sequence[Cell]) -> Sequence[Cell]:
     """In a CSV row with more cells than columns, nothing tells which belongs where."""
     if not (grid.origin.delimiter and 0 < len(grid.header) < len(cells)):
         return cells
-    rest = Unknown(grid.origin.delimiter.join(map(text_of, cells[1:])))
+    rest = Unreadable(grid.origin.delimiter.join(map(text_of, cells[1:])))
     return [cells[0], *[rest] * (len(grid.header) - 1)]
 
 

@@ -18,7 +18,7 @@ from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import replacing
 
 if TYPE_CHECKING:
-    from fermi_mcts._documents.index_writer import Built, Writer
+    from fermi_mcts._documents.index_writer import Built, IndexWriter
 
 _LOCK = ".fermi-index.lock"
 
@@ -80,16 +80,16 @@ def database_of(files: Mapping[str, bytes]) -> Database:
 @contextmanager
 def _writing(
     folder: Path, on_read: Callable[[int], None], *, with_rows: bool
-) -> Iterator["Writer"]:
+) -> Iterator["IndexWriter"]:
     """An index with rows as passages starts empty, and another as a copy of the one before."""
-    from fermi_mcts._documents.index_writer import Writer  # It imports NumPy and the readers.
+    from fermi_mcts._documents.index_writer import IndexWriter  # It imports NumPy and the readers.
 
     with _claimed(folder), replacing(folder / FILE_NAME) as scratch:
         if is_copy := not with_rows and _can_grow(folder):
             shutil.copyfile(folder / FILE_NAME, scratch)
         try:
             with closing(sqlite3.connect(scratch)) as database:
-                writer = Writer(database, on_read, with_rows)
+                writer = IndexWriter(database, on_read, with_rows)
                 writer.start(is_new=not is_copy)
                 yield writer
         except sqlite3.Error as error:

@@ -58,7 +58,7 @@ class Built:
 
 
 @dataclass
-class Writer:
+class IndexWriter:
     database: sqlite3.Connection
     on_read: Callable[[int], None]
     with_rows: bool

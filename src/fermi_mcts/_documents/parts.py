@@ -72,7 +72,7 @@ def read_grid(grid: Grid) -> Iterator[Part | str]:
     titles = [read_header(each).name for each in grid.captions[:2] if len(each) <= 80]
     heading = one_line(UNDER.join(filter(None, [grid.origin.heading, *titles])))
     origin = grid.origin.model_copy(update={"heading": heading})
-    reader = _Reader(grid, names, samples)
+    reader = _GridReader(grid, names, samples)
     columns = reader.read()
     totals = find_totals(list(columns.values()))
     for row in totals.doubtful:
@@ -96,7 +96,7 @@ def read_grid(grid: Grid) -> Iterator[Part | str]:
                 yield replace(part, columns=named_apart(part.columns))
 
 
-class _Reader:
+class _GridReader:
     """Reads each column in the light of the others: their decimal marks, units and years."""
 
     def __init__(self, grid: Grid, names: dict[int, str], samples: Sequence[list[Cell]]) -> None:
@@ -249,7 +249,7 @@ def _notices(
             yield grid.origin.notice(f"{what}. Cells unread: {len(rows):,}.", grid.lines[first])
 
 
-def _lengthwise(part: Part, columns: dict[int, Series], reader: _Reader) -> Iterator[Part]:
+def _lengthwise(part: Part, columns: dict[int, Series], reader: _GridReader) -> Iterator[Part]:
     """A table with a column for each month or year becomes one with a row for each.
 
     Its other figures, such as a price, would then count many times, so they stay apart.

@@ -68,18 +68,18 @@ class EstimateRequest(RequestBody):
     )
 
 
-class Breakdown(RequestBody):
+class OwnFormula(RequestBody):
     formula: str = Field(description="With each unknown in square brackets.")
     values: Figures = {}
 
 
-class WorksheetRequest(Breakdown):
+class WorksheetRequest(OwnFormula):
     unit: Unit = None
     question: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
     seed: Seed = 0
 
 
-class CompareRequest(Breakdown):
+class CompareRequest(OwnFormula):
     run: Run
 
 

@@ -16,8 +16,7 @@ from pathlib import Path
 import torch
 from tokenizers import Tokenizer
 
-from fermi_mcts._default.assembly import assembled
-from fermi_mcts._default.drafts import Task, read_example
+from fermi_mcts._default.drafts import Task, assembled, read_example
 from fermi_mcts._default.sheet_prompts import prompt_for
 from fermi_mcts._errors import FermiError
 from fermi_mcts._models.engine.adapter import load_adapter

@@ -12,13 +12,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from fermi_mcts._default.assembly import assembled
 from fermi_mcts._default.drafts import (
     ALMANAC,
     LISTED,
     ROUTES,
     Draft,
     Task,
+    assembled,
     read_example,
     written_example,
 )
