@@ -1,14 +1,16 @@
 """A model's replies on the user's files, and what the estimator makes of them."""
 
 import json
+from itertools import product
 
 import pytest
+from llguidance import LLTokenizer, TokenizerWrapper
 from scripted import ScriptedModel
 
 from fermi_mcts import NoAnswerError, calc, estimate
 from fermi_mcts._default.file_prompts import sheet_grammar, sheet_prompt
 from fermi_mcts._facts.knowledge import Knowledge
-from fermi_mcts._models.grammar import follows
+from fermi_mcts._models.grammar import compiled, follows
 from fermi_mcts._models.protocol import Traits
 from fermi_mcts._research.training.files.examples import training_texts
 
@@ -164,6 +166,27 @@ def test_the_grammar_allows_only_what_the_files_and_the_question_hold(docs):
     assert not follows(grammar, reply("km", "flown = 999 km"))
     rows = sheet_prompt(excerpt, question, (), adapted=True).text.splitlines()
     assert [row for row in rows if row.startswith("Q: ")] == [f"Q: {question}"]
+
+
+class Vocabulary:
+    """Tokens of several letters, whose masks ask as much of the lexer as a real model's do."""
+
+    letters = tuple(bytes([byte]) for byte in range(256))
+    tokens = (*letters, *map(bytes, product(b"answer =[]\n1fmo", repeat=4)), b"<end>")
+    eos_token_id, bos_token_id, special_token_ids = len(tokens) - 1, None, [len(tokens) - 1]
+
+    def __call__(self, text):
+        return list(text if isinstance(text, bytes) else text.encode())
+
+
+def test_the_grammar_is_within_the_lexers_limits_at_every_token(docs):
+    excerpt = Knowledge.of(HOW_FAR, docs=[docs]).documents.excerpt(HOW_FAR)
+    tokenizer = LLTokenizer(TokenizerWrapper(Vocabulary()), slices=[])
+    matcher = compiled(sheet_grammar(excerpt, HOW_FAR), tokenizer)
+    for byte in reply("km", FLOWN, BY_RAIL, "answer = [flown] + 2 * [by rail]").encode():
+        assert matcher.compute_logit_bias()[byte], matcher.get_error()
+        matcher.consume_token(byte)
+    assert matcher.is_accepting()
 
 
 def test_a_large_folder_is_cut_to_what_the_question_names(tmp_path):

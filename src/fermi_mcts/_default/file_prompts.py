@@ -45,7 +45,7 @@ _SHEETS = (
 _CHECKS = f"Does the note give a figure that the question needs? Reply {YES} or {NO}."
 _TERMINALS = r"""
 NUMBER: /-?[0-9]{1,12}(\.[0-9]{1,4})?/ ("%" | " " /[A-Za-z]{1,8}/ & ~/ (and|or|to|for)/)?
-FORMULA: STEP & /.*\[.*/
+MENTION: /\[[^\n\[\]]+\]/
 PERIOD: /[12][0-9]{3}(-Q[1-4]|-[01][0-9](-[0-3][0-9])?)?/
 """
 
@@ -83,14 +83,16 @@ def sheet_grammar(excerpt: Excerpt, question: str) -> str:
         if (figure := given(numbers_of(note.text)))
     ]
     queries = tables and f'{either(tables)} " -> " UNIT'
-    values = either([queries or "", *notes, given(numbers, "1"), UNKNOWN, "FORMULA"])
+    values = either([queries or "", *notes, given(numbers, "1"), UNKNOWN, "STEP"])
     numerals = [*map(str, FREE_NUMERALS), "pi", *filter(str.isdigit, spellings(numbers))]
-    end = either([f'"{ANSWER} = " FORMULA', f'NAME " = " {any_of([MISSING, UNCLEAR])}'])
+    end = either([f'"{ANSWER} = " STEP', f'NAME " = " {any_of([MISSING, UNCLEAR])}'])
     rules = [
-        "start: REPLY",
-        f'REPLY: ("{GENERAL}" | "want: " UNIT "\\n" LINE{{0,{MOST_LINES}}} {end}) "\\n"',
+        # Each row is a terminal of its own. As one, the whole reply is too much for the lexer.
+        f'start: "{GENERAL}\\n" | WANT LINE{{0,{MOST_LINES}}} END',
+        'WANT: "want: " UNIT "\\n"',
+        f'END: {end} "\\n"',
         f'LINE: NAME " = " {values} "\\n"',
-        f'ATOM: "[" NAME "]" | {any_of(numerals)}',
+        f"ATOM: MENTION | {any_of(numerals)}",
         f"PHRASE: {any_of(map(quoted, phrases_of(question) or ['?']))}",
         f"DATES: PERIOD | {any_of([*MONTHS, *WEEKDAYS])}",
         r'TEXT: /[^\s"][^\n"]{0,30}/ & ~/.* (and|or|for|->)( .*)?/ | /"[^\n"]{1,30}"/',
