@@ -7,7 +7,7 @@ After a change to a prompt, a grammar, the almanac or the adapter, record again 
 import json
 from pathlib import Path
 
-from fermi_mcts import edit, estimate, load_model
+from fermi_mcts import estimate, load_model
 from fermi_mcts._models import DEFAULT_MODEL, Reply
 from fermi_mcts._search.calibration import SHIPPED, read_calibration
 
@@ -19,10 +19,8 @@ def recordings():
 
 
 def answer(recording, model):
-    """The estimate for a recording's question, after any edit and follow-up."""
+    """The estimate for a recording's question, after any follow-up."""
     found = estimate(recording["question"], model=model, given=recording.get("given"))
-    if values := recording.get("edit"):
-        found = edit(found, values)
     if follow_up := recording.get("follow_up"):
         return estimate(follow_up, model=model, earlier=found)
     return found

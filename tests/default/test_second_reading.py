@@ -159,6 +159,11 @@ def test_a_first_sheet_is_not_sure_before_the_prose_is_read():
     assert next(each.best for each in told if each.best).interval.kind == "unconfirmed"
 
 
+def test_a_figure_that_is_merely_close_confirms_nothing():
+    found = ask([RIGHT], "They bring 2710 * 1 = $2,710.", "$2,710")
+    assert found.interval.kind == "unconfirmed"
+
+
 def test_an_open_question_is_not_read_again():
     model = ScriptedModel()
     estimate("How many piano tuners work in Chicago?", model=model, facts=False)

@@ -15,7 +15,7 @@ from fermi_mcts._units import Quantity
 
 # Terminals cannot recur, so brackets go three deep.
 TERMINALS = r"""
-NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:?#*]{0,88}[^\s\[\]=:?#*]|\p{Han}/ & ~/(?i:answer).*/
+NAME: /[^\s\[\]=:?#()*+][^\n\[\]=:;?#*]{0,88}[^\s\[\]=:?#*]|\p{Han}/ & ~/(?i:answer).*/
 UNIT: /[A-Za-z%°"][A-Za-z0-9%°^\/*_" ]{0,40}/ | /1\/[A-Za-z]{1,12}/
 SIGN: " + " | " - " | " * " | " / " | " ^ "
 OPEN: /(ceil|floor|sqrt|exp|log|log2|log10|min|max)?\(-?/

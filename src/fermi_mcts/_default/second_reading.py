@@ -33,11 +33,13 @@ ROW_LIMIT = 90
 MOST_ROWS = 16
 NAME_LIMIT = 20
 SHARE = 0.5
-"""Of the sheets' weight. So prose leads only where no one figure has half of that."""
+"""Of the weight of the sheets that guess nothing. Prose leads only if no figure has half of it."""
 SHARE_IF_FULLER = 1.5
 """For prose that uses a number which every sheet leaves out."""
 ROUNDING = 0.005
-"""How far apart two figures may be, and still be one result."""
+"""How far the figure that prose states may be from the result that it rounds."""
+SAME = 0.001
+"""Code computes both readings, so they differ only as 365 days do from a year."""
 
 _ANSWER = "Answer:"
 _EXAMPLES = files(__package__).joinpath("examples", "problems.txt").read_text("utf-8").strip()
@@ -132,7 +134,7 @@ def weighed(reading: Path, sheets: Sequence[Path], question: str) -> Path:
         return reading.model_copy(update={"votes": 1})
     *by_sheets, by_prose = (set(left_out(e, question)) for e in (*sheets, reading) if e.sheet)
     is_fuller = by_sheets and set.intersection(*by_sheets) > by_prose
-    weight = sum(each.votes * each.reward for each in sheets) or 1
+    weight = sum(each.votes * each.reward for each in sheets if are_given(each.factors)) or 1
     return reading.model_copy(update={"votes": weight * (SHARE_IF_FULLER if is_fuller else SHARE)})
 
 
@@ -142,7 +144,7 @@ def confirms(reading: Path, other: Path) -> bool:
         return False
     figure = Quantity(reading.value, reading.unit)
     value = figure.to(other.unit).value if figure.fits(other.unit) else figure.value
-    return math.isclose(value, other.value, rel_tol=ROUNDING)
+    return math.isclose(value, other.value, rel_tol=SAME)
 
 
 def is_confirmed(path: Path, reading: Path, question: str) -> bool:
