@@ -189,3 +189,19 @@ def test_any_query_reads_back_from_its_words():
         assert read_query(str(query)) == query
         [line] = read_sheet(f"x = ? km {query}  # why").lines
         assert (line.query, line.note, line.uses) == (str(query), "why", [])
+
+
+def test_groups_neither_drop_a_row_nor_count_one_twice(tmp_path):
+    sheet = "cost = ? EUR from log: sum of cost {}for each site\nanswer = sum([cost])"
+    (tmp_path / "log.csv").write_text("site,cost (EUR)\nKöln,6\nBonn,100\nKoln,10\n,7\n", "utf-8")
+    with pytest.raises(InputError, match="leave out 1 row with no site"):
+        calc(sheet.format(""), docs=tmp_path, guess=False)
+    assert calc(sheet.format("where site is not empty "), docs=tmp_path, guess=False).value == 116
+
+
+def test_an_undated_row_is_not_the_first_and_a_temperature_is_not_scaled(tmp_path):
+    rows = "date,oven (°C)\n2026-02-01,160\n,150\n2026-01-01,140\n"
+    (tmp_path / "log.csv").write_text(rows, "utf-8")
+    assert run("°C from log: first of oven", tmp_path).value == pytest.approx(140)
+    with pytest.raises(InputError):
+        run("°F from log: mean of oven", tmp_path)

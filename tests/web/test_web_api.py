@@ -408,3 +408,14 @@ def test_the_page_may_load_only_its_own_files(web):
     policy = web.get("/").headers["content-security-policy"]
     assert policy.startswith("default-src 'none'; script-src 'self'; style-src 'self';")
     assert "javascript" in web.get("/static/main.js").headers["content-type"]
+
+
+def test_a_server_with_files_wants_its_key_for_the_api_too(tmp_path):
+    (tmp_path / "pay.csv").write_text("name,pay (EUR)\nAda,900\nBo,700\n")
+    asked = {"sheet": "pay = ? EUR from pay: sum of pay"}
+    with serving(docs=[tmp_path]) as site, client_of(site) as client:
+        assert (
+            client.post("/api/calc", json=asked, headers={"Authorization": ""}).status_code == 401
+        )
+        key = {"Authorization": f"Bearer {site.server.key}"}
+        assert "1600" in client.post("/api/calc", json=asked, headers=key).text

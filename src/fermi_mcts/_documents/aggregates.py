@@ -21,6 +21,7 @@ from fermi_mcts._documents.passages import UNDER
 from fermi_mcts._documents.query import Grouping, Operand, Query
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import Citation, folded
+from fermi_mcts._text import so_many
 from fermi_mcts._units import (
     PERCENT,
     Quantity,
@@ -90,7 +91,10 @@ class Outcome:
             for added in combinations(bases, count):
                 stated = physical(unit / Unit(added))
                 if stated and Quantity(1, physical(version)).fits(stated):
-                    return conversion_factor(physical(version), stated), unit
+                    is_shifted = Quantity(0, physical(version)).to(stated).value  # As °C to °F is.
+                    return (
+                        None if is_shifted else (conversion_factor(physical(version), stated), unit)
+                    )
         return None
 
 
@@ -243,9 +247,18 @@ def _by_label(rows: Selection, number: str, labels: Sequence[str | None]) -> dic
 def _aggregated(rows: Selection, query: Query, measure: str) -> dict[str, float]:
     group, aggregate = _group(rows.table, query.grouping), query.aggregate
     filled = f"AND {measure} NOT NULL AND {group} NOT NULL"
+    # The largest site is known despite a row with no site, but every row falls in some month.
+    if (grouping := query.grouping) and (grouping.period or not grouping.pick):
+        [(left,)] = rows.select("count(*)", f"AND {measure} NOT NULL AND {group} IS NULL")
+        if left:
+            raise InputError(
+                f"The groups would leave out {so_many(left, 'row')} with no {grouping.column}. "
+                f"Fill that in, or add 'where {grouping.column} is not empty'."
+            )
     if aggregate in (words.MEDIAN, words.FIRST, words.LAST):
         dates = [each.sql for each in rows.table.columns if each.kind == "date"]
-        order = f"ORDER BY {', '.join([*dates[:1], 'line'])}"
+        undated = "NULLS LAST" if aggregate == words.FIRST else "NULLS FIRST"
+        order = f"ORDER BY {', '.join([*(f'{each} {undated}' for each in dates[:1]), 'line'])}"
         groups: dict[str, list[float]] = {}
         for label, value in rows.select(f"{group}, {measure}", f"{filled} {order}"):
             groups.setdefault(_label(label), []).append(value)

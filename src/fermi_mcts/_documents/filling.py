@@ -5,7 +5,7 @@ from functools import partial
 
 from fermi_mcts._documents import query as words
 from fermi_mcts._documents.aggregates import Catalog
-from fermi_mcts._documents.filters import CannotTell, listed
+from fermi_mcts._documents.filters import CannotTell, listed, plain_label
 from fermi_mcts._documents.query import Condition, Query, read_query
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import Line, LineError, Sheet, folded
@@ -70,7 +70,9 @@ def _by_member(
     column, period = query.grouping.column, query.grouping.period
     if period == "week":
         raise InputError("Weeks cannot be the members of an index. Group by day or by month.")
-    groups = {member_name(label): label for label in catalog.run(query).values}
+    # A member's own query takes Köln and Koln for one, so they must be one member.
+    distinct = {plain_label(label): label for label in catalog.run(query).values}
+    groups = {member_name(label): label for label in distinct.values()}
     if len(groups) > MOST_MEMBERS:
         raise InputError(f"The query has {len(groups):,} groups, and the limit is {MOST_MEMBERS}.")
     held = {*map(folded, groups)}

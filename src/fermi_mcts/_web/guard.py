@@ -56,11 +56,13 @@ def check_exposure(host: str, token: str | None) -> None:
 class Guard:
     """Refuses a request before any route sees it, and adds the safety headers to each reply.
 
-    A token guards all work. Without one, the key guards all but `/api`, which keeps nothing.
+    A token guards all work. Without one, the key guards all but `/api`, which keeps nothing,
+    and that too where it would answer from the user's files.
     """
 
-    def __init__(self, app: ASGIApp, token: str | None, key: str) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, key: str, has_files: bool) -> None:
         self.app = app
+        self.has_files = has_files
         self.token = token
         self.key = key
 
@@ -96,7 +98,7 @@ class Guard:
 
     def _check_secret(self, request: Request) -> None:
         # All work is a POST. What can be fetched is the same for everyone, and holds no data.
-        is_open = self.token is None and request.scope["path"].startswith("/api/")
+        is_open = not (self.token or self.has_files) and request.scope["path"].startswith("/api/")
         if is_open or request.method in ("GET", "HEAD"):
             return
         offered = request.headers.get("authorization", "")

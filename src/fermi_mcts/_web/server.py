@@ -33,7 +33,8 @@ def create_app(queue: ModelQueue, token: str | None, key: str) -> FastAPI:
     app = FastAPI(title="fermi-mcts", version=__version__, docs_url=None, redoc_url=None)
     app.state.queue = queue
     app.state.is_shared = token is not None
-    app.add_middleware(Guard, token=token, key=key)
+    has_files = any(queue.settings.get(name) for name in ("docs", "index"))
+    app.add_middleware(Guard, token=token, key=key, has_files=has_files)
     app.add_exception_handler(FermiError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse)
     # The guard checks the token. This only declares it in the schema.
