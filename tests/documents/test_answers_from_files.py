@@ -1,10 +1,10 @@
 """A model's replies on the user's files, and what the estimator makes of them."""
 
 import json
-from itertools import product
 
 import pytest
-from llguidance import LLTokenizer, TokenizerWrapper
+from huggingface_hub import hf_hub_download
+from llguidance import LLTokenizer
 from scripted import ScriptedModel
 
 from fermi_mcts import NoAnswerError, calc, estimate
@@ -22,6 +22,7 @@ FILES = {
 }
 FLOWN = "flown = from trips: sum of Distance where Mode is Flight -> km"
 BY_RAIL = "by rail = from trips: sum of Distance where Mode is Rail -> km"
+BY_NOTE = ("f = from note 1: 0.035 kg/km", "f2 = from note 1: 0.035 kg/km")
 HOW_FAR = "How many km did we fly?"
 
 
@@ -77,6 +78,28 @@ def test_scaling_to_a_year_is_two_visible_lines(docs):
     assert [each.text for each in found.sheet.lines[:3]] == ["1200 km", "4 week", "1 year"]
 
 
+@pytest.mark.parametrize("unit", ["km", "km/year"])
+def test_a_few_weeks_total_is_never_taken_for_a_years(docs, unit):
+    sheet = reply("km/year", FLOWN.replace("-> km", f"-> {unit}"))
+    found = ask("How many km do we fly in a year?", docs, sheet)
+    assert found.value == pytest.approx(1200 / 4 * 365.25 / 7)
+    assert found.sheet.line("time covered").text == "4 week"
+
+
+def test_a_total_times_its_own_count_of_rows_is_no_reading(docs):
+    count = "flights = from trips: count of rows where Mode is Flight -> trip"
+    twice = reply("km", count, f"{FLOWN}/trip", "answer = [flights] * [flown]")
+    assert ask(HOW_FAR, docs, twice, twice, twice, reply("km", FLOWN)).value == 1200
+
+
+def test_one_value_of_several_rows_is_not_asked_for_again(docs):
+    def script(request):
+        sheets = [reply("km", FLOWN.replace("sum", each)) for each in ("value", "sum")]
+        return [next(each for each in sheets if follows(request.grammar, each))]
+
+    assert estimate(HOW_FAR, model=ScriptedModel(script), docs=docs).value == 1200
+
+
 def test_a_threshold_in_a_query_is_a_number_that_is_used(docs):
     sheet = reply("trip", "long = from trips: count of rows where Distance is over 550 -> trip")
     found = ask("How many trips were over 550 km?", docs, sheet)
@@ -95,7 +118,7 @@ def test_an_outside_figure_is_marked_as_one(docs):
     [
         ("want: km\nkm by ferry = missing\n", "yes", 'do not hold "km by ferry". Give'),
         (reply("km", FLOWN.replace("Mode is Flight", "From is Munich")), "yes", "'Munich' under"),
-        (reply("km", FLOWN, "f = from note 1: 0.035", "answer = [flown] * [f]"), "no", 'hold "f"'),
+        (reply("km", FLOWN, *BY_NOTE, "answer = [flown] * [f] / [f2]"), "no", 'hold "f"'),
         (reply("km", FLOWN, BY_RAIL, "answer = [by rail] - [flown]"), "yes", "give -450 km"),
     ],
 )
@@ -123,6 +146,7 @@ def test_readings_that_differ_in_words_alone_agree(docs):
         ("from note 2: 24.5 GBP/kWh", "0.245 GBP/kWh"),
         ("from note 3: 900 GBP/year", "900 GBP/month"),
         ("from note 3: 999 GBP/month", None),
+        ("from note 1: 0.035 kg/L", None),
         ("from note 9: 900 GBP/month", None),
         ("from note 5: 2.34 EUR/year", None),
     ],
@@ -168,24 +192,14 @@ def test_the_grammar_allows_only_what_the_files_and_the_question_hold(docs):
     assert [row for row in rows if row.startswith("Q: ")] == [f"Q: {question}"]
 
 
-class Vocabulary:
-    """Tokens of several letters, whose masks ask as much of the lexer as a real model's do."""
-
-    letters = tuple(bytes([byte]) for byte in range(256))
-    tokens = (*letters, *map(bytes, product(b"answer =[]\n1fmo", repeat=4)), b"<end>")
-    eos_token_id, bos_token_id, special_token_ids = len(tokens) - 1, None, [len(tokens) - 1]
-
-    def __call__(self, text):
-        return list(text if isinstance(text, bytes) else text.encode())
-
-
-def test_the_grammar_is_within_the_lexers_limits_at_every_token(docs):
+def test_the_grammar_is_within_the_lexers_limits_under_a_real_vocabulary(docs, small_model):
     excerpt = Knowledge.of(HOW_FAR, docs=[docs]).documents.excerpt(HOW_FAR)
-    tokenizer = LLTokenizer(TokenizerWrapper(Vocabulary()), slices=[])
+    tokenizer = LLTokenizer(hf_hub_download(small_model.name, "tokenizer.json"), slices=[])
     matcher = compiled(sheet_grammar(excerpt, HOW_FAR), tokenizer)
-    for byte in reply("km", FLOWN, BY_RAIL, "answer = [flown] + 2 * [by rail]").encode():
-        assert matcher.compute_logit_bias()[byte], matcher.get_error()
-        matcher.consume_token(byte)
+    sheet = reply("km", FLOWN, BY_RAIL, "answer = [flown] + 2 * [by rail]")
+    for token in tokenizer.tokenize_str(sheet):
+        assert matcher.compute_logit_bias()[token], matcher.get_error()
+        matcher.consume_token(token)
     assert matcher.is_accepting()
 
 

@@ -10,12 +10,13 @@ ends early at a line that is `missing` from the files or `unclear` in them, and 
 question is not about them at all.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from fermi_mcts._default.grammar import TERMINALS, UNKNOWN, any_of, either, given, spellings
-from fermi_mcts._default.numbers import FREE_NUMERALS, numbers_of
+from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._documents import query as words
 from fermi_mcts._documents.database import Column, Table
 from fermi_mcts._documents.excerpts import Excerpt, phrases_of
@@ -43,8 +44,10 @@ _SHEETS = (
     f"something else. If the question is not about the files or the asker, write {GENERAL}."
 )
 _CHECKS = f"Does the note give a figure that the question needs? Reply {YES} or {NO}."
+# Here a unit has no spaces, with which the model would go on into arithmetic.
 _TERMINALS = r"""
 NUMBER: /-?[0-9]{1,12}(\.[0-9]{1,4})?/ ("%" | " " /[A-Za-z]{1,8}/ & ~/ (and|or|to|for)/)?
+UNIT: /[A-Za-z%°][A-Za-z0-9%°^\/*_]{0,40}/
 MENTION: /\[[^\n\[\]]+\]/
 PERIOD: /[12][0-9]{3}(-Q[1-4]|-[01][0-9](-[0-3][0-9])?)?/
 """
@@ -73,7 +76,9 @@ def _with_examples(instruction: str, name: str) -> Prompt:
     return Prompt(instruction, (*examples,))
 
 
-def sheet_grammar(excerpt: Excerpt, question: str) -> str:
+def sheet_grammar(
+    excerpt: Excerpt, question: str, aggregates: Sequence[str] = words.AGGREGATES
+) -> str:
     """Only the tables, columns and notes that were shown, and only numbers that are written."""
     numbers = numbers_of(question)
     tables = [f"T{n}" for n in range(len(excerpt.tables))]
@@ -83,9 +88,12 @@ def sheet_grammar(excerpt: Excerpt, question: str) -> str:
         if (figure := given(numbers_of(note.text)))
     ]
     queries = tables and f'{either(tables)} " -> " UNIT'
-    values = either([queries or "", *notes, given(numbers, "1"), UNKNOWN, "STEP"])
-    numerals = [*map(str, FREE_NUMERALS), "pi", *filter(str.isdigit, spellings(numbers))]
-    end = either([f'"{ANSWER} = " STEP', f'NAME " = " {any_of([MISSING, UNCLEAR])}'])
+    fetched = either([queries or "", *notes])
+    values = either([fetched, given(numbers, "1"), UNKNOWN, "STEP"])
+    numerals = ["1", "2", "pi", *filter(str.isdigit, spellings(numbers))]
+    end = either(
+        [f'"{ANSWER} = " {either([fetched, "STEP"])}', f'NAME " = " {any_of([MISSING, UNCLEAR])}']
+    )
     rules = [
         # Each row is a terminal of its own. As one, the whole reply is too much for the lexer.
         f'start: "{GENERAL}\\n" | WANT LINE{{0,{MOST_LINES}}} END',
@@ -98,11 +106,13 @@ def sheet_grammar(excerpt: Excerpt, question: str) -> str:
         r'TEXT: /[^\s"][^\n"]{0,30}/ & ~/.* (and|or|for|->)( .*)?/ | /"[^\n"]{1,30}"/',
     ]
     for number, name in enumerate(excerpt.tables):
-        rules += _table_rules(f"T{number}", name, excerpt.tables)
-    return "\n".join(rules) + _TERMINALS + TERMINALS
+        rules += _table_rules(f"T{number}", name, excerpt.tables, aggregates)
+    return "\n".join(rules) + _TERMINALS + re.sub(r"(?m)^UNIT: .*\n", "", TERMINALS)
 
 
-def _table_rules(rule: str, name: str, tables: dict[str, Table]) -> list[str]:
+def _table_rules(
+    rule: str, name: str, tables: dict[str, Table], aggregates: Sequence[str]
+) -> list[str]:
     table = tables[name]
     numbers, dates, labels = (_names(table, kind) for kind in ("number", "date", "label"))
     every = either([numbers, dates, labels])
@@ -116,7 +126,7 @@ def _table_rules(rule: str, name: str, tables: dict[str, Table]) -> list[str]:
         literal(words.COUNT),
         f'"{words.DIFFERENT} " {every}',
         dates and f'"{words.SPAN} " {dates}',
-        operand and f'{any_of(words.AGGREGATES)} " " {operand} ({sign} {operand}){{0,4}}',
+        operand and f'{any_of(aggregates)} " " {operand} ({sign} {operand}){{0,4}}',
     ]
     conditions = (
         f"{literal(quoted(each.name) + ' ')} {_tests(each, numbers)}" for each in table.columns

@@ -3,7 +3,6 @@
 A figure is given as sure only if most readings come to it.
 """
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,6 +12,8 @@ from fermi_mcts._default.file_sheets import Absence, FileReader
 from fermi_mcts._default.grammar import any_of
 from fermi_mcts._default.guesses import Guesser
 from fermi_mcts._default.writers import HOTTEST
+from fermi_mcts._documents.aggregates import SeveralRows
+from fermi_mcts._documents.query import AGGREGATES, VALUE
 from fermi_mcts._errors import InputError, NotInFilesError
 from fermi_mcts._models import Request, traits_of
 from fermi_mcts._search.paths import Findings, path_of
@@ -21,10 +22,17 @@ from fermi_mcts._sheet import Line, Sheet, compute, line_of
 from fermi_mcts._text import one_line
 from fermi_mcts._units import format_quantity
 
-HEAT = 1.6
+HEAT = 1.2
 """Times the temperature. Cooler samples would agree even where the model is in doubt."""
 SURE = 0.7
 """The share of the samples that must come to one figure."""
+SETTLED = 0.8
+"""The share at which no more are drawn."""
+SENSELESS = 0.25
+"""What a reply that fails its checks counts for, against all readings."""
+WAVES = 2
+VERDICTS = 4
+"""Samples of the check on a note's figure."""
 MOST_READINGS = 2
 LIMIT = 320
 """Tokens in a reply."""
@@ -76,28 +84,45 @@ def _is_adapted(problem: Problem) -> bool:
 
 
 def _readings(problem: Problem, reader: FileReader) -> list[Reading]:
-    """The commonest first. A senseless reply is none, and counts against all."""
+    """The commonest first. If too few samples agree, as many are drawn again."""
+    outcomes: list[tuple[str, Sheet | Absence | None]] = []
+    aggregates, drawn, readings = AGGREGATES, 0, []
+    for _ in range(WAVES):
+        [texts] = problem.ask([_request(problem, reader, aggregates)])
+        drawn += len(texts)
+        for text in texts:
+            try:
+                outcomes.append((text, reader.read(text)))
+            except SeveralRows:
+                aggregates = tuple(each for each in AGGREGATES if each != VALUE)
+            except InputError:
+                continue
+        readings = _tallied(outcomes, len(outcomes) + SENSELESS * (drawn - len(outcomes)))
+        if readings and readings[0].share >= SETTLED:
+            break
+    return readings
+
+
+def _request(problem: Problem, reader: FileReader, aggregates: Sequence[str]) -> Request:
     settings, task, adapted = problem.settings, reader.task, _is_adapted(problem)
     is_remote = traits_of(problem.model).remote
-    request = Request(
+    return Request(
         sheet_prompt(reader.excerpt, task.question, task.known, adapted),
         settings.samples,
         (),
         LIMIT,
         min(HEAT * settings.temperature, HOTTEST),
         adapted=adapted,
-        grammar=None if is_remote else sheet_grammar(reader.excerpt, task.question),
+        grammar=None if is_remote else sheet_grammar(reader.excerpt, task.question, aggregates),
         structured=is_remote,
     )
-    [texts] = problem.ask([request])
+
+
+def _tallied(outcomes: Sequence[tuple[str, Sheet | Absence | None]], votes: float) -> list[Reading]:
     readings: dict[Hashable, Reading] = {}
-    for text, count in Counter(texts).most_common():
-        try:
-            outcome = reader.read(text)
-        except InputError:
-            continue
+    for text, outcome in outcomes:
         first = readings.get(key := _gist(outcome)) or Reading(outcome, (*text.splitlines(),), 0)
-        readings[key] = replace(first, share=first.share + count / len(texts))
+        readings[key] = replace(first, share=first.share + 1 / votes)
     return sorted(readings.values(), key=lambda each: -each.share)
 
 
@@ -119,8 +144,9 @@ def _confirmed(problem: Problem, reader: FileReader, readings: Sequence[Reading]
     requests = [
         Request(
             check_prompt(notes[line.citation.quote], line, problem.question, adapted),
+            VERDICTS,
             limit=4,
-            temperature=0,
+            temperature=1,
             adapted=adapted,
             grammar=None if traits_of(problem.model).remote else f"start: {any_of([YES, NO])}",
         )
@@ -128,7 +154,7 @@ def _confirmed(problem: Problem, reader: FileReader, readings: Sequence[Reading]
         if line.citation
     ]
     verdicts = zip(taken, problem.ask(requests), strict=True)
-    refused = {line for line, (text,) in verdicts if not text.strip(" *").lower().startswith(YES)}
+    refused = {line for line, texts in verdicts if not any(YES in x.lower() for x in texts)}
 
     def checked(reading: Reading) -> Reading:
         wrong = [line for line in _from_notes(reading) if line in refused]

@@ -58,6 +58,10 @@ _PICKS: dict[str, Callable[[Iterable[float]], float]] = {
 }
 
 
+class SeveralRows(InputError):
+    """A query asks for one value, and its rows have several."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     values: dict[str, float]
@@ -275,7 +279,7 @@ def _aggregated(rows: Selection, query: Query, measure: str) -> dict[str, float]
     if len(found) > MOST_GROUPS:
         raise InputError(f"A query may make at most {MOST_GROUPS:,} groups.")
     if not all(is_one for *_, is_one in found):
-        raise InputError("Several rows have a value there. Narrow them, or take a sum or a mean.")
+        raise SeveralRows("Several rows have a value there. Narrow them, or take a sum or a mean.")
     return {_label(label): float(value) for label, value, _ in found}
 
 

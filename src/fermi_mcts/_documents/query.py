@@ -21,7 +21,7 @@ from fermi_mcts._text import one_line
 COUNT, DIFFERENT, SPAN, VALUE = "count of rows", "count of different", "span of", "value of"
 SUM, MEAN, LARGEST, SMALLEST = "sum of", "mean of", "largest of", "smallest of"
 MEDIAN, FIRST, LAST = "median of", "first of", "last of"
-AGGREGATES = (VALUE, SUM, MEAN, MEDIAN, LARGEST, SMALLEST, FIRST, LAST)
+AGGREGATES: tuple[str, ...] = (VALUE, SUM, MEAN, MEDIAN, LARGEST, SMALLEST, FIRST, LAST)
 SIGNS = {"times": "*", "over": "/", "plus": "+", "minus": "-"}
 
 IS, IS_NOT, BETWEEN = "is", "is not", "is from"
