@@ -10,6 +10,7 @@ from scripted import ScriptedModel
 from fermi_mcts import NoAnswerError, calc, estimate
 from fermi_mcts._default.file_prompts import sheet_grammar, sheet_prompt
 from fermi_mcts._facts.knowledge import Knowledge
+from fermi_mcts._models import DEFAULT_MODEL
 from fermi_mcts._models.grammar import compiled, follows
 from fermi_mcts._models.protocol import Traits
 from fermi_mcts._research.training.files.examples import training_texts
@@ -145,9 +146,9 @@ def test_readings_that_differ_in_words_alone_agree(docs):
     [
         ("from note 2: 24.5 GBP/kWh", "0.245 GBP/kWh"),
         ("from note 3: 900 GBP/year", "900 GBP/month"),
-        ("from note 3: 999 GBP/month", None),
+        ("from note 3: 777 GBP/month", None),
         ("from note 1: 0.035 kg/L", None),
-        ("from note 9: 900 GBP/month", None),
+        ("from note 1: 900 GBP/month", "900 GBP/month"),
         ("from note 5: 2.34 EUR/year", None),
     ],
 )
@@ -192,9 +193,9 @@ def test_the_grammar_allows_only_what_the_files_and_the_question_hold(docs):
     assert [row for row in rows if row.startswith("Q: ")] == [f"Q: {question}"]
 
 
-def test_the_grammar_is_within_the_lexers_limits_under_a_real_vocabulary(docs, small_model):
+def test_the_grammar_is_within_the_lexers_limits_under_a_real_vocabulary(docs):
     excerpt = Knowledge.of(HOW_FAR, docs=[docs]).documents.excerpt(HOW_FAR)
-    tokenizer = LLTokenizer(hf_hub_download(small_model.name, "tokenizer.json"), slices=[])
+    tokenizer = LLTokenizer(hf_hub_download(DEFAULT_MODEL, "tokenizer.json"), slices=[])
     matcher = compiled(sheet_grammar(excerpt, HOW_FAR), tokenizer)
     sheet = reply("km", FLOWN, BY_RAIL, "answer = [flown] + 2 * [by rail]")
     for token in tokenizer.tokenize_str(sheet):

@@ -82,13 +82,11 @@ def sheet_grammar(
     """Only the tables, columns and notes that were shown, and only numbers that are written."""
     numbers = numbers_of(question)
     tables = [f"T{n}" for n in range(len(excerpt.tables))]
-    notes = [
-        f'"from note {number}: " {figure}'
-        for number, note in enumerate(excerpt.notes, 1)
-        if (figure := given(numbers_of(note.text)))
-    ]
+    # A model that miscounts the notes would else be forced to a wrong number of the one it named.
+    noted = given([number for note in excerpt.notes for number in numbers_of(note.text)])
+    places = any_of(f"from note {number}: " for number in range(1, len(excerpt.notes) + 1))
     queries = tables and f'{either(tables)} " -> " UNIT'
-    fetched = either([queries or "", *notes])
+    fetched = either([queries or "", noted and f"{places} {noted}"])
     values = either([fetched, given(numbers, "1"), UNKNOWN, "STEP"])
     numerals = ["1", "2", "pi", *filter(str.isdigit, spellings(numbers))]
     end = either(

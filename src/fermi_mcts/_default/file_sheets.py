@@ -16,6 +16,7 @@ from fermi_mcts._documents.aggregates import Catalog
 from fermi_mcts._documents.excerpts import Excerpt
 from fermi_mcts._documents.filling import filled
 from fermi_mcts._documents.filters import CannotTell, column_named
+from fermi_mcts._documents.passages import Passage
 from fermi_mcts._documents.query import Operand, Query, read_query
 from fermi_mcts._documents.statements import UNCLEAR_NUMBER
 from fermi_mcts._errors import InputError
@@ -160,15 +161,14 @@ class FileReader:
         return self._fetched[query, unit].model_copy(update={"name": name})
 
     def _from_note(self, name: str, number: int, figure: str) -> Line:
-        """The number must stand in the note, whose own unit outranks the model's."""
-        if not 0 < number <= len(self.excerpt.notes):
-            raise InputError(f"There is no note {number}.")
-        note = self.excerpt.notes[number - 1]
-        line = Line(name=name, text=figure, source="question")
-        numbers = numbers_of(UNCLEAR_NUMBER.sub("?", note.text))
-        is_said = not (line.is_unknown or line.uses) and numbers and is_given(line, numbers)
-        if not (is_said and _keeps_its_measure(line, numbers)):
-            raise InputError(f"The note does not say {figure}.")
+        """The number must stand in that note, or else in just one. Its own unit wins."""
+        line, notes = Line(name=name, text=figure, source="question"), self.excerpt.notes
+        holding = [each for each in notes if _is_said(line, _numbers_in(each))]
+        named = [each for each in notes[number - 1 : number] if each in holding]
+        if len(named or holding) != 1:
+            raise InputError(f"Note {number} does not say {figure}.")
+        [note] = named or holding
+        numbers = _numbers_in(note)
         line = in_whole_money(in_the_questions_unit(line, numbers), numbers)
         [line] = with_bases_restored(Sheet(lines=(line,)), numbers).lines
         citation = Citation(document=note.document, quote=note.text)
@@ -193,8 +193,14 @@ def _is_of_time(line: Line) -> bool:
     return any(_is_time(x) and (n < 0 or is_span) for unit in units for x, n in unit.powers)
 
 
-def _keeps_its_measure(line: Line, numbers: Sequence[Number]) -> bool:
-    """A figure that a note gives per litre is none per km."""
+def _numbers_in(note: Passage) -> list[Number]:
+    return numbers_of(UNCLEAR_NUMBER.sub("?", note.text))
+
+
+def _is_said(line: Line, numbers: Sequence[Number]) -> bool:
+    """Whether a note has the figure. One that it gives per litre is none per km."""
+    if line.is_unknown or line.uses or not (numbers and is_given(line, numbers)):
+        return False
     written = literals(line.formula)[0]
 
     def measures(unit: Unit) -> set[object]:
