@@ -24,8 +24,8 @@ from fermi_mcts._units import format_quantity
 
 HEAT = 1.2
 """Times the temperature. Cooler samples would agree even where the model is in doubt."""
-SURE = 0.7
-"""The share of the samples that must come to one figure."""
+SURE = 0.6
+"""The share of the readings that must come to one figure."""
 SETTLED = 0.8
 """The share at which no more are drawn."""
 SENSELESS = 0.25
