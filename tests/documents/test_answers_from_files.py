@@ -130,7 +130,8 @@ def test_what_the_files_lack_is_named_and_nothing_is_borrowed(docs, sheet, verdi
 
 
 def test_two_readings_are_both_shown(docs):
-    found = ask(HOW_FAR, docs, reply("km", FLOWN), reply("km", FLOWN), reply("km", BY_RAIL), "?")
+    flown, by_rail = reply("km", FLOWN), reply("km", BY_RAIL)
+    found = ask(HOW_FAR, docs, flown, flown, by_rail, "want: km\nflown = missing\n")
     assert (found.value, found.interval.kind) == (1200, "unconfirmed")
     assert (found.interval.low, found.interval.high) == (750, 1200)
     assert "Mode is Rail" in found.second_opinion.lines[0].query
