@@ -121,6 +121,8 @@ def test_an_outside_figure_is_marked_as_one(docs):
         (reply("km", FLOWN.replace("Mode is Flight", "From is Munich")), "yes", "'Munich' under"),
         (reply("km", FLOWN, *BY_NOTE, "answer = [flown] * [f] / [f2]"), "no", 'hold "f"'),
         (reply("km", FLOWN, BY_RAIL, "answer = [by rail] - [flown]"), "yes", "give -450 km"),
+        ("want: km\nflown = unclear\n", "yes", "no sound way"),
+        (reply("kg", FLOWN), "yes", "no sound way"),
     ],
 )
 def test_what_the_files_lack_is_named_and_nothing_is_borrowed(docs, sheet, verdict, said):
@@ -155,11 +157,15 @@ def test_readings_that_differ_in_words_alone_agree(docs):
 )
 def test_a_notes_own_number_and_unit_outrank_the_models(docs, line, text):
     sheet = reply(line.split()[-1], f"it = {line}")
-    found = ask("What is the amount?", docs, sheet, guess="5")
-    assert [x.text for x in found.sheet.lines if x.source == "document"] == [text] * bool(text)
+    if text is None:
+        with pytest.raises(NoAnswerError, match="no sound way"):
+            ask("What is the amount?", docs, sheet)
+        return
+    found = ask("What is the amount?", docs, sheet)
+    assert [x.text for x in found.sheet.lines if x.source == "document"] == [text]
 
 
-@pytest.mark.parametrize("sheet", ["general\n", "want: km\nflown = unclear\n", "Sure! 999 km."])
+@pytest.mark.parametrize("sheet", ["general\n", "Sure! 999 km."])
 def test_a_question_that_the_files_do_not_bear_on_is_estimated(docs, sheet):
     found = ask(HOW_FAR, docs, sheet, guess="40 km")
     assert (found.value, found.warnings[-1]) == (40, "This answer uses no figure from your files.")

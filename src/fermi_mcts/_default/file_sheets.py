@@ -175,6 +175,10 @@ class FileReader:
         return line.model_copy(update={"source": "document", "citation": citation})
 
 
+def draws_on_the_files(reply: str) -> bool:
+    return any(_ROW.fullmatch(one_line(row)) for row in reply.splitlines())
+
+
 def _is_time(symbol: str) -> bool:
     return Quantity(1, physical(Unit.of(symbol))).fits("day") if symbol != "%" else False
 

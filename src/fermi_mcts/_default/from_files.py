@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from fermi_mcts._default.drafts import Task
 from fermi_mcts._default.file_prompts import NO, YES, check_prompt, sheet_grammar, sheet_prompt
-from fermi_mcts._default.file_sheets import Absence, FileReader
+from fermi_mcts._default.file_sheets import Absence, FileReader, draws_on_the_files
 from fermi_mcts._default.grammar import any_of
 from fermi_mcts._default.guesses import Guesser
 from fermi_mcts._default.writers import HOTTEST
@@ -100,6 +100,12 @@ def _readings(problem: Problem, reader: FileReader) -> list[Reading]:
         readings = _tallied(outcomes, len(outcomes) + SENSELESS * (drawn - len(outcomes)))
         if readings and readings[0].share >= SETTLED:
             break
+    # A guess in its place would pass for an answer about the user's own affairs.
+    if not readings and any(map(draws_on_the_files, texts)):
+        raise NotInFilesError(
+            "Your files bear on this, but the model found no sound way to work it out from them. "
+            "Ask for one figure at a time, or write the queries in a sheet."
+        )
     return readings
 
 
