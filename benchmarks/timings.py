@@ -101,7 +101,7 @@ class Timings:
                 if self._works(way.start):
                     self._time(f"question on files, {size}", lambda: way.ask(question))
 
-        on("small", FIRM, questions_in(f"firms/{FIRM.name}")[-1])
+        on("small", FIRM, questions_in(f"firms/{FIRM.name}")[0])
         if self.kind is Command:
             table(orders := self.folder / "orders.csv", LARGE_TABLE)
             on("large", orders, "What is the total of quantity 3 for the Leeds site?")
