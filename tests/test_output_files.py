@@ -89,7 +89,11 @@ def test_a_batch_goes_on_over_its_own_answers_until_they_are_changed(fermi):
 def test_an_exact_answer_keeps_its_digits_in_a_batch(fermi):
     Path("sales.md").write_text("Our revenue is 1,234,567.89 EUR.")
     Path("asked.txt").write_text("What is our revenue in EUR?")
-    fermi("batch", "asked.txt", "--docs", "sales.md", "--out", "a.csv", model=ScriptedModel())
+    sheet = "want: EUR\nrevenue = from note 1: 1234567.89 EUR\nanswer = [revenue]\n"
+    model = ScriptedModel(
+        lambda asked: [sheet if asked.prompt.query.startswith("Files:") else "yes"]
+    )
+    fermi("batch", "asked.txt", "--docs", "sales.md", "--out", "a.csv", model=model)
     assert "1234567.89" in Path("a.csv").read_text().split(",")
 
 

@@ -101,7 +101,7 @@ def test_unchanged_weights_are_read_only_once(model, folder, monkeypatch):
 
 def test_the_shipped_adapter_is_for_the_default_models_weights():
     adapter = load_adapter(loader.SHIPPED_ADAPTER)
-    assert (adapter.model, adapter.writer) == (DEFAULT_MODEL, "sheets")
+    assert (adapter.model, adapter.writer) == (DEFAULT_MODEL, "reasons")
     assert adapter.weights_digest
     if (folder := cached(DEFAULT_MODEL)) is None:
         pytest.skip("needs the default model, which is not downloaded")
