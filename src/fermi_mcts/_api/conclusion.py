@@ -103,8 +103,10 @@ def _choose(problem: Problem, findings: Findings) -> Choice:
         sheet = problem.knowledge.with_gaps_marked(sheet)
         figure = compute(sheet).answer.quantity
     reading = findings.second_reading
-    is_sure = bool(reading and confirms(reading, path)) and any(
-        reading and is_confirmed(each, reading, problem.question) for each in findings.paths
+    is_sure = (
+        reading is not None
+        and confirms(reading, path)
+        and is_confirmed(reading, findings.paths, problem.question)
     )
     return Choice(poll, place, path, figure, unit, sheet, is_sure)
 

@@ -63,7 +63,7 @@ def _is_settled(findings: Findings, problem: Problem) -> bool:
     """An answer needs a second way to it: the second reading, another route or the direct guess."""
     paths = findings.paths
     if findings.second_reading:
-        return any(is_confirmed(each, findings.second_reading, problem.question) for each in paths)
+        return is_confirmed(findings.second_reading, paths, problem.question)
     if (poll := poll_of(paths, problem.wanted)) is None:
         return False
     best = paths[poll.indices[poll.weights.index(max(poll.weights))]]

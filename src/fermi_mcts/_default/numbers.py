@@ -122,11 +122,10 @@ def fractions_in(formula: Formula) -> list[Literal]:
     """What its bare numerals may stand for: `[cake] * 3 / 5` holds 3/5, and `[cake] / 2` a half."""
     numerals = {1.0, *(each.quantity.value for each in literals(formula))}
     divisors = [
-        each.quantity.value
+        node.right.quantity.value
         for node in nodes(formula)
         if isinstance(node, Operation) and node.operator == "/"
-        for each in literals(node.right)
-        if each is node.right and each.quantity.value
+        if isinstance(node.right, Literal) and node.right.quantity.value
     ]
     return [Literal.of(above / below, Unit()) for above in numerals for below in divisors]
 

@@ -147,9 +147,10 @@ def confirms(reading: Path, other: Path) -> bool:
     return math.isclose(value, other.value, rel_tol=SAME)
 
 
-def is_confirmed(path: Path, reading: Path, question: str) -> bool:
-    """Whether the prose comes to this sheet's figure, and it leaves no number unexplained."""
-    return path is not reading and confirms(reading, path) and not left_out(path, question)
+def is_confirmed(reading: Path, paths: Iterable[Path], question: str) -> bool:
+    """Whether a sheet comes to the prose's figure, and leaves no number unexplained."""
+    sheets = (each for each in paths if each is not reading)
+    return any(confirms(reading, each) and not left_out(each, question) for each in sheets)
 
 
 def left_out(path: Path, question: str) -> list[Number]:

@@ -22,6 +22,7 @@ from fermi_mcts._default.drafts import (
     read_example,
     written_example,
 )
+from fermi_mcts._default.grammar import MOST_LINES
 from fermi_mcts._default.numbers import FREE_NUMERALS, Number, is_defined, numbers_of, stands_in
 from fermi_mcts._default.sheet_prompts import line_by_line, prompt_for
 from fermi_mcts._errors import InputError
@@ -71,7 +72,6 @@ def questions_in(paths: Iterable[Path]) -> list[str]:
 
 
 SHEETS = Path(__file__).parent / "sheets"
-_MOST_LINES = 22
 
 
 class _Text(Stored):
@@ -136,8 +136,8 @@ def check(block: str) -> Task:
 def _check_layout(task: Task, draft: Draft) -> None:
     if not draft.want or draft.route not in (*ROUTES, ALMANAC):
         raise InputError(f"It needs 'want:' and then 'route:', one of {', '.join(ROUTES)}.")
-    if not 0 < len(draft.lines) <= _MOST_LINES or draft.lines[-1].name != ANSWER:
-        raise InputError(f"It needs at most {_MOST_LINES} lines, the last named 'answer'.")
+    if not 0 < len(draft.lines) <= MOST_LINES or draft.lines[-1].name != ANSWER:
+        raise InputError(f"It needs at most {MOST_LINES} lines, the last named 'answer'.")
     if (draft.route == "given") == any(line.is_unknown for line in draft.lines):
         raise InputError("The route is 'given' exactly when no line is '?'.")
     defined = {line.name for line in task.known}
