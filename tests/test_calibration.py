@@ -10,8 +10,15 @@ from fermi_mcts import InputError, estimate
 from fermi_mcts._api.methods import settings_for
 from fermi_mcts._models.engine.adapter import load_adapter
 from fermi_mcts._models.loader import DEFAULT_MODEL, SHIPPED_ADAPTER
-from fermi_mcts._research.calibration import cross_validate
-from fermi_mcts._search.calibration import calibration_for, interval_score
+from fermi_mcts._research.calibration import Check, calibrate, held_out_reaches
+from fermi_mcts._search.calibration import (
+    SHIPPED,
+    Evidence,
+    calibration_for,
+    fit,
+    interval_score,
+    read_calibration,
+)
 
 SAMPLE = Path(__file__).parent / "samples" / "calibration-1.json"
 """For the scripted model: a floor of 0.5, and the ratios 0.1, 0.2, ... 1.9."""
@@ -21,13 +28,34 @@ def ask(**settings):
     return estimate(TUNERS, model=ScriptedModel(), facts=False, adapter=False, **settings)
 
 
-def test_ranges_hold_their_level_and_beat_a_fixed_width_where_doubt_tells():
+def checked(errors, evidence):
+    return Check.of(errors, held_out_reaches(errors, evidence))
+
+
+def test_ranges_hold_their_level_and_gain_from_each_sign_that_tells():
     rng = np.random.default_rng(0)
-    doubts = rng.exponential(1, 600)
-    errors = list(np.abs(rng.normal(0, 0.1 + doubts)))
-    by_doubt, fixed = cross_validate(errors, list(doubts)), cross_validate(errors, [0] * 600)
-    assert by_doubt.coverage == pytest.approx(0.8, abs=0.02)
-    assert by_doubt.interval_score < 0.8 * fixed.interval_score
+    signs = rng.uniform(0, [3, 4, 1], (600, 3))
+    errors = list(np.abs(rng.normal(0, 0.2 * (1 + signs[:, 0]) * np.exp(0.6 * signs[:, 1]))))
+    evidence = [Evidence(*row) for row in signs]
+    assert fit({}, errors, evidence).weights == pytest.approx((1, 0.6, 0), abs=0.2)
+    by_all, by_doubt, fixed = (
+        checked(errors, [Evidence(*row[:count] or (0,)) for row in evidence]) for count in (3, 1, 0)
+    )
+    assert by_all.coverage == pytest.approx(0.8, abs=0.02)
+    assert by_all.interval_score < 0.85 * by_doubt.interval_score
+    assert by_doubt.interval_score < fixed.interval_score
+
+
+def test_a_sign_of_trouble_never_narrows_a_range():
+    doubts = np.linspace(0, 3, 50)
+    assert fit({}, list(np.exp(-doubts)), [Evidence(each) for each in doubts]).weights == (0, 0, 0)
+
+
+def test_the_shipped_calibration_is_the_fit_to_the_stored_runs():
+    runs = Path(__file__).parents[1] / "results" / "default"
+    fitted = calibrate([runs / name for name in ("olympiad", "statistics", "work-open")])
+    assert fitted.calibration.weights == pytest.approx(read_calibration(SHIPPED).weights, abs=0.01)
+    assert fitted.by_evidence.interval_score < fitted.fixed_width.interval_score
 
 
 def test_the_interval_score_is_width_plus_ten_times_the_miss():

@@ -4,6 +4,7 @@ The samples are never rewritten. A new format gets a new sample beside the old o
 """
 
 import json
+import math
 import os
 import shutil
 import sqlite3
@@ -28,7 +29,7 @@ from fermi_mcts._research.folder import read_paths
 from fermi_mcts._research.results import read_log
 from fermi_mcts._research.runs import load_runs
 from fermi_mcts._research.training.state import TrainingState
-from fermi_mcts._search.calibration import read_calibration
+from fermi_mcts._search.calibration import Evidence, read_calibration
 from fermi_mcts._sheet import open_sheet
 from fermi_mcts._web.store import Store
 from fermi_mcts._web.view import view_of
@@ -140,7 +141,12 @@ def open_tables(path):
 
 
 def open_calibration(path):
-    assert read_calibration(path).reach(0.5, 0.8) == pytest.approx(1.6)
+    assert read_calibration(path).reach(Evidence(0.5, 2, 0.2), 0.8) == pytest.approx(1.6)
+
+
+def open_weighted_calibration(path):
+    reach = read_calibration(path).reach(Evidence(0.5, 2, 0.2), 0.8)
+    assert reach == pytest.approx(1.6 * 1.5**2 * math.e)
 
 
 def open_config(path):
@@ -211,6 +217,7 @@ FORMATS = {
     "estimates-2.sqlite": open_estimates,
     "estimates-2-draft-2.sqlite": open_indexed_estimate,
     "calibration-1.json": open_calibration,
+    "calibration-2.json": open_weighted_calibration,
     "config-1.toml": open_config,
     "spring-1.safetensors": open_checkpoint,
     "adapter-1.safetensors": open_adapter,

@@ -12,7 +12,14 @@ from fermi_mcts._default.second_reading import confirms, is_confirmed, left_out
 from fermi_mcts._errors import NoAnswerError
 from fermi_mcts._language.names import same_name
 from fermi_mcts._models import traits_of
-from fermi_mcts._search.calibration import Calibration, calibrated_range, doubt_of, spread_range
+from fermi_mcts._search.calibration import (
+    UNCHECKED,
+    Calibration,
+    Evidence,
+    calibrated_range,
+    evidence_of,
+    spread_range,
+)
 from fermi_mcts._search.paths import Findings, Path
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.selection import AGREEMENT, SELECTIONS, Poll, poll_of, sound
@@ -28,9 +35,6 @@ from fermi_mcts._sheet import (
 from fermi_mcts._sheet.propagation import interval_of
 from fermi_mcts._units import Quantity, Unit, natural_unit, read_unit, write_unit
 
-UNCHECKED = 1.0
-"""In decades: how far from the first sheet the paths to come are taken to lie."""
-
 
 @dataclass(frozen=True)
 class Choice:
@@ -45,10 +49,7 @@ class Choice:
     sheet: Sheet | None
     is_confirmed: bool
     """Whether the prose and a whole sheet both come to its figure."""
-
-    @property
-    def doubt(self) -> float:
-        return doubt_of(self.poll, self.place, self.path)
+    evidence: Evidence
 
     @property
     def is_arithmetic(self) -> bool:
@@ -77,7 +78,7 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
         second_opinion=_answering(rival, problem.question, choice.unit) if rival else None,
         paths=tuple(_in_unit(path, choice.figure.unit) for path in findings.paths),
         chosen=choice.poll.indices[choice.place],
-        doubt=choice.doubt,
+        doubt=choice.evidence.doubt,
         tree=findings.tree,
         warnings=tuple(warnings),
         seed=problem.seed,
@@ -108,7 +109,10 @@ def _choose(problem: Problem, findings: Findings) -> Choice:
         and confirms(reading, path)
         and is_confirmed(reading, findings.paths, problem.question)
     )
-    return Choice(poll, place, path, figure, unit, sheet, is_sure)
+    evidence = evidence_of(poll, place, findings.paths)
+    if findings.is_first:
+        evidence = evidence._replace(doubt=evidence.doubt + UNCHECKED)
+    return Choice(poll, place, path, figure, unit, sheet, is_sure, evidence)
 
 
 def _rival(problem: Problem, findings: Findings, choice: Choice) -> Path | None:
@@ -137,8 +141,7 @@ def _range(
         if sheet:
             return _propagated(sheet, figure, problem.seed)
     if calibration and not choice.is_arithmetic:
-        doubt = choice.doubt + UNCHECKED * findings.is_first
-        return calibrated_range(figure, calibration.reach(doubt, level), level)
+        return calibrated_range(figure, calibration.reach(choice.evidence, level), level)
     spread = spread_range(figure, choice.poll, choice.place, level)
     if sheet and choice.path.is_whole_sheet:
         return _covering(spread, _propagated(sheet, figure, problem.seed))

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 from rich.progress import Progress
 from rich.table import Table
+from rich.text import Text
 
 from fermi_mcts._cli.flags import OverwriteFlag
 from fermi_mcts._cli.terminal import complain, err, out, remark, report_line
@@ -16,7 +17,7 @@ from fermi_mcts._extras import require_extra
 from fermi_mcts._files import Destination, check_output
 from fermi_mcts._models import DEFAULT_MODEL
 from fermi_mcts._research import calibration
-from fermi_mcts._text import so_many
+from fermi_mcts._text import one_line, so_many
 
 SPRING_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
@@ -102,9 +103,14 @@ def calibrate(
     fitted = calibration.calibrate(folders)
     destination.write(f"{fitted.calibration.model_dump_json()}\n".encode())
     table = Table("80% range", "Coverage", "Median width", "Interval score", box=None)
-    for name, check in (("By doubt", fitted.by_doubt), ("Fixed width", fitted.fixed_width)):
+    parts = fitted.by_folder.items() if len(folders) > 1 else ()
+    for name, check in (
+        ("By evidence", fitted.by_evidence),
+        *((f"  {one_line(folder.name)}", part) for folder, part in parts),
+        ("Fixed width", fitted.fixed_width),
+    ):
         figures = (f"{check.median_width:.2f} decades", f"{check.interval_score:.2f}")
-        table.add_row(name, f"{check.coverage:.1%}", *figures)
+        table.add_row(Text(name), f"{check.coverage:.1%}", *figures)
     out.print(table)
     answers = len(fitted.calibration.ratios)
     remark(f"Cross-validated on {answers:,} answers. Wrote {file}. Use it with --calibration.")

@@ -13,11 +13,14 @@ from pydantic import Field, model_validator
 
 from fermi_mcts._api import Estimate
 from fermi_mcts._errors import FermiError
+from fermi_mcts._language.questions import Wanted
 from fermi_mcts._models.protocol import Usage
 from fermi_mcts._record import Record, Stored
 from fermi_mcts._research.configuration import FORMAT
 from fermi_mcts._research.questions import comparable, read_key
 from fermi_mcts._scoring import fp_score
+from fermi_mcts._search.calibration import evidence_of
+from fermi_mcts._search.selection import poll_of
 from fermi_mcts._sheet import are_given
 from fermi_mcts._tables import decode, read_rows
 from fermi_mcts._units import Quantity
@@ -110,7 +113,7 @@ class Result(Stored):
     unit: str = ""
     low: float | None = None
     high: float | None = None
-    doubt: float | None = None
+    doubt: float | None = Field(default=None, ge=0)
     """None for plain arithmetic too, which a calibration leaves out."""
     error: float | None = Field(default=None, gt=-700, lt=700)
     """log10 of the estimate over the key. None where that does not exist."""
@@ -122,6 +125,9 @@ class Result(Stored):
     """Whether the key has a unit of another dimension."""
     tokens: int = Field(lt=2**63)
     seconds: float
+    dissent: float | None = Field(default=None, ge=0)
+    ignorance: float | None = Field(default=None, ge=0)
+    """With `doubt`, the evidence that a calibration is fitted to."""
 
     @property
     def scores(self) -> Scores:
@@ -140,12 +146,20 @@ def result_of(entry: LogEntry) -> Result:
         low, high = estimate.interval.low, estimate.interval.high
         numbers = {"value": figure.value, "low": low, "high": high}
         if estimate.interval.kind == "calibrated" or not are_given(estimate.factors):
-            numbers["doubt"] = estimate.doubt
+            numbers |= _evidence(estimate)
         fields |= {name: float(f"{number:.6g}") for name, number in numbers.items()}
         fields["unit"] = figure.unit
         if entry.key is not None:
             fields |= _against(read_key(entry.key), figure, low, high)
     return Result.from_fields(fields, f"The log's line for question {entry.row}")
+
+
+def _evidence(estimate: Estimate) -> dict[str, float]:
+    poll = poll_of(estimate.paths, Wanted(estimate.unit, True, None))
+    if not (poll and estimate.chosen in poll.indices):
+        return {}
+    evidence = evidence_of(poll, poll.indices.index(estimate.chosen), estimate.paths)
+    return evidence._replace(doubt=estimate.doubt)._asdict()
 
 
 def _against(key: Quantity, figure: Quantity, low: float, high: float) -> dict[str, object]:

@@ -1,14 +1,18 @@
 """The range around an answer: calibrated on known answers, or else the bare spread of the paths.
 
-Calibration is split conformal. On questions with known answers, each error in decades is divided
-by `floor + doubt`. A new range reaches as far as the level's quantile of those ratios allows.
+A quantile regression turns the evidence on an answer into a scale for its error. On questions with
+known answers, each error in decades is divided by its scale. A new range reaches as far as the
+level's conformal quantile of those ratios allows.
 """
 
 import math
+import statistics
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, JsonValue, NonNegativeFloat
 
 from fermi_mcts._errors import SetupError
@@ -18,10 +22,10 @@ from fermi_mcts._search import paths
 from fermi_mcts._search.density import quantile
 from fermi_mcts._search.selection import Poll
 from fermi_mcts._search.settings import Settings
-from fermi_mcts._sheet import Interval
+from fermi_mcts._sheet import Factor, Interval
 from fermi_mcts._units import Quantity, from_zero
 
-FORMAT = 1
+FORMAT = 2
 LARGEST_FILE = 10_000_000
 SHIPPED = Path(__file__).with_name("calibration.json")
 FARTHEST = 4.0
@@ -30,22 +34,49 @@ WIDEST = 50.0
 OWN_SHARE = 0.1
 """Fitted: a sheet's own ranges tell far less of its error than the other paths do."""
 
-_FLOORS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
+UNCHECKED = 1.0
+"""In decades: how far the other paths are taken to lie, where there are none."""
+FITTED_LEVEL = 0.8
+
+_FLOOR = 1.0
+_SMALLEST_ERROR = 0.05
+"""In decades. It is added to each error, so that an exact answer has a logarithm."""
+_RIDGE = 2.0
 _DECISIVE = ("path_reward", "selection")
-"""The settings that change what `doubt` means."""
+"""The settings that change what the evidence means."""
+
+
+class Evidence(NamedTuple):
+    """What tells of an answer's error. None of it depends on a unit."""
+
+    doubt: float
+    """In decades: how far the other paths lie by weight, and how wide its own lines are."""
+    dissent: float = 0.0
+    """In decades: the other paths' median distance, in which a poor one counts as much as any."""
+    ignorance: float = 0.0
+    """From 0 to 1: how much the direct guess's samples scatter, as on an unfamiliar subject."""
+
+    def terms(self, floor: float) -> tuple[float, float, float]:
+        return math.log(floor + self.doubt), self.dissent, self.ignorance
+
+
+Weight = Annotated[float, Field(ge=0, le=50)]
 
 
 class Calibration(Stored):
     format: int = FORMAT
     scope: dict[str, JsonValue]
     """The model, method and settings that it holds for."""
-    floor: float = Field(gt=0)
+    floor: float = Field(gt=0, le=WIDEST)
+    weights: tuple[Weight, Weight, Weight] = (1.0, 0.0, 0.0)
+    """Of the evidence's terms, in the log of the scale. Format 1's scale is `floor + doubt`."""
     ratios: tuple[NonNegativeFloat, ...] = Field(min_length=1)
 
-    def reach(self, doubt: float, level: float) -> float:
+    def reach(self, evidence: Evidence, level: float) -> float:
         """Half the width of the range, in decades."""
         rank = min(math.ceil((len(self.ratios) + 1) * level), len(self.ratios))
-        return sorted(self.ratios)[rank - 1] * (self.floor + doubt)
+        scale = math.exp(np.dot(self.weights, evidence.terms(self.floor)))
+        return sorted(self.ratios)[rank - 1] * scale
 
 
 def scope_of(model: str, method: str, settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
@@ -55,26 +86,48 @@ def scope_of(model: str, method: str, settings: Mapping[str, JsonValue]) -> dict
     }
 
 
-def doubt_of(poll: Poll, place: int, winner: paths.Path) -> float:
-    """In decades: how far the other paths lie, and how wide the winner's own guesses are."""
-    distances = np.minimum(np.abs(np.subtract(poll.logs, poll.logs[place])), FARTHEST)
-    own = [math.log10(each.value / each.low) for each in winner.factors if each.low > 0]
-    return float(np.average(distances, weights=poll.weights)) + OWN_SHARE * math.hypot(*own)
+def evidence_of(poll: Poll, place: int, found: Sequence[paths.Path]) -> Evidence:
+    """On the answer of the path that has this place in the poll."""
+    voters = [found[index] for index in poll.indices]
+    distances = [min(abs(log - poll.logs[place]), FARTHEST) for log in poll.logs]
+    apart = float(np.average(distances, weights=poll.weights))
+    others = distances[:place] + distances[place + 1 :]
+    own = math.hypot(*map(_decades_below, voters[place].factors))
+    recalled = (each.confidence for path in voters if not path.formula for each in path.factors)
+    return Evidence(
+        doubt=apart + OWN_SHARE * own,
+        dissent=statistics.median(others or [UNCHECKED]),
+        ignorance=1 - next(filter(None, recalled), 0.5),
+    )
+
+
+def _decades_below(factor: Factor) -> float:
+    value, low = (Quantity(each, factor.unit).si for each in (factor.value, factor.low))
+    return math.log10(value / low) if low > 0 else 0.0
 
 
 def fit(
-    scope: dict[str, JsonValue], errors: Sequence[float], doubts: Sequence[float]
+    scope: dict[str, JsonValue], errors: Sequence[float], evidence: Sequence[Evidence]
 ) -> Calibration:
-    """Of several floors, the one whose 80% ranges have the best interval score."""
+    terms = np.array([each.terms(_FLOOR) for each in evidence])
+    slopes = _quantile_slopes(terms, np.log(np.add(errors, _SMALLEST_ERROR)))
+    weights = slopes.clip(0, 50).round(3)  # A sign of trouble never narrows a range.
+    ratios = sorted(float(f"{each:.4g}") for each in np.divide(errors, np.exp(terms @ weights)))
+    return Calibration(scope=scope, floor=_FLOOR, weights=tuple(weights), ratios=tuple(ratios))
 
-    def with_floor(floor: float) -> Calibration:
-        ratios = sorted(np.divide(errors, np.add(doubts, floor)).round(4))
-        return Calibration(scope=scope, floor=floor, ratios=tuple(ratios))
 
-    def score(calibration: Calibration) -> float:
-        return interval_score(errors, [calibration.reach(doubt, 0.8) for doubt in doubts], 0.8)
-
-    return min(map(with_floor, _FLOORS), key=score)
+def _quantile_slopes(terms: NDArray[np.float64], logs: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Of the `FITTED_LEVEL` quantile, by reweighted least squares. A constant term gets 0."""
+    sizes = terms.std(axis=0).clip(min=0.01)
+    design = np.column_stack([np.ones(len(logs)), (terms - terms.mean(axis=0)) / sizes])
+    ridge = np.diag([0, *[_RIDGE] * len(sizes)])
+    residuals = logs - np.quantile(logs, FITTED_LEVEL)
+    for _ in range(30):
+        sides = np.where(residuals > 0, FITTED_LEVEL, 1 - FITTED_LEVEL)
+        weighted = design.T * sides / np.abs(residuals).clip(min=0.05)
+        solution = np.linalg.solve(weighted @ design + ridge, weighted @ logs)
+        residuals = logs - design @ solution
+    return np.asarray(solution[1:] / sizes)
 
 
 def interval_score(errors: Sequence[float], reaches: Sequence[float], level: float) -> float:
