@@ -14,7 +14,7 @@ from pathlib import Path
 
 from fermi_mcts import FermiError
 from fermi_mcts._facts.almanac import almanac
-from fermi_mcts._facts.lookup import listed
+from fermi_mcts._facts.lookup import in_almanac
 from fermi_mcts._units import Quantity, parse_unit
 
 TOLERANCE = 1.3
@@ -70,7 +70,7 @@ def main():
     checks = {}
     for names, quantity, source in published(Path(sys.argv[1])):
         for name in names:
-            if quantity.si > 0 and (fact := listed(name, quantity.unit)):
+            if quantity.si > 0 and (fact := in_almanac(name, quantity.unit)):
                 checks.setdefault(fact.name, []).append((fact.quantity.si / quantity.si, source))
     off = 0
     for name, ratios in checks.items():

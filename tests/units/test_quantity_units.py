@@ -164,7 +164,7 @@ def test_importing_is_light() -> None:
 def test_the_dictionary_is_read_as_its_own_package_reads_it():
     import lemminflect
 
-    from fermi_mcts._units.dictionary import lemmas_of
+    from fermi_mcts._units.things import lemmas_of
 
     lemmatizer = lemminflect.Lemmatizer()
     words = [*list(lemmatizer._getLemmaDict())[::7], *lemmatizer._getOverridesDict(), "zzzz"]

@@ -16,7 +16,7 @@ from fermi_mcts._api import parse_run
 from fermi_mcts._errors import InputError
 from fermi_mcts._web import check_exposure, listen
 from fermi_mcts._web.guard import LARGEST_BODY
-from fermi_mcts._web.model_queue import LONGEST_LINE
+from fermi_mcts._web.model_queue import LONGEST_QUEUE
 from fermi_mcts._web.page import page
 
 LIVE = {"Accept": "application/x-ndjson"}
@@ -273,7 +273,7 @@ def test_twenty_clients_each_get_their_own_answer_or_429(site, client):
             clients.submit(client.post, "/api/estimate", json=ASK | {"seed": seed})
             for seed in range(20)
         ]
-        for call in islice(as_completed(calls, PATIENCE), 20 - LONGEST_LINE):
+        for call in islice(as_completed(calls, PATIENCE), 20 - LONGEST_QUEUE):
             assert call.result().status_code == 429
             assert call.result().headers["retry-after"] == "5"
         assert client.get("/").status_code == 200
@@ -282,7 +282,7 @@ def test_twenty_clients_each_get_their_own_answer_or_429(site, client):
     answers = {
         seed: call.result().json() for seed, call in enumerate(calls) if call.result().is_success
     }
-    assert len(answers) == LONGEST_LINE
+    assert len(answers) == LONGEST_QUEUE
     assert all(answer["seed"] == seed for seed, answer in answers.items())
 
 

@@ -18,7 +18,7 @@ from fermi_mcts._api.runs import checked
 from fermi_mcts._default.prompts import subquestion
 from fermi_mcts._default.splits import best_split
 from fermi_mcts._documents.filling import with_queries_run
-from fermi_mcts._documents.filters import listed
+from fermi_mcts._documents.filters import some_names
 from fermi_mcts._errors import InputError, NoAnswerError, NotInFilesError
 from fermi_mcts._facts import find_fact
 from fermi_mcts._facts.knowledge import Knowledge
@@ -104,7 +104,7 @@ def calc(
     notices = [f'"{name}" was not found in your files.' for name in absent]
     notices += files.notices_of_files(sheet.lines)
     tables = [*files.documents.catalog.tables] if files.documents and absent else []
-    hints = [f"A `?` may be followed by a query on {listed(tables)}."] if tables else []
+    hints = [f"A `?` may be followed by a query on {some_names(tables)}."] if tables else []
     return result.model_copy(
         update={
             "model": asked[0].model if asked else result.model,

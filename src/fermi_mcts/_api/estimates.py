@@ -39,8 +39,8 @@ from fermi_mcts._sheet import checked_question, user_factor
 from fermi_mcts._units import (
     dimension_of,
     physical,
-    quoting,
     read_unit,
+    with_known_nouns,
 )
 
 
@@ -124,7 +124,7 @@ def _wanted(question: str, unit: str | None) -> Wanted:
     wanted = wanted_unit(question)
     if unit is None:
         return wanted
-    typed = quoting(unit, question, read_unit)
+    typed = with_known_nouns(unit, question, read_unit)
     dimension_of(physical(typed))  # Raises if it has no finite size.
     return Wanted(physical(typed), True, wanted.period, typed.things)
 

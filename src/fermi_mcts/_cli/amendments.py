@@ -12,12 +12,10 @@ from fermi_mcts._sheet import (
     Case,
     Line,
     Sheet,
-    cell_name,
     compute,
     entered,
     folded,
     joined,
-    parted,
     read_sheet,
     with_units_spelt,
     with_values,
@@ -30,9 +28,11 @@ from fermi_mcts._units import (
     Quantity,
     Unit,
     Unknown,
+    cell_name,
     parse_value,
     product_terms,
     read_unit,
+    split_name,
     sum_terms,
     unknowns,
 )
@@ -55,7 +55,7 @@ def is_amendment(text: str, sheet: Sheet | None) -> bool:
         return True
     if not (sides := _ASSIGNMENT.match(rows[0])):
         return bool(_JOINING.match(rows[0])) and not rows[0].endswith(("?", "？"))
-    name, value = parted(sides[1].strip())[0], sides[2].partition("#")[0].strip()
+    name, value = split_name(sides[1].strip())[0], sides[2].partition("#")[0].strip()
     is_known = sheet is not None and folded(name) in _names(sheet)
     is_asking = value.endswith(("?", "？")) and len(value) > 1
     return not is_asking and (is_known or not _PROSE.search(name))
@@ -85,7 +85,7 @@ def amended(sheet: Sheet, text: str) -> Sheet:
 
 
 def _spelt(sheet: Sheet, name: str) -> str:
-    stem, members = parted(name)
+    stem, members = split_name(name)
     spelt = next((e.stem for e in sheet.lines if folded(e.stem) == folded(stem)), None)
     return cell_name(spelt or sheet.line(stem).name, members)
 
@@ -116,7 +116,7 @@ def _first_missing(sheet: Sheet) -> Unknown | None:
     for line in sheet.lines:
         with suppress(InputError):  # The line's own fault is told when the sheet is computed.
             for each in unknowns(parse_value(line.text)):
-                if folded(parted(each.name)[0]) not in known:
+                if folded(split_name(each.name)[0]) not in known:
                     return each
     return None
 

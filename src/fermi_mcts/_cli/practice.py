@@ -49,24 +49,24 @@ def practice(
         raise InputError("--set needs --formula.")
     if sheet and formula is not None:
         raise InputError("Give either --sheet or --formula, not both.")
-    lesson = _Lesson()
+    exercise = _Exercise()
     if question.lower().endswith(".json"):
         estimate = load(question)
-        lesson.begin(estimate.question, formula, figures, sheet)
+        exercise.begin(estimate.question, formula, figures, sheet)
     else:
         problem = prepare(question, seed=seed, settings=settings)
         check_model(problem, model_name(options))
-        lesson.begin(problem.question, formula, figures, sheet)
+        exercise.begin(problem.question, formula, figures, sheet)
         estimate = answer_live(problem, ctx.obj(options), hidden=True)
     if as_json:
-        print(review(estimate, lesson.attempt).model_dump_json(ensure_ascii=True))
+        print(review(estimate, exercise.attempt).model_dump_json(ensure_ascii=True))
         return
-    feedback = lesson.coach(estimate)
+    feedback = exercise.coach(estimate)
     print_sentences(each for each in feedback.sentences if each not in feedback.checks)
     print_estimate(estimate)
 
 
-class _Lesson:
+class _Exercise:
     def __init__(self) -> None:
         self.attempt = Sheet()
         self._keyboard = Keyboard(lambda: self.attempt, _COMMANDS)

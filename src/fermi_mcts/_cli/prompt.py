@@ -84,7 +84,7 @@ class Repl:
                 if typed.lower() in ("quit", "exit"):
                     raise EOFError
                 if typed:
-                    self._obey(typed)
+                    self._execute(typed)
             except (FermiError, PermissionError) as error:
                 complain(str(error))
                 went_well = False
@@ -110,7 +110,7 @@ class Repl:
         others = estimate.second_opinion.lines if estimate.second_opinion else ()
         return Sheet(lines=(*estimate.sheet.lines, *others))
 
-    def _obey(self, typed: str) -> None:
+    def _execute(self, typed: str) -> None:
         word, _, rest = typed.partition(" ")
         plain: dict[str, Callable[[], None]] = {
             "undo": self._undo,

@@ -38,7 +38,7 @@ from fermi_mcts._sheet import (
     with_values,
 )
 from fermi_mcts._sheet.lines import find_name
-from fermi_mcts._units import checked_name, parted, quoting, read_unit
+from fermi_mcts._units import checked_name, read_unit, split_name, with_known_nouns
 
 DONE = "done"
 NEW_QUESTION = "new question"
@@ -124,7 +124,7 @@ class Change:
         return "add" if not self._has(line.name) else "adjust" if line.uses else "set"
 
     def _has(self, name: str) -> bool:
-        return folded(parted(name)[0]) in (folded(line.stem) for line in self.sheet.lines)
+        return folded(split_name(name)[0]) in (folded(line.stem) for line in self.sheet.lines)
 
     def _row(self, name: str) -> Row:
         """Of a line, or of the members' lines that share a name."""
@@ -135,7 +135,9 @@ class Change:
         return replace(self, sheet=in_order(sheet), settled=self.settled.union(settled))
 
     def _want(self, unit: str) -> "Change":
-        if quoting(unit, f"{self.request} {unit}", read_unit) == read_unit(self.earlier.want or ""):
+        if with_known_nouns(unit, f"{self.request} {unit}", read_unit) == read_unit(
+            self.earlier.want or ""
+        ):
             return self
         return replace(self, want=unit)
 

@@ -33,8 +33,8 @@ from fermi_mcts._units import (
     literals,
     nodes,
     product_terms,
-    quoting,
     read_unit,
+    with_known_nouns,
 )
 
 MOST_UNKNOWNS = 6
@@ -46,7 +46,7 @@ _CONVERSION = re.compile(
 def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
     """Raises `InputError` for a fault that no later row could mend."""
     if draft.want is not None:
-        quoting(draft.want, task.question, read_unit)
+        with_known_nouns(draft.want, task.question, read_unit)
     if not draft.lines:
         return
     if len({line.name for line in draft.lines}) < len(draft.lines):

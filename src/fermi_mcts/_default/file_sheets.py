@@ -24,7 +24,15 @@ from fermi_mcts._language.names import same_name
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._sheet import ANSWER, Citation, Line, Sheet, compute, folded, unused_name
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Quantity, Unit, checked_name, literals, physical, quoting, read_unit
+from fermi_mcts._units import (
+    Quantity,
+    Unit,
+    checked_name,
+    literals,
+    physical,
+    read_unit,
+    with_known_nouns,
+)
 
 SAME_SPAN = 0.1
 """Rows cover a period if their span is within this share of it."""
@@ -89,7 +97,7 @@ class FileReader:
         if names[-1:] != [ANSWER] or len(set(names)) < len(names) or not draft.lines[-1].uses:
             raise InputError("The reply is no sheet.")
         _check_totals(found, draft)
-        want = quoting(draft.want or "", self.task.question, read_unit)
+        want = with_known_nouns(draft.want or "", self.task.question, read_unit)
         has_time = any(_is_of_time(each) for each in (*self.task.known, *found, *draft.lines))
         known, steps = [*self.task.known], []
         for line in found:
@@ -151,7 +159,7 @@ class FileReader:
     def _line(self, name: str, parts: re.Match[str]) -> Line:
         if parts["note"]:
             return self._from_note(name, int(parts["note"]), parts["figure"])
-        unit = quoting(parts["unit"] or "", f"{name} {parts['unit']}", read_unit)
+        unit = with_known_nouns(parts["unit"] or "", f"{name} {parts['unit']}", read_unit)
         return self._filled(name, read_query(parts["query"]), unit)
 
     def _filled(self, name: str, query: Query, unit: Unit) -> Line:
@@ -191,7 +199,7 @@ def _period_of(unit: Unit) -> str | None:
 def _is_of_time(line: Line) -> bool:
     """Whether it is a rate, or a time that could make one."""
     if line.is_unknown:
-        return bool(_period_of(quoting(line.open_unit, line.name, read_unit)))
+        return bool(_period_of(with_known_nouns(line.open_unit, line.name, read_unit)))
     units = [each.unit for each in literals(line.formula)]
     is_span = not line.query or read_query(line.query).aggregate == words.SPAN
     return any(_is_time(x) and (n < 0 or is_span) for unit in units for x, n in unit.powers)

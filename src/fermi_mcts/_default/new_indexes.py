@@ -19,7 +19,16 @@ from fermi_mcts._sheet import (
     read_index,
     unused_name,
 )
-from fermi_mcts._units import Call, Quantity, Unit, Unknown, cell_name, parted, physical, write_unit
+from fermi_mcts._units import (
+    Call,
+    Quantity,
+    Unit,
+    Unknown,
+    cell_name,
+    physical,
+    split_name,
+    write_unit,
+)
 from fermi_mcts._units.dimensions import TIME
 from fermi_mcts._units.natural import cancelled_unit
 from fermi_mcts._units.rates import is_rate
@@ -33,7 +42,7 @@ _EACH = ("each ", "各")
 
 def standing_alone(row: Row) -> str:
     """A name to look up: `population of each country[Peru]` is the population of Peru."""
-    name, members = parted(row.line.name)
+    name, members = split_name(row.line.name)
     for index, member in zip(row.at, members, strict=False):
         for each in _EACH:
             name = name.replace(each + index, member)

@@ -29,9 +29,9 @@ from fermi_mcts._units import (
     fold,
     format_formula,
     parse_value,
-    parted,
-    quoting,
     read_unit,
+    split_name,
+    with_known_nouns,
     write_unit,
 )
 from fermi_mcts._units.formula import with_operands
@@ -58,7 +58,7 @@ def in_order(sheet: Sheet) -> Sheet:
     def place(name: str) -> None:
         kin = waiting.pop(name, [])
         for used in (used for line in kin for used in line.uses):
-            place(folded(parted(used)[0]))
+            place(folded(split_name(used)[0]))
         ordered.extend(kin)
 
     for name in list(waiting):
@@ -68,7 +68,7 @@ def in_order(sheet: Sheet) -> Sheet:
 
 def with_formula(sheet: Sheet, name: str, text: str) -> Sheet:
     """The line's own name in the text stands for what it was. An input stays, as "NAME before"."""
-    if any(line.stem == parted(name)[0] != line.name for line in sheet.lines):
+    if any(line.stem == split_name(name)[0] != line.name for line in sheet.lines):
         return with_values(sheet, {name: text})  # Each member builds on its own value.
     old, new = sheet.line(name), Line(name=name, text=text, source="model")
     if old.uses or not _uses(new, name):
@@ -149,7 +149,7 @@ def in_unit(sheet: Sheet, want: str | None, earlier: Sheet) -> Sheet:
 
 
 def _versions(sheet: Sheet, want: str, earlier: Sheet) -> Iterator[Sheet]:
-    unit = quoting(want, want, read_unit)
+    unit = with_known_nouns(want, want, read_unit)
     sheet = _exchanged(sheet, unit)
     yield sheet.model_copy(update={"want": want})
     yield without_period(sheet).model_copy(update={"want": want})

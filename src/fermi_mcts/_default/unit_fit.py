@@ -26,8 +26,8 @@ from fermi_mcts._units import (
     parse_value,
     product_of,
     product_terms,
-    quoting,
     read_unit,
+    with_known_nouns,
     write_unit,
 )
 
@@ -115,7 +115,9 @@ def _as_an_amount(sheet: Sheet, period: Quantity | None) -> Sheet:
 
 
 def _read_want(want: str, sheet: Sheet) -> Unit:
-    return quoting(want, " ".join([sheet.question, *(e.name for e in sheet.lines)]), read_unit)
+    return with_known_nouns(
+        want, " ".join([sheet.question, *(e.name for e in sheet.lines)]), read_unit
+    )
 
 
 def _moved(sheet: Sheet, moves: int, *, may_omit: bool) -> Iterator[Sheet]:

@@ -1,20 +1,20 @@
 """The user's files: read into an index on disk, and searched for passages and figures."""
 
 from fermi_mcts._documents.database import Column, Database, Table
+from fermi_mcts._documents.documents import Documents
 from fermi_mcts._documents.folders import index_of
-from fermi_mcts._documents.index import Index, open_index
+from fermi_mcts._documents.index import FileIndex, open_index
 from fermi_mcts._documents.index_builder import build_index, database_of, update_index
 from fermi_mcts._documents.passages import Passage, sentences
-from fermi_mcts._documents.shelf import Documents
-from fermi_mcts._documents.sources import Source, find_sources
+from fermi_mcts._documents.sources import SourceFile, find_sources
 
 __all__ = [
     "Column",
     "Database",
     "Documents",
-    "Index",
+    "FileIndex",
     "Passage",
-    "Source",
+    "SourceFile",
     "Table",
     "build_index",
     "database_of",

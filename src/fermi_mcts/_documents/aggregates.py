@@ -14,8 +14,8 @@ from fermi_mcts._documents.filters import (
     Selection,
     column_named,
     day_after,
-    listed,
     plain_label,
+    some_names,
 )
 from fermi_mcts._documents.passages import UNDER
 from fermi_mcts._documents.query import Grouping, Operand, Query
@@ -130,7 +130,9 @@ class Catalog:
         ]
         if len(found) != 1:
             fault = "Several tables are" if found else "No table is"
-            raise InputError(f"{fault} called {name!r}. The files have {listed([*self.tables])}.")
+            raise InputError(
+                f"{fault} called {name!r}. The files have {some_names([*self.tables])}."
+            )
         return found[0]
 
     def run(self, query: Query) -> Outcome:
@@ -244,7 +246,7 @@ def _by_label(rows: Selection, number: str, labels: Sequence[str | None]) -> dic
         if not lacking and len(found) == len(set(pairs)):
             return {each: found[plain] for each, plain in wanted.items()}
         fewest_lacking = min(fewest_lacking, lacking or fewest_lacking, key=len)
-    names = listed([str(each or "a blank") for each in fewest_lacking])
+    names = some_names([str(each or "a blank") for each in fewest_lacking])
     raise CannotTell(f"{rows.table.name} has no single figure for {names}.")
 
 
@@ -339,14 +341,14 @@ def _citation(rows: Selection, query: Query, measure: str) -> Citation:
         document += f", {lines}"
     parts = [f"{used:,} of {table.rows:,} rows"]
     if first and dated:
-        ends = dict.fromkeys(period_of(dated, each) for each in (first, last))
+        ends = dict.fromkeys(date_label(dated, each) for each in (first, last))
         parts.append(f"dated {' to '.join(ends)}")
     if count > used:
         parts.append(f"without {count - used:,} that {'is' if count - used == 1 else 'are'} blank")
     return Citation(document=document, quote=f"{query}: {', '.join(parts)}")
 
 
-def period_of(column: Column, day: str) -> str:
+def date_label(column: Column, day: str) -> str:
     """A date of the column, no finer than the column names it."""
     if column.grain == "quarter":
         return f"{day[:4]}-Q{(int(day[5:7]) + 2) // 3}"

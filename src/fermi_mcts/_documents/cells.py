@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from fermi_mcts._documents.headers import read_unit
+from fermi_mcts._documents.headers import unit_quantity
 from fermi_mcts._units import Quantity
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.numerals import match_digits
@@ -84,7 +84,9 @@ def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
     is_negative = before["open"] or before["inner"] or after["minus"] or before["sign"] in {*"-−"}
     number, signs = -digits.value if is_negative else digits.value, NO_SIGNS
     if before["money"] or after["words"]:
-        one = read_unit(after["words"], before["money"], " " * bool(after["gap"]))  # 1.5B, 1.5 B
+        one = unit_quantity(
+            after["words"], before["money"], " " * bool(after["gap"])
+        )  # 1.5B, 1.5 B
         if one is None:
             return None
         signs = Signs(one)
@@ -119,7 +121,7 @@ def with_decimal_points(prose: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _signs_of(shown: NumberFormat) -> Signs:
-    one = read_unit(shown.after.strip(), shown.before, " " * shown.after[:1].isspace())
+    one = unit_quantity(shown.after.strip(), shown.before, " " * shown.after[:1].isspace())
     return Signs(one if shown.before or shown.after else None, shown.divisor, is_format=True)
 
 

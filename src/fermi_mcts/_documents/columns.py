@@ -27,7 +27,7 @@ from fermi_mcts._documents.cells import (
 )
 from fermi_mcts._documents.database import ColumnKind, Grain
 from fermi_mcts._documents.dates import (
-    Order,
+    DateOrder,
     Period,
     find_order,
     from_number,
@@ -55,7 +55,7 @@ _DOLLARS = ("CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP"
 
 
 @dataclass
-class Series:
+class ColumnValues:
     """A column's values: floats with NaN for none, or else text with None."""
 
     name: str
@@ -66,7 +66,7 @@ class Series:
     units: str | NDArray[Any] = ""
     """One for all rows, or one for each."""
     grain: Grain | None = None
-    order: Order | None = None
+    order: DateOrder | None = None
     """If it is unsure, the values have the day first."""
 
 
@@ -100,7 +100,7 @@ def _are_names(texts: Sequence[str]) -> bool:
     return 2 * len(ends) >= len(texts) and (len(set(ends)) > 1 or "st" in ends)
 
 
-def read_labels(name: str, cells: Sequence[Cell]) -> Series:
+def read_labels(name: str, cells: Sequence[Cell]) -> ColumnValues:
     labels: dict[Cell, str | None] = dict.fromkeys(cells)
     unknown = set()
     for cell in labels:
@@ -111,10 +111,10 @@ def read_labels(name: str, cells: Sequence[Cell]) -> Series:
         else:
             text = one_line(unicodedata.normalize("NFKC", text_of(cell)))
             labels[cell] = text[:LONGEST_LABEL] or None
-    return Series(name, "label", _mapped(labels.__getitem__, cells), _written(cells, unknown))
+    return ColumnValues(name, "label", _mapped(labels.__getitem__, cells), _written(cells, unknown))
 
 
-def read_dates(name: str, cells: Sequence[Cell], context: Period) -> Series:
+def read_dates(name: str, cells: Sequence[Cell], context: Period) -> ColumnValues:
     """Labels, if they name no year and `context`, which is the table's own period, has none."""
     distinct = list(dict.fromkeys(cells))
     texts = [without_time(text_of(cell)) for cell in distinct]
@@ -141,7 +141,7 @@ def read_dates(name: str, cells: Sequence[Cell], context: Period) -> Series:
     dates = dict(zip(distinct, map(iso.get, texts), strict=True))
     odd = {cell for cell, read in dates.items() if not read and not is_blank(cell)}
     values = _mapped(dates.__getitem__, cells)
-    return Series(name, "date", values, _written(cells, odd), grain=grain, order=order)
+    return ColumnValues(name, "date", values, _written(cells, odd), grain=grain, order=order)
 
 
 def find_mark(sample: Sequence[Cell], in_table: set[str], delimiter: str | None) -> str | None:
@@ -165,7 +165,7 @@ def read_numbers(
     stated: Header | Sequence[Header | None],
     *,
     is_one_measure: bool,
-) -> Series:
+) -> ColumnValues:
     """`stated` is the unit and scale that the table gives the column, or each of its rows.
 
     With no `mark`, a cell such as 4.200 is unreadable. A column of one measure has its units
@@ -173,7 +173,7 @@ def read_numbers(
     """
     values, signs, unread = _numbers(cells, mark)
     if isinstance(stated, Header) and not signs:
-        return Series(name, "number", _scaled(values, stated.scale), unread, stated.unit)
+        return ColumnValues(name, "number", _scaled(values, stated.scale), unread, stated.unit)
     headers = repeat(stated) if isinstance(stated, Header) else stated
     shown = map(signs.get, range(len(cells)), repeat(NO_SIGNS))
     kinds: dict[tuple[Signs, Header | None], int] = {}
@@ -190,7 +190,9 @@ def read_numbers(
     values = _scaled(values, np.array([x.value if x else np.nan for x in ones])[codes])
     units = np.array([x.unit if x else "" for x in ones], object)
     used = set(units[counts > 0])
-    return Series(name, "number", values, unread, units[codes] if len(used) > 1 else "".join(used))
+    return ColumnValues(
+        name, "number", values, unread, units[codes] if len(used) > 1 else "".join(used)
+    )
 
 
 def _numbers(

@@ -13,7 +13,7 @@ from fermi_mcts._documents.database import Grain
 if TYPE_CHECKING:
     from dateutil.parser import parser
 
-Order = Literal["day", "month", "unsure"]
+DateOrder = Literal["day", "month", "unsure"]
 """Which comes first in 03/04/2025."""
 
 _MONTHS = [
@@ -79,7 +79,7 @@ def without_time(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def read_period(text: str, order: Order = "day") -> Period | None:
+def read_period(text: str, order: DateOrder = "day") -> Period | None:
     """A day, a month, a quarter or a year, if that is all of the text."""
     text = " ".join(without_time(text).lower().split())
     text = re.sub(r"年(\d+)月(\d+)日", r"-\1-\2", text)
@@ -123,7 +123,7 @@ def with_years(texts: Sequence[str]) -> list[str]:
     return [re.sub(r" (?=\d\d$)", " 20", text) if is_monthly else text for text in texts]
 
 
-def find_order(texts: Sequence[str], context: Period) -> Order | None:
+def find_order(texts: Sequence[str], context: Period) -> DateOrder | None:
     """Of a column's distinct dates, in the order of their rows. None if none needs it."""
     written = [found for text in texts if (found := _EITHER.fullmatch(text.lower()))]
     day_first = any(int(each[1]) > 12 for each in written)
@@ -136,7 +136,7 @@ def find_order(texts: Sequence[str], context: Period) -> Order | None:
         return "unsure"
     if all(each[2] == "." for each in written):
         return "day"
-    orders: tuple[Order, ...] = ("day", "month")
+    orders: tuple[DateOrder, ...] = ("day", "month")
     signs = {x: _signs([read_period(each[0], x) for each in written], context) for x in orders}
     return "unsure" if signs["day"] == signs["month"] else max(orders, key=signs.__getitem__)
 

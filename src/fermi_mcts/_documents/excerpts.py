@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from fermi_mcts._documents.aggregates import Catalog, period_of
+from fermi_mcts._documents.aggregates import Catalog, date_label
 from fermi_mcts._documents.database import Column, Database, Table
 from fermi_mcts._documents.passages import UNDER, Passage, sentences
 from fermi_mcts._documents.query import quoted
@@ -182,7 +182,7 @@ def _matches(column: Column, asked: frozenset[str]) -> list[str]:
 def _contents(column: Column, matches: Sequence[str], room: int) -> str:
     low, high = column.low, column.high
     if isinstance(low, str) and isinstance(high, str):
-        return f"{period_of(column, low)} to {period_of(column, high)}"
+        return f"{date_label(column, low)} to {date_label(column, high)}"
     if column.unit is None:
         return "numbers in several units"
     if isinstance(low, float) and isinstance(high, float):

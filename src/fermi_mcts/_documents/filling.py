@@ -5,7 +5,7 @@ from functools import partial
 
 from fermi_mcts._documents import query as words
 from fermi_mcts._documents.aggregates import Catalog
-from fermi_mcts._documents.filters import CannotTell, listed, plain_label
+from fermi_mcts._documents.filters import CannotTell, plain_label, some_names
 from fermi_mcts._documents.query import Condition, Query, read_query
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import Line, LineError, Sheet, folded
@@ -16,8 +16,8 @@ from fermi_mcts._units import (
     Unit,
     cell_name,
     format_formula,
-    quoting,
     read_unit,
+    with_known_nouns,
     write_unit,
 )
 
@@ -51,7 +51,7 @@ def with_queries_run(sheet: Sheet, catalog: Catalog | None) -> Sheet:
             if not catalog:
                 raise InputError("Its query needs your files. Name them with --docs.")
             query = read_query(line.query)
-            unit = quoting(line.open_unit, line.name, partial(read_unit, place="value"))
+            unit = with_known_nouns(line.open_unit, line.name, partial(read_unit, place="value"))
             if query.grouping and not query.grouping.pick:
                 sheet, members = _by_member(sheet, catalog, line, query, unit)
                 lines += members
@@ -87,7 +87,7 @@ def _by_member(
         layout_of(sheet.indexes)
     if others := [each for each in groups if folded(each) not in map(folded, index.members)]:
         raise InputError(
-            f"The rows also have {listed(others)}. Add them to 'each {index.name}:', "
+            f"The rows also have {some_names(others)}. Add them to 'each {index.name}:', "
             "or leave them out of the query."
         )
     labels = {folded(member): label for member, label in groups.items()}

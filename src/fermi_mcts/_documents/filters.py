@@ -50,12 +50,12 @@ def column_named(table: Table, name: str) -> Column:
         (each for each in table.columns if folded(each.name) == folded(name)), None
     )
     if not found:
-        names = listed([each.name for each in table.columns])
+        names = some_names([each.name for each in table.columns])
         raise InputError(f"{table.name} has no column {name!r}. It has {names}.")
     return found
 
 
-def listed(names: Sequence[str]) -> str:
+def some_names(names: Sequence[str]) -> str:
     shown = ", ".join(repr(one_line(each)[:40]) for each in names[:NAMES_SHOWN])
     return shown + " and more" * (len(names) > NAMES_SHOWN)
 
@@ -155,7 +155,7 @@ class Selection:
                     fault = InputError if test in _NEGATIVE else CannotTell
                     raise fault(
                         f"No row of {self.table.name} has {value!r} under {column.name!r}, "
-                        f"which holds {listed([*labels])}."
+                        f"which holds {some_names([*labels])}."
                     )
                 chosen += found
         else:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from fermi_mcts._documents.index import FILE_NAME, FORMAT, Index, open_index
+from fermi_mcts._documents.index import FILE_NAME, FORMAT, FileIndex, open_index
 from fermi_mcts._documents.index_builder import update_index
 from fermi_mcts._documents.sources import find_sources
 from fermi_mcts._errors import FermiError, InputError, SetupError
@@ -29,7 +29,7 @@ OnProgress = Callable[[int, int], None]
 """Told of the bytes read so far, and of how many there are."""
 
 
-def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -> Index:
+def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -> FileIndex:
     named = _digest([path.resolve() for path in paths])
     folder = cache_folder() / "documents" / named
     try:
@@ -39,7 +39,7 @@ def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -
         with FileLock(folder.with_suffix(".lock")):
             with suppress(FermiError):
                 if is_current_index(folder) and open_index(folder).fingerprint == fingerprint:
-                    return Index(folder)
+                    return FileIndex(folder)
             if not is_current_index(folder):  # It may be damaged, or hold what has gone.
                 shutil.rmtree(folder, ignore_errors=True)
             done, total = 0, sum(source.size for source in sources)
@@ -58,7 +58,7 @@ def index_of(paths: Sequence[Path], on_progress: OnProgress = lambda *_: None) -
         raise FermiError(f"Could not index {error.filename}: {error.strerror}.") from error
     finally:
         forget_changed_files()  # Last, so that other threads never find this index missing.
-    return Index(folder)
+    return FileIndex(folder)
 
 
 def _digest(value: object) -> str:

@@ -16,7 +16,7 @@ BATCH = 512
 """Rows. So many stay in the processor's cache while they are turned into columns."""
 LONGEST_PREAMBLE = 20
 
-Row = tuple[int, Sequence[Cell]]
+GridRow = tuple[int, Sequence[Cell]]
 """A line's number, and its cells."""
 
 
@@ -73,7 +73,7 @@ class Grid:
             cells += packed.split("\0") if isinstance(packed, str) else packed
         return cells
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[GridRow]:
         return zip(self.lines, zip(*map(self.column, range(self.width)), strict=True), strict=True)
 
 
@@ -85,10 +85,12 @@ def _packed(cells: tuple[Cell, ...]) -> Sequence[Cell]:
         return cells
 
 
-def find_grids(origin: Origin, rows: Iterable[Row], captions: Iterable[str] = ()) -> Iterator[Grid]:
+def find_grids(
+    origin: Origin, rows: Iterable[GridRow], captions: Iterable[str] = ()
+) -> Iterator[Grid]:
     """A sheet's tables. A row of names after a blank row starts another."""
     grid = Grid(origin, list(filter(None, captions)))
-    notes: list[Row] = []
+    notes: list[GridRow] = []
     last = widest = width = 0
     for line, cells in rows:
         follows = line == last + 1 and not notes
@@ -124,7 +126,7 @@ def find_grids(origin: Origin, rows: Iterable[Row], captions: Iterable[str] = ()
     yield from _finished(grid, notes)
 
 
-def _text(note: Row) -> str:
+def _text(note: GridRow) -> str:
     return text_of(note[1][-1])
 
 
@@ -132,7 +134,7 @@ def _is_note(cell: Cell) -> bool:
     return isinstance(cell, str) and not is_figure(cell)
 
 
-def _take_notes(grid: Grid, notes: Sequence[Row]) -> None:
+def _take_notes(grid: Grid, notes: Sequence[GridRow]) -> None:
     """A lone label names a section if one stands above the first row, or else it is a row."""
     if not notes:
         return
@@ -153,7 +155,7 @@ def _fitted(grid: Grid, cells: Sequence[Cell]) -> Sequence[Cell]:
     return [cells[0], *[rest] * (len(grid.header) - 1)]
 
 
-def _finished(grid: Grid, notes: Sequence[Row]) -> Iterator[Grid]:
+def _finished(grid: Grid, notes: Sequence[GridRow]) -> Iterator[Grid]:
     is_a_list = len(notes) > 2 and all(len(_text(note).split()) < 5 for note in notes)
     if is_a_list and not (grid.header or grid.lines):
         grid.header = list(map(text_of, notes[0][1]))

@@ -99,7 +99,7 @@ def read_header(written: str) -> Header:
     text = _MINUTES.sub(r"\1 minutes", text)
     name, one = text, None
     for aside in _BRACKETS.finditer(text):
-        read = read_unit(inside.removeprefix("in ")) if (inside := aside[1].strip()) else None
+        read = unit_quantity(inside.removeprefix("in ")) if (inside := aside[1].strip()) else None
         if is_unit := read and read != Quantity(1.0):
             one = one or read
         if is_unit or not inside:
@@ -145,20 +145,22 @@ def _unit_among(words: list[str]) -> Quantity | None:
                 or (start and words[start - 1][0].isdigit() and not years_in(words[start - 1]))
             ):
                 continue
-            if (one := read_unit(" ".join(words[start : start + length]))) and one.unit[:2] not in (
+            if (one := unit_quantity(" ".join(words[start : start + length]))) and one.unit[
+                :2
+            ] not in (
                 "",
                 "1/",
             ):
                 return one
     money = _CURRENCY.search(" ".join(words))  # As in "price per kg EUR".
-    return read_unit(money[0]) if money else None
+    return unit_quantity(money[0]) if money else None
 
 
 @lru_cache(maxsize=1024)
 def is_unit(cell: str) -> bool:
     """Whether all of a cell in a column of units is understood."""
     rest = read_header(f"({cell})").name
-    return not rest or bool(read_unit(rest))
+    return not rest or bool(unit_quantity(rest))
 
 
 def read_title(texts: Iterable[str]) -> Header:
@@ -172,7 +174,7 @@ def read_title(texts: Iterable[str]) -> Header:
 
 def _if_before_unit(scale: re.Match[str]) -> str:
     word = scale["name"] or scale["things"]
-    ones = (read_unit(word), read_unit(word.lower()))
+    ones = (unit_quantity(word), unit_quantity(word.lower()))
     return scale[0] if any(one and one.unit for one in ones) else " "
 
 
@@ -197,7 +199,7 @@ def stated_by(column: str, unit_cell: str, label: str, title: Header) -> Header:
 
 
 @lru_cache(maxsize=4096)
-def read_unit(after: str, before: str = "", gap: str = " ") -> Quantity | None:
+def unit_quantity(after: str, before: str = "", gap: str = " ") -> Quantity | None:
     """What 1 stands for between these words, if they are a unit or a scale and nothing more."""
     if not before and after.lower() in ("%", "percent", "pct", "per cent"):
         return Quantity(0.01, SHARE)

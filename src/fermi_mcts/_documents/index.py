@@ -36,7 +36,7 @@ ORDER BY score, best.rowid
 
 
 @dataclass(frozen=True)
-class Index:
+class FileIndex:
     """Each search maps the file anew, so it sees a rebuilt index, and threads share nothing."""
 
     folder: Path
@@ -49,7 +49,7 @@ class Index:
         With `phrases`, so do terms that follow each other as they do in the query.
         """
         with self._connected() as database:
-            if not (chosen := _telling_terms(database, query)):
+            if not (chosen := _rarest_terms(database, query)):
                 return []
             if phrases:
                 pairs = dict.fromkeys(pairwise(terms(query)[:MOST_TERMS]))
@@ -102,15 +102,15 @@ class Index:
             yield database
 
 
-def open_index(folder: Path) -> Index:
+def open_index(folder: Path) -> FileIndex:
     """Raises a `FermiError` if the index is missing, cut short or of a newer format."""
-    index = Index(folder)
+    index = FileIndex(folder)
     index.check()
     return index
 
 
 @lru_cache(maxsize=4)
-def _database(index: Index, state: object) -> Database:
+def _database(index: FileIndex, state: object) -> Database:
     """`state` tells a rebuilt index from the one before."""
     if index.format == FORMAT:
         return Database(index.folder / FILE_NAME)
@@ -121,7 +121,7 @@ def _database(index: Index, state: object) -> Database:
         return in_memory(map(part_of_format_2, index._since_format_2("SELECT record FROM tables")))
 
 
-def _telling_terms(database: sqlite3.Connection, query: str) -> list[str]:
+def _rarest_terms(database: sqlite3.Connection, query: str) -> list[str]:
     wanted = list(dict.fromkeys(terms(query)))[:MOST_TERMS]
     rarest_first = database.execute(
         f"SELECT term, passages FROM frequencies WHERE term IN ({','.join('?' * len(wanted))}) "

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from fermi_mcts._documents.database import Database, reading
 from fermi_mcts._documents.index import FILE_NAME, FORMAT, open_index
 from fermi_mcts._documents.passages import Passage
-from fermi_mcts._documents.sources import Source, find_sources
+from fermi_mcts._documents.sources import SourceFile, find_sources
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import replacing
 
@@ -24,7 +24,7 @@ _LOCK = ".fermi-index.lock"
 
 
 def build_index(
-    sources: Sequence[Source],
+    sources: Sequence[SourceFile],
     folder: Path,
     on_read: Callable[[int], None] = lambda _: None,
     *,
@@ -38,7 +38,7 @@ def build_index(
 
 
 def update_index(
-    sources: Sequence[Source],
+    sources: Sequence[SourceFile],
     folder: Path,
     on_read: Callable[[int], None] = lambda _: None,
     *,

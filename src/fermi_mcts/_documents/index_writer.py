@@ -11,7 +11,7 @@ from fermi_mcts._documents.index import APPLICATION, FIRST_ROW, FORMAT
 from fermi_mcts._documents.parts import read_grid
 from fermi_mcts._documents.passages import Passage
 from fermi_mcts._documents.readers import read_source, row_passages
-from fermi_mcts._documents.sources import Source
+from fermi_mcts._documents.sources import SourceFile
 from fermi_mcts._documents.terms import terms
 from fermi_mcts._documents.views import join_parts
 from fermi_mcts._errors import InputError
@@ -66,7 +66,7 @@ class IndexWriter:
     def start(self, *, is_new: bool) -> None:
         self.database.executescript(_SETTINGS + _SCHEMA if is_new else _SETTINGS)
 
-    def keep_only(self, sources: Sequence[Source]) -> set[Source]:
+    def keep_only(self, sources: Sequence[SourceFile]) -> set[SourceFile]:
         """Drop each file but these, as they are now. Returns those that it still holds."""
         states = {_state(source): source for source in sources}
         held = dict(self.database.execute("SELECT id, state FROM files"))
@@ -80,7 +80,7 @@ class IndexWriter:
         self.database.commit()
         return {states[state] for state in held.values() if state in states}
 
-    def add(self, source: Source) -> str:
+    def add(self, source: SourceFile) -> str:
         """All of a file, or none of it. Returns why, if none."""
         entry = self.database.execute("INSERT INTO files VALUES (NULL, ?, 0)", (_state(source),))
         file, read = entry.lastrowid or 0, 0
@@ -170,6 +170,6 @@ class IndexWriter:
         self.database.executemany("INSERT INTO notices VALUES (?, ?)", entries)
 
 
-def _state(source: Source) -> str:
+def _state(source: SourceFile) -> str:
     """Another release may read the same file otherwise."""
     return f"{__version__} {source.state}"

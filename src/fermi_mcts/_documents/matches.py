@@ -93,7 +93,7 @@ class Sought:
 
 
 @dataclass(frozen=True)
-class Match:
+class StatedValue:
     statement: Statement
     quantity: Quantity
     """The statement's number, in a unit of the unknown's dimension."""
@@ -106,7 +106,7 @@ def may_tell(sought: Sought, sentence: Passage) -> bool:
     return bool(sought.words) and sought.words - _TOLD_BY_THE_UNIT <= said
 
 
-def match(sought: Sought, statement: Statement) -> Match | None:
+def match(sought: Sought, statement: Statement) -> StatedValue | None:
     passage = statement.passage
     if sought.years and sought.years != (statement.years or years_in(passage.heading)):
         return None
@@ -124,7 +124,7 @@ def match(sought: Sought, statement: Statement) -> Match | None:
         return None
     if passage.title and not _FIRST_PERSON.match(statement.passage.text):
         exact = _says_no_more(sought, passage.title, statement, own)
-        return Match(statement, quantity, 0) if exact else None
+        return StatedValue(statement, quantity, 0) if exact else None
     strays = own - sought.words
     unexplained = strays - sought.excused - meaning(passage.heading)
     allowed = NOTE_STRAYS * (2 if JAPANESE.search(statement.passage.text) else 1)
@@ -132,7 +132,7 @@ def match(sought: Sought, statement: Statement) -> Match | None:
         allowed = 0  # "We earn $5 a parcel" lacks "price", and its stray word is why.
     if strays & _CHANGES_THE_CLAIM or len(unexplained) > allowed:
         return None
-    return Match(statement, quantity, len(unexplained))
+    return StatedValue(statement, quantity, len(unexplained))
 
 
 def _says_no_more(sought: Sought, title: str, statement: Statement, own: frozenset[str]) -> bool:

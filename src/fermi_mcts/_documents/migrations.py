@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fermi_mcts._documents.columns import Series, read_dates, read_labels
+from fermi_mcts._documents.columns import ColumnValues, read_dates, read_labels
 from fermi_mcts._documents.dates import Period
 from fermi_mcts._documents.grids import Origin
 from fermi_mcts._documents.parts import Part, named_apart
@@ -34,7 +34,7 @@ def part_of_format_2(record: str) -> Part:
         columns.insert(0, read_dates("date", list(map(str, old.periods)), Period()))
     for name, measure in old.measures.items():
         values, units = np.array(measure.values, float), np.array(measure.units, object)
-        columns.append(Series(name, "number", values, units=units))
+        columns.append(ColumnValues(name, "number", values, units=units))
     origin = Origin(
         file=file_of(old.document),
         place=old.document,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fermi_mcts._documents.cells import is_ambiguous, is_figure, marks_shown
 from fermi_mcts._documents.columns import (
-    Series,
+    ColumnValues,
     find_kind,
     find_mark,
     read_dates,
@@ -27,8 +27,8 @@ from fermi_mcts._documents.headers import (
     is_unit,
     read_header,
     read_title,
-    read_unit,
     stated_by,
+    unit_quantity,
 )
 from fermi_mcts._documents.passages import UNDER, stem_of
 from fermi_mcts._documents.sums import TOTAL, find_totals
@@ -52,7 +52,7 @@ class Part:
     """What one place in one file adds to a table."""
 
     origin: Origin
-    columns: list[Series]
+    columns: list[ColumnValues]
     lines: NDArray[np.int64]
     kept: NDArray[np.intp]
     """The rows that are its own."""
@@ -115,7 +115,7 @@ class _GridReader:
         self.unclear: list[int] = []
         """The columns whose decimal mark nothing tells."""
 
-    def read(self) -> dict[int, Series]:
+    def read(self) -> dict[int, ColumnValues]:
         columns = {}
         for place, kind in self.kinds.items():
             name = one_line(self.names[place].replace("_", " "))
@@ -131,7 +131,9 @@ class _GridReader:
         self._join_year_and_month(columns, dates)
         return dict(sorted(columns.items()))
 
-    def _numbers(self, place: int, columns: dict[int, Series], shown: set[str]) -> Series:
+    def _numbers(
+        self, place: int, columns: dict[int, ColumnValues], shown: set[str]
+    ) -> ColumnValues:
         name = self.names[place]
         mark = find_mark(self.samples[place], shown, self.grid.origin.delimiter)
         self.unclear += [] if mark else [place]
@@ -161,7 +163,7 @@ class _GridReader:
             cells = ["" if type(cell) is Continued else cell for cell in cells]
         return read_numbers(plain, cells, mark, headers, is_one_measure=not is_list)
 
-    def _has_units(self, at: int, labels: Series, place: int) -> bool:
+    def _has_units(self, at: int, labels: ColumnValues, place: int) -> bool:
         """Whether a column gives the units of the figures at `place`.
 
         A hospital's column "unit" holds none, and a stock list's holds boxes and doses.
@@ -169,7 +171,7 @@ class _GridReader:
         if not _UNIT.fullmatch(labels.name):
             return False
         name = self.names[place]
-        ones = [read_unit(each) for each in set(labels.values[:5000]) - {None}]
+        ones = [unit_quantity(each) for each in set(labels.values[:5000]) - {None}]
         measuring = [one for one in ones if one and (one.unit or one.value != 1)]
         if _VALUE.fullmatch(name) or place in self.across:
             return True
@@ -179,7 +181,7 @@ class _GridReader:
             return not COUNT.search(name)
         return place == min(self.figures, key=lambda other: abs(other - at))
 
-    def _join_year_and_month(self, columns: dict[int, Series], dates: Sequence[int]) -> None:
+    def _join_year_and_month(self, columns: dict[int, ColumnValues], dates: Sequence[int]) -> None:
         """Beside a column of years, one of months or quarters holds dates."""
         years = next((columns[x] for x in dates if columns[x].grain == "year"), None)
         for place, column in columns.items():
@@ -214,13 +216,13 @@ def _names(grid: Grid, samples: Sequence[list[Cell]]) -> dict[int, str]:
     return dict(zip(places, ["item", VALUE, "unit"], strict=False)) if is_list else {}
 
 
-def _sections(grid: Grid) -> Series:
+def _sections(grid: Grid) -> ColumnValues:
     starts = sorted(grid.sections)
     heights = np.diff([*starts, len(grid.lines)])
     return read_labels("section", np.repeat([grid.sections[x] for x in starts], heights).tolist())
 
 
-def _fill_down(columns: Sequence[Series], kept: NDArray[np.intp]) -> None:
+def _fill_down(columns: Sequence[ColumnValues], kept: NDArray[np.intp]) -> None:
     """In an outline, as a merged label leaves in CSV, a first column names each group once."""
     if len(columns) < 3 or columns[0].kind == "number" or columns[0].unread:
         return
@@ -232,7 +234,7 @@ def _fill_down(columns: Sequence[Series], kept: NDArray[np.intp]) -> None:
 
 
 def _notices(
-    grid: Grid, columns: dict[int, Series], kept: NDArray[np.intp], unclear: Sequence[int]
+    grid: Grid, columns: dict[int, ColumnValues], kept: NDArray[np.intp], unclear: Sequence[int]
 ) -> Iterator[str]:
     for place, column in columns.items():
         if column.unread and len(rows := np.intersect1d(list(column.unread), kept)):
@@ -249,7 +251,9 @@ def _notices(
             yield grid.origin.notice(f"{what}. Cells unread: {len(rows):,}.", grid.lines[first])
 
 
-def _lengthwise(part: Part, columns: dict[int, Series], reader: _GridReader) -> Iterator[Part]:
+def _lengthwise(
+    part: Part, columns: dict[int, ColumnValues], reader: _GridReader
+) -> Iterator[Part]:
     """A table with a column for each month or year becomes one with a row for each.
 
     Its other figures, such as a price, would then count many times, so they stay apart.
@@ -277,7 +281,7 @@ def _lengthwise(part: Part, columns: dict[int, Series], reader: _GridReader) -> 
         yield replace(part, columns=[*labels, *others])
 
 
-def _stacked(name: str, columns: Sequence[Series]) -> Series:
+def _stacked(name: str, columns: Sequence[ColumnValues]) -> ColumnValues:
     height = len(columns[0].values)
     units: NDArray[Any] = np.concatenate([np.full(height, x.units, object) for x in columns])
     return replace(
@@ -291,10 +295,10 @@ def _stacked(name: str, columns: Sequence[Series]) -> Series:
     )
 
 
-def named_apart(columns: Sequence[Series]) -> list[Series]:
+def named_apart(columns: Sequence[ColumnValues]) -> list[ColumnValues]:
     """Two columns of one name are told apart by their units, or else by their places."""
     names = [each.name.casefold() for each in columns]
-    apart: dict[str, Series] = {}
+    apart: dict[str, ColumnValues] = {}
     for place, column in enumerate(columns):
         name = column.name
         if names.count(name.casefold()) > 1 and isinstance(column.units, str) and column.units:

@@ -15,10 +15,10 @@ from fermi_mcts._documents.formats import (
     from_html,
     from_markdown,
 )
-from fermi_mcts._documents.grids import Grid, Origin, Row, find_grids
+from fermi_mcts._documents.grids import Grid, GridRow, Origin, find_grids
 from fermi_mcts._documents.passages import LONGEST_PASSAGE, UNDER, Passage, pieces, stem_of
 from fermi_mcts._documents.pdf import from_pdf
-from fermi_mcts._documents.sources import Source
+from fermi_mcts._documents.sources import SourceFile
 from fermi_mcts._errors import InputError
 from fermi_mcts._tables import csv_rows, decode, find_delimiter, opening
 from fermi_mcts._text import one_line
@@ -40,7 +40,9 @@ _UNNAMED = re.compile(r"(?i)(?:sheet|tabelle|data) ?[0-9]*")
 _TEXT_KEYS = ("text", "contents", "content", "body")
 
 
-def read_source(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage | Grid | str]:
+def read_source(
+    source: SourceFile, on_read: Callable[[int], None]
+) -> Iterator[Passage | Grid | str]:
     """A plain string is a notice of something that is left unread."""
     name, file = str(source.path), one_line(source.name)
     match source.kind:
@@ -75,7 +77,7 @@ def row_passages(grid: Grid) -> Iterator[Passage]:
         yield Passage(place, text[:LONGEST_PASSAGE], heading=heading)
 
 
-def _sheet(source: Source, origin: Origin, rows: Iterable[Row]) -> Iterator[Passage | Grid]:
+def _sheet(source: SourceFile, origin: Origin, rows: Iterable[GridRow]) -> Iterator[Passage | Grid]:
     """Its tables, and any sentence with a figure that stands in a row of its own."""
     for grid in find_grids(origin, rows):
         yield grid
@@ -85,7 +87,7 @@ def _sheet(source: Source, origin: Origin, rows: Iterable[Row]) -> Iterator[Pass
                 yield from (Passage(origin.place, x, heading=heading) for x in pieces(note))
 
 
-def _csv(text: str, name: str) -> tuple[str, Iterator[Row]]:
+def _csv(text: str, name: str) -> tuple[str, Iterator[GridRow]]:
     delimiter = find_delimiter(text)
     if (rows := text.count("\n")) > MOST_CSV_ROWS or rows + text.count(delimiter) > MOST_CSV_CELLS:
         limits = f"{MOST_CSV_ROWS:,} rows or {MOST_CSV_CELLS:,} cells"
@@ -93,7 +95,7 @@ def _csv(text: str, name: str) -> tuple[str, Iterator[Row]]:
     return delimiter, csv_rows(text, name, delimiter)
 
 
-def _pages(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage | Grid | str]:
+def _pages(source: SourceFile, on_read: Callable[[int], None]) -> Iterator[Passage | Grid | str]:
     def on_page(share: float) -> None:
         on_read(int(share * source.size))
 
@@ -108,7 +110,7 @@ def _pages(source: Source, on_read: Callable[[int], None]) -> Iterator[Passage |
 
 
 def _prose(
-    source: Source, blocks: Iterable[Block], place: str | None = None
+    source: SourceFile, blocks: Iterable[Block], place: str | None = None
 ) -> Iterator[Passage | Grid]:
     """`place` is what follows the file's name in a citation, where that is not the line."""
     headings: dict[int, str] = {}
@@ -173,7 +175,7 @@ def _labelled(columns: Sequence[str], cells: Sequence[str]) -> str:
     return "; ".join(parts)
 
 
-def _records(source: Source, lines: Iterable[str]) -> Iterator[Passage]:
+def _records(source: SourceFile, lines: Iterable[str]) -> Iterator[Passage]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -209,10 +211,10 @@ def _record(line: str, place: str) -> dict[str, str]:
     }
 
 
-def _noted(source: Source, place: str, text: str, headings: Iterable[str]) -> Iterator[Passage]:
+def _noted(source: SourceFile, place: str, text: str, headings: Iterable[str]) -> Iterator[Passage]:
     for piece in pieces(text):
         yield Passage(one_line(source.name + place), piece, heading=_heading(source, *headings))
 
 
-def _heading(source: Source, *headings: str) -> str:
+def _heading(source: SourceFile, *headings: str) -> str:
     return one_line(UNDER.join(filter(None, [stem_of(source.name), *headings])))[-LONGEST_TITLE:]

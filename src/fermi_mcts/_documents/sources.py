@@ -23,8 +23,8 @@ LONGEST_LINE = 10_000_000
 INDEX_FILE = "fermi-index.sqlite"
 _LEADS_OUT = "it is a link that leads out of the folder. Name it too, to have it read."
 
-Kind = Literal["prose", "table", "records", "workbook", "pdf", "docx", "html"]
-KINDS: dict[str, Kind] = {
+FileKind = Literal["prose", "table", "records", "workbook", "pdf", "docx", "html"]
+KINDS: dict[str, FileKind] = {
     ".txt": "prose",
     ".md": "prose",
     ".markdown": "prose",
@@ -42,11 +42,11 @@ READABLE = "spreadsheet, CSV, PDF, Word, HTML, Markdown, text or JSON Lines"
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     path: Path
     name: str
     """What citations call it: its path from the folder that was named."""
-    kind: Kind
+    kind: FileKind
     size: int
 
     @property
@@ -110,9 +110,9 @@ class Source:
                 raise InputError(f"{place}: not UTF-8, which a file {large} must be.") from None
 
 
-def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[str]]:
+def find_sources(paths: Sequence[Path]) -> tuple[list[SourceFile], list[str]]:
     """The files to read, each once, and a notice for each that is passed over."""
-    sources: dict[Path, Source] = {}
+    sources: dict[Path, SourceFile] = {}
     skipped: list[str] = []
     named = [Path(os.path.realpath(path)) for path in paths]
     for path in paths:
@@ -124,7 +124,7 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[str]]:
             kind = KINDS.get(Path(file.name.lower().removesuffix(".gz")).suffix)
             if kind and file.is_file():
                 name = file.relative_to(path).as_posix() if is_folder else file.name
-                found[file.resolve()] = Source(file, name, kind, file.stat().st_size)
+                found[file.resolve()] = SourceFile(file, name, kind, file.stat().st_size)
             elif file.name != INDEX_FILE:
                 skipped.append(f"Skipped {file}: it is not a {READABLE} file.")
         if not found:

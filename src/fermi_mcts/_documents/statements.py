@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from fermi_mcts._documents.headers import SHARE, read_header, read_unit
+from fermi_mcts._documents.headers import SHARE, read_header, unit_quantity
 from fermi_mcts._documents.passages import Passage
 from fermi_mcts._language.mentions import Mention, find_quantities, is_range
 from fermi_mcts._language.names import meaning, years_in
@@ -140,7 +140,7 @@ def _things_in(text: str, mention: Mention) -> str:
     return " ".join(
         word
         for word in re.findall(r"[A-Za-z][A-Za-z0-9]*", written)
-        if not (_OF_A_UNIT.fullmatch(word) or word.lower() in FIRST_WORDS or is_unit(word))
+        if not (_OF_A_UNIT.fullmatch(word) or word.lower() in FIRST_WORDS or is_unit_word(word))
         or word in ("a", "an")
     )
 
@@ -163,8 +163,8 @@ def _with_unit_of(label: str, statement: Statement) -> Statement:
     )
 
 
-def is_unit(word: str) -> bool:
-    return bool((one := read_unit(word)) and (one.unit or one.value != 1))
+def is_unit_word(word: str) -> bool:
+    return bool((one := unit_quantity(word)) and (one.unit or one.value != 1))
 
 
 def _is_figure(text: str) -> bool:

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fermi_mcts._documents.columns import Series
+from fermi_mcts._documents.columns import ColumnValues
 from fermi_mcts._documents.database import MOST_VALUES, Column
-from fermi_mcts._documents.dates import Order
+from fermi_mcts._documents.dates import DateOrder
 from fermi_mcts._documents.grids import BATCH, Origin
 from fermi_mcts._documents.parts import Part
 from fermi_mcts._record import Record
@@ -29,7 +29,7 @@ class StoredColumn(Column):
     total: float = 0
     counts: tuple[int, ...] = ()
     """Of each of its `values`."""
-    order: Order | None = None
+    order: DateOrder | None = None
 
 
 class StoredPart(Record):
@@ -77,7 +77,7 @@ def drop_parts(database: sqlite3.Connection, file: int) -> None:
     database.execute("DELETE FROM parts WHERE file = ?", (file,))
 
 
-def summarize(column: Series, kept: NDArray[np.intp], position: int) -> StoredColumn:
+def summarize(column: ColumnValues, kept: NDArray[np.intp], position: int) -> StoredColumn:
     values = column.values[kept]
     found: dict[str, Any]
     if column.kind == "number":

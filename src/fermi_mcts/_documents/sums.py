@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from fermi_mcts._documents.columns import Series
+from fermi_mcts._documents.columns import ColumnValues
 
 REACH = 500
 """The most rows that a subtotal is looked for over. A grand total may be of any number."""
@@ -44,7 +44,7 @@ class Totals:
     """Rows that stand as totals do, but do not add up."""
 
 
-def find_totals(columns: Sequence[Series]) -> Totals:
+def find_totals(columns: Sequence[ColumnValues]) -> Totals:
     figures = [each for each in columns if each.kind == "number"]
     labels = [each for each in columns if each.kind != "number"]
     if not figures or (height := len(figures[0].values)) < 2:
@@ -66,8 +66,8 @@ def find_totals(columns: Sequence[Series]) -> Totals:
 
 
 def _search(
-    figures: Sequence[Series],
-    labels: Sequence[Series],
+    figures: Sequence[ColumnValues],
+    labels: Sequence[ColumnValues],
     rows: Sequence[int],
     worded: dict[int, str],
     bare: set[int],
@@ -116,13 +116,13 @@ def _search(
     return totals
 
 
-def _is_list(labels: Sequence[Series]) -> bool:
+def _is_list(labels: Sequence[ColumnValues]) -> bool:
     """Whether each row has a name of its own, as in a budget and not in a ledger."""
     names = labels[0].values if labels else np.array([])
     return 0 < len(names) <= REACH and len(set(names)) == len(names)
 
 
-def _worded(labels: Sequence[Series]) -> dict[int, str]:
+def _worded(labels: Sequence[ColumnValues]) -> dict[int, str]:
     """Rows with a word for a total. One with a day of its own is an entry, as from Total Tools."""
     worded: dict[int, str] = {}
     for column in labels:
@@ -140,7 +140,7 @@ def _worded(labels: Sequence[Series]) -> dict[int, str]:
     }
 
 
-def _bare(labels: Sequence[Series], height: int) -> set[int]:
+def _bare(labels: Sequence[ColumnValues], height: int) -> set[int]:
     """Rows that lack at least half of the labels that most rows have, and have no new date."""
     blanks = (np.equal(each.values, np.array(None)) for each in labels)
     usual = [blank for blank in blanks if 2 * blank.sum() <= height]
@@ -149,7 +149,7 @@ def _bare(labels: Sequence[Series], height: int) -> set[int]:
     return {row for row in bare if not days[row] or days[row] == days[row - 1]}
 
 
-def _run(figures: Sequence[Series], rows: range, left_out: Container[int]) -> Numbers:
+def _run(figures: Sequence[ColumnValues], rows: range, left_out: Container[int]) -> Numbers:
     """The figures of these rows, the nearest first, with 0 for a blank."""
     kept = np.array([row for row in rows if row not in left_out], int)
     run: Numbers = np.column_stack([each.values[kept] for each in figures])
@@ -209,7 +209,7 @@ def _is_no_chance(own: Numbers, sums: Numbers, parts: Numbers, digits: int) -> b
     return distinct > 1 and bool(fewest + (equal.sum() > 2) >= digits + (distinct < 3))
 
 
-def _is_named(labels: Sequence[Series], row: int) -> bool:
+def _is_named(labels: Sequence[ColumnValues], row: int) -> bool:
     own = next((x for x in labels if x.kind == "label" and x.values[row]), None)
     if not own:
         return False
@@ -219,7 +219,7 @@ def _is_named(labels: Sequence[Series], row: int) -> bool:
 
 
 def _stands_as_total(
-    labels: Sequence[Series], row: int, word: str, own: Numbers, above: Numbers
+    labels: Sequence[ColumnValues], row: int, word: str, own: Numbers, above: Numbers
 ) -> bool:
     """Whether it is larger than each row above it, and is called "Total" or ends the table bare."""
     is_bare = bool(labels) and all(x.values[row] is None for x in labels)

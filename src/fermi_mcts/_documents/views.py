@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fermi_mcts._documents.columns import GRAINS, Series, read_dates
+from fermi_mcts._documents.columns import GRAINS, ColumnValues, read_dates
 from fermi_mcts._documents.database import MOST_VALUES, Column, Database, Table
 from fermi_mcts._documents.dates import Period, period_in, without_dates
 from fermi_mcts._documents.grids import Origin
@@ -239,7 +239,7 @@ def _column(
         if changes:
             values = [x for (x,) in database.execute(f"SELECT {value} FROM p{part.id}")]
             array = np.array(values, float if kind == "number" else object)
-            series = replace(Series(name, kind, array, grain=own.grain), **changes)
+            series = replace(ColumnValues(name, kind, array, grain=own.grain), **changes)
             summary = summarize(series, np.arange(len(array)), own.position)
             own = summary.model_copy(update={"unreadable": own.unreadable})
         in_unit = own.unit_sql if own.unit is None else _literal(own.unit)
@@ -259,7 +259,7 @@ def _which_part(parts: Sequence[StoredPart], has_dates: bool) -> Iterator[tuple[
     for key in coordinates[0]:
         labels = [each[key] or None for each in coordinates]
         if len(set(labels)) > 1:
-            columns.append(Series(key, "label", np.array(labels, object)))
+            columns.append(ColumnValues(key, "label", np.array(labels, object)))
     periods = list(map(_period, parts))
     if not has_dates and len(set(periods)) > 1 and all(each.year for each in periods):
         columns.insert(0, read_dates("period", list(map(str, periods)), Period()))

@@ -17,18 +17,18 @@ from fermi_mcts._units.cells import Place
 from fermi_mcts._units.formula import with_operands
 
 
-class Grid(NamedTuple):
+class CellNames(NamedTuple):
     """The names of some cells, with an axis for each index in `over`."""
 
     over: tuple[str, ...]
     names: NDArray[Any]
 
-    def narrowed(self, place: Place) -> Grid:
+    def narrowed(self, place: Place) -> CellNames:
         names = self.names[(*(place.get(index, slice(None)) for index in self.over), ...)]
-        return Grid(tuple(index for index in self.over if index not in place), names)
+        return CellNames(tuple(index for index in self.over if index not in place), names)
 
 
-def indexes_in(formula: Formula, grids: Mapping[str, Grid]) -> set[str]:
+def indexes_in(formula: Formula, grids: Mapping[str, CellNames]) -> set[str]:
     """Those that it varies by."""
 
     def visit(node: Formula, parts: list[set[str]]) -> set[str]:
@@ -39,7 +39,7 @@ def indexes_in(formula: Formula, grids: Mapping[str, Grid]) -> set[str]:
     return fold(formula, visit)
 
 
-def of_cells(formula: Formula, place: Place, grids: Mapping[str, Grid]) -> Formula:
+def of_cells(formula: Formula, place: Place, grids: Mapping[str, CellNames]) -> Formula:
     """The formula for one place. A total, which must be of a name, gets each of its cells."""
 
     def visit(node: Formula, parts: list[Formula]) -> Formula:
@@ -65,7 +65,7 @@ def is_series(computed: Computed, index: Index) -> bool:
     return len(steps) == 1 and (index.name in computed.timeline.periods or len(index.members) > 2)
 
 
-def axis_of(computed: Computed, indexes: Sequence[Index]) -> Index:
+def index_across(computed: Computed, indexes: Sequence[Index]) -> Index:
     """The index that runs across a table or a chart."""
     return next((each for each in indexes[::-1] if is_series(computed, each)), indexes[-1])
 
@@ -87,7 +87,7 @@ class Total(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class LedgerTable:
+class NumericTable:
     name: str
     line: Line
     indexes: tuple[Index, ...]

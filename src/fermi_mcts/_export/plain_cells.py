@@ -10,7 +10,7 @@ import numpy as np
 from fermi_mcts._api import Estimate
 from fermi_mcts._api.remarks import what_was_solved
 from fermi_mcts._export.conversions import titled
-from fermi_mcts._export.grids import axis_of, in_rows, labels_of
+from fermi_mcts._export.grids import in_rows, index_across, labels_of
 from fermi_mcts._export.report import Report
 from fermi_mcts._sheet import Breakdown, Row, breakdowns, compute
 from fermi_mcts._sheet.propagation import ends_of
@@ -53,7 +53,7 @@ def _lines(report: Report) -> Iterator[CsvRow]:
 
 def _table(report: Report, line: Breakdown) -> Iterator[CsvRow]:
     """An index in columns, any others in rows, and such totals as mean something."""
-    axis = axis_of(line.computed, line.indexes)
+    axis = index_across(line.computed, line.indexes)
     down = [each for each in line.indexes if each != axis]
     below = line.total(*(each.name for each in down)) if down else None
     beside = line.total(axis.name)

@@ -9,7 +9,7 @@ from fermi_mcts._api import Estimate, Uncertainty, checked, estimate_of, summary
 from fermi_mcts._api.remarks import FAR_OFF, remarks
 from fermi_mcts._api.result import handed_on
 from fermi_mcts._api.tables import ShownTable, tables
-from fermi_mcts._export.ledger import Ledger, LedgerEntry
+from fermi_mcts._export.numeric import NumericEntry, NumericSheet
 from fermi_mcts._sheet import (
     FILL_IN,
     Breakdown,
@@ -52,8 +52,8 @@ class Report:
         return sheet.model_copy(update={"lines": (stored,)}) if run.is_outdated else sheet
 
     @cached_property
-    def ledger(self) -> Ledger:
-        return Ledger(self.sheet, self.estimate.unit, summary.speaker(self.estimate))
+    def numeric(self) -> NumericSheet:
+        return NumericSheet(self.sheet, self.estimate.unit, summary.speaker(self.estimate))
 
     @property
     def goal_name(self) -> str:
@@ -68,14 +68,14 @@ class Report:
         powers = read_unit(unit, "physical").powers
         return unit_label(Unit(powers, compute(self.sheet).answer.unit.things))
 
-    def inputs(self, entries: Iterable[LedgerEntry]) -> list[LedgerEntry]:
+    def inputs(self, entries: Iterable[NumericEntry]) -> list[NumericEntry]:
         """In the order in which the sheet has them."""
         order = {line.name: place for place, line in enumerate(self.sheet.lines)}
         return sorted(
             (e for e in entries if e.is_input), key=lambda e: order.get(e.line.name, len(order))
         )
 
-    def origin(self, of: Line | LedgerEntry) -> str:
+    def origin(self, of: Line | NumericEntry) -> str:
         """Where an input comes from, with its quotation and its note."""
         line = of if isinstance(of, Line) else of.line
         if (computed := compute(self.sheet)).solution and of.name == computed.answer_name:

@@ -10,7 +10,7 @@ from fermi_mcts._api import Estimate, summary
 from fermi_mcts._api.tables import cells_in_words
 from fermi_mcts._export.canvas import COLOURS
 from fermi_mcts._export.conversions import titled
-from fermi_mcts._export.grids import axis_of, in_rows, is_series, labels_of
+from fermi_mcts._export.grids import in_rows, index_across, is_series, labels_of
 from fermi_mcts._export.plots import MOST_BARS, Bar, Series, Slide
 from fermi_mcts._export.report import Report
 from fermi_mcts._sheet import Breakdown, Index
@@ -49,7 +49,7 @@ def _plot(drawn: Slide, report: Report, line: Breakdown) -> None:
     """Over years it is drawn as lines, and else as bars. Indexes that add up are summed away."""
     if line.row.line.name in summands(line.computed):
         line = replace(line, row=in_goal_unit(line.computed, line.row))
-    axis, seed = axis_of(line.computed, line.indexes), report.estimate.seed
+    axis, seed = index_across(line.computed, line.indexes), report.estimate.seed
     is_line = is_series(line.computed, axis)
     axis = axis if is_line else line.indexes[0]
     others = [each.name for each in line.indexes if each != axis]
@@ -111,11 +111,11 @@ def _series(line: Breakdown, axis: Index, seed: int | None = None) -> list[Serie
 
 def _crossing(report: Report) -> tuple[str, list[str], Series, list[Series]] | None:
     """The goal on either side of the solution, and the target. None if it has no value there."""
-    estimate, column = report.estimate, report.ledger.columns[0]
+    estimate, column = report.estimate, report.numeric.columns[0]
     assert column.equation
     name, goal, target = column.equation
-    exact, shares = report.ledger.values(column), np.linspace(0.4, 1.6, 7)
-    reached = report.ledger.values(column, {name: exact[name] * shares})[goal]
+    exact, shares = report.numeric.values(column), np.linspace(0.4, 1.6, 7)
+    reached = report.numeric.values(column, {name: exact[name] * shares})[goal]
     if not (estimate.value and np.isfinite(reached).all()) or column.entries[name].scale.zero:
         return None
     reached[len(shares) // 2] = exact[target]

@@ -10,7 +10,7 @@ import numpy as np
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.conversions import expression, numeral, titled
-from fermi_mcts._export.ledger import CaseColumn, LedgerEntry
+from fermi_mcts._export.numeric import CaseColumn, NumericEntry
 from fermi_mcts._export.report import Report
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Formula, Spread, Unknown, unknowns
@@ -87,18 +87,18 @@ def squiggle(report: Report) -> str:
 
 
 def _model(report: Report) -> Iterator[str]:
-    ledger = report.ledger
-    base, *cases = ledger.columns
-    names = [name for column in ledger.columns for name in column.entries]
-    variables = _variables([*names, *ledger.conversions])
+    numeric = report.numeric
+    base, *cases = numeric.columns
+    names = [name for column in numeric.columns for name in column.entries]
+    variables = _variables([*names, *numeric.conversions])
     if isinstance(base.answer, Unknown) and base.answer.name == "answer":
         variables["answer"] = "answer"
 
     for entry in report.inputs(base.entries.values()):
         yield from _defined(entry, variables, report.origin(entry))
-    if ledger.conversions:
+    if numeric.conversions:
         yield _comment(report.say("Conversions", "単位の換算"))
-        yield from (f"{variables[n]} = {numeral(size)}" for n, size in ledger.conversions.items())
+        yield from (f"{variables[n]} = {numeral(size)}" for n, size in numeric.conversions.items())
         yield ""
     for entry in base.entries.values():
         if not entry.is_input:
@@ -116,13 +116,13 @@ def _model(report: Report) -> Iterator[str]:
         yield "}\n"
 
 
-def _defined(entry: LedgerEntry, variables: Mapping[str, str], remark: str) -> Iterator[str]:
+def _defined(entry: NumericEntry, variables: Mapping[str, str], remark: str) -> Iterator[str]:
     label = titled(entry.name, entry.scale.unit)
     yield _comment(f"{label}: {remark}" if remark else label)
     yield f"{variables[entry.name]} = {_value(entry, variables)}\n"
 
 
-def _changed(case: CaseColumn, base: CaseColumn) -> Iterator[LedgerEntry]:
+def _changed(case: CaseColumn, base: CaseColumn) -> Iterator[NumericEntry]:
     """What the case alters, and all that follows from it. The rest shares the sheet's draws."""
     changed: set[str] = set()
     for name, entry in case.entries.items():
@@ -137,7 +137,7 @@ def _written(formula: Formula, variables: Mapping[str, str]) -> str:
     return expression(formula, name, _SPELLING, lambda names, _: ", ".join(map(name, names)))
 
 
-def _value(entry: LedgerEntry, variables: Mapping[str, str]) -> str:
+def _value(entry: NumericEntry, variables: Mapping[str, str]) -> str:
     if entry.literal is None:
         return _written(entry.formula, variables)
     quantity, spread = entry.literal.quantity, entry.literal.spread

@@ -10,7 +10,7 @@ from fermi_mcts._documents.passages import file_of
 from fermi_mcts._facts import find_fact
 from fermi_mcts._language.names import same_name
 from fermi_mcts._sheet import FILL_IN, Citation, Factor, Line, Sheet
-from fermi_mcts._sheet.factors import Figure, Shelf
+from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import format_quantity
 
 NOTICES_SHOWN = 5
@@ -41,7 +41,7 @@ class Knowledge:
 
     def find(self, name: str, unit: str | None) -> Figure | None:
         """The figure that is the same quantity as `name`, and fits `unit` (None: any)."""
-        figure = next(filter(None, (shelf(name, unit) for shelf in self._shelves())), None)
+        figure = next(filter(None, self._candidates(name, unit)), None)
         if figure and figure.rivals:
             self._disputed[figure.citation] = figure
         return figure
@@ -87,16 +87,13 @@ class Knowledge:
         count = f"Files, or parts of them, went unread: {others:,}. `fermi index` lists them."
         return [*map(_disagreement, disputed), *named] + [count] * bool(others)
 
-    def _shelves(self) -> Iterator[Shelf]:
-        yield self._from_user
-        if documents := self.documents:
-            yield lambda name, unit: documents.find(name, unit, self.question)
-        if self.facts:
-            yield lambda name, unit: find_fact(name, unit, self.question)
-
-    def _from_user(self, name: str, unit: str | None) -> Figure | None:
+    def _candidates(self, name: str, unit: str | None) -> Iterator[Figure | None]:
         fitting = (each for each in self.given if unit is None or each.quantity.fits(unit))
-        return next((each for each in fitting if same_name(each.name, name)), None)
+        yield from (each for each in fitting if same_name(each.name, name))
+        if self.documents:
+            yield self.documents.find(name, unit, self.question)
+        if self.facts:
+            yield find_fact(name, unit, self.question)
 
 
 def _named(factors: Iterable[Factor]) -> str:

@@ -9,7 +9,7 @@ from fermi_mcts._facts.almanac import almanac
 from fermi_mcts._facts.chemistry import chemical_facts
 from fermi_mcts._facts.entries import Entry, constants, period_of
 from fermi_mcts._facts.exchange import find_rate
-from fermi_mcts._facts.names import Relation, relation, stem, wording_of
+from fermi_mcts._facts.names import Relation, base_form, relation, wording_of
 from fermi_mcts._facts.places import place_named, split_place
 from fermi_mcts._facts.references import is_placed, references_about
 from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
@@ -32,11 +32,13 @@ _IMPLIED = {"mass": "kg", "volume": "m^3"}
 # A word that adds nothing beside another: "floor area of a house". Prices are US ones.
 _REDUNDANT = {"land": "area", "floor": "area", "food": "energy", "us": "price"}
 # These go on around the clock, so that a minute's worth converts to a year's.
-_CEASELESS = frozenset(map(stem, ("heart", "heartbeat", "breath", "blood", "world", "youtube")))
+_CEASELESS = frozenset(
+    map(base_form, ("heart", "heartbeat", "breath", "blood", "world", "youtube"))
+)
 # No period of these converts to another: they stop for weekends, or count the same people again.
-_SCHEDULED = frozenset(map(stem, ("work", "wage", "school", "shift", "open", "user")))
+_SCHEDULED = frozenset(map(base_form, ("work", "wage", "school", "shift", "open", "user")))
 # Quoted per year without saying so.
-_YEARLY = frozenset(map(stem, ("gdp", "salary", "income", "budget")))
+_YEARLY = frozenset(map(base_form, ("gdp", "salary", "income", "budget")))
 
 
 def find_fact(name: str, unit: str | None, question: str = "") -> Figure | None:
@@ -47,7 +49,7 @@ def find_fact(name: str, unit: str | None, question: str = "") -> Figure | None:
     chemical = _fitting(chemical_facts(name, read_wording(name)), unit)
     if certain := find_rate(name, unit, question) or constant(name, unit) or chemical:
         return certain
-    cited, written = published(name, unit, question), listed(name, unit)
+    cited, written = published(name, unit, question), in_almanac(name, unit)
     if cited and written and is_a_region(written, cited, f"{name}; {question}"):
         return written
     return cited or (None if written and _is_priced_elsewhere(written, question) else written)
@@ -61,7 +63,7 @@ def published(name: str, unit: str | None, question: str = "") -> Figure | None:
     return _among(_by_words(references_about(name, question)), name, unit)
 
 
-def listed(name: str, unit: str | None) -> Figure | None:
+def in_almanac(name: str, unit: str | None) -> Figure | None:
     return _among(almanac().named, name, unit)
 
 
@@ -102,17 +104,17 @@ def _rephrasings(wording: Wording, unit: str | None) -> Iterator[frozenset[str]]
         yield words - {"adult"} | {"person"}
         yield words - {"adult"}  # An animal is an adult unless said otherwise.
     for word, beside in _REDUNDANT.items():
-        if {word, stem(beside)} <= words and "use" not in words:
+        if {word, base_form(beside)} <= words and "use" not in words:
             yield words - {word}
     if unit is None:
         return
     for vague, measures in _VAGUE.items():
-        if stem(vague) in words:
-            yield from (words - {stem(vague)} | {stem(measure)} for measure in measures)
+        if base_form(vague) in words:
+            yield from (words - {base_form(vague)} | {base_form(measure)} for measure in measures)
     for measure, base in _IMPLIED.items():
         # The check keeps "mass of cars in the world" from matching their number.
         if dimension_of(unit) in map(dimension_of, (base, f"{base}/({wording.basis or 'day'})")):
-            yield words ^ {stem(measure)}
+            yield words ^ {base_form(measure)}
 
 
 def _figures(named: Named, asked: Wording, unit: str | None) -> Iterator[Figure]:
@@ -175,7 +177,7 @@ def _counted_as_asked(quantity: Quantity, asked: Wording, unit: str) -> Quantity
     wants = unit.partition("/")[0] or "1"
     times = {has, wants} - {"1"}
     if per and has != wants and len(times) == 1 and times <= SHORT_PERIODS | LONG_PERIODS:
-        is_named = stem(times.pop()) in asked.words
+        is_named = base_form(times.pop()) in asked.words
         return Quantity(quantity.value, f"{wants}/{period}") if is_named else quantity
     return quantity
 
@@ -206,9 +208,9 @@ def _basis_converts(asked: Wording, known: Wording, entry: Entry, unit: str | No
 
 
 def _from_a_circle(named: Named, asked: Wording) -> Iterator[Figure]:
-    for wanted in (each for each in _DIAMETERS if stem(each) in asked.words):
+    for wanted in (each for each in _DIAMETERS if base_form(each) in asked.words):
         for known in _DIAMETERS:
-            words = asked.words - {stem(wanted)} | {stem(known)}
+            words = asked.words - {base_form(wanted)} | {base_form(known)}
             for entry, _ in _named_exactly(named, replace(asked, words=words), "same"):
                 size = Quantity(entry.value * _DIAMETERS[wanted] / _DIAMETERS[known], entry.unit)
                 yield entry.figure(size, f"{wanted}, from the {entry.names[0]}")

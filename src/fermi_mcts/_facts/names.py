@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
-from fermi_mcts._language.names import JAPANESE, Wording, fold, read_wording
+from fermi_mcts._language.names import JAPANESE, Wording, normalised, read_wording
 
 Relation = Literal["same", "inverse"]
 
@@ -58,7 +58,7 @@ _WHOLE = re.compile(r"\b(?:share|fraction|proportion|percentage) of (.+?) (?:tha
 def wording_of(name: str) -> Wording:
     """Its words in one form each, so that "a person drinks" meets "drunk per person"."""
     if JAPANESE.search(name):
-        plain = _JAPANESE_IDLE.sub("", fold(name)).replace("当たり", "あたり")
+        plain = _JAPANESE_IDLE.sub("", normalised(name)).replace("当たり", "あたり")
         return Wording(frozenset([plain]), None, frozenset(), None)
     name = _AN_AMERICAN.sub("a US person", name.replace("one-", "1-"))
     wording = read_wording(name)
@@ -72,7 +72,7 @@ def wording_of(name: str) -> Wording:
     return replace(wording, words=_stems(wording.words | twice), per=_stems(per))
 
 
-def stem(word: str) -> str:
+def base_form(word: str) -> str:
     """No "-ing" is taken off: the cost of parking is not the price of a park."""
     return _PAST_OR_E.sub("", _FORMS.get(word, word))
 
@@ -86,4 +86,4 @@ def relation(asked: Wording, known: Wording) -> Relation | None:
 
 
 def _stems(words: frozenset[str]) -> frozenset[str]:
-    return frozenset(map(stem, words - _IDLE))
+    return frozenset(map(base_form, words - _IDLE))

@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from fermi_mcts._facts.entries import FOLDER, Entry
 from fermi_mcts._facts.names import wording_of
-from fermi_mcts._language.names import JAPANESE, fold, read_wording, years_in
+from fermi_mcts._language.names import JAPANESE, normalised, read_wording, years_in
 
 TABLES = FOLDER / "references.jsonl"
 LONGEST_SUBJECT = 5
@@ -47,7 +47,7 @@ _OTHER_NAMES = {
 }
 
 
-class Table(TypedDict):
+class ReferenceTable(TypedDict):
     names: list[str]
     """Each has `{}` in the place of the subject."""
     unit: str
@@ -60,10 +60,10 @@ class Table(TypedDict):
 
 
 @dataclass(frozen=True)
-class Topic:
+class ReferenceTopic:
     """What can be near to a name: a table of places, whatever the place, or another table's row."""
 
-    table: Table
+    table: ReferenceTable
     subject: str | None = None
 
     @property
@@ -75,10 +75,10 @@ class Topic:
         return next(_entries(self.table, subject), None)
 
 
-def topics() -> Iterator[Topic]:
+def topics() -> Iterator[ReferenceTopic]:
     for table in _tables():
         subjects = [None] if table["of_places"] else table["figures"]
-        yield from (Topic(table, subject) for subject in subjects)
+        yield from (ReferenceTopic(table, subject) for subject in subjects)
 
 
 def references_about(name: str, question: str = "") -> Iterator[Entry]:
@@ -90,13 +90,15 @@ def references_about(name: str, question: str = "") -> Iterator[Entry]:
                 yield from _entries(table, subject, years)
 
 
-def _may_answer(table: Table, words: frozenset[str]) -> bool:
+def _may_answer(table: ReferenceTable, words: frozenset[str]) -> bool:
     """A name may leave one word, such as "area", to its unit or say it otherwise."""
     measures = (wording_of(each.format("it")).words for each in table["names"])
     return any(len(each - words) <= 1 for each in measures)
 
 
-def _entries(table: Table, subject: str, years: frozenset[int] = frozenset()) -> Iterator[Entry]:
+def _entries(
+    table: ReferenceTable, subject: str, years: frozenset[int] = frozenset()
+) -> Iterator[Entry]:
     """The latest figure, or those of the given years."""
     for value, year in table["figures"].get(subject, ())[: None if years else 1]:
         if not years or year in years:
@@ -162,7 +164,7 @@ def _called(subject: str) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    plain = re.sub(r"['’]s\b|[.,)?!]", "", fold(text).replace(";", " ;"))
+    plain = re.sub(r"['’]s\b|[.,)?!]", "", normalised(text).replace(";", " ;"))
     return [word.removesuffix("s") for word in plain.split()]
 
 
@@ -171,7 +173,7 @@ def _key(subject: str) -> str:
 
 
 @cache
-def _tables() -> list[Table]:
+def _tables() -> list[ReferenceTable]:
     return [json.loads(line) for line in TABLES.read_text("utf-8").splitlines()]
 
 

@@ -14,7 +14,7 @@ from fermi_mcts._facts.almanac import almanac, keys_of, rows_of
 from fermi_mcts._facts.embedder import Embedder, Vectors, embedder_folder, normalised
 from fermi_mcts._facts.entries import FOLDER, Entry, constants
 from fermi_mcts._facts.places import Place, topic_of
-from fermi_mcts._facts.references import Topic, topics
+from fermi_mcts._facts.references import ReferenceTopic, topics
 
 VECTORS = FOLDER / "vectors.npz"
 PROBE = "people per dentist"
@@ -77,5 +77,5 @@ def indexed_names() -> list[str]:
 
 
 @cache
-def _others() -> list[Entry | Topic]:
+def _others() -> list[Entry | ReferenceTopic]:
     return [*constants(), *topics()]

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._units import PERCENT, Unit
-from fermi_mcts._units.amounts import Amount, lend, scan_amount
+from fermi_mcts._units.amounts import Amount, scan_amount, with_shared_unit
 from fermi_mcts._units.characters import plain
 from fermi_mcts._units.dimensions import combine, write_powers
 from fermi_mcts._units.errors import UnitError, quoted
@@ -177,7 +177,7 @@ def _as_range(low: Mention, high: Mention) -> tuple[Mention, Mention]:
         last += first // 100 * 100 if last < 100 else 0  # 2021–22
         if high.is_year or (first < last and _YEAR.fullmatch(f"{last:g}")):
             return low, replace(high, quantity=Quantity(last), is_year=True)
-    lower, higher = lend(low.amount, high.amount)
+    lower, higher = with_shared_unit(low.amount, high.amount)
     return _mention(lower, low.start), _mention(higher, high.start)
 
 

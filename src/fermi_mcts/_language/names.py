@@ -157,7 +157,7 @@ def read_wording(name: str) -> Wording:
     return Wording(words, basis, frozenset(per) - FILLERS, scope)
 
 
-def fold(text: str) -> str:
+def normalised(text: str) -> str:
     """In lower case, without accents, and with a space for each hyphen, slash or bracket."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
@@ -170,7 +170,7 @@ def proper_names(text: str, *, places_only: bool = False) -> list[str]:
 
 
 def _tokens(name: str) -> list[str]:
-    text = re.sub(r"['\u2019]s\b|\.(?!\d)|\bnumber of\b", "", fold(name))
+    text = re.sub(r"['\u2019]s\b|\.(?!\d)|\bnumber of\b", "", normalised(name))
     return re.findall(r"[\w^&.%]+", _AN_AMERICAN.sub("us person", text))
 
 

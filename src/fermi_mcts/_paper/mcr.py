@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fermi_mcts._documents import Index, Passage, open_index
+from fermi_mcts._documents import FileIndex, Passage, open_index
 from fermi_mcts._errors import InputError
 from fermi_mcts._models import Prompt, Request
 from fermi_mcts._paper import prose
@@ -81,7 +81,7 @@ class _Exchange:
         return f"{self.question} {self.reply} ({source})"
 
 
-def mcr_index(settings: Settings) -> Index:
+def mcr_index(settings: Settings) -> FileIndex:
     """The index, or an error that needs no model to tell."""
     if settings.index is None:
         raise InputError("mcr needs --index, a folder that `fermi index` writes.")
@@ -99,7 +99,7 @@ def mcr(problem: Problem) -> Iterator[Findings]:
     yield Findings([prose.prose_path(problem, tuple(steps), 1.0)])
 
 
-def _self_ask(problem: Problem, index: Index) -> list[_Exchange]:
+def _self_ask(problem: Problem, index: FileIndex) -> list[_Exchange]:
     """N chains of up to L follow-ups, the first greedy. They advance together, in batches."""
     settings = problem.settings
     chains: list[list[_Exchange]] = [[] for _ in range(settings.iterations)]
@@ -137,7 +137,7 @@ def _follow_up(line: str, chain: Sequence[_Exchange]) -> str | None:
     return None if any(each.question == question for each in chain) else question
 
 
-def _read(problem: Problem, index: Index, questions: Sequence[str]) -> list[_Exchange]:
+def _read(problem: Problem, index: FileIndex, questions: Sequence[str]) -> list[_Exchange]:
     """Answer each from the one passage that matches it best."""
     passages = [next(iter(index.search(question, 1)), None) for question in questions]
     prompts = [

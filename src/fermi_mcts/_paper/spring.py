@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 
-from fermi_mcts._documents import Index, open_index
+from fermi_mcts._documents import FileIndex, open_index
 from fermi_mcts._errors import SetupError
 from fermi_mcts._extras import require_extra
 from fermi_mcts._models import traits_of
@@ -30,7 +30,7 @@ WORD: / [A-Za-z°µ][A-Za-z\/^²³23]{0,14}/
 question's passages seldom hold one. Left free, the model then writes a phrase, or nothing."""
 
 
-def passages_index(settings: Settings) -> Index:
+def passages_index(settings: Settings) -> FileIndex:
     """The index, or an error that needs no model to tell."""
     require_extra("torch", "SPRING")
     if settings.index is None:
@@ -38,7 +38,7 @@ def passages_index(settings: Settings) -> Index:
     return open_index(settings.index)
 
 
-def spring_inputs(settings: Settings) -> Index:
+def spring_inputs(settings: Settings) -> FileIndex:
     if settings.checkpoint is None:
         raise SetupError("spring needs --checkpoint, a file that `fermi train-spring` writes.")
     if not settings.checkpoint.is_file():

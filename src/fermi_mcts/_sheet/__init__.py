@@ -46,7 +46,6 @@ from fermi_mcts._sheet.propagation import Distribution, Influence, Interval, sim
 from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._sheet.steps import joined, over_period, renamed, substituted, with_period, without
 from fermi_mcts._sheet.typed import entered
-from fermi_mcts._units import cell_name, parted
 
 __all__ = [
     "ANSWER",
@@ -70,7 +69,6 @@ __all__ = [
     "are_given",
     "breakdown",
     "breakdowns",
-    "cell_name",
     "checked_question",
     "compute",
     "ends_in_unit",
@@ -89,7 +87,6 @@ __all__ = [
     "names_in",
     "open_sheet",
     "over_period",
-    "parted",
     "read_index",
     "read_sheet",
     "recalled",

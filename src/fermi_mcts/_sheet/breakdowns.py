@@ -25,7 +25,7 @@ from fermi_mcts._units.dimensions import TEMPERATURE, TIME
 from fermi_mcts._units.draws import Draws, reduced
 from fermi_mcts._units.natural import cancelled_unit
 from fermi_mcts._units.rates import seconds_in
-from fermi_mcts._units.things import telling
+from fermi_mcts._units.things import must_cancel
 from fermi_mcts._units.units import times_in, without_scale
 
 MOST_NUMBERS = 10_000_000
@@ -98,7 +98,7 @@ class Breakdown:
         if self.row.line.name in _summed_lines(self.computed, index):
             return True
         unit = self.row.unit
-        per = [name for name, power in unit.powers + telling(unit.things) if power < 0]
+        per = [name for name, power in unit.powers + must_cancel(unit.things) if power < 0]
         periods = [name for name, power in times_in(unit).items() if power < 0]
         if per != periods or "percent" in physical(unit) or unit.dimension == TEMPERATURE:
             return False

@@ -17,7 +17,7 @@ from fermi_mcts._units import (
     settled,
 )
 from fermi_mcts._units.dimensions import COUNT, TIME
-from fermi_mcts._units.things import OCCASION, telling
+from fermi_mcts._units.things import OCCASION, must_cancel
 
 Verdict = Literal["cancel", "physical", "doubtful"]
 """All units cancel; the physical ones do, and counts carry none; or a warning says what is off."""
@@ -66,7 +66,7 @@ def leftover(computed: Computed) -> str | None:
     gives, wanted = (Unit(e.powers, _counted(e)) for e in (answer.term.unit, answer.unit))
     things = dict(_without_substances(gives, wanted))
     if computed.sheet.want is None and answer.line.unit is None:
-        counts = [power for name, power in telling(tuple(things.items())) if not is_kind(name)]
+        counts = [power for name, power in must_cancel(tuple(things.items())) if not is_kind(name)]
         is_odd = any(abs(power) != 1 for power in counts) or counts.count(1) > 1
         is_odd |= 1 in counts and gives.dimension not in _COUNTS and len(gives.powers) > 1
         is_odd |= any(is_kind(name) for name in things)
@@ -75,7 +75,7 @@ def leftover(computed: Computed) -> str | None:
     is_plain_count = (
         not wanted.things and wanted.dimension in _COUNTS and "percent" not in physical(wanted)
     )
-    if not telling(settled(spare.things)) or _is_unchecked(computed):
+    if not must_cancel(settled(spare.things)) or _is_unchecked(computed):
         return None
     if is_plain_count and list(things.values()) == [1] and not is_kind(next(iter(things))):
         return None

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from fermi_mcts._sheet.lines import Line, Sheet, Unsettled, folded, names_in
-from fermi_mcts._units.characters import BRACKETED
+from fermi_mcts._units.line_syntax import BRACKETED
 
 LONGEST_NIGHT = 14
 """Hours. A longer way round midnight is as likely a slip, or two times in the other order."""

@@ -42,12 +42,12 @@ from fermi_mcts._units import (
     dimension_of,
     literals,
     nodes,
-    parted,
     physical,
-    quoting,
     read_unit,
     settled,
+    split_name,
     unknowns,
+    with_known_nouns,
 )
 from fermi_mcts._units.cells import Cells
 from fermi_mcts._units.dimensions import COUNT, TEMPERATURE, TIME
@@ -141,7 +141,7 @@ class _Computer:
     def _want(self) -> Unit:
         """A plain number if it cannot be read, which is the answer's fault to report."""
         with suppress(InputError):
-            return quoting(self._sheet.want or "", self._context, read_unit)
+            return with_known_nouns(self._sheet.want or "", self._context, read_unit)
         return Unit()
 
     def computed(self, units: Mapping[str, Unit]) -> Computed:
@@ -304,7 +304,7 @@ class _Computer:
 
     def _wanted(self, text: str, term: Term) -> Unit:
         """Cups are a measure of volume, and otherwise things to count."""
-        measure = quoting(text, self._context, read_unit)
+        measure = with_known_nouns(text, self._context, read_unit)
         if measure.dimension != term.dimension:
             with suppress(InputError):
                 if (counted := read_unit(text, "value")).dimension == term.dimension:
@@ -321,7 +321,7 @@ class _Computer:
         """A "temperature rise" of 35 °C is 35 K, and a "percentage" of 60 is 60%."""
         if not isinstance(formula, Literal):
             return formula
-        name = parted(name)[0]
+        name = split_name(name)[0]
         amount, unit = formula.spread or formula.quantity.value, formula.unit
         if names_a_change(name):
             unit = as_change(unit)

@@ -10,16 +10,22 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import combinations, product
 
 from fermi_mcts._language.hints import periods_named
-from fermi_mcts._sheet.lines import ANSWER, Line
-from fermi_mcts._sheet.names import Counting, counting_of, names_pay, says_nonstop, span_named
+from fermi_mcts._sheet.lines import Line
+from fermi_mcts._sheet.names import Counting, counting_of, span_named
+from fermi_mcts._sheet.working_time import (
+    PART_TIME,
+    names_pay,
+    paid_units,
+    says_nonstop,
+    worked_units,
+)
 from fermi_mcts._units import (
     ANY,
     PERCENT,
-    WORKING,
     Call,
     Formula,
     Literal,
@@ -34,37 +40,18 @@ from fermi_mcts._units import (
     fold,
     format_formula,
     nodes,
-    parted,
     physical,
     read_unit,
+    split_name,
     sum_terms,
 )
-from fermi_mcts._units.dimensions import COUNT, INFORMATION, TIME
+from fermi_mcts._units.dimensions import COUNT, INFORMATION
 from fermi_mcts._units.formula import with_operands
+from fermi_mcts._units.rates import seconds_of
 from fermi_mcts._units.units import times_in
 
-PART_TIME: dict[tuple[str, ...], tuple[float, float, float]] = {
-    ("hour", "day"): (3, 6, 8),
-    ("hour", "week"): (3, 15, 40),
-    ("hour", "month"): (5, 80, 160),
-    ("hour", "year"): (5, 200, 2000),
-    ("day", "week"): (3, 5, 5),
-    ("day", "month"): (8, 15, 21),
-    ("day", "year"): (15, 100, 250),
-    ("week", "month"): (3, 4, 4),
-    ("week", "year"): (8, 30, 48),
-    ("month", "year"): (5, 11, 11),
-}
-"""How many of the one are worked in the other: the fewest that a number typed after a rate may
-mean, the fewest that any other may, and the usual."""
-USUAL_PAY = {"hour": (5, 1000), "year": (15_000, 400_000)}
-"""Dollars by the hour or by the year may be somebody's pay if they are of these sizes."""
-DAY_RATES = (200, 3000)
-"""So may dollars by the day, unless their line's name says what else they are."""
 FEW = 10
 """A number before an amount is a count if it is below this."""
-DOLLARS_WORTH = {"JPY": 150, "KRW": 1400, "INR": 20, "CNY": 4, "SEK": 10, "NOK": 10, "DKK": 7}
-"""What a dollar of pay is in the currencies where that is far from one."""
 MOST_PRODUCTS = 64
 MOST_NUMERALS = 6
 
@@ -81,7 +68,7 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Numeral:
+class BareNumber:
     """A factor that has no unit."""
 
     line: str
@@ -97,7 +84,7 @@ class Product:
     """One term of a value, as it was typed."""
 
     unit: Unit = field(default_factory=Unit)
-    numerals: tuple[Numeral, ...] = ()
+    numerals: tuple[BareNumber, ...] = ()
     working: frozenset[str] = frozenset()
     """The units of time that are worked, and not those of the clock."""
     is_number: bool = False
@@ -143,7 +130,7 @@ class ConversionCheck:
         is_bare = not term.unit and not any(each.unit for each in products)
         is_number = all(each.is_number for each in products)
         if is_bare and span_named(name) and not term.cells:
-            products = (Product(numerals=(Numeral(name, term.si, True, term.formula),)),)
+            products = (Product(numerals=(BareNumber(name, term.si, True, term.formula),)),)
         elif is_number and (isinstance(term.formula, Literal) or len(products) > 1):
             products = self._number(term.formula, term.si, is_named=True)
         if is_guessed:
@@ -171,7 +158,9 @@ class ConversionCheck:
             case Literal(quantity) if not node.unit:
                 return self._number(node, quantity.value)
             case Literal():
-                working = _worked(node) or (() if self._is_nonstop else _paid_for(node, self._name))
+                working = worked_units(node) or (
+                    () if self._is_nonstop else paid_units(node, self._name)
+                )
                 return (Product(Unit(node.unit.powers), working=frozenset(working)),)
             case Unknown(name):
                 return self._products[name]
@@ -196,7 +185,7 @@ class ConversionCheck:
         return (Product(),)
 
     def _number(self, node: Formula, value: float, *, is_named: bool = False) -> Products:
-        numerals = () if value == 1 else (Numeral(self._name, value, is_named, node),)
+        numerals = () if value == 1 else (BareNumber(self._name, value, is_named, node),)
         return (Product(numerals=numerals, is_number=True),)
 
     def _sum(
@@ -222,7 +211,7 @@ class ConversionCheck:
         """A line called "yearly rent" that is still by the month has been converted by hand."""
         if not any(each.numerals for each in products):
             return
-        for period, each in product(periods_named(parted(self._name)[0]), products):
+        for period, each in product(periods_named(split_name(self._name)[0]), products):
             match [name for name, power in times_in(each.unit).items() if power == -1]:
                 case [own]:
                     named = each.unit * Unit.of(own) / read_unit(period)
@@ -242,7 +231,7 @@ class ConversionCheck:
             if not self._check_numerals(each, spelt, is_sure=is_sure or is_to_percent):
                 self._check_working(node, each.working, left)
 
-    def _check_spans(self, numerals: Iterable[Numeral]) -> None:
+    def _check_spans(self, numerals: Iterable[BareNumber]) -> None:
         for each in numerals:
             if each.is_named and (unit := span_named(each.line)):
                 spelt = format_formula(with_unit(each.node, unit))
@@ -273,25 +262,29 @@ class ConversionCheck:
             return True
         return False
 
-    def _leads(self, group: tuple[Numeral, ...]) -> bool:
+    def _leads(self, group: tuple[BareNumber, ...]) -> bool:
         """People write how many first, and convert afterwards."""
         numeral, first = group[0], nodes(self._formulas[group[0].line])[0]
         return len(group) == 1 and not numeral.is_named and first is numeral.node
 
-    def _counts_an_amount(self, group: tuple[Numeral, ...]) -> bool:
+    def _counts_an_amount(self, group: tuple[BareNumber, ...]) -> bool:
         """`12 * 2 ft` is twelve lengths. Only a time is ever converted in this way."""
         after = nodes(self._formulas[group[0].line])[1:2]
         return self._leads(group) and any(isinstance(e, Literal) and e.unit for e in after)
 
-    def _settled(self, doubt: Doubt, numeral: Numeral, unit: Unit) -> Doubt:
+    def _settled(self, doubt: Doubt, numeral: BareNumber, unit: Unit) -> Doubt:
         node = numeral.node
         meant = _replaced(self._formulas[numeral.line], {id(node): with_unit(node, unit)})
         return replace(doubt, meant=meant, supplied=Literal.of(numeral.value, unit))
 
     def _doubt(
-        self, numeral: Numeral, group: tuple[Numeral, ...], unit: Unit, working: frozenset[str]
+        self,
+        numeral: BareNumber,
+        group: tuple[BareNumber, ...],
+        unit: Unit,
+        working: frozenset[str],
     ) -> Doubt:
-        def spelt(numerals: Iterable[Numeral], unit: Unit) -> str:
+        def spelt(numerals: Iterable[BareNumber], unit: Unit) -> str:
             new = {id(each.node): with_unit(each.node, unit) for each in numerals}
             return _quoted(_replaced(self._formulas[numeral.line], new), new[id(numeral.node)])
 
@@ -308,10 +301,10 @@ class ConversionCheck:
         times = times_in(left)
         for own in sorted(working & times.keys()):
             others = [name for name, power in times.items() if power * times[own] < 0]
-            if not others or any(max(_seconds(own), _seconds(e)) <= 3600 for e in others):
+            if not others or any(max(seconds_of(own), seconds_of(e)) <= 3600 for e in others):
                 continue  # A working hour has 60 minutes, like any other.
-            short, long = sorted((own, others[0]), key=_seconds)
-            clock = float(f"{_seconds(long) / _seconds(short):.4g}")
+            short, long = sorted((own, others[0]), key=seconds_of)
+            clock = float(f"{seconds_of(long) / seconds_of(short):.4g}")
             usual = PART_TIME.get((short, long), (0, 0, round(clock / 4)))[2]
             unit, sign = Unit.of(short) / Unit.of(long), "*" if times[short] < 0 else "/"
             worked, whole = (
@@ -328,7 +321,7 @@ class ConversionCheck:
 def may_be_doubted(literal: Literal) -> bool:
     """A sheet with no such amount needs no check."""
     is_timed_money = currency_of(literal.quantity.unit) and times_in(literal.unit)
-    return bool(not literal.unit or is_timed_money or (literal.things and _worked(literal)))
+    return bool(not literal.unit or is_timed_money or (literal.things and worked_units(literal)))
 
 
 def with_unit(number: Formula, unit: Unit) -> Formula:
@@ -337,7 +330,9 @@ def with_unit(number: Formula, unit: Unit) -> Formula:
     return Operation("*", number, Literal.of(1.0, unit))
 
 
-def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool, trails: bool) -> bool:
+def _may_convert(
+    group: tuple[BareNumber, ...], unit: Unit, *, is_exact: bool, trails: bool
+) -> bool:
     """Whether the numerals come to this conversion, or else to the working part of it."""
     size, ratio = _size(group), _ratio(unit)
     if not (size and ratio):  # Too small for a float, which no conversion is.
@@ -351,7 +346,7 @@ def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool, trai
         near = 0.1 if is_binary else 0.025 if times_in(unit) else 0.011 if ratio > 1.5 else 0.003
         fits = math.isclose(size, ratio, rel_tol=near)  # 30 days pass for a month, 1,024 for 1,000.
     else:
-        pair = tuple(sorted(times_in(unit), key=_seconds))
+        pair = tuple(sorted(times_in(unit), key=seconds_of))
         after_rate, fewest, _ = PART_TIME.get(pair, (math.inf,) * 3)
         if trails and pair in PART_TIME:  # A small divisor shares something out.
             fewest = after_rate if group[0].power > 0 else min(fewest, 0.75 * ratio)
@@ -360,7 +355,7 @@ def _may_convert(group: tuple[Numeral, ...], unit: Unit, *, is_exact: bool, trai
     return fits and not any(e.is_named and counting_of(e.line) in barred for e in group)
 
 
-def _is_unmistakable(group: tuple[Numeral, ...], unit: Unit) -> bool:
+def _is_unmistakable(group: tuple[BareNumber, ...], unit: Unit) -> bool:
     """There may well be 12 or 1,000 of something, but hardly 3,600, 2.54 or 24 times 30."""
     size, ratio = sorted((_size(group), 1 / _size(group)))[1], max(_ratio(unit), 1 / _ratio(unit))
     is_round = math.isclose(math.log10(size), round(math.log10(size)))
@@ -385,32 +380,6 @@ def _conversions(left: Unit) -> list[Unit]:
         eights = sum(power for name, power in data if "bit" not in name and "bps" not in name)
         found += [(Unit.of("byte") / Unit.of("bit")) ** eights] if abs(eights) == 1 else []
     return list(dict.fromkeys(found))
-
-
-def _worked(literal: Literal) -> list[str]:
-    """The day of "220 working days a year", and the month of "3 person-months"."""
-    times, power = times_in(literal.unit), dict(literal.things).get(WORKING)
-    if literal.things in ((("person", 1),), (("man", 1),)) and len(literal.unit.powers) == 1:
-        power = None if "year" in times else 1  # Person-years are lived, too.
-    return sorted((name for name in times if times[name] == power), key=_seconds)[:1]
-
-
-def _paid_for(literal: Literal, name: str) -> list[str]:
-    """The units of time in which this is earned, if it may be somebody's pay."""
-    unit, currency = literal.unit, currency_of(literal.quantity.unit)
-    if (
-        not currency
-        or len(unit.powers) != 2
-        or says_nonstop(f"{name} {' '.join(dict(unit.things))}")
-    ):
-        return []
-    dollars = literal.quantity.value / DOLLARS_WORTH.get(currency, 1)
-    for period in times_in(unit):
-        is_day_rate = period == "day" and name in (ANSWER, "rate", "daily rate")
-        least, most = DAY_RATES if is_day_rate else USUAL_PAY.get(period, (0, -1))
-        if names_pay(name) or ((currency, 1) in unit.powers and least <= dollars <= most):
-            return [period] if period in ("hour", "day") else ["hour", "minute"]
-    return []
 
 
 def _multiplied(left: Products, right: Products) -> Products:
@@ -438,7 +407,7 @@ def _quoted(line: Formula, part: Formula) -> str:
     return text if len(text) <= 200 else format_formula(part)[-200:]
 
 
-def _size(numerals: Iterable[Numeral]) -> float:
+def _size(numerals: Iterable[BareNumber]) -> float:
     return math.prod((e.value if e.power > 0 else 1 / (e.value or 1) for e in numerals), start=1.0)
 
 
@@ -452,10 +421,3 @@ def _with_hours_apart(unit: Unit) -> Unit:
         if name.endswith(("Wh", "Ah")) and name.isalpha():
             unit *= (read_unit(name[:-1]) * Unit.of("hour") / Unit.of(name)) ** power
     return unit
-
-
-@cache
-def _seconds(symbol: str) -> float:
-    """Zero for a unit that is no time."""
-    unit = Unit.of(symbol)
-    return 1 / _ratio(unit**-1) if unit.dimension == TIME else 0.0

@@ -19,7 +19,7 @@ from fermi_mcts._units import (
     literals,
     nodes,
     parse_value,
-    parted,
+    split_name,
 )
 
 Values = Mapping[str, str | float]
@@ -37,9 +37,9 @@ def with_values(sheet: Sheet, values: Values) -> Sheet:
             row = rows.get(old.name) or (None if old in sheet.lines else rows.get(old.uses[0]))
             text = _built_on(old, row, typed, str(value)) if row and not old.is_unknown else value
             # An exception stays as it is, unless it has to follow a change such as `+10%`.
-            is_exception = len(parted(old.name)[1]) > len(parted(folded(typed))[1])
-            has_own_line = len(parted(named[0].name)[1]) == len(parted(folded(typed))[1])
-            follows = folded(old.stem) in (folded(parted(each)[0]) for each in old.uses)
+            is_exception = len(split_name(old.name)[1]) > len(split_name(folded(typed))[1])
+            has_own_line = len(split_name(named[0].name)[1]) == len(split_name(folded(typed))[1])
+            follows = folded(old.stem) in (folded(split_name(each)[0]) for each in old.uses)
             if not is_exception or not (has_own_line if text == str(value) else follows):
                 lines.append(_typed_over(old, row, text))
     changed = sheet.with_lines(*lines) if lines else sheet
@@ -59,7 +59,7 @@ def _typed_over(old: Line, row: Row | None, value: str | float) -> Line:
 
 def _named(sheet: Sheet, typed: str) -> list[Line]:
     """A line and then those of its members. A member that has no line gets one, as an exception."""
-    stem, members = parted(folded(typed))
+    stem, members = split_name(folded(typed))
     kin = sorted((e for e in sheet.lines if folded(e.stem) == stem), key=lambda e: e.name != e.stem)
     if not (members and kin):
         return kin or [sheet.line(stem if members else typed)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Protocol
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import names_a_share
@@ -90,11 +89,6 @@ class Figure:
             source=self.source,
             citation=self.citation,
         )
-
-
-class Shelf(Protocol):
-    def __call__(self, name: str, unit: str | None, /) -> Figure | None:
-        """The figure that is the same quantity as `name` and fits `unit` (None: any)."""
 
 
 RECALLED = "recalled figure"

@@ -25,10 +25,10 @@ from fermi_mcts._units import (
     checked_name,
     fold,
     parse_value,
-    parted,
-    quoting,
     read_unit,
+    split_name,
     unknowns,
+    with_known_nouns,
 )
 from fermi_mcts._units.cells import Place
 from fermi_mcts._units.formula import with_operands
@@ -43,7 +43,7 @@ class Formulas:
     def __init__(self, sheet: Sheet) -> None:
         self.layout = layout_of(sheet.indexes)
         self.lines = {line.name: line for line in sheet.lines}
-        stems = dict.fromkeys(parted(name)[0] for name in self.lines)
+        stems = dict.fromkeys(split_name(name)[0] for name in self.lines)
         self.context = " ".join(
             [sheet.question, *stems, *self.layout.indexes, *repeated_words(sheet)]
         )
@@ -77,7 +77,7 @@ class Formulas:
                 self.errors[line.name] = LineError(line.name, str(error))
 
     def _enter(self, line: Line) -> None:
-        stem, members = parted(checked_name(line.name))
+        stem, members = split_name(checked_name(line.name))
         if self.layout.index_named(stem):
             raise InputError("An index has this name.")
         is_twice = folded(line.name) in self._seen
@@ -97,7 +97,7 @@ class Formulas:
         if not members:
             return
         parts = sorted(members.values(), key=lambda name: len(self.places[name]))
-        plain, spelt = self._spellings.get(stem), parted(parts[0])[0]
+        plain, spelt = self._spellings.get(stem), split_name(parts[0])[0]
         name = self._wholes[stem] = cell_name(plain, [EVERY]) if plain else spelt
         self._imply(name, Call(EACH, tuple(map(Unknown, [plain, *parts] if plain else parts))))
         if not plain and (gap := self.layout.first_gap([self.places[each] for each in parts])):
@@ -129,7 +129,7 @@ class Formulas:
 
     def _read(self, line: Line) -> None:
         if line.is_unknown:
-            unit = quoting(line.open_unit, self.context, partial(read_unit, place="value"))
+            unit = with_known_nouns(line.open_unit, self.context, partial(read_unit, place="value"))
             self.formulas[line.name] = Literal.of(math.nan, unit)
             return
 
@@ -140,7 +140,7 @@ class Formulas:
                 node = replace(node, over=tuple(map(self._index, node.over)))
             return with_operands(node, parts)
 
-        formula = quoting(line.text, self.context, parse_value)
+        formula = with_known_nouns(line.text, self.context, parse_value)
         self.formulas[line.name] = fold(formula, respelt)
 
     def _index(self, name: str) -> str:
@@ -151,17 +151,17 @@ class Formulas:
         return self.layout.find_index(name)
 
     def _spelling(self, name: str, user: Line) -> str:
-        stem, members = parted(name)
+        stem, members = split_name(name)
         key = folded(stem)
         # In `fee[Cork] = [fee] * 1.1`, the fee is that of the plain line.
-        is_kin = user.name in self.places and folded(parted(user.name)[0]) == key
+        is_kin = user.name in self.places and folded(split_name(user.name)[0]) == key
         whole = (not is_kin and self._wholes.get(key)) or self._spellings.get(key)
         if whole is None and (index := self.layout.index_named(stem)):
             numbers = self.layout.numbers(index)
             span = f"{min(numbers):.15g} to {max(numbers):.15g}"
             whole = self._imply(index, Literal.of(math.nan, Unit()), span)
         if whole is None and key in self._members:  # Its lines are all at fault.
-            return next(each for each in self.errors if folded(parted(each)[0]) == key)
+            return next(each for each in self.errors if folded(split_name(each)[0]) == key)
         if whole is None:
             # Looking for the nearest name is slow, so a sheet full of faults gets it only at first.
             others = [each for each in self.lines if each != user.name and len(self.errors) < 3]
@@ -172,9 +172,9 @@ class Formulas:
         own = self._members.get(key, {}).get(key_of(place))
         if own and (is_kin or (key, key_of(place)) not in self._wider):
             return own
-        picked = self.layout.name_of(parted(whole)[0], place)
+        picked = self.layout.name_of(split_name(whole)[0], place)
         if own:
-            picked = cell_name(parted(picked)[0], [*parted(picked)[1], EVERY])
+            picked = cell_name(split_name(picked)[0], [*split_name(picked)[1], EVERY])
         self.places[picked] = place
         return self._imply(picked, Unknown(self._wholes.get(key, whole)))
 
@@ -194,7 +194,7 @@ class Formulas:
     def _answer(self, last: str) -> str:
         answer = self._wholes.get(ANSWER) or self._spellings.get(ANSWER)
         if answer is None or any(answer in names for names in self.uses.values()):
-            return self._wholes.get(folded(parted(last)[0]), last)
+            return self._wholes.get(folded(split_name(last)[0]), last)
         return answer
 
     def _in_order(self) -> list[str]:

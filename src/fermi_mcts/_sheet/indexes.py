@@ -12,11 +12,11 @@ from itertools import combinations, pairwise
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet.lines import MAX_LINES, Index, folded
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Unit, cell_name, checked_name, parted, read_unit
+from fermi_mcts._units import Unit, cell_name, checked_name, read_unit, split_name
 from fermi_mcts._units.cells import Place, size_of
 from fermi_mcts._units.characters import words
 from fermi_mcts._units.dimensions import TIME
-from fermi_mcts._units.rates import Timeline, seconds_in
+from fermi_mcts._units.rates import Timeline, seconds_in, seconds_of
 
 MAX_INDEXES = 3
 MAX_MEMBERS = MAX_LINES
@@ -83,7 +83,7 @@ def _checked(index: Index) -> Index:
 
 def in_words(name: str) -> str:
     """`population[France, 2020]` as "population of France in 2020", to be looked up or asked."""
-    said, members = parted(name)
+    said, members = split_name(name)
     for member in sorted(members, key=str.isdecimal):
         said += f" {'in' if member.isdecimal() or ' of ' in said else 'of'} {member}"
     return said
@@ -130,7 +130,7 @@ class Layout:
 
     def place(self, name: str) -> Place:
         """Of `members[Cork]`. The members may be in any order, unless two indexes share them."""
-        members = [each for each in parted(name)[1] if each != EVERY]
+        members = [each for each in split_name(name)[1] if each != EVERY]
         found = [self._positions.get(folded(each)) or self._refuse(each) for each in members]
         if len(found) == len(self.indexes) and all(map(dict.__contains__, found, self.indexes)):
             return {index: each[index] for index, each in zip(self.indexes, found, strict=True)}
@@ -219,7 +219,7 @@ def _gap_in(members: tuple[str, ...], period: Unit) -> tuple[str, str] | None:
     numbers = [each for each in places if each is not None]
     if len(set(numbers)) < len(members):
         return None
-    years = seconds_in(period) / seconds_in(Unit.of("year"))
+    years = seconds_in(period) / seconds_of("year")
     steps = (1, round(years)) if years > 1 else (1,)  # Decades may be named by their years.
     # November, December and January follow on.
     if years < 1 and all(b - a == 1 or b <= 1 < a for a, b in pairwise(numbers)):

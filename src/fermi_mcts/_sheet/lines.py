@@ -12,8 +12,8 @@ from typing import Literal
 from fermi_mcts._errors import InputError
 from fermi_mcts._record import Record
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Formula, cell_name, parse_value, parted, quoting
-from fermi_mcts._units.characters import with_query_apart
+from fermi_mcts._units import Formula, cell_name, parse_value, split_name, with_known_nouns
+from fermi_mcts._units.line_syntax import with_query_apart
 
 ANSWER = "answer"
 MAX_LINES = 5000
@@ -86,7 +86,7 @@ class Line(Record):
     @property
     def stem(self) -> str:
         """Its name without any members."""
-        return parted(self.name)[0]
+        return split_name(self.name)[0]
 
     @property
     def is_unknown(self) -> bool:
@@ -113,7 +113,7 @@ class Line(Record):
     @property
     def formula(self) -> Formula:
         """Its text, parsed, with any noun as a counted thing. Raises `InputError`."""
-        return quoting(self.text, self.text, parse_value)
+        return with_known_nouns(self.text, self.text, parse_value)
 
 
 class Index(Record):
@@ -191,7 +191,7 @@ def names_in(text: str) -> list[str]:
 def folded(name: str) -> str:
     """The same for any case, width or spacing, and with or without the brackets."""
     name = one_line(unicodedata.normalize("NFKC", name[:1000])).casefold().strip("[] ")
-    return cell_name(*parted(f"{name}]")) if "[" in name else name
+    return cell_name(*split_name(f"{name}]")) if "[" in name else name
 
 
 def find_name(typed: str, names: Collection[str]) -> str:

@@ -7,10 +7,11 @@ from functools import lru_cache
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.hints import periods_named
 from fermi_mcts._sheet.lines import Sheet
-from fermi_mcts._units import Quantity, Term, Unit, currency_of, parted, physical, read_unit
+from fermi_mcts._units import Quantity, Term, Unit, currency_of, physical, read_unit, split_name
 from fermi_mcts._units.dimensions import COUNT, TIME
 from fermi_mcts._units.doubts import ambiguities
 from fermi_mcts._units.numerals import match_number
+from fermi_mcts._units.rates import seconds_of
 from fermi_mcts._units.things import listed_thing, thing_named
 
 _SPANS = {
@@ -32,11 +33,6 @@ _MAY_BE_TIME = re.compile(
     rf"\b(?:{_ANY_SPAN}|nights|shifts|periods|payments|instal+ments)\b"
     r"|\b(?:season|term|period|duration|usage|(?:run|up)?time)(?: length)?$"
 )
-_PAY = re.compile(r"\b(?:wages?|salary|salaries|pay|day rate)\b|時給|日給|月給|年収")
-_NONSTOP = re.compile(
-    r"\b(?:always on|non ?stop|24 ?(?:/ ?7|hour)|a?round the clock"
-    r"|(?:server|instance|node|cluster|gpu|vm|cloud)s?)\b"
-)
 
 
 class Counting(Enum):
@@ -53,7 +49,7 @@ class Counting(Enum):
 @lru_cache(maxsize=8192)
 def span_named(name: str) -> Unit | None:
     """The days of "school days", and the hours a year of "billable hours per year"."""
-    name = _NUMBER_OF.sub("", _spaced(name))
+    name = _NUMBER_OF.sub("", spaced(name))
     if not (found := _SPAN.search(_HEAD_END.split(name)[0])):
         return None
     span = Unit.of(str(found.lastgroup))
@@ -63,13 +59,13 @@ def span_named(name: str) -> Unit | None:
 
 def rate_named(name: str) -> Unit | None:
     """The one a day of "orders per day"."""
-    period = _per(_spaced(name))
+    period = _per(spaced(name))
     return period**-1 if period and not span_named(name) else None
 
 
 def _measure_named(name: str, symbols: set[str]) -> Unit | None:
     """The miles of "miles", "loaded miles" and "miles per day", if they are among `symbols`."""
-    spelt = _NUMBER_OF.sub("", _spaced(name)).removesuffix(")").replace(" (", " ")
+    spelt = _NUMBER_OF.sub("", spaced(name)).removesuffix(")").replace(" (", " ")
     head, *rest = _HEAD_END.split(spelt)
     words, rate = _DONE.sub("", head).split()[-8:], rate_named(name) or Unit()
     first = next((n for n in range(len(words)) if _physical(" ".join(words[n:]))), len(words))
@@ -94,7 +90,7 @@ def units_of_names(sheet: Sheet, symbols: set[str]) -> list[dict[str, Unit]]:
     spans = {e.name: unit for e in sheet.lines if not e.is_unknown and (unit := span_named(e.name))}
     rates = {e.name: unit for e in sheet.lines if not e.is_unknown and (unit := rate_named(e.name))}
     times = times | {unit.powers[0][0] for unit in spans.values()}
-    rising = sorted(times, key=lambda name: Quantity(1, name).si)
+    rising = sorted(times, key=seconds_of)
 
     def in_next_longer(unit: Unit) -> Unit:
         longer = rising[rising.index(unit.powers[0][0]) + 1 :]
@@ -115,7 +111,7 @@ def is_bare(term: Term, named: Unit) -> bool:
 
 
 def counting_of(name: str) -> Counting:
-    name = _spaced(name)
+    name = spaced(name)
     words = re.findall(r"[^\W\d_]+", name)
     if _MAY_BE_TIME.search(name) or sum(len(_physical(each).powers) for each in words) > 1:
         return Counting.ANYTHING
@@ -128,17 +124,8 @@ def counting_of(name: str) -> Counting:
     return Counting.SOMETHING if nouns or not name.isascii() else Counting.ANYTHING
 
 
-def names_pay(name: str) -> bool:
-    return _PAY.search(_spaced(name)) is not None
-
-
-def says_nonstop(text: str) -> bool:
-    """Whether it speaks of running round the clock, or of a computer, which does."""
-    return _NONSTOP.search(_spaced(text)) is not None
-
-
-def _spaced(name: str) -> str:
-    return parted(name)[0].lower().replace("_", " ").replace("-", " ")
+def spaced(name: str) -> str:
+    return split_name(name)[0].lower().replace("_", " ").replace("-", " ")
 
 
 def _per(name: str) -> Unit | None:

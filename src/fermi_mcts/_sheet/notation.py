@@ -25,7 +25,7 @@ from fermi_mcts._sheet.lines import (
 from fermi_mcts._tables import decode
 from fermi_mcts._text import one_line
 from fermi_mcts._units import checked_name, literals, write_unit
-from fermi_mcts._units.characters import BRACKETED, QUERY, QUOTED, with_query_apart
+from fermi_mcts._units.line_syntax import BRACKETED, QUERY, QUOTED, with_query_apart
 
 FORMAT = 2
 """A sheet that has no index or query, and is not solved, is written as format 1."""
@@ -58,7 +58,7 @@ def read_sheet(text: str) -> Sheet:
     cases: dict[str, list[tuple[str, str]]] = {}
     comments: list[str] = []
     for number, row in enumerate(text.removeprefix("\ufeff").splitlines(), start=1):
-        code, comment = _parted(one_line(row))
+        code, comment = _code_and_comment(one_line(row))
         try:
             if setting := _SETTING.fullmatch(code):
                 if (
@@ -132,7 +132,7 @@ def write_line(line: Line) -> str:
     return one_line(f"{name} = {value}{'' if line.unit is None else f' -> {line.unit}'} {query}")
 
 
-def _parted(row: str) -> tuple[str, str | None]:
+def _code_and_comment(row: str) -> tuple[str, str | None]:
     code = _CODE.match(row)
     end = code.end() if code else 0
     return row[:end].strip(), row[end + 1 :].strip() if end < len(row) else None

@@ -16,7 +16,7 @@ from fermi_mcts._units import (
 )
 from fermi_mcts._units.dimensions import TIME
 from fermi_mcts._units.rates import Timeline, seconds_in
-from fermi_mcts._units.terms import TwoReadings, pasted
+from fermi_mcts._units.terms import TwoReadings, as_operand
 from fermi_mcts._units.units import times_in
 
 
@@ -52,7 +52,7 @@ def two_totals(level: Term, timeline: Timeline) -> TwoReadings:
     return TwoReadings(
         f"A sum of {describe_unit(level.unit)} over time has two readings. If it goes on "
         f"all through each {describe_unit(period)}, sum "
-        f"`{pasted(level)} * {format_formula(Literal.of(1.0, period))}`. To add the figures as "
+        f"`{as_operand(level)} * {format_formula(Literal.of(1.0, period))}`. To add the figures as "
         "they are, give the answer's unit with `want:`."
     )
 

@@ -30,9 +30,9 @@ from fermi_mcts._units import (
     fold,
     format_formula,
     literals,
-    parted,
     product_of,
     product_terms,
+    split_name,
     substitute,
     sum_terms,
     unknowns,
@@ -48,7 +48,7 @@ def substituted(text: str, terms: Mapping[str, str]) -> str:
 
 def renamed(text: str, names: Mapping[str, str]) -> str:
     stems = {folded(old): new for old, new in names.items()}
-    parts = {name: parted(name) for name in names_in(text)}
+    parts = {name: split_name(name) for name in names_in(text)}
     cells = {n: cell_name(stems[folded(s)], m) for n, (s, m) in parts.items() if folded(s) in stems}
     return substituted(text, {old: f"[{new}]" for old, new in {**cells, **names}.items()})
 

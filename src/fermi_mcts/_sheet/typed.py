@@ -25,20 +25,20 @@ from fermi_mcts._units import (
     format_formula,
     literals,
     parse_value,
-    parted,
     physical,
-    quoting,
+    split_name,
     unknowns,
+    with_known_nouns,
     write_unit,
 )
-from fermi_mcts._units.characters import with_query_apart
+from fermi_mcts._units.line_syntax import with_query_apart
 from fermi_mcts._units.units import without_scale
 
 if TYPE_CHECKING:
     from fermi_mcts._sheet.rows import Computed, Row
 
 LONGEST_VALUE = 200
-FAR_CRY = 30
+FRACTION_RATIO = 30
 """A number typed over a percentage is a fraction if it would else be so many times smaller."""
 
 _SCALED = re.compile(r"[0-9] ?(?!to\b|e-?[0-9])[^\W\d]")
@@ -58,7 +58,7 @@ def entered(name: str, value: str | float, over: Unit | None = None, was: float 
         line = Line(name=name, text=text)
         if line.is_unknown or over is None:
             return line
-        text = quoting(text, f"{name} {write_unit(over)}", _readable)
+        text = with_known_nouns(text, f"{name} {write_unit(over)}", _readable)
         if unknowns(parse_value(text)):
             return line
         return Line(name=name, text=_in_kind(name, text, over, was))
@@ -100,7 +100,7 @@ def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
     each = Unit((), () if term.unit.things else tuple(e for e in over.things if e[1] < 0))
     if term.dimension == over.dimension:
         return _followed_by(text, each, over)
-    for period in periods_named(folded(parted(name)[0])):  # "3 L", for the water per day
+    for period in periods_named(folded(split_name(name)[0])):  # "3 L", for the water per day
         per = each / Unit.of(period)
         if (term.unit * per).dimension == over.dimension:
             return _followed_by(text, per, term.unit * per)
@@ -122,7 +122,7 @@ def _is_fraction(term: Term, was: float) -> bool:
         else [term.si]
     )
     most = max(map(abs, ends))
-    return 0 < FAR_CRY * most / 100 < abs(was) and (most < 1 or abs(was) > 0.5)
+    return 0 < FRACTION_RATIO * most / 100 < abs(was) and (most < 1 or abs(was) > 0.5)
 
 
 def _in_percent(fraction: Term) -> str:

@@ -25,14 +25,12 @@ from fermi_mcts._units.formula import (
     write_formula,
 )
 from fermi_mcts._units.formula_parser import (
-    cell_name,
-    checked_name,
     parse_formula,
     parse_value,
-    parted,
-    quoting,
     shown_unit,
+    with_known_nouns,
 )
+from fermi_mcts._units.line_syntax import cell_name, checked_name, split_name
 from fermi_mcts._units.natural import natural_unit, portable_unit, typed_unit
 from fermi_mcts._units.printer import (
     describe_measure,
@@ -111,20 +109,20 @@ __all__ = [
     "parse_formula",
     "parse_unit",
     "parse_value",
-    "parted",
     "physical",
     "portable_unit",
     "product_of",
     "product_terms",
-    "quoting",
     "read_unit",
     "settled",
     "shown_unit",
+    "split_name",
     "substitute",
     "sum_terms",
     "typed_unit",
     "unit_label",
     "unknowns",
+    "with_known_nouns",
     "write_formula",
     "write_unit",
 ]

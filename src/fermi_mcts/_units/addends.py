@@ -20,8 +20,8 @@ from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.printer import describe_measure, describe_unit
 from fermi_mcts._units.rates import Timeline
 from fermi_mcts._units.registry import Unit
-from fermi_mcts._units.terms import Term, TwoReadings, number, pasted
-from fermi_mcts._units.things import is_kind, settled, telling
+from fermi_mcts._units.terms import Term, TwoReadings, as_operand, number
+from fermi_mcts._units.things import is_kind, must_cancel, settled
 from fermi_mcts._units.units import PERCENT
 
 LARGEST_RATIO = 20
@@ -35,11 +35,11 @@ def takes_markup(term: Term, sign: str, share: Term) -> bool:
         raise points_or_markup(term, sign, share, Unit(term.unit.powers) / PERCENT)
     match term.formula, share.formula:
         case Operation("*", base, Operation("+" | "-" as was, Literal(), earlier)), Unknown():
-            first, second = format_formula(earlier), pasted(share)
+            first, second = format_formula(earlier), as_operand(share)
             raise TwoReadings(
                 f"{second} may apply before or after {first}. Write "
-                f"`{pasted(replace(term, formula=base))} * (1 {was} {first} {sign} {second})`, "
-                f"or `{pasted(term)} * (1 {sign} {second})`."
+                f"`{as_operand(replace(term, formula=base))} * (1 {was} {first} {sign} {second})`, "
+                f"or `{as_operand(term)} * (1 {sign} {second})`."
             )
     if not is_ratio:
         return True
@@ -53,11 +53,11 @@ def takes_markup(term: Term, sign: str, share: Term) -> bool:
 
 
 def points_or_markup(term: Term, sign: str, share: Term, per: Unit) -> TwoReadings:
-    points = pasted(share) if per else f"{share.si:g}"
+    points = as_operand(share) if per else f"{share.si:g}"
     points += f" / ({format_formula(Literal.of(1.0, per**-1))})" if per else ""
     return TwoReadings(
-        f"{pasted(share)} could be points or a markup. For a markup, write "
-        f"`{pasted(term)} * (1 {sign} {pasted(share)})`. For points, write `{points}`."
+        f"{as_operand(share)} could be points or a markup. For a markup, write "
+        f"`{as_operand(term)} * (1 {sign} {as_operand(share)})`. For points, write `{points}`."
     )
 
 
@@ -70,8 +70,8 @@ def refuse_share_and_amount(left: Term, right: Term) -> None:
             if _starts_from_one(amount.formula):
                 continue
             raise TwoReadings(
-                f"{pasted(share)} may be a share of {pasted(amount)}. If so, write "
-                f"`{pasted(amount)} * (1 + {pasted(share)})`. To add it as it is, write "
+                f"{as_operand(share)} may be a share of {as_operand(amount)}. If so, write "
+                f"`{as_operand(amount)} * (1 + {as_operand(share)})`. To add it as it is, write "
                 f"`{format_formula(Literal.of(share.si, amount.unit))}`."
             )
 
@@ -88,7 +88,7 @@ def bare_counts_of(term: Term) -> int:
 def refuse_each_and_total(terms: list[Term]) -> None:
     """`$4,500 + $72 per guest`, which lacks the number of guests."""
     counted = [
-        (term, {name: n for name, n in telling(settled(term.unit.things)) if not is_kind(name)})
+        (term, {name: n for name, n in must_cancel(settled(term.unit.things)) if not is_kind(name)})
         for term in terms
     ]
     for (each, per), (total, others) in permutations(counted, 2):
@@ -99,9 +99,9 @@ def refuse_each_and_total(terms: list[Term]) -> None:
         ):
             one = format_formula(Literal.of(1.0, Unit.counting(thing)))
             raise TwoReadings(
-                f"{pasted(each)} is for each {thing}, and {pasted(total)} is not. For the total, "
-                f"write `{pasted(each)} * {one}` with their number for the 1. For the amount for "
-                f"each, write `{pasted(total)} / {one}` likewise."
+                f"{as_operand(each)} is for each {thing}, and {as_operand(total)} is not. "
+                f"For the total, write `{as_operand(each)} * {one}` with their number for the 1. "
+                f"For the amount for each, write `{as_operand(total)} / {one}` likewise."
             )
 
 
@@ -116,7 +116,7 @@ def unlike(left: Term, right: Term, timeline: Timeline) -> str:
     said = f"Cannot add or subtract {kinds[0]} and {kinds[1]}"
     last = sum_terms(left.formula)[-1][1]
     if unknowns(last) or unknowns(right.formula):
-        said += f": {pasted(replace(left, formula=last))} and {pasted(right)}"
+        said += f": {as_operand(replace(left, formula=last))} and {as_operand(right)}"
     hint = rate_hint(left.dimension / right.dimension)
     return f"{said}.{hint or _period_hint(left, right, timeline)}"
 
@@ -130,8 +130,10 @@ def _period_hint(left: Term, right: Term, timeline: Timeline) -> str:
         return ""
     one, each = format_formula(Literal.of(1.0, period)), describe_unit(period)
     if own:
-        return f" If {pasted(amount)} is each {each}'s amount, write `{pasted(amount)} / {one}`."
-    return f" To make the rate an amount, multiply it by its time, as in `{pasted(rate)} * {one}`."
+        total = as_operand(amount)
+        return f" If {total} is each {each}'s amount, write `{total} / {one}`."
+    product = f"{as_operand(rate)} * {one}"
+    return f" To make the rate an amount, multiply it by its time, as in `{product}`."
 
 
 def rate_hint(missing: Dimension) -> str:

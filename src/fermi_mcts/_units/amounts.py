@@ -58,7 +58,7 @@ def amount_of(tree: Tree[Token], place: Place) -> Amount:
     tokens, (first, *others) = leaves(tree), branches(tree)
     amount = _part(first, place, is_money="CURRENCY" in tokens)
     for other in others:
-        amount = _with_small_change(amount, _part(other, place), tree, place)
+        amount = _with_smaller_part(amount, _part(other, place), tree, place)
     value, unit = amount.value, amount.unit
     half = 0.5 * ("HALF" in tokens)
     if currency := tokens.get("CURRENCY"):
@@ -133,7 +133,7 @@ def _of_clock(clock: Token, unit: Unit) -> Unit:
     )
 
 
-def _with_small_change(whole: Amount, part: Amount, tree: Tree[Token], place: Place) -> Amount:
+def _with_smaller_part(whole: Amount, part: Amount, tree: Tree[Token], place: Place) -> Amount:
     """One amount of "5 ft 10 in", "2h 45m" and "11 stone 4 lb"."""
     head, unit = Unit(part.unit.powers[:1]), whole.unit
     rest = part.unit / head
@@ -167,7 +167,7 @@ def _in_currency(sign: Token, unit: Unit) -> Unit:
     return currency * Unit(unit.powers, tuple(each for each in unit.things if each[1] < 0))
 
 
-def lend(low: Amount, high: Amount) -> tuple[Amount, Amount]:
+def with_shared_unit(low: Amount, high: Amount) -> tuple[Amount, Amount]:
     """The ends of a range, with a scale or a unit that was written once lent to the other."""
     if low.unit == _METRE and high.scale >= 1e6 and high.unit.dimension != LENGTH:  # "2m to 8m"
         low = replace(low, value=times(low.value, 1e6), unit=Unit(), scale=1e6)
@@ -192,8 +192,8 @@ def _sides(unit: Unit) -> tuple[Unit, Unit]:
 
 def in_one_unit(ends: list[Amount]) -> tuple[list[float], Unit]:
     """The values of a range's ends, in the unit of the last."""
-    last = lend(ends[0], ends[-1])[1]
-    ends = [*(lend(each, last)[0] for each in ends[:-1]), last]
+    last = with_shared_unit(ends[0], ends[-1])[1]
+    ends = [*(with_shared_unit(each, last)[0] for each in ends[:-1]), last]
     unit = Unit(last.unit.powers, last.unit.things or ends[0].unit.things)
     for end in ends:
         if end.unit.dimension != unit.dimension:

@@ -37,8 +37,16 @@ from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.printer import describe_measure, describe_unit
 from fermi_mcts._units.rates import Timeline, growth_period, is_rate, may_be_level
 from fermi_mcts._units.registry import Unit
-from fermi_mcts._units.terms import Term, TwoReadings, calculated, is_one, joined, number, pasted
-from fermi_mcts._units.things import is_kind, settled, telling
+from fermi_mcts._units.terms import (
+    Term,
+    TwoReadings,
+    as_operand,
+    calculated,
+    combined,
+    is_one,
+    number,
+)
+from fermi_mcts._units.things import is_kind, must_cancel, settled
 from fermi_mcts._units.units import PERCENT, TURN, Quantity, angles_in, physical, turns_in
 
 if TYPE_CHECKING:
@@ -148,7 +156,7 @@ class Evaluator:
             readings = calculated(sign, first, right.readings or 0.0)
             unit = next(each.unit for each in (left, right) if each.readings is not None)
             unit = _on_scale(unit, is_change=not readings)
-        total = joined(sign, [left, right], unit, left.dimension, readings)
+        total = combined(sign, [left, right], unit, left.dimension, readings)
         rate = right if is_one(left) else left if is_one(right) else None
         if left.bare_counts or right.bare_counts:
             total = replace(total, bare_counts=left.bare_counts or right.bare_counts)
@@ -184,7 +192,7 @@ class Evaluator:
             unit = Unit()  # 10% of 80 is 8, and not 800%.
         if readings is None and dimension == TEMPERATURE and "deg" in physical(unit):
             unit, readings = _on_scale(unit, is_change=True), 0.0  # Watts times °C/W are a rise.
-        result = joined(sign, [left, right], unit, dimension, readings)
+        result = combined(sign, [left, right], unit, dimension, readings)
         if bare := bare_counts_of(left) + bare_counts_of(right) * (1 if sign == "*" else -1):
             result = replace(result, bare_counts=bare)
         for factor, other in ((right, left), (left, right))[: 2 if sign == "*" else 1]:
@@ -212,19 +220,19 @@ class Evaluator:
         base = self._in_product(base)
         is_fixed = not (exponent.varies or exponent.cells)
         if base.dimension == COUNT and not (is_fixed and base.unit.things):
-            return joined("^", [base, exponent], Unit(), COUNT)
+            return combined("^", [base, exponent], Unit(), COUNT)
         if not is_fixed:
             raise FormulaError(f"Cannot raise {describe_measure(base.unit)} to an unknown power.")
         if abs(exponent.si) > MAX_UNIT_POWER and base.dimension != COUNT:
             raise FormulaError(f"A unit's power may be at most {MAX_UNIT_POWER}.")
         unit = base.unit**exponent.si if abs(exponent.si) <= MAX_UNIT_POWER else Unit()
-        return joined("^", [base, exponent], unit, base.dimension**exponent.si)
+        return combined("^", [base, exponent], unit, base.dimension**exponent.si)
 
     def _compoundings(self, growth: Term, span: Term) -> Term:
         """How often the growth of `(1 + [rate]) ^ [span]` is compounded."""
         year, parts = Unit.of("year"), round(1 / growth.scaled, 6)
         if parts > 1 and parts not in COMPOUNDINGS and not math.isclose(parts, span.scaled):
-            whole = f"{pasted(span)} / {format_formula(Literal.of(1.0, growth.period or year))}"
+            whole = f"{as_operand(span)} / {format_formula(Literal.of(1.0, growth.period or year))}"
             raise TwoReadings(
                 f"The rate is divided by {parts:g}. If it is compounded that often, raise it to "
                 f"`({parts:g} * {whole})`. If it is only smaller, raise it to `({whole})`."
@@ -242,8 +250,10 @@ class Evaluator:
         if not (wanted := call.over or varying):
             if name in ("min", "max"):
                 raise FormulaError(f"{name}() takes two values, or one that varies by an index.")
-            hint = [f" Name one, as in {name}({pasted(term)}, {each})." for each in self.indexes]
-            raise FormulaError(f"{pasted(term)} varies by no index.{''.join(hint[:1])}")
+            hint = [
+                f" Name one, as in {name}({as_operand(term)}, {each})." for each in self.indexes
+            ]
+            raise FormulaError(f"{as_operand(term)} varies by no index.{''.join(hint[:1])}")
         if name == "sum" and term.readings:
             raise FormulaError("This adds temperatures. Take their mean, or add differences.")
         result = term
@@ -266,8 +276,8 @@ class Evaluator:
             raise TwoReadings(
                 f"{index!r} goes from {' to '.join(timeline.gaps[index])}, so the time that "
                 "this sum covers is unclear. List every one, or write "
-                f"`sum({pasted(term)} * {one}, {', '.join(over)})` with the time that each member "
-                "stands for in place of the 1."
+                f"`sum({as_operand(term)} * {one}, {', '.join(over)})` with the time that each "
+                "member stands for in place of the 1."
             )
         # What does not vary by an index counts once for each of its members.
         times = math.prod(len(self.indexes[each]) for each in {*over} - {*varying})
@@ -287,19 +297,19 @@ class Evaluator:
             if len({each.dimension for each in bounded}) > 1:
                 raise FormulaError(f"{name}() needs values of one kind.")
             unit, first = self._common_unit(bounded), bounded[0]
-            return joined(call, parts, unit, first.dimension, first.readings)
+            return combined(call, parts, unit, first.dimension, first.readings)
         if name == "abs":
-            return joined(call, parts, first.unit, first.dimension, first.readings)
+            return combined(call, parts, first.unit, first.dimension, first.readings)
         if name == "sqrt":
             first = self._in_product(first)
-            return joined(call, [first], first.unit**0.5, first.dimension**0.5)
+            return combined(call, [first], first.unit**0.5, first.dimension**0.5)
         if name in ("ceil", "floor", "round"):
             _require_plain(
                 first, f"The argument of {name}", " Divide it by one of its units first."
             )
-            return joined(call, parts, Unit((), first.unit.things), COUNT)
+            return combined(call, parts, Unit((), first.unit.things), COUNT)
         _require_plain(first, f"The argument of {name}")
-        return joined(call, parts, Unit(), COUNT)
+        return combined(call, parts, Unit(), COUNT)
 
     def _common_unit(self, terms: list[Term]) -> Unit:
         """Of terms that are added or compared. A bare number counts what the others do."""
@@ -307,7 +317,7 @@ class Evaluator:
         substances = {
             name.removesuffix("e")  # CO2 is its own equivalent.
             for unit in units
-            for name, _ in telling(unit.things)
+            for name, _ in must_cancel(unit.things)
             if is_kind(name)
         }
         if len(substances) > 1:
@@ -317,8 +327,8 @@ class Evaluator:
                 f"Multiply one by its weight, in kg {first}/kg {second}."
             )
         marked = [unit for unit in units if unit.things or unit.dimension != COUNT] or units
-        counted = telling(marked[0].things)
-        if other := next((each for each in marked if telling(each.things) != counted), None):
+        counted = must_cancel(marked[0].things)
+        if other := next((each for each in marked if must_cancel(each.things) != counted), None):
             if self.is_typed:
                 refuse_each_and_total([each for each in terms if each.unit])
             mixed = (describe_unit(typed_unit(terms[0].si, each)) for each in (marked[0], other))

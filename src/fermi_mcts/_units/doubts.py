@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 
-from fermi_mcts._units.characters import BRACKETED, plain
+from fermi_mcts._units.characters import plain
 from fermi_mcts._units.dimensions import LENGTH
 from fermi_mcts._units.lexer import CURRENCY
 from fermi_mcts._units.lexicon import match_unit
+from fermi_mcts._units.line_syntax import BRACKETED
 from fermi_mcts._units.numerals import EITHER_WAY, any_of, decimal_mark
-from fermi_mcts._units.vocabulary import SYMBOLS, listed, table
+from fermi_mcts._units.vocabulary import SYMBOLS, table, word_list
 
 AS_TYPED = "-"
 
@@ -27,7 +28,7 @@ _SIDE = r"[0-9]*[.,]?[0-9]+"
 _SIDES = re.compile(rf"(?<![\w.,/^$£€])({_SIDE})( ?[x×X] ?)(?:({_SIDE})\2)?({_SIDE}) ?")
 _NO_SIDE = re.compile(r"[/^²³0-9]|\*\*| (?:per|an?|each|every|[a-z]+s|[a-z]+ly)\b")
 """After a length, these make it a rate, an area, or the size of things that are counted."""
-_DOTTED_CURRENCIES = listed("dotted currencies")
+_DOTTED_CURRENCIES = word_list("dotted currencies")
 _FINELY_PRICED = frozenset({"L", "gallon", "kWh", "USD", "GBP", "CHF"})
 """What is priced to three decimals: fuel, electricity and other currencies."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -22,7 +22,7 @@ from fermi_mcts._units.amounts import (
     with_margin,
 )
 from fermi_mcts._units.arithmetic import Evaluator
-from fermi_mcts._units.characters import BRACKETED, FROM_SUPERSCRIPT, plain
+from fermi_mcts._units.characters import FROM_SUPERSCRIPT, plain
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
 from fermi_mcts._units.formula import (
     FUNCTIONS,
@@ -40,6 +40,7 @@ from fermi_mcts._units.formula import (
 )
 from fermi_mcts._units.lexer import MAX_WORDS, Token
 from fermi_mcts._units.lexicon import Place, UnknownWord
+from fermi_mcts._units.line_syntax import BRACKETED, checked_name
 from fermi_mcts._units.natural import typed_unit
 from fermi_mcts._units.numerals import YEAR
 from fermi_mcts._units.registry import Unit
@@ -55,7 +56,6 @@ MAX_FORMULA_LENGTH = 2000
 MAX_FORMULA_TERMS = 100
 MAX_VALUE_LENGTH = 200_000
 MAX_VALUE_TERMS = 10_000
-MAX_NAME_LENGTH = 200
 MAX_EXPONENT = 10_000
 
 _Read = TypeVar("_Read")
@@ -64,7 +64,6 @@ _Node: TypeAlias = "Tree[Token] | Token"
 _ACCOUNTING = re.compile(rf"\(\s*[{MONEY_SIGNS}]?[0-9][0-9,.]*\s*[kMm%]?\s*\)")
 _CONVERSION = re.compile(r"(?:in|to|as) +[^\d\s]")
 _NOUN = re.compile(r"(?=.*[aeiouy])[A-Za-z][a-z]{2,}(?<!ly)|[A-Z]{3,6}s?")
-_CELL = re.compile(r"([^\[\]]+?) ?[\[［]([^\[\]]+)[\]］]")
 _MINUS = ("-", "–", "minus", "less", "マイナス")
 _DIVIDE = ("/", "÷", "divided by", "in", "out of")
 _ALIASES = {"ln": "log", "ceiling": "ceil", "roundup": "ceil", "rounddown": "floor"}
@@ -99,7 +98,7 @@ def shown_unit(text: str) -> str | None:
     return text[conversion.end :] if conversion else None
 
 
-def quoting(text: str, context: str, read: Callable[[str], _Read]) -> _Read:
+def with_known_nouns(text: str, context: str, read: Callable[[str], _Read]) -> _Read:
     """Read a text in which a word that also stands in `context` counts as a thing.
 
     A word that a person writes in a line's name too is no slip, unless it is nearly a unit.
@@ -116,30 +115,6 @@ def quoting(text: str, context: str, read: Callable[[str], _Read]) -> _Read:
                 raise
             text = re.sub(rf'({BRACKETED}|"[^"]*")|\b{word}\b', lambda m: m[1] or f'"{m[0]}"', text)
     return read(text)
-
-
-@lru_cache(maxsize=8192)
-def checked_name(name: str) -> str:
-    name = " ".join(name.split())
-    if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
-        raise FormulaError(f"A name must be 1 to {MAX_NAME_LENGTH} printable characters.")
-    stem, members = parted(name)
-    if set(plain("".join([stem, *members]))) & set("[]:"):
-        raise FormulaError(f"{quoted(name)} cannot be a name: it has a square bracket or a colon.")
-    return cell_name(stem, members)
-
-
-def cell_name(stem: str, members: Sequence[str]) -> str:
-    """Such as `takings[Cork, 2027]`."""
-    return f"{stem}[{', '.join(members)}]" if members else stem
-
-
-@lru_cache(maxsize=8192)
-def parted(name: str) -> tuple[str, tuple[str, ...]]:
-    """The inverse of `cell_name`."""
-    if not (name.endswith(("]", "］")) and (cell := _CELL.fullmatch(name))):
-        return name, ()
-    return cell[1], tuple(each.strip() for each in re.split("[,，、]", cell[2]))
 
 
 def _parse(text: str, place: Place, longest: int, most_terms: int) -> Formula:
@@ -197,10 +172,10 @@ class _Reader:
         return replace(amount, unit=as_change(amount.unit)) if is_change else amount
 
     def _bounded(self, tree: Tree[Token]) -> Formula:
-        operands, words = _parted(tree)
+        operands, words = _split(tree)
         formula = self._formula(operands[0])
         for word, bound in zip(words, operands[1:], strict=True):
-            ends = _parted(operands[0])[0]
+            ends = _split(operands[0])[0]
             if "likely" not in word.text:
                 function = "max" if "least" in word.text else "min"
                 formula = Call(function, (formula, self._formula(bound)))
@@ -212,7 +187,7 @@ class _Reader:
 
     def _range(self, tree: Tree[Token]) -> Formula:
         """`to` binds loosest. Where that gives no range, it joins the amounts on either side."""
-        ends, joints = _parted(tree)
+        ends, joints = _split(tree)
         if not any(map(_is_arithmetic, ends)):
             figures = [self._figure(each) for each in ends]
             self._check_range(tree, joints[-1], figures)
@@ -240,7 +215,7 @@ class _Reader:
             in_one_unit(figures)
             # In "3*10^4 to 2*10^5 m" the ends are numbers, which share a unit as any others do.
             are_numbers = not any(" " in self._written(each) for each in ends[:-1]) and all(
-                self._is_tight(token) for end in ends for token in _parted(end)[1]
+                self._is_tight(token) for end in ends for token in _split(end)[1]
             )
             measured = {(each.unit.dimension, each.unit.things) for each in figures}
             return figures if are_numbers or len(measured) == 1 else None
@@ -255,7 +230,7 @@ class _Reader:
         suffix = self._text[high.digits.stop - 2 : high.digits.stop]
         is_open = low.scale == 1 and low.end == low.digits.stop and re.fullmatch(r"\d[kKM]", suffix)
         if is_open and 10 * abs(low.value) * high.scale <= abs(high.value) and low.value:
-            first, last = (self._written(each) for each in _parted(tree)[0][:: len(ends) - 1])
+            first, last = (self._written(each) for each in _split(tree)[0][:: len(ends) - 1])
             raise FormulaError(
                 f"{written} has two readings. Write '{first}{suffix[1]} to {last}', "
                 f"or '{first} to {high.value:,.15g}'."
@@ -288,7 +263,7 @@ class _Reader:
         )
 
     def _sum(self, tree: Tree[Token]) -> Formula:
-        terms, signs = _parted(tree)
+        terms, signs = _split(tree)
         formula = self._formula(terms[0])
         for sign, (left, right) in zip(signs, pairwise(terms), strict=True):
             if sign.text == "-" and (ends := self._hyphenated(tree, left, sign, right)):
@@ -324,7 +299,7 @@ class _Reader:
         return None
 
     def _product(self, tree: Tree[Token]) -> Formula:
-        operands, operators = _parted(tree)
+        operands, operators = _split(tree)
         values = [self._formula(each) for each in operands]
         for n in reversed(range(len(operators))):  # In "20% off 10% off $80", the 10% comes first.
             if operators[n].text == "off":
@@ -368,7 +343,7 @@ class _Reader:
 
     def _margin(self, tree: Tree[Token]) -> Formula:
         """`50 ± 5 kg` is one range, and `[staff] ± 10%` is the line times one."""
-        middle, margin = (self._amount(each) for each in _parted(tree)[0])
+        middle, margin = (self._amount(each) for each in _split(tree)[0])
         if middle and margin:
             return with_margin(middle, margin)
         if not margin or margin.unit != PERCENT or not margin.value:
@@ -431,7 +406,7 @@ class _Reader:
         return " " not in self._text[token.start - 1 : token.end + 1]
 
 
-def _parted(node: _Node) -> tuple[list[_Node], list[Token]]:
+def _split(node: _Node) -> tuple[list[_Node], list[Token]]:
     """The operands of a rule that alternates them with operators, and those operators."""
     if isinstance(node, Token) or node.data in ("amount", "brackets", "signed"):
         return [node], []
@@ -441,7 +416,7 @@ def _parted(node: _Node) -> tuple[list[_Node], list[Token]]:
 
 def _operators(node: _Node) -> tuple[str, ...]:
     """Those that a reader may take to bind looser than `to`. A power never does."""
-    return tuple(token.text for token in _parted(node)[1] if token.type in ("ADD", "MULTIPLY"))
+    return tuple(token.text for token in _split(node)[1] if token.type in ("ADD", "MULTIPLY"))
 
 
 def _is_arithmetic(node: _Node) -> bool:
@@ -451,7 +426,7 @@ def _is_arithmetic(node: _Node) -> bool:
 def _edge(node: _Node, side: int) -> _Node:
     """The first or the last operand that is no arithmetic itself."""
     while _is_arithmetic(node):
-        node = _parted(node)[0][side]
+        node = _split(node)[0][side]
     return node
 
 

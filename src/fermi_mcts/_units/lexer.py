@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._units.characters import BRACKETED
 from fermi_mcts._units.dimensions import TIME
 from fermi_mcts._units.errors import FormulaError, quoted
 from fermi_mcts._units.lexicon import (
@@ -18,6 +17,7 @@ from fermi_mcts._units.lexicon import (
     match_prose_word,
     match_word,
 )
+from fermi_mcts._units.line_syntax import BRACKETED
 from fermi_mcts._units.numerals import YEAR, Numeral, match_number, with_scale
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.things import ANY
@@ -52,7 +52,7 @@ OF_AMOUNTS = OF_UNITS | {
     "ONE",
     "HALF",
 }
-_SMALL_CHANGE = frozenset({"year", "month", "week", "day", "hour", "minute", "ft", "lb"})
+_HAVE_SMALLER_PARTS = frozenset({"year", "month", "week", "day", "hour", "minute", "ft", "lb"})
 _OF_ONE_VALUE = ("sqrt", "log", "ln", "log10", "log2", "exp", "abs", "ceil", "floor", "round")
 _MOST_NOUNS = 3
 
@@ -273,7 +273,7 @@ class Lexer:
         if "and" in match[0] and any(each.type == "BETWEEN" for each in self.tokens):
             return None
         powers = self.tokens[-1].meaning.unit.powers
-        is_whole = not self._prose or (len(powers) == 1 and powers[0][0] in _SMALL_CHANGE)
+        is_whole = not self._prose or (len(powers) == 1 and powers[0][0] in _HAVE_SMALLER_PARTS)
         return (match.end(), None) if is_whole and (self._prose or "," not in match[0]) else None
 
     def OVER(self, match: re.Match[str]) -> _Found:

@@ -23,8 +23,8 @@ from fermi_mcts._units.vocabulary import (
     PREFIXES,
     SHORTHAND,
     SYMBOLS,
-    listed,
     table,
+    word_list,
 )
 
 Place = Literal["value", "formula", "alone", "physical", "prose"]
@@ -36,11 +36,11 @@ PERIODS = dict(
     zip("秒分時日週月年", ("s", "minute", "hour", "day", "week", "month", "year"), strict=True)
 )
 
-_KEYWORDS = listed("keywords")
-_LABELS = listed("labels")
-_FUNCTION_WORDS = listed("function words") | FIRST_WORDS
-_NOT_IN_PROSE = listed("not in prose")
-_THINGS_IN_VALUES = listed("things in values")
+_KEYWORDS = word_list("keywords")
+_LABELS = word_list("labels")
+_FUNCTION_WORDS = word_list("function words") | FIRST_WORDS
+_NOT_IN_PROSE = word_list("not in prose")
+_THINGS_IN_VALUES = word_list("things in values")
 
 _LETTERS = r"[A-Za-zµÅåöłΩℓ]{1,30}"
 _NAME = re.compile(rf"({_LETTERS})(?:(?:[ _-]|(?<=fl)\. ?)({_LETTERS}))?(?:[ _-]({_LETTERS}))?")
@@ -61,7 +61,7 @@ _MARK = re.compile(r"(?<=[0-9¼-¾⅐-⅞])(?:(\"|''|”)|'(?![A-Za-wyz]))")
 _DEGREES = re.compile(r"(?:° ([CF])|(?:(?<=[0-9])|(?<=[0-9] ))([CF]))\b(?![$'/]|-[A-Za-z])")
 _POWER_BEFORE = re.compile(r"(?i)((?:square|sq\.?)[ _-]|sq\.|平方)|(?:cubic|cu\.?)[ _-]|cu\.|立方")
 _KIND = re.compile(
-    rf"(?i)(?:({any_of(listed('working kinds'))})|{any_of(listed('plain kinds'))})[ -]"
+    rf"(?i)(?:({any_of(word_list('working kinds'))})|{any_of(word_list('plain kinds'))})[ -]"
 )
 _COUNTRY = re.compile(r" ?\((UK|US|imperial|imp|metric|short|long)\)", re.IGNORECASE)
 _MASS_OF = re.compile(rf"(k?g|[kMG]?t|lbs?)({any_of(things.SUBSTANCES)})(?:q|-eq)?\b")

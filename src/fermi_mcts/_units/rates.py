@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from fermi_mcts._units.dimensions import COUNT, LENGTH, TIME
-from fermi_mcts._units.registry import Unit
+from fermi_mcts._units.registry import Unit, measure_symbol
 from fermi_mcts._units.terms import Term
 from fermi_mcts._units.things import WORKING
 from fermi_mcts._units.units import Quantity, physical, times_in
@@ -42,9 +42,9 @@ class Timeline:
 def is_rate(unit: Unit) -> bool:
     """However it is spelt: `kW * EUR/kWh` is a rate, and `EUR/month * week` is not."""
     times = times_in(unit)
-    below = [seconds_in(Unit.of(name)) for name, power in times.items() if power == -1]
+    below = [seconds_of(name) for name, power in times.items() if power == -1]
     if unit.dimension == COUNT:  # Hours a year
-        above = (seconds_in(Unit.of(name)) for name, power in times.items() if power == 1)
+        above = (seconds_of(name) for name, power in times.items() if power == 1)
         return bool(below) and min(above, default=max(below)) < max(below)
     is_per_time = bool(below) and sum(times.values()) == -1
     return is_per_time or dict(unit.dimension.powers).get("s") in (-1, -3)  # A power has s⁻³.
@@ -52,7 +52,7 @@ def is_rate(unit: Unit) -> bool:
 
 def may_be_level(rate: Unit) -> bool:
     """Whether its sum over years may as well keep its unit, as that of megawatts installed does."""
-    below = (seconds_in(Unit.of(name)) for name, power in times_in(rate).items() if power < 0)
+    below = (seconds_of(name) for name, power in times_in(rate).items() if power < 0)
     longest, dimension = max(below, default=0), rate.dimension
     if dimension == COUNT:  # `order/month * day` may be so many orders.
         return any(power > 0 and name not in ("person", WORKING) for name, power in rate.things)
@@ -73,3 +73,7 @@ def growth_period(rate: Term) -> Unit | None:
 
 def seconds_in(period: Unit) -> float:
     return Quantity(1, physical(period)).si
+
+
+def seconds_of(symbol: str) -> float:
+    return measure_symbol(symbol).scale

@@ -98,7 +98,7 @@ class Term:
         return replace(Term.of(Literal.of(math.nan, unit)), formula=Unknown(name), varies=True)
 
 
-def joined(
+def combined(
     how: str | Call,
     parts: list[Term],
     unit: Unit,
@@ -143,7 +143,7 @@ def is_one(term: Term) -> bool:
     return isinstance(term.formula, Literal) and term.si == 1 and term.unit in (Unit(), PERCENT)
 
 
-def pasted(term: Term) -> str:
+def as_operand(term: Term) -> str:
     """As it can be pasted into a product."""
     text = format_formula(term.formula)
     text = text if len(text) <= 80 else f"{text[:80]}…"

@@ -1,10 +1,13 @@
 """Counted things. A word is one only if it cannot be a slip: a listed word, or an English noun."""
 
-from functools import lru_cache
+import gzip
+from bisect import bisect_left, bisect_right
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
 
-from fermi_mcts._units.dictionary import lemmas_of
 from fermi_mcts._units.dimensions import Powers, combine
-from fermi_mcts._units.vocabulary import NAMES, listed, table
+from fermi_mcts._units.vocabulary import NAMES, table, word_list
 
 ANY = "item"
 """The thing of "$5 each" and "£85 a head", which cancels whichever thing was counted."""
@@ -12,19 +15,21 @@ WORKING = "working"
 """Marks working time, so that it does not pass for calendar time."""
 OCCASION = "回"
 """Japanese counts how often with this. It is printed, but like "times" it need not cancel."""
-SUBSTANCES = listed("substances")
+SUBSTANCES = word_list("substances")
 """What a mass is of, where that is easily mixed up with a plain mass."""
 
-_CANONICAL = {spelling: word for word in listed("things") for spelling in (word, word.lower())} | {
+_CANONICAL = {
+    spelling: word for word in word_list("things") for spelling in (word, word.lower())
+} | {
     spelling: thing
     for thing, synonyms in table("synonyms")
     for spelling in (thing, *synonyms.split())
 }
-_LABELS = listed("labels")
-_AMOUNT_WORDS = listed("amount words")
+_LABELS = word_list("labels")
+_AMOUNT_WORDS = word_list("amount words")
 _MEASURES = frozenset({*NAMES, "lion"})  # "milion" is no compound noun.
-_IRREGULAR_PLURALS = dict(pair.split(":") for pair in listed("irregular plurals"))
-_UNCHANGED = listed("same in the plural")
+_IRREGULAR_PLURALS = dict(pair.split(":") for pair in word_list("irregular plurals"))
+_UNCHANGED = word_list("same in the plural")
 
 
 def listed_thing(word: str) -> str | None:
@@ -100,10 +105,35 @@ def is_kind(thing: str) -> bool:
     return thing == WORKING or thing in SUBSTANCES
 
 
-def telling(things: Powers) -> Powers:
+def must_cancel(things: Powers) -> Powers:
     """Those that have to cancel. Working time has a check of its own, and items may be anything."""
     return tuple(
         (name, n)
         for name, n in things
         if name not in (WORKING, OCCASION) and (name != ANY or n < 0)
     )
+
+
+def lemmas_of(word: str) -> dict[str, tuple[str, ...]]:
+    """By part of speech, such as "NOUN", what a word in lower case is a form of."""
+    rows = (
+        row.split(",")
+        for table in _tables()
+        for row in table[bisect_left(table, word, key=_word) : bisect_right(table, word, key=_word)]
+    )
+    return {kind.upper(): tuple(forms.lower().split("/")) for _, kind, forms in rows}
+
+
+def _word(row: str) -> str:
+    return row.partition(",")[0]
+
+
+@cache
+def _tables() -> tuple[list[str], list[str]]:
+    """LemmInflect's words and its corrections to them, each in order. Its own loader is slow."""
+    package = find_spec("lemminflect")
+    assert package is not None and package.origin is not None
+    folder = Path(package.origin).with_name("resources")
+    words = gzip.decompress((folder / "lemma_lu.csv.gz").read_bytes()).decode().splitlines()
+    corrections = (folder / "lemma_overrides.csv").read_text("utf-8").splitlines()
+    return words, sorted((row.strip() for row in corrections if row[:1].isalpha()), key=_word)

@@ -35,7 +35,7 @@ def table(name: str) -> Iterator[list[str]]:
             yield [cell.strip() for cell in row.split("|")]
 
 
-def listed(name: str) -> frozenset[str]:
+def word_list(name: str) -> frozenset[str]:
     return frozenset(word for key, words in _LISTS if key == name for word in words.split())
 
 
@@ -49,7 +49,7 @@ def _powers(product: str) -> Powers:
 
 
 _LISTS = list(table("lists"))
-CURRENCIES = listed("currencies")
+CURRENCIES = word_list("currencies")
 
 SIZES: dict[str, tuple[float, Powers]] = {}
 """Each unit but the base units, as so many of others."""

@@ -5,10 +5,11 @@ import re
 from pydantic import Field, field_validator
 
 from fermi_mcts._record import Record, Stored
-from fermi_mcts._sheet import Line, Sheet, folded, parted
+from fermi_mcts._sheet import Line, Sheet, folded
 from fermi_mcts._sheet.indexes import MAX_INDEXES
 from fermi_mcts._sheet.lines import MAX_CASES, MAX_LINES, MAX_QUESTION_LENGTH
 from fermi_mcts._text import one_line
+from fermi_mcts._units import split_name
 from fermi_mcts._web.api import Run
 
 FORMAT = 2
@@ -120,7 +121,7 @@ def grouped(rows: tuple[DraftRow, ...]) -> tuple[DraftRow, ...]:
     heads = {folded(row.name): row for row in rows if not (row.of or row.gone)}
     members, lines = [row for row in rows if row.of], dict[str, DraftRow]()
     for row in (row for row in rows if not row.of):
-        stem, at = parted(one_line(row.name))
+        stem, at = split_name(one_line(row.name))
         if row.gone or not (at and stem and row.has_value):
             lines.setdefault(row.key, row)
             continue

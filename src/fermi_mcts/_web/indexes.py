@@ -9,18 +9,16 @@ from fermi_mcts._sheet import (
     Index,
     Line,
     Sheet,
-    cell_name,
     compute,
     folded,
     names_in,
-    parted,
     read_index,
     renamed,
     substituted,
     write_index,
 )
 from fermi_mcts._sheet.indexes import layout_of
-from fermi_mcts._units import Call, Formula, fold, format_formula, unknowns
+from fermi_mcts._units import Call, Formula, cell_name, fold, format_formula, split_name, unknowns
 from fermi_mcts._units.formula import with_operands
 from fermi_mcts._web.draft import DraftIndex, DraftRow, PageDraft
 
@@ -71,7 +69,7 @@ def without_index(draft: PageDraft, sheet: Sheet, key: str) -> tuple[PageDraft, 
         with suppress(InputError):  # What is no member stays, as a fault.
             if (place := dict(layout.place(cell_name("line", members)))).pop(index.name, 0):
                 return None
-            return parted(rest.name_of("line", place))[1]
+            return split_name(rest.name_of("line", place))[1]
         return members
 
     def unsummed(call: Call) -> Formula:
@@ -106,7 +104,7 @@ def _with_members(
     has its new name. A formula that names a row that has gone is left to be mended."""
 
     def name_for(name: str) -> str:
-        stem, members = parted(name)
+        stem, members = split_name(name)
         new = change(members) if members else None
         return name if new is None else cell_name(stem, new)
 

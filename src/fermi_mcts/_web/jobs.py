@@ -18,10 +18,10 @@ from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._web.api import Effort, EstimateRequest, RequestBody, problem_for, settings_of
 from fermi_mcts._web.draft import MOST_ROUTES, PageDraft
 from fermi_mcts._web.model_queue import ModelQueue, Work
-from fermi_mcts._web.reading import Reading, read, with_sheet
+from fermi_mcts._web.reading import ParsedDraft, read, with_sheet
 from fermi_mcts._web.results import blank_lines, run_of, search_warnings, without_blanks
 from fermi_mcts._web.routes import on_new_route, sheet_of, with_follow_up, with_run
-from fermi_mcts._web.tables import tables
+from fermi_mcts._web.tables import line_tables
 from fermi_mcts._web.uploads import Uploads
 
 MOST_ASKED = 60
@@ -122,10 +122,10 @@ def _found(draft: PageDraft, progress: Progress) -> PageDraft | None:
     return with_run(draft, best.model_copy(update={"warnings": (*best.warnings, said)}))
 
 
-def _for_guess(reading: Reading, line: Line) -> tuple[Sheet, dict[str, str]]:
+def _for_guess(reading: ParsedDraft, line: Line) -> tuple[Sheet, dict[str, str]]:
     """A sheet that asks for the line alone, or for each of its members that has no value, whatever
     is amiss elsewhere. With it comes, for each name there, the name here."""
-    table = tables(reading, compute(reading.sheet)).get(reading.rows[line.name].key)
+    table = line_tables(reading, compute(reading.sheet)).get(reading.rows[line.name].key)
     names = {in_words(line.name): line.name}
     if table and table.indexes:
         if table.size > MOST_ASKED:

@@ -19,7 +19,7 @@ from fermi_mcts._models import Model
 from fermi_mcts._search.problem import Halted
 from fermi_mcts._text import so_many
 
-LONGEST_LINE = 8
+LONGEST_QUEUE = 8
 """Questions in the queue, counting the one that is being answered."""
 
 Work = Callable[[Model, Callable[[Progress], None]], Estimate]
@@ -62,8 +62,8 @@ class ModelQueue:
 
     def join(self, work: Work) -> Ticket:
         """Take a place, which the caller must `leave`."""
-        if len(self._line) >= LONGEST_LINE:
-            raise BusyError(f"{LONGEST_LINE} questions are already in line. Try again shortly.")
+        if len(self._line) >= LONGEST_QUEUE:
+            raise BusyError(f"{LONGEST_QUEUE} questions are already in line. Try again shortly.")
         ticket = Ticket()
         self._line.append(ticket)
         ticket.outcome = self._worker.submit(work, self.model, ticket.report)
@@ -85,7 +85,7 @@ class ModelQueue:
 
 
 EVENTS = "application/x-ndjson"
-GLANCE = 0.05
+POLL_SECONDS = 0.05
 """Seconds between looks at the search, and at whether its client is still there."""
 
 Fields = dict[str, object]
@@ -97,7 +97,7 @@ async def whole_answer(queue: ModelQueue, work: Work, request: Request) -> Respo
         while not ticket.outcome.done():
             if await request.is_disconnected():
                 return Response(status_code=204)
-            await asyncio.sleep(GLANCE)
+            await asyncio.sleep(POLL_SECONDS)
         return Response(ticket.outcome.result().model_dump_json(), media_type="application/json")
     finally:
         queue.leave(ticket)
@@ -132,7 +132,7 @@ class LiveAnswer(StreamingResponse):
                     told = news
                     fields = await run_in_threadpool(self._so_far, progress)
                     yield _event("progress", status=_status(ahead, progress), ahead=ahead, **fields)
-                await asyncio.sleep(GLANCE)
+                await asyncio.sleep(POLL_SECONDS)
             fields = await run_in_threadpool(self._finished, ticket.outcome.result())
             yield _event("answer", **fields)
         except FermiError as error:

@@ -18,7 +18,7 @@ from fermi_mcts._web.blocks import placed
 from fermi_mcts._web.cells import block_of, filled_cells, headed, totals_of
 from fermi_mcts._web.draft import DraftRow, PageDraft, as_name
 from fermi_mcts._web.reading import read
-from fermi_mcts._web.tables import LineTable, tables
+from fermi_mcts._web.tables import LineTable, line_tables
 
 
 class Paste(Record):
@@ -67,7 +67,7 @@ def _in_table(paste: Paste, block: list[list[str]]) -> Pasted | None:
     reading = read(paste.draft)
     if not (indexes := reading.sheet.indexes):
         return None
-    table = tables(reading, compute(reading.sheet)).get(paste.of or paste.key)
+    table = line_tables(reading, compute(reading.sheet)).get(paste.of or paste.key)
     found = None if paste.of else placed(block, indexes, {})
     if not found and table and table.indexes and paste.column is not None:
         found = placed(block, indexes, table.place_of(paste.key))

@@ -14,11 +14,9 @@ from fermi_mcts._sheet import (
     LineError,
     Row,
     Sheet,
-    cell_name,
     compute,
     entered,
     folded,
-    parted,
     with_unit_of,
     with_values,
 )
@@ -26,14 +24,14 @@ from fermi_mcts._sheet.indexes import EVERY, MAX_INDEXES
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH, unused_name
 from fermi_mcts._sheet.steps import renamed, without
 from fermi_mcts._text import one_line
-from fermi_mcts._units import checked_name, parse_value
+from fermi_mcts._units import cell_name, checked_name, parse_value, split_name
 from fermi_mcts._web.draft import Before, DraftRow, PageDraft, as_name, grouped
 from fermi_mcts._web.indexes import read_indexes, typed_index, with_index_renamed
 from fermi_mcts._web.legible import legible
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedDraft:
     draft: PageDraft
     """With renamings, deletions and bare numbers' units carried through."""
     sheet: Sheet
@@ -51,7 +49,7 @@ class Reading:
         return next(filter(None, (self.faults.get(each.key) for each in self.draft.indexes)), "")
 
 
-def read(draft: PageDraft) -> Reading:
+def read(draft: PageDraft) -> ParsedDraft:
     live = grouped(draft.rows)
     filled, names, faults = _named(live)
     typed_indexes, indexes, index_faults = read_indexes(draft.indexes)
@@ -120,7 +118,7 @@ def read(draft: PageDraft) -> Reading:
     faults = {named[name].key: misfits[name] for name in blamed} | faults | index_faults
     settings = {"above": above, "solve": solve, "target": target, "indexes": typed_indexes}
     draft = draft.model_copy(update={"rows": rows, "shown_before": {}, **settings})
-    return Reading(draft, sheet, named, faults, excused)
+    return ParsedDraft(draft, sheet, named, faults, excused)
 
 
 def with_sheet(draft: PageDraft, sheet: Sheet) -> PageDraft:
@@ -216,7 +214,7 @@ def _lines(
 
 def _alike(computed: Computed, name: str) -> Row | None:
     """The row of this name or, if it has no value, one of the same line that shows its unit."""
-    stem = parted(name)[0]
+    stem = split_name(name)[0]
     kin = (row for row in computed.rows.values() if row.line.stem == stem)
     return computed.rows.get(name) or computed.rows.get(stem) or next(kin, None)
 
@@ -258,7 +256,7 @@ def _blame(
     blamed, broken = set(), set()
     olds, texts = ({line.name: line.text for line in e.sheet.lines} for e in (before, after))
     for name in misfits:
-        stem = parted(name)[0]
+        stem = split_name(name)[0]
         reached = {name} if name in before.rows else {name, stem, cell_name(stem, [EVERY])}
         for other, row in before.rows.items():  # Each comes after those that it uses.
             reached |= {other} if reached.intersection(row.uses) else set()

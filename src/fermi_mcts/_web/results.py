@@ -21,7 +21,6 @@ from fermi_mcts._sheet import (
     compute,
     folded,
     names_in,
-    parted,
     simulate,
     unit_warnings,
     warnings_of,
@@ -34,10 +33,10 @@ from fermi_mcts._sheet.propagation import (
     interval_of,
     share_lost,
 )
-from fermi_mcts._units import Quantity, physical
+from fermi_mcts._units import Quantity, physical, split_name
 from fermi_mcts._units.draws import Draws
 from fermi_mcts._web.draft import PageDraft
-from fermi_mcts._web.reading import Reading
+from fermi_mcts._web.reading import ParsedDraft
 from fermi_mcts._web.routes import sheet_of
 
 _OF_THE_SEARCH = ("paths", "tree", "usage", "model", "host", "method", "settings")
@@ -57,7 +56,7 @@ class CaseResult:
 def pruned(computed: Computed) -> Computed | None:
     """Without the lines at fault, if the answer does not need them. One member's fault is the
     whole line's. What is left is solved, or says why it cannot be."""
-    if not (faulty := {parted(name)[0] for name in computed.errors} - {""}):
+    if not (faulty := {split_name(name)[0] for name in computed.errors} - {""}):
         return computed
     lines = [e for e in computed.sheet.lines if e.name in computed.rows and e.stem not in faulty]
     if all(line.name != computed.goal_name for line in lines):
@@ -86,13 +85,15 @@ def needed_names(sheet: Sheet) -> set[str]:
     values = [each for case in sheet.cases for each in case.values]
     texts = [*((line.name, line.text) for line in sheet.lines), *values]
     used = {
-        each for name, text in texts for each in {*map(stem_of, names_in(text))} - {stem_of(name)}
+        each
+        for name, text in texts
+        for each in {*map(folded_stem, names_in(text))} - {folded_stem(name)}
     }
-    return used | {stem_of(compute(sheet.model_copy(update={"cases": ()})).goal_name)}
+    return used | {folded_stem(compute(sheet.model_copy(update={"cases": ()})).goal_name)}
 
 
-def stem_of(name: str) -> str:
-    return parted(folded(name))[0]
+def folded_stem(name: str) -> str:
+    return split_name(folded(name))[0]
 
 
 def blank_lines(sheet: Sheet) -> list[Line]:
@@ -164,7 +165,7 @@ def result_of(computed: Computed, draft: PageDraft, unit: str) -> CaseResult:
     return CaseResult(_with_search(estimate, draft), draws[np.isfinite(draws)])
 
 
-def run_of(reading: Reading) -> Estimate:
+def run_of(reading: ParsedDraft) -> Estimate:
     """The estimate that is on the screen. Raises `InputError` while a line is at fault."""
     if reading.index_fault:
         raise InputError(reading.index_fault)

@@ -10,7 +10,7 @@ from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._sheet import Factor, Line, Sheet, compute, folded, recalled, renamed
 from fermi_mcts._sheet.steps import with_own_figures
 from fermi_mcts._web.draft import MOST_ROUTES, FollowUp, PageDraft
-from fermi_mcts._web.reading import Reading, read, with_sheet
+from fermi_mcts._web.reading import ParsedDraft, read, with_sheet
 
 FIRST_ROUTES = 5
 
@@ -40,7 +40,7 @@ def with_run(draft: PageDraft, run: Estimate) -> PageDraft:
     return with_sheet(fresh, own).model_copy(update={"run": run, "routes": routes[:FIRST_ROUTES]})
 
 
-def routes_of(reading: Reading) -> list[Sheet]:
+def routes_of(reading: ParsedDraft) -> list[Sheet]:
     """Each with the person's figures, wherever it has their lines."""
     draft, mine = reading.draft, reading.sheet
     return [

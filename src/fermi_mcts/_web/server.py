@@ -88,7 +88,7 @@ def open_in_browser(address: str) -> None:
     threading.Thread(target=webbrowser.open, args=[path.absolute().as_uri()], daemon=True).start()
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _is_worth_logging(record: logging.LogRecord) -> bool:
     """A request that is cancelled, past the grace or by a second Ctrl-C, needs no traceback."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
@@ -101,7 +101,7 @@ class WebServer(uvicorn.Server):
             app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=GRACE
         )
         super().__init__(config)
-        logging.getLogger("uvicorn.error").addFilter(_is_news)
+        logging.getLogger("uvicorn.error").addFilter(_is_worth_logging)
         self._queue = queue
 
     def serve_until_stopped(self, listener: socket.socket) -> None:

@@ -12,11 +12,12 @@ from typing import Any
 from fermi_mcts._api import Estimate, summary
 from fermi_mcts._api.tables import ShownTable, tables_of
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet import Breakdown, Computed, Index, Row, cell_name, folded, parted
+from fermi_mcts._sheet import Breakdown, Computed, Index, Row, folded
 from fermi_mcts._sheet.indexes import EVERY, Key, key_of, layout_of
+from fermi_mcts._units import cell_name, split_name
 from fermi_mcts._units.cells import Place
 from fermi_mcts._web.draft import DraftRow
-from fermi_mcts._web.reading import Reading
+from fermi_mcts._web.reading import ParsedDraft
 
 View = dict[str, Any]
 """`static/types.d.ts` has its shape."""
@@ -29,7 +30,7 @@ MOST_HEIRS = 3
 
 @dataclass(frozen=True)
 class LineTable:
-    reading: Reading
+    reading: ParsedDraft
     name: str
     members: tuple[DraftRow, ...]
     varies_by: tuple[str, ...]
@@ -69,7 +70,7 @@ class LineTable:
         if row := self.own.get(key_of(place)):
             return row
         name = layout_of(self.reading.sheet.indexes).name_of(self.name, place)
-        at = parted(name)[1]
+        at = split_name(name)[1]
         serial = zlib.crc32(ascii((self.head.key, at)).encode())
         while (key := f"{self.head.key[:30]}-{serial:x}") in self._keys:
             serial += 1
@@ -86,7 +87,7 @@ class LineTable:
         return {row.key for row in self.members}
 
 
-def tables(reading: Reading, computed: Computed) -> dict[str, LineTable]:
+def line_tables(reading: ParsedDraft, computed: Computed) -> dict[str, LineTable]:
     """By its key, for each line. One that does not vary has no indexes."""
     members: dict[str, list[DraftRow]] = {}
     for row in reading.rows.values():

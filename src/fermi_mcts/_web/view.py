@@ -11,16 +11,7 @@ from fermi_mcts._api.remarks import remarks, what_was_solved
 from fermi_mcts._api.result import threshold_of
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import ChartAxis
-from fermi_mcts._sheet import (
-    Computed,
-    Line,
-    Row,
-    Sheet,
-    compute,
-    folded,
-    formula_of,
-    parted,
-)
+from fermi_mcts._sheet import Computed, Line, Row, Sheet, compute, folded, formula_of
 from fermi_mcts._sheet.computation import AnswerVaries
 from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._sheet.notation import reopened
@@ -30,24 +21,24 @@ from fermi_mcts._sheet.steps import (
     joinings,
     stays_a_line,
 )
-from fermi_mcts._units import Literal, format_formula, physical, write_unit
+from fermi_mcts._units import Literal, format_formula, physical, split_name, write_unit
 from fermi_mcts._web.draft import PageDraft
-from fermi_mcts._web.reading import Reading, read
+from fermi_mcts._web.reading import ParsedDraft, read
 from fermi_mcts._web.results import (
     CaseResult,
     axis_of,
     blank_lines,
     case_of,
     curve_of,
+    folded_stem,
     needed_names,
     pruned,
     result_of,
     sound_part,
-    stem_of,
     with_draws_checked,
 )
 from fermi_mcts._web.routes import Omission, omissions, routes_of
-from fermi_mcts._web.tables import View, strays, tables, with_tables
+from fermi_mcts._web.tables import View, line_tables, strays, with_tables
 
 LONGEST_ROUTE = 600
 AXIS_CHARACTERS = 34
@@ -76,7 +67,7 @@ def view_of(draft: PageDraft) -> View:
     computed = with_draws_checked(plain, seed)
     cases = [case_of(computed.sheet, case, seed) for case in reading.sheet.cases]
     voice = Estimate.model_construct(question=reading.sheet.question)  # It sets the language.
-    rows, lines = _rows(reading, computed, voice), tables(reading, computed)
+    rows, lines = _rows(reading, computed, voice), line_tables(reading, computed)
     for case, faults in cases:
         errors = _by_row(reading, faults)
         for name, row in reading.rows.items():
@@ -114,7 +105,7 @@ def _settled(sent: PageDraft, settled: PageDraft) -> View | None:
     return None if is_same else {"fields": fields, "rows": rows}
 
 
-def _indexes(reading: Reading) -> dict[str, View]:
+def _indexes(reading: ParsedDraft) -> dict[str, View]:
     sizes = {each.name: len(each.members) for each in reading.sheet.indexes}
     return {
         each.key: {"error": error, "size": 0 if error else sizes.get(each.name, 0)}
@@ -123,12 +114,14 @@ def _indexes(reading: Reading) -> dict[str, View]:
     }
 
 
-def _solving(reading: Reading, computed: Computed, sound: Computed | None) -> View:
+def _solving(reading: ParsedDraft, computed: Computed, sound: Computed | None) -> View:
     """The inputs that can be solved for, and what came of it."""
     part = None if reading.index_fault else pruned(computed)
     fault = part and part.errors.get("")
-    needed = needed_names(reading.sheet) - {stem_of(computed.goal_name)}
-    lines = [e for e in reading.sheet.lines if e.text and not e.uses and stem_of(e.name) in needed]
+    needed = needed_names(reading.sheet) - {folded_stem(computed.goal_name)}
+    lines = [
+        e for e in reading.sheet.lines if e.text and not e.uses and folded_stem(e.name) in needed
+    ]
     row = sound.answer if sound and sound.solution else None
     return {
         "inputs": [line.name for line in lines],
@@ -138,19 +131,22 @@ def _solving(reading: Reading, computed: Computed, sound: Computed | None) -> Vi
     }
 
 
-def _by_row(reading: Reading, faults: Mapping[str, str]) -> dict[str, str]:
+def _by_row(reading: ParsedDraft, faults: Mapping[str, str]) -> dict[str, str]:
     """The fault of a line that the indexes imply is that of the row that it comes from."""
     heads = {folded(name): name for name in reading.rows}
     return {
-        name if name in reading.rows else heads.get(stem_of(name), ""): cause
+        name if name in reading.rows else heads.get(folded_stem(name), ""): cause
         for name, cause in reversed(list(faults.items()))
     }
 
 
-def _rows(reading: Reading, computed: Computed, voice: Estimate) -> dict[str, View]:
+def _rows(reading: ParsedDraft, computed: Computed, voice: Estimate) -> dict[str, View]:
     sheet, lines = reading.sheet, {line.name: line for line in reading.sheet.lines}
     needed, blanks = needed_names(sheet), blank_lines(sheet)
-    known = {*map(stem_of, reading.rows), *(folded(each.name) for each in reading.draft.indexes)}
+    known = {
+        *map(folded_stem, reading.rows),
+        *(folded(each.name) for each in reading.draft.indexes),
+    }
     waiting = {line.name for line in lines.values() if not line.text}
     faults = {
         name: error.cause
@@ -160,7 +156,7 @@ def _rows(reading: Reading, computed: Computed, voice: Estimate) -> dict[str, Vi
     errors, rows = _by_row(reading, faults), {}
     waiting |= {line.name for line in sheet.unknowns}
     for name, typed in reading.rows.items():
-        uses = {stem_of(each): parted(each)[0] for each in typed.uses}
+        uses = {folded_stem(each): split_name(each)[0] for each in typed.uses}
         is_blank = lines.get(name) in blanks
         view: View = {
             "name": name,
@@ -174,7 +170,7 @@ def _rows(reading: Reading, computed: Computed, voice: Estimate) -> dict[str, Vi
         }
         if row := computed.rows.get(name):
             view |= _row(row, computed, voice)
-            if stem_of(name) not in needed and not typed.of:
+            if folded_stem(name) not in needed and not typed.of:
                 view["joinings"] = joinings(computed, row)
                 view["isAside"] = typed.note == SET_ASIDE
         rows[typed.key] = view
@@ -219,7 +215,7 @@ def _in_case(name: str, case: Computed, base: Computed, voice: Estimate) -> str:
 
 
 def _result(
-    reading: Reading,
+    reading: ParsedDraft,
     sound: Computed,
     cases: list[tuple[Computed, dict[str, str]]],
 ) -> View:
@@ -288,7 +284,7 @@ def _above_error(computed: Computed, unit: str) -> str:
     return ""
 
 
-def _routes(reading: Reading, voice: Estimate) -> View:
+def _routes(reading: ParsedDraft, voice: Estimate) -> View:
     """Each with the amount that it would give, and with what of the person's it leaves out."""
     draft, routes = reading.draft, routes_of(reading)
     left = [list(omissions(draft, routes, place)) for place in range(len(routes))]
@@ -305,7 +301,7 @@ def _routes(reading: Reading, voice: Estimate) -> View:
     }
 
 
-def _omission(omission: Omission, reading: Reading) -> View:
+def _omission(omission: Omission, reading: ParsedDraft) -> View:
     """A figure is offered to the lines that are in its unit, unless they are the person's too."""
     figure = omission.figure
     own = figure and compute(Sheet(lines=(figure,))).rows.get(figure.name)

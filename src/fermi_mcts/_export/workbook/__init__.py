@@ -17,7 +17,7 @@ def workbook(report: Report) -> bytes:
         book = Book(file, report)
         # Every figure is given its cell before any formula is written, as each may refer to any.
         main = EstimateWorksheet(book)
-        columns = enumerate(report.ledger.columns)
+        columns = enumerate(report.numeric.columns)
         tables = [TablesWorksheet(book, case) for case, column in columns if column.tables]
         if report.sheet.solve:
             SolveWorksheet(book).write()

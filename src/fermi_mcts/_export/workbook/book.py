@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fermi_mcts._export.canvas import RULE
-from fermi_mcts._export.ledger import LedgerEntry
+from fermi_mcts._export.numeric import NumericEntry
 from fermi_mcts._export.report import Report
-from fermi_mcts._export.workbook.cells import Address, Cells, number_format
+from fermi_mcts._export.workbook.cells import Address, CellWriter, number_format
 from fermi_mcts._units import currency_of, physical
 from fermi_mcts._units.draws import Draws
 
@@ -22,12 +22,12 @@ def nudged(value: float) -> float:
 
 
 class Book:
-    """A `case` is a position in `ledger.columns`, where 0 is the sheet itself."""
+    """A `case` is a position in `numeric.columns`, where 0 is the sheet itself."""
 
     def __init__(self, file: Any, report: Report) -> None:
-        self.file, self.report, self.say, self.ledger = file, report, report.say, report.ledger
-        self.values = [self.ledger.values(column) for column in self.ledger.columns]
-        self.addresses: list[dict[str, Address]] = [{} for _ in self.ledger.columns]
+        self.file, self.report, self.say, self.numeric = file, report, report.say, report.numeric
+        self.values = [self.numeric.values(column) for column in self.numeric.columns]
+        self.addresses: list[dict[str, Address]] = [{} for _ in self.numeric.columns]
         self.ends: dict[str, tuple[Address, Address]] = {}
         """Of the uncertain inputs."""
         self.solutions: dict[tuple[int, str], Address] = {}
@@ -38,8 +38,8 @@ class Book:
         sizes = np.abs([each for values in self.values for each in values.values()])
         self.number_width = 16 if np.nanmax(sizes) < 1e9 else 21  # Too narrow a cell shows ###.
 
-    def _most_uncertain(self) -> list[LedgerEntry]:
-        entries = self.ledger.columns[0].entries.values()
+    def _most_uncertain(self) -> list[NumericEntry]:
+        entries = self.numeric.columns[0].entries.values()
         if self.report.sheet.solve or sum(not each.is_input for each in entries) > MOST_STEPS:
             return []
         order = {name: place for place, name in enumerate(self.report.influences)}
@@ -48,21 +48,21 @@ class Book:
 
     def _off_the_solution(self, case: int) -> dict[str, Draws]:
         """At a break-even, a profit is only rounding error, which must not set its format."""
-        column, values = self.ledger.columns[case], self.values[case]
+        column, values = self.numeric.columns[case], self.values[case]
         if column.equation is None:
             return values
         name = column.equation.input
-        return self.ledger.values(column, {name: np.asarray(nudged(float(values[name])))})
+        return self.numeric.values(column, {name: np.asarray(nudged(float(values[name])))})
 
     @property
     def case_names(self) -> list[str]:
-        columns = self.ledger.columns
+        columns = self.numeric.columns
         own = self.say("Base", "基準") if len(columns) > 1 else self.say("Value", "値")
         return [column.name or own for column in columns]
 
-    def write(self, cells: Cells, case: int, name: str, style: str, digits: str) -> None:
+    def write(self, cells: CellWriter, case: int, name: str, style: str, digits: str) -> None:
         """An entry in its cell. An input that a case leaves alone refers to the sheet's own."""
-        entry, base = self.ledger.columns[case].entries[name], self.ledger.columns[0].entries
+        entry, base = self.numeric.columns[case].entries[name], self.numeric.columns[0].entries
         _, row, column, _ = self.addresses[case][name]
         value = float(self.values[case][name])
         if solution := self.solutions.get((case, name)):
@@ -78,7 +78,7 @@ class Book:
         else:
             cells.number(row, column, value, "input", digits)
 
-    def write_ends(self, cells: Cells, entry: LedgerEntry, digits: str) -> None:
+    def write_ends(self, cells: CellWriter, entry: NumericEntry, digits: str) -> None:
         for place, end in zip(self.ends.get(entry.name, ()), entry.ends or (), strict=False):
             if place.worksheet == cells.name:
                 style = "input" if entry in self.swept else "row quiet"
@@ -89,10 +89,10 @@ class Book:
         found = [
             (column.entries[name], float(values[name]))
             for name in names
-            for column, values in zip(self.ledger.columns, self._typical, strict=True)
+            for column, values in zip(self.numeric.columns, self._typical, strict=True)
             if name in column.entries
         ]
-        first, equation = found[0][0], self.ledger.columns[0].equation
+        first, equation = found[0][0], self.numeric.columns[0].equation
         is_solved = equation and any(entry.name == equation.input for entry, _ in found)
         return number_format(
             [each for entry, value in found for each in (value, *(entry.ends or ()))],

@@ -72,7 +72,7 @@ class Address(NamedTuple):
         return str(xl_rowcol_to_cell(self.row, self.column, "row" in fixed, "column" in fixed))
 
 
-class Cells:
+class CellWriter:
     """Rows and columns count from zero. A style is some of `_STYLES`, such as "row quiet"."""
 
     def __init__(self, book: Any, name: str) -> None:

@@ -6,13 +6,13 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from fermi_mcts._export.ledger import LedgerEntry
+from fermi_mcts._export.numeric import NumericEntry
 from fermi_mcts._export.workbook.book import Book
 from fermi_mcts._export.workbook.cells import (
     LINE_HEIGHT,
     TEXT_WIDTH,
     Address,
-    Cells,
+    CellWriter,
     column_width,
     formula_words,
     number_format,
@@ -29,19 +29,19 @@ class EstimateWorksheet:
 
     def __init__(self, book: Book) -> None:
         self._book, self._report, self._say = book, book.report, book.say
-        self._cells, ledger = Cells(book.file, "Estimate"), book.ledger
-        self._figures = [column.single_figures() for column in ledger.columns]
-        entries: dict[str, LedgerEntry] = {}
+        self._cells, numeric = CellWriter(book.file, "Estimate"), book.numeric
+        self._figures = [column.single_figures() for column in numeric.columns]
+        entries: dict[str, NumericEntry] = {}
         for figures in self._figures:
             entries |= {name: each for name, each in figures.items() if name not in entries}
         self._inputs = book.report.inputs(entries.values())
         self._steps = [each for each in entries.values() if not each.is_input]
-        self._unit_column = 1 + len(ledger.columns)
+        self._unit_column = 1 + len(numeric.columns)
         self._range_columns = (4 if book.swept else 2) * any(each.ends for each in self._inputs)
         self._last = self._unit_column + self._range_columns + 1
         self._widths = [
-            column_width([*entries, *ledger.conversions], 24),
-            *[book.number_width] * len(ledger.columns),
+            column_width([*entries, *numeric.conversions], 24),
+            *[book.number_width] * len(numeric.columns),
             column_width([book.report.unit, *(unit_label(e.unit) for e in entries.values())], 10),
             *[book.number_width] * self._range_columns,
             TEXT_WIDTH if self._range_columns else TEXT_WIDTH + 20,
@@ -49,14 +49,14 @@ class EstimateWorksheet:
         self._rows: dict[str, int] = {}
         self._groups: dict[int, str] = {}
         self._end = ANSWER_ROW + 1
-        for section in (self._inputs, ledger.conversions, self._steps):
+        for section in (self._inputs, numeric.conversions, self._steps):
             self._place(section)
 
-    def _place(self, section: Iterable[LedgerEntry | str]) -> None:
+    def _place(self, section: Iterable[NumericEntry | str]) -> None:
         book, at = self._book, self._cells.at
         for place, each in enumerate(section):
             self._end += 1 if place else 3
-            if isinstance(each, LedgerEntry) and each.is_input and (group := _group(each)):
+            if isinstance(each, NumericEntry) and each.is_input and (group := _group(each)):
                 self._groups[self._end] = group
                 self._end += 1
             name, row = each if isinstance(each, str) else each.name, self._end
@@ -66,7 +66,7 @@ class EstimateWorksheet:
                     book.addresses[case][name] = at(row, 1, "row column")
                 elif name in figures:
                     book.addresses[case][name] = at(row, 1 + case)
-            if isinstance(each, LedgerEntry) and each.ends and not each.copies:
+            if isinstance(each, NumericEntry) and each.ends and not each.copies:
                 book.ends[name] = at(row, self._unit_column + 1), at(row, self._unit_column + 2)
 
     def write(self) -> None:
@@ -109,7 +109,7 @@ class EstimateWorksheet:
             last = None if has_cases else self._last  # Cases are named in that row.
             self._text(ANSWER_ROW - 1, 0, doubts, "bold", last)
         self._text(ANSWER_ROW, 0, say("Answer", "答え"), "answer", size=1.5)
-        for case, column in enumerate(book.ledger.columns):
+        for case, column in enumerate(book.numeric.columns):
             if has_cases:
                 cells.text(ANSWER_ROW - 1, 1 + case, book.case_names[case], "quiet right")
             formula = cells.spelt(column.answer, book.addresses[case].__getitem__)
@@ -120,13 +120,13 @@ class EstimateWorksheet:
             "Change the blue figures. The steps and the answer follow.",
             "青い数値を変えると、途中の計算と答えが更新されます。",
         )
-        if equation := book.ledger.columns[0].equation:
+        if equation := book.numeric.columns[0].equation:
             name, goal, _ = equation
             advice += say(
                 f" It is the value of {name!r} at which {goal!r} meets the target.",
                 f"答えは、{goal}が目標値になる{name}です。",
             )
-        if book.ledger.columns[0].tables:
+        if book.numeric.columns[0].tables:
             advice += say(" Lines that vary are under Tables.", "表は Tables にあります。")
         cells.text(ANSWER_ROW + 1, 0, advice, "quiet")
 
@@ -151,7 +151,7 @@ class EstimateWorksheet:
             cells.text(row, 0, group, "bold")
 
     def _write_conversions(self) -> None:
-        for place, (name, size) in enumerate(self._book.ledger.conversions.items()):
+        for place, (name, size) in enumerate(self._book.numeric.conversions.items()):
             row = self._rows[name]
             if not place:
                 title = self._say("Unit conversions", "単位の換算")
@@ -174,7 +174,7 @@ class EstimateWorksheet:
             )
             self._text(row, self._unit_column + 1, words, f"{style} quiet indent", self._last)
 
-    def _write_entry(self, entry: LedgerEntry, style: str) -> int:
+    def _write_entry(self, entry: NumericEntry, style: str) -> int:
         cells, row, digits = self._cells, self._rows[entry.name], self._book.digits([entry.name])
         self._text(row, 0, entry.name, style)
         for case, figures in enumerate(self._figures):
@@ -203,5 +203,5 @@ class EstimateWorksheet:
         self._cells.fit(row, size * LINE_HEIGHT * math.ceil(size * cell_len(text or " ") / room))
 
 
-def _group(entry: LedgerEntry) -> str:
+def _group(entry: NumericEntry) -> str:
     return entry.line.heading if entry.name == entry.line.name else ""

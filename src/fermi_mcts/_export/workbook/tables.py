@@ -8,9 +8,9 @@ from typing import Any
 
 from fermi_mcts._export.canvas import COLOURS, MAIN
 from fermi_mcts._export.conversions import numeral, titled
-from fermi_mcts._export.grids import LedgerTable, in_rows, is_series, labels_of
+from fermi_mcts._export.grids import NumericTable, in_rows, is_series, labels_of
 from fermi_mcts._export.workbook.book import Book
-from fermi_mcts._export.workbook.cells import Cells, column_width, formula_words, number_format
+from fermi_mcts._export.workbook.cells import CellWriter, column_width, formula_words, number_format
 from fermi_mcts._sheet import Breakdown, Index
 from fermi_mcts._units import currency_of, physical, unit_label
 
@@ -23,7 +23,7 @@ MOST_SERIES = 12
 class _Block:
     """A table as it is laid out."""
 
-    table: LedgerTable
+    table: NumericTable
     across: Index
     down: list[Index]
     header: int = 0
@@ -31,7 +31,7 @@ class _Block:
     """By row, its label and the names of its entries."""
 
     @staticmethod
-    def of(table: LedgerTable) -> "_Block":
+    def of(table: NumericTable) -> "_Block":
         across = table.axis
         return _Block(table, across, [each for each in table.indexes if each != across])
 
@@ -51,9 +51,9 @@ class TablesWorksheet:
 
     def __init__(self, book: Book, case: int) -> None:
         self._book, self._case, self._say = book, case, book.say
-        self._column = column = book.ledger.columns[case]
+        self._column = column = book.numeric.columns[case]
         plain = " ".join(re.findall(r"\w+", column.name))[:20].strip()  # As a worksheet is named.
-        self._cells = Cells(book.file, f"Tables {case} {plain}".strip() if case else "Tables")
+        self._cells = CellWriter(book.file, f"Tables {case} {plain}".strip() if case else "Tables")
         self._blocks = [_Block.of(each) for each in column.tables.values() if not each.is_index]
         order = {line.stem: place for place, line in enumerate(book.report.sheet.lines)}
         self._blocks.sort(key=lambda each: order.get(each.table.line.stem, len(order)))
@@ -87,7 +87,7 @@ class TablesWorksheet:
                 self._end_rows[self._end] = f"{label}, {side}" if block.down else side
                 self._end += 1
 
-    def _place_index(self, table: LedgerTable) -> None:
+    def _place_index(self, table: NumericTable) -> None:
         """The numbers of an index are the first header that has it in columns."""
         block = next((each for each in self._blocks if each.across == table.axis), None)
         if block is None:

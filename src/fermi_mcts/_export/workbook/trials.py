@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fermi_mcts._export.canvas import LIGHT, MAIN
-from fermi_mcts._export.ledger import Equation, LedgerEntry, evaluated
+from fermi_mcts._export.numeric import Equation, NumericEntry, evaluated
 from fermi_mcts._export.workbook.book import Book, nudged
-from fermi_mcts._export.workbook.cells import LINE_HEIGHT, Address, Cells, column_width
+from fermi_mcts._export.workbook.cells import LINE_HEIGHT, Address, CellWriter, column_width
 from fermi_mcts._units import Formula, Unknown, unknowns
 from fermi_mcts._units.draws import Draws
 
@@ -21,13 +21,13 @@ class _Trials:
     """A row for each step that follows from the inputs that are `moved`, and one for `result`."""
 
     def __init__(
-        self, book: Book, cells: Cells, case: int, moved: Mapping[str, Draws], result: Formula
+        self, book: Book, cells: CellWriter, case: int, moved: Mapping[str, Draws], result: Formula
     ) -> None:
         self._book, self._cells, self._case, self._result = book, cells, case, result
-        column, changed = book.ledger.columns[case], set(moved)
-        self._values = book.ledger.values(column, moved)
+        column, changed = book.numeric.columns[case], set(moved)
+        self._values = book.numeric.values(column, moved)
         self.results = evaluated(result, self._values)
-        self.steps: list[LedgerEntry] = []
+        self.steps: list[NumericEntry] = []
         for entry in column.entries.values():
             if any(each.name in changed for each in unknowns(entry.formula)):
                 changed.add(entry.name)
@@ -61,11 +61,11 @@ class SolveWorksheet:
     """The secant method, so that the input that is solved for follows the others."""
 
     def __init__(self, book: Book) -> None:
-        self._book, self._cells = book, Cells(book.file, "Solve")
+        self._book, self._cells = book, CellWriter(book.file, "Solve")
 
     def write(self) -> None:
         book, cells, say = self._book, self._cells, self._book.say
-        cells.page.set_column(0, 0, column_width(book.ledger.columns[0].entries, 24))
+        cells.page.set_column(0, 0, column_width(book.numeric.columns[0].entries, 24))
         cells.page.set_column(1, SECANT_STEPS, book.number_width)
         cells.text(0, 0, say("Solving by trial", "試行による逆算"), "title")
         advice = say(
@@ -76,7 +76,7 @@ class SolveWorksheet:
         )
         cells.text(1, 0, advice, "quiet")
         top = 3
-        for case, column in enumerate(book.ledger.columns):
+        for case, column in enumerate(book.numeric.columns):
             if column.equation:
                 top = self._write_case(case, column.equation, top) + 2
 
@@ -125,7 +125,11 @@ class SensitivityWorksheet:
     TOP = 3
 
     def __init__(self, book: Book) -> None:
-        self._book, self._swept, self._cells = book, book.swept, Cells(book.file, "Sensitivity")
+        self._book, self._swept, self._cells = (
+            book,
+            book.swept,
+            CellWriter(book.file, "Sensitivity"),
+        )
 
     def write(self) -> dict[Address, tuple[Address, float]]:
         """Gives, by the cell of an input's end, the cell and value of the answer there."""
@@ -133,7 +137,7 @@ class SensitivityWorksheet:
         moved = {e.name: np.full(2 * len(swept), book.values[0][e.name]) for e in swept}
         for place, entry in enumerate(swept):
             moved[entry.name][2 * place : 2 * place + 2] = entry.ends
-        trials = _Trials(book, cells, 0, moved, book.ledger.columns[0].answer)
+        trials = _Trials(book, cells, 0, moved, book.numeric.columns[0].answer)
         names = [each.name for each in [*swept, *trials.steps]]
         cells.page.set_column(0, 0, column_width(names, 24))
         cells.page.set_column(1, max(2 * len(swept), 4), book.number_width)
@@ -167,7 +171,7 @@ class SensitivityWorksheet:
         cells.text(self.TOP - 1, 0, say("Input", "入力"), "heading")
         for column, heading in enumerate(headings.split(","), 1):
             cells.text(self.TOP - 1, column, heading, "heading right")
-        base = cells.spelt(book.ledger.columns[0].answer, book.addresses[0].__getitem__)
+        base = cells.spelt(book.numeric.columns[0].answer, book.addresses[0].__getitem__)
         for place, (answer, value) in enumerate(answers):
             row, column, cell = self.TOP + place // 2, 1 + place % 2, answer.seen_from(cells.name)
             change = value - float(book.values[0][""])

@@ -32,7 +32,7 @@ from fermi_mcts._models.server.errors import (
     RefusedError,
     TokenLimitError,
 )
-from fermi_mcts._models.server.responses import Choice, Completion, ListedModel
+from fermi_mcts._models.server.responses import Completion, ListedModel, ResponseChoice
 from fermi_mcts._text import one_line
 
 CHAT_LAYOUT = "0.1.0"
@@ -153,7 +153,7 @@ class ServerModel:
                 completion = await self._connection.complete(fields)
             except TokenLimitError:
                 self._dialect.allow_thinking()
-                return Completion(choices=[Choice(finish_reason="length")] * call.samples)
+                return Completion(choices=[ResponseChoice(finish_reason="length")] * call.samples)
             except NoRoomError:
                 if (limit := limit // 2) < SMALLEST_LIMIT:
                     raise
@@ -172,7 +172,7 @@ def _split(request: Request, width: int) -> list[Request]:
     ]
 
 
-def _is_unfinished(choice: Choice, at_limit: bool) -> bool:
+def _is_unfinished(choice: ResponseChoice, at_limit: bool) -> bool:
     """It may be a thought with no tags, so none of it can be trusted, however whole it looks."""
     unexplained = at_limit and not choice.finish_reason
     return choice.met_limit or unexplained or not choice.message.answer
@@ -225,6 +225,6 @@ def _cost_of(completion: Completion, messages: Messages, limit: int) -> tuple[Co
     return Cost(max(0, usage.prompt_tokens - completion.cached_tokens), generated), []
 
 
-def _length(choice: Choice, limit: int) -> int:
+def _length(choice: ResponseChoice, limit: int) -> int:
     text = choice.message.thought + choice.message.answer
     return limit if choice.met_limit else min(limit, likely_tokens(text) + 1)

@@ -53,7 +53,7 @@ class Message(BaseModel):
         return (self.reasoning or self.reasoning_content or inline).strip()
 
 
-class Choice(BaseModel):
+class ResponseChoice(BaseModel):
     index: int = 0
     message: Message = Message()
     finish_reason: Annotated[Text, BeforeValidator(lambda value: str(value or "").lower())] = ""
@@ -99,7 +99,7 @@ class Timings(BaseModel):
 
 
 class Completion(BaseModel):
-    choices: list[Choice] = Field(min_length=1)
+    choices: list[ResponseChoice] = Field(min_length=1)
     usage: Annotated[TokenCounts, BeforeValidator(lambda value: value or {})] = TokenCounts()
     timings: Timings | None = None
     """Only llama-server sends these."""

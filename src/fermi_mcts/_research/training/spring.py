@@ -15,7 +15,7 @@ import torch
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from torch.nn import functional
 
-from fermi_mcts._documents import Source
+from fermi_mcts._documents import SourceFile
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.spring import VIRTUAL_TOKENS, FrozenModel, load_frozen, save_tokens
 from fermi_mcts._research.training.state import TrainingState, check_destination
@@ -46,7 +46,7 @@ def _words(text: str) -> list[str]:
     return [word for word in words if word not in ("a", "an", "the")]
 
 
-class Example(BaseModel):
+class SpringExample(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     question: str = Field(min_length=1, max_length=2000)
@@ -65,14 +65,14 @@ class HeldOutResult:
     trained: tuple[AnswerScore, ...]
 
 
-def read_examples(path: Path, limit: int | None) -> list[Example]:
+def read_examples(path: Path, limit: int | None) -> list[SpringExample]:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
-    lines = Source(path, path.name, "records", path.stat().st_size).lines(lambda _: None)
+    lines = SourceFile(path, path.name, "records", path.stat().st_size).lines(lambda _: None)
     examples = []
     for number, line in islice((each for each in enumerate(lines, 1) if each[1].strip()), limit):
         try:
-            examples.append(Example.model_validate_json(line))
+            examples.append(SpringExample.model_validate_json(line))
         except ValidationError as error:
             fault = error.errors()[0]
             place = ", ".join([f"{path}, line {number}", *map(str, fault["loc"][:1])])
@@ -84,7 +84,7 @@ def read_examples(path: Path, limit: int | None) -> list[Example]:
 
 def train_spring(
     name: str,
-    examples: Sequence[Example],
+    examples: Sequence[SpringExample],
     out: Path,
     *,
     epochs: int,
@@ -126,13 +126,13 @@ def train_spring(
     return outcome
 
 
-def _batches(examples: list[Example], seed: int) -> list[list[Example]]:
+def _batches(examples: list[SpringExample], seed: int) -> list[list[SpringExample]]:
     order = random.Random(seed).sample(examples, len(examples))
     return [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
 
 
 def _learn(
-    model: FrozenModel, virtual: torch.Tensor, batch: list[Example], rng: random.Random
+    model: FrozenModel, virtual: torch.Tensor, batch: list[SpringExample], rng: random.Random
 ) -> float:
     """Gather a batch's gradient row by row, which needs no padding, and return its loss."""
     total = 0.0
@@ -148,7 +148,7 @@ def _learn(
 
 @torch.no_grad()
 def _examine(
-    model: FrozenModel, initial: torch.Tensor, trained: torch.Tensor, examples: list[Example]
+    model: FrozenModel, initial: torch.Tensor, trained: torch.Tensor, examples: list[SpringExample]
 ) -> HeldOutResult:
     """Each row's passages are read once, and serve two losses and two answers."""
     losses, matches = [], []
@@ -165,7 +165,9 @@ def _examine(
     return HeldOutResult(before, after, alone, with_tokens)
 
 
-def _loss(model: FrozenModel, virtual: torch.Tensor, cache: Any, example: Example) -> torch.Tensor:
+def _loss(
+    model: FrozenModel, virtual: torch.Tensor, cache: Any, example: SpringExample
+) -> torch.Tensor:
     """Cross-entropy on the answer alone. The cache holds the passages."""
     answer = model.encode(f" {example.answer}\n")
     rows = torch.cat([model.query(virtual, example.question), model.embed(answer[:-1])])

@@ -14,11 +14,11 @@ from fermi_mcts._documents import query as words
 from fermi_mcts._documents.aggregates import Catalog
 from fermi_mcts._documents.database import Column, Table
 from fermi_mcts._documents.excerpts import Excerpt, excerpt_of
-from fermi_mcts._documents.index import Index
+from fermi_mcts._documents.index import FileIndex
 from fermi_mcts._documents.matches import Sought, match, may_tell
 from fermi_mcts._documents.passages import file_of, sentences
 from fermi_mcts._documents.query import Condition, Operand, Query
-from fermi_mcts._documents.statements import is_unit, statements
+from fermi_mcts._documents.statements import is_unit_word, statements
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.names import meaning, spellings
 from fermi_mcts._sheet import Citation
@@ -38,7 +38,7 @@ _FOR_EACH = re.compile(r"(?i)\b(?:each|per|unit)\b")
 
 @dataclass(frozen=True)
 class Documents:
-    indexes: Sequence[Index]
+    indexes: Sequence[FileIndex]
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -140,7 +140,7 @@ def _plain_queries(called: str, table: Table, sought: Sought) -> Iterator[Query]
 def _words_of(text: str) -> frozenset[str]:
     """Without those of a unit, as in "mass kg"."""
     first, *rest = re.sub(r"\(.*\)", "", text).split() or [""]
-    return meaning(" ".join([first, *(each for each in rest if not is_unit(each.lower()))]))
+    return meaning(" ".join([first, *(each for each in rest if not is_unit_word(each.lower()))]))
 
 
 def _label_in(column: Column, asked: frozenset[str]) -> str | None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.conversions import Converter, Scale, Scaled, number
-from fermi_mcts._export.grids import Grid, LedgerTable, axis_of, indexes_in, of_cells
+from fermi_mcts._export.grids import CellNames, NumericTable, index_across, indexes_in, of_cells
 from fermi_mcts._sheet import ANSWER, Breakdown, Computed, Line, Row, Sheet, compute, in_case
 from fermi_mcts._sheet.indexes import EVERY, key_of, keys_around
 from fermi_mcts._units import (
@@ -30,9 +30,9 @@ from fermi_mcts._units import (
     fold,
     literals,
     parse_value,
-    parted,
     physical,
     read_unit,
+    split_name,
     unit_label,
     unknowns,
 )
@@ -56,7 +56,7 @@ class Slot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LedgerEntry:
+class NumericEntry:
     name: str
     unit: Unit
     """As it is shown, with its percent sign and its counted things."""
@@ -79,7 +79,7 @@ class LedgerEntry:
     def is_percentage(self) -> bool:
         return self.unit.powers != self.scale.unit.powers
 
-    def is_like(self, other: LedgerEntry) -> bool:
+    def is_like(self, other: NumericEntry) -> bool:
         return (self.formula, self.is_input) == (other.formula, other.is_input)
 
     @property
@@ -104,21 +104,21 @@ class CaseColumn:
     """The sheet itself, or one of its cases."""
 
     name: str
-    entries: Mapping[str, LedgerEntry]
+    entries: Mapping[str, NumericEntry]
     """Each after those that it uses."""
     answer: Formula
     """In the estimate's unit."""
-    tables: Mapping[str, LedgerTable]
+    tables: Mapping[str, NumericTable]
     equation: Equation | None
 
-    def single_figures(self) -> dict[str, LedgerEntry]:
+    def single_figures(self) -> dict[str, NumericEntry]:
         """The entries that are in no table."""
         cells = {name for table in self.tables.values() for name in table.cells.flat}
         return {name: entry for name, entry in self.entries.items() if name not in cells}
 
 
 @dataclass
-class Ledger:
+class NumericSheet:
     sheet: Sheet
     unit: str
     say: Say
@@ -138,7 +138,7 @@ class Ledger:
         self._factors: dict[tuple[Unit, Unit], str] = {}
         self.converter = Converter(self._name_factor)
         for name, sheet in zip(["", *(e.name for e in self.sheet.cases)], sheets, strict=True):
-            self.columns.append(_Bookkeeper(self, compute(sheet)).column(name))
+            self.columns.append(_ColumnBuilder(self, compute(sheet)).column(name))
 
     def values(
         self, column: CaseColumn, moved: Mapping[str, Draws] | None = None
@@ -180,12 +180,12 @@ class Ledger:
         return name
 
 
-class _Bookkeeper:
-    def __init__(self, ledger: Ledger, computed: Computed) -> None:
-        self._ledger, self._computed = ledger, computed
-        self._entries: dict[str, LedgerEntry] = {}
-        self._tables: dict[str, LedgerTable] = {}
-        self._grids: dict[str, Grid] = {}
+class _ColumnBuilder:
+    def __init__(self, numeric: NumericSheet, computed: Computed) -> None:
+        self._numeric, self._computed = numeric, computed
+        self._entries: dict[str, NumericEntry] = {}
+        self._tables: dict[str, NumericTable] = {}
+        self._grids: dict[str, CellNames] = {}
         """Of the tables, and of the members that are picked from them."""
         self._lines: dict[str, Scaled] = {}
         rows = computed.rows.values()
@@ -196,13 +196,13 @@ class _Bookkeeper:
         }
 
     def column(self, name: str) -> CaseColumn:
-        computed, unit = self._computed, self._ledger.unit
+        computed, unit = self._computed, self._numeric.unit
         rows = {row.line.name: row for row in computed.used} | dict(computed.rows)
         for row in rows.values():
             if not math.isnan(row.term.si):
                 self._lines[row.line.name] = self._enter_row(row)
         scale = Scale(read_unit(unit, "physical"), computed.answer.scale_in(unit)[1])
-        answer = self._ledger.converter.convert(self._lines[computed.answer_name], scale)
+        answer = self._numeric.converter.convert(self._lines[computed.answer_name], scale)
         formula = of_cells(answer.formula, {}, self._grids)
         return CaseColumn(name, self._entries, formula, self._tables, self._equation())
 
@@ -214,9 +214,11 @@ class _Bookkeeper:
             self._entries[unknowns(of_cells(self._lines[name].formula, {}, self._grids))[0].name]
             for name in (computed.answer_name, computed.goal_name)
         )
-        slot = self._ledger.slot(None, self._ledger.say("target", "目標値"), goal.unit, goal.scale)
+        slot = self._numeric.slot(
+            None, self._numeric.say("target", "目標値"), goal.unit, goal.scale
+        )
         line, value = Line(name=slot.name, text=""), number(computed.solution.target)
-        self._entries[slot.name] = LedgerEntry(*slot, line, value, value, is_input=True)
+        self._entries[slot.name] = NumericEntry(*slot, line, value, value, is_input=True)
         return Equation(sought.name, goal.name, slot.name)
 
     def _enter_row(self, row: Row) -> Scaled:
@@ -225,7 +227,7 @@ class _Bookkeeper:
             return self._enter_members(row)
         if row.is_index:
             numbers = self._computed.layout.numbers(line.name)
-            slot = self._ledger.slot(line.name, line.name, Unit(), Scale())
+            slot = self._numeric.slot(line.name, line.name, Unit(), Scale())
             return self._tabulate(slot, row, row.over, lambda at: number(numbers[at[line.name]]))
         if row.is_implied:  # One member of another line needs no cell of its own.
             whole = self._lines[row.uses[0]]
@@ -241,13 +243,13 @@ class _Bookkeeper:
     def _enter_members(self, row: Row) -> Scaled:
         """A member's line that is for one cell is that cell. Other cells refer to their line."""
         name, parts = row.line.name, [self._computed.rows[each] for each in row.parts]
-        slot = self._ledger.slot(name, name, row.unit, _scale_of(row))
+        slot = self._numeric.slot(name, name, row.unit, _scale_of(row))
         latest = {key_of(part.at): (order, part) for order, part in enumerate(parts)}
 
         def cell(place: Place) -> Formula | str:
             _, part = max(latest[key] for key in keys_around(place) if key in latest)
             value = self._lines[part.line.name]
-            formula = self._ledger.converter.convert(value, slot.scale).formula
+            formula = self._numeric.converter.convert(value, slot.scale).formula
             is_for_one = len(part.at) == len(place)
             return formula.name if is_for_one and isinstance(formula, Unknown) else formula
 
@@ -255,11 +257,11 @@ class _Bookkeeper:
 
     def _restated(self, row: Row) -> Scaled:
         """Each amount that was typed into the formula becomes an input of its own."""
-        line, say = row.line, self._ledger.say
+        line, say = row.line, self._numeric.say
         typed = set(literals(parse_value(line.text)))
         where = "" if line.name == ANSWER else say(f" in {line.name}", f"（{line.name}）")
         counts: dict[str, int] = {}
-        columns = self._ledger.columns
+        columns = self._numeric.columns
         base = columns[0].entries.get(line.name) if columns else None
 
         def enter(name: str, unit: Unit, scale: Scale, value: Scaled | Literal) -> Scaled:
@@ -286,7 +288,7 @@ class _Bookkeeper:
                     parts = [enter(say("terms", "各項"), terms.scale.unit, terms.scale, terms)]
                 case _ if not parts:
                     return Scaled(node)
-            joined = self._ledger.converter.join(node, parts, lambda: self._exponent(node))
+            joined = self._numeric.converter.join(node, parts, lambda: self._exponent(node))
             if joined.nodes > MOST_NODES:
                 return enter(say("subtotal", "小計"), joined.scale.unit, joined.scale, joined)
             return joined
@@ -304,18 +306,18 @@ class _Bookkeeper:
         copies: str | None = None,
     ) -> Scaled:
         """The row's own value if `key` is its name, and else a part of its formula."""
-        slot, is_own = self._ledger.slot(key, name, unit, scale), key == row.line.name
+        slot, is_own = self._numeric.slot(key, name, unit, scale), key == row.line.name
         if isinstance(value, Literal):
-            self._entries[slot.name] = LedgerEntry(*slot, row.line, value, value, True, copies)
+            self._entries[slot.name] = NumericEntry(*slot, row.line, value, value, True, copies)
             return Scaled(Unknown(slot.name), slot.scale)
         formula, at = (
-            self._ledger.converter.convert(value, slot.scale).formula,
+            self._numeric.converter.convert(value, slot.scale).formula,
             row.at if is_own else {},
         )
         if over := indexes_in(formula, self._grids) - at.keys():
             return self._tabulate(slot, row, over, lambda _: formula, formula, is_own=is_own)
         cells = of_cells(formula, at, self._grids)
-        self._entries[slot.name] = LedgerEntry(*slot, row.line, cells, formula)
+        self._entries[slot.name] = NumericEntry(*slot, row.line, cells, formula)
         return Scaled(Unknown(slot.name), slot.scale)
 
     def _tabulate(
@@ -332,7 +334,7 @@ class _Bookkeeper:
         indexes = tuple(each for each in self._computed.sheet.indexes if each.name in over)
         order, at = tuple(each.name for each in indexes), row.at if is_own else {}
         names = np.empty([len(each.members) for each in indexes], object)
-        stem, fixed = parted(slot.name)
+        stem, fixed = split_name(slot.name)
         for position in np.ndindex(names.shape):
             place = dict(zip(order, position, strict=True))
             if isinstance(formula := cell(place), str):
@@ -340,19 +342,19 @@ class _Bookkeeper:
                 continue
             members = [*fixed, *(index.members[place[index.name]] for index in indexes)]
             spelt = cell_name(stem, [each for each in members if each != EVERY])
-            own = self._ledger.slot((slot.name, *members), spelt, slot.unit, slot.scale)
+            own = self._numeric.slot((slot.name, *members), spelt, slot.unit, slot.scale)
             cells = of_cells(formula, {**at, **place}, self._grids)
-            self._entries[own.name] = LedgerEntry(*own, row.line, cells, formula)
+            self._entries[own.name] = NumericEntry(*own, row.line, cells, formula)
             names[position] = own.name
-        self._grids[slot.name] = Grid(order, names)
+        self._grids[slot.name] = CellNames(order, names)
         label = stem if row.parts else slot.name
         if is_own and row.line.name in self._wholes and not row.at:
-            label = self._ledger.say(f"{label}, before exceptions", f"{label}（例外の前）")
-        self._tables[slot.name] = LedgerTable(
+            label = self._numeric.say(f"{label}, before exceptions", f"{label}（例外の前）")
+        self._tables[slot.name] = NumericTable(
             label,
             row.line,
             indexes,
-            axis_of(self._computed, indexes),
+            index_across(self._computed, indexes),
             slot.scale,
             names,
             written,
