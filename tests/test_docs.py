@@ -20,11 +20,11 @@ from fermi_mcts._cli import COMMANDS, app_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUN_WHOLE = ["README", "tutorial", "sheets", "editing", "exports", "library", "quantities", "facts"]
-"""The other pages need a cluster, a GPU or another program. Their commands are only parsed."""
-WAITING = (["serve"], [])
+ONLY_PARSED = ["engine", "evaluation", "method", "paper", "results", "servers", "web"]
+"""Their examples need a cluster, a GPU, training or another program."""
+WAITING = (["serve"], [], ["practice", "How many piano tuners work in Chicago?"])
 """They wait for a person, and have tests of their own."""
-SHEET_TO_SAVE = re.compile(r"as `([\w-]+\.fermi)`:\n\n```\n(.*?)```", re.DOTALL)
+FILE_TO_SAVE = re.compile(r"as `([\w-]+\.(?:fermi|csv))`:\n\n```\n(.*?)```", re.DOTALL)
 
 MILK = """want: L/day
 route: demand
@@ -58,7 +58,7 @@ def desk(tmp_path, monkeypatch):
     """A folder with the files that the docs speak of, and a default model on a server."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for page in PAGES:
-        for name, text in SHEET_TO_SAVE.findall(page.read_text(encoding="utf-8")):
+        for name, text in FILE_TO_SAVE.findall(page.read_text(encoding="utf-8")):
             (tmp_path / name).write_text(text, encoding="utf-8")
     shutil.copy(tmp_path / "fleet.fermi", tmp_path / "my-own.fermi")
     (tmp_path / "files").mkdir()
@@ -82,7 +82,9 @@ def run_python(code):
             exec(ast.unparse(statement), names)
 
 
-@pytest.mark.parametrize("page", [e for e in PAGES if e.stem in RUN_WHOLE], ids=lambda e: e.stem)
+@pytest.mark.parametrize(
+    "page", [e for e in PAGES if e.stem not in ONLY_PARSED], ids=lambda e: e.stem
+)
 def test_a_pages_examples_run_in_order(page, desk, fermi, embedder):
     recorded = ReplayedModel({k: v for each in recordings() for k, v in each["replies"].items()})
     for language, text in blocks(page):
@@ -109,7 +111,7 @@ def test_every_command_and_flag_that_a_page_shows_exists(page, tmp_path, monkeyp
             group.commands[name].make_context(name, rest)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
 def test_every_link_within_the_project_leads_somewhere(page):
     for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / link if link else page
