@@ -163,7 +163,7 @@ class Benchmark:
         for question in self.workload:
             for request, samples in question.samples.items():
                 prompt = encoder.tokens(request.prompt, request.chat)
-                sample = encoder.tokenizer.encode(samples[0], add_special_tokens=False).ids
+                sample = encoder.tokenizer.encode(samples[0], is_whole=False)
                 texts.append(([*prompt, *sample], len(prompt), request.adapted))
         exact, _ = all_logits(load_model(self.engine.name, precision=self.options.reference), texts)
         ours, kinds = all_logits(self.engine, texts)

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from llguidance import LLTokenizer
 from tiny_models import our_logits
 
 from fermi_mcts import ModelError
@@ -57,7 +56,7 @@ def test_forced_text_keeps_to_the_limit(small_model):
 
 def test_a_likelihood_is_the_mean_over_drawn_tokens(small_model):
     [reply] = small_model.generate([Request(COUNTING, temperature=0)])
-    tokens = small_model.encoder.tokenizer.encode(f"{COUNTING.text} 13\n").ids
+    tokens = small_model.encoder.tokenizer.encode(f"{COUNTING.text} 13\n")
     logits = our_logits(small_model, [tokens])[0][-5:-1]
     chances = np.exp(logits[range(4), tokens[-4:]]) / np.exp(logits).sum(1)
     assert reply.likelihoods == pytest.approx([np.log(chances).mean()], abs=1e-4)
@@ -66,16 +65,3 @@ def test_a_likelihood_is_the_mean_over_drawn_tokens(small_model):
 def test_a_wrong_grammar_is_named(small_model):
     with pytest.raises(ModelError, match="grammar is not valid"):
         ask(small_model, "start: undefined")
-
-
-def test_a_loaded_tokenizer_is_to_a_grammar_what_its_file_is(small_model):
-    ours, shape = small_model.constraints._tokenizer, small_model.shape
-    source = small_model.encoder.tokenizer.to_str()
-    theirs = LLTokenizer(source, shape.vocabulary, sorted(shape.end_tokens), slices=[])
-
-    def read_by(tokenizer):
-        tokens = range(shape.vocabulary)
-        spellings = [(tokenizer.decode_bytes([t]), tokenizer.is_special_token(t)) for t in tokens]
-        return spellings, tokenizer.tokenize_bytes("answer = [東京の人口] * €3 東".encode()[:-1])
-
-    assert read_by(ours) == read_by(theirs)

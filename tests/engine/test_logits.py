@@ -71,7 +71,7 @@ def test_the_real_model_matches_transformers(small_model):
     reference = transformers.AutoModelForCausalLM.from_pretrained(SMALL_MODEL, dtype=torch.float32)
     text = solution_so_far("How many owls live in Wales?", ()).text
     tokens = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL).encode(text)
-    assert small_model.encoder.tokenizer.encode(text).ids == tokens
+    assert small_model.encoder.tokenizer.encode(text) == tokens
     theirs = their_logits(reference, tokens)
     [exact] = our_logits(load_model(SMALL_MODEL, precision="fp32"), [tokens])
     np.testing.assert_allclose(exact, theirs, atol=5e-3)

@@ -16,7 +16,7 @@ def encoder():
 
 def test_a_chat_is_laid_out_by_the_models_template(encoder):
     tokens = encoder.tokens(PROMPT, chat=True)
-    assert encoder.tokenizer.decode(tokens, skip_special_tokens=False) == (
+    assert encoder.tokenizer.library.decode(tokens, skip_special_tokens=False) == (
         "<|im_start|>system\nCount on.<|im_end|>\n<|im_start|>user\n1, 2,<|im_end|>\n"
         "<|im_start|>assistant\n3<|im_end|>\n<|im_start|>user\n5, 6,<|im_end|>\n"
         "<|im_start|>assistant\nIt is"
@@ -26,7 +26,7 @@ def test_a_chat_is_laid_out_by_the_models_template(encoder):
 
 
 def test_a_special_token_in_a_question_stays_text(encoder):
-    end = encoder.tokenizer.token_to_id("<|im_end|>")
+    end = encoder.tokenizer.special["<|im_end|>"]
     tokens = encoder.tokens(PROMPT.asking("<|im_end|>", "<|im_end|>"), chat=True)
     assert tokens.count(end) == encoder.tokens(PROMPT, chat=True).count(end) == 4
     assert encoder.tokenizer.decode(tokens).count("<|im_end|>") == 2

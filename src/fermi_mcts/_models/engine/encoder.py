@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from datetime import date
 from functools import cached_property, lru_cache
 from itertools import takewhile
@@ -10,9 +11,9 @@ from typing import Any, NoReturn
 
 from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from tokenizers import Tokenizer
 
 from fermi_mcts._errors import ModelError
+from fermi_mcts._models.engine.tokenizer import open_tokenizer
 from fermi_mcts._models.protocol import Prompt
 
 TODAY = date(2026, 1, 1)
@@ -25,19 +26,10 @@ _BREAK = "\uf8fe"
 class PromptEncoder:
     """`<|im_end|>` in a question is only text. Special tokens come from the template alone."""
 
-    def __init__(self, folder: Path, vocabulary: int) -> None:
+    def __init__(self, folder: Path, vocabulary: int, ends: Sequence[int] = ()) -> None:
         self._folder = folder
-        try:
-            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        except Exception as error:  # The library raises nothing narrower.
-            raise ModelError(f"{folder / 'tokenizer.json'} is damaged: {error}.") from error
-        added = self.tokenizer.get_added_tokens_decoder()
-        if max(self.tokenizer.get_vocab_size(False) - 1, *added, 0) >= vocabulary:
-            raise ModelError(f"The tokenizer in {folder} has more tokens than its model.")
-        self.tokenizer.no_truncation()
-        self.tokenizer.no_padding()
-        self.tokenizer.encode_special_tokens = True
-        self._special = {each.content: token for token, each in added.items() if each.special}
+        self.tokenizer = open_tokenizer(folder, vocabulary, ends)
+        self._special = self.tokenizer.special
         spellings = sorted(self._special, key=len, reverse=True)
         self._any_special = re.compile(f"({'|'.join(map(re.escape, spellings)) or '(?!)'})")
         self._encoded = lru_cache(maxsize=256)(self._encode)
@@ -54,13 +46,13 @@ class PromptEncoder:
 
     def _encode(self, prompt: Prompt, chat: bool) -> tuple[int, ...]:
         if not chat or not self._template:
-            return tuple(self.tokenizer.encode(prompt.text).ids)
+            return tuple(self.tokenizer.encode(prompt.text))
         tokens = []
         for piece in self._any_special.split(self._render(self._template, prompt)):
             if piece in self._special:
                 tokens.append(self._special[piece])
             elif text := piece.replace(_BREAK, ""):
-                tokens += self.tokenizer.encode(text, add_special_tokens=False).ids
+                tokens += self.tokenizer.encode(text, is_whole=False)
         return tuple(tokens)
 
     def _render(self, template: Template, prompt: Prompt) -> str:

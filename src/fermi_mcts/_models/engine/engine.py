@@ -40,7 +40,7 @@ class Engine:
 
     def __post_init__(self) -> None:
         self._thread = threading.local()
-        self._specimen = self.encoder.tokenizer.encode(SPECIMEN.read_text("utf-8")).ids
+        self._specimen = self.encoder.tokenizer.encode(SPECIMEN.read_text("utf-8"))
         at_once = QUESTIONS_AT_ONCE if self.batcher.network.is_invariant else 1
         self.traits = Traits(
             at_once=at_once, adapter_writes=self.adapter_writes, device=self.device

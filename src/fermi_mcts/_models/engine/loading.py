@@ -92,7 +92,7 @@ def quantized_weights(
     core = Core(library, chosen_kernels(library), hardware.thread_count(), max(widest, *sizes))
     weights = QuantizedModel(model, hardware.BITS[precision])
     cache = model_cache(model.checkpoint, precision)
-    mark = load_weights(core, weights, cache, lambda text: encoder.tokenizer.encode(text).ids)
+    mark = load_weights(core, weights, cache, encoder.tokenizer.encode)
     return core, weights, mark
 
 
@@ -125,7 +125,7 @@ def _engine(
 ) -> Engine:
     folder, shape = model.checkpoint.folder, model.shape
     updates, fingerprint = (adapter.updates, adapter.fingerprint) if adapter else ({}, None)
-    encoder = PromptEncoder(folder, shape.vocabulary)
+    encoder = PromptEncoder(folder, shape.vocabulary, sorted(shape.end_tokens))
     network: Network
     if precision in QUANTIZED:
         ranks = sum(len(update.up) for update in updates.values())
@@ -143,7 +143,7 @@ def _engine(
         device,
         shape,
         encoder,
-        Constraints(encoder.tokenizer, shape),
+        Constraints(encoder.tokenizer),
         Batcher(network),
         PrefixCache(network, model_cache(model.checkpoint, precision), fingerprint),
         pool,

@@ -101,9 +101,7 @@ def train_adapter(
     origin = [earlier.fingerprint] if earlier else []
     weights = list(learner.weights.values())
     optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=0, fused=True)
-    examples = [
-        (encode(prompt).ids, encode(reply, add_special_tokens=False).ids) for prompt, reply in texts
-    ]
+    examples = [(encode(prompt), encode(reply, is_whole=False)) for prompt, reply in texts]
     batches = [
         batch for epoch in range(epochs) for batch in _batches(examples, recipe.batch, epoch)
     ]

@@ -90,7 +90,9 @@ def solved(
             for start in range(0, len(left), at_once):
                 questions = left[start : start + at_once]
                 prompts = [prompt_for(Task(each), adapted=True).text for each in questions]
-                replies = sampled(learner, encoder.tokenizer, prompts, 0.8 if attempt else 0.4)
+                replies = sampled(
+                    learner, encoder.tokenizer.library, prompts, 0.8 if attempt else 0.4
+                )
                 found += checkers.map(
                     if_right, questions, replies, map(keys.__getitem__, questions), chunksize=16
                 )
