@@ -48,6 +48,14 @@ def test_help_and_import_load_nothing_heavy():
     assert not imported & {"torch", "transformers", "httpx2", "fastapi", "matplotlib", "ray"}
 
 
+@pytest.mark.parametrize("command", ["ask", "calc", "train-adapter"])
+def test_help_shows_a_repeatable_path_as_a_path(fermi, command):
+    status, out, _ = fermi(command, "--help")
+    assert status == 0
+    assert "<path>" in out
+    assert "list[" not in out
+
+
 def test_every_public_name_is_there_on_first_use():
     run = in_new_process("-c", "from fermi_mcts import *")
     assert (run.returncode, run.stderr) == (0, "")

@@ -66,8 +66,9 @@ def _fermi(
 
     fermi "How many piano tuners work in Chicago?"
 
-    That is short for `fermi ask`, whose --help lists every setting.
-    With no question, it opens a prompt that keeps the model loaded.
+    That is short for `fermi ask`. With no question, it opens an interactive prompt.
+    An answer's arithmetic is called its sheet, and an answer saved with --save is a run.
+    `fermi COMMAND --help` lists a command's options.
     """
 
 

@@ -42,26 +42,32 @@ LONG_RUN = 10_000
 @with_settings
 def ask(
     ctx: typer.Context,
-    question: Annotated[str | None, typer.Argument(help="Leave it out for a prompt.")] = None,
+    question: Annotated[
+        str | None, typer.Argument(help="The question, in quotes. Omit it for a prompt.")
+    ] = None,
     *,
     unit: Annotated[str | None, typer.Option(help="The answer's unit, such as km or USD.")] = None,
     given: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A known figure. Repeatable."),
+        typer.Option(metavar="NAME=VALUE", help="A figure that you know. Repeatable."),
     ] = None,
     run: Annotated[
         Path | None,
-        typer.Option("--from", help="A run file, whose sheet the question changes."),
+        typer.Option("--from", help="Ask a follow-up to this run file."),
     ] = None,
     method: MethodFlag = DEFAULT_METHOD,
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,
-    save: Annotated[Path | None, typer.Option(help="Write the run to this file.")] = None,
+    save: Annotated[Path | None, typer.Option(help="Save the result as a run file.")] = None,
     overwrite: OverwriteFlag = False,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
-    """Answer a question. A setting that is left out takes the method's own default."""
+    """Answer a question, or open an interactive prompt.
+
+    The everyday options are --unit, --given, --docs, --from, --save, --effort and --model.
+    Most of the others tune the search, and their defaults depend on --method.
+    """
     facts = assignments(given)
 
     def problem_for(text: str, earlier: Estimate | None = None) -> Problem:
@@ -132,7 +138,7 @@ def answer_live(problem: Problem, model: Model, *, hidden: bool = False) -> Esti
 @with_settings
 def refine_run(
     run: RunArgument,
-    name: Annotated[str, typer.Argument(help="The factor to split.")],
+    name: Annotated[str, typer.Argument(help="The name of the input to split.")],
     *,
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,
@@ -141,7 +147,7 @@ def refine_run(
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
-    """Have the model split one factor of a run further."""
+    """Have the model break one input of a run into parts."""
     estimate, destination = opened_run(run, save, overwrite)
     keywords: dict[str, Any] = options.model_dump(exclude_unset=True) | settings
     with err.status("Thinking"):

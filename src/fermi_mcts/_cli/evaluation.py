@@ -37,14 +37,14 @@ SECONDS_BETWEEN_LINES = 30
 QuestionsArgument = Annotated[
     str, typer.Argument(help=f"A file of questions and answers, or one of: {', '.join(DATASETS)}.")
 ]
-DataFlag = Annotated[Path | None, typer.Option(help="A folder that holds a named set's files.")]
+DataFlag = Annotated[Path | None, typer.Option(help="Read a named set from this folder.")]
 
 
 class RunFlags(Options):
-    limit: int | None = Field(None, ge=1, description="Only the first N questions.")
+    limit: int | None = Field(None, ge=1, description="Run only this many questions.")
     seed: int = Field(0, description="The same seed gives the same result.")
     ray: str | None = Field(None, description="A Ray cluster's address, or `local`.")
-    workers: int = Field(1, ge=1, le=4096, description="Copies of the model, with --ray.")
+    workers: int = Field(1, ge=1, le=4096, description="The number of workers, with --ray.")
     gpus: float | None = Field(None, ge=0, le=1, description="Each worker's share of a GPU.")
 
 
@@ -113,7 +113,7 @@ def evaluate(
     ctx: typer.Context,
     file: QuestionsArgument,
     *,
-    out: Annotated[Path, typer.Option(help="The run's folder. A rerun goes on where it stopped.")],
+    out: Annotated[Path, typer.Option(help="The folder for the results. A rerun resumes there.")],
     method: MethodFlag = DEFAULT_METHOD,
     data: DataFlag = None,
     as_json: JsonFlag = False,
@@ -145,7 +145,7 @@ def batch(
     *,
     out: Annotated[Path, typer.Option(help="The answers: a .csv or .jsonl file.")],
     log: Annotated[
-        Path | None, typer.Option(help="The folder that lets a rerun go on. Default: OUT.run.")
+        Path | None, typer.Option(help="The folder that lets a rerun resume. Default: OUT.run.")
     ] = None,
     overwrite: OverwriteFlag = False,
     method: MethodFlag = DEFAULT_METHOD,

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
@@ -14,7 +15,7 @@ from fermi_mcts._models import ModelOptions
 Command = Callable[..., None]
 
 SeedFlag = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
 
 
@@ -62,7 +63,9 @@ def _flag(name: str, field: FieldInfo, short: str | None) -> inspect.Parameter:
     # Choices go in the text, as their own column would squeeze it.
     choices = next((get_args(k) for k in (kind, *get_args(kind)) if get_origin(k) is Literal), ())
     about = f"{field.description} One of: {', '.join(choices)}." if choices else field.description
-    option = typer.Option(None, *spellings, help=about, metavar="NAME" if choices else None)
+    # Typer would show a list's Python type.
+    metavar = "NAME" if choices else "<path>" if list[Path] in get_args(kind) else None
+    option = typer.Option(None, *spellings, help=about, metavar=metavar)
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None
     )

@@ -26,7 +26,7 @@ def lookup(
     count: Annotated[int, typer.Option(help="How many to list.")] = 5,
     as_json: JsonFlag = False,
 ) -> None:
-    """List the known figures nearest to a name. No language model is loaded."""
+    """Search the published tables and the almanac. No language model is loaded."""
     facts = lookups.lookup(name, unit=unit, count=count)
     if as_json:
         print(json.dumps([fact.model_dump() for fact in facts]))
@@ -44,11 +44,12 @@ def lookup(
 
 def index(
     paths: Annotated[
-        list[Path], typer.Argument(help="Spreadsheets, documents and notes, or folders of them.")
+        list[Path],
+        typer.Argument(help="Spreadsheets, documents and notes, or folders of them."),
     ],
-    folder: Annotated[Path, typer.Option("--out", help="The index's folder.")],
+    folder: Annotated[Path, typer.Option("--out", help="The folder for the index.")],
 ) -> None:
-    """Index documents, so that --index can cite figures from them."""
+    """Index your files, for use with --index."""
     sources, skipped = find_sources(paths)
     try:
         with Progress(console=err, transient=True) as progress:

@@ -43,7 +43,7 @@ def practice(
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
-    """Enter your own breakdown, get hints, and then see how it compares with ours."""
+    """Try a question yourself, and get hints and feedback."""
     figures = assignments(values)
     if figures and formula is None:
         raise InputError("--set needs --formula.")

@@ -26,16 +26,16 @@ from fermi_mcts._units import physical
 
 RUN = ".json"
 COMMANDS = {
-    "undo": "take back the last change or question",
-    "redo": "bring it back",
-    "show": "the estimate again",
-    "lines": "its lines, as you would type them",
+    "undo": "undo the last change or question",
+    "redo": "redo it",
+    "show": "show the estimate again",
+    "lines": "show its lines, as you would type them",
     "split NAME": "have the model break a line down",
-    "save FILE": "write a run file, which open reads",
+    "save FILE": "save a run file",
     "export FILE": f"write {', '.join(FORMATS)}",
-    "open FILE": "take up a run file or a .fermi sheet",
+    "open FILE": "open a run file or a .fermi sheet",
     "new": "begin a blank sheet",
-    "help": "this list",
+    "help": "show this list",
     "quit": "leave; so does Ctrl-D",
 }
 _AMENDMENTS = {
@@ -43,8 +43,8 @@ _AMENDMENTS = {
     "+ insurance = €900/year": "add a line to the answer; also - * /",
     "and in France?": "have the model change the sheet; also what if, add, per",
     "want: EUR/month": "change the answer's unit",
-    "above: 300k": "give the chance of passing a figure",
-    "case high: vans = 80": "keep a variant beside the answer",
+    "above: 300k": "show the chance of exceeding a figure",
+    "case high: vans = 80": "add a scenario",
 }
 _NO_LINES = "This figure rests on prose, and has no lines. Type new to begin a sheet."
 _FILE = re.compile(r"(save|export|open)(?: +(\S*[^\s?？]|.*\.[a-z]{2,8}[\"']?))?", re.IGNORECASE)

@@ -31,10 +31,11 @@ from fermi_mcts._text import so_many
 
 
 def report(
-    folders: Annotated[list[Path], typer.Argument(help="Runs of `fermi eval`, or their parent.")],
-    out: Annotated[Path, typer.Option(help="For the Markdown, CSV and PNG files.")] = Path(
-        "report"
-    ),
+    folders: Annotated[
+        list[Path],
+        typer.Argument(help="Folders from `fermi eval`, or their parent."),
+    ],
+    out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("report"),
     bandwidths: Annotated[
         bool, typer.Option("--bandwidths", help="Add the scores at other answer bandwidths.")
     ] = False,
@@ -50,19 +51,19 @@ def reproduce(
     ctx: typer.Context,
     file: QuestionsArgument = "fermi-test",
     *,
-    out: Annotated[Path, typer.Option(help="For the runs and the report. A rerun goes on.")],
+    out: Annotated[Path, typer.Option(help="The folder for the runs and the report.")],
     method: Annotated[str, typer.Option(help="The search to vary: paper or fermi-mcts.")] = "paper",
     full: Annotated[
-        bool, typer.Option("--full", help="The published N=32, K=8, m=16, not N=8, K=3, m=8.")
+        bool, typer.Option("--full", help="Use the paper's N=32, K=8, m=16, not N=8, K=3, m=8.")
     ] = False,
     only: Annotated[
-        str, typer.Option(metavar="RUN,RUN", help="Only these runs, named as their folders are.")
+        str, typer.Option(metavar="RUN,RUN", help="Do only these runs. --plan lists their names.")
     ] = "",
     plan: Annotated[
         bool, typer.Option("--plan", help="List the runs and their expected cost, and stop.")
     ] = False,
     bandwidths: Annotated[
-        bool, typer.Option("--bandwidths", help="Compare the search's two bandwidths instead.")
+        bool, typer.Option("--bandwidths", help="Compare kernel bandwidths, not methods.")
     ] = False,
     overwrite: OverwriteFlag = False,
     data: DataFlag = None,
@@ -70,7 +71,7 @@ def reproduce(
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
-    """Run every baseline and variant of the paper, and report on them."""
+    """Run the paper's experiments, and report on them. Run it again to resume."""
     trials = grid(method, settings, flags.seed, full=full)
     if bandwidths:
         trials = step_bandwidths(method, trials[method])

@@ -29,11 +29,15 @@ _FOLDER_VARIABLES = (
 def serve(
     ctx: typer.Context,
     *,
-    host: Annotated[str, typer.Option(help="Any but a loopback one needs a token.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Only loopback works without a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Use 0 to pick a free port.")] = 8000,
     token: Annotated[
         str | None,
-        typer.Option(envvar="FERMI_TOKEN", help="A secret for all who share the server."),
+        typer.Option(
+            envvar="FERMI_TOKEN", help="A secret that users of a shared server must send."
+        ),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page, unless there is a token.")] = True,
     method: MethodFlag = DEFAULT_METHOD,
@@ -67,13 +71,13 @@ def mcp(
     ctx: typer.Context,
     *,
     recipe: Annotated[
-        bool, typer.Option("--recipe", help="Print the entry for a client's list of servers.")
+        bool, typer.Option("--recipe", help="Print the entry for a client's configuration.")
     ] = False,
     method: MethodFlag = DEFAULT_METHOD,
     settings: dict[str, object],
     options: ModelOptions,
 ) -> None:
-    """Serve the Model Context Protocol on standard input and output."""
+    """Serve tools to an AI assistant over MCP. It uses standard input and output."""
     from fermi_mcts._mcp import create_server
 
     _check(method, settings, options)

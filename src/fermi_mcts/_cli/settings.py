@@ -16,7 +16,9 @@ from fermi_mcts._facts.knowledge import NOTICES_SHOWN
 from fermi_mcts._models import ModelOptions
 from fermi_mcts._search.settings import SYMBOLS, Settings
 
-MethodFlag = Annotated[str, typer.Option("--method", help=f"One of: {', '.join(METHODS)}.")]
+MethodFlag = Annotated[
+    str, typer.Option("--method", help=f"How to answer. One of: {', '.join(METHODS)}.")
+]
 
 
 def with_settings(command: Command) -> Command:

@@ -24,28 +24,29 @@ def calc(
     *,
     values: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Another value for a line. Repeatable."),
+        typer.Option("--set", metavar="NAME=VALUE", help="Replace a line's value. Repeatable."),
     ] = None,
     unit: Annotated[str | None, typer.Option(help="The answer's unit.")] = None,
-    above: Annotated[str | None, typer.Option(help="Give the chance of passing this.")] = None,
+    above: Annotated[str | None, typer.Option(help="Show the chance of exceeding this.")] = None,
     solve: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Find the value of this input for --target.")
+        str | None,
+        typer.Option(metavar="NAME", help="Find the value of this input that gives --target."),
     ] = None,
     target: Annotated[
-        str | None, typer.Option(metavar="VALUE", help="The answer that --solve is to reach.")
+        str | None, typer.Option(metavar="VALUE", help="The answer that --solve should reach.")
     ] = None,
     docs: Annotated[
         list[Path] | None,
-        typer.Option(help="Files or folders to look up `?` lines in. Repeatable."),
+        typer.Option(metavar="<path>", help="Look `?` lines up in these files. Repeatable."),
     ] = None,
-    index: Annotated[Path | None, typer.Option(help="The same, from `fermi index`.")] = None,
+    index: Annotated[Path | None, typer.Option(help="A `fermi index` folder to use.")] = None,
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,
-    save: Annotated[Path | None, typer.Option(help="Write a run file.")] = None,
+    save: Annotated[Path | None, typer.Option(help="Save the result as a run file.")] = None,
     overwrite: OverwriteFlag = False,
     options: ModelOptions,
 ) -> None:
-    """Compute a sheet. A model is loaded only for a `?` line that no file or table has."""
+    """Compute your own sheet. A model is loaded only for a `?` that cannot be looked up."""
     lines = adjusted(open_sheet(sheet), assignments(values), unit, above, solve, target)
     if save and _is_same_file(sheet, save):
         raise InputError(f"{save} is the sheet itself. Save to another name.")
@@ -65,7 +66,7 @@ def calc(
 
 def show(
     run: Annotated[Path, typer.Argument(help="A run file, from --save.")],
-    paths: Annotated[bool, typer.Option("--paths", help="List every path's steps.")] = False,
+    paths: Annotated[bool, typer.Option("--paths", help="List the steps of each attempt.")] = False,
     tree: Annotated[bool, typer.Option("--tree", help="Draw the search tree.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -86,7 +87,7 @@ def show(
 RunArgument = Annotated[Path, typer.Argument(help="A run file, from --save.")]
 SaveFlag = Annotated[Path | None, typer.Option(help="Write the result to another file.")]
 InPlaceFlag = Annotated[
-    bool, typer.Option("--overwrite", help="Replace the run file, or that of --save.")
+    bool, typer.Option("--overwrite", help="Replace the run file, or the --save file.")
 ]
 
 
@@ -95,14 +96,14 @@ def edit(
     *,
     values: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A figure or a 90% range. Repeatable."),
+        typer.Option("--set", metavar="NAME=VALUE", help="Replace a line's value. Repeatable."),
     ] = None,
     formula: Annotated[
         str | None, typer.Option(help="Your own formula, with names in square brackets.")
     ] = None,
-    path: Annotated[int | None, typer.Option(help="Take the formula of this path.")] = None,
+    path: Annotated[int | None, typer.Option(help="Use this numbered formula from --list.")] = None,
     listing: Annotated[
-        bool, typer.Option("--list", help="List the formulas that --path can take.")
+        bool, typer.Option("--list", help="List the formulas that the search found.")
     ] = False,
     as_json: JsonFlag = False,
     save: SaveFlag = None,
@@ -134,7 +135,7 @@ def export(
     ],
     overwrite: OverwriteFlag = False,
 ) -> None:
-    """Write a run as a workbook, a chart, CSV, Markdown, a page, Squiggle or a sheet."""
+    """Write a run as a workbook, a chart or another format."""
     from fermi_mcts._export import render  # The other commands start sooner without it.
 
     estimate = estimate_of(open_sheet(run)) if _is_a_sheet(run) else load(run)

@@ -28,16 +28,18 @@ def train_spring(
     data: Annotated[Path, typer.Argument(help="JSON Lines of question, answer and passages.")],
     checkpoint: Annotated[Path, typer.Option("--out", help="The .safetensors file to write.")],
     model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = SPRING_MODEL,
-    limit: Annotated[int | None, typer.Option(min=2, help="Use only the first rows.")] = None,
+    limit: Annotated[int | None, typer.Option(min=2, help="Use only this many rows.")] = None,
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the rows.")] = 3,
-    learning_rate: Annotated[float, typer.Option(min=1e-8, max=1, help="Of AdamW.")] = 1e-4,
+    learning_rate: Annotated[
+        float, typer.Option(min=1e-8, max=1, help="AdamW's learning rate.")
+    ] = 1e-4,
     held_out: Annotated[
         int | None, typer.Option(min=1, help="Rows kept for the test. Default: a tenth, up to 100.")
     ] = None,
     device: Device = "cpu",
     overwrite: OverwriteFlag = False,
 ) -> None:
-    """Learn the virtual tokens of --method spring. Run it again to resume."""
+    """Train the SPRING baseline, for --method spring. Run it again to resume."""
     require_extra("train", "Training")
     check_output(checkpoint, overwrite=overwrite)
     from fermi_mcts._research.runs import paired_differences
@@ -71,16 +73,23 @@ def train_adapter(
     file: Annotated[Path, typer.Option("--out", help="The .safetensors file to write.")],
     model: Annotated[str, typer.Option(help="A Hugging Face name or a folder.")] = DEFAULT_MODEL,
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the examples.")] = 1,
-    limit: Annotated[int | None, typer.Option(min=1, help="Use only so many examples.")] = None,
-    start: Annotated[Path | None, typer.Option("--from", help="An adapter to go on from.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Use only this many examples.")] = None,
+    start: Annotated[
+        Path | None, typer.Option("--from", help="Continue training this adapter.")
+    ] = None,
     more: Annotated[
         list[Path] | None,
-        typer.Option(exists=True, dir_okay=False, help="JSON Lines of prompt and reply."),
+        typer.Option(
+            exists=True,
+            dir_okay=False,
+            metavar="<path>",
+            help="Extra examples, as JSON Lines of prompt and reply.",
+        ),
     ] = None,
     device: Device = "cpu",
     overwrite: OverwriteFlag = False,
 ) -> None:
-    """Teach a model to write sheets. Run it again to resume."""
+    """Fine-tune a model to write sheets. Run it again to resume."""
     require_extra("train", "Training")
     check_output(file, overwrite=overwrite)
     from fermi_mcts._research.training import adapter, worked
@@ -98,7 +107,7 @@ def calibrate(
     file: Annotated[Path, typer.Option("--out", help="The JSON file to write.")],
     overwrite: OverwriteFlag = False,
 ) -> None:
-    """Fit honest ranges for a model and method, from runs with known answers."""
+    """Fit a model's ranges to its errors in `fermi eval` runs."""
     destination = Destination(file, overwrite=overwrite)
     fitted = calibration.calibrate(folders)
     destination.write(f"{fitted.calibration.model_dump_json()}\n".encode())

@@ -27,9 +27,9 @@ class ServerOptions(Options):
         None, description="An OpenAI-compatible server, such as http://localhost:11434/v1."
     )
     concurrency: int = Field(8, ge=1, le=256, description="The most requests to a server at once.")
-    timeout: float = Field(600, gt=0, le=86400, description="Seconds for a server's whole reply.")
+    timeout: float = Field(600, gt=0, le=86400, description="Seconds to wait for a server's reply.")
     context: int | None = Field(
-        None, ge=256, description="A server's context, in tokens. Default for Ollama: 4096."
+        None, ge=256, description="A server's context size, in tokens. Default for Ollama: 4096."
     )
 
 

@@ -26,17 +26,18 @@ class ModelOptions(ServerOptions):
         description=f"A Hugging Face name, a folder or a server's model. Default: {DEFAULT_MODEL}.",
     )
     precision: Literal["int4", "int5", "int8", "bf16", "fp32"] | None = Field(
-        None, description="Default: int5 on a CPU (int8 for a small model), bf16 on a GPU."
+        None,
+        description="Weight precision. Default: int5 (int8 for a small model), bf16 on a GPU.",
     )
     device: Literal["cpu", "cuda", "mps"] | None = Field(
-        None, description="Default: cpu. A GPU needs the torch extra."
+        None, description="Where the model runs. Default: cpu. A GPU needs the torch extra."
     )
     pool: int = Field(
-        4096, ge=256, le=32768, description="Tokens whose keys and values are kept in memory."
+        4096, ge=256, le=32768, description="The size of a question's KV cache, in tokens."
     )
     adapter_file: Path | None = Field(None, description="An adapter from `fermi train-adapter`.")
     cache: Path | None = Field(
-        None, description="An SQLite file of model outputs. A repeated request is free."
+        None, description="Store the model's replies in this SQLite file, and reuse them."
     )
 
     @property

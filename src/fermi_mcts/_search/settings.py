@@ -19,59 +19,74 @@ class Settings(Options):
     """The defaults are the published ones. A method names those that it takes or changes."""
 
     effort: Literal["low", "medium", "high"] = Field(
-        "medium", description="Trades time for accuracy, in the default method."
+        "medium", description="How long the default method searches."
     )
-    iterations: int = Field(32, ge=1, le=4096, description="Paths to follow, or chains to sample.")
+    iterations: int = Field(
+        32, ge=1, le=4096, description="The number of search iterations or chains."
+    )
     depth: int = Field(8, ge=1, le=32, description="The most steps in a path.")
-    candidates: int = Field(8, ge=1, le=64, description="Steps proposed at once, or sheets pooled.")
-    samples: int = Field(16, ge=1, le=256, description="Samples of each step's number.")
-    exploration: float = Field(2.0, ge=0, le=100, description="The UCT constant.")
-    temperature: float = Field(0.6, ge=0, le=2, description="Of every sampled request.")
-    bandwidth: float = Field(1.0, ge=0.01, le=10, description="Of the answer density, in decades.")
-    step_bandwidth: float = Field(
-        0.3, ge=0.01, le=10, description="Of a step's density, in decades."
+    candidates: int = Field(
+        8, ge=1, le=64, description="Candidates for each step, or sheets to pool."
     )
-    branching: int = Field(4, ge=1, le=256, description="The most children of a node.")
-    wave: int = Field(1, ge=1, le=256, description="Paths advanced in one batch.")
+    samples: int = Field(16, ge=1, le=256, description="How often each guessed number is sampled.")
+    exploration: float = Field(2.0, ge=0, le=100, description="The exploration constant of UCT.")
+    temperature: float = Field(0.6, ge=0, le=2, description="The model's sampling temperature.")
+    bandwidth: float = Field(
+        1.0, ge=0.01, le=10, description="Kernel width for choosing the answer, in powers of ten."
+    )
+    step_bandwidth: float = Field(
+        0.3, ge=0.01, le=10, description="Kernel width for a step's reward, in powers of ten."
+    )
+    branching: int = Field(4, ge=1, le=256, description="The most children that a node may have.")
+    wave: int = Field(1, ge=1, le=256, description="How many paths advance in one batch.")
     step_reward: Literal["entropy", "confidence", "range", "agreement", "none"] = Field(
         "entropy", description="How candidate steps are ranked."
     )
     path_reward: Literal["judge", "dimensions", "none"] = Field(
-        "judge", description="How finished paths are graded. Only sheets have dimensions."
+        "judge", description="How finished paths are scored. `dimensions` needs a sheet."
     )
     selection: Literal["density", "reward", "vote", "median"] = Field(
         "density", description="How the answer is chosen from the paths."
     )
     early_stop: bool = Field(False, description="Stop as soon as the paths agree.")
-    redraw: bool = Field(True, description="Draw a sheet's row again if it fails its checks.")
-    routes: bool = Field(True, description="Try another route when the first sheets disagree.")
+    redraw: bool = Field(True, description="Sample a sheet's row again if it fails its checks.")
+    routes: bool = Field(True, description="Try another approach if the first sheets disagree.")
     second_reading: bool = Field(
-        False, description="Check arithmetic on given numbers against a working in prose."
+        False, description="If a question gives every number, solve it again as a check."
     )
-    chat: bool = Field(True, description="Lay prompts out with the model's chat template.")
+    chat: bool = Field(True, description="Format prompts with the model's chat template.")
     independent: bool = Field(
-        True, description="Draw samples independently. Otherwise they are spread to vary less."
+        True, description="Draw samples independently, and not by systematic sampling."
     )
-    judge_examples: bool = Field(False, description="Show the judge three worked verdicts.")
+    judge_examples: bool = Field(False, description="Show the judging model three examples.")
     step_context: bool = Field(
-        False, description="Sample a prose step's number from the solution so far."
+        False, description="Show the earlier steps when sampling a step's number."
     )
-    force_number: bool = Field(True, description="Let spring write only a number and its unit.")
-    adapter: bool = Field(False, description="Write with the model's trained adapter.")
-    facts: bool = Field(False, description="Use constants, references and the almanac.")
+    force_number: bool = Field(
+        True, description="Make --method spring reply with only a number and a unit."
+    )
+    adapter: bool = Field(False, description="Use the model's fine-tuned adapter.")
+    facts: bool = Field(
+        False, description="Look figures up in the published tables and the almanac."
+    )
     docs: list[Path] | None = Field(
-        None, description="Take figures from this file or folder of yours. May be repeated."
+        None, description="Take figures from this file or folder. Repeatable."
     )
-    index: Path | None = Field(None, description="Look figures up in this `fermi index` folder.")
+    index: Path | None = Field(None, description="Take figures from a `fermi index` folder.")
     checkpoint: Path | None = Field(None, description="A file from `fermi train-spring`.")
-    level: float = Field(0.8, ge=0.5, le=0.95, description="The share that the range should hold.")
+    level: float = Field(
+        0.8,
+        ge=0.5,
+        le=0.95,
+        description="How often the range should contain the truth. Default: 0.8.",
+    )
     calibration: Path | None = Field(None, description="A file from `fermi calibrate`.")
     time: float | None = Field(
         None, gt=0, description="Give the best answer found within this many seconds."
     )
     max_tokens: int | None = Field(None, ge=1, description="A hard token budget for a question.")
     match_tokens: int = Field(
-        2000, ge=1, le=10_000_000, description="The tokens that cot-median spends on chains."
+        2000, ge=1, le=10_000_000, description="The token budget of --method cot-median."
     )
 
     @field_validator("docs", mode="before")
