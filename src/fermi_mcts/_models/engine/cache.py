@@ -8,6 +8,7 @@ import logging
 import mmap
 import zlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -47,7 +48,10 @@ def load_weights(core: Core, weights: QuantizedModel, folder: Path, encode: Enco
         parts = _read_mapped(path, WEIGHTS_FORMAT, 1, weights.size)
         return parts[0] if parts else None
 
-    if (memory := stored()) is None:
+    with ThreadPoolExecutor(1) as beside:  # The checksum is taken while the tokenizer loads.
+        checked = beside.submit(stored)
+        specimen = encode(SPECIMEN.read_text("utf-8"))
+    if (memory := checked.result()) is None:
         with ExitStack() as held:
             with suppress(OSError):  # Then the file cannot be written either, which is said below.
                 folder.mkdir(parents=True, exist_ok=True)
@@ -55,7 +59,7 @@ def load_weights(core: Core, weights: QuantizedModel, folder: Path, encode: Enco
                 for leftover in folder.glob(".weights*"):
                     leftover.unlink()
             if (memory := stored()) is None:  # Another process may have been quicker.
-                memory = _prepare(core, weights, encode(SPECIMEN.read_text("utf-8")))
+                memory = _prepare(core, weights, specimen)
                 try:
                     _write_mapped(path, WEIGHTS_FORMAT, [memory])
                 except FermiError as error:

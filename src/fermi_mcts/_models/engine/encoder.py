@@ -13,7 +13,7 @@ from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from fermi_mcts._errors import ModelError
-from fermi_mcts._models.engine.tokenizer import open_tokenizer
+from fermi_mcts._models.engine.tokenizer import Tokenizer, open_tokenizer
 from fermi_mcts._models.protocol import Prompt
 
 TODAY = date(2026, 1, 1)
@@ -27,12 +27,12 @@ class PromptEncoder:
     """`<|im_end|>` in a question is only text. Special tokens come from the template alone."""
 
     def __init__(self, folder: Path, vocabulary: int, ends: Sequence[int] = ()) -> None:
-        self._folder = folder
-        self.tokenizer = open_tokenizer(folder, vocabulary, ends)
-        self._special = self.tokenizer.special
-        spellings = sorted(self._special, key=len, reverse=True)
-        self._any_special = re.compile(f"({'|'.join(map(re.escape, spellings)) or '(?!)'})")
+        self._folder, self._vocabulary, self._ends = folder, vocabulary, ends
         self._encoded = lru_cache(maxsize=256)(self._encode)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return open_tokenizer(self._folder, self._vocabulary, self._ends)
 
     def tokens(self, prompt: Prompt, chat: bool) -> tuple[int, ...]:
         return self._encoded(prompt, chat)
@@ -49,8 +49,8 @@ class PromptEncoder:
             return tuple(self.tokenizer.encode(prompt.text))
         tokens = []
         for piece in self._any_special.split(self._render(self._template, prompt)):
-            if piece in self._special:
-                tokens.append(self._special[piece])
+            if piece in self.tokenizer.special:
+                tokens.append(self.tokenizer.special[piece])
             elif text := piece.replace(_BREAK, ""):
                 tokens += self.tokenizer.encode(text, is_whole=False)
         return tuple(tokens)
@@ -71,6 +71,11 @@ class PromptEncoder:
 
     def _inert(self, text: str) -> str:
         return self._any_special.sub(lambda found: found[0][0] + _BREAK + found[0][1:], text)
+
+    @cached_property
+    def _any_special(self) -> re.Pattern[str]:
+        spellings = sorted(self.tokenizer.special, key=len, reverse=True)
+        return re.compile(f"({'|'.join(map(re.escape, spellings)) or '(?!)'})")
 
     @cached_property
     def _template(self) -> Template | None:
