@@ -205,3 +205,30 @@ def test_an_undated_row_is_not_the_first_and_a_temperature_is_not_scaled(tmp_pat
     assert run("°C from log: first of oven", tmp_path).value == pytest.approx(140)
     with pytest.raises(InputError):
         run("°F from log: mean of oven", tmp_path)
+
+
+@pytest.mark.parametrize("odd", ["77 °F", "298.15 K"])
+def test_temperatures_on_two_scales_are_not_averaged(tmp_path, odd):
+    (tmp_path / "log.csv").write_text(f"site,oven\nA,20 °C\nB,30 °C\nC,{odd}\n", "utf-8")
+    assert run("°C from log: mean of oven where site is A or B", tmp_path).value == 25
+    with pytest.raises(InputError, match="would mix figures"):
+        run("°C from log: mean of oven", tmp_path)
+
+
+def test_a_condition_compares_figures_in_one_unit(tmp_path, docs):
+    rows = "van,driven (km),allowed (miles)\nA,120,100\nB,170,100\nC,90,100\n"
+    (tmp_path / "vans.csv").write_text(rows, "utf-8")
+    assert run("from vans: count of rows where driven is over allowed", tmp_path).value == 1
+    masses = "from mixed: {} where item is sand or lime and value {}"
+    assert run(masses.format("count of rows", "is under 1 tonne"), docs).value == 1
+    assert run("kg " + masses.format("value of value", "is largest"), docs).value == 2000
+
+
+@pytest.mark.parametrize("test", ["is over 100 EUR", "is largest"])
+def test_a_condition_does_not_compare_two_currencies(tmp_path, test):
+    rows = "item,amount,currency\nA,90,EUR\nB,5000,JPY\nC,300,EUR\n"
+    (tmp_path / "bills.csv").write_text(rows, "utf-8")
+    query = f"from bills: count of rows where amount {test}"
+    assert run(f"{query} and currency is EUR", tmp_path).value == 1
+    with pytest.raises(InputError, match="would mix figures in EUR and JPY"):
+        run(query, tmp_path)

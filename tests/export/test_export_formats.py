@@ -304,3 +304,11 @@ def test_an_estimate_without_a_formula_exports(tuners, tmp_path, basis, suffix):
         assert calc(file.read_text(encoding="utf-8")).value == approx(90)
     else:
         assert "About 90" in file.read_text(encoding="utf-8")
+
+
+def test_a_slide_draws_a_case_in_another_unit_on_the_same_axis():
+    found = calc("trip = 9 to 11 km\nanswer = [trip] * 2\ncase far: trip = 9 to 11 miles")
+    chart = render(found, ".svg").decode()
+    ticks = {label: float(x) for x, label in re.findall(r'<text x="([\d.]+)"[^>]*>(\d+)<', chart)}
+    far = max(map(float, re.findall(r'<circle cx="([\d.]+)', chart)))
+    assert ticks["30"] < far < ticks["35"]  # 19.9 miles are 32 km.

@@ -14,6 +14,7 @@ from fermi_mcts._documents.filters import (
     Selection,
     column_named,
     day_after,
+    factor_between,
     plain_label,
     some_names,
 )
@@ -26,13 +27,13 @@ from fermi_mcts._units import (
     PERCENT,
     Quantity,
     Unit,
-    conversion_factor,
     currency_of,
     divide_units,
     multiply_units,
     physical,
     read_unit,
 )
+from fermi_mcts._units.units import linear_factor
 
 MOST_GROUPS = 100_000
 LONGEST_NAME = 40
@@ -95,10 +96,8 @@ class Outcome:
             for added in combinations(bases, count):
                 stated = physical(unit / Unit(added))
                 if stated and Quantity(1, physical(version)).fits(stated):
-                    is_shifted = Quantity(0, physical(version)).to(stated).value  # As °C to °F is.
-                    return (
-                        None if is_shifted else (conversion_factor(physical(version), stated), unit)
-                    )
+                    factor = linear_factor(physical(version), stated)
+                    return (factor, unit) if factor else None
         return None
 
 
@@ -171,7 +170,7 @@ class Catalog:
                 unit = (_unit_of_product if sign == "*" else divide_units)(*units)
             else:  # A blank adds nothing, unless both are blank.
                 unit = unit or other_unit
-                other = f"{sign}{other} * {rows.bound(_factor(other_unit or unit, unit))}"
+                other = f"{sign}{other} * {rows.bound(factor_between(other_unit or unit, unit))}"
                 sql = f"coalesce({sql} + {other}, {sql}, {other})"
         return sql, unit
 
@@ -201,15 +200,6 @@ def _no_rows(table: Table, query: Query) -> str:
     return f"{table.name} has no row" + (where and f" where {where}") + "." + "".join(dates)
 
 
-def _factor(unit: str, wanted: str) -> float:
-    if unit == wanted:
-        return 1
-    if "%" in (unit, wanted) or not Quantity(1, unit).fits(wanted):
-        units = " and ".join(each or "no unit" for each in (wanted, unit))
-        raise InputError(f"The query would add figures in {units}. Choose rows of one kind.")
-    return Quantity(1, unit).to(wanted).value
-
-
 def _unit_of_product(one: str, other: str) -> str:
     """Beside kilos or hours, a price that names no basis is for each kilo or hour."""
     for price, amount in ((one, other), (other, one)):
@@ -227,12 +217,7 @@ def _numbers(rows: Selection, column: Column) -> tuple[str, str]:
         raise InputError(f"{column.name!r} holds {column.kind}s, and no numbers.")
     if column.unreadable:
         rows.refuse_unread(column)
-    if column.unit is not None:
-        return column.sql, column.unit
-    filled = f"AND {column.sql} NOT NULL"
-    units = [each or "" for (each,) in rows.select(f"DISTINCT {column.unit_sql}", filled)] or [""]
-    cases = [f"WHEN {rows.bound(x)} THEN {rows.bound(_factor(x, units[0]))}" for x in units]
-    return f"({column.sql} * CASE coalesce({column.unit_sql}, '') {' '.join(cases)} END)", units[0]
+    return rows.in_one_unit(column)
 
 
 def _by_label(rows: Selection, number: str, labels: Sequence[str | None]) -> dict[object, float]:

@@ -38,6 +38,7 @@ from fermi_mcts._documents.dates import (
 from fermi_mcts._documents.headers import SHARE, Header, read_header
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Quantity, currency_of
+from fermi_mcts._units.units import linear_factor
 from fermi_mcts._workbooks import Cell, Unreadable, text_of
 
 LONGEST_LABEL = 200
@@ -263,8 +264,9 @@ def _in_one_unit(ones: Sequence[Quantity | None], counts: Sequence[int]) -> list
     def converted(one: Quantity) -> Quantity:
         if not one.unit:
             return Quantity(one.value, stated[0]) if len(stated) == 1 else one
-        is_linear = one.unit != SHARE and not Quantity(0, one.unit).si
-        return one.to(stated[0]) if is_linear and one.fits(stated[0]) else one
+        return (
+            one.to(stated[0]) if one.unit != SHARE and linear_factor(one.unit, stated[0]) else one
+        )
 
     return [one and converted(one) for one in ones]
 

@@ -26,7 +26,8 @@ from fermi_mcts._documents.query import (
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet.lines import folded
 from fermi_mcts._text import one_line
-from fermi_mcts._units import Literal, parse_value
+from fermi_mcts._units import Literal, Quantity, currency_of, parse_value
+from fermi_mcts._units.units import linear_factor
 
 MONTHS, WEEKDAYS = (
     ("January", "February", "March", "April", "May", "June", "July", "August", "September",
@@ -66,6 +67,16 @@ def plain_label(text: str) -> str:
     return one_line(re.sub(r"[\u0300-\u036f]", "", letters)).casefold()
 
 
+def factor_between(unit: str, wanted: str) -> float:
+    """What puts a column's figures in the unit of others. Raises `InputError` if nothing does."""
+    if unit == wanted:
+        return 1
+    if "%" in (unit, wanted) or not (factor := linear_factor(unit, wanted)):
+        units = " and ".join(each or "no unit" for each in (wanted, unit))
+        raise InputError(f"The query would mix figures in {units}. Choose rows of one kind.")
+    return factor
+
+
 @dataclass
 class Selection:
     """The rows of one table that some conditions leave."""
@@ -99,6 +110,18 @@ class Selection:
         every = f"SELECT DISTINCT {column.sql} FROM {self.table.sql} WHERE {column.sql} NOT NULL"
         return [label for (label,) in self.connection.execute(every)]
 
+    def in_one_unit(self, column: Column) -> tuple[str, str]:
+        """The SQL of a column's numbers in these rows, all in one unit, and that unit."""
+        if column.unit is not None:
+            return column.sql, column.unit
+        found = self.select(f"DISTINCT {column.unit_sql}", f"AND {column.sql} NOT NULL")
+        units = [each or "" for (each,) in found] or [""]
+        cases = " ".join(
+            f"WHEN {self.bound(each)} THEN {self.bound(factor_between(each, units[0]))}"
+            for each in units
+        )
+        return f"({column.sql} * CASE coalesce({column.unit_sql}, '') {cases} END)", units[0]
+
     def narrow(self, conditions: Sequence[Condition]) -> None:
         """Labels go first, so that only the unread cells of their rows matter. Extremes go last."""
 
@@ -131,6 +154,7 @@ class Selection:
             return f"{cell} {'NOT NULL' if 'not' in test else 'IS NULL'}"
         if test in STATES and column.kind != "label":
             extreme = "max" if test == "is largest" else "min"
+            cell, _ = self.in_one_unit(column)
             return f"{cell} = (SELECT {extreme}({cell}) {self.sql})"
         kinds = {"label": self._on_labels, "number": self._on_numbers, "date": self._on_dates}
         if not (clause := kinds[column.kind](column, condition)):
@@ -140,7 +164,7 @@ class Selection:
     def _on_labels(self, column: Column, condition: Condition) -> str:
         test, labels = condition.test, {each: plain_label(each) for each in self.labels(column)}
         if test in COMPARISONS or test == BETWEEN:  # As of "12th" or "size 42".
-            ends = [(sign, _number(column, value)) for sign, value in _ends(condition)]
+            ends = [(sign, _figure(value).value) for sign, value in _ends(condition)]
             numbers = ((each, _FIRST_NUMBER.search(each)) for each in labels)
             chosen = [
                 label
@@ -163,15 +187,20 @@ class Selection:
         return f"{column.sql} IN (SELECT value FROM json_each({self.bound(json.dumps(chosen))}))"
 
     def _on_numbers(self, column: Column, condition: Condition) -> str:
-        def operand(value: str) -> str:
-            other = self.table.column(value)
-            if other and other.kind == "number" and not _FIRST_NUMBER.fullmatch(value):
-                return other.sql
-            return self.bound(_number(column, value))
-
         if condition.test in (IS, IS_NOT, *DATE_TESTS):
-            return f"{column.sql} IN ({', '.join(map(operand, condition.values))})"
-        return " AND ".join(f"{column.sql} {s} {operand(value)}" for s, value in _ends(condition))
+            return " OR ".join(self._compared(column, "=", each) for each in condition.values)
+        return " AND ".join(self._compared(column, *each) for each in _ends(condition))
+
+    def _compared(self, column: Column, sign: str, value: str) -> str:
+        """A column against another or against a figure. A bare number is in each row's own unit."""
+        other = self.table.column(value)
+        if other and other.kind == "number" and not _FIRST_NUMBER.fullmatch(value):
+            (left, unit), (right, other_unit) = map(self.in_one_unit, (column, other))
+            factor = factor_between(other_unit, unit) if _are_alike(unit, other_unit) else 1
+            return f"{left} {sign} {right} * {self.bound(factor)}"
+        figure = _figure(value)
+        cell, unit = self.in_one_unit(column) if figure.unit else (column.sql, column.unit)
+        return f"{cell} {sign} {self.bound(_in_unit(figure, unit))}"
 
     def _on_dates(self, column: Column, condition: Condition) -> str:
         test, values = condition.test, condition.values
@@ -206,17 +235,24 @@ def _ends(condition: Condition) -> list[tuple[str, str]]:
     return [(sign, condition.values[0])] if sign else []
 
 
-def _number(column: Column, value: str) -> float:
-    """In the column's unit, which a bare number is taken to be in."""
+def _are_alike(unit: str, other: str) -> bool:
+    """Whether both are money, or of one dimension. A header may leave part of a unit unsaid."""
+    is_money = currency_of(unit) == unit and currency_of(other) == other
+    return bool(unit and other) and (is_money or Quantity(1, unit).fits(other))
+
+
+def _figure(value: str) -> Quantity:
     literal = parse_value(value)
     if not isinstance(literal, Literal) or literal.spread:
         raise InputError(f"{value!r} is not a number, nor a column of numbers.")
-    quantity = literal.quantity
-    if column.unit == "%":
-        return float(f"{quantity.si if literal.unit else quantity.value / 100:.12g}")
-    if not (quantity.unit and column.unit):
-        return quantity.value
-    return float(f"{quantity.to(column.unit).value:.12g}")
+    return literal.quantity
+
+
+def _in_unit(figure: Quantity, unit: str | None) -> float:
+    """In a column's unit, which a bare number is taken to be in."""
+    if unit == "%":
+        return float(f"{figure.si if figure.unit else figure.value / 100:.12g}")
+    return float(f"{figure.to(unit).value:.12g}") if figure.unit and unit else figure.value
 
 
 def _days_of(column: Column, period: str) -> tuple[str, str]:

@@ -19,7 +19,7 @@ from fermi_mcts._documents.grids import Origin
 from fermi_mcts._documents.parts import Part
 from fermi_mcts._documents.passages import UNDER, stem_of
 from fermi_mcts._documents.storage import SCHEMA, StoredColumn, StoredPart, add_part, summarize
-from fermi_mcts._units import Quantity
+from fermi_mcts._units.units import linear_factor
 
 MOST_UNITED = 400
 """SQLite joins at most 500 queries at one level."""
@@ -234,7 +234,7 @@ def _column(
             value, changes = f"substr({value}, 1, 4) || '-01-01'", {"grain": "year"}
             doubt = f"do the dates in {name!r} start with the day? Only their years are used."
             notices.append(part.origin.notice(f"{doubt} Write them as 2025-03-14."))
-        elif unit and own.unit not in (unit, "", None) and (factor := _factor(own, unit)):
+        elif unit and own.unit and own.unit != unit and (factor := linear_factor(own.unit, unit)):
             value, changes = f"{value} * {factor!r}", {"units": unit}
         if changes:
             values = [x for (x,) in database.execute(f"SELECT {value} FROM p{part.id}")]
@@ -245,11 +245,6 @@ def _column(
         in_unit = own.unit_sql if own.unit is None else _literal(own.unit)
         cells.append(_Cells(own, value, unread, in_unit if kind == "number" else "NULL"))
     return cells
-
-
-def _factor(column: Column, unit: str) -> float | None:
-    zero, one = (Quantity(value, column.unit or "") for value in (0, 1))
-    return one.to(unit).value if one.fits(unit) and not zero.to(unit).value else None
 
 
 def _which_part(parts: Sequence[StoredPart], has_dates: bool) -> Iterator[tuple[str, list[_Cells]]]:

@@ -36,7 +36,7 @@ def slide(report: Report) -> str:
     elif report.main_line and not (has_range and report.sheet.solve):
         _plot(drawn, report, report.main_line)
     elif has_range:
-        answers = _cases(report) or [_answer(report.say("Answer", "答え"), estimate)]
+        answers = _cases(report) or [_answer(report, report.say("Answer", "答え"), estimate)]
         drawn.ranges(unit, answers, _drivers(report)[: max(MOST_BARS - len(answers) - 1, 0)])
     elif bars := _cases(report) or _parts(report):
         drawn.bars(unit, bars)
@@ -146,13 +146,14 @@ def _cases(report: Report) -> list[Bar]:
     """The sheet's own answer, and each case's. Empty if it has none."""
     cases = report.case_estimates
     named = [(report.say("Base", "基準"), report.estimate), *cases.items()]
-    return [_answer(name, each) for name, each in named] if cases else []
+    return [_answer(report, name, each) for name, each in named] if cases else []
 
 
-def _answer(label: str, estimate: Estimate) -> Bar:
+def _answer(report: Report, label: str, estimate: Estimate) -> Bar:
+    """On the axis of the report's own answer, though a case may be typed in another unit."""
     interval = estimate.interval
     low, value, high = (
-        summary.shown(estimate, each).value
+        summary.shown(report.estimate, each).value
         for each in (interval.low, estimate.value, interval.high)
     )
     return Bar(label, value, (low, high) if low < high else None, summary.figure(estimate))

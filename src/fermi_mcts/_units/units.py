@@ -328,6 +328,13 @@ def conversion_factor(from_unit: str, to_unit: str) -> float:
     return source.scale / target.scale
 
 
+def linear_factor(from_unit: str, to_unit: str) -> float | None:
+    """What a figure is multiplied by to convert it. None if no factor does, as for °C to °F."""
+    source, target = measure(from_unit), measure(to_unit)
+    is_linear = (source.dimension, source.offset) == (target.dimension, target.offset)
+    return source.scale / target.scale if is_linear else None
+
+
 def _explain(unit: str) -> str:
     description, canonical = describe_dimension(unit), parse_unit(unit)
     if not canonical or description.endswith(f" in {canonical}"):
