@@ -173,7 +173,7 @@ def open_adapter(path):
 def open_progress(path):
     weight = torch.nn.Parameter(torch.zeros(2))
     optimizer = torch.optim.AdamW([weight])
-    assert TrainingState(path, "sample plan", optimizer).restore() == (1, 2.5)
+    assert TrainingState(path, "sample plan", optimizer).restore() == 1
     assert weight.tolist() == [1, 2]
     assert optimizer.state[weight]["exp_avg"].tolist() == pytest.approx([1, 2])
 

@@ -79,6 +79,11 @@ def csv_rows(text: str, name: str, delimiter: str) -> Iterator[tuple[int, list[s
         raise InputError(f"{name}, line {start}: {error}.") from None
 
 
+def as_cell(text: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would run it as a formula."""
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
+
+
 @contextmanager
 def opening(content: bytes, name: str) -> Iterator[None]:
     """Around a library that reads an office file, each of which fails in ways of its own."""

@@ -15,7 +15,7 @@ from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._models import Traits
 from fermi_mcts._models.grammar import follows
 from fermi_mcts._research.training import follow_ups
-from fermi_mcts._sheet import breakdown
+from fermi_mcts._sheet import breakdowns
 
 FLEET = """# What does our fleet's fuel cost?
 want: EUR/year
@@ -156,7 +156,7 @@ def test_places_make_an_index_whose_unknowns_are_asked_by_their_own_names():
         "vary: diesel price in Spain -> diesel price in [country]",
     )
     found = followed(FLEET, "for each of France, Spain and Italy", *rows)
-    assert breakdown(found.computed, "result").values == approx(
+    assert {e.name: e for e in breakdowns(found.computed)}["result"].values == approx(
         [FUEL / 1.5 * price + 9000 for price in (2, 1.5, 1)]
     )
     assert (found.value, found.unit) == (approx(3 * TOTAL), "EUR/year")
@@ -209,7 +209,7 @@ def test_a_sheet_that_varies_takes_a_second_index_and_changes_by_member():
     sites = followed(SHOP, "Cork has 90 and Sligo 10", *rows)
     years = then(sites, "over the next five years at 6%", *FIVE_YEARS)
     assert years.value == approx(36_000 * GROWN)
-    assert breakdown(years.computed, "result").values.shape == (2, 5)
+    assert {e.name: e for e in breakdowns(years.computed)}["result"].values.shape == (2, 5)
     assert then(sites, "Sligo has 60", "set: members[Sligo] = 60").value == approx(4500)
     assert then(sites, "double it", "adjust: members = [members] * 2").value == approx(6000)
     dearer = then(sites, "Sligo pays 40", "set: fee[Sligo] = 40")

@@ -14,7 +14,7 @@ from varied_sheets import SOLVED, TEXTS, estimate
 
 from fermi_mcts._api import edit, estimate_of, uncertainty
 from fermi_mcts._export import render
-from fermi_mcts._sheet import breakdown, compute, in_case
+from fermi_mcts._sheet import breakdowns, compute, in_case
 
 RUN_SQUIGGLE = """
 const { run } = await import(process.argv[1]);
@@ -93,7 +93,7 @@ def test_libreoffice_computes_every_case_subtotal_and_end(recalculated, name):
 def test_libreoffice_computes_a_table_with_its_years_in_columns_and_its_totals(recalculated):
     ours = estimate("market")
     for case, page in zip(with_cases(ours), recalculated["market"].worksheets[1:-1], strict=True):
-        revenue = breakdown(case.computed, "revenue")
+        revenue = {e.name: e for e in breakdowns(case.computed)}["revenue"]
         rows = [[cell.value for cell in row[:8]] for row in page.rows][-6:]
         assert rows[0] == ["revenue", "Unit", 2027, 2028, 2029, 2030, 2031, "Total (EUR)"]
         assert [row[0] for row in rows[1:]] == ["France", "Germany", "Italy", "Spain", "Total"]

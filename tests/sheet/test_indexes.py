@@ -11,7 +11,7 @@ import pytest
 from fermi_mcts import InputError, calc, edit, load, uncertainty
 from fermi_mcts._api.tables import tables
 from fermi_mcts._cli.amendments import amended, is_amendment
-from fermi_mcts._sheet import Index, Line, Sheet, breakdown, member_name, read_sheet, write_sheet
+from fermi_mcts._sheet import Index, Line, Sheet, breakdowns, member_name, read_sheet, write_sheet
 
 SITES = "each site: Cork, Galway; "
 YEARS = "each year: 2027 to 2029; "
@@ -195,7 +195,7 @@ def test_a_count_has_no_total_over_time():
 
 def test_a_total_has_the_range_of_the_answer():
     found = run(GYMS.replace("€30", "€25 to €35").replace("600", "500 to 700"))
-    ends = breakdown(found.computed, "takings").total().ends()
+    ends = {e.name: e for e in breakdowns(found.computed)}["takings"].total().ends()
     assert ends == pytest.approx((found.interval.low, found.interval.high))
 
 

@@ -153,7 +153,12 @@ FORMULAS = st.recursive(
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(FORMULAS)
 def test_formatting_round_trips(formula: Formula) -> None:
-    assert parse_formula(format_formula(formula, units=True)) == formula
+    declared = {
+        each: Unknown(f"{each.name}: {each.unit or 'count'}")
+        for each in unknowns(formula)
+        if each.unit is not None
+    }
+    assert parse_formula(format_formula(substitute(formula, declared))) == formula
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

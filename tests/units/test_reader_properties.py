@@ -122,8 +122,8 @@ def read_every_way(text):
         formula = parse_value(text)
     except InputError:
         return
-    written = format_formula(formula, units=True)
-    assert format_formula(parse_value(written), units=True) == written
+    written = format_formula(formula)
+    assert format_formula(parse_value(written)) == written
 
 
 @pytest.mark.parametrize("text", ["7² to 3 in ", "2*7² to 3 in", "5 ± 5 kg", "1e308 ± 8", "-4 ± 4"])

@@ -107,7 +107,7 @@ def _asked_for(name: str, over: Unit | None, keyboard: Keyboard) -> Line:
     line = entered(name, keyboard.read(f"{name} =", is_reply=True), over)
     alone = Sheet(lines=(line,))
     if _first_missing(alone) is None:
-        compute(alone).answer  # noqa: B018  It raises what is wrong with the value.
+        compute(alone).check()
     return line
 
 

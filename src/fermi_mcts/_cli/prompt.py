@@ -16,6 +16,7 @@ from fermi_mcts._cli.keyboard import Keyboard
 from fermi_mcts._cli.terminal import complain, out, remark
 from fermi_mcts._errors import FermiError, FileTakenError, InputError
 from fermi_mcts._export import FORMATS, render
+from fermi_mcts._export.formats import file_name
 from fermi_mcts._files import Destination
 from fermi_mcts._language.hints import is_follow_up
 from fermi_mcts._language.questions import wanted_unit
@@ -152,7 +153,7 @@ class Repl:
         sheet = over_period(sheet, wanted_unit(sheet.question).period)
         if typed[0] in "*/×÷" and _is_misfit(sheet):
             sheet = sheet.model_copy(update={"want": None})
-            compute(sheet).answer  # noqa: B018  It raises any other fault.
+            compute(sheet).check()
             remark("The answer now measures something else. Type undo if that is a slip.")
         self._take(self._computed(sheet, estimate))
         _remark_on_near_names(old, sheet)
@@ -216,7 +217,8 @@ class Repl:
         estimate, usual = self._estimate, RUN if command == "save" else ".xlsx"
         files = self._files[id(estimate)]
         earlier = [each.path for each in files.values() if each.path.suffix == usual]
-        path = _path(name) if name else earlier[-1] if earlier else Path(_stem(estimate.question))
+        default = Path(file_name(estimate.question, "json" if usual == RUN else "xlsx"))
+        path = _path(name) if name else earlier[-1] if earlier else default
         path = path if path.suffix or path.is_dir() else path.with_suffix(usual)
         if (suffix := path.suffix.lower()) not in (RUN, *FORMATS):
             raise InputError(f"A file's name ends in one of: {', '.join([RUN, *FORMATS])}.")
@@ -304,7 +306,3 @@ def _path(name: str) -> Path:
     if len(name.encode(errors="replace")) > 250 or name != one_line(name):
         raise InputError("That cannot be a file's name.")
     return Path(os.path.expanduser(name))
-
-
-def _stem(question: str) -> str:
-    return "-".join(re.findall(r"\w+", question.lower().replace("'", ""))[:8])[:60] or "estimate"

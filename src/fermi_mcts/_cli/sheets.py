@@ -17,6 +17,12 @@ from fermi_mcts._models import ModelOptions
 from fermi_mcts._sheet import adjusted, open_sheet
 from fermi_mcts._text import one_line
 
+RunArgument = Annotated[Path, typer.Argument(help="A run file, from --save.")]
+SaveFlag = Annotated[Path | None, typer.Option(help="Write the result to another file.")]
+InPlaceFlag = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the run file, or the --save file.")
+]
+
 
 @with_model_options
 def calc(
@@ -65,7 +71,7 @@ def calc(
 
 
 def show(
-    run: Annotated[Path, typer.Argument(help="A run file, from --save.")],
+    run: RunArgument,
     paths: Annotated[bool, typer.Option("--paths", help="List the steps of each attempt.")] = False,
     tree: Annotated[bool, typer.Option("--tree", help="Draw the search tree.")] = False,
     as_json: JsonFlag = False,
@@ -82,13 +88,6 @@ def show(
         print_paths(estimate)
     if tree:
         print_tree(estimate)
-
-
-RunArgument = Annotated[Path, typer.Argument(help="A run file, from --save.")]
-SaveFlag = Annotated[Path | None, typer.Option(help="Write the result to another file.")]
-InPlaceFlag = Annotated[
-    bool, typer.Option("--overwrite", help="Replace the run file, or the --save file.")
-]
 
 
 def edit(
@@ -138,16 +137,12 @@ def export(
     """Write a run as a workbook, a chart or another format."""
     from fermi_mcts._export import render  # The other commands start sooner without it.
 
-    estimate = estimate_of(open_sheet(run)) if _is_a_sheet(run) else load(run)
+    estimate = estimate_of(open_sheet(run)) if run.suffix.lower() == ".fermi" else load(run)
     if _is_same_file(run, out):
         raise InputError(f"{out} is the run file itself. Export to another name.")
     content = render(estimate, out.suffix)
     Destination(out, overwrite=overwrite).write(content)
     remark(f"Wrote {out}.")
-
-
-def _is_a_sheet(path: Path) -> bool:
-    return path.suffix.lower() == ".fermi"
 
 
 def opened_run(

@@ -84,13 +84,13 @@ class Outcome:
         own = read_unit(self.unit)
         versions = [own, own * Unit.of("day")] if ("night", -1) in unit.things else [own]
         if self.unit.startswith("1/"):
-            versions.append(own * Unit(tuple(each for each in unit.powers if each[1] > 0)))
+            versions.append(own * Unit(unit.numerator.powers))
         if self.is_product:  # The other column may be of kilos or hours without saying so.
             kept = (each for each in own.powers if each[1] > 0 or each[0] in _CALENDAR)
             versions.append(Unit(tuple(kept)))
             money = [each for each in unit.powers if currency_of(each[0])]
             if money and not currency_of(self.unit) and "minute" not in self.unit:  # Or of money.
-                versions.append(Unit((*money, *(each for each in own.powers if each[1] < 0))))
+                versions.append(Unit(tuple(money)) / Unit(own.denominator.powers))
         bases = [each for each in unit.powers if each[1] < 0]
         for count, version in product(range(len(bases) + 1), versions):
             for added in combinations(bases, count):

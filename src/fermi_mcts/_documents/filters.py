@@ -199,7 +199,7 @@ class Selection:
             factor = factor_between(other_unit, unit) if _are_alike(unit, other_unit) else 1
             return f"{left} {sign} {right} * {self.bound(factor)}"
         figure = _figure(value)
-        cell, unit = self.in_one_unit(column) if figure.unit else (column.sql, column.unit)
+        cell, unit = self.in_one_unit(column) if figure.unit else (column.sql, column.unit or "")
         return f"{cell} {sign} {self.bound(_in_unit(figure, unit))}"
 
     def _on_dates(self, column: Column, condition: Condition) -> str:
@@ -248,7 +248,7 @@ def _figure(value: str) -> Quantity:
     return literal.quantity
 
 
-def _in_unit(figure: Quantity, unit: str | None) -> float:
+def _in_unit(figure: Quantity, unit: str) -> float:
     """In a column's unit, which a bare number is taken to be in."""
     if unit == "%":
         return float(f"{figure.si if figure.unit else figure.value / 100:.12g}")

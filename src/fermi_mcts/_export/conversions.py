@@ -122,7 +122,7 @@ def _pairs(ratio: Unit) -> Iterator[tuple[Unit, Unit]]:
         by_kind[kind] = by_kind.get(kind, Unit()) * Unit.of(symbol) ** power
     rest = Unit()
     for unit in by_kind.values():
-        above, below = _sides(unit)
+        above, below = unit.numerator, unit.denominator
         while above and below:
             (top, most), (bottom, least) = above.powers[0], below.powers[0]
             pair = Unit.of(top) ** min(most, least), Unit.of(bottom) ** min(most, least)
@@ -130,12 +130,7 @@ def _pairs(ratio: Unit) -> Iterator[tuple[Unit, Unit]]:
             above, below = above / pair[0], below / pair[1]
         rest *= above / below
     if rest:
-        yield _sides(rest)
-
-
-def _sides(unit: Unit) -> tuple[Unit, Unit]:
-    above = Unit(tuple(each for each in unit.powers if each[1] > 0))
-    return above, above / unit
+        yield rest.numerator, rest.denominator
 
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)

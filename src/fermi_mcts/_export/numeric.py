@@ -38,8 +38,7 @@ from fermi_mcts._units import (
 )
 from fermi_mcts._units.cells import Place
 from fermi_mcts._units.dimensions import TIME
-from fermi_mcts._units.draws import Draws, applied, at_scores, evaluate_draws
-from fermi_mcts._units.spreads import Z_95
+from fermi_mcts._units.draws import Draws, evaluate_draws, median_of, range_ends
 from fermi_mcts._units.units import currency_of, measure
 
 MOST_CELLS = 250_000
@@ -87,7 +86,7 @@ class NumericEntry:
         """The 5th and 95th percentiles of an uncertain input."""
         if not (self.literal and self.literal.spread):
             return None
-        low, high = at_scores(self.literal, np.array([-Z_95, Z_95]))
+        low, high = range_ends(self.literal)
         return self.scale.number(low), self.scale.number(high)
 
 
@@ -151,8 +150,8 @@ class NumericSheet:
             elif entry.literal:
                 values[name] = np.asarray(entry.scale.number(entry.literal.quantity.si))
             else:
-                values[name] = evaluated(entry.formula, values)
-        return values | {"": evaluated(column.answer, values)}
+                values[name] = evaluate_draws(entry.formula, values)
+        return values | {"": evaluate_draws(column.answer, values)}
 
     def slot(self, key: object, name: str, unit: Unit, scale: Scale) -> Slot:
         """The name and unit that all columns hold this value under."""
@@ -364,7 +363,9 @@ class _ColumnBuilder:
 
     def _exponent(self, power: Formula) -> float:
         assert isinstance(power, Operation)
-        return evaluate_draws(power.right, self._si, _median, self._computed.layout.indexes).item()
+        return evaluate_draws(
+            power.right, self._si, median_of, self._computed.layout.indexes
+        ).item()
 
 
 def _scale_of(row: Row) -> Scale:
@@ -375,33 +376,9 @@ def _held(unit: Unit, zero: float) -> Scale:
     return Scale(unit / PERCENT if PERCENT.powers[0] in unit.powers else unit, zero)
 
 
-def evaluated(formula: Formula, values: Mapping[str, Draws]) -> Draws:
-    """An entry's formula, in which a total has each of its cells as an argument."""
-
-    def visit(node: Formula, parts: list[Draws]) -> Draws:
-        match node:
-            case Call(function, _, over) if over:
-                return np.asarray(getattr(np, function)(np.broadcast_arrays(*parts), axis=0))
-            case Call(function) | Operation(function):
-                return applied(function, parts)
-            case Unknown(name):
-                return values[name]
-        return -parts[0] if parts else evaluate_draws(node, {}, _median)
-
-    with np.errstate(all="ignore"):
-        return fold(formula, visit)
-
-
-def _median(literal: Literal) -> Draws:
-    return np.asarray(literal.quantity.si)
-
-
 def _kind(unit: Unit, say: Say) -> str:
     """What to call an amount that has no name: "price per L", "period" or "vans"."""
-    above = Unit(
-        *(tuple(each for each in side if each[1] > 0) for side in (unit.powers, unit.things))
-    )
-    per = above / unit
+    above, per = unit.numerator, unit.denominator
     if currency_of(physical(above)):
         kind = say("price", "単価") if per and per.dimension != TIME else say("amount", "金額")
     elif above.powers == PERCENT.powers:

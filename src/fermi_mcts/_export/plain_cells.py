@@ -14,12 +14,11 @@ from fermi_mcts._export.grids import in_rows, index_across, labels_of
 from fermi_mcts._export.report import Report
 from fermi_mcts._sheet import Breakdown, Row, breakdowns, compute
 from fermi_mcts._sheet.propagation import ends_of
+from fermi_mcts._tables import as_cell
 from fermi_mcts._text import one_line
 from fermi_mcts._units import physical, unit_label
 
 CsvRow = Sequence[str | float]
-
-_STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
 
 
 def plain_cells(report: Report) -> str:
@@ -83,15 +82,14 @@ def _figures(row: Row) -> CsvRow:
     """Its value, the ends of an uncertain input, and the unit of all three."""
     if row.over:
         return ["", "", "", unit_label(row.unit)]
-    scale, offset = row.scale_in(physical(row.unit))
     is_range = row.term.varies and not row.uses and not row.line.is_unknown
-    ends: CsvRow = [(end - offset) / scale for end in ends_of(row)] if is_range else ["", ""]
+    ends: CsvRow = (
+        [row.from_si(end, physical(row.unit)) for end in ends_of(row)] if is_range else ["", ""]
+    )
     return [row.value, *ends, unit_label(row.unit)]
 
 
 def _cell(content: str | float) -> str:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(content, str):
-        return f"{content + 0.0:.12g}" if math.isfinite(content) else ""
-    text = one_line(content)
-    return f"'{text}" if text.startswith(_STARTS_A_FORMULA) else text
+    if isinstance(content, str):
+        return as_cell(one_line(content))
+    return f"{content + 0.0:.12g}" if math.isfinite(content) else ""

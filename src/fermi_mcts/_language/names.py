@@ -36,10 +36,9 @@ _ENDING = re.compile(r"(?<=..[^e])ed$|(?<=...)(?:ing|e)$")
 _DOUBLED = re.compile(r"(?<=..([a-z]))\1$")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _BREAKS = str.maketrans("-_/([", "     ")
-PLACES = "warehouse depot office site store shop branch plant clinic"
+_PREMISES = "warehouse|depot|office|site|store|shop|branch|plant|clinic"
 _NAME = rf"\b(?!(?:{'|'.join(month_name[1:])}|The|Our|My|Each|Every)\b)[A-Z][a-zà-ü]+\b"
-_PLACE_NAME = re.compile(rf"{_NAME}(?= (?:{PLACES.replace(' ', '|')}))")
-_PROPER = re.compile(rf"(?<=[a-z,] ){_NAME}(?!['’]s)|{_PLACE_NAME.pattern}")
+_PROPER = re.compile(rf"(?<=[a-z,] ){_NAME}(?!['’]s)|{_NAME}(?= (?:{_PREMISES}))")
 _YEAR = re.compile(rf"\b(?:FY)?({YEAR})\b")
 _PAST = re.compile(r"\b(?:was|were|had)\b")
 JAPANESE = re.compile(r"[\u3000-\u30ff\u3400-\u9fff]")
@@ -164,9 +163,9 @@ def normalised(text: str) -> str:
     return text.lower().translate(_BREAKS)
 
 
-def proper_names(text: str, *, places_only: bool = False) -> list[str]:
+def proper_names(text: str) -> list[str]:
     """Capitalised words inside a sentence, and the first of "Hamburg warehouse"."""
-    return (_PLACE_NAME if places_only else _PROPER).findall(text)
+    return _PROPER.findall(text)
 
 
 def _tokens(name: str) -> list[str]:

@@ -184,7 +184,7 @@ def _question(
         raise InputError(record.fault)
     fields = record.fields
     # Undoes the apostrophe that keeps a formula-like cell as text.
-    text = checked_question(re.sub(r"^'(?=[-=+@])", "", fields.get("question", "")))
+    text = checked_question(re.sub(r"^'(?=[-=+@＝＋－＠])", "", fields.get("question", "")))
     source, unit = one_line(fields.get("source", source)), one_line(fields.get("unit", ""))
     if not keyed:
         return Question(text, None, source, asked_unit(unit) if unit else None)

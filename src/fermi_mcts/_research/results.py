@@ -22,7 +22,7 @@ from fermi_mcts._scoring import fp_score
 from fermi_mcts._search.calibration import evidence_of
 from fermi_mcts._search.selection import poll_of
 from fermi_mcts._sheet import are_given
-from fermi_mcts._tables import decode, read_rows
+from fermi_mcts._tables import as_cell, decode, read_rows
 from fermi_mcts._units import Quantity
 
 LOG = "log.jsonl"
@@ -183,8 +183,8 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
+    if isinstance(value, str):
+        return as_cell(value)
     return int(value) if isinstance(value, bool) else value
 
 

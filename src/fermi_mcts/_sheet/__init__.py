@@ -1,6 +1,6 @@
 """The sheet: its lines, checks, ranges and editing."""
 
-from fermi_mcts._sheet.breakdowns import Breakdown, breakdown, breakdowns
+from fermi_mcts._sheet.breakdowns import Breakdown, breakdowns
 from fermi_mcts._sheet.checks import leftover, unit_warnings, verdict, warnings_of
 from fermi_mcts._sheet.computation import compute, gives
 from fermi_mcts._sheet.entries import (
@@ -67,7 +67,6 @@ __all__ = [
     "Values",
     "adjusted",
     "are_given",
-    "breakdown",
     "breakdowns",
     "checked_question",
     "compute",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fermi_mcts._sheet.flow import flow
-from fermi_mcts._sheet.lines import Index, find_name, folded
+from fermi_mcts._sheet.lines import Index, folded
 from fermi_mcts._sheet.propagation import LEVEL, sampler
 from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._sheet.summands import summands
@@ -117,13 +117,6 @@ def breakdowns(computed: Computed) -> list[Breakdown]:
     ]
     order = {folded(line.stem): n for n, line in reversed(list(enumerate(computed.sheet.lines)))}
     return [Breakdown(computed, e) for e in sorted(rows, key=lambda e: order[folded(e.line.stem)])]
-
-
-def breakdown(computed: Computed, name: str) -> Breakdown:
-    """Of the row of this name or, for a line with exceptions, of the row that gathers them."""
-    rows = {name: row for name, row in computed.rows.items() if row.over}
-    rows |= {row.line.stem: row for row in rows.values() if row.parts}
-    return Breakdown(computed, rows[find_name(name, rows)])
 
 
 def main_breakdown(computed: Computed) -> Breakdown | None:

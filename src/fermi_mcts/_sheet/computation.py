@@ -338,10 +338,7 @@ def _settles_level(shown: Unit, unit: Unit) -> bool:
 
 def _check_share(term: Term) -> None:
     literal = term.formula
-    if isinstance(literal, Literal) and literal.unit in (Unit(), PERCENT):
-        is_range = literal.spread and literal.spread.kind == "range"
-        ends = (
-            literal.spread.parameters if literal.spread and is_range else [literal.quantity.value]
-        )
-        if any(Quantity(end, literal.quantity.unit).si > 1 or end < 0 for end in ends):
-            raise InputError("It is a share, so it lies between 0 and 100%.")
+    if not isinstance(literal, Literal) or literal.unit not in (Unit(), PERCENT):
+        return
+    if any(Quantity(end, literal.quantity.unit).si > 1 or end < 0 for end in literal.figures):
+        raise InputError("It is a share, so it lies between 0 and 100%.")

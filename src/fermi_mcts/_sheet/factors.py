@@ -124,8 +124,7 @@ def factors_of(sheet: Sheet) -> tuple[Factor, ...]:
 
 def factor_of(row: Row) -> Factor:
     line, unit = row.line, portable_unit(row.term.unit)
-    scale, offset = row.scale_in(unit)
-    low, high = (float(f"{(end - offset) / scale:.14g}") for end in ends_of(row))
+    low, high = (row.from_si(end, unit) for end in ends_of(row))
     value = row.value_in(unit)
     return Factor(
         name=line.name,
@@ -142,9 +141,8 @@ def factor_of(row: Row) -> Factor:
 
 def ends_in_unit(row: Row) -> tuple[float, float]:
     """An input's 5th and 95th percentiles, in the unit that it is shown in."""
-    scale, offset = row.scale_in(in_full(row.quantity).unit)
-    low, high = ends_of(row)
-    return (low - offset) / scale, (high - offset) / scale
+    low, high = (row.from_si(end, in_full(row.quantity).unit) for end in ends_of(row))
+    return low, high
 
 
 def line_of(factor: Factor) -> Line:
@@ -172,7 +170,6 @@ def sheet_of_formula(
     inputs: Iterable[Line],
     unit: str | None,
     question: str = "",
-    source: Source = "user",
 ) -> Sheet:
     """A one-line formula as a sheet. Of two inputs with one name, the later counts."""
     lines = {line.name: line for line in inputs}
@@ -180,7 +177,7 @@ def sheet_of_formula(
     if missing := [name for name in names if name not in lines]:
         raise InputError(f"The formula needs a value for {', '.join(map(repr, missing))}.")
     bare = substitute(formula, {each: Unknown(each.name) for each in unknowns(formula)})
-    answer = Line(name=unused_name(ANSWER, lines), text=format_formula(bare), source=source)
+    answer = Line(name=unused_name(ANSWER, lines), text=format_formula(bare))
     ordered = [lines.pop(name) for name in names]
     return Sheet(question=question, want=want_of(unit), lines=(*ordered, *lines.values(), answer))
 

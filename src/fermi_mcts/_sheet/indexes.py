@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import difflib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from functools import lru_cache
 from itertools import combinations, pairwise
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet.lines import MAX_LINES, Index, folded
+from fermi_mcts._sheet.lines import MAX_LINES, Index, folded, nearest_hint
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Unit, cell_name, checked_name, read_unit, split_name
 from fermi_mcts._units.cells import Place, size_of
@@ -120,7 +119,7 @@ class Layout:
     def find_index(self, typed: str) -> str:
         if name := self.index_named(typed):
             return name
-        hint = _nearest(typed, self.indexes) or f" Declare it as 'each {typed}: A, B'."
+        hint = nearest_hint(typed, self.indexes) or f" Declare it as 'each {typed}: A, B'."
         raise InputError(f"There is no index {typed!r}.{hint}")
 
     def numbers(self, index: str) -> list[float]:
@@ -175,7 +174,7 @@ class Layout:
             raise InputError(f"Name one member of {index!r}, such as {self.indexes[index][0]!r}.")
         members = [each for members in self.indexes.values() for each in members]
         indexes = " or ".join(map(repr, self.indexes))
-        raise InputError(f"{member!r} is no member of {indexes}.{_nearest(member, members)}")
+        raise InputError(f"{member!r} is no member of {indexes}.{nearest_hint(member, members)}")
 
 
 Key = frozenset[tuple[str, int]]
@@ -194,12 +193,6 @@ def keys_around(place: Place) -> list[Key]:
 @lru_cache(maxsize=16)
 def layout_of(indexes: tuple[Index, ...]) -> Layout:
     return Layout(indexes)
-
-
-def _nearest(typed: str, names: Iterable[str]) -> str:
-    by_folded = {folded(name): name for name in names}
-    nearest = difflib.get_close_matches(folded(typed), by_folded, 1, 0)
-    return f" Nearest: {by_folded[nearest[0]]!r}." if nearest else ""
 
 
 def _period(name: str) -> Unit | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -112,8 +112,7 @@ class Line(Record):
 
     @property
     def formula(self) -> Formula:
-        """Its text, parsed, with any noun as a counted thing. Raises `InputError`."""
-        return with_known_nouns(self.text, self.text, parse_value)
+        return formula_in(self.text)
 
 
 class Index(Record):
@@ -182,6 +181,11 @@ class Sheet(Record):
         return self.model_copy(update={"lines": tuple(line for _, line in ordered)})
 
 
+def formula_in(text: str) -> Formula:
+    """A value, parsed, with any noun as a counted thing. Raises `InputError`."""
+    return with_known_nouns(text, text, parse_value)
+
+
 def names_in(text: str) -> list[str]:
     """The names in square brackets, even of a value that is half written."""
     return [name.strip() for name in MENTION.findall(with_query_apart(text)[0]) if name.strip()]
@@ -198,13 +202,17 @@ def find_name(typed: str, names: Collection[str]) -> str:
     if typed in names:
         return typed
     by_folded = {folded(name): name for name in names}
-    wanted = folded(typed)
-    if wanted in by_folded:
-        return by_folded[wanted]
+    if folded(typed) not in by_folded:
+        raise InputError(f"There is no line {typed[:200]!r}.{nearest_hint(typed, names)}")
+    return by_folded[folded(typed)]
+
+
+def nearest_hint(typed: str, names: Iterable[str]) -> str:
+    """A sentence to follow a refusal, with the name that is most like the one typed."""
+    by_folded, wanted = {folded(name): name for name in names}, folded(typed)
     containing = [name for name in by_folded if wanted in name]
     nearest = difflib.get_close_matches(wanted, containing or by_folded, 1, 0)
-    hint = f" Nearest: {by_folded[nearest[0]]!r}." if nearest else ""
-    raise InputError(f"There is no line {typed[:200]!r}.{hint}")
+    return f" Nearest: {by_folded[nearest[0]]!r}." if nearest else ""
 
 
 def unused_name(stem: str, names: Collection[str]) -> str:

@@ -28,7 +28,7 @@ from fermi_mcts._units.addends import rate_hint
 from fermi_mcts._units.cells import Place
 from fermi_mcts._units.dimensions import TIME
 from fermi_mcts._units.rates import Timeline
-from fermi_mcts._units.units import angles_in, turns_in
+from fermi_mcts._units.units import angles_in, measure, turns_in
 
 
 class Misfit(InputError):
@@ -74,10 +74,13 @@ class Row:
 
     def scale_in(self, unit: str) -> tuple[float, float]:
         """What to multiply a value in `unit` by, and then add, to reach SI units."""
-        offset = Quantity(0, unit).si
-        return Quantity(1, unit).si - offset if offset else Quantity(1, unit).si, (
-            0.0 if self.term.readings == 0 else offset
-        )
+        scale, _, offset = measure(unit)
+        return scale, 0.0 if self.term.readings == 0 else offset
+
+    def from_si(self, si: float, unit: str) -> float:
+        """One of its values in `unit`, without the noise of the trip through SI units."""
+        scale, offset = self.scale_in(unit)
+        return float(f"{(si - offset) / scale:.14g}")
 
     def value_in(self, unit: str) -> float:
         """Raises `Misfit` if the unit measures something else."""
@@ -87,12 +90,10 @@ class Row:
             raise Misfit(
                 "Turns become an angle only by a line of their own: 360 degree/revolution."
             )
-        scale, offset = self.scale_in(unit)
-        # Rounding drops the noise of the trip through SI units: 112, not 111.99999999999999.
-        value = float(f"{(self.term.si - offset) / scale:.14g}")
+        value = self.from_si(self.term.si, unit)
         if math.isinf(value):
             raise InputError(f"The value is too large to state in {unit}.")
-        return round(value, 10) if offset or self.term.readings == 0 else value
+        return round(value, 10) if measure(unit).offset or self.term.readings == 0 else value
 
 
 @dataclass(frozen=True)
@@ -109,11 +110,15 @@ class Computed:
     """Where the sheet is solved for an input, which is then its answer."""
     timeline: Timeline = field(default_factory=Timeline)
 
-    @property
-    def answer(self) -> Row:
+    def check(self) -> None:
         """Raises the first fault of any line."""
         for error in self.errors.values():
             raise error
+
+    @property
+    def answer(self) -> Row:
+        """Raises as `check` does."""
+        self.check()
         return self.rows[self.answer_name]
 
     @property

@@ -25,8 +25,7 @@ from fermi_mcts._units import (
     physical,
 )
 from fermi_mcts._units.dimensions import COUNT
-from fermi_mcts._units.draws import Draws, at_scores
-from fermi_mcts._units.spreads import Z_95
+from fermi_mcts._units.draws import Draws, median_of, range_ends
 
 if TYPE_CHECKING:
     from fermi_mcts._sheet.rows import Computed, Row
@@ -67,7 +66,7 @@ def solved(plain: Computed, compute: Callable[[Sheet], Computed]) -> Computed:
         return replace(
             plain, answer_name=row.line.name, solution=Solution(goal.line.name, target, True)
         )
-    gap = _gap(plain, row, target, lambda _, literal: np.asarray(literal.quantity.si))
+    gap = _gap(plain, row, target, lambda _, literal: median_of(literal))
     root, is_rising, others = _only_root(gap, row, goal, target)
     text = format_formula(Literal.of(_in_unit(row, root), row.unit))
     line = Line(name=row.line.name, text=text, unit=row.line.unit, heading=row.line.heading)
@@ -268,7 +267,7 @@ def _is_in_range(row: Row, values: Draws) -> NDArray[np.bool_]:
     literal = row.term.formula
     low = high = math.nan
     if isinstance(literal, Literal) and literal.spread:
-        low, high = at_scores(literal, np.array([-Z_95, Z_95]))
+        low, high = range_ends(literal)
     return np.asarray((low <= values) & (values <= high))
 
 

@@ -1,4 +1,4 @@
-"""Changing a sheet's steps: renaming, removing and joining terms, periods, and other routes."""
+"""Changing a sheet's steps: renaming, removing and joining terms, and adding a period."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -9,10 +9,10 @@ from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.lines import (
     ANSWER,
     MENTION,
-    Case,
     Line,
     Sheet,
     folded,
+    formula_in,
     names_in,
     unused_name,
 )
@@ -74,7 +74,7 @@ def without(text: str, name: str) -> str:
     if folded(name) not in map(folded, names_in(text)):
         return text
     try:
-        return format_formula(fold(Line(name=name, text=text).formula, rest))
+        return format_formula(fold(formula_in(text), rest))
     except InputError:
         return text
 
@@ -118,35 +118,6 @@ def adds_ranges(computed: Computed, row: Row) -> bool:
         return False
     inputs = [found for _, term in terms if (found := _uncertain_inputs(computed, term))]
     return len(inputs) > 1 and not set.intersection(*inputs)
-
-
-def with_own_figures(route: Sheet, mine: Sheet) -> Sheet:
-    """Another route to the same answer, with the person's figures and cases wherever they fit."""
-    theirs = {folded(name): row for name, row in compute(route).rows.items()}
-    shared = {
-        name: other.line.name
-        for name, row in compute(mine).rows.items()
-        if (other := theirs.get(folded(name))) and not (row.uses or other.uses)
-        if other.term.dimension == row.term.dimension
-    }
-    own = [
-        line.model_copy(update={"name": shared[line.name]})
-        for line in mine.lines
-        if line.name in shared and line.source == "user"
-    ]
-    earlier = {case.name: case.values for case in route.cases}
-    cases = tuple(
-        Case(
-            name=case.name,
-            values=(
-                *(each for each in earlier.get(case.name, ()) if each[0] not in shared.values()),
-                *((shared[name], text) for name, text in case.values if name in shared),
-            ),
-        )
-        for case in mine.cases
-    )
-    asked = {"question": mine.question, "want": mine.want, "above": mine.above, "cases": cases}
-    return route.with_lines(*own).model_copy(update=asked)
 
 
 def _is_named(term: Formula, name: str) -> bool:

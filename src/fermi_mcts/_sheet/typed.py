@@ -13,7 +13,6 @@ from fermi_mcts._sheet.lines import Line, LineError, Sheet, folded
 from fermi_mcts._text import one_line
 from fermi_mcts._units import (
     PERCENT,
-    Evaluator,
     Literal,
     Operation,
     Quantity,
@@ -31,6 +30,7 @@ from fermi_mcts._units import (
     with_known_nouns,
     write_unit,
 )
+from fermi_mcts._units.arithmetic import term_of
 from fermi_mcts._units.line_syntax import with_query_apart
 from fermi_mcts._units.units import without_scale
 
@@ -77,7 +77,9 @@ def figure_for(name: str, text: str, row: Row, compute: Callable[[Sheet], Comput
 def is_fraction_alone(text: str) -> bool:
     """Whether it is a fraction, with no unit."""
     with suppress(InputError):
-        return "[" not in text and not (term := _term(text)).unit and abs(term.si) <= 1
+        return (
+            "[" not in text and not (term := term_of(parse_value(text))).unit and abs(term.si) <= 1
+        )
     return False
 
 
@@ -87,7 +89,7 @@ def _readable(text: str) -> str:
 
 
 def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
-    term = _term(text)
+    term = term_of(parse_value(text))
     units = {each.unit for each in literals(term.formula)}
     over = without_scale(over)[1] if _SCALED.search(text) else over  # "5 million", over $M
     is_marked_up = units == {Unit(), PERCENT} and bool(over.dimension.powers)  # "120 + 10%"
@@ -104,7 +106,7 @@ def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
         per = each / Unit.of(period)
         if (term.unit * per).dimension == over.dimension:
             return _followed_by(text, per, term.unit * per)
-    per = each * Unit(tuple(e for e in over.powers if e[1] < 0))  # "€2500", over euros a month
+    per = each / Unit(over.denominator.powers)  # "€2500", over euros a month
     if term.dimension.powers and (term.unit * per).dimension == over.dimension:
         return _followed_by(text, per, over)
     raise InputError(
@@ -113,15 +115,8 @@ def _in_kind(name: str, text: str, over: Unit, was: float) -> str:
 
 
 def _is_fraction(term: Term, was: float) -> bool:
-    """Over 2%, 1 is 1%. But over 60%, 0.7 is 70%, since 0.7% would be a far cry from it."""
-    literal = term.formula
-    is_range = isinstance(literal, Literal) and literal.spread and literal.spread.kind == "range"
-    ends = (
-        literal.spread.parameters
-        if isinstance(literal, Literal) and literal.spread and is_range
-        else [term.si]
-    )
-    most = max(map(abs, ends))
+    """Whether a number typed over a percentage is a fraction: 0.7 over 60%, but not 1 over 2%."""
+    most = max(map(abs, term.formula.figures if isinstance(term.formula, Literal) else [term.si]))
     return 0 < FRACTION_RATIO * most / 100 < abs(was) and (most < 1 or abs(was) > 0.5)
 
 
@@ -144,12 +139,8 @@ def _followed_by(text: str, unit: Unit, whole: Unit) -> str:
         written[1:] if written.startswith("1/") else written if written[0] == "%" else f" {written}"
     )
     try:
-        is_read = _term(text + suffix).dimension == whole.dimension
+        is_read = term_of(parse_value(text + suffix)).dimension == whole.dimension
     except InputError:
         is_read = False
     is_one_amount = isinstance(parse_value(text), Literal)
     return text + suffix if is_read and is_one_amount else f"({text}){suffix}"
-
-
-def _term(text: str) -> Term:
-    return Evaluator(lambda name: Term.unknown(name.name, Unit())).work(parse_value(text))

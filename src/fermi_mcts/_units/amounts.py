@@ -121,7 +121,7 @@ def _part(tree: Tree[Token], place: Place, *, is_money: bool = False) -> Amount:
 
 def _of_clock(clock: Token, unit: Unit) -> Unit:
     """1:30 h is an hour and a half, 4:30 min/km a pace, and 1:30:00 has all three fields."""
-    head = Unit(tuple(each for each in unit.powers if each[1] > 0))
+    head = Unit(unit.numerator.powers)
     if head == _HOUR or (head == _MINUTE and clock.meaning.fields == 2):
         return unit
     if clock.meaning.fields == 3 and not head:
@@ -175,19 +175,13 @@ def with_shared_unit(low: Amount, high: Amount) -> tuple[Amount, Amount]:
     is_open = low.end == low.digits.stop or low.unit == PERCENT
     if is_open and low.scale == 1 and abs(low.value) * high.scale < abs(high.value):
         low = replace(low, value=times(low.value, high.scale))
-    (above, below), (high_above, high_below) = _sides(low.unit), _sides(high.unit)
+    above, below = low.unit.numerator, low.unit.denominator
+    high_above, high_below = high.unit.numerator, high.unit.denominator
     if not high_above or (high_above == above and not high_below):  # "$20 to 30 a month"
-        high = replace(high, unit=above * (high_below or below))
+        high = replace(high, unit=above / (high_below or below))
     if not low.unit or low.unit.dimension != high.unit.dimension or above == high_above:
-        low = replace(low, unit=(above or high_above) * (below or high_below))
+        low = replace(low, unit=(above or high_above) / (below or high_below))
     return low, high
-
-
-def _sides(unit: Unit) -> tuple[Unit, Unit]:
-    above = Unit(
-        *(tuple(each for each in part if each[1] > 0) for part in (unit.powers, unit.things))
-    )
-    return above, unit / above
 
 
 def in_one_unit(ends: list[Amount]) -> tuple[list[float], Unit]:

@@ -336,6 +336,11 @@ class Evaluator:
         return min(marked, key=lambda unit: len(unit.things))
 
 
+def term_of(formula: Formula) -> Term:
+    """Worked out on its own, with each name as a plain number that has no value."""
+    return Evaluator(lambda name: Term.unknown(name.name, Unit())).work(formula)
+
+
 def evaluate(formula: Formula, values: Mapping[str, Quantity]) -> Quantity:
     """The result in SI base units, or `FormulaError`."""
 

@@ -30,6 +30,10 @@ def raised(powers: Powers, exponent: float) -> Powers:
     return tuple((symbol, power * exponent) for symbol, power in powers)
 
 
+def positive(powers: Powers) -> Powers:
+    return tuple((symbol, power) for symbol, power in powers if power > 0)
+
+
 def write_powers(powers: Powers) -> str:
     """Canonical unit text, in Pint's syntax: `kg*m/s**2`, `1/day`, or nothing for a count."""
     above = "*".join(_write_power(symbol, power) for symbol, power in powers if power > 0)

@@ -15,6 +15,7 @@ from fermi_mcts._units.formula import (
     Unknown,
     fold,
 )
+from fermi_mcts._units.spreads import Z_95
 from fermi_mcts._units.terms import ROUNDING_DIGITS
 from fermi_mcts._units.units import Quantity, measure
 
@@ -27,6 +28,8 @@ _FUNCTIONS: dict[str, Callable[..., Draws]] = {
     "/": np.divide,
     "^": lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, np.power(a, b)),  # nan**0 is 1
     **{name: getattr(np, name) for name in ("sqrt", "log", "log10", "log2", "exp", "abs")},
+    "sum": lambda *values: np.sum(np.broadcast_arrays(*values), axis=0),
+    "mean": lambda *values: np.mean(np.broadcast_arrays(*values), axis=0),
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
     "ceil": lambda x: np.ceil(np.round(x, ROUNDING_DIGITS)),
@@ -35,27 +38,32 @@ _FUNCTIONS: dict[str, Callable[..., Draws]] = {
 }
 
 
+def median_of(literal: Literal) -> Draws:
+    return np.asarray(literal.quantity.si)
+
+
 def evaluate_draws(
     formula: Formula,
     values: Mapping[str, Draws],
-    draw: Callable[[Literal], Draws],
+    draw: Callable[[Literal], Draws] = median_of,
     indexes: Collection[str] = (),
 ) -> Draws:
     """The SI value of a `Term`'s formula for each draw, or nan where it has none.
 
     `draw` is called for each uncertain literal, from left to right. The draws are along the last
-    axis, after one for each of the sheet's `indexes`.
+    axis, after one for each of the sheet's `indexes`. Without those, a total has its cells as
+    arguments.
     """
 
     def visit(node: Formula, parts: list[Draws]) -> Draws:
         match node:
-            case Literal(quantity, _, spread):
-                return draw(node) if spread else np.asarray(quantity.si)
+            case Literal():
+                return draw(node) if node.spread else median_of(node)
             case Unknown(name):
                 return values[name]
             case Negation():
                 return -parts[0]
-            case Call(function, _, over) if over:
+            case Call(function, _, over) if over and indexes:
                 return reduced(function, parts[0], over, indexes)
             case Call(function) | Operation(function):
                 return applied(function, parts)
@@ -86,6 +94,12 @@ def at_scores(literal: Literal, scores: Draws) -> Draws:
     with np.errstate(all="ignore"):
         values = literal.spread.at(scores) * scale + offset
     return np.minimum(values, 1.0) if is_share(literal) else values
+
+
+def range_ends(literal: Literal) -> tuple[float, float]:
+    """An uncertain literal's 5th and 95th percentiles, in SI units."""
+    low, high = at_scores(literal, np.array([-Z_95, Z_95]))
+    return low, high
 
 
 def is_share(literal: Literal) -> bool:

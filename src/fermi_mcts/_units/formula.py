@@ -35,6 +35,12 @@ class Literal:
     def unit(self) -> Unit:
         return Unit(unit_powers(self.quantity.unit), self.things)
 
+    @property
+    def figures(self) -> tuple[float, ...]:
+        """The low end, middle and high end of a range, or else its one value."""
+        is_range = self.spread and self.spread.kind == "range"
+        return self.spread.parameters if self.spread and is_range else (self.quantity.value,)
+
 
 @dataclass(frozen=True, slots=True)
 class Unknown:
@@ -181,15 +187,9 @@ Written = tuple[str, int]
 """Text, with how tightly it binds."""
 
 
-def format_formula(formula: Formula, *, units: bool = False) -> str:
-    """Text that parses back to the same tree. `units` adds the unknowns' declared units."""
-
-    def name(unknown: Unknown) -> Written:
-        if not units or unknown.unit is None:
-            return f"[{unknown.name}]", ATOM
-        return f"[{unknown.name}: {unknown.unit.replace('**', '^') or 'count'}]", ATOM
-
-    text, _ = write_formula(formula, name)
+def format_formula(formula: Formula) -> str:
+    """Text that parses back to the same tree, but for the units that unknowns declare."""
+    text, _ = write_formula(formula, lambda unknown: (f"[{unknown.name}]", ATOM))
     match formula:
         case Operation("-", Literal(), Literal()):
             return f"({text})"  # Typed alone, "2 - 8" is a range.

@@ -21,7 +21,7 @@ from fermi_mcts._units.amounts import (
     range_of,
     with_margin,
 )
-from fermi_mcts._units.arithmetic import Evaluator
+from fermi_mcts._units.arithmetic import term_of
 from fermi_mcts._units.characters import FROM_SUPERSCRIPT, plain
 from fermi_mcts._units.errors import FormulaError, UnitError, quoted
 from fermi_mcts._units.formula import (
@@ -46,7 +46,6 @@ from fermi_mcts._units.numerals import YEAR
 from fermi_mcts._units.registry import Unit
 from fermi_mcts._units.spreads import KINDS, Spread
 from fermi_mcts._units.syntax import branches, leaves, parse, tokens_of
-from fermi_mcts._units.terms import Term
 from fermi_mcts._units.units import PERCENT, Quantity, dimension_of, physical, read_unit, unit_of
 
 if TYPE_CHECKING:
@@ -241,7 +240,7 @@ class _Reader:
         if amount := self._amount(node):
             return amount
         formula = self._formula(node)
-        term = Evaluator(lambda name: Term.unknown(name.name, Unit())).work(formula)
+        term = term_of(formula)
         if term.varies:
             raise _no_range(self._written(node))
         unit = term.unit if isinstance(formula, Literal) else typed_unit(term.si, term.unit)

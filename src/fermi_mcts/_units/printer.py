@@ -5,7 +5,7 @@ import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from fermi_mcts._units.characters import TO_SUPERSCRIPT, words
-from fermi_mcts._units.dimensions import TIME, Powers, raised
+from fermi_mcts._units.dimensions import TIME, Powers, positive, raised
 from fermi_mcts._units.registry import Unit, split_multiple
 from fermi_mcts._units.things import ANY, OCCASION, WORKING, is_kind, plural
 from fermi_mcts._units.units import (
@@ -91,7 +91,7 @@ def exact_figures(quantity: Quantity, things: Powers = ()) -> int:
     is_sum = bool(currency_of(quantity.unit)) and all(
         name in CURRENCIES or Unit.of(name).dimension == TIME for name, _ in powers
     )
-    is_count = bool(_above(things)) and not _above(powers)
+    is_count = bool(positive(things)) and not positive(powers)
     if is_sum and whole:
         return whole + 2 if digits <= whole + 2 or whole <= 6 else min(whole, 9)
     if digits <= max(whole, 6 if is_count else 9):
@@ -111,16 +111,16 @@ def format_quantity(
     number = format_number(quantity.value, language=language, figures=figures)
     powers = unit_powers(quantity.unit)
     things = unspoken(powers, things)
-    if _above(powers):  # Twelve items at $5 are $60.
+    if positive(powers):  # Twelve items at $5 are $60.
         things = tuple(each for each in things if each[0] != ANY or each[1] < 0)
-    if _above(powers) or len(_above(things)) > 1:
+    if positive(powers) or len(positive(things)) > 1:
         things = tuple(each for each in things if each != (OCCASION, 1))
-    above, below = _above(powers), _above(raised(powers, -1))
+    above, below = positive(powers), positive(raised(powers, -1))
     if language == "ja":
         # A model counts in English nouns, and the question already says what is counted.
         named = (({"person": "人"}.get(name, name), power) for name, power in things)
         counted = tuple((name, power) for name, power in named if not name.isascii())
-        return _japanese(number, above + _above(counted), _above(raised(counted, -1)) + below)
+        return _japanese(number, above + positive(counted), positive(raised(counted, -1)) + below)
     only = above[0][0] if len(above) == 1 and above[0][1] == 1 else None
     if only in _CURRENCY_SIGNS:
         sign = "-" if number.startswith("-") else ""
@@ -137,12 +137,14 @@ def format_quantity(
         amount = f"{number} {working}{_name(above, plural=number != '1')}"
     else:
         amount = number
-    if counted := _above(things):
+    if counted := positive(things):
         is_sole = not above and len(counted) == 1 and counted[0][1] == 1
         is_mass_of = len(counted) == 1 and is_kind(counted[0][0])
         noun = plural(counted[0][0]) if is_sole and number != "1" else _symbols(counted, {})
         amount += ("·" if above and not is_mass_of and only != "percent" else " ") + noun
-    return amount + "".join(f" per {each}" for each in _divisors(below, _above(raised(things, -1))))
+    return amount + "".join(
+        f" per {each}" for each in _divisors(below, positive(raised(things, -1)))
+    )
 
 
 def describe_unit(unit: Unit) -> str:
@@ -170,10 +172,6 @@ def describe_measure(unit: Unit) -> str:
     if not unit or kind == f"money in {typed}":
         return kind
     return f"an amount in {typed}" if " in " in kind else f"{kind} ({typed})"
-
-
-def _above(powers: Powers) -> Powers:
-    return tuple((symbol, power) for symbol, power in powers if power > 0)
 
 
 def _divisors(symbols: Powers, things: Powers) -> list[str]:

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from fermi_mcts._units.dimensions import COUNT, Dimension, Powers, combine, raised
+from fermi_mcts._units.dimensions import COUNT, Dimension, Powers, combine, positive, raised
 from fermi_mcts._units.vocabulary import CURRENCIES, SIZES
 
 if TYPE_CHECKING:
@@ -139,6 +139,15 @@ class Unit:
     def dimension(self) -> Dimension:
         parts = (raised(measure_symbol(name).dimension.powers, n) for name, n in self.powers)
         return Dimension.of(tuple(power for part in parts for power in part))
+
+    @property
+    def numerator(self) -> Unit:
+        return Unit(positive(self.powers), positive(self.things))
+
+    @property
+    def denominator(self) -> Unit:
+        """What it is per, with positive powers."""
+        return self.numerator / self
 
     @staticmethod
     def of(symbol: str) -> Unit:

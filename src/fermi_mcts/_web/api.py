@@ -40,10 +40,9 @@ Unit = Annotated[str | None, Field(description="The answer's unit, such as km or
 def read_run(content: bytes) -> Estimate:
     """A run that a client sent, where any damage is the request's fault."""
     try:
-        run = parse_run(content, "The run")
+        return parse_run(content, "The run")
     except FermiError as error:
         raise InputError(str(error)) from error
-    return run
 
 
 Run = Annotated[Estimate, BeforeValidator(lambda fields: read_run(json.dumps(fields).encode()))]

@@ -7,7 +7,6 @@ from dataclasses import replace
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import (
     Index,
-    Line,
     Sheet,
     compute,
     folded,
@@ -18,6 +17,7 @@ from fermi_mcts._sheet import (
     write_index,
 )
 from fermi_mcts._sheet.indexes import layout_of
+from fermi_mcts._sheet.lines import formula_in
 from fermi_mcts._units import Call, Formula, cell_name, fold, format_formula, split_name, unknowns
 from fermi_mcts._units.formula import with_operands
 from fermi_mcts._web.draft import DraftIndex, DraftRow, PageDraft
@@ -142,6 +142,6 @@ def _with_totals(text: str, change: Callable[[Call], Formula]) -> str:
         return change(node) if isinstance(node, Call) and node.is_reduction else node
 
     with suppress(InputError):
-        if (new := fold(old := Line(name="", text=text).formula, changed)) != old:
+        if (new := fold(old := formula_in(text), changed)) != old:
             return format_formula(new)
     return text

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._sheet import Line
+from fermi_mcts._sheet.lines import formula_in
 from fermi_mcts._units import Literal
 from fermi_mcts._units.things import plural
 
@@ -32,12 +32,12 @@ def legible(text: str) -> str:
 
     def changed(text: str, pattern: str, new: str | Callable[[re.Match[str]], str]) -> str:
         with suppress(InputError):
-            if Line(name="", text=(after := re.sub(pattern, new, text))).formula == value:
+            if formula_in(after := re.sub(pattern, new, text)) == value:
                 return after
         return text
 
     try:
-        value = Line(name="", text=text).formula
+        value = formula_in(text)
     except InputError:
         return text
     if not isinstance(value, Literal):

@@ -7,8 +7,7 @@ from functools import reduce
 
 from fermi_mcts._api import Estimate, alternatives
 from fermi_mcts._errors import InputError, NoAnswerError
-from fermi_mcts._sheet import Factor, Line, Sheet, compute, folded, recalled, renamed
-from fermi_mcts._sheet.steps import with_own_figures
+from fermi_mcts._sheet import Case, Factor, Line, Sheet, compute, folded, recalled, renamed
 from fermi_mcts._web.draft import MOST_ROUTES, FollowUp, PageDraft
 from fermi_mcts._web.reading import ParsedDraft, read, with_sheet
 
@@ -151,3 +150,32 @@ def _quoted(sheet: Sheet) -> dict[object, str]:
     ]
     counts = Counter(figure for figure, _ in figures)
     return {figure: name for figure, name in figures if counts[figure] == 1}
+
+
+def with_own_figures(route: Sheet, mine: Sheet) -> Sheet:
+    """Another route to the same answer, with the person's figures and cases wherever they fit."""
+    theirs = {folded(name): row for name, row in compute(route).rows.items()}
+    shared = {
+        name: other.line.name
+        for name, row in compute(mine).rows.items()
+        if (other := theirs.get(folded(name))) and not (row.uses or other.uses)
+        if other.term.dimension == row.term.dimension
+    }
+    own = [
+        line.model_copy(update={"name": shared[line.name]})
+        for line in mine.lines
+        if line.name in shared and line.source == "user"
+    ]
+    earlier = {case.name: case.values for case in route.cases}
+    cases = tuple(
+        Case(
+            name=case.name,
+            values=(
+                *(each for each in earlier.get(case.name, ()) if each[0] not in shared.values()),
+                *((shared[name], text) for name, text in case.values if name in shared),
+            ),
+        )
+        for case in mine.cases
+    )
+    asked = {"question": mine.question, "want": mine.want, "above": mine.above, "cases": cases}
+    return route.with_lines(*own).model_copy(update=asked)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from fermi_mcts._export.canvas import LIGHT, MAIN
-from fermi_mcts._export.numeric import Equation, NumericEntry, evaluated
+from fermi_mcts._export.numeric import Equation, NumericEntry
 from fermi_mcts._export.workbook.book import Book, nudged
 from fermi_mcts._export.workbook.cells import LINE_HEIGHT, Address, CellWriter, column_width
 from fermi_mcts._units import Formula, Unknown, unknowns
-from fermi_mcts._units.draws import Draws
+from fermi_mcts._units.draws import Draws, evaluate_draws
 
 SECANT_STEPS = 12
 TOLERANCE = 1e-7
@@ -26,7 +26,7 @@ class _Trials:
         self._book, self._cells, self._case, self._result = book, cells, case, result
         column, changed = book.numeric.columns[case], set(moved)
         self._values = book.numeric.values(column, moved)
-        self.results = evaluated(result, self._values)
+        self.results = evaluate_draws(result, self._values)
         self.steps: list[NumericEntry] = []
         for entry in column.entries.values():
             if any(each.name in changed for each in unknowns(entry.formula)):

@@ -1,6 +1,5 @@
 """Training the LoRA adapter that teaches a model to write sheets."""
 
-import random
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -29,7 +28,7 @@ from fermi_mcts._models.engine.loading import (
     required_shape,
 )
 from fermi_mcts._research.training.lora import RANK, SCALE, LoraNetwork
-from fermi_mcts._research.training.state import TrainingState, check_destination
+from fermi_mcts._research.training.state import TrainingState, batches_of, check_destination
 
 LEARNING_RATE = 6e-4
 WARM_UP_STEPS = 12
@@ -102,12 +101,10 @@ def train_adapter(
     weights = list(learner.weights.values())
     optimizer = torch.optim.AdamW(weights, LEARNING_RATE, weight_decay=0, fused=True)
     examples = [(encode(prompt), encode(reply, is_whole=False)) for prompt, reply in texts]
-    batches = [
-        batch for epoch in range(epochs) for batch in _batches(examples, recipe.batch, epoch)
-    ]
+    batches = batches_of(examples, recipe.batch, epochs)
 
     progress = TrainingState(out, [name, examples, epochs, *origin], optimizer)
-    first, _ = progress.restore()
+    first = progress.restore()
     threads = 1 if device == "cpu" else torch.get_num_threads()
     with _torch_threads(threads), ThreadPoolExecutor(_callers(device)) as pool:
         for step, batch in enumerate(batches[first:], first + 1):
@@ -135,11 +132,6 @@ def _go_on_from(path: Path, earlier: Adapter, learner: LoraNetwork) -> None:
         raise InputError(f"{path} has other layers or another rank than this training would have.")
     for key, weight in learner.weights.items():
         weight.data.copy_(found[key])
-
-
-def _batches(examples: list[TokenPair], size: int, seed: int) -> list[list[TokenPair]]:
-    shuffled = random.Random(seed).sample(examples, len(examples))
-    return [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
 
 
 def _parts(batch: list[TokenPair], most_tokens: int) -> list[list[TokenPair]]:

@@ -61,7 +61,6 @@ def check(lesson: Lesson) -> None:
         return
     if (sheet := change.finished()) == earlier:
         raise InputError("It changes nothing.")
-    for error in compute(sheet).errors.values():
-        raise error
+    compute(sheet).check()
     if warnings := unit_warnings(compute(sheet)):
         raise InputError(warnings[0])

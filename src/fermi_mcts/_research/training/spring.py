@@ -18,7 +18,7 @@ from torch.nn import functional
 from fermi_mcts._documents import SourceFile
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.spring import VIRTUAL_TOKENS, FrozenModel, load_frozen, save_tokens
-from fermi_mcts._research.training.state import TrainingState, check_destination
+from fermi_mcts._research.training.state import TrainingState, batches_of, check_destination
 
 BATCH = 4
 MOST_PASSAGES = 5
@@ -99,7 +99,7 @@ def train_spring(
     spared = held_out or min(max(1, round(HELD_OUT_SHARE * len(examples))), MOST_HELD_OUT)
     if not (training := shuffled[spared:]):
         raise InputError(f"Holding out {spared:,} of {len(examples):,} rows leaves none to learn.")
-    batches = [batch for epoch in range(epochs) for batch in _batches(training, epoch)]
+    batches = batches_of(training, BATCH, epochs)
 
     model = load_frozen(name, device)
     words = list(islice(cycle(model.encode(FIRST_WORDS)), VIRTUAL_TOKENS))
@@ -110,7 +110,7 @@ def train_spring(
     rows = [example.model_dump() for example in examples]
     plan = [name, epochs, learning_rate, rows] + ([held_out] if held_out else [])
     progress = TrainingState(out, plan, optimizer)
-    first, _ = progress.restore()
+    first = progress.restore()
 
     for step, batch in enumerate(batches[first:], first + 1):
         loss = _learn(model, virtual, batch, random.Random(step))
@@ -124,11 +124,6 @@ def train_spring(
     save_tokens(out, name, virtual)  # Last, so that an interrupted run has no file to refuse.
     progress.path.unlink(missing_ok=True)
     return outcome
-
-
-def _batches(examples: list[SpringExample], seed: int) -> list[list[SpringExample]]:
-    order = random.Random(seed).sample(examples, len(examples))
-    return [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
 
 
 def _learn(
