@@ -47,7 +47,7 @@ _SIGNS = {"×": "*", "÷": "/"}
 
 
 def is_amendment(text: str, sheet: Sheet | None) -> bool:
-    """`vans = 60` is one. "If vans = 60, how much fuel?" is a question."""
+    """Whether text changes a sheet, as `vans = 60` does, unlike "If vans = 60, how much fuel?"."""
     rows = [row.strip() for row in text.splitlines() if row.strip()[:1] not in ("", "#")]
     if not rows:
         return False
@@ -143,7 +143,7 @@ def _with_line(sheet: Sheet, line: Line) -> Sheet:
 
 
 def _is_pinned(sheet: Sheet, line: Line) -> bool:
-    """A person's own line may become another kind, if no unit is wanted that it would upset."""
+    """Whether a line must keep its kind: it is not the person's own, or a unit is wanted."""
     return sheet.want is not None or line.source != "user"
 
 

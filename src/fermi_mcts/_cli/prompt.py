@@ -234,7 +234,7 @@ class Repl:
         remark(f"Wrote {path}.")
 
     def _destination(self, path: Path) -> Destination | None:
-        """A person is asked before a file is replaced, and a script is refused."""
+        """Where to write. Before a file is replaced, a person is asked, and a script is refused."""
         try:
             return Destination(path, overwrite=self._overwrite)
         except FileTakenError:
@@ -256,7 +256,7 @@ class Repl:
                 self._files[id(estimate)][path.resolve()] = Destination(path, overwrite=True)
 
     def _may_leave(self) -> bool:
-        """The last state of each estimate counts, and not only the one in hand."""
+        """Whether to leave, asking first if the last state of any estimate is unsaved."""
         ends = [
             state
             for state, after in zip(self._past, [*self._past[1:], None], strict=True)
@@ -271,7 +271,7 @@ class Repl:
 
 
 def _edited_by(estimate: Estimate, typed: str) -> Sheet:
-    """Beside a recalled figure, the line to change may be one of the second opinion's."""
+    """The sheet that a typed line changes: the estimate's own, or its second opinion."""
     name = folded(typed.partition("=")[0])
     for sheet in (estimate.sheet, estimate.second_opinion):
         if sheet and name in [folded(line.name) for line in sheet.lines]:
@@ -284,7 +284,7 @@ def _is_misfit(sheet: Sheet) -> bool:
 
 
 def _remark_on_near_names(old: Sheet, new: Sheet) -> None:
-    """A new line that the answer does not use may be a slip for an old one."""
+    """Say so if a new line goes unused, since it may be a slip for an old one."""
     names, used = [line.name for line in old.lines], {row.line.name for row in compute(new).used}
     for name in [line.name for line in new.lines if line.name not in (*names, *used)][:1]:
         near = get_close_matches(name, names, 1) or [each for each in names if name in each]

@@ -89,7 +89,7 @@ def mcp(
 
 
 def _client_entry(flags: dict[str, object]) -> dict[str, object]:
-    """A client passes on neither the path, the folder nor the variables that we have here."""
+    """The server's entry for a client, which passes on no path, folder or variable of ours."""
     for variable in filter(os.environ.get, ("OPENAI_API_KEY", "FERMI_API_KEY")):
         remark(f"A client will not pass {variable} on. Put the key in the config file.")
     words = [word for name, value in flags.items() for word in _as_flag(name, value)]

@@ -39,7 +39,7 @@ def with_settings(command: Command) -> Command:
 
 
 def read_files(docs: list[Path] | None, index: Path | None) -> None:
-    """The library would index them too, but without showing how far it is, or what it skips."""
+    """Index the files ahead of the library, to show the progress and what is skipped."""
     indexes = [open_index(index)] if index else []
     if docs:
         with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:

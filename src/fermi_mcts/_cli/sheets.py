@@ -148,7 +148,7 @@ def export(
 def opened_run(
     run: Path, save: Path | None, overwrite: bool
 ) -> tuple[Estimate, Destination | None]:
-    """The destination comes first, so that no change to the run can fall between the two."""
+    """A run and its destination, taken first so that no change to the file falls between."""
     destination = destination_for(save or (run if overwrite else None), overwrite)
     return load(run), destination
 

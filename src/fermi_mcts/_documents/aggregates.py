@@ -109,7 +109,7 @@ class Catalog:
 
     @staticmethod
     def of(databases: Sequence[Database]) -> "Catalog":
-        """A table is called by the first part of its name that no other table has."""
+        """Each table is called by the first part of its name that no other table has."""
         every = [(database, table) for database in databases for table in database.tables]
         uses = Counter(part for _, table in every for part in {*map(folded, _parts(table))})
         tables: dict[str, tuple[Database, Table]] = {}
@@ -201,7 +201,7 @@ def _no_rows(table: Table, query: Query) -> str:
 
 
 def _unit_of_product(one: str, other: str) -> str:
-    """Beside kilos or hours, a price that names no basis is for each kilo or hour."""
+    """The unit of two columns multiplied. A price with no basis is per the other's unit."""
     for price, amount in ((one, other), (other, one)):
         basis = amount.partition("/")[0]
         if price and currency_of(price) == price and basis not in ("", "1"):

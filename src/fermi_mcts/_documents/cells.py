@@ -65,7 +65,7 @@ def is_figure(cell: Cell) -> bool:
 
 
 def read_number(cell: Cell, mark: str) -> tuple[float, Signs] | None:
-    """None unless all of it is understood. `mark` is the decimal mark of those that are text."""
+    """A cell's number and signs, if all is understood. `mark` is the decimal mark of text."""
     if isinstance(cell, Formatted):
         return cell.value, _signs_of(cell.format)
     if type(cell) is float and abs(cell) <= LARGEST:
@@ -104,13 +104,13 @@ def is_ambiguous(cell: Cell) -> bool:
 
 
 def has_decimal_commas(prose: str) -> bool:
-    """One "rooms 1,2" is not enough to show it."""
+    """Whether several numbers show it, and none a point. One "rooms 1,2" is not enough."""
     numerals = set(_NUMERAL.findall(prose))
     return marks_shown(numerals) == {","} and sum(_marks(x) == {","} for x in numerals) > 1
 
 
 def with_decimal_points(prose: str) -> str:
-    """Of prose with decimal commas: 2.340 as 2340, and 4,350 as 4.35. The rest reads either way."""
+    """Prose with decimal commas, rewritten where unclear: 2.340 as 2340, and 4,350 as 4.35."""
 
     def rewritten(numeral: re.Match[str]) -> str:
         read = is_ambiguous(numeral[0]) and read_number(numeral[0], ",")

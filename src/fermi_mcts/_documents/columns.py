@@ -96,7 +96,7 @@ def _is_date(text: str) -> bool:
 
 
 def _are_names(texts: Sequence[str]) -> bool:
-    """Such as 1st and 2nd, or the rooms 5A and 3B, some of which spell a unit."""
+    """Whether the cells are names, such as 1st and 2nd or the rooms 5A and 3B, and no amounts."""
     ends = [found[1] for x in texts if (found := re.fullmatch(r"\d+(st|nd|rd|th|[A-F])", x))]
     return 2 * len(ends) >= len(texts) and (len(set(ends)) > 1 or "st" in ends)
 
@@ -116,7 +116,7 @@ def read_labels(name: str, cells: Sequence[Cell]) -> ColumnValues:
 
 
 def read_dates(name: str, cells: Sequence[Cell], context: Period) -> ColumnValues:
-    """Labels, if they name no year and `context`, which is the table's own period, has none."""
+    """A column of dates, or of labels if neither they nor the table's `context` has a year."""
     distinct = list(dict.fromkeys(cells))
     texts = [without_time(text_of(cell)) for cell in distinct]
     days = list(dict.fromkeys(texts))
@@ -146,7 +146,7 @@ def read_dates(name: str, cells: Sequence[Cell], context: Period) -> ColumnValue
 
 
 def find_mark(sample: Sequence[Cell], in_table: set[str], delimiter: str | None) -> str | None:
-    """What the column shows, or else the table; otherwise a point, unless something hints not."""
+    """The decimal mark that the column or the table shows; else a point, or None if in doubt."""
     if len(shown := marks_shown(sample)) == 1:
         return min(shown)
     shown = shown or in_table
@@ -167,7 +167,7 @@ def read_numbers(
     *,
     is_one_measure: bool,
 ) -> ColumnValues:
-    """`stated` is the unit and scale that the table gives the column, or each of its rows.
+    """A column of numbers. `stated` is the unit and scale of the column, or of each row.
 
     With no `mark`, a cell such as 4.200 is unreadable. A column of one measure has its units
     converted to the commonest; a list of facts keeps each row's own.
@@ -253,7 +253,7 @@ def _one(name: str, signs: Signs, header: Header) -> Quantity:
 
 
 def _in_one_unit(ones: Sequence[Quantity | None], counts: Sequence[int]) -> list[Quantity | None]:
-    """A bare number among amounts of one unit has that unit, as where only the first has a $."""
+    """Each in the commonest unit where it converts. A bare number takes the only unit there is."""
     units: Counter[str] = Counter()
     for one, count in zip(ones, counts, strict=True):
         units[one.unit if one else ""] += count
@@ -272,7 +272,7 @@ def _in_one_unit(ones: Sequence[Quantity | None], counts: Sequence[int]) -> list
 
 
 def _in_their_money(ones: Sequence[Quantity | None], signs: Sequence[str]) -> list[Quantity | None]:
-    """None for 100 kr in a column of euros, or beside 50 zł where no currency is stated."""
+    """Each, or None where a local sign does not fit, as with 100 kr in a column of euros."""
 
     def fits(one: Quantity, sign: str) -> bool:
         currency = currency_of(one.unit)
@@ -283,7 +283,7 @@ def _in_their_money(ones: Sequence[Quantity | None], signs: Sequence[str]) -> li
 
 
 def _scaled(values: NDArray[np.float64], by: float | NDArray[np.float64]) -> NDArray[np.float64]:
-    """53.8% is exactly 0.538, so that a threshold of 53.8% meets it."""
+    """The values scaled, with 53.8% as exactly 0.538, so that a threshold of 53.8% meets it."""
     if np.all(by == 1):
         return values
     return np.where(by == 0.01, np.round(values * by, 14), values * by)

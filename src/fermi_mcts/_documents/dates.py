@@ -116,7 +116,7 @@ def from_number(text: str) -> str:
 
 
 def with_years(texts: Sequence[str]) -> list[str]:
-    """ "Jan 25, Feb 25, Mar 25" are months of 2025, and "Jan 18, Jan 25, Feb 1" are days."""
+    """The dates with any short year in full: "Jan 25, Feb 25" are months, "Jan 18, Jan 25" days."""
     pairs = {pair.groups() for text in texts if (pair := re.fullmatch(r"(\D+) ([23]\d)", text))}
     dated = sum(bool(re.search(r"\d", text)) for text in set(texts))
     is_monthly = len(pairs) == dated >= 2 * len({number for _, number in pairs}) > 0
@@ -124,7 +124,7 @@ def with_years(texts: Sequence[str]) -> list[str]:
 
 
 def find_order(texts: Sequence[str], context: Period) -> DateOrder | None:
-    """Of a column's distinct dates, in the order of their rows. None if none needs it."""
+    """Whether day or month comes first in a column's distinct dates. None if it never matters."""
     written = [found for text in texts if (found := _EITHER.fullmatch(text.lower()))]
     day_first = any(int(each[1]) > 12 for each in written)
     month_first = any(int(each[3]) > 12 for each in written)
@@ -166,7 +166,7 @@ def period_in(name: str) -> Period:
 
 
 def without_dates(name: str) -> str:
-    """What "Sales March 2025" and "sales_2025-04" have in common."""
+    """A name without its dates: "sales", of both "Sales March 2025" and "sales_2025-04"."""
     return " ".join(re.findall(r"\w+", _IN_A_NAME.sub(" ", name.lower().replace("_", " "))))
 
 

@@ -105,7 +105,7 @@ def _stems_of_table(table: Table) -> frozenset[str]:
 
 
 def _notes_in(passage: Passage) -> Iterator[Passage]:
-    """A short paragraph stays whole, since its sentences lean on each other."""
+    """A passage cut into notes. A short paragraph stays whole, as its sentences need each other."""
     for paragraph in passage.text.splitlines():
         note = ""
         for sentence in sentences(paragraph):
@@ -200,7 +200,7 @@ def _contents(column: Column, matches: Sequence[str], room: int) -> str:
 
 
 def _named_rows(database: Database, table: Table, matches: dict[str, list[str]]) -> Iterator[str]:
-    """In a list of single things, the words beside a figure may say what it is for, or per."""
+    """The rows of a list that the question names, whose words may say what a figure is per."""
     labels = [each for each in table.columns if each.kind == "label"]
     key = next((each for each in labels if len(each.values) == table.rows), None)
     told = [each for each in table.columns if each in labels or each.unit is None]

@@ -65,7 +65,7 @@ def with_queries_run(sheet: Sheet, catalog: Catalog | None) -> Sheet:
 def _by_member(
     sheet: Sheet, catalog: Catalog, line: Line, query: Query, unit: Unit
 ) -> tuple[Sheet, list[Line]]:
-    """The groups are members of the index of their name, which is added if there is none."""
+    """A line for each group, as a member of the index of that name, which is added if need be."""
     assert query.grouping
     column, period = query.grouping.column, query.grouping.period
     if period == "week":

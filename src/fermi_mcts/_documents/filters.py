@@ -62,7 +62,7 @@ def some_names(names: Sequence[str]) -> str:
 
 
 def plain_label(text: str) -> str:
-    """The same for any case, spacing or accents."""
+    """A label as it is compared: the same for any case, spacing or accents."""
     letters = unicodedata.normalize("NFKD", text)
     return one_line(re.sub(r"[\u0300-\u036f]", "", letters)).casefold()
 
@@ -123,7 +123,7 @@ class Selection:
         return f"({column.sql} * CASE coalesce({column.unit_sql}, '') {cases} END)", units[0]
 
     def narrow(self, conditions: Sequence[Condition]) -> None:
-        """Labels go first, so that only the unread cells of their rows matter. Extremes go last."""
+        """Apply conditions: labels first, so that only their rows' cells matter; extremes last."""
 
         def order(condition: Condition) -> tuple[bool, bool]:
             is_label = column_named(self.table, condition.column).kind == "label"
@@ -256,7 +256,7 @@ def _in_unit(figure: Quantity, unit: str) -> float:
 
 
 def _days_of(column: Column, period: str) -> tuple[str, str]:
-    """The first and the last."""
+    """A period's first and last day."""
     try:
         if not (found := _PERIOD.fullmatch(period)):
             raise ValueError(period)

@@ -57,7 +57,7 @@ Block = Heading | Paragraph | Rows
 
 
 def from_markdown(lines: Iterable[str]) -> Iterator[Block]:
-    """Plain text too, so an indented line is no code."""
+    """The blocks of Markdown or of plain text, so an indented line is no code."""
     stretch: list[str] = []
     before = 0
     for line in lines:
@@ -98,7 +98,7 @@ def _parsed(lines: list[str], before: int) -> Iterator[Block]:
 
 
 def _paragraph(line: int, lines: list[str]) -> Iterator[Block]:
-    """Lines between bars are a table even with no rule under the first, and so are tabbed ones."""
+    """A paragraph's blocks. Lines with bars or tabs are a table, even without a rule."""
 
     def separator(numbered: tuple[int, str]) -> str:
         return "|" if numbered[1].startswith("|") else "\t" * ("\t" in numbered[1].strip())
@@ -137,7 +137,7 @@ def _markdown() -> "MarkdownIt":
 
 
 def from_html(html: str | bytes) -> Iterator[Block]:
-    """Given bytes, it goes by the encoding that the page declares."""
+    """The blocks of a page. Given bytes, it goes by the encoding that the page declares."""
     from bs4 import BeautifulSoup
 
     page = BeautifulSoup(html or "", "html.parser")

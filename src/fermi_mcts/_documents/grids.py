@@ -78,7 +78,7 @@ class Grid:
 
 
 def _packed(cells: tuple[Cell, ...]) -> Sequence[Cell]:
-    """Decoding leaves no null in a CSV file's text."""
+    """The cells joined by nulls, which decoding leaves none of, if all are text."""
     try:
         return "\0".join(cells)  # type: ignore[arg-type]
     except TypeError:
@@ -135,7 +135,7 @@ def _is_note(cell: Cell) -> bool:
 
 
 def _take_notes(grid: Grid, notes: Sequence[GridRow]) -> None:
-    """A lone label names a section if one stands above the first row, or else it is a row."""
+    """Take in lone labels: as sections if one stands above the first row, or else as rows."""
     if not notes:
         return
     if not grid.lines:
@@ -148,7 +148,7 @@ def _take_notes(grid: Grid, notes: Sequence[GridRow]) -> None:
 
 
 def _fitted(grid: Grid, cells: Sequence[Cell]) -> Sequence[Cell]:
-    """In a CSV row with more cells than columns, nothing tells which belongs where."""
+    """A row's cells, unreadable if a CSV row has too many, since nothing tells which is which."""
     if not (grid.origin.delimiter and 0 < len(grid.header) < len(cells)):
         return cells
     rest = Unreadable(grid.origin.delimiter.join(map(text_of, cells[1:])))
@@ -179,7 +179,7 @@ def _finished(grid: Grid, notes: Sequence[GridRow]) -> Iterator[Grid]:
 
 
 def _side_by_side(grid: Grid) -> Iterator[Grid]:
-    """An empty column parts two tables if each starts with labels, and they are not row for row."""
+    """The grid, or its two halves if an empty column parts two tables with their own labels."""
     for gap in range(2, min(len(grid.header), grid.width) - 2):
         if grid.header[gap] or not grid.header[gap + 1] or any(grid.column(gap)):
             continue
@@ -195,7 +195,7 @@ def _side_by_side(grid: Grid) -> Iterator[Grid]:
 
 
 def _is_header(grid: Grid, filled: Sequence[Cell], follows: bool, widest: int) -> bool:
-    """Names, or periods in order. Under a few narrower rows, it ends a preamble."""
+    """Whether a row is a header: names, or periods in order, or wider than a short preamble."""
     is_wider = len(filled) > max(widest, sum(map(bool, grid.header)))
     is_first = not (grid.header or grid.lines)
     if len(grid.lines) > (LONGEST_PREAMBLE if is_wider else 0) and follows:

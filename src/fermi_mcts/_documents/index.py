@@ -111,7 +111,7 @@ def open_index(folder: Path) -> FileIndex:
 
 @lru_cache(maxsize=4)
 def _database(index: FileIndex, state: object) -> Database:
-    """`state` tells a rebuilt index from the one before."""
+    """An index's tables. `state` tells a rebuilt index from the one before."""
     if index.format == FORMAT:
         return Database(index.folder / FILE_NAME)
     from fermi_mcts._documents.migrations import part_of_format_2

@@ -81,7 +81,7 @@ def database_of(files: Mapping[str, bytes]) -> Database:
 def _writing(
     folder: Path, on_read: Callable[[int], None], *, with_rows: bool
 ) -> Iterator["IndexWriter"]:
-    """An index with rows as passages starts empty, and another as a copy of the one before."""
+    """A writer for a new index: empty if rows are to be passages, and else a copy of the last."""
     from fermi_mcts._documents.index_writer import IndexWriter  # It imports NumPy and the readers.
 
     with _claimed(folder), replacing(folder / FILE_NAME) as scratch:

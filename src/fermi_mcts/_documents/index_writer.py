@@ -171,5 +171,5 @@ class IndexWriter:
 
 
 def _state(source: SourceFile) -> str:
-    """Another release may read the same file otherwise."""
+    """What tells that a file must be read again, as it must by another release."""
     return f"{__version__} {source.state}"

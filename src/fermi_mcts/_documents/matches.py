@@ -101,7 +101,7 @@ class StatedValue:
 
 
 def may_tell(sought: Sought, sentence: Passage) -> bool:
-    """A quick first test, since reading a sentence's quantities takes far longer."""
+    """Whether a sentence has the words sought: a test far quicker than reading its quantities."""
     said = meaning(sentence.text) | meaning(sentence.title or sentence.heading)
     return bool(sought.words) and sought.words - _TOLD_BY_THE_UNIT <= said
 
@@ -136,7 +136,7 @@ def match(sought: Sought, statement: Statement) -> StatedValue | None:
 
 
 def _says_no_more(sought: Sought, title: str, statement: Statement, own: frozenset[str]) -> bool:
-    """The test for a sentence of an article."""
+    """Whether an article's sentence is about what is sought, and nothing narrower."""
     if sought.proper and sought.proper <= own:
         return own - _KINDS_OF_PLACE <= sought.words
     # "Japan: economy" is about Japan, and so are its figures, whether or not they say so.
@@ -165,7 +165,7 @@ def _as_sought(sought: Sought, statement: Statement) -> Quantity | None:
 
 
 def _sits_right(sought: Sought, statement: Statement) -> bool:
-    """The same words can say the reverse: people per dentist are not dentists per person."""
+    """Whether the words stand the right way round: people per dentist, not dentists per person."""
     clause = f"{statement.before} {statement.after}"
     # "Our barn holds 40 cows" is per barn, and "our barns hold" is not.
     if sought.per and not (_FOR_EACH.search(clause) or sought.per <= set(clause.lower().split())):

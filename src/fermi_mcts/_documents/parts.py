@@ -61,7 +61,7 @@ class Part:
 
 
 def read_grid(grid: Grid) -> Iterator[Part | str]:
-    """A plain string is a notice of something that is left unread."""
+    """The grid's parts, and as plain strings, notices of what is left unread."""
     if not grid.lines:
         return
     samples = [_sample(grid, place) for place in range(grid.width)]
@@ -182,7 +182,7 @@ class _GridReader:
         return place == min(self.figures, key=lambda other: abs(other - at))
 
     def _join_year_and_month(self, columns: dict[int, ColumnValues], dates: Sequence[int]) -> None:
-        """Beside a column of years, one of months or quarters holds dates."""
+        """Make dates of a column of months or quarters that stands beside one of years."""
         years = next((columns[x] for x in dates if columns[x].grain == "year"), None)
         for place, column in columns.items():
             is_numbered = column.kind == "number" and _MONTH.fullmatch(column.name)
@@ -223,7 +223,7 @@ def _sections(grid: Grid) -> ColumnValues:
 
 
 def _fill_down(columns: Sequence[ColumnValues], kept: NDArray[np.intp]) -> None:
-    """In an outline, as a merged label leaves in CSV, a first column names each group once."""
+    """Repeat a first column's label down its group, where an outline names each group once."""
     if len(columns) < 3 or columns[0].kind == "number" or columns[0].unread:
         return
     values = columns[0].values[kept]
@@ -296,7 +296,7 @@ def _stacked(name: str, columns: Sequence[ColumnValues]) -> ColumnValues:
 
 
 def named_apart(columns: Sequence[ColumnValues]) -> list[ColumnValues]:
-    """Two columns of one name are told apart by their units, or else by their places."""
+    """The columns, with any two of one name told apart by their units or their places."""
     names = [each.name.casefold() for each in columns]
     apart: dict[str, ColumnValues] = {}
     for place, column in enumerate(columns):

@@ -108,7 +108,7 @@ def from_pdf(content: bytes, name: str, on_page: Callable[[float], None]) -> lis
 
 
 def _lines(page: "PdfPage") -> dict[int, list[_Line]]:
-    """By the angle that they are written at."""
+    """A page's lines, by the angle that they are written at."""
     from pypdfium2 import raw
 
     found: dict[int, list[_Line]] = {}
@@ -151,7 +151,7 @@ def _extend(line: _Line, run: _Line, widest: float) -> bool:
 
 
 def _boxes(lines: Sequence[_Line]) -> Iterator[_Box]:
-    """A line that was drawn next, just under the one before, wraps it."""
+    """The lines in boxes. One that was drawn next, just under the one before, wraps it."""
     box: list[_Line] = []
     for line, following in zip(lines, [*lines[1:], None], strict=True):
         # A row's first cell is no part of the title or the section's name above it.
@@ -217,12 +217,12 @@ def _stretches(found: Iterator[list[_Box]]) -> list[_Stretch]:
 
 
 def _has_figures(row: Sequence[_Box]) -> bool:
-    """Years may be the names of columns."""
+    """Whether a row has figures other than years, which may be the names of columns."""
     return any(is_figure(x.text) and not re.fullmatch(r"(?:19|20)\d\d", x.text) for x in row)
 
 
 def _join_tables(pages: Sequence[list[_Stretch]]) -> None:
-    """A table that runs on is one, so that a total at its end has all of its rows."""
+    """Join each table that runs on over pages, so that a total at its end has all its rows."""
     table, seen = None, set[str]()
     for number, page in enumerate(pages, 1):
         rest = next((x for x in page if not x.is_running_head(seen)), None)

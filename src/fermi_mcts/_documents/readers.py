@@ -43,7 +43,7 @@ _TEXT_KEYS = ("text", "contents", "content", "body")
 def read_source(
     source: SourceFile, on_read: Callable[[int], None]
 ) -> Iterator[Passage | Grid | str]:
-    """A plain string is a notice of something that is left unread."""
+    """A file's passages and tables, and as plain strings, notices of what is left unread."""
     name, file = str(source.path), one_line(source.name)
     match source.kind:
         case "records":
@@ -67,7 +67,7 @@ def read_source(
 
 
 def row_passages(grid: Grid) -> Iterator[Passage]:
-    """For methods that read passages, and know no tables."""
+    """Each row as a passage, for methods that know no tables."""
     origin = grid.origin
     about = UNDER.join(filter(None, [stem_of(origin.file), origin.tab, origin.heading]))
     heading = one_line(" ".join([about, *grid.captions, *grid.footnotes]))[:LONGEST_TITLE]
@@ -112,7 +112,7 @@ def _pages(source: SourceFile, on_read: Callable[[int], None]) -> Iterator[Passa
 def _prose(
     source: SourceFile, blocks: Iterable[Block], place: str | None = None
 ) -> Iterator[Passage | Grid]:
-    """`place` is what follows the file's name in a citation, where that is not the line."""
+    """The blocks' passages and tables. `place` follows the file's name in a citation, if given."""
     headings: dict[int, str] = {}
     before, rest = "", iter(blocks)
     first = list(islice(rest, SAMPLED_BLOCKS))

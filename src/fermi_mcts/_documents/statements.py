@@ -63,7 +63,7 @@ class Statement:
 
 
 def statements(sentence: Passage) -> Iterator[Statement]:
-    """Of prose, of a row ("site: Leeds; staff: 35") or of "Area (Peru): land: 9 km²; ..."."""
+    """The figures of prose, of a row ("site: Leeds; staff: 35") or of labelled fields."""
     text = _PENCE.sub(r"\1 pence", plain(_FOOTNOTE.sub("", sentence.text)))
     if not (field := _FIELD.match(text)):
         yield from _in_clause(sentence, "", text)
@@ -146,7 +146,7 @@ def _things_in(text: str, mention: Mention) -> str:
 
 
 def _with_unit_of(label: str, statement: Statement) -> Statement:
-    """A bare number takes the unit of its label: "mass (kg)", "price USD", "returns (%)"."""
+    """The statement, with a bare number in its label's unit: "mass (kg)", "returns (%)"."""
     header = read_header(label)
     if (
         statement.quantity.unit

@@ -191,7 +191,7 @@ def _sums_a_run(own: Numbers, above: Numbers, below: Numbers) -> bool:
 
 
 def _heads_a_run(own: Numbers, above: Numbers, below: Numbers) -> bool:
-    """In a list of names: a continent beside its countries."""
+    """Whether it is the sum of the names beside it, as a continent is of its countries."""
     for run in (above, below):
         for last in np.flatnonzero(_equal(own, (sums := run.cumsum(0))).any(1)):
             if last > 1 and _is_no_chance(own, sums[last], run[: last + 1], 5):

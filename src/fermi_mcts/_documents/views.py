@@ -87,7 +87,7 @@ def _alike(
 
 
 def _belongs(part: StoredPart, first: StoredPart) -> bool:
-    """In a series, such as a file for each month, a column may come or go."""
+    """Whether two parts are of one table. In a series of files, a column may come or go."""
     if part.is_totals != first.is_totals:
         return False
     shared, every = part.names & first.names, part.names | first.names
@@ -101,9 +101,9 @@ def _belongs(part: StoredPart, first: StoredPart) -> bool:
 
 
 def _is_copy(database: sqlite3.Connection, part: StoredPart, other: StoredPart) -> bool:
-    """Two months can have the same rent, but not on the same days.
+    """Whether a part repeats another file's rows, and not by chance.
 
-    Two people can each work eight hours on the same days, so a copy needs more to show for it.
+    Two months can have the same rent, and two people can work eight hours on the same days.
     """
     is_alike = (part.rows, part.columns) == (other.rows, other.columns)
     if not is_alike or part.origin.file == other.origin.file:
@@ -121,7 +121,7 @@ def _is_copy(database: sqlite3.Connection, part: StoredPart, other: StoredPart) 
 
 
 def _are_namesakes(*parts: StoredPart) -> bool:
-    """As "costs" is of "costs (1)" and of "backup/costs"."""
+    """Whether two files are named alike, as "costs", "costs (1)" and "backup/costs" are."""
     one, other = ({*re.findall(r"[^\W_]+", _coordinates(x.origin)["file"].lower())} for x in parts)
     return one <= other or other <= one
 
@@ -288,5 +288,5 @@ def _joined(name: str, cells: Sequence[_Cells], position: int) -> Column:
 
 
 def _literal(text: str | None) -> str:
-    """A view takes no bound values, so text goes in as hexadecimal."""
+    """Text as SQL, in hexadecimal, since a view takes no bound values."""
     return "NULL" if text is None else f"CAST(x'{text.encode().hex()}' AS TEXT)"

@@ -115,7 +115,7 @@ def titled(name: str, unit: Unit) -> str:
 
 
 def _pairs(ratio: Unit) -> Iterator[tuple[Unit, Unit]]:
-    """A ratio of units as conversions that people know: days with years, and km with miles."""
+    """A ratio of units as the conversions that people know: days with years, km with miles."""
     by_kind: dict[Dimension, Unit] = {}
     for symbol, power in ratio.powers:
         kind = Unit.of(symbol).dimension

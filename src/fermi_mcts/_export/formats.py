@@ -46,7 +46,7 @@ def _html(template: str, report: Report) -> str:
 
 
 def _sheet_file(report: Report) -> str:
-    """A doubt leads and the warnings follow, as comments, since the sheet cannot give them."""
+    """The sheet's text, with any doubt above it and the warnings below, as comments."""
     sheet = report.estimate.sheet or report.sheet
     if doubts := summary.doubts(report.estimate):
         first, *rest = sheet.lines

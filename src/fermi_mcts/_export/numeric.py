@@ -240,7 +240,7 @@ class _ColumnBuilder:
         return self._enter(line.name, line.name, shown.unit, _scale_of(shown), row, value)
 
     def _enter_members(self, row: Row) -> Scaled:
-        """A member's line that is for one cell is that cell. Other cells refer to their line."""
+        """Enter a line's table. A cell is its member's own line, or refers to a wider one."""
         name, parts = row.line.name, [self._computed.rows[each] for each in row.parts]
         slot = self._numeric.slot(name, name, row.unit, _scale_of(row))
         latest = {key_of(part.at): (order, part) for order, part in enumerate(parts)}
@@ -255,7 +255,7 @@ class _ColumnBuilder:
         return self._tabulate(slot, row, row.over, cell)
 
     def _restated(self, row: Row) -> Scaled:
-        """Each amount that was typed into the formula becomes an input of its own."""
+        """The row's formula on plain numbers, with each amount typed in it as an input."""
         line, say = row.line, self._numeric.say
         typed = set(literals(parse_value(line.text)))
         where = "" if line.name == ANSWER else say(f" in {line.name}", f"（{line.name}）")
@@ -304,7 +304,7 @@ class _ColumnBuilder:
         value: Scaled | Literal,
         copies: str | None = None,
     ) -> Scaled:
-        """The row's own value if `key` is its name, and else a part of its formula."""
+        """Enter a value: the row's own if `key` is its name, and else a part of its formula."""
         slot, is_own = self._numeric.slot(key, name, unit, scale), key == row.line.name
         if isinstance(value, Literal):
             self._entries[slot.name] = NumericEntry(*slot, row.line, value, value, True, copies)
@@ -329,7 +329,7 @@ class _ColumnBuilder:
         *,
         is_own: bool = True,
     ) -> Scaled:
-        """`cell` gives a place's formula, or the name of the entry that stands there already."""
+        """Enter a table. `cell` gives a place's formula, or the name of the entry already there."""
         indexes = tuple(each for each in self._computed.sheet.indexes if each.name in over)
         order, at = tuple(each.name for each in indexes), row.at if is_own else {}
         names = np.empty([len(each.members) for each in indexes], object)

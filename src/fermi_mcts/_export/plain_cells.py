@@ -22,7 +22,7 @@ CsvRow = Sequence[str | float]
 
 
 def plain_cells(report: Report) -> str:
-    """With a byte order mark, without which Excel misreads anything but ASCII."""
+    """The CSV text, with a byte order mark, without which Excel misreads all but ASCII."""
     rows = list(_lines(report))
     for line in breakdowns(compute(report.sheet)):
         rows += [[], *_table(report, line)]

@@ -166,7 +166,7 @@ class Slide:
     def _label_points(
         self, xs: Draws, ys: Draws, labels: Sequence[str], zero: float, floor: float
     ) -> None:
-        """Each label stands on a side of its point that neither the line nor an axis passes."""
+        """Label each point, on a side that neither the line nor an axis passes."""
         falls = np.diff(ys, prepend=ys[0], append=ys[-1]) / (xs[1] - xs[0])
         for x, y, label, before, after in zip(xs, ys, labels, falls[:-1], falls[1:], strict=True):
             self.canvas.dot(x, y, 4.5, MAIN)
@@ -178,7 +178,7 @@ class Slide:
                     break
 
     def arithmetic(self) -> None:
-        """An exact product has nothing to plot, so its working is set out."""
+        """Set out the working, for an exact product, which has nothing to plot."""
         self._footer()
         lines = summary.arithmetic(self._estimate)
         lines = lines[-MOST_BARS:] if len(lines) > 1 else []
@@ -270,7 +270,7 @@ class Slide:
 
 
 def _apart(heights: Draws, floor: float) -> Draws:
-    """Labels move up from the floor until none covers another."""
+    """The labels' heights, moved up from the floor until none covers another."""
     heights = heights.copy()
     for place in np.argsort(-heights):
         heights[place] = min(heights[place], floor)

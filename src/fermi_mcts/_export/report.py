@@ -43,7 +43,7 @@ class Report:
 
     @cached_property
     def sheet(self) -> Sheet:
-        """A figure that rests on prose, or on an outdated sheet, is a sheet of one line."""
+        """The estimate's sheet, or one of a single line beside prose or an outdated sheet."""
         run = self.estimate
         if run.sheet and not run.is_outdated:
             return run.sheet
@@ -163,7 +163,7 @@ class Report:
         return ReportTable({k: v for k, v in headings.items() if any(row[k] for row in rows)}, rows)
 
     def _arithmetic(self) -> Iterator[summary.ShownLine]:
-        """Under a line that varies, once, stand its members that have a range or a note."""
+        """The working. Under a line that varies stand its members that have a range or a note."""
         rows, listed = compute(self.sheet).rows, set()
         for shown in summary.arithmetic(self.estimate):
             yield shown

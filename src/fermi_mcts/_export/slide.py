@@ -46,7 +46,7 @@ def slide(report: Report) -> str:
 
 
 def _plot(drawn: Slide, report: Report, line: Breakdown) -> None:
-    """Over years it is drawn as lines, and else as bars. Indexes that add up are summed away."""
+    """Draw a line that varies: as lines over time, and else as bars, summed where it adds up."""
     if line.row.line.name in summands(line.computed):
         line = replace(line, row=in_goal_unit(line.computed, line.row))
     axis, seed = index_across(line.computed, line.indexes), report.estimate.seed
@@ -150,7 +150,7 @@ def _cases(report: Report) -> list[Bar]:
 
 
 def _answer(report: Report, label: str, estimate: Estimate) -> Bar:
-    """On the axis of the report's own answer, though a case may be typed in another unit."""
+    """An answer as a bar, in the unit of the report's own, whatever its case is typed in."""
     interval = estimate.interval
     low, value, high = (
         summary.shown(report.estimate, each).value

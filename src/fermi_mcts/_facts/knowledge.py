@@ -72,7 +72,7 @@ class Knowledge:
         return notices + ["This answer uses no figure from your files."] * (not is_cited)
 
     def notices_of_files(self, used: Sequence[Factor | Line]) -> list[str]:
-        """An answer is handed on, so it names only the files that it cites, and counts the rest."""
+        """The notices on the files. They name only those cited, since an answer is handed on."""
         disputed = filter(None, (self._disputed.get(each.citation) for each in used))
         indexes = self.documents.indexes if self.documents else ()
         unread = [notice for index in indexes for notice in index.notices]

@@ -68,14 +68,14 @@ def in_almanac(name: str, unit: str | None) -> Figure | None:
 
 
 def is_a_region(written: Figure, city: Figure, text: str) -> bool:
-    """Kent is a county before it is a city near Seattle, unless the text places it there."""
+    """Whether a name means a region and not the city: Kent, unless it is placed near Seattle."""
     is_city = city.citation is not None and city.citation.document.startswith("GeoNames")
     is_larger = written.quantity.si > REGION_OVER_CITY * city.quantity.si
     return is_city and is_larger and not is_placed(city.name.partition(" of ")[2], text)
 
 
 def _is_priced_elsewhere(written: Figure, question: str) -> bool:
-    """A price that names no place is a rich country's, and says little of a haircut in Nepal."""
+    """Whether the question is on a poor country, where a price with no place says little."""
     if not currency_of(written.quantity.unit) or split_place(written.name)[1]:
         return False
     place = split_place(question)[1]
@@ -163,7 +163,7 @@ def readings(
 
 
 def for_period(rate: Quantity, period: str | None) -> Quantity:
-    """A line that is named "per day" should not read "60 L/year"."""
+    """The rate for the period that its line is named after, so "per day" is not in L/year."""
     stated = period_of(rate.unit)
     if stated == period or not {stated, period} <= LONG_PERIODS:
         return rate
@@ -172,7 +172,7 @@ def for_period(rate: Quantity, period: str | None) -> Quantity:
 
 
 def _counted_as_asked(quantity: Quantity, asked: Wording, unit: str) -> Quantity:
-    """The days in "working days per year" may be a time, or things that are counted."""
+    """The figure as a time or a count, as asked: "working days per year" may be either."""
     has, per, period = quantity.unit.partition("/")
     wants = unit.partition("/")[0] or "1"
     times = {has, wants} - {"1"}

@@ -73,12 +73,12 @@ def wording_of(name: str) -> Wording:
 
 
 def base_form(word: str) -> str:
-    """No "-ing" is taken off: the cost of parking is not the price of a park."""
+    """A word without its inflection, but for "-ing": the cost of parking is not that of a park."""
     return _PAST_OR_E.sub("", _FORMS.get(word, word))
 
 
 def relation(asked: Wording, known: Wording) -> Relation | None:
-    """Of two names with the same words. Their periods are not compared."""
+    """How two names with the same words are related, if they are. Periods are not compared."""
     if not asked.contradicts(known):
         return "same"
     is_ratio = asked.per and known.per and "shar" not in asked.words

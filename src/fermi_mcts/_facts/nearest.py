@@ -107,7 +107,7 @@ def _pairs(name: str) -> set[str]:
 
 
 def _for_the_place(near: Near, name: str, meant: Place | None) -> Near:
-    """A total for another place is scaled by population, and so is a rate for each person."""
+    """The entry for the place that is meant, with a total or a rate scaled by population."""
     place = split_place(near.name)[1]
     has, wants = _form(near.name, near.entry), _form(name)
     is_share = near.quantity.unit == "percent" or names_a_share(near.name)
@@ -177,7 +177,7 @@ def _form(name: str, entry: Entry | None = None) -> Form | None:
 
 
 def _is_large(entry: Entry) -> bool:
-    """A price, a wage or a year's rain has a place too, but is small, or is per something."""
+    """Whether an entry is large enough to be a place's total, unlike a price or a wage."""
     if currency_of(entry.unit):
         return entry.value >= 1e8
     is_count = entry.unit in ("", f"1/{entry.period}")
@@ -185,7 +185,7 @@ def _is_large(entry: Entry) -> bool:
 
 
 def _right_way_up(near: Near, topic: str) -> Near:
-    """Desks per employee are turned over for one who asks for people per desk."""
+    """The entry, inverted if it is of desks per employee and people per desk are asked for."""
     asked, known = wording_of(topic), wording_of(near.name)
     parts = _RATIO.fullmatch(near.name)
     if not parts or near.quantity.unit or relation(asked, known) != "inverse":

@@ -91,7 +91,7 @@ def references_about(name: str, question: str = "") -> Iterator[Entry]:
 
 
 def _may_answer(table: ReferenceTable, words: frozenset[str]) -> bool:
-    """A name may leave one word, such as "area", to its unit or say it otherwise."""
+    """Whether a table's measure has the name's words, but for one, such as "area"."""
     measures = (wording_of(each.format("it")).words for each in table["names"])
     return any(len(each - words) <= 1 for each in measures)
 

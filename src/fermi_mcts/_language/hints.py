@@ -27,7 +27,7 @@ _FOLLOW_UP = re.compile(
 
 
 def names_a_share(name: str) -> bool:
-    """A share lies between 0 and 1, and is shown as a percentage."""
+    """Whether the name is that of a share, which lies from 0 to 1 and is shown in percent."""
     return _SHARE.search(name) is not None
 
 
@@ -40,7 +40,7 @@ def names_a_change(name: str) -> bool:
 
 
 def periods_named(name: str) -> list[str]:
-    """The day of "water per day"."""
+    """The periods that a name is per: the day of "water per day"."""
     return [period for period, pattern in _PERIODS.items() if re.search(pattern, name, re.I)]
 
 

@@ -147,7 +147,7 @@ def _read(text: str, opening: re.Match[str], follows_number: bool) -> Mention | 
 
 
 def _mention(amount: Amount, start: int) -> Mention:
-    """A share is a fraction, cents are dollars, and 11 L/100km is 0.11 L/km."""
+    """An amount in plain units: a share as a fraction, cents as dollars, 11 L/100km in L/km."""
     value, powers = amount.value, []
     for symbol, power in amount.unit.powers:
         size, base = split_multiple(symbol)
@@ -182,7 +182,7 @@ def _as_range(low: Mention, high: Mention) -> tuple[Mention, Mention]:
 
 
 def _with_error(middle: Mention, error: Amount) -> Mention:
-    """The scale and unit of "5 ± 1 million kg" belong to the 5 as well."""
+    """The middle of "5 ± 1 million kg", with the scale and the unit that follow its margin."""
     amount = middle.amount
     if amount.unit or amount.scale != 1:
         return middle
@@ -203,7 +203,7 @@ def _year(digits: re.Match[str]) -> Mention:
 
 
 def _is_year(digits: re.Match[str], amount: Amount) -> bool:
-    """It is one "in 2020", and not "in 2000 homes" or as "1950 kg"."""
+    """Whether four digits are a year: "in 2020", but not "in 2000 homes" or "1950 kg"."""
     text, (start, end) = digits.string, digits.span()
     if _CUE_AFTER.match(text, end):
         return True

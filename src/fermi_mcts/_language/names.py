@@ -174,7 +174,7 @@ def _tokens(name: str) -> list[str]:
 
 
 def _singular(word: str) -> str:
-    """Crude, but applied to both sides: it does no harm that Texas becomes "texa"."""
+    """A crude singular. Both sides get it, so it does no harm that Texas becomes "texa"."""
     if word in IRREGULAR_PLURALS:
         return IRREGULAR_PLURALS[word]
     if len(word) <= 3 or not word.endswith("s") or word.endswith(("ss", "us", "is")):

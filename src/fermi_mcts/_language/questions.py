@@ -201,7 +201,7 @@ def find_period(clause: str) -> Quantity | None:
 
 
 def _belongs_to(given: Mention, clause: str, cue: int) -> bool:
-    """As in "150 scans a year", and in "80 men who each get a haircut every 5 weeks"."""
+    """Whether a period is that of a given amount, as in "150 scans a year"."""
     relative = _RELATIVE.match(clause, given.end)
     return given.start < cue < given.end or bool(relative and relative.end() < cue)
 
@@ -388,7 +388,7 @@ def _is_usable(unit: str) -> bool:
 
 
 def _in_context(powers: Powers, implied: str | None, question: str) -> Powers:
-    """Pounds are money when the question asks for a cost."""
+    """The unit, with pounds as money if the question asks for a cost."""
     is_priced = not implied and _PRICED.search(question) and not _OF_GOODS.search(question)
     if powers[0][0] == "lb" and (implied == MONEY or is_priced):
         return (("GBP", 1.0), *powers[1:])

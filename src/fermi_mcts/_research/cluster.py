@@ -161,6 +161,6 @@ def without_dashboard() -> Iterator[None]:
 
 
 def _absolute(fields: Fields) -> Fields:
-    """A worker's working folder is not the driver's."""
+    """The fields with absolute paths, since a worker's working folder is not the driver's."""
     paths = {name: value.absolute() for name, value in fields if isinstance(value, Path)}
     return fields.model_copy(update=paths)

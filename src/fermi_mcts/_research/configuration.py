@@ -106,11 +106,11 @@ class Configuration(Stored):
         return portable(settings_for(self.method, {"effort": effort}))
 
     def all_settings(self) -> dict[str, JsonValue]:
-        """A setting newer than this run counts as having had the value that was then built in."""
+        """Every setting of the run. One that it does not state has the value then built in."""
         return self.defaults() | BEFORE_THEY_WERE_SETTINGS | self.settings
 
     def continued(self, trial: Trial) -> Trial:
-        """The command that began this run goes on with it, though a default has changed since."""
+        """The trial as this run began it, though a default may have changed since."""
         unstated = METHODS[trial.method].takes - {*self.settings, *trial.settings.model_fields_set}
         kept = {k: v for k, v in BEFORE_THEY_WERE_SETTINGS.items() if k in unstated}
         return replace(trial, settings=trial.settings.model_copy(update=kept))

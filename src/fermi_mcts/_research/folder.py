@@ -152,7 +152,7 @@ class RunFolder:
         }
 
     def _take_in_log(self, stored: Configuration | None) -> set[str]:
-        """The log outranks the results, which may lag behind it."""
+        """Take the log's results, which outrank the file's, and give their ids."""
         logged = set()
         if (log := self.path / LOG).exists():
             for entry in entries(log):

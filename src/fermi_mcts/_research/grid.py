@@ -142,7 +142,7 @@ def narrowed(trials: Mapping[str, Trial], names: Collection[str]) -> dict[str, T
 
 
 def matched(name: str, trial: Trial, out: Path) -> Trial:
-    """A control gets the tokens that its search took, and keeps that budget once it has begun."""
+    """The trial, with a control given the tokens that its search took, or that it began with."""
     if trial.method != CONTROL:
         return trial
     search = name.removeprefix(f"{CONTROL}-for-")

@@ -138,7 +138,7 @@ def _header_delimiter(text: str) -> str | None:
 
 
 def _one_column(text: str, name: str, delimiter: str | None) -> list[RawRow]:
-    """A list's commas belong to its questions, unless most rows split alike, as a table's do."""
+    """The rows of a list, whose commas are its questions' own. Raises if it is a table."""
     rows = list(read_rows(text, name, delimiter))
     widths = Counter(len(row.cells) for row in rows if sum(map(bool, row.cells)) > 1)
     if 2 * max(widths.values(), default=0) > len(rows) and not _header(rows):

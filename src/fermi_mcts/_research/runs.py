@@ -56,7 +56,7 @@ class Run:
         return self._own(changed)
 
     def _own(self, settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
-        """A stored run may state settings that never acted under its method."""
+        """The settings that act under this run's method. A stored run may state others."""
         takes = METHODS[self.method].takes if self.method in METHODS else settings
         return {name: value for name, value in settings.items() if name in takes}
 
@@ -143,7 +143,7 @@ def summarize(results: Sequence[Result]) -> dict[str, Any]:
 
 
 def _figures(results: Sequence[Result]) -> dict[str, Any]:
-    """A failure scores 0, lies outside its range and is infinitely far off."""
+    """The summary figures. A failure scores 0, lies outside its range and is infinitely off."""
     misses = [_miss(result) for result in results]
     widths = [
         math.log10(r.high / r.low) for r in results if r.low and r.high and 0 < r.low <= r.high

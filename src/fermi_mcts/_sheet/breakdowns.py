@@ -94,7 +94,7 @@ class Breakdown:
         return shown.reshape(*(len(each.members) for each in self.indexes), -1)
 
     def _adds_up(self, index: str) -> bool:
-        """As the sheet itself shows, or else the unit: amounts do, and over time only rates do."""
+        """Whether it can be summed over an index. Amounts can, and over time only rates can."""
         if self.row.line.name in _summed_lines(self.computed, index):
             return True
         unit = self.row.unit
@@ -108,7 +108,7 @@ class Breakdown:
 
 
 def breakdowns(computed: Computed) -> list[Breakdown]:
-    """Of the lines that vary, in the sheet's order. One with exceptions is given with them."""
+    """A table for each line that varies, with any exceptions, in the sheet's order."""
     parts = {name for row in computed.rows.values() for name in row.parts}
     rows = [
         row
@@ -120,7 +120,7 @@ def breakdowns(computed: Computed) -> list[Breakdown]:
 
 
 def main_breakdown(computed: Computed) -> Breakdown | None:
-    """Of the line that varies which is nearest to the answer. Those that it adds up come first."""
+    """The table of the varying line nearest to the answer, preferring one that it adds up."""
     varying = {each.row.line.name: each for each in breakdowns(computed)}
     depths = {computed.goal_name: 0}
     for row in reversed(computed.used) if varying else ():
@@ -143,7 +143,7 @@ def main_breakdown(computed: Computed) -> Breakdown | None:
 
 
 def _summed_lines(computed: Computed, index: str) -> set[str]:
-    """Those that the sheet sums over an index, and those that it adds up to get them."""
+    """The lines that the sheet sums over an index, and those that it adds up to get them."""
     waiting = [
         node.arguments[0]
         for row in computed.rows.values()

@@ -107,7 +107,7 @@ def _is_unchecked(computed: Computed) -> bool:
 
 
 def _without_substances(gives: Unit, wanted: Unit) -> list[tuple[str, float]]:
-    """Kilograms of CO2e answer a question in kilograms."""
+    """The things given, less any substance: kg of CO2e answers a question in kg."""
     masses = [n for name, n in wanted.powers if dimension_of(f"1/{name}") == dimension_of("1/kg")]
     is_named = any(is_kind(name) for name, _ in wanted.things) and wanted != gives
     return [

@@ -145,9 +145,9 @@ class _Computer:
         return Unit()
 
     def computed(self, units: Mapping[str, Unit]) -> Computed:
-        """With these units for the lines that have none.
+        """The rows, with these units for the lines that have none.
 
-        A power that is summed over years is an energy or a power, as the sheet shows.
+        A power that is summed over years is tried both as an energy and as a power.
         """
         self._levels = {}
         kept = self._computed(units, levels_run=False)
@@ -244,7 +244,7 @@ class _Computer:
         )
 
     def _size(self, line: Line, term: Term, evaluator: Evaluator) -> int:
-        """Refuses too many cells, one that has no value, and an answer that has several."""
+        """The line's number of cells. Refuses too many, an empty one, and an answer that varies."""
         size = max([term.cells.values.size if term.cells else 1, *evaluator.sizes])
         self._cells += max(size, sum(evaluator.sizes) // OPERATIONS_IN_A_CELL)
         if self._cells > MAX_CELLS:
@@ -294,7 +294,7 @@ class _Computer:
         return bool(term.span) or any(isinstance(e, Call) and e.function == "sum" for e in parts)
 
     def _tidied(self, term: Term, unit: Unit, *, may_be_summed: bool) -> Unit:
-        """Hours a year stay so, for a sum over years to make hours of them."""
+        """The unit to show. A rate that may be summed over time keeps the form that was typed."""
         if may_be_summed and is_rate(unit) and unit.powers in {e.powers for e in self._typed_units}:
             return unit
         return cancelled_unit(term.si, unit)
@@ -303,7 +303,7 @@ class _Computer:
         return self._sheet.want if line.name == self._answer and line.unit is None else line.unit
 
     def _wanted(self, text: str, term: Term) -> Unit:
-        """Cups are a measure of volume, and otherwise things to count."""
+        """The unit asked for, read to fit the term: cups are a volume, or else things to count."""
         measure = with_known_nouns(text, self._context, read_unit)
         if measure.dimension != term.dimension:
             with suppress(InputError):
@@ -318,7 +318,7 @@ class _Computer:
         return term
 
     def _as_named(self, name: str, formula: Formula) -> Formula:
-        """A "temperature rise" of 35 °C is 35 K, and a "percentage" of 60 is 60%."""
+        """A literal in the unit that its name implies: a "rise" of 35 °C is 35 K."""
         if not isinstance(formula, Literal):
             return formula
         name = split_name(name)[0]
@@ -332,7 +332,7 @@ class _Computer:
 
 
 def _settles_level(shown: Unit, unit: Unit) -> bool:
-    """Megawatts that are shown in `MWh/year` are no capacity."""
+    """Whether the unit asked for makes a power a rate, as `MWh/year` does."""
     return is_rate(unit) and may_be_level(unit) and not may_be_level(shown)
 
 

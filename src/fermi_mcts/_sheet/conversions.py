@@ -119,7 +119,7 @@ class ConversionCheck:
         self._typed: set[str] = set()
 
     def add(self, line: Line, term: Term, shown: Unit | None, *, is_guessed: bool = False) -> None:
-        """`shown` is the unit that it is converted to, if it is the answer or asks for one.
+        """Check a line. `shown` is its unit, if it is the answer or asks for one.
 
         A unit that `is_guessed` has to cancel as it stands.
         """
@@ -143,7 +143,7 @@ class ConversionCheck:
         self._products[name] = products
 
     def check_spans_cancel(self, term: Term) -> None:
-        """`$50/hour * [hours]` is no longer by the hour, although nothing is converted."""
+        """Doubt a bare time that multiplies a rate, as in `$50/hour * [hours]`."""
         if any(power < 0 for power in times_in(term.unit).values()):
             for each in self._of(term.formula):
                 self._check_spans(numeral for numeral in each.numerals if numeral.power > 0)
@@ -208,7 +208,7 @@ class ConversionCheck:
         return _fewest(amounts)
 
     def _check_name(self, term: Term, products: Products) -> None:
-        """A line called "yearly rent" that is still by the month has been converted by hand."""
+        """Doubt a conversion by hand, as in a "yearly rent" that is still by the month."""
         if not any(each.numerals for each in products):
             return
         for period, each in product(periods_named(split_name(self._name)[0]), products):
@@ -263,12 +263,12 @@ class ConversionCheck:
         return False
 
     def _leads(self, group: tuple[BareNumber, ...]) -> bool:
-        """People write how many first, and convert afterwards."""
+        """Whether the number opens its formula, where people put a count and not a conversion."""
         numeral, first = group[0], nodes(self._formulas[group[0].line])[0]
         return len(group) == 1 and not numeral.is_named and first is numeral.node
 
     def _counts_an_amount(self, group: tuple[BareNumber, ...]) -> bool:
-        """`12 * 2 ft` is twelve lengths. Only a time is ever converted in this way."""
+        """Whether the number stands before an amount, as in `12 * 2 ft`."""
         after = nodes(self._formulas[group[0].line])[1:2]
         return self._leads(group) and any(isinstance(e, Literal) and e.unit for e in after)
 
@@ -319,7 +319,7 @@ class ConversionCheck:
 
 
 def may_be_doubted(literal: Literal) -> bool:
-    """A sheet with no such amount needs no check."""
+    """Whether an amount calls for the check: a bare number, pay, or working time."""
     is_timed_money = currency_of(literal.quantity.unit) and times_in(literal.unit)
     return bool(not literal.unit or is_timed_money or (literal.things and worked_units(literal)))
 
@@ -356,7 +356,7 @@ def _may_convert(
 
 
 def _is_unmistakable(group: tuple[BareNumber, ...], unit: Unit) -> bool:
-    """There may well be 12 or 1,000 of something, but hardly 3,600, 2.54 or 24 times 30."""
+    """Whether the numbers can only be a conversion: 3,600 or 2.54, but not 12 or 1,000."""
     size, ratio = sorted((_size(group), 1 / _size(group)))[1], max(_ratio(unit), 1 / _ratio(unit))
     is_round = math.isclose(math.log10(size), round(math.log10(size)))
     is_rare = size >= 300 or len(f"{size:g}".partition(".")[2]) > 1
@@ -416,7 +416,7 @@ def _ratio(unit: Unit) -> float:
 
 
 def _with_hours_apart(unit: Unit) -> Unit:
-    """A kilowatt-hour as kilowatts times hours, since those hours are converted too."""
+    """The unit with each kilowatt-hour as kilowatts times hours, which convert too."""
     for name, power in unit.powers:
         if name.endswith(("Wh", "Ah")) and name.isalpha():
             unit *= (read_unit(name[:-1]) * Unit.of("hour") / Unit.of(name)) ** power

@@ -58,7 +58,7 @@ def _typed_over(old: Line, row: Row | None, value: str | float) -> Line:
 
 
 def _named(sheet: Sheet, typed: str) -> list[Line]:
-    """A line and then those of its members. A member that has no line gets one, as an exception."""
+    """The lines that a typed name means: its own, then its members', or a new exception."""
     stem, members = split_name(folded(typed))
     kin = sorted((e for e in sheet.lines if folded(e.stem) == stem), key=lambda e: e.name != e.stem)
     if not (members and kin):
@@ -78,7 +78,7 @@ def _named(sheet: Sheet, typed: str) -> list[Line]:
 
 
 def _refuse_wider_sums(before: Mapping[str, Row], after: Mapping[str, Row]) -> None:
-    """A member's value can make a line vary by another index, which a bare `sum` takes in."""
+    """Raises if a member's new value makes a bare `sum` run over one more index."""
 
     def summed(row: Row) -> set[str]:
         calls = (node for node in nodes(row.term.formula) if isinstance(node, Call))
@@ -97,7 +97,7 @@ def _refuse_wider_sums(before: Mapping[str, Row], after: Mapping[str, Row]) -> N
 
 
 def _built_on(line: Line, row: Row, typed: str, text: str) -> str:
-    """`+10%`, and the line's own name, start from the value that it had."""
+    """The new text, in which `+10%` and the line's own name start from its old value."""
     old = f"({line.text})"
     is_share = row.unit.powers[:1] == PERCENT.powers or (not row.unit and abs(row.value) <= 1)
     if (change := _SIGNED_PERCENTAGE.fullmatch(text)) and not is_share:
@@ -124,7 +124,7 @@ def adjusted(
 
 
 def with_units_spelt(sheet: Sheet) -> Sheet:
-    """Bare settings and cases' bare values gain their units, to keep when others are shown."""
+    """The sheet with a unit after each bare setting and case value, to outlast a change."""
     computed = compute(sheet)
     rows = {folded(name): row for name, row in computed.rows.items()}
 

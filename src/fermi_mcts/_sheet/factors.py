@@ -56,7 +56,7 @@ class Factor(Record):
 
 
 def are_given(factors: Sequence[Factor]) -> bool:
-    """Arithmetic on such figures alone is right or wrong, so no calibrated range suits it."""
+    """Whether all are the asker's own figures, whose arithmetic takes no calibrated range."""
     return bool(factors) and all(e.source in ("question", "user", "document") for e in factors)
 
 
@@ -183,7 +183,7 @@ def sheet_of_formula(
 
 
 def recalled(figure: Factor, question: str = "") -> Sheet:
-    """A figure that the model merely recalls is a sheet of one line."""
+    """A figure that the model merely recalls, as a sheet of one line."""
     line = line_of(figure.model_copy(update={"name": RECALLED}))
     return Sheet(question=question, want=want_of(figure.unit), lines=(line,))
 

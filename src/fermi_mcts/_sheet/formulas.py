@@ -93,7 +93,7 @@ class Formulas:
             raise InputError("Two lines have this name.")
 
     def _gather(self, stem: str, members: dict[Key, str]) -> None:
-        """A plain line of the same name is for the members that have none of their own."""
+        """Add the line that joins a line's members. A plain line stands in for those left out."""
         if not members:
             return
         parts = sorted(members.values(), key=lambda name: len(self.places[name]))
@@ -179,7 +179,7 @@ class Formulas:
         return self._imply(picked, Unknown(self._wholes.get(key, whole)))
 
     def _refuse_shift(self, members: tuple[str, ...], user: Line) -> None:
-        """As in `[subscribers[year - 1]]`."""
+        """Raises at a member that is worked out, as in `[subscribers[year - 1]]`."""
         for shift in filter(None, map(_SHIFT.fullmatch, members)):
             index, steps = self.layout.index_named(shift[1]), int(shift[3])
             if index and len(known := self.layout.indexes[index]) > steps:

@@ -33,7 +33,7 @@ _MARKS = re.compile(r"[][,:=#*［］，、：＝＊]")
 
 
 def read_index(name: str, text: str) -> Index:
-    """From the two halves of `each year: 2027 to 2031` or `each site: Cork, Galway`."""
+    """The index in the two halves of `each year: 2027 to 2031` or `each site: Cork, Galway`."""
     text = one_line(text)
     members = [each.strip() for each in re.split("[,，、]", text.removesuffix(","))]
     if run := _RUN.fullmatch(text):
@@ -128,7 +128,7 @@ class Layout:
         return list(map(float, self.indexes[index]))
 
     def place(self, name: str) -> Place:
-        """Of `members[Cork]`. The members may be in any order, unless two indexes share them."""
+        """The cell that `members[Cork]` names. Order matters only if two indexes share a member."""
         members = [each for each in split_name(name)[1] if each != EVERY]
         found = [self._positions.get(folded(each)) or self._refuse(each) for each in members]
         if len(found) == len(self.indexes) and all(map(dict.__contains__, found, self.indexes)):
@@ -185,7 +185,7 @@ def key_of(place: Place) -> Key:
 
 
 def keys_around(place: Place) -> list[Key]:
-    """Of the place itself, and of each wider one that holds it."""
+    """The keys of the place itself, and of each wider one that holds it."""
     sizes = range(len(place) + 1)
     return [frozenset(part) for size in sizes for part in combinations(place.items(), size)]
 
@@ -196,7 +196,7 @@ def layout_of(indexes: tuple[Index, ...]) -> Layout:
 
 
 def _period(name: str) -> Unit | None:
-    """The year of "year" and of "fiscal year", but not of "half year"."""
+    """The time that an index is named after: a year for "fiscal year", none for "half year"."""
     with suppress(InputError):
         *before, word = folded(name).split()
         if before[-1:] in (["half"], ["quarter"]):
@@ -207,7 +207,7 @@ def _period(name: str) -> Unit | None:
 
 
 def _gap_in(members: tuple[str, ...], period: Unit) -> tuple[str, str] | None:
-    """Two that do not follow on, going by their numbers or by the names of months."""
+    """The first two members that do not follow on, by their numbers or their months."""
     places = [_place_in_time(each) for each in members]
     numbers = [each for each in places if each is not None]
     if len(set(numbers)) < len(members):

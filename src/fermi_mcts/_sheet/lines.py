@@ -163,14 +163,16 @@ class Sheet(Record):
         return len(self.lines) == 1 and self.lines[0].source == "model"
 
     def line(self, name: str) -> Line:
-        """In any case and spacing. Raises `InputError`, with the nearest name, if there is none."""
+        """The line of this name, in any case. Raises `InputError`, naming the nearest, if none."""
         by_name = {line.name: line for line in self.lines}
         return by_name[find_name(name, by_name)]
 
     def with_lines(self, *lines: Line) -> Sheet:
-        """Each takes the place of its namesake. New ones go before the last line given that has
-        one, so that the parts of a split stand above it, or else before the sheet's last line.
-        A member's line joins the others of its name."""
+        """The sheet with these lines in place of their namesakes.
+
+        A new member joins the others of its name. Any other new line goes before the last line
+        that is replaced, so that the parts of a split stand above it, or else before the last line.
+        """
         new = {folded(line.name): line for line in lines}
         places = [n for n, line in enumerate(self.lines) if folded(line.name) in new]
         kept = [new.pop(folded(line.name), line) for line in self.lines]
@@ -193,7 +195,7 @@ def names_in(text: str) -> list[str]:
 
 @lru_cache(maxsize=16384)
 def folded(name: str) -> str:
-    """The same for any case, width or spacing, and with or without the brackets."""
+    """A name as it is compared: the same for any case, width, spacing or outer brackets."""
     name = one_line(unicodedata.normalize("NFKC", name[:1000])).casefold().strip("[] ")
     return cell_name(*split_name(f"{name}]")) if "[" in name else name
 

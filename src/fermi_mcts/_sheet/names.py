@@ -48,7 +48,7 @@ class Counting(Enum):
 
 @lru_cache(maxsize=8192)
 def span_named(name: str) -> Unit | None:
-    """The days of "school days", and the hours a year of "billable hours per year"."""
+    """The unit of time that a name states: hours a year, for "billable hours per year"."""
     name = _NUMBER_OF.sub("", spaced(name))
     if not (found := _SPAN.search(_HEAD_END.split(name)[0])):
         return None
@@ -58,13 +58,13 @@ def span_named(name: str) -> Unit | None:
 
 
 def rate_named(name: str) -> Unit | None:
-    """The one a day of "orders per day"."""
+    """The rate that a name states: one a day, for "orders per day"."""
     period = _per(spaced(name))
     return period**-1 if period and not span_named(name) else None
 
 
 def _measure_named(name: str, symbols: set[str]) -> Unit | None:
-    """The miles of "miles", "loaded miles" and "miles per day", if they are among `symbols`."""
+    """The unit that a name states, as "loaded miles" does, if it is among `symbols`."""
     spelt = _NUMBER_OF.sub("", spaced(name)).removesuffix(")").replace(" (", " ")
     head, *rest = _HEAD_END.split(spelt)
     words, rate = _DONE.sub("", head).split()[-8:], rate_named(name) or Unit()

@@ -65,13 +65,13 @@ def as_typed(computed: Computed, sheet: Sheet) -> Computed:
 
 
 def repeated_words(sheet: Sheet) -> list[str]:
-    """A word that stands in two values is no slip, so it may be a thing that is counted."""
+    """The words that stand in several values. They are no slips, and may be counted things."""
     words = (set(_WORD.findall(text)) for _, text in _texts(sheet))
     return [word for word, count in Counter(chain(*words)).items() if count > 1]
 
 
 def _with_shown_units(sheet: Sheet) -> Sheet:
-    """`26.2 miles in km` is `26.2 miles -> km`, unless another unit is wanted of the answer."""
+    """The sheet with `26.2 miles in km` as `26.2 miles -> km`, unless `want` overrides it."""
     changed = []
     for line in sheet.lines[:-1] if sheet.want else sheet.lines:
         with suppress(InputError):
@@ -81,7 +81,7 @@ def _with_shown_units(sheet: Sheet) -> Sheet:
 
 
 def _without_unit(text: str, shown: str | None) -> str:
-    """The "26.2 miles" of "26.2 miles in km"."""
+    """A value without the unit that it is to be shown in: "26.2 miles", of "26.2 miles in km"."""
     return re.sub(rf"(?:in|into|to|as) +{re.escape(shown)} *$", "", text) if shown else text
 
 
@@ -115,7 +115,7 @@ def _respelt(sheet: Sheet, meanings: dict[Ambiguity, str]) -> Sheet:
 def _meaning(
     sheet: Sheet, ambiguity: Ambiguity, others: dict[Ambiguity, str], compute: Compute
 ) -> str:
-    """The one that the sheet shows, or computes with. Any will do if the answer is the same."""
+    """The meaning that the sheet shows or computes with, or any if all give one answer."""
 
     def answers(meanings: tuple[str, ...]) -> dict[str, Row]:
         results = {each: compute(_respelt(sheet, others | {ambiguity: each})) for each in meanings}
@@ -168,14 +168,14 @@ def _converted(sheet: Sheet, compute: Compute) -> Sheet:
 
 
 def _inversion(row: Row, wanted: Unit) -> str | None:
-    """Fuel for a distance is also distance on some fuel, and a pace is a speed."""
+    """The template that inverts a value, as from L/100km to mpg or from a pace to a speed."""
     kinds = [Unit.of(symbol).dimension for symbol, _ in wanted.powers]
     is_economy = len(kinds) == 2 and LENGTH in kinds and {LENGTH**3, ENERGY, TIME} & set(kinds)
     return "1 / ({})" if is_economy and row.term.dimension * wanted.dimension == COUNT else None
 
 
 def _turning(row: Row, wanted: Unit, computed: Computed) -> str | None:
-    """A turn is 360°, where an angle is wanted of turns or the reverse, or a torque turns."""
+    """The template that converts between turns and angles, where the wanted unit needs it."""
     unit = row.term.unit
     leaves = [node for each in computed.rows.values() for node in nodes(each.term.formula)]
     written = [each for each in leaves if isinstance(each, Literal)]

@@ -21,7 +21,7 @@ from fermi_mcts._units.units import times_in
 
 
 def time_remedy(line: Line, term: Term, wanted: Unit) -> str | None:
-    """For a total that is an amount where a rate is wanted, or the reverse."""
+    """What to type where a total is an amount and a rate is wanted, or the reverse."""
     missing = wanted.dimension / term.dimension
     rate = term.unit if missing == TIME else wanted
     periods = [Unit.of(name) for name, power in times_in(rate).items() if power == -1]
@@ -46,7 +46,7 @@ def time_remedy(line: Line, term: Term, wanted: Unit) -> str | None:
 
 
 def two_totals(level: Term, timeline: Timeline) -> TwoReadings:
-    """For a power or a speed that is summed over time, where nothing says what that gives."""
+    """The error for a power or a speed that is summed over time, with nothing to settle it."""
     period = timeline.shortest(level.cells.over if level.cells else ())
     period = period or timeline.shortest(timeline.periods) or Unit()
     return TwoReadings(

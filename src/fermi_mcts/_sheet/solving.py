@@ -115,7 +115,7 @@ def _input(computed: Computed, typed: str) -> Row:
 
 
 def _gap(computed: Computed, row: Row, target: float, draw: Draw) -> Gap:
-    """The input stands in as a range, whose draws are the values to try."""
+    """How far the goal is from the target, as a function of the input's value."""
     stand_in = Literal(Quantity(1.0), (), Spread.between(1, 2))
     freed = {row.line.name: replace(row, term=replace(row.term, formula=stand_in, varies=True))}
     for name, each in computed.rows.items():
@@ -134,7 +134,7 @@ def _gap(computed: Computed, row: Row, target: float, draw: Draw) -> Gap:
 
 
 def _only_root(gap: Gap, row: Row, goal: Row, target: float) -> tuple[float, bool, tuple[str, ...]]:
-    """With whether the answer rises there, and any others that the input's range rules out."""
+    """The solution, whether the answer rises there, and others outside the input's range."""
     name, wanted, (least, most) = row.line.name, _said(goal, target), _bounds(row)
     tried, gaps = _scan(gap, row)
     is_allowed = (least <= tried) & (tried <= most) & np.isfinite(gaps)
@@ -242,7 +242,7 @@ def _noise(gap: Gap, root: float, target: float) -> float:
 
 
 def _bounds(row: Row) -> tuple[float, float]:
-    """The SI values that an input can have. A count or a measure is not negative, unless it is."""
+    """The SI values that an input can have. A count or a measure keeps its sign."""
     unit, symbols = row.unit, physical(row.unit)
     if names_a_share(row.line.stem) and row.term.dimension == COUNT:
         return 0, 1

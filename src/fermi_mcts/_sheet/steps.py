@@ -107,7 +107,7 @@ def joinings(computed: Computed, row: Row) -> dict[str, str]:
 
 
 def stays_a_line(answer: Line) -> bool:
-    """A named figure is not folded into a formula, where it would lose its name and source."""
+    """Whether the answer is a named figure, which would lose its source inside a formula."""
     return folded(answer.name) != ANSWER and bool(answer.text) and not answer.uses
 
 
@@ -134,7 +134,7 @@ def _uncertain_inputs(computed: Computed, formula: Formula) -> set[str]:
 
 
 def over_period(sheet: Sheet, period: Quantity | None) -> Sheet:
-    """Litres per day answer "How many litres in a week?". A sheet that fits is left as it is."""
+    """The sheet with its rate taken over the question's period, unless it fits already."""
     computed = compute(sheet)
     fault = computed.errors.get(computed.answer_name)
     if period is None or fault is None or not isinstance(fault.__cause__, Misfit):
@@ -161,7 +161,7 @@ def with_period(sheet: Sheet, period: Quantity, sign: str = "*") -> Sheet:
 
 
 def _with_days_named(formula: Formula, period: Quantity, rates: Iterable[str]) -> Formula | None:
-    """`[water] * 365` spells the year out already, so the 365 gets its unit, and no year is added.
+    """The formula with a unit on a number that spells the period out, as in `[water] * 365`.
 
     `rates` are the units of the formula's inputs.
     """

@@ -66,7 +66,7 @@ def in_goal_unit(computed: Computed, row: Row) -> Row:
 
 
 def with_steps_in_goal_unit(computed: Computed) -> Computed:
-    """Those summands that vary, unless they were typed in a unit or ask for one."""
+    """With each summand that varies in the goal's unit, unless it has one of its own."""
     if computed.errors or not computed.sheet.indexes:
         return computed
     rows = dict(computed.rows)

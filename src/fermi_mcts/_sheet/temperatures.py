@@ -27,7 +27,7 @@ COLDEST = 150
 
 
 def degrees_in(written: Iterable[Literal]) -> Degrees:
-    """A heat capacity or a U-value multiplies differences, and a gas law absolute temperatures."""
+    """What the sheet's physics multiplies: differences for a U-value, absolute for a gas law."""
     amounts = [(each.quantity, dimension_of(each.quantity.unit)) for each in written]
     per_degree = [e for e, kind in amounts if kind != TEMPERATURE and "K" in dict(kind.powers)]
     constants = [
@@ -44,7 +44,7 @@ def degrees_in(written: Iterable[Literal]) -> Degrees:
 
 
 def settled_product(term: Term, other: Term, multiplied: Term, degrees: Degrees) -> Term:
-    """`term` multiplies a temperature in one way, and `other` in the other.
+    """The product to use, of `term` and `other`, which read a temperature in either way.
 
     In a weighted mean they agree. Raises `TwoReadings` if it matters and `degrees` does not tell.
     """
@@ -63,7 +63,7 @@ def settled_product(term: Term, other: Term, multiplied: Term, degrees: Degrees)
 
 
 def settled_kelvin(name: str, term: Term, degrees: Degrees) -> Term:
-    """Kelvin that are to be shown in °C or °F: 80 K are 80 °C as a rise, and else -193 °C."""
+    """Kelvin to be shown in °C or °F, as a rise or a temperature: 80 K is 80 °C or -193 °C."""
     is_typed = isinstance(term.formula, Literal)
     is_derived = degrees == "differences" and not any(
         isinstance(each, Literal) and each.quantity.fits("K") for _, each in sum_terms(term.formula)

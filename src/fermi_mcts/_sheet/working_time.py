@@ -37,7 +37,7 @@ _NONSTOP = re.compile(
 
 
 def worked_units(literal: Literal) -> list[str]:
-    """The day of "220 working days a year", and the month of "3 person-months"."""
+    """The unit of time that is worked: the day of "220 working days a year"."""
     times, power = times_in(literal.unit), dict(literal.things).get(WORKING)
     if literal.things in ((("person", 1),), (("man", 1),)) and len(literal.unit.powers) == 1:
         power = None if "year" in times else 1  # Person-years are lived, too.

@@ -29,7 +29,7 @@ LARGEST_RATIO = 20
 
 
 def takes_markup(term: Term, sign: str, share: Term) -> bool:
-    """`2400 + 15%` is 2,760, but `4% + 3%` is 7% and `1 + 5%` is 1.05."""
+    """Whether a percentage is a markup, as in `2400 + 15%`, and not a term, as in `1 + 5%`."""
     is_ratio = term.dimension == COUNT and not term.unit.things
     if "percent" in dict(term.unit.powers) and term.dimension == TIME**-1:
         raise points_or_markup(term, sign, share, Unit(term.unit.powers) / PERCENT)
@@ -62,7 +62,7 @@ def points_or_markup(term: Term, sign: str, share: Term, per: Unit) -> TwoReadin
 
 
 def refuse_share_and_amount(left: Term, right: Term) -> None:
-    """`15% + 200` and `200 people + [buffer]`, with a buffer of 0.15."""
+    """Raises where a share meets an amount, as in `15% + 200`, and may be a share of it."""
     for share, amount in ((left, right), (right, left)):
         is_fraction = isinstance(share.formula, Unknown) and not share.unit and 0 < share.si < 1
         is_share = share.unit == PERCENT or (is_fraction and bool(amount.unit.things))
@@ -77,7 +77,7 @@ def refuse_share_and_amount(left: Term, right: Term) -> None:
 
 
 def bare_counts_of(term: Term) -> int:
-    """The 110 of `$72/guest * 110` may be the guests, and so may `110/day`. A 1.2 is not."""
+    """How many bare numbers in a term may count things, as the 110 of `$72/guest * 110` may."""
     is_bare = not term.unit or (term.dimension == TIME**-1 and term.unit.powers[1:] == ())
     is_count = (
         is_bare and not term.unit.things and (term.si == 1 or not 0 < term.si < 2 or term.unit)
@@ -86,7 +86,7 @@ def bare_counts_of(term: Term) -> int:
 
 
 def refuse_each_and_total(terms: list[Term]) -> None:
-    """`$4,500 + $72 per guest`, which lacks the number of guests."""
+    """Raises where a total meets an amount for each, as in `$4,500 + $72 per guest`."""
     counted = [
         (term, {name: n for name, n in must_cancel(settled(term.unit.things)) if not is_kind(name)})
         for term in terms

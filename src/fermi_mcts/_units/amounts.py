@@ -86,7 +86,7 @@ def scan_amount(text: str, start: int) -> Amount | None:
 
 
 def as_change(unit: Unit) -> Unit:
-    """A rise of 10 °C is 10 K, and not 283."""
+    """The unit of a difference on the same scale: a rise of 10 °C is 10 K, and not 283."""
     return Unit.of(f"delta_{physical(unit)}") if measure(physical(unit)).offset else unit
 
 
@@ -120,7 +120,7 @@ def _part(tree: Tree[Token], place: Place, *, is_money: bool = False) -> Amount:
 
 
 def _of_clock(clock: Token, unit: Unit) -> Unit:
-    """1:30 h is an hour and a half, 4:30 min/km a pace, and 1:30:00 has all three fields."""
+    """The unit of a time with colons: hours for 1:30 h and 1:30:00, minutes for 4:30 min/km."""
     head = Unit(unit.numerator.powers)
     if head == _HOUR or (head == _MINUTE and clock.meaning.fields == 2):
         return unit
@@ -156,7 +156,7 @@ def _with_smaller_part(whole: Amount, part: Amount, tree: Tree[Token], place: Pl
 
 
 def _in_currency(sign: Token, unit: Unit) -> Unit:
-    """In "$20 CAD", the code says which dollar."""
+    """The unit after a currency's sign. In "$20 CAD", the code says which dollar."""
     currency: Unit = sign.meaning
     named = currency_of(physical(unit))
     if named and (Unit.of(named) == currency or sign.text[0] in "$¥"):
@@ -214,7 +214,7 @@ def range_of(ends: list[Amount]) -> Literal:
 
 
 def with_margin(middle: Amount, margin: Amount) -> Literal:
-    """Beside a share, a margin in percent is in points: 1% ± 3%. Elsewhere it is relative."""
+    """The range of `middle ± margin`. A percentage is relative, but points beside a share."""
     value, unit = middle.value, middle.unit
     is_percent = margin.unit.powers[:1] == PERCENT.powers
     if is_percent and unit.powers[:1] != PERCENT.powers:

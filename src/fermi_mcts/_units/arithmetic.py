@@ -74,7 +74,7 @@ class Evaluator:
     """How many cells each operation on lines that vary gave."""
 
     def work(self, formula: Formula) -> Term:
-        """Raises `FormulaError` if the units do not fit, or there is no finite, real value."""
+        """A formula's term. Raises `FormulaError` if units misfit or it has no real value."""
         term = fold(formula, self._visit)
         if term.readings is not None and round(term.readings, 9) not in (0, 1):
             raise FormulaError(
@@ -165,7 +165,7 @@ class Evaluator:
         return replace(total, period=rate.period, scaled=rate.scaled) if rate else total
 
     def _as_turns(self, terms: list[Term]) -> list[Term]:
-        """360° is a turn where it is added to turns, or compared with them."""
+        """The terms, with angles as turns if any of them counts turns."""
         if not any(turns_in(each.unit) == 1 for each in terms):
             return terms
         turn = Term.of(Literal.of(360.0, Unit.of("degree") / Unit.counting(TURN)))
@@ -265,7 +265,7 @@ class Evaluator:
         return self._total(term, result, wanted) if name == "sum" else result
 
     def _total(self, term: Term, cells: Term, over: tuple[str, ...]) -> Term:
-        """`cells` is the sum of those that `term` has. Over time, a rate becomes an amount."""
+        """A sum's term, from `cells`, the plain sum of `term`. Over time, a rate is an amount."""
         timeline, varying = self.timeline, term.cells.over if term.cells else ()
         timed = [each for each in over if each in timeline.periods]
         period = timeline.period_summed(term.unit, {*varying, *over}, over)
@@ -312,7 +312,7 @@ class Evaluator:
         return combined(call, parts, Unit(), COUNT)
 
     def _common_unit(self, terms: list[Term]) -> Unit:
-        """Of terms that are added or compared. A bare number counts what the others do."""
+        """The unit of terms that are added or compared. A bare number counts what the others do."""
         units = [Unit(each.unit.powers, settled(each.unit.things)) for each in terms]
         substances = {
             name.removesuffix("e")  # CO2 is its own equivalent.
@@ -355,7 +355,7 @@ def evaluate(formula: Formula, values: Mapping[str, Quantity]) -> Quantity:
 
 
 def _kind(term: Term) -> tuple[Dimension, float | None, Unit | None]:
-    """A growth by the month is compounded otherwise than one by the year."""
+    """What the members of a line must share, down to the period that a growth compounds over."""
     is_growth = "percent" in dict(term.unit.powers)
     return term.dimension, term.readings, growth_period(term) if is_growth else term.period
 

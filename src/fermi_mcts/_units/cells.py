@@ -99,7 +99,7 @@ def gather(indexes: Indexes, over: Collection[str], parts: Sequence[tuple[Place,
 
 
 def narrow(indexes: Indexes, values: Draws, place: Place) -> Draws:
-    """What is the same for every member of an index is that of any one of them."""
+    """The values at a place. Along an axis that they do not vary by, they stay as they are."""
     lengths = dict(zip(indexes, values.shape[:-1], strict=False))
     return values[
         _slices(lengths, {name: n for name, n in place.items() if lengths.get(name, 1) > 1})

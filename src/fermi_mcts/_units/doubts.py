@@ -123,7 +123,7 @@ def _masked(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def _words(value: str) -> tuple[_Spelt, ...]:
-    """The longest name wins, so "short ton" holds no "ton"."""
+    """A value's words with their units. The longest name wins, so "short ton" holds no "ton"."""
     text, position, found = _masked(value), 0, []
     while first := _WORD_START.search(text, position):
         start, letters = first.start(), _LETTERS.match(text, first.start())
@@ -158,7 +158,7 @@ def _respeller(spellings: frozenset[str]) -> Callable[[str, str], str]:
 
 
 def _of_sides(text: str) -> Iterator[Ambiguity]:
-    """`50 x 40 x 30 cm` is a volume. `4 x 5 m` is an area, or four lengths."""
+    """The doubts on sides: `50 x 40 x 30 cm` is a volume, but `4 x 5 m` may be four lengths."""
     first = {len(sides): typed for typed, sides, _ in reversed(list(_sides_in(text)))}
     for count, typed in first.items():
         meanings = tuple(map(str, range(count, 0, -1)))  # How many of the numbers are lengths.

@@ -103,7 +103,7 @@ def range_ends(literal: Literal) -> tuple[float, float]:
 
 
 def is_share(literal: Literal) -> bool:
-    """A plain range that ends at or below 1 is never drawn above it."""
+    """Whether it is a plain range that ends at or below 1, and so is never drawn above it."""
     spread, unit = literal.spread, literal.quantity.unit
     if spread is None or spread.kind != "range" or unit not in ("", "percent"):
         return False

@@ -89,7 +89,7 @@ def parse_formula(text: str) -> Formula:
 
 
 def shown_unit(text: str) -> str | None:
-    """The "km" of "26.2 miles in km". It changes how a value is shown, and not what it is."""
+    """The unit that a value asks to be shown in: the "km" of "26.2 miles in km"."""
     if not _CONVERSION.search(text):
         return None
     text = " ".join(text.split())
@@ -126,7 +126,7 @@ def _parse(text: str, place: Place, longest: int, most_terms: int) -> Formula:
 
 
 def _share_declarations(formula: Formula) -> Formula:
-    """One name is one variable, so a unit declared once holds wherever the name stands."""
+    """The formula, with a unit that is declared for a name wherever that name stands."""
     declared = {each.name: each for each in unknowns(formula) if each.unit is not None}
     shared: dict[Formula, Formula] = {}
     for node in nodes(formula):
@@ -157,7 +157,7 @@ class _Reader:
         return read(node)
 
     def _amount(self, node: _Node) -> Amount | None:
-        """A sign belongs to its number, so that -40 °C is 233 K and "-2% to 6%" is one range."""
+        """A node's amount, with its sign, so that -40 °C is 233 K. None if it is anything else."""
         if isinstance(node, Token) or node.data not in ("amount", "signed"):
             return None
         if node.data == "amount":
@@ -185,7 +185,7 @@ class _Reader:
         return formula
 
     def _range(self, tree: Tree[Token]) -> Formula:
-        """`to` binds loosest. Where that gives no range, it joins the amounts on either side."""
+        """A range. `to` binds loosest, or where that gives none, joins the amounts beside it."""
         ends, joints = _split(tree)
         if not any(map(_is_arithmetic, ends)):
             figures = [self._figure(each) for each in ends]
@@ -414,7 +414,7 @@ def _split(node: _Node) -> tuple[list[_Node], list[Token]]:
 
 
 def _operators(node: _Node) -> tuple[str, ...]:
-    """Those that a reader may take to bind looser than `to`. A power never does."""
+    """A node's operators that a reader may take to bind looser than `to`, unlike a power."""
     return tuple(token.text for token in _split(node)[1] if token.type in ("ADD", "MULTIPLY"))
 
 

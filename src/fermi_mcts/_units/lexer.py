@@ -326,7 +326,7 @@ class Lexer:
         return match_number(self.text, sign.end() if sign else start) is not None
 
     def _starts_operand(self, start: int) -> bool:
-        """As against a unit: in `/ $4` and `/ (2 + 3)`, but not in `/(kg K)`."""
+        """Whether an operand starts there, as in `/ $4` and `/ (2 + 3)`, and not a unit."""
         start = _end(re.compile(r"[( ]{0,60}"), self.text, start)
         others = (self._patterns[name] for name in ("PREFIX", "PI", "NAME", "BETWEEN"))
         is_call = re.match(r"[A-Za-z][A-Za-z0-9]{1,11}\(", self.text[start : start + 13])
@@ -336,7 +336,7 @@ class Lexer:
         return any(each.match(self.text, start) for each in others) and not self._word(start, True)
 
     def _starts_divisor(self, start: int) -> bool:
-        """After "each", as in "each day" and "each per day"."""
+        """Whether a divisor follows "each", as in "each day" and "each per day"."""
         start = _end(_GAP, self.text, start)
         per = self._patterns["PER"].match(self.text, start)
         return bool((per and per[0] != "/") or self._basis(start) or self._word(start, True))
@@ -354,7 +354,7 @@ class Lexer:
         )
 
     def _divides_prose(self, per: str, after: int) -> bool:
-        """As "a" does in "3 litres a day" and "$3 a gallon", but not "5 towns a mile apart"."""
+        """Whether the word means "per", as in "3 litres a day" but not "5 towns a mile apart"."""
         if not self.tokens or per.startswith(("in ", "for ")):
             return False
         if per.strip("- ") in ("/", "毎", "per"):
@@ -369,7 +369,7 @@ class Lexer:
         return bool(is_money and (basis or (word and word.kind == "unit")))
 
     def _part_arguments(self, call: re.Match[str]) -> None:
-        """Unless a semicolon, or a comma and a space, parts the arguments, every comma does."""
+        """Mark the commas that part arguments: all, unless a semicolon or ", " parts them."""
         text, depth, commas = self.text, 0, []
         for mark in _ARGUMENTS.finditer(text, call.end()):
             depth += {"(": 1, ")": -1}.get(mark[0], 0)

@@ -123,7 +123,7 @@ def match_word(text: str, start: int, place: Place) -> Word | None:
 
 
 def match_prose_word(text: str, start: int, *, may_be_unit: bool) -> Word | None:
-    """Counted things drop out of running text, so a noun here has no unit."""
+    """A word after a number in running text, where a noun has no unit."""
     if may_be_unit and not _FALSE_FRIEND.match(text, start):
         agent = _AGENT.match(text, start)  # GPU-hours are hours.
         found = match_unit(text, start, "prose") or (
@@ -158,7 +158,7 @@ def match_frequency(text: str, start: int, place: Place) -> Word | None:
 
 
 def kilo(context: str) -> Unit:
-    """A bare キロ is short for either unit, and only the words around it can tell which."""
+    """The unit that a bare キロ is short for, going by the words around it."""
     return Unit.of("km" if re.search("[速距長走歩道周]", context) else "kg")
 
 

@@ -188,7 +188,7 @@ def _divisors(symbols: Powers, things: Powers) -> list[str]:
 
 
 def _with_cents(number: str) -> str:
-    """$3.50, not $3.5."""
+    """The number with both digits of its cents: 3.50, and not 3.5."""
     return number + "0" if number[-2:-1] == "." else number
 
 
@@ -197,7 +197,7 @@ def _is_word(symbol: str) -> bool:
 
 
 def _reads_as_symbols(above: Powers, below: Powers) -> bool:
-    """km/h and kg/m³, but "litres per day" and "kg per year"."""
+    """Whether to print symbols, as in km/h and kg/m³, and not words, as in "kg per year"."""
     if not above or any(_is_word(s) for s, _ in above) or any(s[0].isdigit() for s, _ in below):
         return False
     is_speed = above == (("km", 1),) and below == (("hour", 1),)

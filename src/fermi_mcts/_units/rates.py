@@ -26,7 +26,7 @@ class Timeline:
     """Whether a power or a speed goes on through each member's time. See `may_be_level`."""
 
     def shortest(self, indexes: Iterable[str]) -> Unit | None:
-        """A cell that is for one month of one year lasts a month."""
+        """The time that a cell lasts: that of the shortest of its indexes."""
         lengths = (self.periods[name] for name in indexes if name in self.periods)
         return min(lengths, key=seconds_in, default=None)
 
@@ -40,7 +40,7 @@ class Timeline:
 
 
 def is_rate(unit: Unit) -> bool:
-    """However it is spelt: `kW * EUR/kWh` is a rate, and `EUR/month * week` is not."""
+    """Whether it is per time, however spelt: `kW * EUR/kWh` is, and `EUR/month * week` is not."""
     times = times_in(unit)
     below = [seconds_of(name) for name, power in times.items() if power == -1]
     if unit.dimension == COUNT:  # Hours a year
@@ -64,7 +64,7 @@ def may_be_level(rate: Unit) -> bool:
 
 
 def growth_period(rate: Term) -> Unit | None:
-    """The year of "6% a year"."""
+    """The period of a growth rate: the year of "6% a year"."""
     if rate.dimension != TIME**-1 or rate.unit.things:
         return None
     periods = list(times_in(rate.unit))

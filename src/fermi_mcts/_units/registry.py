@@ -49,7 +49,7 @@ def _registry() -> UnitRegistry[Any]:
 
 
 def split_multiple(symbol: str) -> tuple[float, str]:
-    """A symbol may be a multiple, as in L/100km, or a bare number, as in "per 1,000 people"."""
+    """A symbol's size and unit: 100 and km for the `100km` of L/100km, or 1,000 and none."""
     multiple = _MULTIPLE.match(symbol)
     return (float(multiple[0]), symbol[multiple.end() :]) if multiple else (1.0, symbol)
 
@@ -110,7 +110,7 @@ def _defined_names() -> re.Pattern[str]:
 
 
 def _is_proportional(name: str) -> bool:
-    """Decibels and the rarer temperature scales have no one factor to multiply by."""
+    """Whether one factor converts the unit, unlike decibels and rare temperature scales."""
     try:
         return bool(_registry().Quantity(0.0, name).to_root_units().magnitude == 0)
     except (ArithmeticError, TypeError, ValueError):

@@ -79,7 +79,7 @@ def tokens_of(tree: Tree[Token] | Token) -> list[Token]:
 
 
 def _can_end_prose(tokens: list[Token]) -> bool:
-    """A noun belongs to an amount only as what it is per, or on the way to that."""
+    """Whether an amount in running text can end here. A noun can only as what it is per."""
     last = tokens[-1]
     is_noun = last.type == "WORD" and last.meaning.kind == "thing"
     is_divisor = len(tokens) > 1 and tokens[-2].type in ("PER", "BASIS")

@@ -77,7 +77,7 @@ class Term:
     """The time that it is a total over, such as 3 years."""
 
     def with_cells(self, cells: Cells, *, is_known: bool = True) -> Term:
-        """Cells that vary by no index are one figure."""
+        """The term with these cells, or as one figure if they vary by no index."""
         si = cells.largest if is_known else math.nan
         if is_known and not cells.over and math.isnan(si):
             raise FormulaError("The formula has no finite, real value.")
@@ -144,7 +144,7 @@ def is_one(term: Term) -> bool:
 
 
 def as_operand(term: Term) -> str:
-    """As it can be pasted into a product."""
+    """The term's text for a message, bracketed so that it can be pasted into a product."""
     text = format_formula(term.formula)
     text = text if len(text) <= 80 else f"{text[:80]}…"
     return f"({text})" if len(sum_terms(term.formula)) > 1 else text

@@ -54,7 +54,7 @@ def thing_named(word: str) -> str | None:
 
 
 def singular(noun: str) -> str:
-    """Of a word that the dictionary lacks."""
+    """The singular of a noun that the dictionary lacks."""
     return noun if noun.endswith(("ss", "us", "is")) or len(noun) < 3 else noun.removesuffix("s")
 
 
@@ -106,7 +106,7 @@ def is_kind(thing: str) -> bool:
 
 
 def must_cancel(things: Powers) -> Powers:
-    """Those that have to cancel. Working time has a check of its own, and items may be anything."""
+    """The things that have to cancel: not working time, which has its own check, nor items."""
     return tuple(
         (name, n)
         for name, n in things

@@ -100,7 +100,7 @@ def _scaled(text: str) -> Unit | None:
 
 
 def without_scale(unit: Unit) -> tuple[float, Unit]:
-    """The 1,000 and the pounds a year of `£k/year`."""
+    """A unit's scale and the rest of it: 1,000 and pounds a year, for `£k/year`."""
     for symbol, power in unit.powers:
         size, base = split_multiple(symbol)
         if power == 1 and size in SCALE_NAMES:
@@ -197,7 +197,7 @@ def _group(tree: Tree[Token], place: Place, below: bool, is_ratio: bool = False)
 
 
 def _are_symbols(first: Token, second: Token) -> bool:
-    """As in `J s`. But the m of `m A` may be a prefix, and the C of `t C` is carbon."""
+    """Whether two words are symbols that multiply, as in `J s`, but not `m A` or `t C`."""
     return (
         all(each.text in SYMBOLS and each.text not in NAMES for each in (first, second))
         and not currency_of(physical(first.meaning.unit * second.meaning.unit))
@@ -376,13 +376,13 @@ class Quantity:
 
 
 def in_full(quantity: Quantity) -> Quantity:
-    """6 in `$M` as 6,000,000 dollars, since a printed number has a scale of its own."""
+    """The quantity without a scale in its unit: 6 in `$M` is 6,000,000 dollars."""
     size, unit = without_scale(Unit(unit_powers(quantity.unit)))
     return quantity if size == 1 else Quantity(times(quantity.value, size), physical(unit))
 
 
 def as_difference(quantity: Quantity) -> Quantity:
-    """A rise of 10 °C is 10 K. Any other quantity is itself."""
+    """The quantity as a difference: 10 °C is 10 K, and anything else is itself."""
     scale, _, offset = measure(quantity.unit)
     return Quantity(quantity.value * scale, "K") if offset else quantity
 

@@ -25,7 +25,7 @@ class Placed:
 
 
 def placed(block: Block, indexes: Sequence[Index], start: Place) -> Placed | None:
-    """By the members that head its rows or columns, in any order, and else from `start` on.
+    """Each cell's place, by the members that head its rows or columns, or else from `start`.
 
     `start` is empty outside a table, where a block that names no members is None.
     """
@@ -84,8 +84,10 @@ def _member(label: str, index: Index) -> int | None:
 
 
 def _index_of(labels: Sequence[str], indexes: Sequence[Index], has_cells: bool) -> Index | None:
-    """The one whose members most of them are, but for a header and a total. Labels need cells
-    beside them, and numbers other than years are labels only if they count upward."""
+    """The index that most of the labels are members of, leaving aside a header and a total.
+
+    Labels need cells beside them. Numbers other than years are labels only if they count upward.
+    """
 
     def named(index: Index) -> int:
         found = [(label, _member(label, index)) for label in labels[:MOST_COMPARED] if label]
@@ -105,7 +107,7 @@ def _index_of(labels: Sequence[str], indexes: Sequence[Index], has_cells: bool) 
 
 
 def _figure(label: str | None, cells: list[str]) -> str:
-    """With any unit beside it."""
+    """A row's one figure, with any unit beside it."""
     filled = list(filter(None, cells))
     return (
         line_of_cells([label, *filled] if label and not is_value(label) else filled).text
@@ -117,7 +119,7 @@ def _figure(label: str | None, cells: list[str]) -> str:
 def _positions(
     index: Index, labels: Sequence[str], rows: Block, start: Place, said: list[str]
 ) -> list[int | None]:
-    """Of each row among the members. A total has none, and `said` gains a word on it."""
+    """Each row's position among the members. A total has none, and is noted in `said`."""
     first, found = start.get(index.name, 0), list[int | None]()
     if labels:
         found += [_member(label, index) for label in labels]

@@ -28,13 +28,13 @@ def block_of(text: str) -> list[list[str]]:
 
 
 def filled_cells(block: list[list[str]]) -> list[list[str]]:
-    """An empty row is left out, and so is an empty cell."""
+    """The block without its empty rows and cells."""
     rows = [row[0].split("=", 1) if len(row) == 1 else row for row in block]
     return [cells for row in rows if (cells := list(filter(None, map(one_line, row))))]
 
 
 def headed(table: list[list[str]]) -> tuple[list[Line], list[str]]:
-    """A first row without a figure, above rows that have one, is a header."""
+    """The rows as lines, with a first row that has no figure as their heading, and notices."""
     lines = [line_of_cells(cells) for cells in table]
     if not any(line.text for line in lines[1:]):
         return lines, []
@@ -67,7 +67,7 @@ def line_of_cells(cells: list[str]) -> Line:
 
 
 def is_value(cell: str) -> bool:
-    """One that cannot be read counts too, so that its line says why."""
+    """Whether a cell is meant as a figure. An unreadable one counts, so that its line says why."""
     is_numeric = any(map(str.isdigit, cell)) and not cell[0].isalpha()
     return is_numeric or "[" in cell or _amount(cell) is not None
 
@@ -77,7 +77,7 @@ def is_year(cell: str) -> bool:
 
 
 def signed(cell: str) -> str:
-    """Accounts write a negative figure in brackets."""
+    """The cell with a minus in place of the brackets that accounts put around a negative."""
     found = _BRACKETED.fullmatch(cell)
     return f"-{''.join(found.groups())}" if found and _amount(found[2]) else cell
 

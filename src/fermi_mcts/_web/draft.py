@@ -116,8 +116,10 @@ def as_name(text: str) -> str:
 
 
 def grouped(rows: tuple[DraftRow, ...]) -> tuple[DraftRow, ...]:
-    """A row that is named `members[Cork]` becomes a member of the row `members`, once it has a
-    value. That row is made if there is none."""
+    """The rows, with each filled one such as `members[Cork]` made a member of `members`.
+
+    That row is made if there is none.
+    """
     heads = {folded(row.name): row for row in rows if not (row.of or row.gone)}
     members, lines = [row for row in rows if row.of], dict[str, DraftRow]()
     for row in (row for row in rows if not row.of):

@@ -35,7 +35,7 @@ _NEEDS_TOKEN = (
 
 
 def is_loopback(host: str) -> bool:
-    """By its spelling alone, since whoever owns a name decides what it resolves to."""
+    """Whether a host is this machine, by spelling alone: a name's owner decides its address."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

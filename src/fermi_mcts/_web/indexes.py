@@ -32,7 +32,7 @@ def typed_index(index: Index, key: str) -> DraftIndex:
 def read_indexes(
     typed: Sequence[DraftIndex],
 ) -> tuple[tuple[DraftIndex, ...], tuple[Index, ...], dict[str, str]]:
-    """Them as they settle, those that can be read, and faults by key. One with no members waits."""
+    """The typed indexes tidied, those that can be read, and the faults by key."""
     settled, indexes, faults = [], tuple[Index, ...](), {}
     for each in typed:
         try:

@@ -107,7 +107,7 @@ def _said_of(run: Estimate) -> list[str]:
 
 
 def _files(queue: ModelQueue, uploads: Uploads) -> dict[str, object]:
-    """Uploads are read beside the files that the server was started with."""
+    """The settings that add the uploads to the files that the server was started with."""
     own = settings_for(queue.method, queue.settings)
     if not uploads.index.exists():
         return {}
@@ -115,7 +115,7 @@ def _files(queue: ModelQueue, uploads: Uploads) -> dict[str, object]:
 
 
 def _found(draft: PageDraft, progress: Progress) -> PageDraft | None:
-    """The warning is there from the first, since a reload may leave this draft standing."""
+    """The draft with the best answer so far, and a warning, since a reload may leave it so."""
     if (best := progress.best) is None:
         return None
     said = "Stopped early, so this is the best answer found by then."
@@ -152,7 +152,7 @@ def _for_query(sheet: Sheet, line: Line) -> tuple[Sheet, dict[str, str]]:
 def _filled(
     draft: PageDraft, sheet: Sheet, line: Line, names: dict[str, str], run: Estimate
 ) -> PageDraft:
-    """Where its members got the values, the line itself is left with none."""
+    """The draft with the values that were found for a line, or for its members."""
     found = sheet_of(run)
     lines = [
         each.model_copy(update={"name": name, "heading": line.heading if name == line.name else ""})

@@ -61,7 +61,7 @@ page = APIRouter(prefix="/page", include_in_schema=False)
 
 
 async def _owner(request: Request, browser_key: Annotated[str, Header()] = "") -> str:
-    """With a token the server may have several users, so each browser's secret is an owner."""
+    """Whose estimates these are. With a token there may be several users, one to a browser."""
     if not request.app.state.is_shared:
         return "local"
     if len(browser_key) < SHORTEST_KEY:

@@ -101,7 +101,7 @@ def _written(text: str) -> list[Line]:
 
 
 def _totalled(lines: list[Line], said: list[str]) -> tuple[list[Line], list[str]]:
-    """Each line gets a name of its own, and each total becomes the sum that it is."""
+    """The lines, each with a name of its own, and with each total as the sum that it is."""
     totals, names = totals_of(lines), list[str]()
     for place, line in enumerate(lines):
         unnamed = "total" if place in totals else f"line {place + 1}"
@@ -117,7 +117,7 @@ def _totalled(lines: list[Line], said: list[str]) -> tuple[list[Line], list[str]
 
 
 def _added(draft: PageDraft, lines: list[Line], said: list[str]) -> Pasted:
-    """A line that waits for a value takes its namesake's. No other value is replaced."""
+    """Add the lines. One fills an empty namesake, and no other value is replaced."""
     waiting = {folded(row.name): row.key for row in draft.rows if not row.text.strip()}
     taken = {folded(row.name) for row in draft.rows} - waiting.keys()
     names = [*taken, *waiting, *(line.name for line in lines)]
@@ -134,7 +134,7 @@ def _added(draft: PageDraft, lines: list[Line], said: list[str]) -> Pasted:
 
 
 def _filled(rows: Sequence[DraftRow], lines: list[Line], said: list[str]) -> Pasted:
-    """A column goes down the lines as far as the next formula."""
+    """Fill a column of figures down the lines, as far as the next formula."""
     room = [*rows[:1], *takewhile(lambda row: not row.uses, rows[1:-1])]
     if len(lines) != len(room) and (totals := totals_of(lines)):
         said = [*said, *(f"{lines[n].text} was read as a total, and left out." for n in totals)]

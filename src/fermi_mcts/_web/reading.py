@@ -196,7 +196,7 @@ def _lines(
     texts: Mapping[str, str],
     shown: Mapping[str, str],
 ) -> Iterable[Line]:
-    """An empty row with members hands its heading, note and unit to the first of them."""
+    """The rows as lines. An empty row hands its heading, note and unit to its first member."""
     varying = {row.of for row in rows if row.of and texts[row.key].strip()}
     handed: dict[str, str | None] = {}
     for row in rows:
@@ -220,7 +220,7 @@ def _alike(computed: Computed, name: str) -> Row | None:
 
 
 def _in_kind(before: Computed, name: str, text: str) -> str:
-    """A bare number takes the unit of the value that it replaces, or of the other members."""
+    """The text, with a bare number in the unit of the value it replaces, or of its siblings."""
     if (row := _alike(before, name)) is None:
         return text
     if row.line.name == name and not row.is_implied:
@@ -307,7 +307,7 @@ def _names(rows: list[DraftRow]) -> tuple[dict[str, str], dict[str, str]]:
 def _cases(
     typed: tuple[str, ...], rows: dict[str, DraftRow], computed: Computed
 ) -> tuple[Case, ...]:
-    """Bare numbers are given their units, which then hold on any route."""
+    """The cases, with a unit after each bare number, so that it holds on any route."""
     cases: list[Case] = []
     for place, label in enumerate(typed):
         stem = as_name(label)[:50] or "case"

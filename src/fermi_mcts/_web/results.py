@@ -65,13 +65,13 @@ def pruned(computed: Computed) -> Computed | None:
 
 
 def sound_part(computed: Computed) -> Computed | None:
-    """The same, if it has an answer."""
+    """The sheet without its lines at fault, if it then has an answer."""
     part = pruned(computed)
     return part if part and not part.errors and not math.isnan(part.goal.value) else None
 
 
 def with_draws_checked(computed: Computed, seed: int) -> Computed:
-    """A line that has no value in many draws is at fault, like any other."""
+    """The sheet with a fault at any line that has no value in many draws."""
     if (sound := sound_part(computed)) is None:
         return computed
     fault = fault_in_draws(sound, simulate(sound, physical(sound.answer.unit), seed), seed)
@@ -97,7 +97,7 @@ def folded_stem(name: str) -> str:
 
 
 def blank_lines(sheet: Sheet) -> list[Line]:
-    """Those that have no value yet, which nothing waits for."""
+    """The lines that have no value yet, and that nothing uses."""
     needed = needed_names(sheet) | {folded(n) for case in sheet.cases for n, _ in case.values}
     return [line for line in sheet.lines if not line.text and folded(line.name) not in needed]
 
@@ -175,13 +175,13 @@ def run_of(reading: ParsedDraft) -> Estimate:
 
 
 def search_warnings(run: Estimate) -> list[str]:
-    """Those that do not follow from its sheet, such as what was amiss in the files."""
+    """A run's warnings that do not follow from its sheet, such as those on its files."""
     own = warnings_of(run.computed) if run.computed else []
     return [each for each in run.warnings if each not in own]
 
 
 def _with_search(estimate: Estimate, draft: PageDraft) -> Estimate:
-    """The search's verdicts stand while its figures do, and its warnings while a cited one does."""
+    """The estimate with the search's verdicts and warnings, as far as they still apply."""
     run = None if draft.practice else draft.run
     said = [*estimate.warnings, *(each for row in draft.rows for each in row.warnings)]
     kept = {field: getattr(run, field) for field in _OF_THE_SEARCH if run}

@@ -24,7 +24,7 @@ class Omission:
 
 
 def sheet_of(run: Estimate) -> Sheet:
-    """A figure that rests on prose is a sheet of one line."""
+    """A run's sheet, or one of a single line for a figure that rests on prose."""
     sheet = run.sheet or recalled(Factor.exact(run.value, run.unit))
     return sheet.model_copy(update={"question": run.question})
 
@@ -68,7 +68,7 @@ def on_new_route(draft: PageDraft, run: Estimate) -> PageDraft:
 
 
 def with_follow_up(draft: PageDraft, text: str, before: Sheet, after: Sheet) -> PageDraft:
-    """A figure that the follow-up states is the person's own, as if they had typed it."""
+    """The draft after a follow-up. A figure that it states counts as typed by the person."""
     old = {line.name: line for line in before.lines}
     changed = [e for e in after.lines if e.name not in old or e.text != old[e.name].text]
     stated = [e for e in changed if not (e.uses or e.supplied) and e.source in ("question", "user")]
@@ -125,7 +125,7 @@ def _distinct(sheets: list[Sheet]) -> tuple[Sheet, ...]:
 
 
 def _named_like(route: Sheet, known: Sequence[Sheet]) -> Sheet:
-    """A figure from the question or a file gets the name that it has in the routes known."""
+    """The route, with each figure from the question or a file named as in the known routes."""
     names = {figure: name for sheet in known[::-1] for figure, name in _quoted(sheet).items()}
     new = {
         name: names[figure]

@@ -83,13 +83,13 @@ def page_address(listener: socket.socket) -> str:
 
 
 def open_in_browser(address: str) -> None:
-    """By way of a private file, since other accounts can read a browser's command line."""
+    """Open the page through a private file, as other accounts can read a command line."""
     path = write_private("open.html", f'<meta http-equiv="refresh" content="0; url={address}">')
     threading.Thread(target=webbrowser.open, args=[path.absolute().as_uri()], daemon=True).start()
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """A request that is cancelled, past the grace or by a second Ctrl-C, needs no traceback."""
+    """False for the traceback of a request that was cancelled as the server stopped."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 

@@ -76,7 +76,7 @@ def data_folder() -> Path:
 
 
 def page_key() -> str:
-    """The same at each start, so that open tabs and bookmarks go on working."""
+    """The page's secret. It is kept, so that open tabs and bookmarks outlast a restart."""
     with suppress(OSError, ValueError):
         if key := (data_folder() / "key").read_text("ascii").strip():
             return key
@@ -118,7 +118,7 @@ class Store:
             database.execute("DELETE FROM estimates WHERE deleted < ?", [time.time() - BIN_SECONDS])
 
     def save(self, owner: str, version: Version) -> str:
-        """Returns its id: a new one if another tab has saved meanwhile, so that both are kept.
+        """Store a version, and return its id: a new one if another tab has saved meanwhile.
 
         A version that comes twice, or after a later one, changes nothing. Any other takes its
         estimate out of the bin.
@@ -202,7 +202,7 @@ class Store:
         return [ListEntry(**dict(zip(ListEntry.model_fields, row, strict=True))) for row in found]
 
     def _format(self, database: sqlite3.Connection) -> int:
-        """It is 0 while the file is empty."""
+        """The file's format, or 0 while it is empty."""
         if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
             return 0
         stated: int = database.execute("PRAGMA user_version").fetchone()[0]

@@ -88,7 +88,7 @@ class LineTable:
 
 
 def line_tables(reading: ParsedDraft, computed: Computed) -> dict[str, LineTable]:
-    """By its key, for each line. One that does not vary has no indexes."""
+    """A table for each line, by its key. One that does not vary has no indexes."""
     members: dict[str, list[DraftRow]] = {}
     for row in reading.rows.values():
         members.setdefault(row.of, []).append(row)
@@ -135,7 +135,7 @@ def with_tables(
 
 
 def strays(found: dict[str, LineTable]) -> list[View]:
-    """What has values and is no member, each with the members that have none of those values."""
+    """The members that have values but are in no index, with those that could take them over."""
     holders: dict[str, list[LineTable]] = {}
     for table in found.values():
         layout = layout_of(table.reading.sheet.indexes)
@@ -198,7 +198,7 @@ def _column(computed: Computed | None, table: LineTable, voice: Estimate) -> lis
 def _members(
     rows: dict[str, View], table: LineTable, cases: Sequence[Computed | None], voice: Estimate
 ) -> Iterator[View]:
-    """With one index, each member is a row of the sheet, whether or not it has a value."""
+    """The rows of a table by one index: one for each member, with or without a value."""
     head = rows[table.head.key]
     columns = [_column(each, table, voice) for each in cases]
     for place, base, *others in zip(table.places, *columns, strict=True):

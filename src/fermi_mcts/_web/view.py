@@ -132,7 +132,7 @@ def _solving(reading: ParsedDraft, computed: Computed, sound: Computed | None) -
 
 
 def _by_row(reading: ParsedDraft, faults: Mapping[str, str]) -> dict[str, str]:
-    """The fault of a line that the indexes imply is that of the row that it comes from."""
+    """The faults by row. That of a line which the indexes imply goes to the row it is from."""
     heads = {folded(name): name for name in reading.rows}
     return {
         name if name in reading.rows else heads.get(folded_stem(name), ""): cause
@@ -208,7 +208,7 @@ def _amount(name: str, computed: Computed, voice: Estimate) -> str:
 
 
 def _in_case(name: str, case: Computed, base: Computed, voice: Estimate) -> str:
-    """An input's amount is given only where it differs."""
+    """A line's amount in a case. An input's is given only where it differs from the base."""
     row, usual = case.rows.get(name), base.rows.get(name)
     is_same = row and usual and (row.value, row.unit) == (usual.value, usual.unit)
     return "" if row and is_same and not row.uses else _amount(name, case, voice)
@@ -302,7 +302,7 @@ def _routes(reading: ParsedDraft, voice: Estimate) -> View:
 
 
 def _omission(omission: Omission, reading: ParsedDraft) -> View:
-    """A figure is offered to the lines that are in its unit, unless they are the person's too."""
+    """What a route leaves out, with the lines that could take the figure, going by their unit."""
     figure = omission.figure
     own = figure and compute(Sheet(lines=(figure,))).rows.get(figure.name)
     rows = compute(reading.sheet.model_copy(update={"cases": ()})).rows
@@ -321,7 +321,7 @@ def _omission(omission: Omission, reading: ParsedDraft) -> View:
 
 
 def _route(sheet: Sheet, voice: Estimate) -> View:
-    """In terms of its inputs, since two routes may differ only in their steps."""
+    """A route's formula over its inputs, since two may differ only in steps, and its amount."""
     computed = compute(sheet.model_copy(update={"solve": None, "target": None}))
     sound = sound_part(computed)
     formula = (sound and formula_of(sound.sheet)) or ", ".join(line.name for line in sheet.lines)

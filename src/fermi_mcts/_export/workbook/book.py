@@ -47,7 +47,7 @@ class Book:
         return sorted(uncertain, key=lambda each: order[each.line.name])[:MOST_SWEPT]
 
     def _off_the_solution(self, case: int) -> dict[str, Draws]:
-        """At a break-even, a profit is only rounding error, which must not set its format."""
+        """The values just off a solution, to set formats by, as a profit there is only noise."""
         column, values = self.numeric.columns[case], self.values[case]
         if column.equation is None:
             return values
@@ -109,7 +109,7 @@ class Book:
     def chart(
         self, kind: dict[str, str], title: Address, digits: str, unit: Address | None = None
     ) -> Any:
-        """An empty one. It takes its texts from cells, so that no name is read as a formula."""
+        """An empty chart. It takes its texts from cells, so that no name is read as a formula."""
         chart = self.file.add_chart(kind)
         chart.set_title({"name": [*title[:3]], "name_font": {"size": 12}})
         chart.set_legend({"position": "bottom"})

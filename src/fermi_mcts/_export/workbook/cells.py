@@ -85,7 +85,7 @@ class CellWriter:
         self.page.fit_to_pages(1, 0)
 
     def text(self, row: int, column: int, text: str, style: str, last: int | None = None) -> None:
-        """It is never taken for a formula or a link. It spans the columns up to `last`."""
+        """Write text, never as a formula or a link, across the columns up to `last`."""
         text = one_line(text)[:LONGEST_TEXT]
         # XlsxWriter takes text between <r> and </r> for markup, and would not escape it.
         text += " " if text.endswith("</r>") else ""
@@ -102,7 +102,7 @@ class CellWriter:
     def formula(
         self, row: int, column: int, formula: str, value: float, style: str, digits: str
     ) -> None:
-        """`value` is what a viewer shows if it does not calculate."""
+        """Write a formula. `value` is what a viewer shows if it does not calculate."""
         stored = value if math.isfinite(value) else "#NUM!"
         self.page.write_formula(row, column, f"={formula}", self._format(style, digits), stored)
 
@@ -163,7 +163,7 @@ def column_width(texts: Iterable[str], least: int) -> int:
 
 
 def _ranges(addresses: Iterable[Address], worksheet: str) -> str:
-    """Cells that lie together are one range."""
+    """The cells as a function's arguments, with those that lie together as one range."""
     blocks = [(each, each) for each in sorted(addresses)]
     for down, across in ((0, 1), (1, 0)):
         ends: dict[tuple[Address, Address], Address] = {}

@@ -79,7 +79,7 @@ class EstimateWorksheet:
         self._cells.page.freeze_panes(ANSWER_ROW + 1, 0)
 
     def write_answers_at_ends(self, answers: Mapping[Address, tuple[Address, float]]) -> None:
-        """`answers` has, by the cell of an input's end, the cell and value of the answer there."""
+        """Write the answer beside each input's end, from its cell and value by that end's cell."""
         cells, digits = self._cells, self._book.answer_digits
         for end, (answer, value) in answers.items():
             if end.worksheet == cells.name:
@@ -87,7 +87,7 @@ class EstimateWorksheet:
                 cells.formula(end.row, end.column + 2, formula, value, "row", digits)
 
     def finish(self, chart: Any | None) -> None:
-        """With the chart, and then what no cell can work out."""
+        """Add the chart, and then the notes that no cell can work out."""
         row = self._end + 2
         if chart:
             chart.set_size({"width": 720, "height": 20 * (CHART_ROWS - 1)})
@@ -197,7 +197,7 @@ class EstimateWorksheet:
     def _text(
         self, row: int, column: int, text: str, style: str, last: int | None = None, size: float = 1
     ) -> None:
-        """Wrapped, in a row that is tall enough: no program sizes one with merged cells itself."""
+        """Write wrapped text and size its row, which no program does itself for merged cells."""
         self._cells.text(row, column, text, f"{style} wrap", last)
         room = sum(self._widths[column : (last or column) + 1]) - 1
         self._cells.fit(row, size * LINE_HEIGHT * math.ceil(size * cell_len(text or " ") / room))

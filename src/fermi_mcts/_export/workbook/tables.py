@@ -88,7 +88,7 @@ class TablesWorksheet:
                 self._end += 1
 
     def _place_index(self, table: NumericTable) -> None:
-        """The numbers of an index are the first header that has it in columns."""
+        """Give an index's numbers their cells: those of the first header that it runs across."""
         block = next((each for each in self._blocks if each.across == table.axis), None)
         if block is None:
             self._blocks.append(block := _Block.of(table))
@@ -196,7 +196,7 @@ class TablesWorksheet:
         row: int,
         style: str = "total",
     ) -> None:
-        """Of the cells from `start` to `end`, if they add up. It stands beside or below them."""
+        """Total the cells from `start` to `end`, beside or below them, if they add up."""
         if (total := block.table.total(over)) is None:
             return
         cells, values = self._cells, self._book.values[self._case]
@@ -211,7 +211,7 @@ class TablesWorksheet:
         cells.formula(row, column, formula, value, "row bold" if style == "bold" else style, digits)
 
     def chart(self, main: Breakdown) -> Any | None:
-        """Stacked where its rows add up, and else lines or columns."""
+        """A table's chart: stacked where its rows add up, and else lines or columns."""
         book, cells, name = self._book, self._cells, self._cells.name
         [block] = [e for e in self._blocks if e.table.breakdown and e.table.line == main.row.line]
         rows, adds_up = list(block.rows), bool(block.down and block.table.total(block.down))
