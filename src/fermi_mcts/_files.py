@@ -89,6 +89,10 @@ def write_for_program(path: Path, content: bytes, *, overwrite: bool, rerun: boo
         raise FileTakenError(f"{path} exists. Use another name, or overwrite=True.") from None
 
 
+def is_same_file(existing: Path, other: Path) -> bool:
+    return other.exists() and other.samefile(existing)
+
+
 def state_of(path: Path) -> tuple[int, int, int] | None:
     """Differs once the file has been written to or replaced. None if there is no file."""
     try:

@@ -1,4 +1,4 @@
-"""Frozen, checked records: those stored with a format number, and groups of options."""
+"""Frozen, checked records: those stored with a format number, groups of options, and usage."""
 
 from __future__ import annotations
 
@@ -45,6 +45,24 @@ class Stored(Record):
         except ValueError as error:
             raise FermiError(f"{name} is damaged: it holds text that is not Unicode.") from error
         return record
+
+
+class Usage(Record):
+    """What a model has spent."""
+
+    prompt_tokens: int = 0
+    generated_tokens: int = 0
+    computed_tokens: int = 0
+    requests: int = 0
+    seconds: float = 0.0
+
+    @property
+    def tokens(self) -> int:
+        """What budgets and comparisons count."""
+        return self.computed_tokens or self.prompt_tokens + self.generated_tokens
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(**{name: amount + getattr(other, name) for name, amount in self})
 
 
 def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from fermi_mcts import Quantity
 from fermi_mcts._api import Estimate
-from fermi_mcts._models.protocol import Usage
+from fermi_mcts._record import Usage
 from fermi_mcts._research.questions import read_key, read_questions
 from fermi_mcts._research.results import Failure, LogEntry, result_of, scores_of
 from fermi_mcts._research.runs import Difference, paired_differences, summarize

@@ -24,7 +24,7 @@ from fermi_mcts._facts import find_fact
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language.hints import names_a_change
 from fermi_mcts._models import Model
-from fermi_mcts._models.protocol import Usage
+from fermi_mcts._record import Usage
 from fermi_mcts._sheet import (
     Citation,
     Factor,

@@ -27,8 +27,7 @@ from fermi_mcts._models import (
     open_model,
     open_once,
 )
-from fermi_mcts._models.protocol import Usage
-from fermi_mcts._record import Options, refuse_unknown
+from fermi_mcts._record import Options, Usage, refuse_unknown
 from fermi_mcts._search.calibration import calibration_for
 from fermi_mcts._search.paths import Findings
 from fermi_mcts._search.problem import Halted, Problem

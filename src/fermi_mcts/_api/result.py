@@ -21,8 +21,7 @@ from fermi_mcts._api.privacy import (
 )
 from fermi_mcts._errors import InputError
 from fermi_mcts._files import read_at_most, write_for_program
-from fermi_mcts._models.protocol import Usage
-from fermi_mcts._record import Stored
+from fermi_mcts._record import Stored, Usage
 from fermi_mcts._search.paths import Branch, Path
 from fermi_mcts._sheet import factors_of, formula_of
 from fermi_mcts._sheet.checks import warnings_of

@@ -1,28 +1,34 @@
 """The `fermi` command: parse arguments, call the library, show the result."""
 
+import ast
 import io
 import logging
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from pkgutil import resolve_name
+from threading import Thread
+from typing import TYPE_CHECKING
 
 import typer
 
-from fermi_mcts._cli.terminal import Remarks, complain
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import forget_changed_files
-from fermi_mcts._models import Opener, open_model
+from fermi_mcts._tables import decode
 from fermi_mcts._version import __version__
+
+if TYPE_CHECKING:
+    from fermi_mcts._models import Model, ModelOptions, Opener
 
 COMMANDS = {
     "ask": "ask:ask",
-    "calc": "sheets:calc",
-    "lookup": "knowledge:lookup",
+    "calc": "calc:calc",
+    "lookup": "lookup:lookup",
     "show": "sheets:show",
     "edit": "sheets:edit",
     "refine": "ask:refine_run",
-    "export": "sheets:export",
+    "export": "export:export",
     "practice": "practice:practice",
     "serve": "servers:serve",
     "mcp": "servers:mcp",
@@ -30,7 +36,7 @@ COMMANDS = {
     "eval": "evaluation:evaluate",
     "report": "reports:report",
     "reproduce": "reports:reproduce",
-    "index": "knowledge:index",
+    "index": "index:index",
     "train-spring": "training:train_spring",
     "train-adapter": "training:train_adapter",
     "calibrate": "training:calibrate",
@@ -49,6 +55,38 @@ def app_of(names: Iterable[str] = COMMANDS) -> typer.Typer:
     for name in names:
         app.command(name)(resolve_name(f"{__name__}.{COMMANDS[name]}"))
     return app
+
+
+def _listing() -> typer.Typer:
+    """For the list of commands. Their docstrings are read from the source, which runs no import."""
+    app = app_of(())
+    for name, home in COMMANDS.items():
+        file, _, function = home.partition(":")
+        source = ast.parse(Path(__file__).with_name(f"{file}.py").read_bytes()).body
+        functions = {each.name: each for each in source if isinstance(each, ast.FunctionDef)}
+        app.command(name, help=ast.get_docstring(functions[function]))(lambda: None)
+    return app
+
+
+def _open_model(options: "ModelOptions") -> "Model":
+    from fermi_mcts._models import open_model
+
+    return open_model(options)
+
+
+def _complain(message: str) -> None:
+    from fermi_mcts._cli.terminal import complain
+
+    complain(message)
+
+
+class _Remarks(logging.Handler):
+    """Shows the library's notices, such as a download, as remarks."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from fermi_mcts._cli.terminal import remark
+
+        remark(record.getMessage())
 
 
 def _print_version(wanted: bool) -> None:
@@ -72,7 +110,7 @@ def _fermi(
     """
 
 
-def main(arguments: Sequence[str] | None = None, opener: Opener = open_model) -> int:
+def main(arguments: Sequence[str] | None = None, opener: "Opener" = _open_model) -> int:
     """Run the command. The status is 0 for an answer, 1 for a failure and 2 for a wrong call."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
@@ -81,10 +119,12 @@ def main(arguments: Sequence[str] | None = None, opener: Opener = open_model) ->
         if isinstance(stream, io.TextIOWrapper) and stream.errors in ("strict", "surrogateescape"):
             stream.reconfigure(errors="replace")
     log = logging.getLogger("fermi_mcts")
-    log.handlers = [Remarks()]
+    log.handlers = [_Remarks()]
     log.setLevel(logging.INFO)
     log.propagate = False
-    app = app_of(name for name in COMMANDS if words[0] in (name, "-h", "--help"))
+    if words[0] == "calc":  # The decoder unpacks its tables on another core, during the imports.
+        Thread(target=decode, args=(b" ", "")).start()
+    app = _listing() if words[0] in ("-h", "--help") else app_of(COMMANDS.keys() & words[:1])
     try:
         forget_changed_files()
         return int(app(words, prog_name="fermi", standalone_mode=False, obj=opener) or 0)
@@ -92,10 +132,10 @@ def main(arguments: Sequence[str] | None = None, opener: Opener = open_model) ->
         return 1
     except typer.TyperException as error:
         unquoted = words[0] == "ask" and "extra argument" in error.format_message()
-        complain(error.format_message() + (" Put the question in quotes." if unquoted else ""))
+        _complain(error.format_message() + (" Put the question in quotes." if unquoted else ""))
         return 2
     except (FermiError, OSError, MemoryError) as error:
         if os.environ.get("FERMI_TRACEBACK"):
             raise
-        complain(str(error) or "Out of memory.")
+        _complain(str(error) or "Out of memory.")
         return 2 if isinstance(error, InputError) else 1

@@ -10,7 +10,6 @@ import typer
 from pydantic.fields import FieldInfo
 
 from fermi_mcts._errors import InputError
-from fermi_mcts._models import ModelOptions
 
 Command = Callable[..., None]
 
@@ -21,6 +20,8 @@ OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace a file
 
 def with_model_options(command: Command) -> Command:
     """Turn the parameter `options` into flags. It receives a `ModelOptions`."""
+    from fermi_mcts._models import ModelOptions  # Commands without them start sooner.
+
     return spread(command, "options", ModelOptions.model_fields, ModelOptions.checked)
 
 

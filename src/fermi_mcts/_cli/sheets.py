@@ -1,4 +1,4 @@
-"""`fermi calc`, `show`, `edit` and `export`, which work on a sheet or a run and need no model."""
+"""`fermi show` and `edit`, which work on a saved run, and how any result is saved and printed."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,15 +6,13 @@ from typing import Annotated
 import typer
 
 from fermi_mcts import _api
-from fermi_mcts._api import Estimate, estimate_of, load
+from fermi_mcts._api import Estimate, load
 from fermi_mcts._api.result import run_file
 from fermi_mcts._cli.display import print_alternatives, print_estimate, print_paths, print_tree
-from fermi_mcts._cli.flags import JsonFlag, OverwriteFlag, SeedFlag, assignments, with_model_options
+from fermi_mcts._cli.flags import JsonFlag, assignments
 from fermi_mcts._cli.terminal import out, remark
 from fermi_mcts._errors import InputError
 from fermi_mcts._files import Destination
-from fermi_mcts._models import ModelOptions
-from fermi_mcts._sheet import adjusted, open_sheet
 from fermi_mcts._text import one_line
 
 RunArgument = Annotated[Path, typer.Argument(help="A run file, from --save.")]
@@ -22,52 +20,6 @@ SaveFlag = Annotated[Path | None, typer.Option(help="Write the result to another
 InPlaceFlag = Annotated[
     bool, typer.Option("--overwrite", help="Replace the run file, or the --save file.")
 ]
-
-
-@with_model_options
-def calc(
-    sheet: Annotated[Path, typer.Argument(help="A .fermi file.")],
-    *,
-    values: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Replace a line's value. Repeatable."),
-    ] = None,
-    unit: Annotated[str | None, typer.Option(help="The answer's unit.")] = None,
-    above: Annotated[str | None, typer.Option(help="Show the chance of exceeding this.")] = None,
-    solve: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Find the value of this input that gives --target."),
-    ] = None,
-    target: Annotated[
-        str | None, typer.Option(metavar="VALUE", help="The answer that --solve should reach.")
-    ] = None,
-    docs: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="<path>", help="Look `?` lines up in these files. Repeatable."),
-    ] = None,
-    index: Annotated[Path | None, typer.Option(help="A `fermi index` folder to use.")] = None,
-    seed: SeedFlag = 0,
-    as_json: JsonFlag = False,
-    save: Annotated[Path | None, typer.Option(help="Save the result as a run file.")] = None,
-    overwrite: OverwriteFlag = False,
-    options: ModelOptions,
-) -> None:
-    """Compute your own sheet. A model is loaded only for a `?` that cannot be looked up."""
-    lines = adjusted(open_sheet(sheet), assignments(values), unit, above, solve, target)
-    if save and _is_same_file(sheet, save):
-        raise InputError(f"{save} is the sheet itself. Save to another name.")
-    destination = destination_for(save, overwrite)
-    if lines.unknowns:
-        # Only a `?` needs the files, the almanac or a model, which are slow to import.
-        from fermi_mcts._api import calculation
-        from fermi_mcts._cli.settings import read_files
-
-        read_files(docs, index)
-        keywords = options.model_dump(exclude_unset=True)
-        estimate = calculation.calc(lines, seed=seed, docs=docs, index=index, **keywords)
-    else:
-        estimate = estimate_of(lines, seed)
-    deliver(estimate, destination, as_json)
 
 
 def show(
@@ -127,34 +79,12 @@ def edit(
     deliver_change(edited, destination, as_json)
 
 
-def export(
-    run: Annotated[Path, typer.Argument(help="A run file, from --save, or a .fermi sheet.")],
-    out: Annotated[
-        Path, typer.Argument(help="Ends in .xlsx, .svg, .csv, .md, .html, .squiggle or .fermi.")
-    ],
-    overwrite: OverwriteFlag = False,
-) -> None:
-    """Write a run as a workbook, a chart or another format."""
-    from fermi_mcts._export import render  # The other commands start sooner without it.
-
-    estimate = estimate_of(open_sheet(run)) if run.suffix.lower() == ".fermi" else load(run)
-    if _is_same_file(run, out):
-        raise InputError(f"{out} is the run file itself. Export to another name.")
-    content = render(estimate, out.suffix)
-    Destination(out, overwrite=overwrite).write(content)
-    remark(f"Wrote {out}.")
-
-
 def opened_run(
     run: Path, save: Path | None, overwrite: bool
 ) -> tuple[Estimate, Destination | None]:
     """A run and its destination, taken first so that no change to the file falls between."""
     destination = destination_for(save or (run if overwrite else None), overwrite)
     return load(run), destination
-
-
-def _is_same_file(run: Path, other: Path) -> bool:
-    return other.exists() and other.samefile(run)
 
 
 def deliver_change(estimate: Estimate, destination: Destination | None, as_json: bool) -> None:

@@ -1,7 +1,5 @@
 """The two streams. Results go to standard output, and all else to standard error."""
 
-import logging
-
 from rich.console import Console
 
 from fermi_mcts._text import one_line
@@ -17,13 +15,6 @@ def complain(message: str) -> None:
 
 def remark(message: str) -> None:
     err.print(one_line(message), style="dim", soft_wrap=True)
-
-
-class Remarks(logging.Handler):
-    """Shows the library's notices, such as a download, as remarks."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        remark(record.getMessage())
 
 
 def report_line(message: str) -> None:

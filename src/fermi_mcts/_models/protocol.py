@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from fermi_mcts._errors import ModelError
-from fermi_mcts._record import Record
+from fermi_mcts._record import Usage
 
 THINKS = "The model's thinking could not be turned off, and costs tokens."
 """A note on each reply of such a model, so that a replay from the cache knows of it too."""
@@ -172,22 +172,6 @@ class Model(Protocol):
 
     def reset(self) -> None:
         """Forget the last question, so that no answer depends on what was asked before it."""
-
-
-class Usage(Record):
-    prompt_tokens: int = 0
-    generated_tokens: int = 0
-    computed_tokens: int = 0
-    requests: int = 0
-    seconds: float = 0.0
-
-    @property
-    def tokens(self) -> int:
-        """What budgets and comparisons count."""
-        return self.computed_tokens or self.prompt_tokens + self.generated_tokens
-
-    def __add__(self, other: Usage) -> Usage:
-        return Usage(**{name: amount + getattr(other, name) for name, amount in self})
 
 
 @dataclass(frozen=True)

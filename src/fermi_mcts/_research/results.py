@@ -14,8 +14,7 @@ from pydantic import Field, model_validator
 from fermi_mcts._api import Estimate
 from fermi_mcts._errors import FermiError
 from fermi_mcts._language.questions import Wanted
-from fermi_mcts._models.protocol import Usage
-from fermi_mcts._record import Record, Stored
+from fermi_mcts._record import Record, Stored, Usage
 from fermi_mcts._research.configuration import FORMAT
 from fermi_mcts._research.questions import comparable, read_key
 from fermi_mcts._scoring import fp_score

@@ -23,7 +23,7 @@ from fermi_mcts._errors import (
     SetupError,
 )
 from fermi_mcts._models import Model, ModelOptions, Opener, traits_of
-from fermi_mcts._models.protocol import Usage
+from fermi_mcts._record import Usage
 from fermi_mcts._research.configuration import Configuration, ModelIdentity, Trial, naming
 from fermi_mcts._research.folder import RunFolder, holding
 from fermi_mcts._research.questions import Question

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
-from numpy.polynomial.hermite_e import hermegauss
 from numpy.typing import ArrayLike, NDArray
-
-_NODES, _NODE_WEIGHTS = hermegauss(48)
 
 
 def density(
@@ -36,10 +34,16 @@ def densest(
 
 def excess_entropy(points: Sequence[float], bandwidth: float) -> float:
     """The density's entropy less a single kernel's, in nats: 0 if all agree, at most ln n."""
-    around_each = np.asarray(points)[:, None] + bandwidth * _NODES
+    nodes, weights = _quadrature()
+    around_each = np.asarray(points)[:, None] + bandwidth * nodes
     surprise = -np.log(density(around_each, points, bandwidth))
-    entropy = np.average(surprise.mean(axis=0), weights=_NODE_WEIGHTS)
+    entropy = np.average(surprise.mean(axis=0), weights=weights)
     return max(0.0, float(entropy - np.log(bandwidth * np.sqrt(2 * np.pi * np.e))))
+
+
+@cache
+def _quadrature() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    return np.polynomial.hermite_e.hermegauss(48)
 
 
 def quantile(points: Sequence[float], weights: Sequence[float], share: float) -> float:

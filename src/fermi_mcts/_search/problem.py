@@ -11,7 +11,8 @@ from itertools import accumulate
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._models import Absent, AdapterKind, Cost, Model, Request, traits_of
-from fermi_mcts._models.protocol import Usage, foresee
+from fermi_mcts._models.protocol import foresee
+from fermi_mcts._record import Usage
 from fermi_mcts._search.paths import Findings
 from fermi_mcts._search.settings import Settings
 from fermi_mcts._sheet import Factor, Sheet

@@ -1,23 +1,17 @@
-"""`fermi lookup` and `fermi index`: the figures that are known, and those in a user's files."""
+"""`fermi lookup`: the figures that are known."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
 from fermi_mcts._api import lookups
 from fermi_mcts._cli.flags import JsonFlag
-from fermi_mcts._cli.terminal import complain, err, out, remark, report_line
-from fermi_mcts._documents import build_index, find_sources
+from fermi_mcts._cli.terminal import out
 from fermi_mcts._errors import NoAnswerError
-from fermi_mcts._text import so_many
 from fermi_mcts._units import Quantity, format_quantity
-
-INTERRUPTED = 130
 
 
 def lookup(
@@ -40,27 +34,3 @@ def lookup(
         sign = "=" if fact.same else "~"
         table.add_row(sign, fact.name, amount, Text(source, "dim"), style="bold" * fact.same)
     out.print(table)
-
-
-def index(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(help="Spreadsheets, documents and notes, or folders of them."),
-    ],
-    folder: Annotated[Path, typer.Option("--out", help="The folder for the index.")],
-) -> None:
-    """Index your files, for use with --index."""
-    sources, skipped = find_sources(paths)
-    try:
-        with Progress(console=err, transient=True) as progress:
-            task = progress.add_task("Indexing", total=sum(source.size for source in sources))
-            built = build_index(
-                sources, folder, lambda size: progress.advance(task, size), skipped=skipped
-            )
-    except KeyboardInterrupt:
-        complain(f"Interrupted. {folder} is as it was before.")
-        raise typer.Exit(INTERRUPTED) from None
-    for notice in built.notices:
-        remark(notice)
-    passages = so_many(built.passages, "passage")
-    report_line(f"Indexed {passages} from {so_many(built.files, 'file')} in {folder}.")
