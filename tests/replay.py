@@ -10,6 +10,7 @@ from pathlib import Path
 from fermi_mcts import estimate, load_model
 from fermi_mcts._models import DEFAULT_MODEL, Reply
 from fermi_mcts._search.calibration import SHIPPED, read_calibration
+from fermi_mcts._sheet.allowance import without_allowance
 
 RECORDING = Path(__file__).with_name("replay.json")
 
@@ -27,7 +28,9 @@ def answer(recording, model):
 
 
 def sheet_of(found):
-    return [f"{line.name} = {line.text}" for line in found.sheet.lines]
+    """As the model wrote and valued it, so that a new calibration needs no new recording."""
+    sheet = found.sheet if found.chosen is None else found.paths[found.chosen].sheet
+    return [f"{line.name} = {line.text}" for line in without_allowance(sheet).lines]
 
 
 def _key(request):

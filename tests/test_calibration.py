@@ -75,7 +75,7 @@ def test_a_very_wide_range_leads_with_what_to_fill_in(fermi, tmp_path):
     wide, run = ask(calibration=tmp_path / "wide.json"), tmp_path / "run.json"
     assert "weak guess" in wide.warnings[0]
     wide.save(run)
-    lead = "I cannot pin this down. Fill in: pianos per person; pianos per tuner;"
+    lead = "I cannot pin this down. Fill in: pianos per person. Check the formula."
     assert fermi("show", run)[1].startswith(f"{TUNERS}\n\n{lead}")
     for report in (tmp_path / "report.md", tmp_path / "report.html"):
         fermi("export", run, report)

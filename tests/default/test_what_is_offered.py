@@ -59,6 +59,13 @@ def test_practice_gives_no_hint_on_a_guess_whose_samples_disagreed():
     assert not any("pianos per person" in each for each in compare(found, formula, values).hints)
 
 
+def test_practice_does_not_steer_toward_an_answer_that_is_unconfirmed(tuners):
+    doubted = tuners.interval.model_copy(update={"kind": "unconfirmed"})
+    attempt = "[people] / [people per tuner]", {"people": "2.7M", "people per tuner": 500}
+    assert "Our answer is lower than yours." in compare(tuners, *attempt).hints
+    assert compare(tuners.model_copy(update={"interval": doubted}), *attempt).hints == ()
+
+
 def test_practice_checks_what_is_counted_beside_a_recalled_figure():
     found = ask([BY_PIANOS], pianos_per_tuner=["6", "600", "60000", "6000000"])
     assert found.basis == "guess"

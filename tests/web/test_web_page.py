@@ -474,6 +474,15 @@ def test_stop_keeps_the_best_so_far(tab):
         site.wait_for_line(0)
 
 
+def test_the_rows_show_as_they_are_written(tab, site):
+    site.model.hold(lambda requests: "pianos per person" in requests[0].prompt.lead)
+    enter(tab.get_by_label("Question", exact=True), TUNERS)
+    expect(tab.locator("#rows-so-far")).to_contain_text("population of Chicago = ? person")
+    site.model.free.set()
+    shows(tab, "90 tuners")
+    expect(tab.locator("#rows-so-far")).to_be_hidden()
+
+
 def test_an_early_stop_or_a_refusal_leaves_the_question_and_a_sheet(tab, site):
     site.model.hold()
     enter(tab.get_by_label("Question", exact=True), TUNERS)

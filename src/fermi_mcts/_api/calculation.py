@@ -38,6 +38,7 @@ from fermi_mcts._sheet import (
     in_words,
     read_sheet,
 )
+from fermi_mcts._sheet.allowance import is_allowance
 from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import (
     Literal,
@@ -125,10 +126,15 @@ def _estimated(question: str, **settings: Any) -> Estimate:
         return estimates.estimate(question, **settings)
 
 
+def _question_on(row: Row) -> str:
+    if is_allowance(row.line):
+        raise InputError(f"{row.line.name!r} is no quantity to estimate. Give it a range, or 1.")
+    return subquestion(Unknown(in_words(row.line.name), portable_unit(row.unit)))
+
+
 def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
     """Each unknown is a Fermi question of its own, with the range of one."""
-    unit = portable_unit(row.unit)
-    question = subquestion(Unknown(in_words(row.line.name), unit))
+    question, unit = _question_on(row), portable_unit(row.unit)
     settings = {"level": 0.9} | settings
     try:
         return _estimated(question, model=model, unit=unit, seed=seed, **settings)
@@ -137,7 +143,8 @@ def _ask(row: Row, model: Any, seed: int, settings: dict[str, Any]) -> Estimate:
 
 
 def _filled(row: Row, found: Estimate) -> Line:
-    only = found.factors[0] if len(found.factors) == 1 and not is_in_doubt(found) else None
+    factors = [each for each in found.factors if not is_allowance(each)]
+    only = factors[0] if len(factors) == 1 and not is_in_doubt(found) else None
     if only and only.source != "model" and Quantity(only.value, only.unit).fits(found.unit):
         return _known(row, only)
     text = _written(row, (found.interval.low, found.value, found.interval.high), found.unit, 3)
@@ -190,7 +197,6 @@ def refine(
     whole = compute(sheet).rows[sheet.line(name).name]
     if whole.uses:
         raise InputError(f"{whole.line.name!r} is a step already. Name one of its inputs.")
-    unit = portable_unit(whole.unit)
-    question = subquestion(Unknown(in_words(whole.line.name), unit))
+    question, unit = _question_on(whole), portable_unit(whole.unit)
     found = _estimated(question, model=model, unit=unit, seed=seed, **settings)
     return recomputed(with_work_of(estimate, found), best_split(sheet, whole, found.paths))

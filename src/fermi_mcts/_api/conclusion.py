@@ -32,6 +32,7 @@ from fermi_mcts._sheet import (
     simulate,
     unit_warnings,
 )
+from fermi_mcts._sheet.allowance import sized_to
 from fermi_mcts._sheet.propagation import interval_of
 from fermi_mcts._units import Quantity, Unit, natural_unit, read_unit, write_unit
 
@@ -60,7 +61,15 @@ class Choice:
 def conclude(problem: Problem, findings: Findings, calibration: Calibration | None) -> Estimate:
     choice, method = _choose(problem, findings), METHODS[problem.method]
     rival = _rival(problem, findings, choice)
-    interval = _range(problem, findings, choice, rival, calibration)
+    sheet, level = choice.sheet, problem.settings.level
+    second = _answering(rival, problem.question, choice.unit) if rival else None
+    if calibration and not (findings.is_doubted or choice.is_arithmetic):
+        reach = calibration.reach(choice.evidence, level)
+        sheet, reach = sized_to(sheet, reach, level) if sheet else (None, reach)
+        second = second and sized_to(second, reach, level)[0]
+        interval = calibrated_range(choice.figure, reach, level)
+    else:
+        interval = _uncalibrated_range(problem, findings, choice, rival)
     warnings = [
         *_on_the_search(problem, choice, interval),
         *_on_unused_figures(problem, findings, choice),
@@ -74,8 +83,8 @@ def conclude(problem: Problem, findings: Findings, calibration: Calibration | No
         unit=choice.figure.unit,
         interval=interval,
         basis="formula" if choice.path.formula else method.basis,
-        sheet=choice.sheet,
-        second_opinion=_answering(rival, problem.question, choice.unit) if rival else None,
+        sheet=sheet,
+        second_opinion=second,
         paths=tuple(_in_unit(path, choice.figure.unit) for path in findings.paths),
         chosen=choice.poll.indices[choice.place],
         doubt=choice.evidence.doubt,
@@ -125,12 +134,8 @@ def _rival(problem: Problem, findings: Findings, choice: Choice) -> Path | None:
     return None if path.formula else _nearest_formula(findings, choice)
 
 
-def _range(
-    problem: Problem,
-    findings: Findings,
-    choice: Choice,
-    rival: Path | None,
-    calibration: Calibration | None,
+def _uncalibrated_range(
+    problem: Problem, findings: Findings, choice: Choice, rival: Path | None
 ) -> Interval:
     figure, sheet, level = choice.figure, choice.sheet, problem.settings.level
     if findings.is_doubted:
@@ -140,11 +145,11 @@ def _range(
             return _between(figure, rival, level)
         if sheet:
             return _propagated(sheet, figure, problem.seed)
-    if calibration and not choice.is_arithmetic:
-        return calibrated_range(figure, calibration.reach(choice.evidence, level), level)
     spread = spread_range(figure, choice.poll, choice.place, level)
     if sheet and choice.path.is_whole_sheet:
-        return _covering(spread, _propagated(sheet, figure, problem.seed))
+        own = _propagated(sheet, figure, problem.seed)
+        is_exact = choice.is_arithmetic or own.low == own.high
+        return _covering(spread, own if is_exact else own.model_copy(update={"kind": "spread"}))
     return spread
 
 

@@ -9,6 +9,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._record import Record
 from fermi_mcts._search.selection import sound
 from fermi_mcts._sheet import names_in
+from fermi_mcts._sheet.allowance import allowance_of, is_allowance, with_allowance
 from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.entries import Values, with_values
 from fermi_mcts._sheet.factors import sheet_of_formula, want_of
@@ -38,11 +39,11 @@ from fermi_mcts._units import (
 
 class Uncertainty(Record):
     interval: Interval
-    """From the inputs' ranges alone. It does not allow for a wrong formula."""
+    """From the lines' ranges alone."""
     influences: tuple[Influence, ...]
     """Of the lines that have a range, largest first."""
     look_up_first: str | None
-    """The name of the line that matters most. None if nothing varies."""
+    """The name of the figure that matters most. None if no figure varies."""
     distribution: Distribution | None = None
 
 
@@ -84,7 +85,7 @@ def edit(
 
     `values` maps lines' names to figures or ranges, such as `"20 to 60 kg"`. `formula` is your
     own text, which may name any path's lines. `path` takes the sheet of `estimate.paths[path]`.
-    The new range follows from the inputs alone, and does not allow for a wrong formula.
+    The new range follows from the lines' ranges, among them any allowance for a wrong formula.
     """
     from fermi_mcts._language.questions import wanted_unit
 
@@ -120,11 +121,12 @@ def uncertainty(estimate: Estimate, *, above: str | float | None = None) -> Unce
         return None
     computed = compute(sheet if above is None else sheet.model_copy(update={"above": str(above)}))
     ranked = influences(estimate)
+    inputs = [each.name for each in ranked if each.share and not is_allowance(each)]
     answers = simulate(computed, estimate.unit, estimate.seed)
     return Uncertainty(
         interval=interval_of(answers, estimate.value),
         influences=ranked,
-        look_up_first=ranked[0].name if ranked and ranked[0].share else None,
+        look_up_first=next(iter(inputs), None),
         distribution=distribution_of(answers, threshold_of(computed, estimate.unit)),
     )
 
@@ -216,4 +218,4 @@ def _path_sheet(estimate: Estimate, index: int) -> Sheet:
         if row.line.source == "user" and not row.uses and row.line.name in theirs
         if theirs[row.line.name].quantity.fits(physical(row.unit))
     ]
-    return sheet.with_lines(*kept) if kept else sheet
+    return with_allowance(sheet.with_lines(*kept), allowance_of(estimate.worked_out))

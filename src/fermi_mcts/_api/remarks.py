@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fermi_mcts._api.result import Estimate, is_in_doubt
 from fermi_mcts._api.summary import amount, citations, percentage, row_amount, speaker, target
 from fermi_mcts._sheet import ANSWER, are_given, compute, gives, verdict
+from fermi_mcts._sheet.allowance import is_allowance
 from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._text import one_line
 from fermi_mcts._units import Literal, Quantity, format_formula
@@ -189,7 +190,7 @@ def _on_the_distribution(estimate: Estimate) -> Iterator[str]:
             amount(estimate, found.threshold, figures=None),
         )
         yield say(f"The chance of passing {bar} is {chance}.", f"{bar}を超える確率は{chance}です。")
-    if low != high:
+    if low != high and not any(is_allowance(e) and e.low < e.high for e in estimate.factors):
         yield say(
             "The range does not allow for a wrong formula.",
             "この範囲は、式そのものの誤りを見込んでいません。",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from fermi_mcts._api.edits import influences
@@ -21,7 +22,8 @@ from fermi_mcts._sheet import (
     leftover,
     write_line,
 )
-from fermi_mcts._sheet.lines import as_typed_names
+from fermi_mcts._sheet.allowance import is_allowance, without_allowance
+from fermi_mcts._sheet.lines import LineError, as_typed_names
 from fermi_mcts._text import one_line
 from fermi_mcts._units import (
     Call,
@@ -44,7 +46,6 @@ from fermi_mcts._units.units import in_full
 
 UNSURE = 0.55
 """Below this, a guess's samples disagree. None is called sure: a model repeats its errors."""
-MOST_TO_FILL_IN = 3
 
 _SIGNS = {"*": "×", "/": "÷", "+": "+", "-": "−"}
 _REDUCTIONS = {
@@ -148,15 +149,16 @@ def admission(estimate: Estimate) -> str:
         )
     if not estimate.interval.is_weak:
         return ""
-    guessed = {each.name for each in estimate.factors if each.source == "model"}
-    ranked = influences(estimate)
-    names = [one_line(each.name) for each in ranked if each.name in guessed][:MOST_TO_FILL_IN]
+    worked = second_opinion(estimate) if estimate.basis == "guess" else estimate
+    ranked = influences(worked) if worked else ()
+    guessed = {e.name for e in worked.factors if e.source == "model"} if worked else set()
     said = say("I cannot pin this down.", "この値は絞り込めません。")
-    if estimate.basis != "formula" or not names:
-        return said
-    return said + say(
-        f" Fill in: {'; '.join(names)}.", f"次の値を入れてください：{'、'.join(names)}。"
-    )
+    if figure := next((e for e in ranked if e.name in guessed and not is_allowance(e)), None):
+        name = one_line(figure.name)
+        said += say(f" Fill in: {name}.", f"次の値を入れてください：{name}。")
+    if ranked and is_allowance(ranked[0]):
+        said += say(" Check the formula.", "式を確かめてください。")
+    return said
 
 
 def headline(estimate: Estimate) -> str:
@@ -192,7 +194,7 @@ def range_text(estimate: Estimate, interval: Interval | None = None) -> str:
     if interval.kind == "unconfirmed":
         return say(f"could be {ends}", f"{ends}の可能性")
     if interval.kind == "spread":
-        return say(f"answers ran from {ends} (uncalibrated)", f"答えの幅 {ends}（未較正）")
+        return say(f"roughly {ends} (uncalibrated)", f"おおよそ{ends}（未較正）")
     return say(f"{level} range {ends}", f"{level}範囲 {ends}")
 
 
@@ -202,6 +204,8 @@ def standing(origin: Line | Factor, estimate: Estimate | None = None) -> str:
     It is in the language of the estimate, if one is given.
     """
     say = speaker(estimate) if estimate else lambda english, _: english
+    if origin.source == "model" and is_allowance(origin):
+        return say("calibrated", "較正値")
     if origin.source == "model" and isinstance(origin, Line) and origin.note == FILL_IN:
         phrases = ("guess: fill in", "推測・要入力")
     elif origin.source == "model" and origin.citation:
@@ -224,10 +228,20 @@ def percentage(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def advice(estimate: Estimate, name: str, share: float) -> str:
-    is_cited = any(each.name == name and _is_cited(each) for each in estimate.factors)
-    name, percent = one_line(name), percentage(share)
-    return speaker(estimate)(
+def advice(estimate: Estimate) -> str:
+    """What would narrow the range most, or else nothing."""
+    ranked = [each for each in influences(estimate) if each.share]
+    if estimate.basis == "guess" or not ranked:
+        return ""
+    say, name, percent = speaker(estimate), one_line(ranked[0].name), percentage(ranked[0].share)
+    if is_allowance(ranked[0]):
+        return say(
+            f"Check first: the formula ({percent} of the uncertainty). "
+            "If it is right, set its allowance to 1.",
+            f"まず確かめるもの：式（不確かさの{percent}）。正しければ、{name}を1にしてください。",
+        )
+    is_cited = any(each.name == ranked[0].name and _is_cited(each) for each in estimate.factors)
+    return say(
         f"{'Check' if is_cited else 'Look up'} first: {name} ({percent} of the uncertainty).",
         f"まず調べるもの：{name}（不確かさの{percent}）。",
     )
@@ -305,8 +319,10 @@ def varying_by(estimate: Estimate, indexes: Sequence[str]) -> str:
 
 def second_opinion(estimate: Estimate) -> Estimate | None:
     """What was worked out beside a recalled or an unconfirmed figure, as an estimate of its own."""
-    sheet = estimate.second_opinion
-    return recomputed(estimate, sheet) if sheet else None
+    with suppress(LineError):  # Its ranges may leave it without a value in many draws.
+        if sheet := estimate.second_opinion:
+            return recomputed(estimate, without_allowance(sheet))
+    return None
 
 
 def second_working(estimate: Estimate) -> str:

@@ -18,6 +18,7 @@ from fermi_mcts._api.tables import ShownTable, tables_of
 from fermi_mcts._cli.terminal import out
 from fermi_mcts._search.paths import Branch
 from fermi_mcts._sheet import Breakdown, breakdowns
+from fermi_mcts._sheet.allowance import is_allowance
 from fermi_mcts._text import one_line
 
 WIDTH = 80
@@ -52,8 +53,8 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         _print(Text(citation, "dim"), INDENT)
     if said := remarks(estimate):
         _print(summary.speaker(estimate)(" ", "").join(said), INDENT)
-    if estimate.basis != "guess" and any(shares.values()):
-        _print(summary.advice(estimate, *next(iter(shares.items()))), INDENT)
+    if advice := summary.advice(estimate):
+        _print(advice, INDENT)
     for warning in (*estimate.warnings, *estimate.hints):
         _print(Text(one_line(warning), "yellow"), INDENT)
     if (other := summary.second_opinion(estimate)) and (working := _working(other, {})):
@@ -120,7 +121,8 @@ def _working(estimate: Estimate, shares: dict[str, float]) -> RenderableType | N
 def _origin(line: summary.ShownLine, shares: dict[str, float]) -> tuple[str, str]:
     """Where an input came from, and its share of the uncertainty."""
     names = shares.keys() & ([line.line.name] if line.line else line.parts)
-    ends = f", {line.ends}" if names and line.line and line.line.source == "user" else ""
+    has_ends = names and line.line and (line.line.source == "user" or is_allowance(line.line))
+    ends = f", {line.ends}" if has_ends else ""
     share = summary.percentage(sum(shares[name] for name in names)) if names else ""
     return line.standing + ends, share
 

@@ -99,7 +99,11 @@ class ChartAxis:
 def tornado_svg(estimate: Estimate) -> str:
     """A bar for how far each factor's range moves the answer. Empty if nothing varies."""
     found = uncertainty(estimate)
-    if estimate.basis == "guess" or found is None or found.look_up_first is None:
+    if (
+        estimate.basis == "guess"
+        or found is None
+        or not any(each.share for each in found.influences)
+    ):
         return ""
     show, influences = _as_shown(estimate), found.influences[:MOST_BARS]
     middle, ends = show(estimate.value), [show(end) for i in influences for end in (i.low, i.high)]

@@ -17,7 +17,7 @@ from fermi_mcts._export.report import Report, report_of
 from fermi_mcts._export.slide import slide
 from fermi_mcts._export.squiggle import squiggle
 from fermi_mcts._files import write_for_program
-from fermi_mcts._sheet import write_sheet
+from fermi_mcts._sheet import write_line, write_sheet
 from fermi_mcts._text import one_line
 
 
@@ -53,6 +53,9 @@ def _sheet_file(report: Report) -> str:
         first = first.model_copy(update={"heading": "\n".join([*doubts, first.heading]).strip()})
         sheet = sheet.model_copy(update={"lines": (first, *rest)})
     said = [*report.estimate.warnings, *where_asked(report.estimate)]
+    if report.estimate.basis == "guess" and (other := report.estimate.second_opinion):
+        heading = report.say("The second opinion:", "参考の計算：")
+        said += [heading, f"want: {other.want or 'count'}", *map(write_line, other.lines)]
     comments = "".join(f"# {one_line(each)}\n" for each in said)
     return write_sheet(sheet) + (comments and f"\n{comments}")
 

@@ -28,6 +28,7 @@ from fermi_mcts._export.canvas import (
 )
 from fermi_mcts._export.charts import ChartAxis
 from fermi_mcts._export.report import Report
+from fermi_mcts._sheet.allowance import is_allowance
 from fermi_mcts._units import format_number
 from fermi_mcts._units.draws import Draws
 
@@ -250,11 +251,15 @@ class Slide:
         lines = [row.line for row in estimate.computed.used] if estimate.computed else []
         cited = (e.citation.document for e in lines if e.citation and e.source != "model")
         sources = "; ".join(dict.fromkeys(cited))
-        guesses = sum(each.source in ("model", "almanac") for each in lines if not each.uses)
+        guesses = sum(
+            each.source in ("model", "almanac")
+            for each in lines
+            if not (each.uses or is_allowance(each))
+        )
         said = [
             *keys,
             *self._report.warnings,
-            summary.second_working(estimate) if estimate.interval.kind == "unconfirmed" else "",
+            summary.second_working(estimate),
             say(
                 f"Inputs from a model's memory: {guesses}.",
                 f"モデルの記憶による入力：{guesses}件。",

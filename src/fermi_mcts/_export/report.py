@@ -185,12 +185,9 @@ class Report:
             for answer, changes in zip(summary.cases(self.estimate), assumed, strict=True)
         ]
 
-    @property
-    def advice(self) -> str | None:
-        if not (self.uncertainty and (name := self.uncertainty.look_up_first)):
-            return None
-        is_lone = self.estimate.basis == "guess"
-        return None if is_lone else summary.advice(self.estimate, name, self.influences[name].share)
+    @cached_property
+    def advice(self) -> str:
+        return summary.advice(self.estimate)
 
     @property
     def notes(self) -> list[str]:

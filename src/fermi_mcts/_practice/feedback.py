@@ -24,7 +24,7 @@ MOST_NAMED = 4
 def hints_for(attempt: Attempt, estimate: Estimate, matches: Sequence[Match]) -> Iterator[str]:
     say = summary.speaker(estimate)
     gap = _gap(attempt, estimate)
-    is_off = gap is None or (abs(gap) > OFF and not estimate.interval.is_weak)
+    is_off = gap is None or (abs(gap) > OFF and not summary.admission(estimate))
     against = (each.name for each in matches if _pulls_the_other_way(attempt, estimate, each))
     turned = _turned(attempt, estimate) or (next(against, None) if is_off else None)
     if turned:
@@ -65,7 +65,7 @@ def _gap(attempt: Attempt, estimate: Estimate) -> float | None:
 def _turned(attempt: Attempt, estimate: Estimate) -> str | None:
     """The input that, the other way up, mends the units or an answer that is far off."""
     gap = _gap(attempt, estimate)
-    if attempt.units_ok and (gap is None or abs(gap) < FAR_OFF or estimate.interval.is_weak):
+    if attempt.units_ok and (gap is None or abs(gap) < FAR_OFF or summary.admission(estimate)):
         return None
     gaps: dict[str, float] = {}
     for row in attempt.typed.inputs[:MOST_TURNED]:

@@ -76,7 +76,7 @@ class Calibration(Stored):
         """Half the width of the range, in decades."""
         rank = min(math.ceil((len(self.ratios) + 1) * level), len(self.ratios))
         scale = math.exp(np.dot(self.weights, evidence.terms(self.floor)))
-        return sorted(self.ratios)[rank - 1] * scale
+        return min(sorted(self.ratios)[rank - 1] * scale, WIDEST)
 
 
 def scope_of(model: str, method: str, settings: Mapping[str, JsonValue]) -> dict[str, JsonValue]:

@@ -15,7 +15,7 @@ from fermi_mcts._models.protocol import foresee
 from fermi_mcts._record import Usage
 from fermi_mcts._search.paths import Findings
 from fermi_mcts._search.settings import Settings
-from fermi_mcts._sheet import Factor, Sheet
+from fermi_mcts._sheet import Factor, Line, Sheet
 from fermi_mcts._sheet.factors import Figure
 
 
@@ -45,6 +45,8 @@ class Problem:
     """The first sound sheet, which answers until its wave ends."""
     inherited: tuple[str, ...] = ()
     """The warnings on the earlier sheet that no follow-up mends."""
+    allowance: Line | None = None
+    """The earlier sheet's allowance for a wrong formula, which the model is not shown."""
     notes: Counter[str] = field(default_factory=Counter)
     """Warnings for the record, each with the number of times that it applied."""
     _spent: Usage = field(default_factory=Usage)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from fermi_mcts._sheet.allowance import is_allowance
 from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._units import (
@@ -125,4 +126,4 @@ def _mixing(things: dict[str, float]) -> str:
 def _is_bare_count(row: Row) -> bool:
     is_count = row.term.dimension in _COUNTS and not row.term.unit.things
     is_time_share = row.term.dimension == _COUNTS[0] and row.unit.powers  # 60%, or 8 hour/day
-    return is_count and not is_time_share
+    return is_count and not (is_time_share or is_allowance(row.line))

@@ -133,7 +133,10 @@ async def job(order: Order, files: Files, request: Request) -> Response:
 
     def so_far(progress: Progress | None) -> Fields:
         draft = progress and job.so_far(progress)
-        return {"draft": draft and draft.model_dump()}
+        rows = (
+            progress.rows if progress and order.kind == "ask" and not order.draft.practice else ()
+        )
+        return {"draft": draft and draft.model_dump(), "rows": rows}
 
     def finished(run: Estimate) -> Fields:
         return {"draft": job.finished(run).model_dump(), "changes": job.changes(run)}

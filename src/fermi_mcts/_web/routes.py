@@ -8,6 +8,7 @@ from functools import reduce
 from fermi_mcts._api import Estimate, alternatives
 from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._sheet import Case, Factor, Line, Sheet, compute, folded, recalled, renamed
+from fermi_mcts._sheet.allowance import allowance_of, is_allowance, with_allowance
 from fermi_mcts._web.draft import MOST_ROUTES, FollowUp, PageDraft
 from fermi_mcts._web.reading import ParsedDraft, read, with_sheet
 
@@ -34,7 +35,10 @@ def with_run(draft: PageDraft, run: Estimate) -> PageDraft:
     own = sheet_of(run)
     ranked = sorted(alternatives(run), key=lambda n: -run.paths[n].votes * run.paths[n].reward)
     others = [run.second_opinion, *(run.paths[n].sheet for n in ranked if n != run.chosen)]
-    routes = _distinct([own, *(_named_like(each, [own]) for each in others if each)])
+    allowance = allowance_of(run.worked_out)
+    routes = _distinct(
+        [own, *(with_allowance(_named_like(e, [own]), allowance) for e in others if e)]
+    )
     fresh = PageDraft(title=draft.title, question=run.question, rows=draft.rows)
     return with_sheet(fresh, own).model_copy(update={"run": run, "routes": routes[:FIRST_ROUTES]})
 
@@ -113,7 +117,7 @@ def omissions(draft: PageDraft, routes: Sequence[Sheet], place: int) -> Iterator
 
 
 def _names(sheet: Sheet) -> frozenset[str]:
-    return frozenset(folded(line.name) for line in sheet.lines)
+    return frozenset(folded(line.name) for line in sheet.lines if not is_allowance(line))
 
 
 def _distinct(sheets: list[Sheet]) -> tuple[Sheet, ...]:

@@ -12,6 +12,7 @@ from fermi_mcts._api.result import threshold_of
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import ChartAxis
 from fermi_mcts._sheet import Computed, Line, Row, Sheet, compute, folded, formula_of
+from fermi_mcts._sheet.allowance import without_allowance
 from fermi_mcts._sheet.computation import AnswerVaries
 from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._sheet.notation import reopened
@@ -54,8 +55,8 @@ _MEANINGS = {
         "答えの分かっている問題での誤差をもとに、式の誤りも見込んだ範囲です。",
     ),
     "spread": (
-        "This is how far the attempts lie apart. The truth may well lie outside it.",
-        "試算どうしのばらつきです。実際の値はこの外にあるかもしれません。",
+        "This is how far the attempts and their guesses spread. The truth may well lie outside it.",
+        "試算と推測のばらつきです。実際の値はこの外にあるかもしれません。",
     ),
 }
 
@@ -322,7 +323,7 @@ def _omission(omission: Omission, reading: ParsedDraft) -> View:
 
 def _route(sheet: Sheet, voice: Estimate) -> View:
     """A route's formula over its inputs, since two may differ only in steps, and its amount."""
-    computed = compute(sheet.model_copy(update={"solve": None, "target": None}))
+    computed = compute(without_allowance(sheet.model_copy(update={"solve": None, "target": None})))
     sound = sound_part(computed)
     formula = (sound and formula_of(sound.sheet)) or ", ".join(line.name for line in sheet.lines)
     formula = formula[:LONGEST_ROUTE].replace(" * ", " × ").replace(" / ", " ÷ ")

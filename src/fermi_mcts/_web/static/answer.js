@@ -14,7 +14,7 @@ const percent = (place) => `${(100 * place).toFixed(2)}%`;
 /** @param {Answer} answer */
 const rangeOf = ({ range, level, isUnconfirmed }) =>
   range
-    ? html`${level ? `${level}% likely to be` : isUnconfirmed ? "Could be" : "Attempts ran from"} <span class="ends">${range}</span>`
+    ? html`${level ? `${level}% likely to be` : isUnconfirmed ? "Could be" : "Roughly"} <span class="ends">${range}</span>`
     : level
       ? "No range, as no line has one"
       : "No range is known";

@@ -22,7 +22,7 @@ export class Estimate {
   /** @type {Draft[]} */ past = [];
   /** @type {Draft[]} */ future = [];
   /** The field that holds unfinished typing. */ typing = "";
-  /** @type {(Order & { status: string, stop: () => void }) | null} */ job = null;
+  /** @type {(Order & { status: string, rows?: string[], stop: () => void }) | null} */ job = null;
   /** How the last job ended, if that needs saying. @type {(Order & { said: string[], changed?: string[], isFault?: boolean }) | null} */
   ending = null;
   /** Whether its question was put to the model in this tab. */ wasAsked = false;
@@ -145,8 +145,8 @@ export class Estimate {
     });
     tell(null);
     /** @param {News} news */
-    const onNews = ({ status, draft }) => {
-      job.status = status;
+    const onNews = ({ status, rows, draft }) => {
+      Object.assign(job, { status, rows });
       if (!draft) return redraw();
       if (this.draft === before && !before.practice) this.#remember();
       this.#set(draft);

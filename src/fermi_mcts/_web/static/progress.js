@@ -10,7 +10,8 @@ export function Progress({ estimate: { job, ending }, kind, line }) {
     return html`
       <div class="progress">
         <span role="status">${job.status}</span><${Clock} /><button onClick=${job.stop}>Stop</button>
-      </div>`;
+      </div>
+      ${job.rows?.length ? html`<ol id="rows-so-far" class="note">${job.rows.map((row) => html`<li>${row}</li>`)}</ol>` : null}`;
   }
   if (!ending || !isHere(ending)) return null;
   return html`

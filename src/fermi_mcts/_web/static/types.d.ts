@@ -200,5 +200,7 @@ interface News {
   status: string;
   detail: string;
   draft: Draft | null;
+  /** Those that the model has written, until there is a draft. */
+  rows?: string[];
   changes?: string[];
 }
