@@ -235,11 +235,13 @@ def advice(estimate: Estimate) -> str:
         return ""
     say, name, percent = speaker(estimate), one_line(ranked[0].name), percentage(ranked[0].share)
     if is_allowance(ranked[0]):
+        guessed = {each.name for each in estimate.factors if each.source == "model"}
+        then = next((one_line(each.name) for each in ranked[1:] if each.name in guessed), "")
         return say(
             f"Check first: the formula ({percent} of the uncertainty). "
             "If it is right, set its allowance to 1.",
             f"まず確かめるもの：式（不確かさの{percent}）。正しければ、{name}を1にしてください。",
-        )
+        ) + (then and say(f" Then look up: {then}.", f"次に調べるもの：{then}。"))
     is_cited = any(each.name == ranked[0].name and _is_cited(each) for each in estimate.factors)
     return say(
         f"{'Check' if is_cited else 'Look up'} first: {name} ({percent} of the uncertainty).",

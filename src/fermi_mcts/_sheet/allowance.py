@@ -19,6 +19,10 @@ from fermi_mcts._units import PERCENT, Literal, Spread, Unit, Unknown, format_fo
 from fermi_mcts._units.spreads import Z_95
 
 NAMES = {"en": "allowance for a wrong formula", "ja": "式の誤りの見込み"}
+NOTES = {
+    "en": "Set it to 1 once you have checked the formula.",
+    "ja": "式を確かめたら1にしてください。",
+}
 NARROWEST = 0.25
 """A guess keeps at least this share of its range, in decades."""
 WIDEST = 30.0
@@ -118,9 +122,11 @@ def _ranging(row: Row, below: float, above: float) -> Line:
 
 
 def _allowance(sheet: Sheet, below: float, above: float) -> Line:
-    name = NAMES.get(detect_language(sheet.question), NAMES["en"])
+    language = "ja" if detect_language(sheet.question) == "ja" else "en"
     text = format_formula(Literal.of(_spread(1, below, above, figures=2), Unit()))
-    return Line(name=name, text=text, source="model", supplied=True)
+    return Line(
+        name=NAMES[language], text=text, source="model", supplied=True, note=NOTES[language]
+    )
 
 
 def _spread(middle: float, below: float, above: float, figures: int) -> Spread:
