@@ -149,12 +149,14 @@ def test_a_share_is_not_allowed_past_the_whole():
     assert calc(sized_to(sheet, 1, 0.9)[0]).interval.high == approx(100, rel=0.01)
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["x = 10 to 30 °C # from model\nanswer = [x]", "x = -5 to 20 # from model\nanswer = [x] + 1"],
-)
-def test_a_sheet_that_cannot_be_multiplied_keeps_its_figure(text):
-    assert calc(sized_to(read_sheet(text), 1, 0.8)[0]).value == calc(text).value
+def test_a_temperature_is_scaled_from_absolute_zero():
+    found = calc(sized_to(read_sheet("x = 20 °C # from almanac\nanswer = [x]"), 0.1, 0.9)[0])
+    assert found.value == 20 and found.interval.high + 273.15 == approx(293.15 * 1.3, rel=0.01)
+
+
+def test_an_answer_that_may_be_negative_is_left_as_it_is():
+    sheet = read_sheet("x = -5 to 20 # from model\nanswer = [x] + 1")
+    assert sized_to(sheet, 1, 0.8) == (sheet, 1)
 
 
 @pytest.mark.parametrize("suffix", sorted(FORMATS.keys() - {".xlsx"}))

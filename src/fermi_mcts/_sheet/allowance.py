@@ -53,7 +53,7 @@ def without_allowance(sheet: Sheet) -> Sheet:
 
 
 def with_allowance(sheet: Sheet, line: Line | None) -> Sheet:
-    """The answer times that line. A reading in °C cannot be multiplied, and stays as it is."""
+    """The answer times that line, unless that would change its figure or its unit."""
     if line is None or any(map(is_allowance, sheet.lines)) or (computed := compute(sheet)).errors:
         return sheet
     last = computed.goal.line
