@@ -232,3 +232,32 @@ def test_a_condition_does_not_compare_two_currencies(tmp_path, test):
     assert run(f"{query} and currency is EUR", tmp_path).value == 1
     with pytest.raises(InputError, match="would mix figures in EUR and JPY"):
         run(query, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ("% from shops: mean of profit over revenue", "25%"),
+        ("% from shops: mean of returns over orders", "5%"),
+        ("from shops: mean of returns over orders", "0.05"),
+        ("return/1000 order from shops: mean of returns over orders", "50 return/1000 order"),
+        ("% from shops: mean of visited times bought", "2%"),
+        ("K from shops: mean of high minus low", "15 K"),
+        ("°F from shops: mean of high minus low", "27 delta_degF"),
+    ],
+)
+def test_a_ratio_or_a_difference_of_columns_is_converted_as_one(tmp_path, line, text):
+    (tmp_path / "shops.csv").write_text(
+        "shop,profit (EUR),revenue (EUR),returns,orders,visited (%),bought (%),high (°C),low (°C)\n"
+        "A,20,100,5,100,10,20,20,10\nB,60,200,15,300,20,10,30,10\n",
+        "utf-8",
+    )
+    assert run(line, tmp_path).sheet.lines[0].text == text
+
+
+def test_bare_figures_under_one_are_not_taken_for_percentages(tmp_path):
+    (tmp_path / "shops.csv").write_text("shop,margin,markup\nA,0.2,20\nB,0.3,40\n", "utf-8")
+    assert run("from shops: mean of margin", tmp_path).value == 0.25
+    assert run("% from shops: mean of markup", tmp_path).sheet.lines[0].text == "30%"
+    with pytest.raises(InputError, match="fractions or percentages"):
+        run("% from shops: mean of margin", tmp_path)

@@ -1,5 +1,6 @@
 """Running a query: the figure that it comes to, and the rows that it is from."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -27,12 +28,15 @@ from fermi_mcts._units import (
     PERCENT,
     Quantity,
     Unit,
+    as_change,
     currency_of,
     divide_units,
     multiply_units,
     physical,
     read_unit,
 )
+from fermi_mcts._units.dimensions import COUNT
+from fermi_mcts._units.registry import measure_symbol, split_multiple
 from fermi_mcts._units.units import linear_factor
 
 MOST_GROUPS = 100_000
@@ -70,7 +74,8 @@ class Outcome:
     unit: str
     """The table's own, and "%" for fractions."""
     citation: Citation
-    is_product: bool = False
+    signs: tuple[str, ...] = ()
+    """The words that joined its columns, such as "times"."""
 
     def measured_in(self, unit: Unit) -> tuple[float, Unit] | None:
         """The factor that puts the values in a unit, or None if they cannot be in it.
@@ -80,12 +85,14 @@ class Outcome:
         if self.unit == "%":
             return 100, Unit(PERCENT.powers, unit.things)
         if not self.unit:
-            return 1, unit
+            return (1 / _multiple_in(unit) if "over" in self.signs else 1), unit
         own = read_unit(self.unit)
+        if self.unit.startswith("delta_"):
+            unit = as_change(unit)
         versions = [own, own * Unit.of("day")] if ("night", -1) in unit.things else [own]
         if self.unit.startswith("1/"):
             versions.append(own * Unit(unit.numerator.powers))
-        if self.is_product:  # The other column may be of kilos or hours without saying so.
+        if self.signs:  # The other column may be of kilos or hours without saying so.
             kept = (each for each in own.powers if each[1] > 0 or each[0] in _CALENDAR)
             versions.append(Unit(tuple(kept)))
             money = [each for each in unit.powers if currency_of(each[0])]
@@ -152,7 +159,8 @@ class Catalog:
                 values = {"": _PICKS[query.grouping.pick](values.values())}
             if not values:
                 raise CannotTell(f"The rows of {table.name} that were asked for are blank there.")
-            return Outcome(values, unit, _citation(rows, query, measure), len(query.measure) > 1)
+            signs = tuple(each.sign for each in query.measure[1:])
+            return Outcome(values, unit, _citation(rows, query, measure), signs)
 
     def _measure(self, rows: Selection, query: Query) -> tuple[str, str]:
         """Its SQL and its unit. Operands are joined from left to right."""
@@ -165,13 +173,13 @@ class Catalog:
             other, other_unit = self._operand(rows, operand)
             sign = words.SIGNS[operand.sign]
             if sign in "*/":
-                units = [each.replace("%", "") for each in (unit, other_unit)]
-                sql = f"({sql} {sign} {other})"
-                unit = (_unit_of_product if sign == "*" else divide_units)(*units)
+                sql, unit = f"({sql} {sign} {other})", _joined_unit(unit, sign, other_unit)
             else:  # A blank adds nothing, unless both are blank.
                 unit = unit or other_unit
                 other = f"{sign}{other} * {rows.bound(factor_between(other_unit or unit, unit))}"
                 sql = f"coalesce({sql} + {other}, {sql}, {other})"
+                if sign == "-" and other_unit == unit in ("degC", "degF"):
+                    unit = f"delta_{unit}"
         return sql, unit
 
     def _operand(self, rows: Selection, operand: Operand) -> tuple[str, str]:
@@ -198,6 +206,23 @@ def _no_rows(table: Table, query: Query) -> str:
     }
     where = " and ".join(map(str, query.conditions))
     return f"{table.name} has no row" + (where and f" where {where}") + "." + "".join(dates)
+
+
+def _multiple_in(unit: Unit) -> float:
+    """What a unit scales a plain ratio by: a hundredth, for both `%` and `L/100km`."""
+    return math.prod(
+        (size.scale if size.dimension == COUNT else split_multiple(symbol)[0]) ** power
+        for symbol, power in unit.powers
+        for size in [measure_symbol(symbol)]
+    )
+
+
+def _joined_unit(one: str, sign: str, other: str) -> str:
+    """The unit of two columns that are multiplied or divided. A share of a share is one too."""
+    if (one, sign, other) == ("%", "*", "%"):
+        return "%"
+    units = (each.replace("%", "") for each in (one, other))
+    return (_unit_of_product if sign == "*" else divide_units)(*units)
 
 
 def _unit_of_product(one: str, other: str) -> str:

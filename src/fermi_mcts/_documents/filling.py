@@ -5,7 +5,7 @@ from functools import partial
 
 from fermi_mcts._documents import query as words
 from fermi_mcts._documents.aggregates import Catalog
-from fermi_mcts._documents.filters import CannotTell, plain_label, some_names
+from fermi_mcts._documents.filters import CannotTell, column_named, plain_label, some_names
 from fermi_mcts._documents.query import Condition, Query, read_query
 from fermi_mcts._errors import InputError
 from fermi_mcts._sheet import Line, LineError, Sheet, folded
@@ -30,6 +30,11 @@ def filled(catalog: Catalog, line: Line, query: Query, unit: Unit, *, is_strict:
     if [*outcome.values] != [""]:
         picks = " or ".join(f"'then {each}'" for each in words.PICKS)
         raise InputError(f"The query gives a figure for each group. End it with {picks}.")
+    if is_strict and "percent" in dict(unit.powers) and _may_be_fractions(catalog, query):
+        raise InputError(
+            "The column has no unit, and no figure above 1, so it may hold fractions or "
+            "percentages. Leave out the % for fractions, or add (%) to the column's header."
+        )
     if not (measured := outcome.measured_in(unit)):
         if unit and is_strict:
             raise InputError(f"The query gives {outcome.unit}, and not {write_unit(unit)}.")
@@ -38,6 +43,14 @@ def filled(catalog: Catalog, line: Line, query: Query, unit: Unit, *, is_strict:
     text = format_formula(Literal.of(float(f"{outcome.values[''] * factor:.12g}"), unit))
     found = {"source": "document", "citation": outcome.citation, "confidence": None}
     return line.model_copy(update={"text": text, **found})
+
+
+def _may_be_fractions(catalog: Catalog, query: Query) -> bool:
+    if len(query.measure) != 1 or query.aggregate not in words.AGGREGATES:
+        return False
+    [operand] = query.measure
+    column = column_named(catalog.named(operand.table or query.table)[1], operand.column)
+    return column.unit == "" and isinstance(column.high, float) and column.high <= 1
 
 
 def with_queries_run(sheet: Sheet, catalog: Catalog | None) -> Sheet:
