@@ -8,14 +8,12 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
-from threading import Thread
 from typing import TYPE_CHECKING
 
 import typer
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import forget_changed_files
-from fermi_mcts._tables import decode
 from fermi_mcts._version import __version__
 
 if TYPE_CHECKING:
@@ -122,8 +120,6 @@ def main(arguments: Sequence[str] | None = None, opener: "Opener" = _open_model)
     log.handlers = [_Remarks()]
     log.setLevel(logging.INFO)
     log.propagate = False
-    if words[0] == "calc":  # The decoder unpacks its tables on another core, during the imports.
-        Thread(target=decode, args=(b" ", "")).start()
     app = _listing() if words[0] in ("-h", "--help") else app_of(COMMANDS.keys() & words[:1])
     try:
         forget_changed_files()
