@@ -91,7 +91,7 @@ Figures = Annotated[
         description='By name, each a figure ("2.7 million") or a 90% range ("20 to 60 kg").',
     ),
 ]
-Unit = Annotated[str | None, Field(description="The answer's unit, such as km, L/day or USD.")]
+UnitText = Annotated[str | None, Field(description="The answer's unit, such as km, L/day or USD.")]
 Seed = Annotated[int, Field(description="The same seed gives the same result.")]
 SheetText = Annotated[
     str | Sheet,
@@ -193,7 +193,7 @@ def create_server(
     def calc(
         sheet: SheetText,
         values: Figures | None = None,
-        unit: Unit = None,
+        unit: UnitText = None,
         above: Threshold = None,
         solve: Solve = None,
         target: Target = None,
@@ -227,7 +227,7 @@ def create_server(
         sheet: SheetText,
         format: Kind = "xlsx",
         values: Figures | None = None,
-        unit: Unit = None,
+        unit: UnitText = None,
         above: Threshold = None,
         solve: Solve = None,
         target: Target = None,
@@ -246,7 +246,7 @@ def create_server(
     async def estimate(
         question: str,
         context: Context,
-        unit: Unit = None,
+        unit: UnitText = None,
         given: Figures | None = None,
         effort: Literal["low", "medium", "high"] | None = None,
         seed: Seed = 0,
@@ -277,7 +277,7 @@ def create_server(
 
     @tool()
     def evaluate_worksheet(
-        formula: str, values: Figures, unit: Unit = None, question: str = "", seed: Seed = 0
+        formula: str, values: Figures, unit: UnitText = None, question: str = "", seed: Seed = 0
     ) -> Annotated[CallToolResult, Answer]:
         """Evaluate your own formula with units and ranges. It needs no model, so it is quick.
 

@@ -7,7 +7,7 @@ import openpyxl
 import pypdf
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from fermi_mcts._documents import database_of
+from fermi_mcts._documents.index_builder import database_of
 
 
 def load(files):

@@ -8,16 +8,9 @@ from contextlib import closing
 import pytest
 from loaded import cells
 
-from fermi_mcts._documents import (
-    build_index,
-    find_sources,
-    index_of,
-    open_index,
-    sentences,
-    sources,
-)
+from fermi_mcts._documents import build_index, find_sources, index_of, open_index, sources
 from fermi_mcts._documents.index import FILE_NAME
-from fermi_mcts._documents.passages import LONGEST_PASSAGE, pieces
+from fermi_mcts._documents.passages import LONGEST_PASSAGE, pieces, sentences
 from fermi_mcts._documents.readers import read_source
 from fermi_mcts._errors import FermiError
 from fermi_mcts._web.uploads import Uploads

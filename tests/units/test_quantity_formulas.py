@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from fermi_mcts._units import (
     Call,
     Formula,
-    FormulaError,
     Literal,
     Negation,
     Operation,
@@ -26,6 +25,7 @@ from fermi_mcts._units import (
     unknowns,
 )
 from fermi_mcts._units.draws import evaluate_draws
+from fermi_mcts._units.errors import FormulaError
 
 
 def test_units_are_converted() -> None:

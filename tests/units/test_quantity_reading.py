@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._language.mentions import find_quantities, parse_quantity, parse_range
-from fermi_mcts._units import Quantity, UnitError
+from fermi_mcts._units import Quantity
+from fermi_mcts._units.errors import UnitError
 
 SPELLINGS = Path(__file__).parents[3] / "shared" / "data" / "spellings.jsonl"
 

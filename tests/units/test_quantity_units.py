@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from fermi_mcts._units import (
     Quantity,
-    UnitError,
     conversion_factor,
     describe_dimension,
     dimension_of,
@@ -17,6 +16,7 @@ from fermi_mcts._units import (
     multiply_units,
     parse_unit,
 )
+from fermi_mcts._units.errors import UnitError
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
 """Taking an estimate along: a workbook, Markdown, a page, Squiggle source, and charts."""
 
-from fermi_mcts._export.charts import density_svg, tornado_svg
 from fermi_mcts._export.formats import FORMATS, export, notebook_html, render
 
-__all__ = ["FORMATS", "density_svg", "export", "notebook_html", "render", "tornado_svg"]
+__all__ = [
+    "FORMATS",
+    "export",
+    "notebook_html",
+    "render",
+]

@@ -15,13 +15,7 @@ from fermi_mcts._export.plots import MOST_BARS, Bar, Series, Slide
 from fermi_mcts._export.report import Report
 from fermi_mcts._sheet import Breakdown, Index
 from fermi_mcts._sheet.summands import in_goal_unit, summands
-from fermi_mcts._units import (
-    Quantity,
-    Unknown,
-    format_number,
-    physical,
-    sum_terms,
-)
+from fermi_mcts._units import Quantity, Unknown, format_number, physical, sum_terms
 from fermi_mcts._units.draws import Draws
 
 MOST_DRIVERS = 6

@@ -222,7 +222,8 @@ def _read_period(clause: str, cue: re.Match[str]) -> Quantity | None:
     return Quantity(number.value if number else 1, unit.unit.powers[0][0])
 
 
-MAX_QUESTION_LENGTH = 4000
+MOST_READ = 4000
+"""Characters, from the end of a text, in which its question is looked for."""
 
 _BRACKETED = re.compile(
     r"[\[(](?:(?:answer )?in |units?: ?)?([^\[\]]{1,40}?)[\])](?= *(?:[?.,]|$))"
@@ -289,7 +290,7 @@ class Wanted:
 
 def wanted_unit(question: str) -> Wanted:
     """The unit, or the dimension, that the asking clause calls for; the givens are passed over."""
-    text = plain(question[-MAX_QUESTION_LENGTH:]).replace("U.S.", "US").replace("\u200b", "")
+    text = plain(question[-MOST_READ:]).replace("U.S.", "US").replace("\u200b", "")
     text = " ".join(text.split())
     sentence, afterwards = asking_sentence(text)
     lead_in, ask = asking_clause(sentence)

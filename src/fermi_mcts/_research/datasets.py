@@ -7,12 +7,7 @@ from pathlib import Path
 
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._files import cache_folder, replacing
-from fermi_mcts._research.questions import (
-    LARGEST_QUESTION_FILE,
-    Question,
-    numbered,
-    read_questions,
-)
+from fermi_mcts._research.questions import LARGEST_QUESTION_FILE, Question, numbered, read_questions
 
 ORIGIN = (
     "https://raw.githubusercontent.com/allenai/fermi/dfd4ceec41ef5fa0fe63e24c6027f13730d39a36/data"

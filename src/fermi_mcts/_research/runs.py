@@ -19,13 +19,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._research.configuration import CONFIGURATION, Configuration
 from fermi_mcts._research.folder import Endings, read_configuration, read_paths
 from fermi_mcts._research.grid import SEARCHES, VARIANTS, VARIED, WITH_INDEX, Variant
-from fermi_mcts._research.results import (
-    DECADES,
-    RESULTS,
-    Result,
-    Scores,
-    read_results,
-)
+from fermi_mcts._research.results import DECADES, RESULTS, Result, Scores, read_results
 from fermi_mcts._search.settings import PLAIN_READING, SYMBOLS
 
 _PROMPTED = ("paper", "direct", "cot", "cot-sc", "cot-median", "tot", "mcr")

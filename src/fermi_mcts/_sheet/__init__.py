@@ -16,7 +16,6 @@ from fermi_mcts._sheet.factors import (
     Factor,
     are_given,
     ends_in_unit,
-    factor_of,
     factors_of,
     formula_of,
     line_of,
@@ -35,16 +34,15 @@ from fermi_mcts._sheet.lines import (
     Line,
     LineError,
     Sheet,
-    Source,
     checked_question,
     folded,
     names_in,
     unused_name,
 )
 from fermi_mcts._sheet.notation import open_sheet, read_sheet, write_line, write_sheet
-from fermi_mcts._sheet.propagation import Distribution, Influence, Interval, simulate
+from fermi_mcts._sheet.propagation import Influence, Interval, simulate
 from fermi_mcts._sheet.rows import Computed, Row
-from fermi_mcts._sheet.steps import joined, over_period, renamed, substituted, with_period, without
+from fermi_mcts._sheet.steps import joined, over_period, renamed, substituted, without
 from fermi_mcts._sheet.typed import entered
 
 __all__ = [
@@ -54,7 +52,6 @@ __all__ = [
     "Case",
     "Citation",
     "Computed",
-    "Distribution",
     "Factor",
     "Index",
     "Influence",
@@ -63,7 +60,6 @@ __all__ = [
     "LineError",
     "Row",
     "Sheet",
-    "Source",
     "Values",
     "adjusted",
     "are_given",
@@ -72,7 +68,6 @@ __all__ = [
     "compute",
     "ends_in_unit",
     "entered",
-    "factor_of",
     "factors_of",
     "folded",
     "formula_of",
@@ -100,7 +95,6 @@ __all__ = [
     "verdict",
     "want_of",
     "warnings_of",
-    "with_period",
     "with_unit_of",
     "with_units_spelt",
     "with_values",

@@ -11,16 +11,7 @@ from fermi_mcts._sheet.lines import Index, folded
 from fermi_mcts._sheet.propagation import LEVEL, sampler
 from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._sheet.summands import summands
-from fermi_mcts._units import (
-    PERCENT,
-    Call,
-    Unit,
-    Unknown,
-    currency_of,
-    nodes,
-    physical,
-    sum_terms,
-)
+from fermi_mcts._units import PERCENT, Call, Unit, Unknown, currency_of, nodes, physical, sum_terms
 from fermi_mcts._units.dimensions import TEMPERATURE, TIME
 from fermi_mcts._units.draws import Draws, reduced
 from fermi_mcts._units.natural import cancelled_unit

@@ -12,15 +12,7 @@ from fermi_mcts._sheet.lines import FILL_IN, Case, Line, LineError, Sheet, folde
 from fermi_mcts._sheet.rows import Row
 from fermi_mcts._sheet.steps import substituted
 from fermi_mcts._sheet.typed import entered, is_fraction_alone
-from fermi_mcts._units import (
-    PERCENT,
-    Call,
-    Unit,
-    literals,
-    nodes,
-    parse_value,
-    split_name,
-)
+from fermi_mcts._units import PERCENT, Call, Unit, literals, nodes, parse_value, split_name
 
 Values = Mapping[str, str | float]
 

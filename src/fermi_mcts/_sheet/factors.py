@@ -11,9 +11,7 @@ from fermi_mcts._language.hints import names_a_share
 from fermi_mcts._record import Record
 from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.lines import ANSWER, Citation, Line, Sheet, Source, unused_name
-from fermi_mcts._sheet.propagation import (
-    ends_of,
-)
+from fermi_mcts._sheet.propagation import ends_of
 from fermi_mcts._sheet.rows import Row
 from fermi_mcts._units import (
     PERCENT,

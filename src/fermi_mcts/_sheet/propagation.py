@@ -17,7 +17,7 @@ from fermi_mcts._sheet.lines import LineError
 from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._sheet.solving import solutions
 from fermi_mcts._units import Literal, literals
-from fermi_mcts._units.draws import Draws, at_scores, evaluate_draws
+from fermi_mcts._units.draws import Draws, at_scores, evaluate_draws, median_of, range_ends
 from fermi_mcts._units.spreads import Z_95
 
 LEVEL = 0.9
@@ -106,7 +106,7 @@ def ends_of(row: Row) -> tuple[float, float]:
     if not row.term.varies:
         return row.term.si, row.term.si
     if isinstance(formula, Literal):
-        low, high = at_scores(formula, np.array([-Z_95, Z_95]))
+        low, high = range_ends(formula)
     else:
         places = count()
         values = evaluate_draws(
@@ -201,7 +201,7 @@ def _swept(computed: Computed, unit: str, keys: list[RangeKey], sweep: Draws) ->
 
     def moving(key: RangeKey, literal: Literal) -> Draws:
         if key not in rows:
-            return np.asarray(literal.quantity.si)
+            return median_of(literal)
         values = np.full((len(keys), len(sweep)), literal.quantity.si)
         values[rows[key]] = at_scores(literal, sweep)
         return values.ravel()

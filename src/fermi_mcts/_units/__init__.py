@@ -3,7 +3,6 @@
 from fermi_mcts._units.amounts import as_change
 from fermi_mcts._units.arithmetic import Evaluator, evaluate
 from fermi_mcts._units.dimensions import Dimension, Powers
-from fermi_mcts._units.errors import FormulaError, UnitError
 from fermi_mcts._units.formula import (
     EACH,
     Call,
@@ -31,7 +30,7 @@ from fermi_mcts._units.formula_parser import (
     with_known_nouns,
 )
 from fermi_mcts._units.line_syntax import cell_name, checked_name, split_name
-from fermi_mcts._units.natural import natural_unit, portable_unit, typed_unit
+from fermi_mcts._units.natural import natural_unit, portable_unit
 from fermi_mcts._units.printer import (
     describe_measure,
     describe_unit,
@@ -70,7 +69,6 @@ __all__ = [
     "Dimension",
     "Evaluator",
     "Formula",
-    "FormulaError",
     "Literal",
     "Negation",
     "Operation",
@@ -81,7 +79,6 @@ __all__ = [
     "Term",
     "TwoReadings",
     "Unit",
-    "UnitError",
     "Unknown",
     "as_change",
     "as_difference",
@@ -119,7 +116,6 @@ __all__ = [
     "split_name",
     "substitute",
     "sum_terms",
-    "typed_unit",
     "unit_label",
     "unknowns",
     "with_known_nouns",

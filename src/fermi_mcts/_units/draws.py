@@ -6,15 +6,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from fermi_mcts._units.formula import (
-    Call,
-    Formula,
-    Literal,
-    Negation,
-    Operation,
-    Unknown,
-    fold,
-)
+from fermi_mcts._units.formula import Call, Formula, Literal, Negation, Operation, Unknown, fold
 from fermi_mcts._units.spreads import Z_95
 from fermi_mcts._units.terms import ROUNDING_DIGITS
 from fermi_mcts._units.units import Quantity, measure

@@ -19,9 +19,7 @@ from lark import Lark, Tree, UnexpectedToken
 from fermi_mcts._errors import InputError
 from fermi_mcts._units.errors import FormulaError
 from fermi_mcts._units.lexer import MAX_WORDS, OF_AMOUNTS, OF_UNITS, Lexer, Patterns, Token
-from fermi_mcts._units.lexicon import (
-    Place,
-)
+from fermi_mcts._units.lexicon import Place
 
 MAX_DEPTH = 20
 _NESTING = frozenset({"OPEN", "UNIT_OPEN", "PREFIX", "RAISE"})

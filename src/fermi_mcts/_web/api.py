@@ -27,14 +27,14 @@ from fermi_mcts._web.model_queue import EVENTS, LiveAnswer, ModelQueue, whole_an
 MOST_ITERATIONS = 64
 LONGEST_SEARCH = 300.0
 
-Figure = Annotated[str, Field(max_length=200)] | float
+FigureText = Annotated[str, Field(max_length=200)] | float
 Figures = Annotated[
-    dict[Annotated[str, Field(max_length=200)], Figure],
+    dict[Annotated[str, Field(max_length=200)], FigureText],
     Field(max_length=100, description='By name, each a figure or a range: "20 to 60 kg".'),
 ]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Effort = Literal["low", "medium", "high"] | None
-Unit = Annotated[str | None, Field(description="The answer's unit, such as km or USD.")]
+UnitText = Annotated[str | None, Field(description="The answer's unit, such as km or USD.")]
 
 
 def read_run(content: bytes) -> Estimate:
@@ -54,7 +54,7 @@ class RequestBody(BaseModel):
 
 class EstimateRequest(RequestBody):
     question: str = Field(max_length=MAX_QUESTION_LENGTH)
-    unit: Unit = None
+    unit: UnitText = None
     given: Figures = {}
     seed: Seed = 0
     effort: Effort = None
@@ -73,7 +73,7 @@ class OwnFormula(RequestBody):
 
 
 class WorksheetRequest(OwnFormula):
-    unit: Unit = None
+    unit: UnitText = None
     question: str = Field(default="", max_length=MAX_QUESTION_LENGTH)
     seed: Seed = 0
 
@@ -92,10 +92,10 @@ class EditRequest(RequestBody):
 class CalcRequest(RequestBody):
     sheet: str = Field(description="The text of a .fermi file.")
     values: Figures = {}
-    unit: Unit = None
-    above: Figure | None = Field(default=None, description="Give the chance of passing this.")
+    unit: UnitText = None
+    above: FigureText | None = Field(default=None, description="Give the chance of passing this.")
     solve: str | None = Field(default=None, description="The name of an input to solve for.")
-    target: Figure | None = Field(default=None, description="The answer that it is to give.")
+    target: FigureText | None = Field(default=None, description="The answer that it is to give.")
     seed: Seed = 0
 
 

@@ -27,7 +27,7 @@ Work = Callable[[Model, Callable[[Progress], None]], Estimate]
 
 
 class BusyError(FermiError):
-    """The line is full."""
+    """The queue is full."""
 
 
 @dataclass(eq=False)
@@ -57,30 +57,30 @@ class ModelQueue:
         self.model = model
         self.method = method
         self.settings = settings or {}
-        self._line: list[Ticket] = []
+        self._tickets: list[Ticket] = []
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="search")
 
     def join(self, work: Work) -> Ticket:
         """Take a place, which the caller must `leave`."""
-        if len(self._line) >= LONGEST_QUEUE:
+        if len(self._tickets) >= LONGEST_QUEUE:
             raise BusyError(f"{LONGEST_QUEUE} questions are already in line. Try again shortly.")
         ticket = Ticket()
-        self._line.append(ticket)
+        self._tickets.append(ticket)
         ticket.outcome = self._worker.submit(work, self.model, ticket.report)
         return ticket
 
     def ahead_of(self, ticket: Ticket) -> int:
-        return self._line.index(ticket)
+        return self._tickets.index(ticket)
 
     def leave(self, ticket: Ticket) -> None:
         """Give up the place, and free the model if it is still at work on this question."""
         ticket.halt = "its client had left"
         ticket.outcome.cancel()
-        self._line.remove(ticket)
+        self._tickets.remove(ticket)
 
     def close(self) -> None:
         """End every search with what it has."""
-        for ticket in self._line:
+        for ticket in self._tickets:
             ticket.halt = "the server was stopped"
 
 

@@ -17,11 +17,7 @@ from fermi_mcts._sheet.computation import AnswerVaries
 from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._sheet.notation import reopened
 from fermi_mcts._sheet.propagation import influences_of
-from fermi_mcts._sheet.steps import (
-    adds_ranges,
-    joinings,
-    stays_a_line,
-)
+from fermi_mcts._sheet.steps import adds_ranges, joinings, stays_a_line
 from fermi_mcts._units import Literal, format_formula, physical, split_name, write_unit
 from fermi_mcts._web.draft import PageDraft
 from fermi_mcts._web.reading import ParsedDraft, read

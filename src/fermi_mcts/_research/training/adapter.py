@@ -22,11 +22,7 @@ from fermi_mcts._models.engine.adapter import (
 from fermi_mcts._models.engine.checkpoint import Checkpoint, FusedModel
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.hub import locate
-from fermi_mcts._models.engine.loading import (
-    check_backend,
-    default_precision,
-    required_shape,
-)
+from fermi_mcts._models.engine.loading import check_backend, default_precision, required_shape
 from fermi_mcts._research.training.lora import RANK, SCALE, LoraNetwork
 from fermi_mcts._research.training.state import TrainingState, batches_of, check_destination
 

@@ -4,12 +4,7 @@ from pathlib import Path
 
 from fermi_mcts._default.changes import REFUSALS, Change
 from fermi_mcts._default.follow_up_grammar import next_change
-from fermi_mcts._default.follow_up_writers import (
-    MOST_ROWS,
-    Lesson,
-    follow_up_prompt,
-    read_lessons,
-)
+from fermi_mcts._default.follow_up_writers import MOST_ROWS, Lesson, follow_up_prompt, read_lessons
 from fermi_mcts._default.numbers import numbers_of
 from fermi_mcts._errors import InputError
 from fermi_mcts._models.grammar import follows
