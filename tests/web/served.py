@@ -44,7 +44,7 @@ class Site:
 
     def wait_for_line(self, length):
         deadline = time.monotonic() + PATIENCE
-        while len(self.queue._line) != length:
+        while len(self.queue._tickets) != length:
             assert time.monotonic() < deadline, f"the line never had {length} questions"
             time.sleep(0.02)
 

@@ -463,7 +463,7 @@ def test_uploaded_files_are_cited(tab, site):
 
 def test_stop_keeps_the_best_so_far(tab):
     with serving(early_stop=False) as site:
-        site.model.hold(lambda requests: site.queue._line[0].progress.best is not None)
+        site.model.hold(lambda requests: site.queue._tickets[0].progress.best is not None)
         tab.goto(site.address)
         enter(tab.get_by_label("Question", exact=True), TUNERS)
         expect(tab.locator("#answer")).to_contain_text("Best so far")
