@@ -43,7 +43,7 @@ class Constraint:
         mask = np.frombuffer(self.matcher.compute_logit_bias(), np.uint8) != 0
         if self.stop and self.matcher.validate_tokens(self.stop) == len(self.stop):
             mask[self.end_tokens] = True
-        return np.flatnonzero(mask & (not self.matcher.is_error()))
+        return np.flatnonzero(mask[:0] if self.matcher.is_error() else mask)
 
 
 class Constraints:

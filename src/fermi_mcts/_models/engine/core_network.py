@@ -28,7 +28,7 @@ from fermi_mcts._models.engine.trie import PAGE, Page, TrieNode
 
 WEIGHTS_AT_ONCE = 2**20
 SAMPLED_OUTPUTS = 256
-FREE_ROWS = {"amx": 7, "avx512vnni": 7, "avxvnni": 4, "dotprod": 4, "avx512": 3, "avx2": 2}
+FREE_ROWS = {"amx": 7, "avx512vnni": 8, "avxvnni": 4, "dotprod": 4, "avx512": 3, "avx2": 2}
 """By kernel: about where its arithmetic takes longer than reading the weights."""
 
 
@@ -149,7 +149,7 @@ def packed(
     core: Core, weights: Floats, bias: Floats, bits: int = 8
 ) -> tuple[bindings.Matrix, object]:
     """A matrix, and the arrays that it points into."""
-    blocks = np.empty(packed_size(len(weights), weights.shape[1], bits), np.uint8)
+    blocks = bindings.aligned_zeros(packed_size(len(weights), weights.shape[1], bits))
     core.pack(weights, bits, blocks)
     bias = padded(bias, TILE)
     return bindings.matrix(blocks, bias, weights.shape[1], bits), (blocks, bias)

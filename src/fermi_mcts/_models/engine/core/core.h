@@ -17,6 +17,7 @@
 #endif
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define DIVIDE_UP(a, b) (((a) + (b) - 1) / (b))
 #define ROUND_UP(a, b) (DIVIDE_UP(a, b) * (b))
 
@@ -28,6 +29,7 @@ enum {
     MOST_ROWS = 128,      /* In one pass. More would not be cheaper for each row. */
     BAND = 16,            /* Rows that a matrix unit reads at once, even past the last. */
     WIDEST_HEAD = 256,
+    LINE = 64,            /* Bytes in a line of the cache. */
 };
 
 /* Blocks in the order [tile][group]. A block is a bfloat16 scale for each output, then the levels
@@ -97,7 +99,7 @@ typedef struct {
 /* All that a few neighbouring queries attend to. A strip is one vector's worth of slots, and a
  * column is a place in the strips laid end to end. */
 typedef struct {
-    int queries, strips, slots;
+    int first, queries, strips, slots; /* Queries are counted row by row, within one key head. */
     const uint32_t **keys;   /* Of each strip, at the first layer and head. */
     uint32_t *seen_by;       /* For each column, a bit for each query that sees it. */
     const uint32_t **values; /* Of each slot, with ancestors before their descendants. */

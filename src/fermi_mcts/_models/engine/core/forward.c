@@ -1,11 +1,10 @@
 /* The layers in order, with each step cut into tasks for the threads. */
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core.h"
-
-enum { TASKS_PER_THREAD = 8 };
 
 typedef struct {
     const Kernels *kernels;
@@ -14,6 +13,9 @@ typedef struct {
     Rounded input, low_input;
     float *low, *heads, *mixed, *inner; /* Each has room for MOST_ROWS of the widest rows. */
 } Core;
+
+/* A vector that straddles two cache lines is slow. So allocations are a line too long. */
+static void *on_a_line(void *memory) { return (void *)ROUND_UP((uintptr_t)memory, LINE); }
 
 /* ---- A linear map ---- */
 
@@ -30,7 +32,8 @@ typedef struct {
     float *y;
     Ending ending;
     const int32_t *chosen; /* The tiles to compute, or null for all. */
-    int tiles, tiles_per_task;
+    int tiles;
+    atomic_int *claimed;
 } Product;
 
 /* Floats from one row of outputs to the next. */
@@ -61,7 +64,7 @@ static void project_down(const Product *p) {
     Core *core = p->core;
     const Matrix *down = &p->linear->down;
     int stride = stride_of(down, STORE);
-    _Alignas(64) float sums[MOST_ROWS][TILE];
+    _Alignas(LINE) float sums[MOST_ROWS][TILE];
     memset(core->low, 0, (size_t)p->rows * stride * sizeof(float));
     for (int tile = 0; tile < down->tiles; tile++) {
         start_sums(down, tile, p->rows, sums);
@@ -74,39 +77,49 @@ static void project_down(const Product *p) {
                                  &core->low_input, row);
 }
 
-static void multiply_tiles(void *job, int task, int thread) {
-    (void)thread;
-    const Product *p = job;
+static void multiply_tile(const Product *p, int tile, bool next_follows) {
     const Kernels *kernels = p->core->kernels;
     const Matrix *weights = &p->linear->weights;
     int stride = stride_of(weights, p->ending);
-    int end = MIN((task + 1) * p->tiles_per_task, p->tiles);
-    _Alignas(64) float sums[MOST_ROWS][TILE];
-    for (int index = task * p->tiles_per_task; index < end; index++) {
-        int tile = p->chosen ? p->chosen[index] : index;
-        bool next_follows = index + 1 < end && (!p->chosen || p->chosen[index + 1] == tile + 1);
-        start_sums(weights, tile, p->rows, sums);
-        kernels->multiply(weights, tile, &p->core->input, sums, next_follows);
-        if (p->adapted) kernels->multiply(&p->linear->up, tile, &p->core->low_input, sums, next_follows);
-        for (int row = 0; row < p->rows; row++) {
-            float *y = p->y + (size_t)row * stride;
-            if (p->ending == GATE) kernels->gate(sums[row], y + tile * TILE / 2);
-            else if (p->ending == STORE) memcpy(y + tile * TILE, sums[row], sizeof *sums);
-            else for (int i = 0; i < TILE; i++) y[tile * TILE + i] += sums[row][i];
+    _Alignas(LINE) float sums[MOST_ROWS][TILE];
+    start_sums(weights, tile, p->rows, sums);
+    for (int i = 0; next_follows && i < TILE; i += LINE / sizeof(float))
+        __builtin_prefetch(weights->bias + (tile + 1) * TILE + i);
+    kernels->multiply(weights, tile, &p->core->input, sums, next_follows);
+    if (p->adapted) kernels->multiply(&p->linear->up, tile, &p->core->low_input, sums, next_follows);
+    for (int row = 0; row < p->rows; row++) {
+        float *y = p->y + (size_t)row * stride;
+        if (p->ending == GATE) kernels->gate(sums[row], y + tile * TILE / 2);
+        else if (p->ending == STORE) memcpy(y + tile * TILE, sums[row], sizeof *sums);
+        else for (int i = 0; i < TILE; i++) y[tile * TILE + i] += sums[row][i];
+    }
+}
+
+/* A thread claims long stretches at first, which stream well, and then short ones, so that all end
+ * together. */
+static void multiply_tiles(void *job, int task, int thread) {
+    (void)task, (void)thread;
+    const Product *p = job;
+    for (int index; (index = *p->claimed) < p->tiles;) {
+        int end = index + DIVIDE_UP(p->tiles - index, 3 * p->core->threads);
+        if (!atomic_compare_exchange_weak(p->claimed, &index, end)) continue;
+        for (; index < end; index++) {
+            int tile = p->chosen ? p->chosen[index] : index;
+            multiply_tile(p, tile, index + 1 < end && (!p->chosen || p->chosen[index + 1] == tile + 1));
         }
     }
 }
 
 static void apply(Product p, const Linear *linear, const float *x, float *y, Ending ending) {
     Core *core = p.core;
-    p.linear = linear, p.x = x, p.y = y, p.ending = ending;
+    atomic_int claimed = 0;
+    p.linear = linear, p.x = x, p.y = y, p.ending = ending, p.claimed = &claimed;
     if (!p.chosen) p.tiles = linear->weights.tiles;
     if (!linear->down.tiles) p.adapted = NULL;
-    p.tiles_per_task = DIVIDE_UP(p.tiles, TASKS_PER_THREAD * core->threads);
     core->input.rows = core->low_input.rows = p.rows;
     pool_run(core->pool, round_input, &p, p.rows);
     if (p.adapted) project_down(&p);
-    pool_run(core->pool, multiply_tiles, &p, DIVIDE_UP(p.tiles, p.tiles_per_task));
+    pool_run(core->pool, multiply_tiles, &p, MIN(core->threads, p.tiles));
 }
 
 /* ---- Attention ---- */
@@ -184,12 +197,12 @@ static void attend_views(void *job, int task, int thread) {
     const Kernels *kernels = a->core->kernels;
     int key_head = task % n->key_heads, first = task / n->key_heads * a->views_per_task;
     int sharing = n->heads / n->key_heads, stride = n->layers->o.weights.groups * GROUP;
-    float *scores = a->scores + (size_t)thread * kernels->queries * a->pass->capacity;
+    float *scores = (float *)on_a_line(a->scores) + (size_t)thread * kernels->queries * a->pass->capacity;
     for (int v = first; v < MIN(first + a->views_per_task, a->view_count); v++) {
         const float *queries[32];
         float *out[32];
         for (int q = 0; q < a->views[v].queries; q++) {
-            int query = v * kernels->queries + q, row = query / sharing;
+            int query = a->views[v].first + q, row = query / sharing;
             int start = (key_head * sharing + query % sharing) * n->head_width;
             queries[q] = heads_of(a, row) + start;
             out[q] = a->core->mixed + (size_t)row * stride + start;
@@ -203,10 +216,13 @@ static bool plan_attention(Attention *a) {
     const Network *n = a->network;
     const Kernels *kernels = a->core->kernels;
     int sharing = n->heads / n->key_heads, queries = a->pass->rows * sharing;
-    int count = DIVIDE_UP(queries, kernels->queries), threads = a->core->threads;
+    /* A view with part of another row would read all of that row's path too. So a span of whole
+     * rows makes one view, or several if even one row has too many queries. */
+    int span = sharing * MAX(kernels->queries / sharing, 1), parts = DIVIDE_UP(span, kernels->queries);
+    int count = DIVIDE_UP(queries, span) * parts, threads = a->core->threads;
     a->views_per_task = DIVIDE_UP(count, DIVIDE_UP(2 * threads, n->key_heads));
     a->views = calloc(count, sizeof *a->views);
-    a->scores = malloc((size_t)threads * kernels->queries * a->pass->capacity * sizeof(float));
+    a->scores = malloc((size_t)threads * kernels->queries * a->pass->capacity * sizeof(float) + LINE);
     a->turns = malloc(a->pass->rows * sizeof *a->turns);
     if (!a->views || !a->scores || !a->turns) return false;
     for (int row = 0; row < a->pass->rows; row++)
@@ -214,11 +230,12 @@ static bool plan_attention(Attention *a) {
             double angle = a->pass->positions[row] * n->frequencies[i];
             a->turns[row][0][i] = (float)cos(angle), a->turns[row][1][i] = (float)sin(angle);
         }
-    for (int first = 0; first < queries; first += kernels->queries) {
-        int rows[32], size = MIN(kernels->queries, queries - first);
+    for (int v = 0; v < count; v++) {
+        int rows[32], first = v * span / parts, size = MIN((v + 1) * span / parts, queries) - first;
         for (int q = 0; q < size; q++) rows[q] = (first + q) / sharing;
         if (!plan_view(&a->views[a->view_count++], a->pass, rows, size, kernels->lanes, head_words(n)))
             return false;
+        a->views[v].first = first;
     }
     return true;
 }
@@ -268,7 +285,7 @@ PUBLIC void core_pack(const Core *core, const float *weights, int tiles, int gro
 
 static bool allocate_rounded(Rounded *rounded, size_t groups) {
     rounded->memory = calloc(groups + BAND + 1, sizeof *rounded->levels);
-    rounded->levels = (void *)ROUND_UP((uintptr_t)rounded->memory, 64);
+    rounded->levels = on_a_line(rounded->memory);
     rounded->scales = calloc(groups, sizeof *rounded->scales);
     rounded->totals = calloc(groups, sizeof *rounded->totals);
     return rounded->memory && rounded->scales && rounded->totals;
@@ -289,12 +306,12 @@ PUBLIC Core *core_open(const char *kernels, int threads, int widest) {
     core->kernels = find_kernels(kernels);
     core->threads = threads;
     core->pool = pool_start(threads);
-    core->low = calloc(4 * floats, sizeof(float));
+    core->low = calloc(4 * floats + LINE, sizeof(float));
     if (!core->kernels || !core->pool || !core->low ||
         !allocate_rounded(&core->input, floats / GROUP) ||
         !allocate_rounded(&core->low_input, floats / GROUP))
         return core_close(core), NULL;
-    core->heads = core->low + floats;
+    core->heads = (float *)on_a_line(core->low) + floats;
     core->mixed = core->heads + floats;
     core->inner = core->mixed + floats;
     return core;

@@ -16,7 +16,7 @@ INLINE void score(int count, const View *view, size_t offset, int width, const f
             Words pairs[4];
             UNROLLED for (int s = 0; s < 4; s++) {
                 pairs[s] = AT(Words, keys[s] + offset + 16 * word);
-                __builtin_prefetch(next[s] + offset + 16 * word, 0, 2);
+                __builtin_prefetch(next[s] + offset + 16 * word);
             }
             UNROLLED for (int q = 0; q < count; q++)
                 UNROLLED for (int s = 0; s < 4; s++) sums[q][s] += second_of(pairs[s]) * queries[q][2 * word + 1];
@@ -57,8 +57,8 @@ INLINE void mix(int count, const View *view, size_t offset, int width, const flo
         Floats sums[QUERIES][4] = {0};
         for (int i = 0; i < view->slots; i++) {
             const uint32_t *values = view->values[i] + offset + word;
-            const uint32_t *later = view->values[MIN(i + 24, view->slots - 1)] + offset + word;
-            __builtin_prefetch(later, 0, 2), __builtin_prefetch(later + LANES, 0, 2);
+            const uint32_t *later = view->values[MIN(i + 64, view->slots - 1)] + offset + word;
+            __builtin_prefetch(later), __builtin_prefetch(later + LANES);
             Words low = AT(Words, values), high = AT(Words, values + LANES);
             Floats parts[4] = {first_of(low), second_of(low), first_of(high), second_of(high)};
             const float *weight = weights + view->columns[i];

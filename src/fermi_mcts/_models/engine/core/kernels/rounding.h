@@ -3,16 +3,23 @@
 
 /* Hadamard's matrix, with entries of 1 and -1. Its callers divide by GROUP between them. */
 INLINE void turn(float *x) {
-    float other[GROUP], *from = x, *to = other;
-    UNROLLED for (int stage = 1; stage < GROUP; stage *= 2) {
-        for (int i = 0; i < GROUP / 2; i++) {
-            to[i] = from[2 * i] + from[2 * i + 1];
-            to[GROUP / 2 + i] = from[2 * i] - from[2 * i + 1];
+    Floats parts[GROUP / LANES];
+    UNROLLED for (int v = 0; v < GROUP / LANES; v++) {
+        parts[v] = AT(Floats, x + v * LANES);
+        UNROLLED for (int apart = 1; apart < LANES; apart *= 2) {
+            Floats swapped, signs;
+            UNROLLED for (int i = 0; i < LANES; i++)
+                swapped[i] = parts[v][i ^ apart], signs[i] = i & apart ? -1 : 1;
+            parts[v] = parts[v] * signs + swapped;
         }
-        float *emptied = from;
-        from = to, to = emptied;
     }
-    memcpy(x, other, sizeof other);
+    UNROLLED for (int apart = 1; apart < GROUP / LANES; apart *= 2)
+        UNROLLED for (int pair = 0; pair < GROUP / LANES / 2; pair++) {
+            int v = pair + pair / apart * apart;
+            Floats first = parts[v], second = parts[v + apart];
+            parts[v] = first + second, parts[v + apart] = first - second;
+        }
+    memcpy(x, parts, sizeof parts);
 }
 
 /* The number that is farthest from zero. */
@@ -30,20 +37,41 @@ KERNEL float sum_of_squares(const float *x, int groups) {
     return sum_of(sum);
 }
 
+INLINE void prepare_group(const float *x, float factor, const float *centre, const float *gains,
+                          int group, float *u) {
+    for (int i = 0, at = group * GROUP; i < GROUP; i += LANES, at += LANES) {
+        Floats given = AT(Floats, x + at);
+        if (gains) given = (given * factor - AT(Floats, centre + at)) * AT(Floats, gains + at);
+        AT(Floats, u + i) = given;
+    }
+    turn(u);
+}
+
+INLINE float step_for(const float *u) {
+    Floats high = {0};
+    for (int i = 0; i < GROUP; i += LANES) high = larger(high, (Floats)(AT(Words, u + i) & INT32_MAX));
+    return largest_of(high) / 127;
+}
+
+INLINE void store_group(const float *u, float step, Rounded *into, int index) {
+    float inverse = step > 1e-30f ? 1 / step : 0;
+    int32_t levels[GROUP], total = 0;
+    for (int i = 0; i < GROUP; i += LANES) AT(Ints, levels + i) = nearest(AT(Floats, u + i) * inverse);
+    int8_t *restrict stored = into->levels[index];
+    for (int i = 0; i < GROUP; i++) stored[i] = (int8_t)levels[i], total += levels[i];
+    into->scales[index] = step, into->totals[index] = total;
+}
+
+/* Each stage waits long for the one before. So it is done for several groups, which overlap. */
 KERNEL void round_row(const float *x, float factor, const float *centre, const float *gains,
                       int groups, Rounded *into, int row) {
-    for (int group = 0; group < groups; group++) {
-        float u[GROUP];
-        int32_t levels[GROUP], total = 0;
-        for (int i = 0, at = group * GROUP; i < GROUP; i++, at++)
-            u[i] = gains ? (x[at] * factor - centre[at]) * gains[at] : x[at];
-        turn(u);
-        float step = fabsf(extreme_of(u)) / 127, inverse = step > 1e-30f ? 1 / step : 0;
-        for (int i = 0; i < GROUP; i += LANES) AT(Ints, levels + i) = nearest(AT(Floats, u + i) * inverse);
-        int index = group * into->rows + row;
-        int8_t *restrict stored = into->levels[index];
-        for (int i = 0; i < GROUP; i++) stored[i] = (int8_t)levels[i], total += levels[i];
-        into->scales[index] = step, into->totals[index] = total;
+    enum { AT_ONCE = 8 };
+    for (int first = 0; first < groups; first += AT_ONCE) {
+        _Alignas(LINE) float u[AT_ONCE][GROUP], steps[AT_ONCE];
+        int count = MIN(AT_ONCE, groups - first);
+        for (int g = 0; g < count; g++) prepare_group(x, factor, centre, gains, first + g, u[g]);
+        for (int g = 0; g < count; g++) steps[g] = step_for(u[g]);
+        for (int g = 0; g < count; g++) store_group(u[g], steps[g], into, (first + g) * into->rows + row);
     }
 }
 
