@@ -6,18 +6,3 @@ Only the names that need no model are gathered here, so that work on a sheet sta
 from fermi_mcts._api.edits import Uncertainty, alternatives, edit, own_sheet, uncertainty, worksheet
 from fermi_mcts._api.result import Estimate, estimate_of, recomputed
 from fermi_mcts._api.runs import checked, load, parse_run
-
-__all__ = [
-    "Estimate",
-    "Uncertainty",
-    "alternatives",
-    "checked",
-    "edit",
-    "estimate_of",
-    "load",
-    "own_sheet",
-    "parse_run",
-    "recomputed",
-    "uncertainty",
-    "worksheet",
-]

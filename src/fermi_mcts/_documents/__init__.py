@@ -6,15 +6,3 @@ from fermi_mcts._documents.index import FileIndex, open_index
 from fermi_mcts._documents.index_builder import build_index, update_index
 from fermi_mcts._documents.passages import Passage
 from fermi_mcts._documents.sources import SourceFile, find_sources
-
-__all__ = [
-    "Documents",
-    "FileIndex",
-    "Passage",
-    "SourceFile",
-    "build_index",
-    "find_sources",
-    "index_of",
-    "open_index",
-    "update_index",
-]

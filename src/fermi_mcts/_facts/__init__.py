@@ -2,5 +2,3 @@
 
 from fermi_mcts._facts.lookup import find_fact
 from fermi_mcts._facts.nearest import Near, nearest
-
-__all__ = ["Near", "find_fact", "nearest"]

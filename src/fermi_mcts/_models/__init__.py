@@ -19,21 +19,3 @@ from fermi_mcts._models.protocol import (
     Traits,
     traits_of,
 )
-
-__all__ = [
-    "DEFAULT_MODEL",
-    "Absent",
-    "AdapterKind",
-    "Cost",
-    "Model",
-    "ModelOptions",
-    "Opener",
-    "Prompt",
-    "Reply",
-    "Request",
-    "Traits",
-    "model_name",
-    "open_model",
-    "open_once",
-    "traits_of",
-]

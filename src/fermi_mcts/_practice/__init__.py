@@ -3,5 +3,3 @@
 from fermi_mcts._practice.attempts import check_attempt
 from fermi_mcts._practice.feedback import Feedback, compare, review
 from fermi_mcts._practice.matches import Match
-
-__all__ = ["Feedback", "Match", "check_attempt", "compare", "review"]

@@ -1,5 +1,3 @@
 """The embedded engine: a Hugging Face model in this process."""
 
 from fermi_mcts._models.engine.loading import open_embedded
-
-__all__ = ["open_embedded"]

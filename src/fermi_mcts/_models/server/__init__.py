@@ -1,5 +1,3 @@
 """A model behind an OpenAI-compatible server."""
 
 from fermi_mcts._models.server.model import ServerModel
-
-__all__ = ["ServerModel"]
