@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -45,7 +46,17 @@ def test_help_and_import_load_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "piano tuners" in run.stdout
     assert "fermi_mcts" in imported
-    assert not imported & {"torch", "transformers", "httpx2", "fastapi", "matplotlib", "ray"}
+    assert not imported & {"numpy", "pydantic", "rich.console", "torch", "fastapi", "ray"}
+    assert re.search(r"\n  show +Show a saved run.\n", run.stdout)
+
+
+def test_an_export_imports_only_its_own_writer(tmp_path):
+    (sheet := tmp_path / "fuel.fermi").write_text("answer = 3 van * 2 to 5 L/van/day")
+    script = "import sys; from fermi_mcts._cli import main; main(); print(*sys.modules)"
+    run = in_new_process("-c", script, "export", str(sheet), str(out := tmp_path / "fuel.csv"))
+
+    assert run.stderr == f"Wrote {out}.\n"
+    assert not set(run.stdout.split()) & {"jinja2", "rich.console", "xlsxwriter"}
 
 
 @pytest.mark.parametrize("command", ["ask", "calc", "train-adapter"])

@@ -14,8 +14,9 @@ from varied_sheets import SOLVED, TEXTS, estimate
 
 from fermi_mcts import InputError, calc
 from fermi_mcts._api import estimate_of, uncertainty, worksheet
-from fermi_mcts._export import FORMATS, export, notebook_html, render
+from fermi_mcts._export import FORMATS, export, render
 from fermi_mcts._export.charts import density_svg, tornado_svg
+from fermi_mcts._export.page import notebook_html
 from fermi_mcts._sheet import Case, Citation
 
 HOSTILE = '=HYPERLINK("http://example.com") <script>alert(1)</script> ![x](y) | *z*\nanswer = 1'

@@ -119,7 +119,7 @@ class Estimate(Stored):
 
     def _repr_html_(self) -> str:
         # Imported by name, when a notebook asks, since the exports are built on this module.
-        return str(import_module("fermi_mcts._export").notebook_html(self))
+        return str(import_module("fermi_mcts._export.page").notebook_html(self))
 
 
 def run_file(estimate: Estimate) -> bytes:

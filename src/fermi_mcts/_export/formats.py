@@ -1,21 +1,17 @@
-"""The export formats, and the writers of those that are read: Markdown, a page and the sheet."""
+"""The export formats, and the writers of the two plainest: Markdown and the sheet."""
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Literal
 
 from fermi_mcts._api import Estimate, summary
 from fermi_mcts._api.remarks import where_asked
 from fermi_mcts._api.result import run_file
 from fermi_mcts._errors import InputError
-from fermi_mcts._export.charts import density_svg, tornado_svg
-from fermi_mcts._export.plain_cells import plain_cells
 from fermi_mcts._export.renderer import fill
 from fermi_mcts._export.report import Report, report_of
-from fermi_mcts._export.slide import slide
-from fermi_mcts._export.squiggle import squiggle
 from fermi_mcts._files import write_for_program
 from fermi_mcts._sheet import write_line, write_sheet
 from fermi_mcts._text import one_line
@@ -25,27 +21,7 @@ def markdown(report: Report) -> str:
     return fill("report.md", report=report, summary=summary)
 
 
-def _workbook(report: Report) -> bytes:
-    from fermi_mcts._export.workbook import workbook  # XlsxWriter is slow to import.
-
-    return workbook(report)
-
-
-def html_page(report: Report) -> str:
-    return _html("page.html", report)
-
-
-def notebook_html(estimate: Estimate) -> str:
-    """A fragment with the table and the charts, whose styles reach nothing outside it."""
-    return _html("report.html", report_of(estimate))
-
-
-def _html(template: str, report: Report) -> str:
-    tornado, density = tornado_svg(report.estimate), density_svg(report.estimate)
-    return fill(template, report=report, summary=summary, tornado=tornado, density=density)
-
-
-def _sheet_file(report: Report) -> str:
+def sheet_file(report: Report) -> str:
     """The sheet's text, with any doubt above it and the warnings below, as comments."""
     sheet = report.estimate.sheet or report.sheet
     if doubts := summary.doubts(report.estimate):
@@ -60,15 +36,16 @@ def _sheet_file(report: Report) -> str:
     return write_sheet(sheet) + (comments and f"\n{comments}")
 
 
-FORMATS: dict[str, Callable[[Report], str | bytes]] = {
-    ".xlsx": _workbook,
-    ".svg": slide,
-    ".csv": plain_cells,
-    ".md": markdown,
-    ".html": html_page,
-    ".squiggle": squiggle,
-    ".fermi": _sheet_file,
+FORMATS = {
+    ".xlsx": "workbook:workbook",
+    ".svg": "slide:slide",
+    ".csv": "plain_cells:plain_cells",
+    ".md": "formats:markdown",
+    ".html": "page:html_page",
+    ".squiggle": "squiggle:squiggle",
+    ".fermi": "formats:sheet_file",
 }
+"""Each writer of a `Report` by its file and function, so that a format pays only for its own."""
 
 Kind = Literal["xlsx", "svg", "csv", "md", "html", "squiggle", "fermi", "json"]
 """What a server hands out: an export, or the run file."""
@@ -111,5 +88,6 @@ def render(estimate: Estimate, suffix: str) -> bytes:
     """The content of the file that `export` would write for a suffix such as ".md"."""
     if suffix.lower() not in FORMATS:
         raise InputError(f"There is no format {suffix!r}. Choose from {', '.join(FORMATS)}.")
-    content = FORMATS[suffix.lower()](report_of(estimate))
+    writer = resolve_name(f"{__package__}.{FORMATS[suffix.lower()]}")
+    content: str | bytes = writer(report_of(estimate))
     return content.encode() if isinstance(content, str) else content

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from fermi_mcts._units.characters import words
 
@@ -74,6 +75,7 @@ _FOREIGN = frozenset(
 )
 
 
+@lru_cache(maxsize=64)  # Each line of a shown sheet asks.
 def detect_language(text: str) -> str:
     """One of "en", "ja" and "other". When unsure, "en"."""
     tokens = _WORD.findall(text[:2000].lower())
