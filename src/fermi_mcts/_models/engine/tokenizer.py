@@ -108,7 +108,7 @@ class RankedTokenizer(Tokenizer):
         )
 
     def encode(self, text: str, *, is_whole: bool = True) -> list[int]:
-        tokens = []
+        tokens: list[int] = []
         for piece in self._any_tag.split(text):
             tag = self._tags.get(piece)
             tokens += [tag] if tag else self.for_grammars.tokenize_str(piece)
