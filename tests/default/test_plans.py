@@ -6,6 +6,7 @@ from scripted import BY_PEOPLE, BY_PIANOS, SHEETS, TUNERS, TUNERS_SCRIPT, Script
 
 from fermi_mcts import calc, estimate, export
 from fermi_mcts._default.guesses import listed_for
+from fermi_mcts._default.method import REPEATS
 from fermi_mcts._models import Traits
 
 QUESTION = (
@@ -79,7 +80,7 @@ def test_the_search_shows_one_sheet_what_the_almanac_holds(embedder):
         found = estimate(TUNERS, model=scripted, **settings)
         return {path.steps[1]: path.votes for path in found.paths if path.formula}
 
-    assert routes() == {"route: almanac": 0.5, "route: demand": 0.5}
+    assert routes() == dict.fromkeys(["route: almanac", "route: demand"], 0.5**REPEATS)
     assert (
         routes(given={"pianos in Peru": 9}).keys()
         == routes(routes=False).keys()

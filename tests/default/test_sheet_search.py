@@ -27,16 +27,21 @@ GUESSES = {
 }
 
 
-def taught(sheets, direct, guesses=GUESSES):
+def taught(sheets, direct, guesses=GUESSES, most=1):
     """It goes on with the first of its sheets that fits the rows so far and the grammar."""
 
     def reply(request):
         if request.grammar:
-            return next_rows(sheets, request)[:1]
+            return next_rows(sheets, request)[:most]
         named = [texts for name, texts in guesses.items() if cue(request).endswith(f"{name}:")]
         return named[0] if named else [direct]
 
     return ScriptedModel(reply)
+
+
+def drawing(sheets, direct, guesses=GUESSES):
+    """Its samples follow each of its sheets in turn."""
+    return taught(sheets, direct, guesses, most=None)
 
 
 def ask(model, question=BAKERIES, **settings):
@@ -53,17 +58,64 @@ def test_it_stops_when_the_direct_guess_agrees_with_the_first_route():
     assert (found.tree.visits, routes_of(found)) == (4, {"route: demand"})
 
 
-@pytest.mark.parametrize(
-    ("routes", "taken"), [(True, {"route: demand", "route: supply"}), (False, {"route: demand"})]
-)
-def test_when_they_disagree_it_takes_another_route(routes, taken):
-    assert routes_of(ask(taught([BY_DEMAND, BY_SUPPLY], direct="9000"), routes=routes)) == taken
+def test_when_no_two_paths_agree_a_second_wave_is_drawn():
+    model = taught([BY_DEMAND], direct="9000")
+    first, second = model.script, taught([BY_SUPPLY], direct="9000").script
+
+    def reply(request):
+        has_guessed = any(each.grammar is None and each.samples for each in model.requests)
+        return (second if request.grammar and has_guessed else first)(request)
+
+    model.script = reply
+    found = ask(model)
+    assert (found.tree.visits, routes_of(found)) == (8, {"route: demand", "route: supply"})
+    assert found.value in (20, 30)
 
 
 @pytest.mark.parametrize(("direct", "is_shown"), [("9000", True), ("90", False)])
 def test_a_direct_guess_that_is_far_off_is_shown_beside_the_sheet(direct, is_shown):
-    said = remarks(ask(taught([BY_DEMAND, BY_SUPPLY], direct=direct)))
+    said = remarks(ask(drawing([BY_DEMAND, BY_SUPPLY], direct=direct)))
     assert any(each.startswith("Asked outright, the model says 9") for each in said) is is_shown
+
+
+def test_two_routes_that_agree_outweigh_the_one_that_is_drawn_most():
+    astray = BY_DEMAND.replace("demand", "parts").replace("residents", "tourists")
+    sheets, guesses = [*[astray] * 4, BY_DEMAND, BY_SUPPLY], GUESSES | {"tourists": ["60 million"]}
+    assert ask(drawing(sheets, "none", guesses), N=30).value in (20, 30)
+
+
+def test_an_entry_about_something_else_counts_against_its_sheet():
+    def reward(question):
+        sheet = "want: kg\nroute: fact\nmass of a grain of rice = ? kg"
+        model = taught([f"{sheet}\nanswer = [mass of a grain of rice]"], direct="none")
+        [path] = estimate(question, model=model).paths
+        return path.reward
+
+    assert reward("What is the mass of a grain of sand?") == approx(
+        FACTORS.off_topic * reward("What is the mass of a grain of rice?")
+    )
+
+
+@pytest.mark.parametrize(("sound", "is_guessed"), [(1, True), (2, False)])
+def test_a_flawed_sheet_gets_no_guesses_beside_two_sound_ones(sound, is_guessed):
+    flawed = "want: bakery\nroute: parts\nloaves = ? loaf\nstreets = ? street/oven"
+    sheets = [*[BY_DEMAND, BY_SUPPLY][:sound], f"{flawed}\nanswer = [loaves] * [streets]"]
+    ask(model := drawing(sheets, direct="30"))
+    assert any(cue(each).endswith("loaves:") for each in model.requests) is is_guessed
+
+
+def test_no_row_is_drawn_again_once_a_sheet_is_sound():
+    stuck = "want: bakery\nroute: parts\nbuns = ? bun\novens = ? oven\nvans = ? van\nvans = ? van"
+    ask(model := drawing([BY_DEMAND, stuck], direct="30"))
+    assert {each.temperature for each in model.requests} == {0.5}
+
+
+def test_a_figure_per_million_people_is_not_taken_for_one_per_person():
+    rate = "bakeries per million people"
+    sheet = f"want: bakery\nroute: parts\nresidents = ? person\n{rate} = ? bakery/person"
+    sheets = [f"{sheet}\nanswer = [residents] * [{rate}]", BY_DEMAND]
+    found = ask(drawing(sheets, "none", GUESSES | {rate: ["500"]}))
+    assert found.value == 30 and 3e7 not in {path.value for path in found.paths}
 
 
 def test_sheets_share_their_vote_as_their_rows_were_drawn():

@@ -49,7 +49,8 @@ def test_practice_takes_no_hint_from_a_sheet_that_is_not_shown():
     found = ask([BY_PIANOS, BY_PEOPLE, BY_PIANOS], people_per_piano_tuner=["20"])
     values = {"people": "2.7 million", "people per piano tuner": 25_000}
     feedback = compare(found, "[people] / [people per piano tuner]", values)
-    assert feedback.hints == () and all(each.ours != 20 for each in feedback.matches)
+    assert "per piano tuner" not in " ".join(feedback.hints)
+    assert all(each.ours != 20 for each in feedback.matches)
 
 
 def test_practice_gives_no_hint_on_a_guess_whose_samples_disagreed():

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -108,8 +109,10 @@ def test_guessed_tokens_save_passes_and_change_no_reply(small_model, monkeypatch
     assert guessed == plain and quick < 0.7 * slow
 
 
-@pytest.mark.parametrize("temperature", [0, 0.5])
-def test_a_foreseen_request_saves_rows_and_changes_no_reply(small_model, monkeypatch, temperature):
+@pytest.mark.parametrize(("temperature", "samples"), [(0, 1), (0.5, 1), (0.5, 0)])
+def test_a_foreseen_request_saves_rows_and_changes_no_reply(
+    small_model, monkeypatch, temperature, samples
+):
     network, rows = small_model.batcher.network, []
     compute = network.compute
     monkeypatch.setattr(network, "compute", lambda each: compute(each) or rows.extend(each))
@@ -124,6 +127,6 @@ def test_a_foreseen_request_saves_rows_and_changes_no_reply(small_model, monkeyp
         rows.clear()
         return [*found, *small_model.generate([later])], len(rows)
 
-    (plain, many), (ahead, few) = replies([]), replies([later])
+    (plain, many), (ahead, few) = replies([]), replies([replace(later, samples=samples)])
     assert ahead == plain and all(plain[1].texts)
-    assert few < many / 2 if temperature else few == 0
+    assert few == 0 if samples else few < many / 2

@@ -64,12 +64,20 @@ def check_so_far(task: Task, draft: Draft, numbers: Sequence[Number]) -> None:
             raise InputError("The answer uses no line.")
         if _CONVERSION.fullmatch(line.name) and not draft.plan:
             raise InputError("Units convert by themselves.")
-        formula = computed.rows[computed.sheet.line(line.name).name].term.formula
+        row = computed.rows[computed.sheet.line(line.name).name]
+        if line.is_unknown and _is_per_many(line.name) and any(n < 0 for _, n in row.unit.things):
+            raise InputError("A figure is named for many things, and its unit is for one.")
+        formula = row.term.formula
         if any(_is_to_a_percentage(node, computed.sheet) for node in nodes(formula)):
             raise InputError("A percentage is used as a power.")
         terms = product_terms(formula)
         if any(("/", term) in terms for sign, term in terms if sign == "*"):
             raise InputError("A term cancels itself.")
+
+
+def _is_per_many(name: str) -> bool:
+    """As "dentists per million people" is, which would be a million times a figure per person."""
+    return any(each.value > 1 and name[: each.start].endswith("per ") for each in numbers_of(name))
 
 
 def _is_to_a_percentage(node: Formula, sheet: Sheet) -> bool:

@@ -12,7 +12,6 @@ from fermi_mcts._default.follow_up_grammar import next_change
 from fermi_mcts._default.markup import plain_rows
 from fermi_mcts._default.numbers import Number, numbers_of
 from fermi_mcts._default.revisions import ready_to_follow, unsolved
-from fermi_mcts._default.reward import FACTORS
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._default.writers import ROW_LIMIT, SHEET_LIMIT, Prefix, Writer
 from fermi_mcts._errors import InputError
@@ -35,6 +34,8 @@ MOST_ROWS = 9
 EACH_ROW = 0.7
 """A small model's follow-up more often changes too much than too little."""
 UNUSED_BY_A_CHANGE = 0.2
+INVENTED = 0.5
+NEW_WARNING = 0.32
 
 UNSOLVED = "unsolved: "
 """Begins the last step of a reply whose target cannot be met, and the cause follows."""
@@ -149,8 +150,8 @@ class FollowUpWriter(Writer):
         return float(
             EACH_ROW ** max(changes, 1)
             * UNUSED_BY_A_CHANGE ** len(left_out(rows, self.task.question, earlier, sheet))
-            * FACTORS.invented ** max(invented(sheet, numbers) - invented(earlier, numbers), 0)
-            * FACTORS.unit_warning ** (warnings[1] > warnings[0])
+            * INVENTED ** max(invented(sheet, numbers) - invented(earlier, numbers), 0)
+            * NEW_WARNING ** (warnings[1] > warnings[0])
         )
 
     def _request(self, prefix: Prefix, samples: int, temperature: float) -> Request:

@@ -98,7 +98,6 @@ def next_row(
     numbers: Sequence[Number],
     wants: Sequence[str],
     may_decline: bool,
-    routes: Sequence[str] = ROUTES,
     period: Quantity | None = None,
     may_plan: bool = False,
 ) -> str:
@@ -111,7 +110,7 @@ def next_row(
     if draft.want is None:
         row = either([want_row(wants), any_of([NONE] * may_decline)])
     elif draft.route is None:
-        routes = [route for route in routes if route != GIVEN or numbers or task.known]
+        routes = [route for route in ROUTES if route != GIVEN or numbers or task.known]
         row = f'"route: " {any_of(routes)}'
     elif len(draft.lines) < _most_lines(task, draft) - 1:
         is_forecast = any(each.is_this_year for each in numbers)

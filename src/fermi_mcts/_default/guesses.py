@@ -101,7 +101,7 @@ class Guesser:
         unknown = _unknown(row)
         is_new = unknown not in self.known and unknown not in self._near
         if is_new and not (JAPANESE.search(unknown.name) or self.look_up(unknown)):
-            self.problem.foresee([Request(each) for each in self._prompts(unknown)])
+            self.problem.foresee([Request(each, samples=0) for each in self._prompts(unknown)])
 
     def _shown(self, unknown: Unknown) -> list[Near]:
         if unknown not in self._near:
@@ -176,12 +176,6 @@ def _counting(factor: Factor, row: Row) -> Line:
     line = line_of(factor).model_copy(update={"name": row.line.name})
     [value] = literals(parse_value(line.text))
     return line.model_copy(update={"text": format_formula(replace(value, things=row.unit.things))})
-
-
-def sureness(sheet: Sheet) -> float:
-    """Each guess's entropy reward, squared, and all multiplied."""
-    guesses = [row.line.confidence for row in compute(sheet).inputs]
-    return math.prod(confidence**2 for confidence in guesses if confidence is not None)
 
 
 def statement(factor: Factor) -> str:

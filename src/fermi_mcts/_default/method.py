@@ -1,19 +1,18 @@
 """The default method: a tree search in which each step is a row of a sheet."""
 
 import math
-import statistics
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import pairwise
 
+from fermi_mcts._default.direct_guess import DirectGuess
 from fermi_mcts._default.drafts import GIVEN, Task, assembled, read_draft
 from fermi_mcts._default.follow_up_writers import FollowUpWriter
 from fermi_mcts._default.from_files import from_the_files
-from fermi_mcts._default.guesses import Guesser, guess_of, in_english, near_enough, statement
-from fermi_mcts._default.prompts import as_a_name, direct_prompts
-from fermi_mcts._default.reward import marks_of, marks_of_recall, reward_of
+from fermi_mcts._default.guesses import Guesser
+from fermi_mcts._default.prompts import direct_prompts
+from fermi_mcts._default.reward import marks_of, reward_of
 from fermi_mcts._default.second_reading import Working, is_confirmed, second_reading, weighed
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._default.writers import Prefix, RowWriter, WholeWriter, writer_for
@@ -21,12 +20,18 @@ from fermi_mcts._models import Request
 from fermi_mcts._search.path_rewards import path_rewards
 from fermi_mcts._search.paths import Branch, Findings, Path, path_of, search
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._search.replies import NUMBER_STOPS, read_answer
-from fermi_mcts._search.selection import CONSENSUS, SAME, agree, poll_of
+from fermi_mcts._search.selection import AGREEMENT, CONSENSUS, SAME, poll_of
 from fermi_mcts._search.tree import Candidate
-from fermi_mcts._sheet import Sheet, are_given, compute, line_of, recalled
+from fermi_mcts._sheet import Sheet, are_given, compute, line_of
 
 MOST_KNOWN = 8
+ENOUGH_SHEETS = 2
+"""Beside so many sound ones, a flawed sheet hardly ever wins, and its unknowns are not guessed."""
+REPEATS = 0.25
+"""The power of its likelihood that a sheet with guesses has for votes.
+
+The model's favourite way to an estimate is hardly its best, so each distinct one counts much alike.
+"""
 
 
 def estimate_by_search(problem: Problem) -> Iterator[Findings]:
@@ -60,7 +65,7 @@ def estimate_by_pooling(problem: Problem) -> Iterator[Findings]:
 
 
 def _is_settled(findings: Findings, problem: Problem) -> bool:
-    """An answer needs a second way to it: the second reading, another route or the direct guess."""
+    """An answer needs a second way to it: the second reading, another sheet or the direct guess."""
     paths = findings.paths
     if findings.second_reading:
         return is_confirmed(findings.second_reading, paths, problem.question)
@@ -69,7 +74,7 @@ def _is_settled(findings: Findings, problem: Problem) -> bool:
     best = paths[poll.indices[poll.weights.index(max(poll.weights))]]
     if problem.earlier or are_given(best.factors):
         return max(poll.support(log, SAME) for log in poll.logs) >= CONSENSUS
-    return agree(paths, problem.wanted)
+    return any(high - low <= AGREEMENT for low, high in pairwise(sorted(poll.logs)))
 
 
 class SheetReasoner:
@@ -84,6 +89,7 @@ class SheetReasoner:
         self._sheets: dict[Prefix, Sheet | None] = {}
         self._working = Working(problem)
         self._readings: list[Path | None] = []
+        self._direct: DirectGuess | None = None
 
     def start(self) -> Prefix:
         return Prefix()
@@ -110,13 +116,14 @@ class SheetReasoner:
         if draft.route == GIVEN and problem.settings.second_reading:
             self._working.foresee()
         if draft.route not in (None, GIVEN) and not draft.lines:
-            problem.foresee([*map(Request, direct_prompts(problem.question, problem.wanted, []))])
+            prompts = direct_prompts(problem.question, problem.wanted, [])
+            problem.foresee([Request(each, samples=0) for each in prompts])
         if draft.lines and (last := draft.lines[-1]).is_unknown:
             alone = assembled(self.writer.task, replace(draft, want=None))
             self._guesser.foresee(compute(alone).rows[alone.line(last.name).name])
 
     def _first_found(self, states: Sequence[Prefix]) -> Findings | None:
-        sound = [each for each in states if each.fit and not each.is_flawed]
+        sound = [each for each in states if each.is_sound]
         state = max(sound, key=self.writer.likelihood, default=None)
         if not (state and state.fit and (sheet := self._guesser.valued([state.fit.sheet])[0])):
             return None
@@ -129,20 +136,35 @@ class SheetReasoner:
 
     def judge(self, states: Sequence[Prefix]) -> list[float]:
         """Only now are unknowns guessed, so a draft that fails costs no guess."""
-        fits = {state: state.fit for state in states if state.fit}
+        fits = {state: state.fit for state in states if state.fit and self._may_win(state, states)}
+        self._begin_the_direct_guess([each.sheet for each in fits.values()])
         sheets = self._guesser.valued([each.sheet for each in fits.values()])
         self._sheets |= dict(zip(fits, sheets, strict=True))
         whole = {s: replace(fits[s], sheet=sheet) for s in fits if (sheet := self._sheets[s])}
         answered = {state: state.rows for state in whole}
         return path_rewards(self._problem, states, answered, lambda s: self._reward(s, whole[s]))
 
+    def _may_win(self, state: Prefix, wave: Sequence[Prefix]) -> bool:
+        is_dear = isinstance(self.writer, RowWriter) and state.fit and state.fit.sheet.unknowns
+        sound = sum(each.is_sound for each in {*wave, *self._sheets})
+        return state.is_sound or not is_dear or sound < ENOUGH_SHEETS
+
+    def _begin_the_direct_guess(self, sheets: Sequence[Sheet]) -> None:
+        """Where it is sure to be wanted, it shares the passes of the sheets' own guesses."""
+        is_open = sheets and all(each.unknowns for each in sheets)
+        if is_open and isinstance(self.writer, RowWriter) and not self._direct:
+            self._direct = DirectGuess(self._problem, sheets)
+            self._problem.foresee(self._direct.requests)
+
     def last_step(self, state: Prefix) -> str:
         return state.rows[-1] if state.rows else self._problem.question
 
     def paths(self, ends: Sequence[tuple[Prefix, float]]) -> list[Path]:
-        """The sheets share one vote by their likelihood, and the direct guess has another."""
+        """A sheet's votes follow from its likelihood, and the direct guess has one."""
         paths = [self._path(state, reward) for state, reward in dict(ends).items()]
         best = max(paths, key=lambda path: path.reward)
+        if not (self._problem.earlier or any(are_given(each.factors) for each in paths)):
+            paths = [each.model_copy(update={"votes": each.votes**REPEATS}) for each in paths]
         # A server's model has put its guesses in its sheets already.
         may_guess = not isinstance(self.writer, WholeWriter) and not are_given(best.factors)
         if (may_guess or not best.sheet) and not self._problem.earlier and self._direct_guess:
@@ -162,7 +184,7 @@ class SheetReasoner:
     def _reward(self, state: Prefix, fit: Fit) -> float:
         if isinstance(self.writer, FollowUpWriter):
             return self.writer.reward(state.rows, fit.sheet)
-        return reward_of(marks_of(fit, self.writer.numbers))
+        return reward_of(marks_of(fit, self._problem.question))
 
     def _path(self, state: Prefix, reward: float) -> Path:
         votes = self.writer.likelihood(state)
@@ -172,34 +194,5 @@ class SheetReasoner:
 
     @cached_property
     def _direct_guess(self) -> Path | None:
-        """The model's answer outright, in the sheets' commonest dimension that it fits."""
-        problem = self._problem
         sheets = list(filter(None, self._sheets.values()))
-        found = [compute(each).answer.quantity for each in sheets]
-        usual = statistics.mode(each.unit for each in found) if found else problem.wanted.unit
-        [name] = in_english(problem, [as_a_name(problem.question)])
-        shown = near_enough(problem, name, usual)[:2]
-        requests = [
-            Request(each, problem.settings.samples, NUMBER_STOPS, 24, problem.settings.temperature)
-            for each in direct_prompts(problem.question, problem.wanted, shown)
-        ]
-        texts = chain.from_iterable(problem.ask(requests))
-        answers = [read_answer(text, problem.wanted) for text in texts]
-        read = list(filter(None, answers))
-        units = Counter(each.unit for each in found or read if any(x.fits(each.unit) for x in read))
-        if not units:
-            return None
-        unit = max(units, key=units.__getitem__)
-        fitting = [each if each and each.fits(unit) else None for each in answers]
-        shown = [each for each in shown if each.quantity.fits(unit)]
-        figure = guess_of("direct guess", fitting, problem.settings.step_bandwidth, shown)
-        if figure is None:
-            return None
-        sheet = recalled(figure)
-        return Path(
-            value=figure.value,
-            unit=figure.unit,
-            reward=reward_of(marks_of_recall(sheet, self.writer.numbers, sheets)),
-            steps=(statement(figure),),
-            sheet=sheet,
-        )
+        return (self._direct or DirectGuess(self._problem, sheets)).path()

@@ -5,29 +5,36 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fermi_mcts._default.checks import invented, unused
-from fermi_mcts._default.guesses import sureness
-from fermi_mcts._default.numbers import Number
+from fermi_mcts._default.numbers import numbers_of, with_this_year
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._language.hints import names_a_share
-from fermi_mcts._sheet import Row, Sheet, compute, unit_warnings
+from fermi_mcts._language.names import meaning
+from fermi_mcts._sheet import Row, Sheet, are_given, compute, factors_of, unit_warnings
+
+MOST_SPREAD = 4
+MOST_SCATTER = 6
+MOST_OFF_TOPIC = 3
+"""For one line."""
 
 
 class Marks(NamedTuple):
     """What may count against a sheet."""
 
-    recalled: float
-    """It is the direct guess, which passes every check for free."""
-    lone_guess: float
-    """It is one guessed line under another name, or one line of the several that were written."""
+    spread: float
+    """Half the width, in decades, of the range that its lines' ranges would give a product."""
+    off_topic: float
+    """Words that the almanac's lines have and the question has not.
+
+    Shown a list of entries, a small model uses one that is nearly the right thing.
+    """
+    scatter: float
+    """Of the direct guess's samples: -2 ln r, for their entropy reward r."""
+    lone_line: float
+    """It guesses nothing, and is one line of the several that were written."""
     shares: float
     """Guessed ones, which a small model adds when it has lost its way."""
     sliver: float
     """It counts less than one of something."""
-    scatter: float
-    """Of its guesses' samples: -2 ln r, summed over their entropy rewards r.
-
-    So a factor of 0.21 multiplies by each r to the power -2 ln 0.21, which is 3.1.
-    """
     unused: float
     """Numbers of the question."""
     invented: float
@@ -41,32 +48,40 @@ class Marks(NamedTuple):
 
 
 FACTORS = Marks(
-    recalled=0.43,
-    lone_guess=0.41,
-    shares=0.62,
-    sliver=0.21,
-    scatter=0.21,
-    unused=0.34,
-    invented=0.5,
-    unit_warning=0.32,
-    moves=0.52,
-    cut_short=0.28,
-    overflow=0.28,
+    spread=0.67,
+    off_topic=0.78,
+    scatter=0.68,
+    lone_line=0.43,
+    shares=0.76,
+    sliver=0.25,
+    unused=0.5,
+    invented=0.56,
+    unit_warning=0.43,
+    moves=0.43,
+    cut_short=0.39,
+    overflow=0.29,
 )
-"""Fitted to measured errors, as `python -m benchmarks.reward` does."""
+"""Fitted by `python -m benchmarks.reward`, except `unused`.
+
+Quiz questions are full of numbers that do not matter, and would make it 1. A user's numbers do.
+"""
 
 
-def marks_of(fit: Fit, numbers: Sequence[Number], *, is_recalled: bool = False) -> Marks:
+def marks_of(fit: Fit, question: str) -> Marks:
     sheet, computed = fit.sheet, compute(fit.sheet)
-    guessed = [row.line.name for row in computed.inputs if row.line.source == "model"]
+    numbers, asked = with_this_year(numbers_of(question)), meaning(question)
+    inputs = [each for each in factors_of(sheet) if not each.supplied]
+    guessed = [each.name for each in inputs if each.source == "model"]
+    listed = [each.name for each in inputs if each.source == "almanac"]
+    reaches = [math.log10(each.high / each.low) / 2 for each in inputs if each.low > 0]
     answer = computed.answer
-    named = sum(not row.line.supplied for row in computed.inputs)
     return Marks(
-        recalled=is_recalled,
-        lone_guess=named == 1 and bool(guessed or fit.idle) and not is_recalled,
+        spread=0 if are_given(inputs) else min(math.hypot(*reaches), MOST_SPREAD),
+        off_topic=sum(min(len(meaning(name) - asked), MOST_OFF_TOPIC) for name in listed),
+        scatter=0,
+        lone_line=len(inputs) == 1 and bool(fit.idle) and not guessed,
         shares=sum(map(names_a_share, guessed)),
         sliver=_counts_things(answer) and answer.value < 1,
-        scatter=-math.log(max(sureness(sheet), 1e-9)),
         unused=len(unused(sheet, numbers)),
         invented=invented(sheet, numbers),
         unit_warning=bool(unit_warnings(computed)),
@@ -76,12 +91,14 @@ def marks_of(fit: Fit, numbers: Sequence[Number], *, is_recalled: bool = False) 
     )
 
 
-def marks_of_recall(sheet: Sheet, numbers: Sequence[Number], rivals: Sequence[Sheet]) -> Marks:
+def marks_of_recall(sheet: Sheet, question: str, rivals: Sequence[Sheet]) -> Marks:
     """Of the direct guess, which counts things if a sheet for the same question does."""
     answer = compute(sheet).answer.quantity
     is_count = not answer.unit and any(_counts_things(compute(each).answer) for each in rivals)
-    marks = marks_of(Fit(sheet), numbers, is_recalled=True)
-    return marks._replace(sliver=is_count and answer.value < 1)
+    [figure] = factors_of(sheet)
+    scatter = min(-2 * math.log(figure.confidence), MOST_SCATTER) if figure.confidence else 0
+    marks = marks_of(Fit(sheet), question)
+    return marks._replace(scatter=scatter, sliver=is_count and answer.value < 1)
 
 
 def _counts_things(answer: Row) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fermi_mcts._default.checks import check_so_far, finished_sheet, unspent, unused
-from fermi_mcts._default.drafts import ALMANAC, GIVEN, NONE, ROUTES, Draft, Task, read_draft
+from fermi_mcts._default.drafts import ALMANAC, GIVEN, NONE, Draft, Task, read_draft
 from fermi_mcts._default.grammar import MOST_LINES, next_row
 from fermi_mcts._default.guesses import listed_for
 from fermi_mcts._default.markup import plain_rows
@@ -31,8 +31,6 @@ REDRAWS = 3
 HOTTEST = 2.0
 REDRAW_HEAT = 1.5
 """Times the temperature: at the same one, the same row would come again."""
-NEW_ROUTES = 2
-"""Samples of a route that has not been taken."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,14 @@ class Prefix:
     def is_flawed(self) -> bool:
         fit = self.fit
         return bool(fit and (fit.moves or fit.idle or unit_warnings(compute(fit.sheet))))
+
+    @property
+    def is_sound(self) -> bool:
+        return bool(self.fit) and not self.is_flawed
+
+
+Drawn = dict[Prefix, list[Candidate[Prefix]]]
+"""What may follow each prefix."""
 
 
 def _ends(rows: Sequence[str]) -> bool:
@@ -87,7 +93,7 @@ class Writer:
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
         """A sample for each path. Where none is sound, that place alone is drawn again."""
         found = self._draw(Counter(states))
-        if self.problem.settings.redraw:
+        if self._may_redraw(found):
             failed = [
                 prefix for prefix in found if all(each.state.is_flawed for each in found[prefix])
             ]
@@ -116,15 +122,16 @@ class Writer:
             return bool(fit.sheet.unknowns) and not fit.idle
         return bool(fit.sheet.unknowns) or not (fit.idle or unused(fit.sheet, self.numbers))
 
+    def _may_redraw(self, found: Drawn) -> bool:
+        return self.problem.settings.redraw
+
     def _was_redrawn(self, prefix: Prefix | None) -> bool:
         """A sheet that goes wrong a second time is given up, since it would only ramble."""
         return prefix is not None and (
             prefix in self._redrawn or self._was_redrawn(self._before.get(prefix))
         )
 
-    def _draw(
-        self, samples: dict[Prefix, int], heat: float = 1
-    ) -> dict[Prefix, list[Candidate[Prefix]]]:
+    def _draw(self, samples: dict[Prefix, int], heat: float = 1) -> Drawn:
         temperature = min(heat * self.problem.settings.temperature, HOTTEST)
         requests = [self._request(prefix, count, temperature) for prefix, count in samples.items()]
         found = {}
@@ -169,10 +176,19 @@ class RowWriter(Writer):
 
     depth = MOST_LINES + 3
     waves = 2
+    _has_a_sheet = False
+    """Whether this wave has a sound one."""
 
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
         found = dict(zip(states, super().propose(states), strict=True))
         return [[*self._by_the_almanac(prefix), *found[prefix]] for prefix in states]
+
+    def _may_redraw(self, found: Drawn) -> bool:
+        """Once a wave has a sound sheet, another is not worth holding all the rest up for."""
+        is_new_wave = Prefix() in found
+        is_found = any(each.state.is_sound for options in found.values() for each in options)
+        self._has_a_sheet = is_found or (self._has_a_sheet and not is_new_wave)
+        return super()._may_redraw(found) and not self._has_a_sheet
 
     def _by_the_almanac(self, prefix: Prefix) -> list[Candidate[Prefix]]:
         """Beside the model's own routes, one that starts from figures that the almanac holds."""
@@ -197,27 +213,16 @@ class RowWriter(Writer):
         prompt, draft = prompt_for(self.task, adapted=adapted), read_draft(prefix.rows)
         may_decline = adapted and not self.wanted.named and is_doubtful(self.problem)
         numbers = self.numbers if draft.plan else unspent(self.numbers, draft)
-        routes, may_plan = self._new_routes(prefix), self.problem.adapter_writes != "sheets"
-        task, wants, period = self.task, self._wants(), self.wanted.period
-        grammar = next_row(
-            task, draft, numbers, wants, may_decline, routes or ROUTES, period, may_plan
-        )
+        may_plan, period = self.problem.adapter_writes != "sheets", self.wanted.period
+        grammar = next_row(self.task, draft, numbers, self._wants(), may_decline, period, may_plan)
         return Request(
             replace(prompt, lead="".join(f"{row}\n" for row in prefix.rows)),
-            NEW_ROUTES if routes else samples,
+            samples,
             limit=ROW_LIMIT,
             temperature=temperature,
             adapted=adapted,
             grammar=grammar,
         )
-
-    def _new_routes(self, prefix: Prefix) -> list[str]:
-        """Coming back to the choice of route, it must take another, unless all is given."""
-        if read_draft(prefix.rows).route or not self.problem.settings.routes:
-            return []
-        taken = {read_draft(each.rows).route for each in self._drawn[prefix]} - {None}
-        left = [route for route in ROUTES if route not in taken]
-        return left if taken - {GIVEN} and left != [GIVEN] else []
 
     def _following(self, prefix: Prefix, text: str) -> Prefix:
         rows = (*prefix.rows, text.strip())

@@ -147,7 +147,10 @@ def traits_of(model: Model) -> Traits:
 
 
 def foresee(model: Model, requests: Sequence[Request]) -> None:
-    """Tell a model that has a method `foresee` what it will probably be asked, to start early."""
+    """Tell a model that has a method `foresee` what it will probably be asked, to start early.
+
+    A request for no samples tells only of its prompt.
+    """
     if hasattr(model, "foresee"):
         model.foresee(requests)
 

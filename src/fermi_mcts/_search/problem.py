@@ -97,7 +97,7 @@ class Problem:
 
     def foresee(self, requests: Sequence[Request]) -> None:
         """Say what will probably be asked, which may make it quicker and changes nothing else."""
-        foresee(self.model, [self._laid_out(request) for request in requests])
+        foresee(self.model, [self._as_sent(request) for request in requests])
 
     def admit(self, dearest: Iterable[int]) -> int | None:
         """How many requests, each at its dearest, the budget allows now. None is all of them."""
@@ -118,15 +118,17 @@ class Problem:
         return _hash(f"{self.seed} {subject}") / 2**31
 
     def _prepared(self, request: Request) -> Request:
-        text = request.prompt.text
-        self._asked[text] += 1
-        # From the prompt, not the order of asking, so that variants of a run share a cache.
-        seed = _hash(f"{self.seed} {self._asked[text]} {text}")
-        return replace(self._laid_out(request), seed=seed)
+        sent = self._as_sent(request)
+        self._asked[request.prompt.text] += 1
+        return sent
 
-    def _laid_out(self, request: Request) -> Request:
+    def _as_sent(self, request: Request) -> Request:
+        """With the seed that it will have when it is next asked."""
+        text = request.prompt.text
         return replace(
             request,
+            # From the prompt, not the order of asking, so that variants of a run share a cache.
+            seed=_hash(f"{self.seed} {self._asked[text] + 1} {text}"),
             # An adapter knows only the layout that it was trained on.
             chat=request.chat or (self.settings.chat and not request.adapted),
             independent=request.independent or self.settings.independent,

@@ -109,9 +109,9 @@ class Decoder:
         return [Reply(tuple(t.texts), t.cost, likelihoods=tuple(t.likelihoods)) for t in tasks]
 
     def foresee(self, tasks: Sequence[Generation]) -> None:
-        """A greedy one is written in the passes of others. Any other's prompt fills spare rows."""
-        self._foreseen += self._started([task for task in tasks if task.is_greedy])
-        self.lookahead.prompts += [task.prompt for task in tasks if not task.is_greedy]
+        """Samples are written in the passes of others. A prompt with none fills spare rows."""
+        self._foreseen += self._started(tasks)
+        self.lookahead.prompts += [task.prompt for task in tasks if not task.request.samples]
 
     def draw(self, stream: Stream, logits: Floats) -> list[int]:
         """Seeded by its place in the request, so the order of serving streams does not matter."""
@@ -173,7 +173,7 @@ class Decoder:
             surprises = (*stream.surprises, normaliser - float(logits[index]))
             forks.append(Stream(task, stream.tip, samples, constraint, stream.tokens, surprises))
             forks[-1].append(token)
-            if task.is_foreseen:
+            if task.is_foreseen and task.is_greedy:
                 stream.tip.likeliest = token, surprises[-1]
         return [fork for fork in forks if self._goes_on(fork)]
 
@@ -221,8 +221,9 @@ def _free_riders(
         drafts = list(islice(lookahead.drafts(node := stream.tip), room))
         if stream.constraint:
             del drafts[stream.constraint.matcher.validate_tokens([t for _, t in drafts]) :]
-        # A right draft saves a pass only if its stream is the last to end.
-        worth |= {(node := node.child(token)): chance / len(streams) for chance, token in drafts}
+        # A right draft saves a pass only if its stream is the last of its batch to end.
+        batch = sum(each.task.is_foreseen == stream.task.is_foreseen for each in streams)
+        worth |= {(node := node.child(token)): chance / batch for chance, token in drafts}
     prompts = dict.fromkeys(lookahead.prompt_rows(room), PROMPT_ROW)
     ranked = sorted((prompts | worth).items(), key=lambda each: -each[1])
     best = [node for node, _ in ranked if node.slot is None and node not in needed][:room]

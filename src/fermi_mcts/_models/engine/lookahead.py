@@ -12,7 +12,7 @@ from fermi_mcts._models.engine.trie import TrieNode
 
 CHANCES = (0.3, 0.55, 0.7, 0.85)
 """That a token comes again after the same 1, 2, 3 or 4 tokens, if no other has come there."""
-LEAST_CHANCE = 0.2
+LEAST_CHANCE = 0.05
 
 
 class Lookahead:
