@@ -218,7 +218,8 @@ def spread_factor(name: str, value: Quantity, spread: float, **about: object) ->
     value = from_zero(value)
     middle = float(f"{value.value:.3g}") if spread else value.value
     reach = 10 ** (Z_95 * min(spread, 10))
-    high = min(middle * reach, 1.0) if names_a_share(name) and middle <= 1 else middle * reach
+    whole = Quantity(1).to(value.unit).value if names_a_share(name) and value.fits("") else 0
+    high = min(middle * reach, whole) if middle <= whole else middle * reach
     bounds = (
         {"low": float(f"{middle / reach:.3g}"), "high": float(f"{high:.3g}")}
         if spread
