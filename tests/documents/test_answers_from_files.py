@@ -265,3 +265,12 @@ def test_the_right_query_on_each_ledger_comes_to_its_key(shared_data, number):
             calc(sheet, docs=docs)
     else:
         assert calc(sheet, docs=docs).value == pytest.approx(case["answer"], rel=1e-3)
+
+
+def test_a_model_may_not_call_a_column_of_fractions_percentages(tmp_path):
+    (tmp_path / "shops.csv").write_text("shop,margin\nA,0.2\nB,0.3\n", "utf-8")
+    misread = reply("%", "mean margin = from shops: mean of margin -> %")
+    sound = reply("%", "mean margin = from shops: mean of margin")
+    assert ask("What is our mean margin?", tmp_path, misread, sound).value == pytest.approx(25)
+    with pytest.raises(NoAnswerError):
+        ask("What is our mean margin?", tmp_path, misread)

@@ -242,6 +242,7 @@ def test_a_condition_does_not_compare_two_currencies(tmp_path, test):
         ("from shops: mean of returns over orders", "0.05"),
         ("return/1000 order from shops: mean of returns over orders", "50 return/1000 order"),
         ("% from shops: mean of visited times bought", "2%"),
+        ("%/year from shops: mean of visited", "15%/year"),
         ("K from shops: mean of high minus low", "15 K"),
         ("°F from shops: mean of high minus low", "27 delta_degF"),
     ],

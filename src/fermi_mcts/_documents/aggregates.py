@@ -83,7 +83,7 @@ class Outcome:
         The unit may say what a header leaves out: what is counted, and what it is for each of.
         """
         if self.unit == "%":
-            return 100, Unit(PERCENT.powers, unit.things)
+            return 100, unit if ("percent", 1) in unit.powers else Unit(PERCENT.powers, unit.things)
         if not self.unit:
             return (1 / _multiple_in(unit) if "over" in self.signs else 1), unit
         own = read_unit(self.unit)

@@ -30,7 +30,7 @@ def filled(catalog: Catalog, line: Line, query: Query, unit: Unit, *, is_strict:
     if [*outcome.values] != [""]:
         picks = " or ".join(f"'then {each}'" for each in words.PICKS)
         raise InputError(f"The query gives a figure for each group. End it with {picks}.")
-    if is_strict and "percent" in dict(unit.powers) and _may_be_fractions(catalog, query):
+    if "percent" in dict(unit.powers) and _may_be_fractions(catalog, query):
         raise InputError(
             "The column has no unit, and no figure above 1, so it may hold fractions or "
             "percentages. Leave out the % for fractions, or add (%) to the column's header."
