@@ -103,6 +103,14 @@ def test_two_first_starts_at_once_leave_a_cache_that_the_third_reads(tiny, tmp_p
     np.testing.assert_array_equal(cached, our_logits(load_model(tiny), [[5, 6, 7]]))
 
 
+def test_weights_that_cannot_be_saved_are_still_prepared_whole(tiny, tmp_path, monkeypatch, caplog):
+    saved = our_logits(load_model(tiny), [[5, 6, 7]])
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("FERMI_CACHE", str(tmp_path / "a file"))
+    np.testing.assert_array_equal(saved, our_logits(load_model(tiny), [[5, 6, 7]]))
+    assert "the next start will be slow too" in caplog.text
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_another_architecture_runs_on_transformers(tmp_path, device):
     build("gpt2", tmp_path)

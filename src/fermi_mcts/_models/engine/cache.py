@@ -6,8 +6,9 @@ Both are raw bytes that are mapped into memory, and end in a checksum that shows
 import hashlib
 import logging
 import mmap
+import os
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -59,22 +60,24 @@ def load_weights(core: Core, weights: QuantizedModel, folder: Path, encode: Enco
                 for leftover in folder.glob(".weights*"):
                     leftover.unlink()
             if (memory := stored()) is None:  # Another process may have been quicker.
-                memory = _prepare(core, weights, specimen)
-                try:
-                    _write_mapped(path, WEIGHTS_FORMAT, [memory])
-                except FermiError as error:
-                    log.warning("%s So the next start will be slow too.", error)
+                memory = _prepare(core, weights, specimen, path)
     weights.place(memory)
     # Another instruction set measures slightly other inputs, and the last centre shows it.
     return f"{zlib.crc32(memory[-weights.head.size :][:4096].data):08x}"
 
 
-def _prepare(core: Core, weights: QuantizedModel, specimen: Sequence[int]) -> Bytes:
-    """Round once blindly, watch that network read the specimen, and round again."""
+def _prepare(core: Core, weights: QuantizedModel, specimen: Sequence[int], path: Path) -> Bytes:
+    """Round once blindly, watch that network read the specimen, and round again while saving."""
     log.info("Preparing the weights, once.")
     weights.place(memory := aligned_zeros(weights.size))
-    weights.fill(core, None)
-    weights.fill(core, _usual_inputs(core, weights, specimen[: weights.fused_model.shape.context]))
+    with weights.filling(core, None):
+        pass
+    usual = _usual_inputs(core, weights, specimen[: weights.fused_model.shape.context])
+    with weights.filling(core, usual) as filled:
+        try:
+            _write_mapped(path, WEIGHTS_FORMAT, [memory], filled)
+        except FermiError as error:
+            log.warning("%s So the next start will be slow too.", error)
     return memory
 
 
@@ -154,10 +157,18 @@ class PrefixCache:
                 file.unlink()
 
 
-def _write_mapped(path: Path, label: str, parts: Sequence[Bytes]) -> None:
-    """The label names the format, and all else that the bytes depend on."""
+def _write_mapped(
+    path: Path, label: str, parts: Sequence[Bytes], pieces: Iterable[Bytes] = ()
+) -> None:
+    """The label names the format, and all else that the bytes depend on.
+
+    If the parts are still being made, `pieces` gives their bytes in order, as they are ready.
+    """
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.writelines(part.data for part in parts)
+        for piece in pieces or parts:
+            file.write(piece.data)
+            if pieces:  # The disk then works while the rest is made.
+                os.fsync(file.fileno())
         file.write(_trailer(label, parts))
 
 

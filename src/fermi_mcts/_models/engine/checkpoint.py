@@ -81,19 +81,35 @@ class Checkpoint:
 
     def read(self, name: str, rows: Any = slice(None)) -> Floats:
         """A copy. The file is unmapped again, so that memory stays low."""
+        chosen = self._mapped(name)[rows]
+        return _widen(chosen, np.empty(chosen.shape, np.float32))
+
+    def read_into(self, out: Floats, name: str, rows: NDArray[np.intp]) -> None:
+        """Each row of `out` gets the one that `rows` names, if the tensor has that row."""
+        stored = self._mapped(name)
+        places = np.flatnonzero((rows >= 0) & (rows < len(stored)))
+        # Neighbours are widened together, straight from the file.
+        breaks = (np.diff(places) != 1) | (np.diff(rows[places]) != 1)
+        for run in filter(len, np.split(places, np.flatnonzero(breaks) + 1)):
+            _widen(stored[rows[run[0]] :][: len(run)], out[run[0] :][: len(run)])
+
+    def _mapped(self, name: str) -> NDArray[Any]:
         path, offset, kind = self._tensors[name]
-        stored = np.memmap(str(path), _STORED_AS[kind], "r", offset, self.shapes[name])
-        chosen = np.asarray(stored)[rows]
-        if kind == "BF16":
-            widened: Floats = np.left_shift(chosen, 16, dtype=np.uint32).view(np.float32)
-            return widened
-        return np.array(chosen, np.float32)
+        return np.asarray(np.memmap(str(path), _STORED_AS[kind], "r", offset, self.shapes[name]))
 
     def _digest_of(self, name: str) -> bytes:
         path, offset, kind = self._tensors[name]
         digest = hashlib.sha256(f"{name} {kind} {list(self.shapes[name])}".encode())
         digest.update(np.memmap(path, np.uint8, "r", offset, self._lengths[name]).data)
         return digest.digest()
+
+
+def _widen(stored: NDArray[Any], out: Floats) -> Floats:
+    if stored.dtype == _STORED_AS["BF16"]:
+        np.left_shift(stored, 16, out=out.view(np.uint32), dtype=np.uint32)
+    else:
+        out[...] = stored
+    return out
 
 
 def weight_files(folder: Path) -> list[Path]:
@@ -156,13 +172,10 @@ class FusedMatrix:
 
     def rows(self, chosen: NDArray[np.intp]) -> Floats:
         """Without their gains. A row past the last is zeros."""
-        matrix = np.zeros((len(chosen), self.inputs), np.float32)
-        for module, start, end in self._spans():
-            if (its := (start <= chosen) & (chosen < end)).any():
-                part = self.checkpoint.read(f"{module}.weight", chosen[its] - start)
-                if its.all():
-                    return part
-                matrix[its] = part
+        matrix = np.empty((len(chosen), self.inputs), np.float32)
+        matrix[chosen >= self.outputs] = 0
+        for module, start, _ in self._spans():
+            self.checkpoint.read_into(matrix, f"{module}.weight", chosen - start)
         return matrix
 
     def bias(self) -> Floats:

@@ -5,6 +5,7 @@ This file holds its memory, and C does its arithmetic.
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,11 +59,12 @@ class QuantizedMatrix:
 
     def place(self, memory: Bytes) -> None:
         assert len(memory) == self.size
+        self._memory = memory
         *floats, self._blocks = np.split(memory, np.cumsum(self._sizes[:-1]))
         self._centre, self._gains, self._bias = (each.view(np.float32) for each in floats)
 
-    def fill(self, core: Core, threads: ThreadPoolExecutor, usual: InputStatistics | None) -> None:
-        """Round the checkpoint's weights, a few tiles at a time.
+    def fill(self, core: Core, usual: InputStatistics | None) -> Bytes:
+        """Round the checkpoint's weights, a few tiles at a time, and return its part of the block.
 
         A weight's error matters in proportion to its input. So the inputs' mean goes into the bias
         unrounded, and each input trades size with its weights until the two are alike.
@@ -76,15 +78,14 @@ class QuantizedMatrix:
         self._centre[:], self._gains[:] = padded(mean, GROUP), padded(gains, GROUP)
         self._bias[:] = self._ordered(fused.bias())
         step = round_up(WEIGHTS_AT_ONCE // inputs + 1, TILE)
-
-        def fill_from(first: int) -> None:
+        for first in range(0, len(self._order), step):
             weights = fused.rows(self._order[first : first + step])
-            self._bias[first : first + step] += np.einsum("oi,i->o", weights, folded * mean)
+            if usual:
+                self._bias[first : first + step] += np.einsum("oi,i->o", weights, folded * mean)
             weights *= folded / gains
             start, end = (packed_size(row, inputs, self.bits) for row in (first, first + step))
             core.pack(weights, self.bits, self._blocks[start:end])
-
-        list(threads.map(fill_from, range(0, len(self._order), step)))
+        return self._memory
 
     def linear(self, core: Core, update: LowRank | None = None) -> bindings.Linear:
         """Valid for as long as it and this object are kept."""
@@ -133,10 +134,20 @@ class QuantizedModel:
             each.place(memory[: each.size])
             memory = memory[each.size :]
 
-    def fill(self, core: Core, usual: list[InputStatistics] | None) -> None:
-        with ThreadPoolExecutor(core.threads) as threads:
-            for index, each in enumerate(self):
-                each.fill(core, threads, usual[index] if usual else None)
+    @contextmanager
+    def filling(self, core: Core, usual: list[InputStatistics] | None) -> Iterator[Iterator[Bytes]]:
+        """Gives the block in parts, as other threads fill them. On leaving, all are filled."""
+        threads = ThreadPoolExecutor(core.threads)
+        try:
+            jobs = [
+                threads.submit(each.fill, core, usual[index] if usual else None)
+                for index, each in enumerate(self)
+            ]
+            yield (job.result() for job in jobs)
+            for job in jobs:
+                job.result()
+        finally:
+            threads.shutdown(cancel_futures=True)
 
 
 def _floored(squares: Floats, share: float) -> Floats:

@@ -22,15 +22,6 @@ INLINE void turn(float *x) {
     memcpy(x, parts, sizeof parts);
 }
 
-/* The number that is farthest from zero. */
-INLINE float extreme_of(const float *x) {
-    Floats high = {0}, low = {0};
-    for (int i = 0; i < GROUP; i += LANES)
-        high = larger(high, AT(Floats, x + i)), low = smaller(low, AT(Floats, x + i));
-    float above = largest_of(high), below = largest_of(-low);
-    return above > below ? above : -below;
-}
-
 KERNEL float sum_of_squares(const float *x, int groups) {
     Floats sum = {0};
     for (int i = 0; i < groups * GROUP; i += LANES) sum += AT(Floats, x + i) * AT(Floats, x + i);
@@ -75,47 +66,67 @@ KERNEL void round_row(const float *x, float factor, const float *centre, const f
     }
 }
 
-INLINE Ints level_of(Floats x, float inverse, int zero) {
-    return nearest(smaller(larger(x * inverse, all(-zero)), all(zero - 1)));
+/* From here on a lane is an output, and `w` holds a vector for each input of a group. */
+
+INLINE Floats level_of(Floats w, Floats inverse, int zero) {
+    return smaller(larger(w * inverse, all(-zero)), all(zero - 1)) + NO_FRACTION - NO_FRACTION;
+}
+
+/* The weight that is farthest from zero. */
+INLINE Floats extreme_of(const Floats *w) {
+    Floats high = {0}, low = {0};
+    for (int i = 0; i < GROUP; i++) high = larger(high, w[i]), low = smaller(low, w[i]);
+    return choose(high > -low, high, low);
 }
 
 /* The scale with the least squared error, of several that clip the extreme more or less. */
-INLINE float best_scale(const float *x, int bits) {
+INLINE Floats best_scale(const Floats *w, int bits) {
     int zero = 1 << (bits - 1);
-    float extreme = extreme_of(x);
-    if (fabsf(extreme) < 1e-25f) return 0;
-    float best = extreme / (1 - zero), best_fit = 0;
+    Floats extreme = extreme_of(w), best = extreme / (float)(1 - zero), best_fit = {0};
     for (int trial = 0; bits < 8 && trial < 12; trial++) {
-        float inverse = -zero * (0.96f + 0.1f / (bits - 1) * trial) / extreme;
-        Floats products = {0}, squares = {0};
-        for (int i = 0; i < GROUP; i += LANES) {
-            Floats level = CONVERT(level_of(AT(Floats, x + i), inverse, zero), Floats);
-            products += level * AT(Floats, x + i), squares += level * level;
+        Floats inverse = -zero * (0.96f + 0.1f / (bits - 1) * trial) / extreme;
+        Floats products[LANES], squares = {0};
+        ROLLED for (int first = 0; first < LANES; first++) { /* Short sums do not wait for each other. */
+            Floats product = {0}, square = {0};
+            UNROLLED for (int i = first; i < first + GROUP; i += LANES) {
+                Floats level = level_of(w[i], inverse, zero);
+                product += level * w[i], square += level * level;
+            }
+            products[first] = product, squares += square;
         }
-        float product = sum_of(products), scale = product / sum_of(squares);
-        if (scale * product > best_fit) best_fit = scale * product, best = scale;
+        for (int half = LANES / 2; half; half /= 2)
+            for (int i = 0; i < half; i++) products[i] += products[half + i];
+        Floats scale = products[0] / squares, fit = scale * products[0];
+        best = choose(fit > best_fit, scale, best), best_fit = larger(fit, best_fit);
     }
-    return best;
+    return choose(larger(extreme, -extreme) < 1e-25f, all(0), best);
+}
+
+INLINE void round_outputs(const Floats *w, int bits, uint8_t *scales, uint8_t *levels) {
+    int zero = 1 << (bits - 1);
+    Words halves = ((Words)best_scale(w, bits) + 0x8000) >> 16;
+    AT(Halves, scales) = CONVERT(halves, Halves);
+    Floats scale = (Floats)(halves << 16), inverse = choose(scale != 0, 1 / scale, all(0));
+    for (int i = 0; i < GROUP; i += 4) {
+        Words four = {0};
+        UNROLLED for (int j = 0; j < 4; j++)
+            four |= (Words)(nearest(level_of(w[i + j], inverse, zero)) + zero) << 8 * j;
+        AT(Words, levels + i * TILE) = four;
+    }
 }
 
 KERNEL void pack(const float *weights, int groups, int bits, uint8_t *blocks) {
-    int zero = 1 << (bits - 1);
     for (int group = 0; group < groups; group++, blocks += block_size(bits)) {
         uint8_t levels[BLOCK], *restrict packed = blocks + 2 * TILE;
-        for (int output = 0; output < TILE; output++) {
-            float w[GROUP];
-            for (int i = 0; i < GROUP; i++) w[i] = weights[(output * groups + group) * GROUP + i] / GROUP;
-            turn(w);
-            union { float number; uint32_t bits; } scale = {best_scale(w, bits)};
-            scale.bits = (scale.bits + 0x8000) & 0xffff0000;
-            blocks[2 * output] = scale.bits >> 16 & 0xff, blocks[2 * output + 1] = scale.bits >> 24;
-            float inverse = scale.number ? 1 / scale.number : 0;
-            int32_t wide[GROUP];
-            uint8_t narrow[GROUP];
-            for (int i = 0; i < GROUP; i += LANES)
-                AT(Ints, wide + i) = level_of(AT(Floats, w + i), inverse, zero) + zero;
-            for (int i = 0; i < GROUP; i++) narrow[i] = (uint8_t)wide[i];
-            for (int i = 0; i < GROUP; i += 4) memcpy(levels + i * TILE + 4 * output, narrow + i, 4);
+        for (int output = 0; output < TILE; output += LANES) {
+            _Alignas(LINE) float w[GROUP], across[GROUP][LANES];
+            for (int lane = 0; lane < LANES; lane++) {
+                const float *given = weights + ((output + lane) * groups + group) * GROUP;
+                for (int i = 0; i < GROUP; i++) w[i] = given[i] / GROUP;
+                turn(w);
+                UNROLLED for (int i = 0; i < GROUP; i++) across[i][lane] = w[i];
+            }
+            round_outputs((Floats *)across, bits, blocks + 2 * output, levels + 4 * output);
         }
         if (bits == 8) memcpy(packed, levels, BLOCK);
         for (int i = 0; bits < 8 && i < BLOCK / 2; i++)

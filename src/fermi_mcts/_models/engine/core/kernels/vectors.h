@@ -45,7 +45,9 @@ INLINE Floats larger(Floats a, Floats b) { return choose(a > b, a, b); }
 INLINE Floats smaller(Floats a, Floats b) { return choose(a < b, a, b); }
 
 /* Adding 1.5 * 2^23 leaves no room for a fraction, and the integer in the low bits. */
-INLINE Ints nearest(Floats x) { return (Ints)(x + 0x1.8p23f) - 0x4b400000; }
+#define NO_FRACTION 0x1.8p23f
+
+INLINE Ints nearest(Floats x) { return (Ints)(x + NO_FRACTION) - 0x4b400000; }
 
 INLINE float sum_of(Floats x) {
     float lanes[LANES];
