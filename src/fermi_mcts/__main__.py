@@ -29,5 +29,9 @@ def main(**keywords: Any) -> int:
         gc.freeze()  # Otherwise the exit walks them all once more.
 
 
+# CPython keeps frames in blocks of 16 kB. It maps and unmaps a block for each call that crosses an
+# edge, which nested imports do thousands of times. So large a frame gets a block with room for all.
+main.__code__ = main.__code__.replace(co_stacksize=2**15)
+
 if __name__ == "__main__":
     raise SystemExit(main())
