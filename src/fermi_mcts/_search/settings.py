@@ -50,7 +50,7 @@ class Settings(Options):
     )
     early_stop: bool = Field(False, description="Stop as soon as the paths agree.")
     redraw: bool = Field(True, description="Sample a sheet's row again if it fails its checks.")
-    routes: bool = Field(True, description="Try another approach if the first sheets disagree.")
+    routes: bool = Field(True, description="Also write sheets that start from known figures.")
     second_reading: bool = Field(
         False, description="If a question gives every number, solve it again as a check."
     )
