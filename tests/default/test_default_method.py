@@ -231,6 +231,21 @@ def test_what_is_foreseen_is_then_asked():
     estimate(TUNERS, model=model, facts=False)
     assert len(foreseen) > 8
     assert {each.prompt for each in foreseen} <= {each.prompt for each in model.requests}
+    sampled = {each for each in foreseen if each.samples}
+    assert sampled and sampled <= set(model.requests)  # With the same seeds.
+
+
+def test_a_direct_guess_that_was_made_is_not_begun_again_in_the_second_wave():
+    def script(request):
+        is_second_wave = any(cue(each).endswith("A:") for each in model.requests)
+        if request.grammar and not is_second_wave:
+            return [""]
+        return ScriptedModel().generate([request])[0].texts
+
+    model, foreseen = ScriptedModel(script), []
+    model.foresee = foreseen.extend
+    assert estimate(TUNERS, model=model, facts=False, early_stop=False).basis == "formula"
+    assert foreseen and not any(each.samples for each in foreseen)
 
 
 def test_the_time_limit_ends_the_search_once_there_is_an_answer():

@@ -195,4 +195,5 @@ class SheetReasoner:
     @cached_property
     def _direct_guess(self) -> Path | None:
         sheets = list(filter(None, self._sheets.values()))
-        return (self._direct or DirectGuess(self._problem, sheets)).path()
+        self._direct = self._direct or DirectGuess(self._problem, sheets)
+        return self._direct.path()
