@@ -13,12 +13,13 @@ from scripted import SHEETS, TUNERS, TUNERS_SCRIPT, ScriptedModel, written_sheet
 from fermi_mcts import InputError, calc, edit, estimate, refine, uncertainty
 from fermi_mcts._api import alternatives, summary
 from fermi_mcts._api.remarks import remarks
+from fermi_mcts._cli.amendments import amended
 from fermi_mcts._default.changes import DONE
 from fermi_mcts._export.formats import FORMATS, render
 from fermi_mcts._sheet import compute, read_sheet, simulate
-from fermi_mcts._sheet.allowance import allowance_of, sized_to, without_allowance
+from fermi_mcts._sheet.allowance import allowance_of, sized_to, with_allowance_of, without_allowance
 from fermi_mcts._units import Quantity
-from fermi_mcts._web.draft import PageDraft
+from fermi_mcts._web.draft import DraftRow, PageDraft
 from fermi_mcts._web.routes import on_route, with_run
 from fermi_mcts._web.view import view_of
 
@@ -90,7 +91,7 @@ def test_the_unit_of_its_lines_changes_no_range(lines, wanted):
 
 def test_the_unit_of_the_answer_changes_no_range():
     steps = ["cows = ? cow", "milk per cow = ? L/cow", "answer = [cows] * [milk per cow]"]
-    script = {"cows:": ["200", "300"], "milk per cow:": ["20 L"], "A:": ["9000 L"]}
+    script = {"cows:": ["200", "300"], "milk per cow:": ["20 L"], "A:": ["900 L", "90000 L"]}
     found = []
     for unit in ("L", "m^3", "gallon"):
         sheets = {SHEETS: [written_sheet(unit, *steps)]}
@@ -142,6 +143,96 @@ def test_a_follow_up_keeps_the_allowance_and_the_model_never_sees_it():
     assert ALLOWANCE not in " ".join([*after.changes, *(e.prompt.text for e in model.requests)])
     with pytest.raises(InputError, match="is no quantity"):
         refine(found, ALLOWANCE, model=model)
+
+
+TAKINGS = f"""want: EUR
+passes = 2000 pass
+price = €62/pass # from almanac
+{ALLOWANCE} = 0.2 to 5 # from model, supplied
+"""
+ALLOWED = f"[passes] * [price] * [{ALLOWANCE}]"
+
+
+def followed(earlier, request, *rows):
+    """The estimate after the model has replied with these rows, and all that it was shown."""
+    model = ScriptedModel(lambda asked: [[*rows, DONE][asked.prompt.lead.count("\n")]])
+    after = estimate(request, earlier=earlier, model=model, facts=False)
+    return after, " ".join(each.prompt.text for each in model.requests)
+
+
+@pytest.mark.parametrize(
+    ("step", "low", "high"),
+    [
+        ("[answer] - [sum]", 24_800 - 120_000, 620_000 - 120_000),
+        ("[sum] + [answer]", 24_800 + 120_000, 620_000 + 120_000),
+        ("min([answer], [sum])", 24_800, 120_000),
+    ],
+)
+def test_a_follow_up_s_exact_figure_neither_shrinks_the_doubt_nor_shares_it(step, low, high):
+    before, rows = calc(f"{TAKINGS}answer = {ALLOWED}"), ["add: sum = 120000 EUR"]
+    after, shown = followed(before, "take in €120,000", *rows, f"adjust: answer = {step}")
+    assert (after.interval.low, after.interval.high) == approx((low, high), rel=0.03)
+    again, shown_again = followed(after, "with 2000 passes at €50", "set: price = 50 EUR/pass")
+    assert again.formula == after.formula and ALLOWANCE not in shown + shown_again
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "kept"),
+    [
+        ("[a] * [b] * [*] - [c]", "[d] * [b] - [c]", "[d] * [b] * [*] - [c]"),
+        ("[a] * [b] * [*]", "[a] * [b] - [a] * [c]", "[a] * [b] * [*] - [a] * [c]"),
+        ("([a] + [b]) * [*]", "[d] + [b]", "([d] + [b]) * [*]"),
+        ("[a] ^ 2 * [*]", "[a] ^ 2 - [c]", "[a]^2 * [*] - [c]"),
+        ("[a]*[b] * [*]", "[a]*[b]", "[a]*[b] * [*]"),
+        ("[a] * [*]", "[c] - [d]", "([c] - [d]) * [*]"),
+    ],
+)
+def test_the_allowance_stays_on_its_part_of_a_changed_formula(was, now, kept):
+    inputs, named = "a = 2\nb = 3\nc = 5\nd = 4\n", f"[{ALLOWANCE}]"
+    earlier = read_sheet(f"{inputs}{ALLOWANCE} = 0.2 to 5\nanswer = {was.replace('[*]', named)}")
+    sheet = with_allowance_of(read_sheet(f"{inputs}answer = {now}"), earlier)
+    assert sheet.line("answer").text == kept.replace("[*]", named)
+
+
+def test_the_model_does_not_see_an_allowance_in_a_subtotal_or_one_that_is_unused():
+    before = amended(read_sheet(f"{TAKINGS}answer = {ALLOWED}"), "- costs = €120,000")
+    after, shown = followed(calc(before), "at €70", "set: price = 70 EUR/pass")
+    assert after.sheet.line("subtotal").text == ALLOWED and ALLOWANCE not in shown
+    unused = calc(f"{TAKINGS}answer = [passes] * [price]")
+    after, shown = followed(unused, "at €70", "set: price = 70 EUR/pass")
+    assert after.interval.low == after.interval.high == 140_000 and ALLOWANCE not in shown
+
+
+def test_taking_the_allowance_out_leaves_the_formula_as_it_was():
+    sheet = read_sheet("x = 2 to 9 # from almanac\nanswer = ceil([x])")
+    assert without_allowance(sized_to(sheet, 1, 0.8)[0]) == sheet
+
+
+def typed_over(draft, values):
+    rows = (
+        row.model_copy(update={"text": values[row.name], "source": "user"})
+        if row.name in values
+        else row
+        for row in draft.rows
+    )
+    return draft.model_copy(update={"rows": tuple(rows)})
+
+
+def test_on_the_page_a_checked_formula_does_not_vouch_for_another_way():
+    draft = with_run(PageDraft(), ask())
+    other = on_route(typed_over(draft, {ALLOWANCE: "1"}), 1)
+    assert view_of(other)["result"] == view_of(on_route(draft, 1))["result"]
+    assert not view_of(other)["omissions"]
+
+
+def test_the_page_does_not_offer_the_allowance_as_a_place_for_a_figure_or_as_a_term():
+    draft = with_run(PageDraft(), ask())
+    extra = DraftRow(key="extra", name="margin", text="1.2")
+    other = on_route(draft.model_copy(update={"rows": (extra, *draft.rows)}), 1)
+    [omission] = view_of(other)["omissions"]
+    assert (omission["figure"]["name"], omission["fitting"]) == ("margin", [])
+    rows = view_of(typed_over(draft, {"answer": ""}))["rows"].values()
+    assert [row["name"] for row in rows if row.get("isAside")] == [ALLOWANCE]
 
 
 def test_a_share_is_not_allowed_past_the_whole():

@@ -35,7 +35,6 @@ from fermi_mcts._search.screening import screen_by_model, screen_by_rule
 from fermi_mcts._search.selection import poll_of
 from fermi_mcts._search.settings import SYMBOLS, Settings
 from fermi_mcts._sheet import checked_question, user_factor
-from fermi_mcts._sheet.allowance import allowance_of
 from fermi_mcts._units import (
     dimension_of,
     physical,
@@ -84,7 +83,7 @@ def prepare(
         given=figures,
         method=method,
         earlier=sheet,
-        allowance=allowance_of(earlier.worked_out) if earlier else None,
+        earlier_in_full=earlier.worked_out if earlier else None,
         inherited=(UNCONFIRMED,) if earlier and is_in_doubt(earlier) else (),
     )
 

@@ -14,7 +14,7 @@ from fermi_mcts._errors import InputError, NoAnswerError
 from fermi_mcts._search.paths import Path
 from fermi_mcts._search.problem import Problem
 from fermi_mcts._sheet import Sheet, compute, write_index
-from fermi_mcts._sheet.allowance import with_allowance, without_allowance
+from fermi_mcts._sheet.allowance import with_allowance_of, without_allowance
 from fermi_mcts._sheet.lines import MAX_QUESTION_LENGTH
 from fermi_mcts._units import Unit, read_unit, write_unit
 
@@ -72,7 +72,7 @@ def followed(problem: Problem, before: Sheet, paths: Sequence[Path]) -> Estimate
     dimensions = {compute(each).answer.unit.dimension for each in (sheet, before)}
     if len(dimensions) > 1 or sheet.solve != before.solve:
         sheet = sheet.model_copy(update={"above": None})
-    found = estimate_of(with_allowance(sheet, problem.allowance), problem.seed)
+    found = estimate_of(with_allowance_of(sheet, problem.earlier_in_full), problem.seed)
     left = left_out(best.steps, problem.question, before, sheet)
     warnings = [f"The change does not use your {each.text}." for each in left]
     return found.model_copy(

@@ -15,7 +15,7 @@ from fermi_mcts._models.protocol import foresee
 from fermi_mcts._record import Usage
 from fermi_mcts._search.paths import Findings
 from fermi_mcts._search.settings import Settings
-from fermi_mcts._sheet import Factor, Line, Sheet
+from fermi_mcts._sheet import Factor, Sheet
 from fermi_mcts._sheet.factors import Figure
 
 
@@ -36,7 +36,9 @@ class Problem:
     given: Mapping[str, Factor] = field(default_factory=dict)
     method: str = ""
     earlier: Sheet | None = None
-    """The sheet that a follow-up changes."""
+    """The sheet that a follow-up changes, as the model is shown it."""
+    earlier_in_full: Sheet | None = None
+    """The same, with any allowance for a wrong formula."""
     before_batch: Callable[[], None] = lambda: None
     """May raise `Halted`."""
     rows_so_far: tuple[str, ...] = ()
@@ -45,8 +47,6 @@ class Problem:
     """The first sound sheet, which answers until its wave ends."""
     inherited: tuple[str, ...] = ()
     """The warnings on the earlier sheet that no follow-up mends."""
-    allowance: Line | None = None
-    """The earlier sheet's allowance for a wrong formula, which the model is not shown."""
     notes: Counter[str] = field(default_factory=Counter)
     """Warnings for the record, each with the number of times that it applied."""
     _spent: Usage = field(default_factory=Usage)

@@ -11,11 +11,24 @@ from statistics import NormalDist
 from fermi_mcts._language.hints import detect_language
 from fermi_mcts._sheet.computation import compute
 from fermi_mcts._sheet.factors import Factor
-from fermi_mcts._sheet.lines import ANSWER, Line, Sheet, unused_name
+from fermi_mcts._sheet.lines import ANSWER, Line, Sheet, folded, unused_name
 from fermi_mcts._sheet.propagation import Influence, influences_of
 from fermi_mcts._sheet.rows import Computed, Row
 from fermi_mcts._sheet.steps import joined, stays_a_line, without
-from fermi_mcts._units import PERCENT, Literal, Spread, Unit, Unknown, format_formula, sum_terms
+from fermi_mcts._units import (
+    PERCENT,
+    Formula,
+    Literal,
+    Operation,
+    Spread,
+    Unit,
+    Unknown,
+    fold,
+    format_formula,
+    nodes,
+    unknowns,
+)
+from fermi_mcts._units.formula import with_operands
 from fermi_mcts._units.spreads import Z_95
 
 NAMES = {"en": "allowance for a wrong formula", "ja": "式の誤りの見込み"}
@@ -36,20 +49,13 @@ def is_allowance(line: Line | Factor | Influence) -> bool:
 
 
 def allowance_of(sheet: Sheet | None) -> Line | None:
-    """The line that allows for a wrong formula, if the answer is still just multiplied by it."""
-    line = next(filter(is_allowance, sheet.lines), None) if sheet else None
-    if not (sheet and line) or (computed := compute(sheet)).errors:
-        return None
-    row = computed.rows[line.name]
-    users = [each for each in computed.rows.values() if line.name in each.uses]
-    is_sought = computed.answer_name == line.name
-    is_varied = any(name == line.name for case in sheet.cases for name, _ in case.values)
-    is_plain = users == [computed.goal] and row.term.si == 1 and not (is_sought or is_varied)
-    return line if is_plain and _gives_the_same(_less(sheet, line), computed) else None
+    """The line that allows for a wrong formula, if one step uses it and it changes no figure."""
+    line = _removable(sheet) if sheet else None
+    return line if sheet and line and _users(sheet, line) else None
 
 
 def without_allowance(sheet: Sheet) -> Sheet:
-    return _less(sheet, line) if (line := allowance_of(sheet)) else sheet
+    return _less(sheet, line) if (line := _removable(sheet)) else sheet
 
 
 def with_allowance(sheet: Sheet, line: Line | None) -> Sheet:
@@ -60,10 +66,26 @@ def with_allowance(sheet: Sheet, line: Line | None) -> Sheet:
     if stays_a_line(last):
         name = unused_name(ANSWER, [each.name for each in sheet.lines])
         last = Line(name=name, text=f"[{last.name}]", source="model")
-    step = last.model_copy(update={"text": joined(last, "*", Unknown(line.name))})
     others = (each for each in sheet.lines if each.name != last.name)
-    allowing = sheet.model_copy(update={"lines": (*others, line, step)})
+    allowing = sheet.model_copy(update={"lines": (*others, line, _times(last, line))})
     return allowing if _gives_the_same(allowing, computed) else sheet
+
+
+def with_allowance_of(sheet: Sheet, earlier: Sheet | None) -> Sheet:
+    """With an earlier sheet's allowance, on the part of the formula that it multiplied there.
+
+    On the whole answer, the doubt about the takings would shrink with each cost that is taken off.
+    If that part cannot be found, it goes on the whole answer all the same.
+    """
+    if not (earlier and (line := allowance_of(earlier))) or (computed := compute(sheet)).errors:
+        return sheet
+    [was] = _users(earlier, line)
+    step = next((row.line for row in computed.used if row.line.name == was.name), None)
+    if step and (text := _with_part_times(step, _multiplied_by(was.formula, line), line)):
+        allowing = sheet.with_lines(line, step.model_copy(update={"text": text}))
+        if _gives_the_same(allowing, computed):
+            return allowing
+    return with_allowance(sheet, line)
 
 
 def sized_to(sheet: Sheet, reach: float, level: float) -> tuple[Sheet, float]:
@@ -134,14 +156,63 @@ def _spread(middle: float, below: float, above: float, figures: int) -> Spread:
     return Spread.between(min(low, middle), max(high, middle), middle)
 
 
+def _removable(sheet: Sheet) -> Line | None:
+    """The allowance, if no case, target or figure of the sheet depends on it."""
+    line = next(filter(is_allowance, sheet.lines), None)
+    if line is None or (computed := compute(sheet)).errors:
+        return None
+    is_varied = any(name == line.name for case in sheet.cases for name, _ in case.values)
+    if is_varied or computed.answer_name == line.name or len(_users(sheet, line)) > 1:
+        return None
+    is_one = computed.rows[line.name].term.si == 1
+    return line if is_one and _gives_the_same(_less(sheet, line), computed) else None
+
+
+def _users(sheet: Sheet, line: Line) -> list[Line]:
+    return [each for each in sheet.lines if folded(line.name) in map(folded, each.uses)]
+
+
+def _times(step: Line, allowance: Line) -> Line:
+    return step.model_copy(update={"text": joined(step, "*", Unknown(allowance.name))})
+
+
 def _less(sheet: Sheet, allowance: Line) -> Sheet:
-    last = compute(sheet).goal.line
-    text = last.text.removesuffix(f" * [{allowance.name}]")  # So that it stays as it was typed.
-    if text == last.text or len(sum_terms(Line(name=ANSWER, text=text).formula)) > 1:
-        text = without(last.text, allowance.name)
-    step = last.model_copy(update={"text": text})
-    lines = tuple(step if each == last else each for each in sheet.lines if each != allowance)
-    return sheet.model_copy(update={"lines": lines})
+    for step in _users(sheet, allowance):
+        bare = step.model_copy(update={"text": step.text.removesuffix(f" * [{allowance.name}]")})
+        if _times(bare, allowance) != step:  # Otherwise it stays as it was typed.
+            bare = step.model_copy(update={"text": without(step.text, allowance.name)})
+        sheet = sheet.with_lines(bare)
+    return sheet.model_copy(update={"lines": tuple(e for e in sheet.lines if e != allowance)})
+
+
+def _multiplied_by(formula: Formula, allowance: Line) -> Formula | None:
+    for node in nodes(formula):
+        match node:
+            case Operation("*", part, Unknown(name)) if name == allowance.name:
+                return part
+    return None
+
+
+def _with_part_times(step: Line, old: Formula | None, allowance: Line) -> str | None:
+    """The step's text, with the allowance on what has become of `old`. None if nothing has.
+
+    That is its least part that is no smaller than `old`, and has all that is left of its names.
+    """
+    if not (old and (left := _names(old) & _names(formula := step.formula))):
+        return None
+    parts = (e for e in nodes(formula) if left <= _names(e) and len(nodes(e)) >= len(nodes(old)))
+    if (part := next(parts, formula)) is formula:
+        return _times(step, allowance).text
+
+    def scaled(node: Formula, operands: list[Formula]) -> Formula:
+        same = with_operands(node, operands)
+        return Operation("*", same, Unknown(allowance.name)) if node is part else same
+
+    return format_formula(fold(formula, scaled))
+
+
+def _names(formula: Formula) -> set[str]:
+    return {each.name for each in unknowns(formula)}
 
 
 def _gives_the_same(sheet: Sheet, before: Computed) -> bool:

@@ -99,7 +99,7 @@ def omissions(draft: PageDraft, routes: Sequence[Sheet], place: int) -> Iterator
     for name in sorted(indexes - {each.name for each in route.indexes}):
         yield Omission(f"your index “{name}”")
     here = {folded(line.name): line.text for line in route.lines}
-    own = {folded(e.name): e for other in others for e in other.lines if e.source == "user"}
+    own = {folded(e.name): e for other in others for e in other.lines if _is_for_any_route(e)}
     for name, line in own.items():
         if line.uses and here.get(name) != line.text:
             yield Omission(f"your formula for “{line.name}”")
@@ -114,6 +114,11 @@ def omissions(draft: PageDraft, routes: Sequence[Sheet], place: int) -> Iterator
         for name, text in case.values
         if case.name in names and (case.name, folded(name)) not in values
     }
+
+
+def _is_for_any_route(line: Line) -> bool:
+    """The person's own lines are, but one formula that was checked says nothing of another."""
+    return line.source == "user" and not is_allowance(line)
 
 
 def _names(sheet: Sheet) -> frozenset[str]:
@@ -168,7 +173,7 @@ def with_own_figures(route: Sheet, mine: Sheet) -> Sheet:
     own = [
         line.model_copy(update={"name": shared[line.name]})
         for line in mine.lines
-        if line.name in shared and line.source == "user"
+        if line.name in shared and _is_for_any_route(line)
     ]
     earlier = {case.name: case.values for case in route.cases}
     cases = tuple(

@@ -12,7 +12,7 @@ from fermi_mcts._api.result import threshold_of
 from fermi_mcts._errors import InputError
 from fermi_mcts._export.charts import ChartAxis
 from fermi_mcts._sheet import Computed, Line, Row, Sheet, compute, folded, formula_of
-from fermi_mcts._sheet.allowance import without_allowance
+from fermi_mcts._sheet.allowance import is_allowance, without_allowance
 from fermi_mcts._sheet.computation import AnswerVaries
 from fermi_mcts._sheet.lines import SET_ASIDE
 from fermi_mcts._sheet.notation import reopened
@@ -169,7 +169,7 @@ def _rows(reading: ParsedDraft, computed: Computed, voice: Estimate) -> dict[str
             view |= _row(row, computed, voice)
             if folded_stem(name) not in needed and not typed.of:
                 view["joinings"] = joinings(computed, row)
-                view["isAside"] = typed.note == SET_ASIDE
+                view["isAside"] = typed.note == SET_ASIDE or is_allowance(typed)
         rows[typed.key] = view
     return rows
 
@@ -307,7 +307,7 @@ def _omission(omission: Omission, reading: ParsedDraft) -> View:
         reading.rows[name].key
         for name, row in rows.items()
         if own and row.term.unit == own.term.unit and not row.uses and row.line.source != "user"
-        if not reading.rows[name].of
+        if not (reading.rows[name].of or is_allowance(row.line))
     ]
     return {
         "what": omission.what,
