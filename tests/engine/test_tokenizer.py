@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from fermi_mcts import ModelError
 from fermi_mcts._models import DEFAULT_MODEL
 from fermi_mcts._models.engine.architecture import read_shape
 from fermi_mcts._models.engine.hub import cached
@@ -43,6 +44,13 @@ def test_any_tokens_are_the_same_text_which_gets_the_same_tokens(ours, theirs):
         draw.shuffle(tokens)
         assert (text := ours.decode(tokens)) == theirs.decode(tokens)
         assert ours.encode(text) == theirs.encode(text)
+
+
+def test_a_model_with_the_same_file_may_have_more_tokens_but_not_fewer(ours):
+    folder, count = ours.file.parent, ours.vocabulary
+    assert open_tokenizer(folder, count + 64, ours.ends).decode([*ours.encode("a"), count]) == "a"
+    with pytest.raises(ModelError, match="more tokens than its model"):
+        open_tokenizer(folder, count - 1, ours.ends).encode("a")
 
 
 def test_a_grammar_sees_the_same_vocabulary(ours, theirs):

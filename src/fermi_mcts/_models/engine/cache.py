@@ -71,7 +71,7 @@ def _prepare(core: Core, weights: QuantizedModel, specimen: Sequence[int], path:
     log.info("Preparing the weights, once.")
     weights.place(memory := aligned_zeros(weights.size))
     with weights.filling(core, None):
-        pass
+        pass  # Leaving it waits for all the parts.
     usual = _usual_inputs(core, weights, specimen[: weights.fused_model.shape.context])
     with weights.filling(core, usual) as filled:
         try:

@@ -18,8 +18,8 @@ from fermi_mcts._errors import ModelError
 if TYPE_CHECKING:
     import tokenizers
 
-RANKED = 0x67002223
-"""The CRC-32 of the default model's file, which `RankedTokenizer` is tested against."""
+RANKED = (0x67002223, 128_256)
+"""The CRC-32 of the default model's file and its tokens' count: what `RankedTokenizer` is for."""
 
 _UNPRINTABLE = (*range(0x21), *range(0x7F, 0xA1), 0xAD)
 _LETTERS = "".join(
@@ -31,7 +31,7 @@ _LETTERS = "".join(
 def open_tokenizer(folder: Path, vocabulary: int, ends: Sequence[int] = ()) -> Tokenizer:
     """For a model with so many tokens, of which `ends` end a sample."""
     file = folder / "tokenizer.json"
-    if ends and zlib.crc32(content := file.read_bytes()) == RANKED:
+    if ends and (zlib.crc32(content := file.read_bytes()), vocabulary) == RANKED:
         return RankedTokenizer(file, vocabulary, ends, content)
     return Tokenizer(file, vocabulary, ends)
 
