@@ -146,8 +146,9 @@ class SheetReasoner:
 
     def _may_win(self, state: Prefix, wave: Sequence[Prefix]) -> bool:
         is_dear = isinstance(self.writer, RowWriter) and state.fit and state.fit.sheet.unknowns
+        is_marked = not state.is_sound and self._problem.settings.path_reward == "dimensions"
         sound = sum(each.is_sound for each in {*wave, *self._sheets})
-        return state.is_sound or not is_dear or sound < ENOUGH_SHEETS
+        return not (is_dear and is_marked and sound >= ENOUGH_SHEETS)
 
     def _begin_the_direct_guess(self, sheets: Sequence[Sheet]) -> None:
         """Where it is sure to be wanted, it shares the passes of the sheets' own guesses."""
