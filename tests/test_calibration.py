@@ -35,9 +35,9 @@ def checked(errors, evidence):
 def test_ranges_hold_their_level_and_gain_from_each_sign_that_tells():
     rng = np.random.default_rng(0)
     signs = rng.uniform(0, [3, 4, 1], (600, 3))
-    errors = list(np.abs(rng.normal(0, 0.2 * (1 + signs[:, 0]) * np.exp(0.6 * signs[:, 1]))))
+    errors = list(np.abs(rng.normal(0, 0.2 * (1 + signs[:, 0]) * (1 + signs[:, 1]) ** 1.5)))
     evidence = [Evidence(*row) for row in signs]
-    assert fit({}, errors, evidence).weights == pytest.approx((1, 0.6, 0), abs=0.2)
+    assert fit({}, errors, evidence).weights == pytest.approx((1, 1.5, 0), abs=0.2)
     by_all, by_doubt, fixed = (
         checked(errors, [Evidence(*row[:count] or (0,)) for row in evidence]) for count in (3, 1, 0)
     )

@@ -146,7 +146,7 @@ def open_calibration(path):
 
 def open_weighted_calibration(path):
     reach = read_calibration(path).reach(Evidence(0.5, 2, 0.2), 0.8)
-    assert reach == pytest.approx(1.6 * 1.5**2 * math.e)
+    assert reach == pytest.approx(1.6 * 1.5**2 * 3**0.4 * math.exp(0.2))
 
 
 def open_config(path):

@@ -72,10 +72,10 @@ def test_when_no_two_paths_agree_a_second_wave_is_drawn():
     assert found.value in (20, 30)
 
 
-@pytest.mark.parametrize(("direct", "is_shown"), [("9000", True), ("90", False)])
-def test_a_direct_guess_that_is_far_off_is_shown_beside_the_sheet(direct, is_shown):
-    said = remarks(ask(drawing([BY_DEMAND, BY_SUPPLY], direct=direct)))
-    assert any(each.startswith("Asked outright, the model says 9") for each in said) is is_shown
+def test_a_direct_guess_that_is_far_off_is_not_offered():
+    found = ask(drawing([BY_DEMAND, BY_SUPPLY], direct="9000"))
+    assert 9000 in {path.value for path in found.paths}
+    assert "9,000" not in " ".join(remarks(found))
 
 
 def test_two_routes_that_agree_outweigh_the_one_that_is_drawn_most():

@@ -1,5 +1,7 @@
 """Other ways, splits and hints come only from what we would stand behind."""
 
+import math
+
 import pytest
 from scripted import (
     BY_PEOPLE,
@@ -13,6 +15,7 @@ from scripted import (
 
 from fermi_mcts import NoAnswerError, compare, estimate, refine
 from fermi_mcts._api import alternatives
+from fermi_mcts._sheet import Interval
 
 
 def ask(sheets, **guesses):
@@ -43,6 +46,35 @@ def test_a_split_that_disagrees_is_shown_and_not_applied(tuners):
     script = {SHEETS: [parts], "pianos per home:": ["50"], "people per home:": ["2.5"]}
     with pytest.raises(NoAnswerError, match=r"not applied.* gives 20, and the line has 0\.02"):
         refine(tuners, "pianos per person", model=ScriptedModel(script), facts=False)
+
+
+def test_a_recalled_answer_is_split_by_its_question_and_keeps_its_range():
+    recalled = ask([], A=["50", "400"])
+    model = ScriptedModel(TUNERS_SCRIPT | {SHEETS: [BY_PIANOS]})
+    split = refine(recalled, "recalled figure", model=model, facts=False)
+    assert TUNERS in model.requests[0].prompt.text
+    assert (split.value, split.sheet.lines[-1].name) == (pytest.approx(90), "answer")
+    [before] = recalled.factors
+    width = math.log10(split.interval.high / split.interval.low)
+    assert width == pytest.approx(math.log10(before.high / before.low), rel=0.1)
+
+
+def test_a_split_that_often_has_no_value_is_not_offered(tuners):
+    lines = ["pianos per home = ?", "share of homes unplayed = ? %"]
+    parts = written_sheet(
+        "count", *lines, "answer = [pianos per home] / (1 - [share of homes unplayed])"
+    )
+    script = {SHEETS: [parts], "pianos per home:": ["0.01"], "share of homes unplayed:": ["50%"]}
+    with pytest.raises(NoAnswerError, match="no way to split"):
+        refine(tuners, "pianos per person", model=ScriptedModel(script), facts=False)
+
+
+@pytest.mark.parametrize(("low", "is_steered"), [(1, False), (30, True)])
+def test_practice_does_not_steer_an_answer_that_is_in_our_range(tuners, low, is_steered):
+    interval = Interval(low=low, high=300, level=0.8, kind="calibrated")
+    feedback = compare(tuners.model_copy(update={"interval": interval}), "[n]", {"n": 5})
+    assert ("Our answer is higher than yours." in feedback.hints) is is_steered
+    assert ("yours may be the better" in feedback.checks[-1]) is not is_steered
 
 
 def test_practice_takes_no_hint_from_a_sheet_that_is_not_shown():

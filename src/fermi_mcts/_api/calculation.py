@@ -1,5 +1,6 @@
 """`calc` and `refine`: a person's own sheet, in which the model fills in or splits single lines."""
 
+import math
 import os
 from typing import Any
 
@@ -26,6 +27,7 @@ from fermi_mcts._language.hints import names_a_change
 from fermi_mcts._models import Model
 from fermi_mcts._record import Usage
 from fermi_mcts._sheet import (
+    ANSWER,
     Citation,
     Factor,
     Line,
@@ -35,10 +37,11 @@ from fermi_mcts._sheet import (
     adjusted,
     are_given,
     compute,
+    ends_in_unit,
     in_words,
     read_sheet,
 )
-from fermi_mcts._sheet.allowance import is_allowance
+from fermi_mcts._sheet.allowance import is_allowance, sized_to
 from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._units import (
     Literal,
@@ -197,6 +200,18 @@ def refine(
     whole = compute(sheet).rows[sheet.line(name).name]
     if whole.uses:
         raise InputError(f"{whole.line.name!r} is a step already. Name one of its inputs.")
-    question, unit = _question_on(whole), portable_unit(whole.unit)
+    question = estimate.question if sheet.is_recalled else _question_on(whole)
+    unit = portable_unit(whole.unit)
     found = _estimated(question, model=model, unit=unit, seed=seed, **settings)
-    return recomputed(with_work_of(estimate, found), best_split(sheet, whole, found.paths))
+    split = best_split(sheet, whole, found.paths)
+    if sheet.is_recalled and not sheet.cases:
+        split = _in_place_of_a_recall(split, whole)
+    return recomputed(with_work_of(estimate, found), split)
+
+
+def _in_place_of_a_recall(split: Sheet, recalled: Row) -> Sheet:
+    """Its last step is now the answer, and is no surer than the figure that it replaces."""
+    *parts, step = split.lines
+    sheet = split.model_copy(update={"lines": (*parts, step.model_copy(update={"name": ANSWER}))})
+    low, high = ends_in_unit(recalled)
+    return sized_to(sheet, math.log10(high / low) / 2, 0.9)[0] if 0 < low < high else sheet

@@ -44,13 +44,6 @@ def remarks(estimate: Estimate) -> list[str]:
                 f"参考までに、計算で求めると{amount(estimate, other)}です。",
             )
         )
-    if outright := _dissenting_guess(estimate):
-        said.append(
-            say(
-                f"Asked outright, the model says {amount(estimate, outright)}.",
-                f"計算せずに尋ねると、モデルは{amount(estimate, outright)}と答えます。",
-            )
-        )
     values = [p.value for p in estimate.paths if p.value and p.unit == estimate.unit]
     if estimate.chosen is not None and len(values) > 1:
         is_exact = are_given(estimate.factors)
@@ -108,14 +101,6 @@ def where_asked(estimate: Estimate) -> list[str]:
 
 def _is_within(factor: float, estimate: Estimate, value: float) -> bool:
     return 1 / factor <= estimate.value / value <= factor
-
-
-def _dissenting_guess(estimate: Estimate) -> float | None:
-    """The direct guess, if it is over ten times off a figure that was worked out from guesses."""
-    if estimate.chosen is None or estimate.basis != "formula" or are_given(estimate.factors):
-        return None
-    direct = (p.value for p in estimate.paths if not p.formula and p.unit == estimate.unit)
-    return next((each for each in direct if each and not _is_within(10, estimate, each)), None)
 
 
 def _on_the_arithmetic(estimate: Estimate) -> Iterator[str]:

@@ -9,7 +9,17 @@ from fermi_mcts._language.names import same_name
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._search.paths import Path
 from fermi_mcts._search.selection import AGREEMENT, NEAR, choose
-from fermi_mcts._sheet import Computed, Row, Sheet, compute, ends_in_unit, folded, unit_warnings
+from fermi_mcts._sheet import (
+    Computed,
+    Row,
+    Sheet,
+    compute,
+    ends_in_unit,
+    folded,
+    simulate,
+    unit_warnings,
+)
+from fermi_mcts._sheet.propagation import share_lost
 from fermi_mcts._units import Literal, Unknown, format_quantity, portable_unit, product_terms
 
 BANDWIDTH = 1.0
@@ -80,7 +90,8 @@ def _grafted(sheet: Sheet, whole: Row, path: Path) -> Sheet | None:
     is_sound = term.dimension == whole.term.dimension and not (
         names_a_share(step.name) and term.si > 1
     )
-    return split if is_sound else None
+    answers = simulate(computed, portable_unit(computed.answer.unit), 0)
+    return split if is_sound and not share_lost(answers) else None
 
 
 def _restates(parts: Computed, whole: Row) -> bool:

@@ -24,7 +24,7 @@ MOST_NAMED = 4
 def hints_for(attempt: Attempt, estimate: Estimate, matches: Sequence[Match]) -> Iterator[str]:
     say = summary.speaker(estimate)
     gap = _gap(attempt, estimate)
-    is_off = gap is None or (abs(gap) > OFF and not summary.admission(estimate))
+    is_off = gap is None or (abs(gap) > OFF and not _may_be_right(attempt, estimate))
     against = (each.name for each in matches if _pulls_the_other_way(attempt, estimate, each))
     turned = _turned(attempt, estimate) or (next(against, None) if is_off else None)
     if turned:
@@ -62,10 +62,21 @@ def _gap(attempt: Attempt, estimate: Estimate) -> float | None:
     return decades_between(attempt.answer, Quantity(estimate.value, estimate.unit))
 
 
+def _may_be_right(attempt: Attempt, estimate: Estimate) -> bool:
+    """Whether we are too unsure of our answer to steer the student toward it."""
+    return bool(summary.admission(estimate)) or _is_in_our_range(attempt, estimate)
+
+
+def _is_in_our_range(attempt: Attempt, estimate: Estimate) -> bool:
+    ours, yours = estimate.interval, attempt.answer
+    is_comparable = ours.kind == "calibrated" and yours.fits(estimate.unit)
+    return is_comparable and ours.low <= yours.to(estimate.unit).value <= ours.high
+
+
 def _turned(attempt: Attempt, estimate: Estimate) -> str | None:
     """The input that, the other way up, mends the units or an answer that is far off."""
     gap = _gap(attempt, estimate)
-    if attempt.units_ok and (gap is None or abs(gap) < FAR_OFF or summary.admission(estimate)):
+    if attempt.units_ok and (gap is None or abs(gap) < FAR_OFF or _may_be_right(attempt, estimate)):
         return None
     gaps: dict[str, float] = {}
     for row in attempt.typed.inputs[:MOST_TURNED]:
@@ -268,6 +279,15 @@ def _nearness(attempt: Attempt, estimate: Estimate, decades: float | None) -> It
         )
     else:
         yield say("That is over a factor of 10 from ours.", "こちらの答えと10倍以上離れています。")
+    yield from _on_our_doubt(attempt, estimate, decades)
+
+
+def _on_our_doubt(attempt: Attempt, estimate: Estimate, decades: float) -> Iterator[str]:
+    if abs(decades) > 1 and _may_be_right(attempt, estimate):
+        yield summary.speaker(estimate)(
+            "We are unsure, so yours may be the better answer.",
+            "こちらの答えは不確かなので、あなたの答えのほうが正しいかもしれません。",
+        )
 
 
 def _both_answers(attempt: Attempt, estimate: Estimate, decades: float | None) -> Iterator[str]:
@@ -286,6 +306,7 @@ def _both_answers(attempt: Attempt, estimate: Estimate, decades: float | None) -
                 f"Yours is {gap}: {far} powers of ten away.",
                 f"あなたの答えは{gap}で、差は{far}桁です。",
             )
+        yield from _on_our_doubt(attempt, estimate, decades)
 
 
 def _differences(estimate: Estimate, matches: Sequence[Match]) -> Iterator[str]:

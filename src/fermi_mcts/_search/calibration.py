@@ -57,7 +57,7 @@ class Evidence(NamedTuple):
     """From 0 to 1: how much the direct guess's samples scatter, as on an unfamiliar subject."""
 
     def terms(self, floor: float) -> tuple[float, float, float]:
-        return math.log(floor + self.doubt), self.dissent, self.ignorance
+        return math.log(floor + self.doubt), math.log1p(self.dissent), self.ignorance
 
 
 Weight = Annotated[float, Field(ge=0, le=50)]
