@@ -136,7 +136,7 @@ class SheetReasoner:
 
     def judge(self, states: Sequence[Prefix]) -> list[float]:
         """Only now are unknowns guessed, so a draft that fails costs no guess."""
-        fits = {state: state.fit for state in states if state.fit and self._may_win(state, states)}
+        fits = self._worth_guessing(states)
         self._begin_the_direct_guess([each.sheet for each in fits.values()])
         sheets = self._guesser.valued([each.sheet for each in fits.values()])
         self._sheets |= dict(zip(fits, sheets, strict=True))
@@ -144,11 +144,18 @@ class SheetReasoner:
         answered = {state: state.rows for state in whole}
         return path_rewards(self._problem, states, answered, lambda s: self._reward(s, whole[s]))
 
-    def _may_win(self, state: Prefix, wave: Sequence[Prefix]) -> bool:
-        is_dear = isinstance(self.writer, RowWriter) and state.fit and state.fit.sheet.unknowns
-        is_marked = not state.is_sound and self._problem.settings.path_reward == "dimensions"
-        sound = sum(each.is_sound for each in {*wave, *self._sheets})
-        return not (is_dear and is_marked and sound >= ENOUGH_SHEETS)
+    def _worth_guessing(self, wave: Sequence[Prefix]) -> dict[Prefix, Fit]:
+        """The finished sheets, less flawed ones with unknowns once enough others are sound."""
+        fits = {state: state.fit for state in wave if state.fit}
+        is_marked = self._problem.settings.path_reward == "dimensions"
+        if not (is_marked and isinstance(self.writer, RowWriter)):
+            return fits
+        sound = {each for each in {*wave, *self._sheets} if each.is_sound}
+        if len(sound) < ENOUGH_SHEETS:
+            return fits
+        return {
+            state: fit for state, fit in fits.items() if state in sound or not fit.sheet.unknowns
+        }
 
     def _begin_the_direct_guess(self, sheets: Sequence[Sheet]) -> None:
         """Where it is sure to be wanted, it shares the passes of the sheets' own guesses."""

@@ -90,8 +90,9 @@ def _grafted(sheet: Sheet, whole: Row, path: Path) -> Sheet | None:
     is_sound = term.dimension == whole.term.dimension and not (
         names_a_share(step.name) and term.si > 1
     )
-    answers = simulate(computed, portable_unit(computed.answer.unit), 0)
-    return split if is_sound and not share_lost(answers) else None
+    if not is_sound or share_lost(simulate(computed, portable_unit(computed.answer.unit), 0)):
+        return None
+    return split
 
 
 def _restates(parts: Computed, whole: Row) -> bool:

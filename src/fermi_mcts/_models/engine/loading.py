@@ -92,7 +92,7 @@ def quantized_weights(
     core = Core(library, chosen_kernels(library), hardware.thread_count(), max(widest, *sizes))
     weights = QuantizedModel(model, hardware.BITS[precision])
     cache = model_cache(model.checkpoint, precision)
-    mark = load_weights(core, weights, cache, lambda text: encoder.tokenizer.encode(text))
+    mark = load_weights(core, weights, cache, encoder.tokenizer.encode)
     return core, weights, mark
 
 
