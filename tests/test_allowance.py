@@ -240,7 +240,7 @@ def test_a_share_is_not_allowed_past_the_whole():
     assert calc(sized_to(sheet, 1, 0.9)[0]).interval.high == approx(100, rel=0.01)
 
 
-def test_a_temperature_is_scaled_from_absolute_zero():
+def test_an_allowance_scales_a_temperature_from_absolute_zero():
     found = calc(sized_to(read_sheet("x = 20 °C # from almanac\nanswer = [x]"), 0.1, 0.9)[0])
     assert found.value == 20 and found.interval.high + 273.15 == approx(293.15 * 1.3, rel=0.01)
 

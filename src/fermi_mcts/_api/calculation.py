@@ -37,12 +37,12 @@ from fermi_mcts._sheet import (
     adjusted,
     are_given,
     compute,
-    ends_in_unit,
     in_words,
     read_sheet,
 )
 from fermi_mcts._sheet.allowance import is_allowance, sized_to
 from fermi_mcts._sheet.factors import Figure
+from fermi_mcts._sheet.propagation import ends_of
 from fermi_mcts._units import (
     Literal,
     Quantity,
@@ -213,5 +213,5 @@ def _in_place_of_a_recall(split: Sheet, recalled: Row) -> Sheet:
     """Its last step is now the answer, and is no surer than the figure that it replaces."""
     *parts, step = split.lines
     sheet = split.model_copy(update={"lines": (*parts, step.model_copy(update={"name": ANSWER}))})
-    low, high = ends_in_unit(recalled)
+    low, high = ends_of(recalled)
     return sized_to(sheet, math.log10(high / low) / 2, 0.9)[0] if 0 < low < high else sheet

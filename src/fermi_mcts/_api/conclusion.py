@@ -34,7 +34,9 @@ from fermi_mcts._sheet import (
 )
 from fermi_mcts._sheet.allowance import sized_to
 from fermi_mcts._sheet.propagation import interval_of
+from fermi_mcts._sheet.temperatures import temperature_spread
 from fermi_mcts._units import Quantity, Unit, natural_unit, read_unit, write_unit
+from fermi_mcts._units.spreads import Z_95
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,18 @@ class Choice:
         """Whether it is a whole sheet that guesses nothing."""
         return self.path.is_whole_sheet and are_given(self.path.factors)
 
+    @property
+    def is_in_degrees(self) -> bool:
+        """A calibration is fitted to ratios of amounts, and says nothing of such an answer."""
+        return self.figure.fits("K")
+
 
 def conclude(problem: Problem, findings: Findings, calibration: Calibration | None) -> Estimate:
     choice, method = _choose(problem, findings), METHODS[problem.method]
     rival = _rival(problem, findings, choice)
     sheet, level = choice.sheet, problem.settings.level
     second = _answering(rival, problem.question, choice.unit) if rival else None
-    if calibration and not (findings.is_doubted or choice.is_arithmetic):
+    if calibration and not (findings.is_doubted or choice.is_arithmetic or choice.is_in_degrees):
         reach = calibration.reach(choice.evidence, level)
         sheet, reach = sized_to(sheet, reach, level) if sheet else (None, reach)
         second = second and sized_to(second, reach, level)[0]
@@ -139,13 +146,16 @@ def _uncalibrated_range(
 ) -> Interval:
     figure, sheet, level = choice.figure, choice.sheet, problem.settings.level
     if findings.is_doubted:
-        return _between(figure, rival, level)
+        return _between(choice, rival, level)
     if _needs_confirming(problem, findings, choice):
         if not choice.is_confirmed:
-            return _between(figure, rival, level)
+            return _between(choice, rival, level)
         if sheet:
             return _propagated(sheet, figure, problem.seed)
     spread = spread_range(figure, choice.poll, choice.place, level)
+    if sheet and choice.is_in_degrees and not choice.is_arithmetic:
+        own = _propagated(sheet, figure, problem.seed).model_copy(update={"kind": "spread"})
+        return _covering(_covering(spread, own), _as_a_guessed_temperature(sheet, level))
     if sheet and choice.path.is_whole_sheet:
         own = _propagated(sheet, figure, problem.seed)
         is_exact = choice.is_arithmetic or own.low == own.high
@@ -162,7 +172,9 @@ def _on_the_search(problem: Problem, choice: Choice, interval: Interval) -> Iter
     if interval.is_weak:
         yield "This is a weak guess: the range spans more than four powers of ten."
     is_guessed = any(factor.source == "model" for factor in choice.path.factors)
-    if choice.path.is_whole_sheet and is_guessed and interval.kind != "calibrated":
+    if choice.is_in_degrees and interval.kind == "spread":
+        yield "The range of an answer in degrees is not calibrated, and may be too narrow."
+    elif choice.path.is_whole_sheet and is_guessed and interval.kind != "calibrated":
         yield (
             "The range is the model's own, and is often far too narrow. "
             "`fermi calibrate` fits one to questions with known answers."
@@ -207,12 +219,26 @@ def _other_reading(winner: Path, findings: Findings, poll: Poll) -> Path | None:
     return next((each for each in others if is_prose or each is findings.second_reading), None)
 
 
-def _between(figure: Quantity, rival: Path | None, level: float) -> Interval:
-    """From one reading to the other. Where there is no other, a factor of 3 either way."""
+def _between(choice: Choice, rival: Path | None, level: float) -> Interval:
+    """From one reading to the other. Where there is no other, a factor of 3 around an amount."""
+    figure = choice.figure
     if rival and rival.value:
         low, high = sorted([figure.value, Quantity(rival.value, rival.unit).to(figure.unit).value])
         return Interval(low=low, high=high, level=level, kind="unconfirmed")
-    return calibrated_range(figure, AGREEMENT, level).model_copy(update={"kind": "unconfirmed"})
+    if choice.sheet and choice.is_in_degrees:
+        around = _as_a_guessed_temperature(choice.sheet, level)
+    else:
+        around = calibrated_range(figure, AGREEMENT, level)
+    return around.model_copy(update={"kind": "unconfirmed"})
+
+
+def _as_a_guessed_temperature(sheet: Sheet, level: float) -> Interval:
+    """Through the answer's row, which knows whether its degrees are a rise."""
+    answer = compute(sheet).answer
+    kelvin, unit = answer.term.si, answer.quantity.unit
+    ratio = 10 ** (Z_95 * temperature_spread(abs(kelvin))) if kelvin else 1
+    low, high = sorted(answer.from_si(end, unit) for end in (kelvin / ratio, kelvin * ratio))
+    return Interval(low=low, high=high, level=level)
 
 
 def _propagated(sheet: Sheet, figure: Quantity, seed: int) -> Interval:

@@ -23,6 +23,7 @@ from fermi_mcts._search.problem import Problem
 from fermi_mcts._search.replies import NUMBER_STOPS, read_quantity
 from fermi_mcts._search.selection import is_sane
 from fermi_mcts._sheet import Factor, Line, Row, Sheet, compute, line_of
+from fermi_mcts._sheet.temperatures import is_temperature, temperature_spread
 from fermi_mcts._units import (
     Quantity,
     Unknown,
@@ -35,6 +36,7 @@ from fermi_mcts._units import (
     parse_value,
     portable_unit,
 )
+from fermi_mcts._units.spreads import Z_95
 
 MOST_SHOWN = 3
 MOST_LISTED = 8
@@ -53,7 +55,6 @@ LEAST_SPREAD_FROM_AN_ENTRY = 0.08
 SPREAD_PER_SCATTER = 1.3
 """Scatter is the votes' mean distance from their median."""
 WIDEST_SPREAD = 2.5
-Z_95 = 1.645
 BARE_GUESS_SPREAD = 0.2
 """In decades, as a standard deviation, for a guess that a chat model gave no range."""
 
@@ -120,11 +121,10 @@ class Guesser:
             return _counting(guess, row) if guess else None
         if known := self.look_up(unknown):
             return _counting(known, row)
-        if row.term.varies or row.value <= 0:
+        if row.term.varies or row.term.si <= 0:
             return row.line
-        return _counting(
-            spread_factor(row.line.name, row.quantity, BARE_GUESS_SPREAD, source="model"), row
-        )
+        spread = _least_spread(row.line.name, row.quantity, BARE_GUESS_SPREAD)
+        return _counting(spread_factor(row.line.name, row.quantity, spread, source="model"), row)
 
     def _sampled(
         self, prompts: dict[Unknown, list[Prompt]]
@@ -246,7 +246,7 @@ def guess_of(
         return abs(math.log10(other.si) - math.log10(median.si))
 
     followed = next((near for near in shown if off(near.quantity) < math.log10(FOLLOWED)), None)
-    least = LEAST_SPREAD_FROM_AN_ENTRY if followed else LEAST_SPREAD
+    least = _least_spread(name, median, LEAST_SPREAD_FROM_AN_ENTRY if followed else LEAST_SPREAD)
     return spread_factor(
         name,
         median,
@@ -255,6 +255,10 @@ def guess_of(
         confidence=round(entropy_reward(_sizes(votes), bandwidth), 3),
         citation=followed and followed.entry.citation,
     )
+
+
+def _least_spread(name: str, value: Quantity, of_an_amount: float) -> float:
+    return temperature_spread(value.si) if is_temperature(name, value) else of_an_amount
 
 
 def _usable(samples: Sequence[Quantity | None]) -> float:

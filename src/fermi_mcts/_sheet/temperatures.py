@@ -1,4 +1,4 @@
-"""Telling a temperature from a difference of two, by the physics that the sheet holds."""
+"""Telling a temperature from a difference of two, and how far off a guessed one may be."""
 
 import math
 from collections.abc import Iterable
@@ -24,6 +24,20 @@ ABSOLUTE_CONSTANTS = (8.314, 1.381e-23, 287.05, 5.670e-8, 2.898e-3)
 """In SI units: the gas constant, Boltzmann's, dry air's, Stefan's and Wien's."""
 COLDEST = 150
 """A result of fewer kelvin than this is hardly a temperature to be stated in °C."""
+ROOM = 293
+"""In kelvin."""
+
+
+def is_temperature(name: str, value: Quantity) -> bool:
+    return value.fits("K") and value.si > 0 and not names_a_change(name)
+
+
+def temperature_spread(kelvin: float) -> float:
+    """A guess's standard deviation in decades: a few degrees at room temperature, more far from it.
+
+    These figures are a judgement. Those for amounts are fitted, but would freeze a cup of coffee.
+    """
+    return 0.01 + 0.1 * abs(math.log10(kelvin / ROOM))
 
 
 def degrees_in(written: Iterable[Literal]) -> Degrees:
