@@ -126,6 +126,11 @@ def test_a_figure_of_yours_narrows_the_range_but_leaves_the_doubt_about_the_form
     assert checked.interval.low == checked.interval.high == approx(90)
 
 
+def test_a_part_of_the_allowance_s_name_is_refused_with_the_whole():
+    with pytest.raises(InputError, match=f"Nearest: '{ALLOWANCE}'"):
+        edit(ask(), {"allowance": 1})
+
+
 def test_the_allowance_goes_along_to_another_way():
     found = ask()
     [other] = (index for index in alternatives(found) if index != found.chosen)
