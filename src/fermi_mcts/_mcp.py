@@ -29,6 +29,7 @@ from fermi_mcts._api import (
     lookups,
     summary,
     uncertainty,
+    working,
     worksheet,
 )
 from fermi_mcts._api.estimates import Progress, answer, check_model, model_for, prepare
@@ -293,7 +294,7 @@ def create_server(
 
 def _result(estimate: Estimate) -> CallToolResult:
     fields = estimate.model_dump(include=set(Answer.model_fields))
-    fields["warnings"] = (*summary.doubts(estimate), *estimate.warnings)
+    fields["warnings"] = (*working.doubts(estimate), *estimate.warnings)
     brief = Answer(
         **fields, solved_for=summary.solved_for(estimate), uncertainty=uncertainty(estimate)
     )

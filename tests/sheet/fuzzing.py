@@ -9,6 +9,7 @@ from contextlib import suppress
 from fermi_mcts import InputError, calc, edit, uncertainty
 from fermi_mcts._api import parse_run
 from fermi_mcts._api import summary as _summary
+from fermi_mcts._api import working as _working
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._sheet import read_sheet, write_sheet
 from fermi_mcts._units.characters import words
@@ -64,7 +65,7 @@ def computes(text, rng):
         found = calc(text)
     except InputError:
         return False
-    assert _summary.arithmetic(found)[-1].name == _summary.figure(found)
+    assert _working.arithmetic(found)[-1].name == _summary.figure(found)
     _summary.range_text(found), remarks(found), _summary.cases(found), uncertainty(found)
     assert calc(write_sheet(found.sheet)).value == found.value
     assert parse_run(found.model_dump_json().encode(), "the run").value == found.value

@@ -13,7 +13,8 @@ from scripted import ScriptedModel
 
 from fermi_mcts import InputError, Quantity, calc, load, uncertainty, worksheet
 from fermi_mcts._api.remarks import remarks
-from fermi_mcts._api.summary import arithmetic, headline
+from fermi_mcts._api.summary import headline
+from fermi_mcts._api.working import arithmetic
 from fermi_mcts._sheet import Case, Citation, Line, Sheet, read_sheet, write_sheet
 
 FLEET = """\

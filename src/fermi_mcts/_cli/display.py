@@ -10,7 +10,7 @@ from rich.style import Style
 from rich.text import Text
 from rich.tree import Tree
 
-from fermi_mcts._api import Estimate, alternatives, checked, summary
+from fermi_mcts._api import Estimate, alternatives, checked, summary, working
 from fermi_mcts._api.edits import influences
 from fermi_mcts._api.remarks import remarks
 from fermi_mcts._api.result import handed_on
@@ -39,10 +39,10 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         _print(Text(admission, "bold yellow"))
     _print(_headline(estimate))
     out.line()
-    if plan := summary.plan(estimate):
+    if plan := working.plan(estimate):
         _print(f"{plan}\n", INDENT)
-    if working := _working(estimate, shares):
-        _print(working, INDENT)
+    if table := _working(estimate, shares):
+        _print(table, INDENT)
         out.line()
     for line in breakdowns(estimate.computed) if estimate.computed else ():
         _print_tables(estimate, line, shares)
@@ -57,7 +57,7 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         _print(advice, INDENT)
     for warning in (*estimate.warnings, *estimate.hints):
         _print(Text(one_line(warning), "yellow"), INDENT)
-    if (other := summary.second_opinion(estimate)) and (working := _working(other, {})):
+    if (other := summary.second_opinion(estimate)) and (table := _working(other, {})):
         heading = (
             "The second opinion, whose lines you can edit:",
             "参考の計算（各行を編集できます）：",
@@ -65,7 +65,7 @@ def print_estimate(estimate: Estimate, *, as_json: bool = False) -> None:
         if estimate.interval.kind == "unconfirmed":
             heading = ("The other reading:", "もう一つの読み方：")
         _print(f"\n{summary.speaker(estimate)(*heading)}\n", INDENT)
-        _print(working, INDENT)
+        _print(table, INDENT)
 
 
 def sheet_so_far(estimate: Estimate) -> RenderableType:
@@ -105,9 +105,9 @@ def _headline(estimate: Estimate) -> Text:
 
 
 def _working(estimate: Estimate, shares: dict[str, float]) -> RenderableType | None:
-    if steps := summary.prose_steps(estimate):
+    if steps := working.prose_steps(estimate):
         return "\n".join(steps)
-    if not (lines := summary.arithmetic(estimate)):
+    if not (lines := working.arithmetic(estimate)):
         return None
     rows: list[tuple[str, ...]] = []
     for line in lines:
@@ -118,7 +118,7 @@ def _working(estimate: Estimate, shares: dict[str, float]) -> RenderableType | N
     return _in_columns(rows)
 
 
-def _origin(line: summary.ShownLine, shares: dict[str, float]) -> tuple[str, str]:
+def _origin(line: working.ShownLine, shares: dict[str, float]) -> tuple[str, str]:
     """Where an input came from, and its share of the uncertainty."""
     names = shares.keys() & ([line.line.name] if line.line else line.parts)
     has_ends = names and line.line and (line.line.source == "user" or is_allowance(line.line))
@@ -136,7 +136,7 @@ def _print_tables(estimate: Estimate, line: Breakdown, shares: dict[str, float])
         found = min(found, turned, key=lambda tables: len(_blocks(tables[0])))
     for table in found:
         origins = [
-            _origin(summary.input_line(estimate, row), shares) if row else ("", "")
+            _origin(working.input_line(estimate, row), shares) if row else ("", "")
             for row in table.inputs
         ]
         _print(Text(table.title, "bold"), INDENT)

@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Literal
 
-from fermi_mcts._api import Estimate, summary
+from fermi_mcts._api import Estimate, summary, working
 from fermi_mcts._api.remarks import where_asked
 from fermi_mcts._api.result import run_file
 from fermi_mcts._errors import InputError
@@ -24,7 +24,7 @@ def markdown(report: Report) -> str:
 def sheet_file(report: Report) -> str:
     """The sheet's text, with any doubt above it and the warnings below, as comments."""
     sheet = report.estimate.sheet or report.sheet
-    if doubts := summary.doubts(report.estimate):
+    if doubts := working.doubts(report.estimate):
         first, *rest = sheet.lines
         first = first.model_copy(update={"heading": "\n".join([*doubts, first.heading]).strip()})
         sheet = sheet.model_copy(update={"lines": (first, *rest)})

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from fermi_mcts._api import summary
+from fermi_mcts._api import summary, working
 from fermi_mcts._api.remarks import what_was_solved, where_asked
 from fermi_mcts._export.canvas import (
     COLOURS,
@@ -181,7 +181,7 @@ class Slide:
     def arithmetic(self) -> None:
         """Set out the working, for an exact product, which has nothing to plot."""
         self._footer()
-        lines = summary.arithmetic(self._estimate)
+        lines = working.arithmetic(self._estimate)
         lines = lines[-MOST_BARS:] if len(lines) > 1 else []
         pitch = min((self._bottom - self._top) / max(len(lines), 1), 44)
         names = min(width_of((each.name for each in lines if each.amount), 18), WIDTH / 2)
@@ -259,7 +259,7 @@ class Slide:
         said = [
             *keys,
             *self._report.warnings,
-            summary.second_working(estimate),
+            working.second_working(estimate),
             say(
                 f"Inputs from a model's memory: {guesses}.",
                 f"モデルの記憶による入力：{guesses}件。",

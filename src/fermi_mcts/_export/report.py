@@ -5,7 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from fermi_mcts._api import Estimate, Uncertainty, checked, estimate_of, summary, uncertainty
+from fermi_mcts._api import (
+    Estimate,
+    Uncertainty,
+    checked,
+    estimate_of,
+    summary,
+    uncertainty,
+    working,
+)
 from fermi_mcts._api.remarks import FAR_OFF, remarks
 from fermi_mcts._api.result import handed_on
 from fermi_mcts._api.tables import ShownTable, tables
@@ -119,7 +127,7 @@ class Report:
             *self.doubts,
             self.answer_in_words,
             *summary.cases(estimate),
-            *summary.prose_steps(estimate),
+            *working.prose_steps(estimate),
             *filter(None, [self.advice]),
             *self.notes,
             self.provenance,
@@ -162,15 +170,15 @@ class Report:
             rows.append(dict(zip(headings, cells, strict=True)))
         return ReportTable({k: v for k, v in headings.items() if any(row[k] for row in rows)}, rows)
 
-    def _arithmetic(self) -> Iterator[summary.ShownLine]:
+    def _arithmetic(self) -> Iterator[working.ShownLine]:
         """The working. Under a line that varies stand its members that have a range or a note."""
         rows, listed = compute(self.sheet).rows, set()
-        for shown in summary.arithmetic(self.estimate):
+        for shown in working.arithmetic(self.estimate):
             yield shown
             for row in (rows[name] for name in shown.parts if name not in listed):
                 listed.add(row.line.name)
                 if not row.uses and (row.term.varies or row.line.note):
-                    member = summary.input_line(self.estimate, row)
+                    member = working.input_line(self.estimate, row)
                     yield replace(member, name=f"  {member.name}")
 
     @property
@@ -191,7 +199,7 @@ class Report:
 
     @property
     def notes(self) -> list[str]:
-        second = summary.second_working(self.estimate)
+        second = working.second_working(self.estimate)
         return [*remarks(self.estimate), *self.warnings, *filter(None, [second])]
 
     @property

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from fermi_mcts._api import summary
+from fermi_mcts._api import working
 from fermi_mcts._api.result import handed_on
 from fermi_mcts._errors import InputError
 from fermi_mcts._research.results import LogEntry, csv_text
@@ -44,7 +44,7 @@ def _cells(entry: LogEntry | Loss) -> list[object]:
     if isinstance(entry, LogEntry) and entry.estimate:
         estimate = handed_on(entry.estimate)
         figures = {"value": estimate.value} | estimate.interval.model_dump(include={"low", "high"})
-        doubts = summary.doubts(estimate)
+        doubts = working.doubts(estimate)
         digits = 15 if doubts or estimate.interval.low == estimate.interval.high else 6
         fields |= {name: float(f"{figure:.{digits}g}") for name, figure in figures.items()}
         fields["warnings"] = " ".join([*doubts, *estimate.warnings])

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
-from fermi_mcts._api import Estimate, parse_run, summary
+from fermi_mcts._api import Estimate, parse_run, working
 from fermi_mcts._api.estimates import Progress
 from fermi_mcts._errors import FermiError, InputError
 from fermi_mcts._export.formats import Kind, rendered
@@ -51,7 +51,7 @@ def feedback_on(draft: PageDraft) -> FeedbackView:
         said=found.checks,
         hints=found.hints,
         comparison=found.sentences,
-        ours=[(each.sign, each.name, each.amount) for each in summary.arithmetic(run)],
+        ours=[(each.sign, each.name, each.amount) for each in working.arithmetic(run)],
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from fermi_mcts._api import Estimate, summary
+from fermi_mcts._api import Estimate, summary, working
 from fermi_mcts._api.remarks import remarks, what_was_solved
 from fermi_mcts._api.result import threshold_of
 from fermi_mcts._errors import InputError
@@ -249,7 +249,7 @@ def _result(
             if len(influences) > 1
         ],
         "admission": summary.admission(estimate),
-        "otherReading": summary.second_working(estimate) if summary.doubts(estimate) else "",
+        "otherReading": working.second_working(estimate) if working.doubts(estimate) else "",
         # A student's units may cancel and still not fit the question, so only the check says so.
         "remarks": [] if draft.practice else [each for each in said if each not in solved],
         "warnings": estimate.warnings,
