@@ -13,6 +13,7 @@ from fermi_mcts._models.protocol import (
     AdapterKind,
     Cost,
     Model,
+    Probe,
     Prompt,
     Reply,
     Request,

@@ -16,7 +16,7 @@ FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"FRMI")
 LOCK_SECONDS = 60
 
-_OPTIONAL = ("grammar", "chat", "independent", "structured", "capped")
+_OPTIONAL = ("grammar", "chat", "independent", "structured", "capped", "probe")
 
 
 class CachedModel:
@@ -62,6 +62,7 @@ class CachedModel:
     def _key(self, request: Request) -> str:
         adapter = self.adapter if request.adapted else None
         asked = asdict(request) | {"temperature": float(request.temperature)}
+        asked["probe"] = request.probe and request.probe.fingerprint
         # Left out where unused, so that the keys of caches from before these fields still hit.
         asked = {name: value for name, value in asked.items() if value or name not in _OPTIONAL}
         text = json.dumps([self.fingerprint, adapter, asked], sort_keys=True)
@@ -130,8 +131,9 @@ def _stored(database: sqlite3.Connection, keys: Iterable[str]) -> dict[str, Repl
 def _decoded(text: str) -> Reply:
     fields = json.loads(text)
     likelihoods = tuple(map(float, fields.get("likelihoods", ())))
+    verdict = None if fields.get("verdict") is None else float(fields["verdict"])
     reply = Reply(
-        tuple(fields["texts"]), Cost(**fields["cost"]), tuple(fields["notes"]), likelihoods
+        tuple(fields["texts"]), Cost(**fields["cost"]), tuple(fields["notes"]), likelihoods, verdict
     )
     if {*map(type, reply.texts + reply.notes)} - {str} or {*map(type, astuple(reply.cost))} - {int}:
         raise TypeError("a text or a count has another type")

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from fermi_mcts._errors import ModelError
 from fermi_mcts._record import Usage
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 THINKS = "The model's thinking could not be turned off, and costs tokens."
 """A note on each reply of such a model, so that a replay from the cache knows of it too."""
@@ -52,6 +57,21 @@ def _join(query: str, reply: str) -> str:
     return f"{query} {reply}" if reply and not query.endswith("\n") else query + reply
 
 
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """A logistic classifier on the hidden states with which the model reads a prompt's lead."""
+
+    fingerprint: str
+    layers: tuple[int, ...]
+    """Whose attention values it sees: their mean over the lead, then those of its last token."""
+    weights: NDArray[np.float32]
+    bias: float
+
+    def chance(self, states: NDArray[np.float32]) -> float:
+        logit = float((states * self.weights).sum(dtype=float)) + self.bias
+        return (1 + math.tanh(logit / 2)) / 2
+
+
 @dataclass(frozen=True)
 class Request:
     prompt: Prompt
@@ -79,6 +99,8 @@ class Request:
     """
     capped: bool = False
     """Whether a budget rests on `most_tokens`, so that a cut-off sample is not asked for again."""
+    probe: Probe | None = None
+    """In place of samples, it asks for this probe's verdict. Only the embedded engine gives one."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +141,8 @@ class Reply:
 
     It is in nats, at temperature 1, among the tokens that the grammar allows.
     """
+    verdict: float | None = None
+    """The chance that the request's probe gives."""
 
     @property
     def failed(self) -> bool:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fermi_mcts._models.engine.checkpoint import FusedMatrix, FusedModel, LowRank
 from fermi_mcts._models.engine.core import bindings
@@ -215,6 +216,11 @@ class CoreNetwork(Network):
         logits = self.core.apply(self.head, x, self._shape.epsilon, tiles)
         return logits[:, : self._shape.vocabulary]
 
+    def values(self, nodes: Sequence[TrieNode], layers: Sequence[int]) -> Floats:
+        words = np.stack([self._values(slot)[list(layers)] for slot in slots_of(nodes)])
+        pairs = np.stack([words << 16, words], axis=-1).view(np.float32)
+        return pairs[..., : self._shape.head_width // 2, :].reshape(len(nodes), -1)
+
     def snapshot(self, page: Page) -> Bytes:
         assert page.memory is not None
         return page.memory
@@ -243,6 +249,11 @@ class CoreNetwork(Network):
         self.core.forward(self._network, each)
         for slot, output in zip(slots, x, strict=True):
             self._output(slot)[:] = output[: self._shape.width]
+
+    def _values(self, slot: int) -> NDArray[np.uint32]:
+        words = self.snapshot(self._pages[slot // PAGE])[: self._outputs_start].view(np.uint32)
+        heads = words.reshape(self._shape.layers, self._shape.key_heads, 2, PAGE, -1)
+        return heads[:, :, 1, slot % PAGE]
 
     def _output(self, slot: int) -> Floats:
         outputs = self.snapshot(self._pages[slot // PAGE])[self._outputs_start :]

@@ -5,7 +5,7 @@ There are no tensors here, only bookkeeping.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -107,6 +107,17 @@ class Decoder:
             streams = self._advance(streams)
         self._foreseen = streams
         return [Reply(tuple(t.texts), t.cost, likelihoods=tuple(t.likelihoods)) for t in tasks]
+
+    def read(self, tasks: Sequence[Generation]) -> Iterator[Generation]:
+        """Compute prompts, and draw nothing. Each task is yielded before any of it is evicted."""
+        streams = [Stream(task, task.prompt, [], None) for task in tasks]
+        while streams:
+            rows, _ = self._plan(streams)
+            for stream in streams:
+                stream.pay()
+            self.step(rows, [], None)
+            yield from (stream.task for stream in streams if stream.tip.slot is not None)
+            streams = [stream for stream in streams if stream.tip.slot is None]
 
     def foresee(self, tasks: Sequence[Generation]) -> None:
         """Samples are written in the passes of others. A prompt with none fills spare rows."""

@@ -3,12 +3,15 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from fermi_mcts._errors import InputError, ModelError
 from fermi_mcts._models.engine.architecture import Shape
 from fermi_mcts._models.engine.cache import SPECIMEN, PrefixCache
 from fermi_mcts._models.engine.constraints import Constraints
+from fermi_mcts._models.engine.core.bindings import Floats
 from fermi_mcts._models.engine.decoder import Decoder, Generation
 from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.lookahead import Lookahead
@@ -49,8 +52,20 @@ class Engine:
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         with self._decoder() as decoder:
             tasks = [self._task(decoder.trie, request) for request in requests]
+            verdicts = {}
             with self.batcher.membership():
-                return decoder.run(tasks)
+                for task in decoder.read([each for each in tasks if each.request.probe]):
+                    if probe := task.request.probe:
+                        verdicts[task] = probe.chance(self._states(task, probe.layers))
+                replies = zip(tasks, decoder.run(tasks), strict=True)
+            return [replace(reply, verdict=verdicts.get(task)) for task, reply in replies]
+
+    def states(self, requests: Sequence[Request], layers: Sequence[int]) -> list[Floats]:
+        """What a probe on these layers would see of each request, to fit one."""
+        with self._decoder() as decoder, self.batcher.membership():
+            tasks = [self._task(decoder.trie, request) for request in requests]
+            found = {task: self._states(task, layers) for task in decoder.read(tasks)}
+            return [found[task] for task in tasks]
 
     def foresee(self, requests: Sequence[Request]) -> None:
         """Begin on likely requests in the passes of others. It changes no reply, and no cost."""
@@ -92,6 +107,15 @@ class Engine:
         grammar = request.grammar
         constraint = self.constraints.start(grammar, request.stop) if grammar else None
         return Generation(request, trie.node(tokens, request.adapted), constraint, is_foreseen)
+
+    def _states(self, task: Generation, layers: Sequence[int]) -> Floats:
+        request, lead = task.request, [task.prompt]
+        start = len(self.encoder.tokens(replace(request.prompt, lead=""), request.chat))
+        while (parent := lead[-1].parent) and parent.position >= start:
+            lead.append(parent)
+        with self.batcher.lock:
+            values = self.batcher.network.values(lead, layers)
+        return np.concatenate([values.mean(axis=0), values[0]])
 
     def _tokens(self, request: Request) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """All of the prompt's, and those of its fixed beginning."""

@@ -51,6 +51,10 @@ class Network(ABC):
         """A row for each node. Only those of the `needed` tokens are sure to be set."""
 
     @abstractmethod
+    def values(self, nodes: Sequence[TrieNode], layers: Sequence[int]) -> Floats:
+        """A row for each node: its attention values in those layers, head after head."""
+
+    @abstractmethod
     def snapshot(self, page: Page) -> Bytes: ...
 
     @abstractmethod

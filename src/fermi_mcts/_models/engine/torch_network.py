@@ -90,6 +90,10 @@ class TorchNetwork(Network):
     def logits(self, nodes: Sequence[TrieNode], needed: Tokens | None = None) -> Floats:
         return self._head(self._outputs[slots_of(nodes)]).cpu().numpy()
 
+    def values(self, nodes: Sequence[TrieNode], layers: Sequence[int]) -> Floats:
+        stored = self._pool[slots_of(nodes)][:, list(layers), self._shape.key_heads :]
+        return stored.flatten(1).float().cpu().numpy()
+
     def snapshot(self, page: Page) -> Bytes:
         return (
             torch.cat([part.flatten().view(torch.uint8) for part in self._parts(page)])
