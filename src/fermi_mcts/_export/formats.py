@@ -18,7 +18,7 @@ from fermi_mcts._text import one_line
 
 
 def markdown(report: Report) -> str:
-    return fill("report.md", report=report, summary=summary)
+    return fill("report.md", report=report, summary=summary, working=working)
 
 
 def sheet_file(report: Report) -> str:

@@ -1,6 +1,6 @@
 """An estimate as HTML with its charts: a page of its own, or a fragment for a notebook."""
 
-from fermi_mcts._api import Estimate, summary
+from fermi_mcts._api import Estimate, summary, working
 from fermi_mcts._export.charts import density_svg, tornado_svg
 from fermi_mcts._export.renderer import fill
 from fermi_mcts._export.report import Report, report_of
@@ -17,4 +17,6 @@ def notebook_html(estimate: Estimate) -> str:
 
 def _html(template: str, report: Report) -> str:
     tornado, density = tornado_svg(report.estimate), density_svg(report.estimate)
-    return fill(template, report=report, summary=summary, tornado=tornado, density=density)
+    return fill(
+        template, report=report, summary=summary, working=working, tornado=tornado, density=density
+    )
