@@ -8,7 +8,7 @@ import logging
 import mmap
 import os
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -22,6 +22,7 @@ from fermi_mcts._models.engine.checkpoint import Checkpoint, weights_fingerprint
 from fermi_mcts._models.engine.core.bindings import GROUP, Bytes, Core, aligned_zeros, round_up
 from fermi_mcts._models.engine.core_network import CoreNetwork, InputStatistics, QuantizedModel
 from fermi_mcts._models.engine.decoder import ROWS_PER_PASS
+from fermi_mcts._models.engine.encoder import PromptEncoder
 from fermi_mcts._models.engine.network import Network
 from fermi_mcts._models.engine.trie import PAGE, Page, Trie
 
@@ -32,8 +33,6 @@ ROWS_AT_ONCE = 32
 
 log = logging.getLogger("fermi_mcts")
 
-Encoder = Callable[[str], Sequence[int]]
-
 
 def model_cache(checkpoint: Checkpoint, precision: str) -> Path:
     """A model whose config or any weight has changed gets another folder."""
@@ -41,7 +40,7 @@ def model_cache(checkpoint: Checkpoint, precision: str) -> Path:
     return cache_folder() / "models" / name
 
 
-def load_weights(core: Core, weights: QuantizedModel, folder: Path, encode: Encoder) -> str:
+def load_weights(core: Core, weights: QuantizedModel, folder: Path, encoder: PromptEncoder) -> str:
     """Put them in place, preparing them if need be. Returns a mark of this preparation."""
     path = folder / "weights-2.bin"
 
@@ -51,7 +50,7 @@ def load_weights(core: Core, weights: QuantizedModel, folder: Path, encode: Enco
 
     with ThreadPoolExecutor(1) as beside:  # The checksum is taken while the tokenizer loads.
         checked = beside.submit(stored)
-        specimen = encode(SPECIMEN.read_text("utf-8"))
+        specimen = encoder.tokenizer.encode(SPECIMEN.read_text("utf-8"))
     if (memory := checked.result()) is None:
         with ExitStack() as held:
             with suppress(OSError):  # Then the file cannot be written either, which is said below.

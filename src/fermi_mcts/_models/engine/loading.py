@@ -92,7 +92,7 @@ def quantized_weights(
     core = Core(library, chosen_kernels(library), hardware.thread_count(), max(widest, *sizes))
     weights = QuantizedModel(model, hardware.BITS[precision])
     cache = model_cache(model.checkpoint, precision)
-    mark = load_weights(core, weights, cache, encoder.tokenizer.encode)
+    mark = load_weights(core, weights, cache, encoder)
     return core, weights, mark
 
 
