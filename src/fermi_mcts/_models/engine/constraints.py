@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -38,10 +39,13 @@ class Constraint:
     def is_complete(self) -> bool:
         return self.matcher.is_stopped() and not self.matcher.is_error()
 
+    def allows(self, tokens: Sequence[int]) -> bool:
+        return self.matcher.validate_tokens(list(tokens)) == len(tokens)
+
     def allowed(self) -> Tokens:
         """There are none if the grammar has proved too complex."""
         mask = np.frombuffer(self.matcher.compute_logit_bias(), np.uint8) != 0
-        if self.stop and self.matcher.validate_tokens(self.stop) == len(self.stop):
+        if self.stop and self.allows(self.stop):
             mask[self.end_tokens] = True
         return np.flatnonzero(mask[:0] if self.matcher.is_error() else mask)
 

@@ -5,9 +5,9 @@ There are no tensors here, only bookkeeping.
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 import numpy as np
 
@@ -22,8 +22,13 @@ ROWS_PER_PASS = 64
 """Beyond this, a pass is no faster for each row."""
 NEGLIGIBLE = 18.0
 """A token this many nats less likely than the best is never drawn."""
-PROMPT_ROW = 0.08
-"""The share of a pass that is saved by computing a row of a foreseen prompt now."""
+# What spare rows cost and save, where a row of a wide pass costs 1.
+SPARE_ROW = (0.15, 0.5)
+"""The cost of one in the first half of a narrow pass, and in the second."""
+ROW_AHEAD = 0.6
+"""The gain from a row that is needed later."""
+SAVED_PASS = 3.0
+"""The gain from right drafts for all the streams that wait on each other."""
 FEW_TOKENS = 4096
 """More than so many lie in nearly every tile of the last matrix, so all logits are computed."""
 
@@ -66,6 +71,9 @@ class Stream:
         self.tokens += (token,)
         self.tip = self.tip.child(token)
         self.task.cost += Cost(generated_tokens=len(self.samples))
+
+    def allows(self, tokens: Sequence[int]) -> bool:
+        return self.constraint is None or self.constraint.allows(tokens)
 
     def follow_foreseen(self) -> bool:
         """Add the likeliest token, if that is known and there is room."""
@@ -221,24 +229,29 @@ class Decoder:
 def _free_riders(
     lookahead: Lookahead, streams: list[Stream]
 ) -> tuple[list[TrieNode], list[TrieNode]]:
-    """Drafts that the grammars allow, and rows of foreseen prompts: the best that ride free."""
+    """Drafts and rows of foreseen prompts: the best, while they gain more than they cost."""
     for stream in streams:
         lookahead.read(stream.tip)
     needed = {node for stream in streams for node in stream.tip.uncomputed()}
-    if (room := lookahead.rows - len(needed)) <= 0:
+    if len(needed) >= lookahead.rows:
         return [], []
-    worth: dict[TrieNode, float] = {}
-    for stream in streams:
-        drafts = list(islice(lookahead.drafts(node := stream.tip), room))
-        if stream.constraint:
-            del drafts[stream.constraint.matcher.validate_tokens([t for _, t in drafts]) :]
-        # A right draft saves a pass only if its stream is the last of its batch to end.
-        batch = sum(each.task.is_foreseen == stream.task.is_foreseen for each in streams)
-        worth |= {(node := node.child(token)): chance / batch for chance, token in drafts}
-    prompts = dict.fromkeys(lookahead.prompt_rows(room), PROMPT_ROW)
-    ranked = sorted((prompts | worth).items(), key=lambda each: -each[1])
-    best = [node for node, _ in ranked if node.slot is None and node not in needed][:room]
-    return [node for node in best if node in worth], [node for node in best if node not in worth]
+
+    def drafts(stream: Stream) -> Iterator[tuple[float, TrieNode]]:
+        request = stream.task.request
+        batch = sum(each.task.request.adapted == request.adapted for each in streams)
+        for chance, node in lookahead.drafts(stream.tip, stream.allows):
+            yield chance * (ROW_AHEAD + SAVED_PASS / batch), node
+
+    prompts = lookahead.prompt_rows(lookahead.rows)
+    offers = [((ROW_AHEAD, row) for row in prompts), *map(drafts, streams)]
+    best: list[TrieNode] = []
+    for gain, node in heapq.merge(*offers, key=lambda offer: -offer[0]):
+        rows = len(needed) + len(best)
+        if rows == lookahead.rows or gain < SPARE_ROW[2 * rows // lookahead.rows]:
+            break
+        if node.slot is None and node not in needed and node not in best:
+            best.append(node)
+    return [node for node in best if node not in prompts], [n for n in best if n in prompts]
 
 
 def before_stop(text: str, stops: Sequence[str]) -> str | None:

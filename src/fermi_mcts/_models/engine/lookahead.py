@@ -1,18 +1,24 @@
 """What to compute in a pass's spare rows: drafts of the next tokens, and foreseen prompts.
 
-A pass of a few rows takes as long as one of a single row. A draft is what followed the same tokens
-earlier in the question. Tokens are drawn from the model alone, and a right draft saves their pass.
+A pass of a few rows takes little longer than one of a single row. A draft is what followed the same
+tokens earlier in the question. Tokens are drawn from the model alone, and a right draft saves their
+pass.
 """
 
+import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from itertools import islice
 
 from fermi_mcts._models.engine.trie import TrieNode
 
-CHANCES = (0.3, 0.55, 0.7, 0.85)
-"""That a token comes again after the same 1, 2, 3 or 4 tokens, if no other has come there."""
-LEAST_CHANCE = 0.05
+CONTEXT = 4
+"""The most tokens that a draft follows from."""
+NOVELTY = 4
+"""Witten and Bell's smoothing: each distinct token seen leaves this count to a shorter context."""
+
+Draft = tuple[int, ...]
 
 
 class Lookahead:
@@ -24,7 +30,7 @@ class Lookahead:
         self._following: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
         self._read: set[TrieNode] = set()
         for place, token in enumerate(usual):
-            self._count(tuple(usual[max(place - len(CHANCES), 0) : place]), token)
+            self._count(tuple(usual[max(place - CONTEXT, 0) : place]), token)
 
     def read(self, node: TrieNode) -> None:
         """Take in the text that leads to a node."""
@@ -33,22 +39,39 @@ class Lookahead:
             self._count(_last_tokens(node.parent), node.token)
             node = node.parent
 
-    def drafts(self, tip: TrieNode) -> Iterator[tuple[float, int]]:
-        """The likeliest tokens after a node, each with the chance that all up to it come true."""
-        tokens, chance = _last_tokens(tip), 1.0
-        while context := next((each for each in _endings(tokens) if each in self._following), ()):
-            seen = self._following[context]
-            [(token, count)] = seen.most_common(1)
-            chance *= (count - 1 + CHANCES[len(context) - 1]) / seen.total()
-            if chance < LEAST_CHANCE:
+    def drafts(
+        self, tip: TrieNode, allows: Callable[[Draft], bool]
+    ) -> Iterator[tuple[float, TrieNode]]:
+        """A tree of nodes after the tip, each with its chance of being drawn, likeliest first."""
+        frontier: list[tuple[float, Draft]] = []
+        before, chance, draft = _last_tokens(tip), 1.0, Draft()
+        while True:
+            for token, share in self._chances(before, draft, allows).items():
+                heapq.heappush(frontier, (-chance * share, (*draft, token)))
+            if not frontier:
                 return
-            yield chance, token
-            tokens = (*tokens, token)[-len(CHANCES) :]
+            negated, draft = heapq.heappop(frontier)
+            yield (chance := -negated), reduce(TrieNode.child, draft, tip)
 
     def prompt_rows(self, most: int) -> list[TrieNode]:
         """The next ones to compute, parents first."""
         self.prompts = [end for end in self.prompts if end.slot is None]
         return list(islice((row for end in self.prompts for row in end.uncomputed()), most))
+
+    def _chances(
+        self, before: tuple[int, ...], draft: Draft, allows: Callable[[Draft], bool]
+    ) -> dict[int, float]:
+        """Of the next token, by what has followed each ending of the text."""
+        chances: dict[int, float] = defaultdict(float)
+        left = 1.0
+        for context in _endings((*before, *draft)[-CONTEXT:]):
+            following = self._following.get(context, Counter())
+            if seen := {token: n for token, n in following.items() if allows((*draft, token))}:
+                left /= sum(seen.values()) + NOVELTY * len(seen)
+                for token, count in seen.items():
+                    chances[token] += left * count
+                left *= NOVELTY * len(seen)
+        return chances
 
     def _count(self, before: tuple[int, ...], token: int) -> None:
         for context in _endings(before):
@@ -57,7 +80,7 @@ class Lookahead:
 
 def _last_tokens(node: TrieNode) -> tuple[int, ...]:
     tokens: tuple[int, ...] = ()
-    while node.parent and len(tokens) < len(CHANCES):
+    while node.parent and len(tokens) < CONTEXT:
         tokens, node = (node.token, *tokens), node.parent
     return tokens
 
