@@ -1,8 +1,6 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from tiny_models import our_logits
 
 from fermi_mcts import ModelError
 from fermi_mcts._models import Prompt, Request
@@ -52,14 +50,6 @@ def test_forced_text_keeps_to_the_limit(small_model):
     assert reply.texts == ("", "")
     assert reply.cost.tokens <= small_model.most_tokens(request)
     assert all(small_model.generate([replace(request, limit=12)])[0].texts)
-
-
-def test_a_likelihood_is_the_mean_over_drawn_tokens(small_model):
-    [reply] = small_model.generate([Request(COUNTING, temperature=0)])
-    tokens = small_model.encoder.tokenizer.encode(f"{COUNTING.text} 13\n")
-    logits = our_logits(small_model, [tokens])[0][-5:-1]
-    chances = np.exp(logits[range(4), tokens[-4:]]) / np.exp(logits).sum(1)
-    assert reply.likelihoods == pytest.approx([np.log(chances).mean()], abs=1e-4)
 
 
 def test_a_wrong_grammar_is_named(small_model):

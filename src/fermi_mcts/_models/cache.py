@@ -130,11 +130,8 @@ def _stored(database: sqlite3.Connection, keys: Iterable[str]) -> dict[str, Repl
 
 def _decoded(text: str) -> Reply:
     fields = json.loads(text)
-    likelihoods = tuple(map(float, fields.get("likelihoods", ())))
     verdict = None if fields.get("verdict") is None else float(fields["verdict"])
-    reply = Reply(
-        tuple(fields["texts"]), Cost(**fields["cost"]), tuple(fields["notes"]), likelihoods, verdict
-    )
+    reply = Reply(tuple(fields["texts"]), Cost(**fields["cost"]), tuple(fields["notes"]), verdict)
     if {*map(type, reply.texts + reply.notes)} - {str} or {*map(type, astuple(reply.cost))} - {int}:
         raise TypeError("a text or a count has another type")
     return reply

@@ -136,11 +136,6 @@ class Reply:
     cost: Cost = Cost()
     notes: tuple[str, ...] = ()
     """What the user should know, such as a parameter that a server refused."""
-    likelihoods: tuple[float, ...] = ()
-    """Each sample's mean log-probability of a drawn token, or none where the model cannot tell.
-
-    It is in nats, at temperature 1, among the tokens that the grammar allows.
-    """
     verdict: float | None = None
     """The chance that the request's probe gives."""
 

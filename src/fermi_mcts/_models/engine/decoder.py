@@ -46,7 +46,6 @@ class Generation:
 
     def __post_init__(self) -> None:
         self.texts = [""] * self.request.samples
-        self.likelihoods = [0.0] * self.request.samples
 
     @property
     def is_greedy(self) -> bool:
@@ -63,8 +62,6 @@ class Stream:
     samples: list[int]
     constraint: Constraint | None
     tokens: tuple[int, ...] = ()
-    surprises: tuple[float, ...] = ()
-    """The negative log-probability of each token that was drawn, rather than forced."""
     allowed: Tokens | None = None
 
     def append(self, token: int) -> None:
@@ -79,10 +76,8 @@ class Stream:
         """Add the likeliest token, if that is known and there is room."""
         if self.tip.likeliest is None or len(self.tokens) == self.task.request.limit:
             return False
-        token, surprise = self.tip.likeliest
         self.pay()
-        self.surprises += (surprise,)
-        self.append(token)
+        self.append(self.tip.likeliest)
         return True
 
     def pay(self) -> None:
@@ -114,7 +109,7 @@ class Decoder:
         while streams and not streams[0].task.is_foreseen:
             streams = self._advance(streams)
         self._foreseen = streams
-        return [Reply(tuple(t.texts), t.cost, likelihoods=tuple(t.likelihoods)) for t in tasks]
+        return [Reply(tuple(t.texts), t.cost) for t in tasks]
 
     def read(self, tasks: Sequence[Generation]) -> Iterator[Generation]:
         """Compute prompts, and draw nothing. Each task is yielded before any of it is evicted."""
@@ -183,17 +178,15 @@ class Decoder:
         task, allowed = stream.task, stream.allowed
         logits = logits if allowed is None else logits[allowed]
         drawn = self.draw(stream, logits)
-        normaliser = log_sum_exp(logits)
         forks = []
         for index in dict.fromkeys(drawn):
             token = index if allowed is None else int(allowed[index])
             samples = [s for s, its in zip(stream.samples, drawn, strict=True) if its == index]
             constraint = stream.constraint and stream.constraint.after(token)
-            surprises = (*stream.surprises, normaliser - float(logits[index]))
-            forks.append(Stream(task, stream.tip, samples, constraint, stream.tokens, surprises))
+            forks.append(Stream(task, stream.tip, samples, constraint, stream.tokens))
             forks[-1].append(token)
             if task.is_foreseen and task.is_greedy:
-                stream.tip.likeliest = token, surprises[-1]
+                stream.tip.likeliest = token
         return [fork for fork in forks if self._goes_on(fork)]
 
     def _goes_on(self, stream: Stream) -> bool:
@@ -215,7 +208,6 @@ class Decoder:
             return True
         for sample in stream.samples:
             task.texts[sample] = text or ""
-            task.likelihoods[sample] = -sum(stream.surprises) / max(len(stream.surprises), 1)
         return False
 
     def _ended(self, stream: Stream, certain: str = "", is_complete: bool = False) -> str | None:
@@ -258,11 +250,6 @@ def before_stop(text: str, stops: Sequence[str]) -> str | None:
     """The text up to its first stop string, or None if it has none."""
     found = [index for stop in stops if (index := text.find(stop)) >= 0]
     return text[: min(found)] if found else None
-
-
-def log_sum_exp(logits: Floats) -> float:
-    best = logits.max()
-    return float(best + np.log(np.exp(logits - best).sum()))
 
 
 def draw(

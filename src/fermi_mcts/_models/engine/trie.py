@@ -36,8 +36,8 @@ class TrieNode:
     last_needed: int = -1
     is_unpaid: bool = False
     """Whether it is computed, and no request has needed it yet."""
-    likeliest: tuple[int, float] | None = None
-    """The likeliest next token and its negative log-probability, if a foreseen request drew it."""
+    likeliest: int | None = None
+    """The likeliest next token, if a foreseen request drew it."""
     is_borrowed: bool = False
     """Whether it is part of a fixed prompt, which all tries share and none evicts."""
 
