@@ -4,6 +4,7 @@ import pytest
 
 from fermi_mcts import ModelError
 from fermi_mcts._models import Prompt, Request
+from fermi_mcts._models.engine.constraints import Constraint
 from fermi_mcts._models.grammar import follows, literal
 
 COUNTING = Prompt("Count on.", (("1, 2,", "3"), ("5, 6,", "7"), ("20, 21,", "22")), "11, 12,")
@@ -50,6 +51,19 @@ def test_forced_text_keeps_to_the_limit(small_model):
     assert reply.texts == ("", "")
     assert reply.cost.tokens <= small_model.most_tokens(request)
     assert all(small_model.generate([replace(request, limit=12)])[0].texts)
+
+
+@pytest.mark.parametrize("temperature", [0, 0.3, 1])
+@pytest.mark.parametrize("chat", [False, True])
+@pytest.mark.parametrize("words", [r"[^\n]{1,20}", "[ a-z]{1,20}"])
+def test_checking_the_likely_tokens_draws_what_a_whole_mask_would(
+    small_model, monkeypatch, words, chat, temperature
+):
+    fields = {"samples": 6, "temperature": temperature, "chat": chat}
+    lazily = ask(small_model, f"start: /{words}/", **fields)
+    monkeypatch.setattr(Constraint, "allows_many", False)
+    assert lazily == ask(small_model, f"start: /{words}/", **fields)
+    assert lazily.cost.generated_tokens
 
 
 def test_a_wrong_grammar_is_named(small_model):

@@ -6,10 +6,13 @@ import json
 from dataclasses import replace
 from functools import cache, lru_cache
 
-from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper
+from llguidance import LLMatcher, LLParserLimits, LLTokenizer, TokenizerWrapper
 
 from fermi_mcts._errors import ModelError
 from fermi_mcts._models.protocol import Reply, Request
+
+_LIMITS = LLParserLimits(precompute_large_lexemes=False, step_lexer_fuel=2_000_000)
+"""Few steps need a whole mask. So the lexer is built as steps come, and they get more fuel."""
 
 
 def literal(text: str) -> str:
@@ -37,7 +40,7 @@ def checked(request: Request, reply: Reply) -> Reply:
 
 
 def compiled(grammar: str, tokenizer: LLTokenizer) -> LLMatcher:
-    matcher = LLMatcher(tokenizer, grammar, log_level=0)
+    matcher = LLMatcher(tokenizer, grammar, log_level=0, limits=_LIMITS)
     if matcher.is_error():
         raise ModelError(f"A request's grammar is not valid: {matcher.get_error()}")
     return matcher

@@ -63,6 +63,7 @@ class Stream:
     constraint: Constraint | None
     tokens: tuple[int, ...] = ()
     allowed: Tokens | None = None
+    """Its next tokens, unless very many are allowed."""
 
     def append(self, token: int) -> None:
         self.tokens += (token,)
@@ -176,6 +177,10 @@ class Decoder:
 
     def _fork(self, stream: Stream, logits: Floats) -> list[Stream]:
         task, allowed = stream.task, stream.allowed
+        if allowed is None and stream.constraint:
+            likely = likely_tokens(logits, task.request.temperature)
+            if not len(allowed := stream.constraint.allowed_of(likely, int(logits.argmax()))):
+                return []
         logits = logits if allowed is None else logits[allowed]
         drawn = self.draw(stream, logits)
         forks = []
@@ -201,7 +206,7 @@ class Decoder:
             for token in tokens[:room]:
                 stream.append(token)
             if len(tokens) <= room:
-                stream.allowed = constraint.allowed()
+                stream.allowed = None if constraint.allows_many else constraint.allowed()
                 text = self._ended(stream, certain.decode(errors="replace"), constraint.is_complete)
         is_stuck = stream.allowed is not None and not len(stream.allowed)
         if text is None and len(stream.tokens) < task.request.limit and not is_stuck:
@@ -252,6 +257,11 @@ def before_stop(text: str, stops: Sequence[str]) -> str | None:
     return text[: min(found)] if found else None
 
 
+def likely_tokens(logits: Floats, temperature: float) -> Tokens:
+    """All that can be drawn."""
+    return np.flatnonzero(logits >= logits.max() - NEGLIGIBLE * temperature)
+
+
 def draw(
     logits: Floats,
     temperature: float,
@@ -262,8 +272,7 @@ def draw(
     """Each draw has the model's distribution. Unless independent, together they vary less."""
     if temperature == 0:
         return [int(logits.argmax())] * count
-    best = logits.max()
-    likely = np.flatnonzero(logits >= best - NEGLIGIBLE * temperature)
+    best, likely = logits.max(), likely_tokens(logits, temperature)
     if independent or count == 1:
         points = rng.random(count)
     else:  # Systematic sampling: evenly spaced points, over the tokens in order of likelihood.
