@@ -26,7 +26,7 @@ from fermi_mcts._search.selection import LEAST_SHARE, poll_of
 
 SHARPNESS = 6
 """A path that is a power of ten off counts as e^-2 of an exact one."""
-PRIOR = Marks(*[0.7] * 3, 0.4, 0.7, 0.3, 0.34, 0.5, 0.3, 0.5, 0.3, 0.3)
+PRIOR = Marks(0.5, *[0.7] * 2, 0.4, 0.7, 0.3, 0.34, 0.5, 0.3, 0.5, 0.3, 0.3)
 """Chosen by judgement. A mark that is seldom seen keeps its factor from here."""
 SHRINKAGE = 2
 
@@ -55,7 +55,7 @@ def marks_in(path, question, others):
         return marks_of_recall(path.sheet, question, [e.sheet for e in others if e.formula])
     numbers, wanted = with_this_year(numbers_of(question)), wanted_unit(question)
     fit = finished_sheet(Task(question), read_draft(path.steps), numbers, wanted)
-    marks = marks_of(replace(fit, sheet=path.sheet), question)
+    marks = marks_of(replace(fit, sheet=path.sheet), question, path.sense)
     as_written = math.prod(map(math.pow, FACTORS, marks))
     return marks._replace(cut_short=path.reward < as_written * math.sqrt(FACTORS.cut_short))
 

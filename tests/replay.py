@@ -1,6 +1,6 @@
 """The shipped model's recorded replies, so that tests meet real ones without loading it.
 
-After a change to a prompt, a grammar, the almanac or the adapter, record again with
+After a change to a prompt, a grammar, the almanac, the adapter or its probe, record again with
 `python tests/replay.py`, and read the difference in the sheets.
 """
 
@@ -46,7 +46,12 @@ class ReplayedModel:
         self.replies = replies
 
     def generate(self, requests):
-        return [Reply(tuple(self.replies[_key(e)].split("\n", e.samples - 1))) for e in requests]
+        return [self._reply(each, self.replies[_key(each)]) for each in requests]
+
+    def _reply(self, request, recorded):
+        if request.probe:
+            return Reply((), verdict=recorded)
+        return Reply(tuple(recorded.split("\n", request.samples - 1)))
 
     def most_tokens(self, request):
         return 0
@@ -62,7 +67,7 @@ class RecordingModel(ReplayedModel):
 
     def generate(self, requests):
         for request, reply in zip(requests, self._model.generate(requests), strict=True):
-            self.replies[_key(request)] = "\n".join(reply.texts)
+            self.replies[_key(request)] = reply.verdict if request.probe else "\n".join(reply.texts)
         return super().generate(requests)
 
 

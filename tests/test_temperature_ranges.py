@@ -85,3 +85,8 @@ def test_splitting_a_recalled_temperature_keeps_its_range():
 def test_the_almanac_s_room_is_neither_frozen_nor_boiling():
     found = calc("room temperature = ? °C", guess=False)
     assert ends(found, "degC") == approx([9, 31], abs=1)
+
+
+@pytest.mark.parametrize(("sample", "celsius"), [("0.5 °C", 0.5), ("37 °C", 37), ("212 °F", 100)])
+def test_a_recalled_temperature_keeps_its_degrees(sample, celsius):
+    assert ask("How hot is it?", {"A:": [sample]}, unit="degC").value == approx(celsius, abs=0.01)

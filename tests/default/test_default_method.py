@@ -162,7 +162,7 @@ def test_terminal_escapes_never_reach_the_record():
         ("fermi-mcts", {"force_number": False}, "force_number"),
         ("fermi-mcts", {"match_tokens": 9}, "match_tokens"),
         ("pooling", {"N": 3}, "iterations"),
-        ("fermi-mcts", {"K": 3}, "candidates"),
+        ("cot", {"K": 3}, "candidates"),
         ("paper", {"effort": "low"}, "effort"),
         ("paper", {"index": "."}, "index"),
         ("paper", {"checkpoint": "x"}, "checkpoint"),
@@ -177,7 +177,7 @@ def test_a_setting_that_cannot_act_is_refused_by_name(method, setting, name):
 
 def test_a_run_records_only_its_methods_settings(tuners):
     assert {"effort", "samples"} <= tuners.settings.keys()
-    assert not {"candidates", "depth", "match_tokens"} & tuners.settings.keys()
+    assert not {"wave", "depth", "match_tokens"} & tuners.settings.keys()
 
 
 def test_no_answer_is_said_plainly():

@@ -84,18 +84,6 @@ def test_two_routes_that_agree_outweigh_the_one_that_is_drawn_most():
     assert ask(drawing(sheets, "none", guesses), N=30).value in (20, 30)
 
 
-def test_an_entry_about_something_else_counts_against_its_sheet():
-    def reward(question):
-        sheet = "want: kg\nroute: fact\nmass of a grain of rice = ? kg"
-        model = taught([f"{sheet}\nanswer = [mass of a grain of rice]"], direct="none")
-        [path] = estimate(question, model=model).paths
-        return path.reward
-
-    assert reward("What is the mass of a grain of sand?") == approx(
-        FACTORS.off_topic * reward("What is the mass of a grain of rice?")
-    )
-
-
 @pytest.mark.parametrize(("sound", "is_guessed"), [(1, True), (2, False)])
 def test_a_flawed_sheet_gets_no_guesses_beside_two_sound_ones(sound, is_guessed):
     flawed = "want: bakery\nroute: parts\nloaves = ? loaf\nstreets = ? street/oven"

@@ -78,12 +78,12 @@ METHODS: dict[str, Method] = {
     DEFAULT_METHOD: Method(
         estimate_by_search,
         lambda settings: (settings.iterations, 30 * settings.iterations),
-        _SHEETS | _TREE | {"effort", "routes", "second_reading"},
+        _SHEETS | _TREE | {"effort", "candidates", "routes", "second_reading"},
         _SHEET_DEFAULTS | {"branching": 16, "early_stop": True, "second_reading": True},
         {
-            "low": {"iterations": 5},
-            "medium": {"iterations": 18},
-            "high": {"iterations": 54, "branching": 32, "samples": 16},
+            "low": {"iterations": 5, "candidates": 1},
+            "medium": {"iterations": 18, "candidates": 1},
+            "high": {"iterations": 28, "candidates": 3},
         },
         computes=True,
         basis="guess",

@@ -193,7 +193,8 @@ def _path_heading(estimate: Estimate, index: int) -> Text:
     path = estimate.paths[index]
     value = "no answer" if path.value is None else summary.amount(estimate, path.value, path.unit)
     mark = ", chosen" if index == estimate.chosen else ""
-    about = f"  reward {path.reward:.2f}, votes {path.votes:.3g}{mark}"
+    sense = "" if path.sense is None else f", sense {path.sense:.0%}"
+    about = f"  reward {path.reward:.2f}, votes {path.votes:.3g}{sense}{mark}"
     return Text.assemble(f"\nPath {index + 1}: ", (value, "bold"), (about, "dim"))
 
 

@@ -216,7 +216,8 @@ def _in_dimension(sample: Quantity, unknown: Unknown) -> Quantity | None:
 def spread_factor(name: str, value: Quantity, spread: float, **about: object) -> Factor:
     """A factor to three figures, lognormal with a standard deviation of `spread` decades."""
     value = from_zero(value)
-    middle = float(f"{value.value:.3g}") if spread else value.value
+    figures = 6 if value.unit == "K" else 3  # To three, 0.5 °C would become 0.85 °C.
+    middle = float(f"{value.value:.{figures}g}") if spread else value.value
     reach = 10 ** (Z_95 * min(spread, 10))
     whole = Quantity(1).to(value.unit).value if names_a_share(name) and value.fits("") else 0
     high = min(middle * reach, whole) if middle <= whole else middle * reach

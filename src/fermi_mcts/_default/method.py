@@ -20,13 +20,15 @@ from fermi_mcts._models import Request
 from fermi_mcts._search.path_rewards import path_rewards
 from fermi_mcts._search.paths import Branch, Findings, Path, path_of, search
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._search.selection import AGREEMENT, CONSENSUS, SAME, poll_of
+from fermi_mcts._search.selection import AGREEMENT, CONSENSUS, SAME, SENSIBLE, poll_of
 from fermi_mcts._search.tree import Candidate
 from fermi_mcts._sheet import Sheet, are_given, compute, line_of
 
 MOST_KNOWN = 8
 ENOUGH_SHEETS = 2
 """Beside so many sound ones, a flawed sheet hardly ever wins, and its unknowns are not guessed."""
+SENSELESS = 0.35
+"""Nor are those of a sheet with less chance of making sense, beside one that probably does."""
 REPEATS = 0.25
 """The power of its likelihood that a sheet with guesses has for votes.
 
@@ -39,7 +41,7 @@ def estimate_by_search(problem: Problem) -> Iterator[Findings]:
     if found := from_the_files(problem):
         yield found
         return
-    settings, sheets = problem.settings, SheetReasoner(problem)
+    settings, sheets = problem.settings, SheetReasoner(problem, problem.settings.candidates)
     width = math.ceil(settings.iterations / (3 if problem.earlier else 5))
     for findings in search(
         sheets,
@@ -65,7 +67,7 @@ def estimate_by_pooling(problem: Problem) -> Iterator[Findings]:
 
 
 def _is_settled(findings: Findings, problem: Problem) -> bool:
-    """An answer needs a second way to it: the second reading, another sheet or the direct guess."""
+    """An answer needs the second reading, a formula that makes sense, or else a second way."""
     paths = findings.paths
     if findings.second_reading:
         return is_confirmed(findings.second_reading, paths, problem.question)
@@ -74,17 +76,26 @@ def _is_settled(findings: Findings, problem: Problem) -> bool:
     best = paths[poll.indices[poll.weights.index(max(poll.weights))]]
     if problem.earlier or are_given(best.factors):
         return max(poll.support(log, SAME) for log in poll.logs) >= CONSENSUS
+    if senses := [each.sense for each in paths if each.sheet and each.sense is not None]:
+        return max(senses) >= SENSIBLE
     return any(high - low <= AGREEMENT for low, high in pairwise(sorted(poll.logs)))
+
+
+def _is_senseless(state: Prefix) -> bool:
+    return state.sense is not None and state.sense < SENSELESS
 
 
 class SheetReasoner:
     """The model writes each row, and code checks it. Unknowns get values when a sheet is done."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, candidates: int = 1) -> None:
         figures = [*problem.given.values()]
         task = Task(problem.question, tuple(map(line_of, figures[:MOST_KNOWN])))
-        earlier = problem.earlier
-        self.writer = FollowUpWriter(problem, earlier) if earlier else writer_for(problem, task)
+        self.writer = (
+            FollowUpWriter(problem, problem.earlier)
+            if problem.earlier
+            else writer_for(problem, task, candidates)
+        )
         self._problem, self._guesser = problem, Guesser(problem)
         self._sheets: dict[Prefix, Sheet | None] = {}
         self._working = Working(problem)
@@ -123,13 +134,16 @@ class SheetReasoner:
             self._guesser.foresee(compute(alone).rows[alone.line(last.name).name])
 
     def _first_found(self, states: Sequence[Prefix]) -> Findings | None:
-        sound = [each for each in states if each.is_sound]
-        state = max(sound, key=self.writer.likelihood, default=None)
+        sound = [each for each in states if each.is_sound and not _is_senseless(each)]
+        state = max(
+            sound, key=lambda each: each.sense or self.writer.likelihood(each), default=None
+        )
         if not (state and state.fit and (sheet := self._guesser.valued([state.fit.sheet])[0])):
             return None
         reward = self._reward(state, replace(state.fit, sheet=sheet))
         root = Branch(step=self._problem.question, visits=1, mean_reward=reward, step_reward=1)
-        return Findings([path_of(sheet, state.rows, reward)], root, is_first=True)
+        path = path_of(sheet, state.rows, reward, sense=state.sense)
+        return Findings([path], root, is_first=True)
 
     def conclude(self, states: Sequence[Prefix]) -> list[Prefix]:
         return [self.writer.closed(state) for state in states]
@@ -145,16 +159,19 @@ class SheetReasoner:
         return path_rewards(self._problem, states, answered, lambda s: self._reward(s, whole[s]))
 
     def _worth_guessing(self, wave: Sequence[Prefix]) -> dict[Prefix, Fit]:
-        """The finished sheets, less flawed ones with unknowns once enough others are sound."""
+        """The finished sheets, less those with unknowns that others have already beaten."""
         fits = {state: state.fit for state in wave if state.fit}
         is_marked = self._problem.settings.path_reward == "dimensions"
         if not (is_marked and isinstance(self.writer, RowWriter)):
             return fits
         sound = {each for each in {*wave, *self._sheets} if each.is_sound}
-        if len(sound) < ENOUGH_SHEETS:
-            return fits
+        beaten = {each for each in fits if each.is_flawed and len(sound) >= ENOUGH_SHEETS}
+        if any((each.sense or 0) >= SENSIBLE for each in sound):
+            beaten.update(filter(_is_senseless, fits))
         return {
-            state: fit for state, fit in fits.items() if state in sound or not fit.sheet.unknowns
+            state: fit
+            for state, fit in fits.items()
+            if state not in beaten or not fit.sheet.unknowns
         }
 
     def _begin_the_direct_guess(self, sheets: Sequence[Sheet]) -> None:
@@ -192,13 +209,13 @@ class SheetReasoner:
     def _reward(self, state: Prefix, fit: Fit) -> float:
         if isinstance(self.writer, FollowUpWriter):
             return self.writer.reward(state.rows, fit.sheet)
-        return reward_of(marks_of(fit, self._problem.question))
+        return reward_of(marks_of(fit, self._problem.question, state.sense))
 
     def _path(self, state: Prefix, reward: float) -> Path:
-        votes = self.writer.likelihood(state)
+        votes, sense = self.writer.likelihood(state), state.sense if state.fit else None
         if not (sheet := self._sheets.get(state)):
-            return Path(value=None, unit="", reward=0, steps=state.rows, votes=votes)
-        return path_of(sheet, state.rows, reward, votes)
+            return Path(value=None, unit="", reward=0, steps=state.rows, votes=votes, sense=sense)
+        return path_of(sheet, state.rows, reward, votes, sense)
 
     @cached_property
     def _direct_guess(self) -> Path | None:

@@ -8,25 +8,20 @@ from fermi_mcts._default.checks import invented, unused
 from fermi_mcts._default.numbers import numbers_of, with_this_year
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._language.hints import names_a_share
-from fermi_mcts._language.names import meaning
 from fermi_mcts._sheet import Row, Sheet, are_given, compute, factors_of, unit_warnings
 
+LEAST_SENSE = 0.001
 MOST_SPREAD = 4
 MOST_SCATTER = 6
-MOST_OFF_TOPIC = 3
-"""For one line."""
 
 
 class Marks(NamedTuple):
     """What may count against a sheet."""
 
+    nonsense: float
+    """-ln p, for the probe's chance p that it makes sense."""
     spread: float
     """Half the width, in decades, of the range that its lines' ranges would give a product."""
-    off_topic: float
-    """Words that the almanac's lines have and the question has not.
-
-    Shown a list of entries, a small model uses one that is nearly the right thing.
-    """
     scatter: float
     """Of the direct guess's samples: -2 ln r, for their entropy reward r."""
     lone_line: float
@@ -48,18 +43,18 @@ class Marks(NamedTuple):
 
 
 FACTORS = Marks(
-    spread=0.67,
-    off_topic=0.78,
-    scatter=0.68,
-    lone_line=0.43,
-    shares=0.76,
-    sliver=0.25,
+    nonsense=0.47,
+    spread=0.58,
+    scatter=0.64,
+    lone_line=0.34,
+    shares=0.83,
+    sliver=0.24,
     unused=0.5,
-    invented=0.56,
-    unit_warning=0.43,
-    moves=0.43,
-    cut_short=0.39,
-    overflow=0.29,
+    invented=0.55,
+    unit_warning=0.4,
+    moves=0.3,
+    cut_short=0.33,
+    overflow=0.28,
 )
 """Fitted by `python -m benchmarks.reward`, except `unused`.
 
@@ -67,17 +62,16 @@ Quiz questions are full of numbers that do not matter, and would make it 1. A us
 """
 
 
-def marks_of(fit: Fit, question: str) -> Marks:
+def marks_of(fit: Fit, question: str, sense: float | None = None) -> Marks:
     sheet, computed = fit.sheet, compute(fit.sheet)
-    numbers, asked = with_this_year(numbers_of(question)), meaning(question)
+    numbers = with_this_year(numbers_of(question))
     inputs = [each for each in factors_of(sheet) if not each.supplied]
     guessed = [each.name for each in inputs if each.source == "model"]
-    listed = [each.name for each in inputs if each.source == "almanac"]
     reaches = [math.log10(each.high / each.low) / 2 for each in inputs if each.low > 0]
     answer = computed.answer
     return Marks(
+        nonsense=0 if sense is None else -math.log(max(sense, LEAST_SENSE)),
         spread=0 if are_given(inputs) else min(math.hypot(*reaches), MOST_SPREAD),
-        off_topic=sum(min(len(meaning(name) - asked), MOST_OFF_TOPIC) for name in listed),
         scatter=0,
         lone_line=len(inputs) == 1 and bool(fit.idle) and not guessed,
         shares=sum(map(names_a_share, guessed)),

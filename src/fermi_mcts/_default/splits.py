@@ -8,7 +8,7 @@ from fermi_mcts._language.hints import names_a_share
 from fermi_mcts._language.names import same_name
 from fermi_mcts._language.questions import Wanted
 from fermi_mcts._search.paths import Path
-from fermi_mcts._search.selection import AGREEMENT, NEAR, choose
+from fermi_mcts._search.selection import AGREEMENT, NEAR, choose, passes_its_checks
 from fermi_mcts._sheet import (
     Computed,
     Row,
@@ -17,7 +17,6 @@ from fermi_mcts._sheet import (
     ends_in_unit,
     folded,
     simulate,
-    unit_warnings,
 )
 from fermi_mcts._sheet.propagation import share_lost
 from fermi_mcts._units import Literal, Unknown, format_quantity, portable_unit, product_terms
@@ -63,17 +62,14 @@ def _is_near(parts: Row, whole: Row) -> bool:
 
 def _grafted(sheet: Sheet, whole: Row, path: Path) -> Sheet | None:
     """With the path as a breakdown of `whole`, if it is one. A name in use keeps its figure."""
-    if path.formula is None or path.sheet is None or not path.reward:
+    if path.sheet is None or not (path.reward and passes_its_checks(path)):
         return None
     parts = compute(path.sheet)
     in_use = {folded(line.name) for line in sheet.lines}
     lines = [row.line for row in parts.used if row is not parts.answer]
     # Its "given length" or "period" is not the main question's.
-    if (
-        unit_warnings(parts)
-        or _restates(parts, whole)
-        or any(e.source == "question" and folded(e.name) in in_use for e in lines)
-    ):
+    is_mistaken = any(e.source == "question" and folded(e.name) in in_use for e in lines)
+    if is_mistaken or _restates(parts, whole):
         return None
     step = whole.line.model_copy(
         update={

@@ -13,6 +13,7 @@ from fermi_mcts._default.grammar import MOST_LINES, next_row
 from fermi_mcts._default.guesses import listed_for
 from fermi_mcts._default.markup import plain_rows
 from fermi_mcts._default.numbers import numbers_of, with_this_year
+from fermi_mcts._default.sense import is_an_estimate, probe_for, reading_of
 from fermi_mcts._default.sheet_prompts import prompt_for
 from fermi_mcts._default.unit_fit import Fit
 from fermi_mcts._errors import InputError
@@ -41,6 +42,8 @@ class Prefix:
     is_finished: bool = False
     fit: Fit | None = field(default=None, compare=False)
     """None until it is finished, and for one that was given up."""
+    sense: float | None = field(default=None, compare=False)
+    """The probe's chance that it is, or will become, a sheet that makes sense."""
 
     @property
     def is_flawed(self) -> bool:
@@ -60,12 +63,12 @@ def _ends(rows: Sequence[str]) -> bool:
     return any(line.name == ANSWER for line in read_draft(rows[-1:]).lines)
 
 
-def writer_for(problem: Problem, task: Task) -> "Writer":
+def writer_for(problem: Problem, task: Task, candidates: int) -> "Writer":
     if traits_of(problem.model).remote:
         return WholeWriter(problem, task)
     if problem.adapter_writes == "formulas":
         return FormulaWriter(problem, task)
-    return RowWriter(problem, task)
+    return RowWriter(problem, task, candidates)
 
 
 class Writer:
@@ -91,8 +94,8 @@ class Writer:
         return self.likelihood(before) * (drawn[prefix] / drawn.total() if prefix in drawn else 1)
 
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
-        """A sample for each path. Where none is sound, that place alone is drawn again."""
-        found = self._draw(Counter(states))
+        """Samples for each path. Where none is sound, that place alone is drawn again."""
+        found = self._draw({e: paths * self._candidates(e) for e, paths in Counter(states).items()})
         if self._may_redraw(found):
             failed = [
                 prefix for prefix in found if all(each.state.is_flawed for each in found[prefix])
@@ -121,6 +124,9 @@ class Writer:
         if len(compute(fit.sheet).inputs) == 1:
             return bool(fit.sheet.unknowns) and not fit.idle
         return bool(fit.sheet.unknowns) or not (fit.idle or unused(fit.sheet, self.numbers))
+
+    def _candidates(self, prefix: Prefix) -> int:
+        return 1
 
     def _may_redraw(self, found: Drawn) -> bool:
         return self.problem.settings.redraw
@@ -179,9 +185,37 @@ class RowWriter(Writer):
     _has_a_sheet = False
     """Whether this wave has a sound one."""
 
+    def __init__(self, problem: Problem, task: Task, candidates: int) -> None:
+        """With a probe to choose among them, it draws so many `candidates` for a line."""
+        super().__init__(problem, task)
+        self._probe = probe_for(problem)
+        self._per_line = candidates if self._probe else 1
+
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
-        found = dict(zip(states, super().propose(states), strict=True))
+        found = self._probed(dict(zip(states, super().propose(states), strict=True)))
         return [[*self._by_the_almanac(prefix), *found[prefix]] for prefix in states]
+
+    def closed(self, prefix: Prefix) -> Prefix:
+        return replace(super().closed(prefix), sense=prefix.sense)
+
+    def _candidates(self, prefix: Prefix) -> int:
+        return 1 if read_draft(prefix.rows).route in (None, GIVEN) else self._per_line
+
+    def _probed(self, found: Drawn) -> Drawn:
+        """Where the probe has a verdict on a line, that is its step reward."""
+        states = [each.state for options in found.values() for each in options if self._probe]
+        readings = {
+            state: reading_of(self.task, state.rows, self._probe)
+            for state in states
+            if is_an_estimate(state.rows)
+        }
+        replies = zip(readings, self.problem.replies([*readings.values()]), strict=True)
+        probed = {
+            state: Candidate(replace(state, sense=reply.verdict), reply.verdict)
+            for state, reply in replies
+            if reply.verdict is not None
+        }
+        return {prefix: [probed.get(e.state, e) for e in found[prefix]] for prefix in found}
 
     def _may_redraw(self, found: Drawn) -> bool:
         """Once a wave has a sound sheet, another is not worth holding all the rest up for."""

@@ -99,7 +99,7 @@ def _errors_and_evidence(folder: Path) -> list[tuple[float, Evidence]]:
         (
             math.log10(abs(each.value)) - each.error,
             each.error,
-            Evidence(each.doubt, each.dissent or 0, each.ignorance or 0),
+            Evidence(each.doubt, each.dissent or 0, each.ignorance or 0, each.confusion or 0),
         )
         for each in read_results(folder / RESULTS)
         if each.value and each.error is not None and each.doubt is not None

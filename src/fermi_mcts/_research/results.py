@@ -126,6 +126,7 @@ class Result(Stored):
     seconds: float
     dissent: float | None = Field(default=None, ge=0)
     ignorance: float | None = Field(default=None, ge=0)
+    confusion: float | None = Field(default=None, ge=0)
     """With `doubt`, the evidence that a calibration is fitted to."""
 
     @property

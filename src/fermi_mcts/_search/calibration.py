@@ -55,9 +55,12 @@ class Evidence(NamedTuple):
     """In decades: the other paths' median distance, in which a poor one counts as much as any."""
     ignorance: float = 0.0
     """From 0 to 1: how much the direct guess's samples scatter, as on an unfamiliar subject."""
+    confusion: float = 0.0
+    """From 0 to 1: the share of the sheets that a probe expects to be senseless."""
 
-    def terms(self, floor: float) -> tuple[float, float, float]:
-        return math.log(floor + self.doubt), math.log1p(self.dissent), self.ignorance
+    def terms(self, floor: float) -> tuple[float, ...]:
+        logs = math.log(floor + self.doubt), math.log1p(self.dissent)
+        return *logs, self.ignorance, self.confusion
 
 
 Weight = Annotated[float, Field(ge=0, le=50)]
@@ -68,14 +71,14 @@ class Calibration(Stored):
     scope: dict[str, JsonValue]
     """The model, method and settings that it holds for."""
     floor: float = Field(gt=0, le=WIDEST)
-    weights: tuple[Weight, Weight, Weight] = (1.0, 0.0, 0.0)
-    """Of the evidence's terms, in the log of the scale. Format 1's scale is `floor + doubt`."""
+    weights: tuple[Weight, ...] = Field((1.0,), min_length=1, max_length=len(Evidence._fields))
+    """Of the evidence's first terms, in the log of the scale. Format 1's is `floor + doubt`."""
     ratios: tuple[NonNegativeFloat, ...] = Field(min_length=1)
 
     def reach(self, evidence: Evidence, level: float) -> float:
         """Half the width of the range, in decades."""
         rank = min(math.ceil((len(self.ratios) + 1) * level), len(self.ratios))
-        scale = math.exp(np.dot(self.weights, evidence.terms(self.floor)))
+        scale = math.exp(np.dot(self.weights, evidence.terms(self.floor)[: len(self.weights)]))
         return min(sorted(self.ratios)[rank - 1] * scale, WIDEST)
 
 
@@ -94,10 +97,12 @@ def evidence_of(poll: Poll, place: int, found: Sequence[paths.Path]) -> Evidence
     others = distances[:place] + distances[place + 1 :]
     own = math.hypot(*map(_decades_below, voters[place].factors))
     recalled = (each.confidence for path in voters if not path.formula for each in path.factors)
+    senses = [path.sense for path in found if path.sense is not None]
     return Evidence(
         doubt=apart + OWN_SHARE * own,
         dissent=statistics.median(others or [UNCHECKED]),
         ignorance=1 - next(filter(None, recalled), 0.5),
+        confusion=1 - statistics.fmean(senses or [0.5]),
     )
 
 

@@ -22,6 +22,8 @@ class Path(Record):
     votes: float = 1.0
     """The path weighs `votes * reward` in the answer."""
     sheet: Sheet | None = None
+    sense: float | None = None
+    """The chance that its formula makes sense, if a probe has read it."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -48,10 +50,22 @@ class Branch(Record):
     children: tuple[Branch, ...] = ()
 
 
-def path_of(sheet: Sheet, steps: tuple[str, ...], reward: float, votes: float = 1.0) -> Path:
+def path_of(
+    sheet: Sheet,
+    steps: tuple[str, ...],
+    reward: float,
+    votes: float = 1.0,
+    sense: float | None = None,
+) -> Path:
     answer = compute(sheet).answer.quantity
     return Path(
-        value=answer.value, unit=answer.unit, reward=reward, steps=steps, votes=votes, sheet=sheet
+        value=answer.value,
+        unit=answer.unit,
+        reward=reward,
+        steps=steps,
+        votes=votes,
+        sheet=sheet,
+        sense=sense,
     )
 
 

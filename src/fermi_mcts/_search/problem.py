@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from fermi_mcts._facts.knowledge import Knowledge
 from fermi_mcts._language.questions import Wanted
-from fermi_mcts._models import Absent, AdapterKind, Cost, Model, Request, traits_of
+from fermi_mcts._models import Absent, AdapterKind, Cost, Model, Reply, Request, traits_of
 from fermi_mcts._models.protocol import foresee
 from fermi_mcts._record import Usage
 from fermi_mcts._search.paths import Findings
@@ -82,18 +82,22 @@ class Problem:
         return self._spent + Usage(seconds=round(time.perf_counter() - self._started, 3))
 
     def ask(self, requests: Sequence[Request]) -> list[tuple[str, ...]]:
-        """Each request's samples. Seeds are set here, and the token budget is kept here."""
+        """Each request's samples."""
+        return [reply.texts for reply in self.replies(requests)]
+
+    def replies(self, requests: Sequence[Request]) -> list[Reply]:
+        """Seeds are set here, and the token budget is kept here."""
         capped = self.settings.max_tokens is not None
         waiting = [replace(self._prepared(request), capped=capped) for request in requests]
-        samples: list[tuple[str, ...]] = []
+        replies = []
         while waiting:
             batch = waiting[: self.admit(map(self.model.most_tokens, waiting))]
             for reply in self.model.generate(batch):
                 self.spend(reply.cost)
                 self.notes |= Counter(reply.notes)
-                samples.append(reply.texts)
+                replies.append(reply)
             del waiting[: len(batch)]
-        return samples
+        return replies
 
     def foresee(self, requests: Sequence[Request]) -> None:
         """Say what will probably be asked, which may make it quicker and changes nothing else."""
@@ -119,7 +123,7 @@ class Problem:
 
     def _prepared(self, request: Request) -> Request:
         sent = self._as_sent(request)
-        self._asked[request.prompt.text] += 1
+        self._asked[request.prompt.text] += bool(request.samples)
         return sent
 
     def _as_sent(self, request: Request) -> Request:

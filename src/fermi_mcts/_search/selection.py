@@ -24,6 +24,8 @@ SAME = 0.01
 """In decades. Arithmetic on given figures agrees exactly, or not at all."""
 CONSENSUS = 0.7
 """With `early_stop`, the search ends once this share of the weight agrees on an answer."""
+SENSIBLE = 0.5
+"""The least chance of making sense with which a sheet is offered, or ends the search."""
 LEAST_SHARE = 0.1
 """Of the heaviest path's weight. The density can peak at a poor sheet between two good ones."""
 
@@ -68,11 +70,15 @@ def sound(paths: Sequence[Path], answer: Quantity) -> list[int]:
         is_near = is_sane(answer) and abs(logs[index] - math.log10(answer.si)) <= NEAR
         return is_near or any(abs(logs[n] - logs[index]) <= AGREEMENT for n in apart)
 
-    return [n for n in logs if _passes_its_checks(paths[n]) and is_supported(n)]
+    return [n for n in logs if passes_its_checks(paths[n]) and is_supported(n)]
 
 
-def _passes_its_checks(path: Path) -> bool:
-    return bool(path.formula and path.sheet and not unit_warnings(compute(path.sheet)))
+def passes_its_checks(path: Path) -> bool:
+    """Whether it has a formula whose units cancel, and which no probe finds senseless."""
+    is_sensible = path.sense is None or path.sense >= SENSIBLE
+    return bool(
+        path.formula and path.sheet and is_sensible and not unit_warnings(compute(path.sheet))
+    )
 
 
 def is_sane(quantity: Quantity) -> bool:
