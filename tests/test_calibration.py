@@ -37,7 +37,7 @@ def test_ranges_hold_their_level_and_gain_from_each_sign_that_tells():
     signs = rng.uniform(0, [3, 4, 1], (600, 3))
     errors = list(np.abs(rng.normal(0, 0.2 * (1 + signs[:, 0]) * (1 + signs[:, 1]) ** 1.5)))
     evidence = [Evidence(*row) for row in signs]
-    assert fit({}, errors, evidence).weights == pytest.approx((1, 1.5, 0), abs=0.2)
+    assert fit({}, errors, evidence).weights == pytest.approx((1, 1.5, 0, 0), abs=0.2)
     by_all, by_doubt, fixed = (
         checked(errors, [Evidence(*row[:count] or (0,)) for row in evidence]) for count in (3, 1, 0)
     )
@@ -48,7 +48,7 @@ def test_ranges_hold_their_level_and_gain_from_each_sign_that_tells():
 
 def test_a_sign_of_trouble_never_narrows_a_range():
     doubts = np.linspace(0, 3, 50)
-    assert fit({}, list(np.exp(-doubts)), [Evidence(each) for each in doubts]).weights == (0, 0, 0)
+    assert not any(fit({}, list(np.exp(-doubts)), [Evidence(each) for each in doubts]).weights)
 
 
 def test_the_shipped_calibration_is_the_fit_to_the_stored_runs():

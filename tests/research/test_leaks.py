@@ -55,3 +55,9 @@ def test_no_example_in_a_prompt_is_a_near_copy(keyed):
     questions = set(re.findall(r"^(?:Q|Question|Text): (.*)", shown, re.MULTILINE))
     assert len(questions) > len(METHODS)
     assert copies(keyed, questions) == []
+
+
+def test_no_question_that_the_probe_was_fitted_to_is_a_near_copy(keyed):
+    labelled = OUR_QUESTIONS.parents[1] / "tools" / "labelled_sheets.jsonl"
+    assert (questions := questions_in([labelled]))
+    assert copies(keyed, questions) == []
