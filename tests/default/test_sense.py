@@ -7,8 +7,9 @@ from pytest import approx
 from replay import ReplayedModel
 from scripted import BY_PEOPLE, BY_PIANOS, SHEETS, TUNERS, TUNERS_SCRIPT, ScriptedModel
 
-from fermi_mcts import NoAnswerError, calc, estimate, refine
+from fermi_mcts import NoAnswerError, calc, compare, estimate, refine
 from fermi_mcts._api.edits import alternatives
+from fermi_mcts._api.summary import admission
 from fermi_mcts._default.drafts import Task
 from fermi_mcts._default.sense import reading_of
 
@@ -101,3 +102,11 @@ def test_a_reading_is_the_text_that_the_model_wrote_with_the_lines_as_its_lead()
     prompt = reading_of(Task(TUNERS), rows := BY_PEOPLE.split("\n")).prompt
     assert prompt.text == f"Q: {TUNERS}\n{BY_PEOPLE}\n"
     assert prompt.lead.splitlines() == rows[2:]
+
+
+def test_an_answer_whose_formula_is_doubted_says_so_first_and_steers_no_student():
+    script = TUNERS_SCRIPT | {"A:": [""]}
+    doubted, trusted = (ask(ProbedModel({"": each}, script)) for each in (0.4, 0.6))
+    assert "may not make sense" in admission(doubted) and not admission(trusted)
+    hints = [compare(each, "[x]", {"x": "90000 tuner"}).hints for each in (doubted, trusted)]
+    assert [any("Our route" in hint for hint in each) for each in hints] == [False, True]

@@ -208,6 +208,14 @@ def test_a_rate_answers_an_amount_over_a_period_that_is_shown():
     assert found.interval.low < 1050 < found.interval.high
 
 
+def test_the_period_is_not_supplied_twice_to_a_rate_that_is_divided_by_a_time():
+    rows = ["want: L/week", "route: demand", "milk drunk = ? L/day", "shelf life = ? day"]
+    guesses = {"milk drunk per day:": "150 L/day", "shelf life:": "10 day"}
+    model = writing([*rows, "answer = [milk drunk] / [shelf life]"], guesses)
+    found = in_sheets("How many litres of milk does a school drink in a week?", model=model)
+    assert (found.value, found.formula) == (approx(1050), "[milk drunk] * [period]")
+
+
 @pytest.mark.parametrize(
     "reply",
     [

@@ -40,6 +40,13 @@ def test_a_way_is_offered_only_if_it_is_checked_and_near():
     assert offered(ask([BY_PIANOS, miscounted, BY_PIANOS])) == [90]
 
 
+def test_the_same_figures_under_other_names_are_no_other_way():
+    reworded = BY_PIANOS.replace("demand", "parts").replace("pianos per tuner", "workload")
+    found = ask([BY_PIANOS, reworded], workload=TUNERS_SCRIPT["pianos per tuner:"])
+    assert len({path.formula for path in found.paths if path.formula}) == 2
+    assert offered(found) == [90]
+
+
 def test_a_split_that_disagrees_is_shown_and_not_applied(tuners):
     lines = ["pianos per home = ?", "people per home = ?"]
     parts = written_sheet("count", *lines, "answer = [pianos per home] / [people per home]")

@@ -142,13 +142,14 @@ def alternatives(estimate: Estimate) -> list[int]:
     """The indices of the paths worth offering to `edit`: one for each distinct, sound formula."""
     paths = estimate.paths
     offered = {estimate.chosen, *sound(paths, Quantity(estimate.value, estimate.unit))}
-    best: dict[str, int] = {}
+    best: dict[tuple[float | None, ...], int] = {}
     for index in sorted(
         range(len(paths)), key=lambda i: (i != estimate.chosen, -paths[i].votes * paths[i].reward)
     ):
         path = paths[index]
         if index in offered and path.formula and path.unit == estimate.unit:
-            best.setdefault(path.formula, index)
+            # The same figures under other names are no other way.
+            best.setdefault((path.value, *sorted(each.value for each in path.factors)), index)
     return sorted(best.values())
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from fermi_mcts._api.edits import influences
 from fermi_mcts._api.result import Estimate, estimate_of, recomputed
 from fermi_mcts._language.hints import detect_language
+from fermi_mcts._search.selection import is_doubted
 from fermi_mcts._sheet import (
     FILL_IN,
     Factor,
@@ -110,6 +111,11 @@ def admission(estimate: Estimate) -> str:
         return say(
             "I am not sure: no second reading confirms this. Check the formula.",
             "確かではありません。別の読み方で確認できませんでした。式を確かめてください。",
+        )
+    if estimate.chosen is not None and is_doubted(estimate.paths[estimate.chosen]):
+        return say(
+            "I am not sure: this formula may not make sense. Check it.",
+            "確かではありません。この式は筋が通っていないかもしれません。確かめてください。",
         )
     if not estimate.interval.is_weak:
         return ""

@@ -69,7 +69,9 @@ def fitted(sheet: Sheet, numbers: Sequence[Number], wanted: Wanted) -> Fit:
     if compute(sheet).errors:
         readings = [*with_periods_restored(sheet, numbers), _as_an_amount(sheet, wanted.period)]
         sheet = next((each for each in readings if not compute(each).errors), sheet)
-    written = over_period(sheet, wanted.period)
+    # A rate that is wanted will be taken over the period later, and twice is once too often.
+    is_rate = _as_an_amount(sheet, wanted.period) is not sheet
+    written = sheet if is_rate else over_period(sheet, wanted.period)
     fits = not compute(written).errors
     for error in compute(written).errors.values():
         if isinstance(error.__cause__, TwoReadings):  # Moving a term would only hide the doubt.

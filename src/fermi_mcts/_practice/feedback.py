@@ -171,7 +171,7 @@ def _on_our_route(estimate: Estimate, matches: Sequence[Match]) -> Iterator[str]
         )
 
 
-NEGLIGIBLE = 0.02
+NEGLIGIBLE = 0.022
 """Figures within this many decades, about 5%, count as the same."""
 MATCHES_TOLD = 3
 

@@ -75,10 +75,13 @@ def sound(paths: Sequence[Path], answer: Quantity) -> list[int]:
 
 def passes_its_checks(path: Path) -> bool:
     """Whether it has a formula whose units cancel, and which no probe finds senseless."""
-    is_sensible = path.sense is None or path.sense >= SENSIBLE
-    return bool(
-        path.formula and path.sheet and is_sensible and not unit_warnings(compute(path.sheet))
-    )
+    if not (path.formula and path.sheet) or is_doubted(path):
+        return False
+    return not unit_warnings(compute(path.sheet))
+
+
+def is_doubted(path: Path) -> bool:
+    return path.sense is not None and path.sense < SENSIBLE
 
 
 def is_sane(quantity: Quantity) -> bool:
