@@ -7,7 +7,7 @@ from pytest import approx
 from replay import ReplayedModel
 from scripted import BY_PEOPLE, BY_PIANOS, SHEETS, TUNERS, TUNERS_SCRIPT, ScriptedModel
 
-from fermi_mcts import NoAnswerError, calc, compare, estimate, refine
+from fermi_mcts import NoAnswerError, calc, compare, edit, estimate, export, refine
 from fermi_mcts._api.edits import alternatives
 from fermi_mcts._api.summary import admission
 from fermi_mcts._default.drafts import Task
@@ -63,6 +63,17 @@ def test_only_a_wave_with_no_sensible_sheet_is_followed_by_another():
     assert [ask(ProbedModel({"": each})).tree.visits for each in (0.6, 0.4)] == [4, 8]
 
 
+def test_a_sheet_that_miscounts_does_not_end_the_search():
+    script = TUNERS_SCRIPT | {SHEETS: [BY_PEOPLE.replace("person/tuner", "person/piano")]}
+    assert ask(ProbedModel({}, script)).tree.visits == 8
+
+
+def test_an_answer_that_code_wrote_is_read_afresh():
+    script = {SHEETS: ["want: tuner\nroute: fact\ntuners in Illinois = ? tuner"]}
+    found = ask(ProbedModel({"answer": 0.1}, script | {"tuners in Illinois:": ["300"]}))
+    assert [path.sense for path in found.paths if path.formula] == [0.1]
+
+
 def test_the_range_widens_as_the_sheets_make_less_sense():
     def width(verdict):
         model = ProbedModel({"": verdict})
@@ -110,3 +121,11 @@ def test_an_answer_whose_formula_is_doubted_says_so_first_and_steers_no_student(
     assert "may not make sense" in admission(doubted) and not admission(trusted)
     hints = [compare(each, "[x]", {"x": "90000 tuner"}).hints for each in (doubted, trusted)]
     assert [any("Our route" in hint for hint in each) for each in hints] == [False, True]
+
+
+def test_the_doubt_outlasts_a_change_of_figures_and_goes_into_an_export(tmp_path):
+    doubted = ask(ProbedModel({"": 0.4}, TUNERS_SCRIPT | {"A:": [""]}))
+    edited = edit(doubted, {"population of Chicago": "3 million"})
+    assert "in doubt" in edited.warnings[0]
+    export(doubted, file := tmp_path / "tuners.fermi")
+    assert "may not make sense" in file.read_text("utf-8")

@@ -126,7 +126,7 @@ METHODS: dict[str, Method] = {
         estimate_by_pooling,
         lambda settings: (2 * settings.candidates, 90 * settings.candidates),
         _SHEETS | {"candidates"},
-        _SHEET_DEFAULTS | {"candidates": 7, "redraw": False},
+        _SHEET_DEFAULTS | {"candidates": 6, "redraw": False},
         computes=True,
         basis="guess",
     ),

@@ -23,6 +23,7 @@ from fermi_mcts._errors import InputError
 from fermi_mcts._files import read_at_most, write_for_program
 from fermi_mcts._record import Stored, Usage
 from fermi_mcts._search.paths import Branch, Path
+from fermi_mcts._search.selection import is_doubted
 from fermi_mcts._sheet import factors_of, formula_of
 from fermi_mcts._sheet.checks import warnings_of
 from fermi_mcts._sheet.computation import compute
@@ -46,7 +47,7 @@ from fermi_mcts._units import physical
 
 FORMAT = 3
 LARGEST_RUN_FILE = 50_000_000
-UNCONFIRMED = "No second reading confirmed the formula that this began from. Check it."
+UNCONFIRMED = "The formula that this began from was in doubt. Check it."
 
 
 class Estimate(Stored):
@@ -221,7 +222,13 @@ def doubts_on_solution(computed: Computed, unsolved: float) -> Iterator[str]:
 
 def is_in_doubt(estimate: Estimate) -> bool:
     """Other figures do not mend a formula, so the doubt about it outlasts their change."""
-    return estimate.interval.kind == "unconfirmed" or UNCONFIRMED in estimate.warnings
+    is_unconfirmed = estimate.interval.kind == "unconfirmed" or UNCONFIRMED in estimate.warnings
+    return is_unconfirmed or may_be_senseless(estimate)
+
+
+def may_be_senseless(estimate: Estimate) -> bool:
+    """Whether the probe doubts the formula that answered."""
+    return estimate.chosen is not None and is_doubted(estimate.paths[estimate.chosen])
 
 
 def with_work_of(estimate: Estimate, other: Estimate) -> Estimate:

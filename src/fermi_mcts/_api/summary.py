@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from fermi_mcts._api.edits import influences
-from fermi_mcts._api.result import Estimate, estimate_of, recomputed
+from fermi_mcts._api.result import Estimate, estimate_of, may_be_senseless, recomputed
 from fermi_mcts._language.hints import detect_language
-from fermi_mcts._search.selection import is_doubted
 from fermi_mcts._sheet import (
     FILL_IN,
     Factor,
@@ -112,7 +111,7 @@ def admission(estimate: Estimate) -> str:
             "I am not sure: no second reading confirms this. Check the formula.",
             "確かではありません。別の読み方で確認できませんでした。式を確かめてください。",
         )
-    if estimate.chosen is not None and is_doubted(estimate.paths[estimate.chosen]):
+    if may_be_senseless(estimate):
         return say(
             "I am not sure: this formula may not make sense. Check it.",
             "確かではありません。この式は筋が通っていないかもしれません。確かめてください。",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fermi_mcts._api.result import Estimate
+from fermi_mcts._api.result import Estimate, may_be_senseless
 from fermi_mcts._api.summary import (
     admission,
     ends_text,
@@ -111,8 +111,8 @@ def second_working(estimate: Estimate) -> str:
 
 
 def doubts(estimate: Estimate) -> list[str]:
-    """What must go with an unconfirmed figure, where there is room for nothing else."""
-    if estimate.interval.kind != "unconfirmed":
+    """What must go with a figure in doubt, where there is room for nothing else."""
+    if estimate.interval.kind != "unconfirmed" and not may_be_senseless(estimate):
         return []
     return list(filter(None, [admission(estimate), second_working(estimate)]))
 

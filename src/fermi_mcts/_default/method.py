@@ -20,7 +20,14 @@ from fermi_mcts._models import Request
 from fermi_mcts._search.path_rewards import path_rewards
 from fermi_mcts._search.paths import Branch, Findings, Path, path_of, search
 from fermi_mcts._search.problem import Problem
-from fermi_mcts._search.selection import AGREEMENT, CONSENSUS, SAME, SENSIBLE, poll_of
+from fermi_mcts._search.selection import (
+    AGREEMENT,
+    CONSENSUS,
+    SAME,
+    SENSIBLE,
+    passes_its_checks,
+    poll_of,
+)
 from fermi_mcts._search.tree import Candidate
 from fermi_mcts._sheet import Sheet, are_given, compute, line_of
 
@@ -76,8 +83,8 @@ def _is_settled(findings: Findings, problem: Problem) -> bool:
     best = paths[poll.indices[poll.weights.index(max(poll.weights))]]
     if problem.earlier or are_given(best.factors):
         return max(poll.support(log, SAME) for log in poll.logs) >= CONSENSUS
-    if senses := [each.sense for each in paths if each.sheet and each.sense is not None]:
-        return max(senses) >= SENSIBLE
+    if probed := [each for each in paths if each.sense is not None]:
+        return any(map(passes_its_checks, probed))
     return any(high - low <= AGREEMENT for low, high in pairwise(sorted(poll.logs)))
 
 
@@ -212,7 +219,7 @@ class SheetReasoner:
         return reward_of(marks_of(fit, self._problem.question, state.sense))
 
     def _path(self, state: Prefix, reward: float) -> Path:
-        votes, sense = self.writer.likelihood(state), state.sense if state.fit else None
+        votes, sense = self.writer.likelihood(state), state.sense
         if not (sheet := self._sheets.get(state)):
             return Path(value=None, unit="", reward=0, steps=state.rows, votes=votes, sense=sense)
         return path_of(sheet, state.rows, reward, votes, sense)

@@ -44,8 +44,8 @@ def _cells(entry: LogEntry | Loss) -> list[object]:
     if isinstance(entry, LogEntry) and entry.estimate:
         estimate = handed_on(entry.estimate)
         figures = {"value": estimate.value} | estimate.interval.model_dump(include={"low", "high"})
-        doubts = working.doubts(estimate)
-        digits = 15 if doubts or estimate.interval.low == estimate.interval.high else 6
+        doubts, interval = working.doubts(estimate), estimate.interval
+        digits = 15 if interval.kind == "unconfirmed" or interval.low == interval.high else 6
         fields |= {name: float(f"{figure:.{digits}g}") for name, figure in figures.items()}
         fields["warnings"] = " ".join([*doubts, *estimate.warnings])
         # Beside a direct guess the formula is a cross-check, and would not give the value.

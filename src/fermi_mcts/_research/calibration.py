@@ -11,9 +11,10 @@ import numpy as np
 
 from fermi_mcts._errors import InputError
 from fermi_mcts._research.folder import read_configuration
-from fermi_mcts._research.results import RESULTS, read_results
+from fermi_mcts._research.results import RESULTS, Result, read_results
 from fermi_mcts._search.calibration import (
     FITTED_LEVEL,
+    UNPROBED,
     Calibration,
     Evidence,
     fit,
@@ -93,13 +94,17 @@ def held_out_reaches(errors: Sequence[float], evidence: Sequence[Evidence]) -> l
     return reaches
 
 
+def _confusion(result: Result) -> float:
+    return UNPROBED if result.confusion is None else result.confusion
+
+
 def _errors_and_evidence(folder: Path) -> list[tuple[float, Evidence]]:
     """If every key of the run is a power of ten, the error of rounding them is taken out."""
     scored = [
         (
             math.log10(abs(each.value)) - each.error,
             each.error,
-            Evidence(each.doubt, each.dissent or 0, each.ignorance or 0, each.confusion or 0),
+            Evidence(each.doubt, each.dissent or 0, each.ignorance or 0, _confusion(each)),
         )
         for each in read_results(folder / RESULTS)
         if each.value and each.error is not None and each.doubt is not None

@@ -36,6 +36,8 @@ OWN_SHARE = 0.1
 
 UNCHECKED = 1.0
 """In decades: how far the other paths are taken to lie, where there are none."""
+UNPROBED = 0.5
+"""The confusion that is assumed where no probe has read a sheet."""
 FITTED_LEVEL = 0.8
 
 _FLOOR = 1.0
@@ -102,7 +104,7 @@ def evidence_of(poll: Poll, place: int, found: Sequence[paths.Path]) -> Evidence
         doubt=apart + OWN_SHARE * own,
         dissent=statistics.median(others or [UNCHECKED]),
         ignorance=1 - next(filter(None, recalled), 0.5),
-        confusion=1 - statistics.fmean(senses or [0.5]),
+        confusion=1 - statistics.fmean(senses) if senses else UNPROBED,
     )
 
 
