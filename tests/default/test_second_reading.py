@@ -84,7 +84,7 @@ def test_the_doubt_outlasts_other_figures_and_goes_with_the_formula():
     halves = ScriptedModel(lambda e: ["done" if e.prompt.lead else "adjust: answer = [answer] / 2"])
     followed = estimate("half of that", earlier=twice, model=halves, facts=False)
     assert twice.value == 3200
-    assert all("No second reading" in each.warnings[0] for each in (twice, followed))
+    assert all("was in doubt" in each.warnings[0] for each in (twice, followed))
     assert edit(found, formula="([seats] - [taken]) * [price]").warnings == ()
     assert edit(ask([RIGHT]), {"seats": 260}).warnings == ()
 

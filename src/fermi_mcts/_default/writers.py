@@ -196,10 +196,10 @@ class RowWriter(Writer):
         return [[*self._by_the_almanac(prefix), *found[prefix]] for prefix in states]
 
     def closed(self, prefix: Prefix) -> Prefix:
-        ended = super().closed(prefix)
-        return (
-            self._probed({prefix: [Candidate(ended, 0)]})[prefix][0].state if ended.fit else ended
-        )
+        if not (ended := super().closed(prefix)).fit:
+            return ended
+        [probed] = self._probed({prefix: [Candidate(ended, 0)]})[prefix]
+        return probed.state
 
     def _candidates(self, prefix: Prefix) -> int:
         return 1 if read_draft(prefix.rows).route in (None, GIVEN) else self._per_line
