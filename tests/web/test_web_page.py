@@ -522,5 +522,5 @@ def test_an_unconfirmed_answer_shows_both_readings_and_keeps_its_doubt(tab, site
 
     enter(field(tab, "seats"), "260")
     shows(tab, "$4,800")
-    expect(tab.locator("#warnings")).to_contain_text("No second reading")
+    expect(tab.locator("#warnings")).to_contain_text("was in doubt")
     expect(tab.locator("#remarks")).not_to_contain_text("Units check out")
