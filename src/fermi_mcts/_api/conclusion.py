@@ -34,9 +34,8 @@ from fermi_mcts._sheet import (
 )
 from fermi_mcts._sheet.allowance import sized_to
 from fermi_mcts._sheet.propagation import interval_of
-from fermi_mcts._sheet.temperatures import temperature_spread
+from fermi_mcts._sheet.temperatures import temperature_reach
 from fermi_mcts._units import Quantity, Unit, natural_unit, read_unit, write_unit
-from fermi_mcts._units.spreads import Z_95
 
 
 @dataclass(frozen=True)
@@ -236,7 +235,7 @@ def _as_a_guessed_temperature(sheet: Sheet, level: float) -> Interval:
     """Through the answer's row, which knows whether its degrees are a rise."""
     answer = compute(sheet).answer
     kelvin, unit = answer.term.si, answer.quantity.unit
-    ratio = 10 ** (Z_95 * temperature_spread(abs(kelvin))) if kelvin else 1
+    ratio = temperature_reach(abs(kelvin)) if kelvin else 1
     low, high = sorted(answer.from_si(end, unit) for end in (kelvin / ratio, kelvin * ratio))
     return Interval(low=low, high=high, level=level)
 

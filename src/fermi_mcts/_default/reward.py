@@ -56,7 +56,7 @@ FACTORS = Marks(
     cut_short=0.33,
     overflow=0.28,
 )
-"""Fitted by `python -m benchmarks.reward`, except `unused`.
+"""Fitted to the loss of `benchmarks.reward`, with the probe's held-out chances, except `unused`.
 
 Quiz questions are full of numbers that do not matter, and would make it 1. A user's numbers do.
 """

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -192,33 +192,30 @@ class RowWriter(Writer):
         self._per_line = candidates if self._probe else 1
 
     def propose(self, states: Sequence[Prefix]) -> list[list[Candidate[Prefix]]]:
-        found = self._probed(dict(zip(states, super().propose(states), strict=True)))
-        return [[*self._by_the_almanac(prefix), *found[prefix]] for prefix in states]
+        """Where the probe has a verdict on a line, that is its step reward."""
+        found = super().propose(states)
+        senses = self._senses(each.state for options in found for each in options)
+        probed = {e: Candidate(replace(e, sense=sense), sense) for e, sense in senses.items()}
+        return [
+            [*self._by_the_almanac(prefix), *(probed.get(each.state, each) for each in options)]
+            for prefix, options in zip(states, found, strict=True)
+        ]
 
     def closed(self, prefix: Prefix) -> Prefix:
-        if not (ended := super().closed(prefix)).fit:
-            return ended
-        [probed] = self._probed({prefix: [Candidate(ended, 0)]})[prefix]
-        return probed.state
+        ended = super().closed(prefix)
+        return replace(ended, sense=self._senses([ended]).get(ended)) if ended.fit else ended
 
     def _candidates(self, prefix: Prefix) -> int:
         return 1 if read_draft(prefix.rows).route in (None, GIVEN) else self._per_line
 
-    def _probed(self, found: Drawn) -> Drawn:
-        """Where the probe has a verdict on a line, that is its step reward."""
-        states = [each.state for options in found.values() for each in options if self._probe]
-        readings = {
-            state: reading_of(self.task, state.rows, self._probe)
-            for state in states
-            if is_an_estimate(state.rows)
-        }
-        replies = zip(readings, self.problem.replies([*readings.values()]), strict=True)
-        probed = {
-            state: Candidate(replace(state, sense=reply.verdict), reply.verdict)
-            for state, reply in replies
-            if reply.verdict is not None
-        }
-        return {prefix: [probed.get(e.state, e) for e in found[prefix]] for prefix in found}
+    def _senses(self, states: Iterable[Prefix]) -> dict[Prefix, float]:
+        """The probe's verdicts, on those that it can read."""
+        if not self._probe:
+            return {}
+        read = [each for each in dict.fromkeys(states) if is_an_estimate(each.rows)]
+        replies = self.problem.replies([reading_of(self.task, e.rows, self._probe) for e in read])
+        verdicts = zip(read, (reply.verdict for reply in replies), strict=True)
+        return {state: verdict for state, verdict in verdicts if verdict is not None}
 
     def _may_redraw(self, found: Drawn) -> bool:
         """Once a wave has a sound sheet, another is not worth holding all the rest up for."""

@@ -10,9 +10,8 @@ from fermi_mcts._errors import FermiError
 from fermi_mcts._language.name_words import LONG_PERIODS, SHORT_PERIODS
 from fermi_mcts._sheet.factors import Figure
 from fermi_mcts._sheet.lines import Citation, Source
-from fermi_mcts._sheet.temperatures import is_temperature, temperature_spread
+from fermi_mcts._sheet.temperatures import is_temperature, temperature_reach
 from fermi_mcts._units import Quantity, format_quantity, from_zero, parse_unit
-from fermi_mcts._units.spreads import Z_95
 
 FOLDER = Path(__file__).parent
 
@@ -61,7 +60,7 @@ class Entry:
         quantity = from_zero(quantity)
         reach = 10 ** math.hypot(math.log10(self.spread) * _90_OVER_80, _DOUBT[self.source])
         if is_temperature(name, quantity):  # No less sure than a guess.
-            reach = min(reach, 10 ** (Z_95 * temperature_spread(quantity.si)))
+            reach = min(reach, temperature_reach(quantity.si))
         is_share = quantity.unit == "percent" and quantity.value <= 100
         high = min(quantity.value * reach, 100 if is_share else math.inf)
         low, high = (float(f"{end:.3g}") for end in (quantity.value / reach, high))

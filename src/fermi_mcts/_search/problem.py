@@ -123,6 +123,7 @@ class Problem:
 
     def _prepared(self, request: Request) -> Request:
         sent = self._as_sent(request)
+        # A probe reads the very text that the next row is drawn from, and must not move its seed.
         self._asked[request.prompt.text] += bool(request.samples)
         return sent
 

@@ -17,6 +17,7 @@ from fermi_mcts._units import (
     sum_terms,
 )
 from fermi_mcts._units.dimensions import TEMPERATURE
+from fermi_mcts._units.spreads import Z_95
 
 Degrees = Choice["differences", "absolute"] | None
 
@@ -38,6 +39,11 @@ def temperature_spread(kelvin: float) -> float:
     These figures are a judgement. Those for amounts are fitted, but would freeze a cup of coffee.
     """
     return 0.01 + 0.1 * abs(math.log10(kelvin / ROOM))
+
+
+def temperature_reach(kelvin: float) -> float:
+    """The factor by which such a guess's 90% range reaches either way."""
+    return math.pow(10, Z_95 * temperature_spread(kelvin))
 
 
 def degrees_in(written: Iterable[Literal]) -> Degrees:

@@ -52,11 +52,12 @@ class Engine:
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         with self._decoder() as decoder:
             tasks = [self._task(decoder.trie, request) for request in requests]
-            verdicts = {}
+            probes = {task: probe for task in tasks if (probe := task.request.probe)}
             with self.batcher.membership():
-                for task in decoder.read([each for each in tasks if each.request.probe]):
-                    if probe := task.request.probe:
-                        verdicts[task] = probe.chance(self._states(task, probe.layers))
+                verdicts = {
+                    task: probes[task].chance(self._states(task, probes[task].layers))
+                    for task in decoder.read([*probes])
+                }
                 replies = zip(tasks, decoder.run(tasks), strict=True)
             return [replace(reply, verdict=verdicts.get(task)) for task, reply in replies]
 
